@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(anymd VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Assertions catch bugs that would otherwise be wrong numbers, so release builds keep them.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+add_compile_options(-Wall -Wextra -Werror -fno-math-errno)
+add_compile_definitions(_GNU_SOURCE ANYMD_VERSION="${PROJECT_VERSION}")
+include_directories(src include)
+
+include(CTest)
+find_package(OpenMP REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson tcl8.6)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels)\\.c$")
+add_library(core STATIC ${sources})
+target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m)
+
+if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
+  add_executable(anymd src/cli/main.c)
+  target_link_libraries(anymd PRIVATE core)
+endif()
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

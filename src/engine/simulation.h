@@ -1,0 +1,104 @@
+/* simulation.h: a system on a device, and the runs that advance it. Units: model/units.h. */
+#ifndef ANYMD_ENGINE_SIMULATION_H
+#define ANYMD_ENGINE_SIMULATION_H
+
+#include "model/measurement.h"
+#include "model/protocol.h"
+#include "model/state.h"
+#include "model/system.h"
+#include "offload/device.h"
+
+typedef struct md_simulation md_simulation;
+
+typedef enum { MD_SCHEDULE_AUTO, MD_SCHEDULE_STAGED } md_schedule;
+
+/* Zero is the default of every field. */
+typedef struct {
+    md_device_request device;
+    bool double_precision;
+    bool exact_mesh;
+    md_schedule schedule;
+    /* Receives the engine's choices and substitutions, a line at a time without its newline. May be NULL. */
+    void (*note)(void *context, const char *line);
+    void *note_context;
+} md_options;
+
+/* The system must outlive the simulation and stay unchanged; the rest is copied. Virtual sites are rebuilt,
+ * and fixed atoms' velocities zeroed. On failure *out is NULL. */
+md_status md_simulation_create(md_simulation **out, const md_system *system, const md_protocol *protocol,
+                               const md_state *state, const md_options *options, md_error *err);
+void md_simulation_destroy(md_simulation *simulation);
+
+/* Between runs, anything but `interactions` may change. Both calls are cheap. */
+md_status md_simulation_set_protocol(md_simulation *simulation, const md_protocol *protocol, md_error *err);
+md_status md_simulation_set_state(md_simulation *simulation, const md_state *state, md_error *err);
+
+/* These three describe the current step, and may be called from an observer.
+ * `state` comes from md_state_create; with `velocities` false, they are left as they are, which is cheaper.
+ * Forces are in input order, without constraint forces or multiple-step weights; those on fixed atoms and
+ * virtual sites are zero. */
+md_status md_simulation_get_state(md_simulation *simulation, md_state *state, bool velocities, md_error *err);
+md_status md_simulation_measure(md_simulation *simulation, md_measurement *measurement, md_error *err);
+md_status md_simulation_forces(md_simulation *simulation, md_vec *force, md_error *err);
+
+/* Called at every step whose number, less `offset`, is a multiple of `interval`; never if that is zero.
+ * Observers of one step are called in order. A status other than MD_OK ends the run with that status. */
+typedef struct {
+    int64_t interval, offset;
+    bool at_start; /* also, and only then, called before the first step */
+    bool at_end;   /* also called after the last step, once */
+    bool measures; /* will call md_simulation_measure, which the engine then prepares cheaply */
+    md_status (*call)(void *context, md_simulation *simulation, int64_t step, md_error *err);
+    void *context;
+} md_observer;
+
+/* `steps` may be zero. A system that blows up fails with the step and the atoms in the message. */
+md_status md_simulation_run(md_simulation *simulation, int64_t steps, const md_observer *observers,
+                            int observer_count, md_error *err);
+
+enum { MD_MAX_PHASES = 24 };
+
+/* Totals over all runs so far. */
+typedef struct {
+    const char *device;
+    int64_t steps, list_builds;
+    double seconds;      /* wall clock inside md_simulation_run, observers included */
+    double first_step;   /* omp_get_wtime() when the first step began */
+    size_t device_bytes; /* peak */
+    double drift;        /* slope of the conserved energy over measured steps, kcal/mol/ps; NaN if unknown */
+    int phase_count;
+    struct {
+        const char *name;
+        double seconds;
+    } phase[MD_MAX_PHASES];
+} md_statistics;
+
+void md_simulation_statistics(md_simulation *simulation, md_statistics *statistics);
+
+/* The force kernels, which can be evaluated one at a time to check a device. */
+typedef enum {
+    MD_KERNEL_PAIRS,
+    MD_KERNEL_MESH,
+    MD_KERNEL_BONDS,
+    MD_KERNEL_ANGLES,
+    MD_KERNEL_TORSIONS,
+    MD_KERNEL_CMAPS,
+    MD_KERNEL_PAIRS_14,
+    MD_KERNEL_POSITION_RESTRAINTS,
+    MD_KERNEL_COUNT
+} md_kernel;
+
+const char *md_kernel_name(md_kernel kernel);
+
+/* `force` comes from the variant that also sums energies and `plain_force` from the one that ordinary steps
+ * use. The caller provides both arrays. */
+typedef struct {
+    double energy;
+    md_tensor virial;
+    md_vec *force, *plain_force;
+} md_kernel_result;
+
+md_status md_simulation_evaluate_kernel(md_simulation *simulation, md_kernel kernel, md_kernel_result *result,
+                                        md_error *err);
+
+#endif

@@ -1,0 +1,31 @@
+/* measurement.h: energies and the parts of the pressure at one step, all in kcal/mol.
+ * Volume times pressure is kinetic_tensor + virial. A virial is the sum of f (x) r, force index first. */
+#ifndef ANYMD_MODEL_MEASUREMENT_H
+#define ANYMD_MODEL_MEASUREMENT_H
+
+#include "model/cell.h"
+#include "model/system.h"
+
+typedef struct {
+    int64_t step;
+    md_cell cell;
+
+    /* Between slow steps, energies and virials hold the last slow values. */
+    double energy[MD_E_COUNT];
+    double potential;
+
+    double kinetic;                       /* of the mean of the two half-step velocities */
+    double kinetic_before, kinetic_after; /* half a step either side */
+    double bath_energy; /* what coupling has taken out so far; with it the total is conserved */
+
+    md_tensor force_virial;      /* of the potential alone */
+    md_tensor constraint_virial; /* of the constraint forces */
+    md_tensor fixed_virial;      /* of the forces that hold fixed atoms, about the cell's origin */
+    md_tensor virial;            /* the sum of those three */
+    md_tensor kinetic_tensor;    /* the sum of m v (x) v, averaged over the two half steps */
+
+    /* The same for the centres of mass of hydrogen groups. */
+    md_tensor group_virial, group_kinetic_tensor;
+} md_measurement;
+
+#endif

@@ -1,0 +1,86 @@
+/* protocol.h: how a system is simulated. Where engines differ in a formula or constant, it is a field here.
+ * Units: model/units.h. Below, c is the cutoff and s the switching distance. */
+#ifndef ANYMD_MODEL_PROTOCOL_H
+#define ANYMD_MODEL_PROTOCOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    MD_LJ_CUT,
+    MD_LJ_SHIFT,           /* less the value at c */
+    MD_LJ_SWITCH_R2,       /* times (c^2-r^2)^2 (c^2+2r^2-3s^2)/(c^2-s^2)^3 */
+    MD_LJ_SWITCH_R,        /* times 1 - 10t^3 + 15t^4 - 6t^5, t = (r-s)/(c-s) */
+    MD_LJ_FORCE_SWITCH_R3, /* each r^-2m becomes (r^-m - c^-m)^2 c^m/(c^m - s^m) */
+    MD_LJ_FORCE_SWITCH_R   /* a cubic in r-s takes each power's force to zero */
+} md_lj_form;
+
+typedef enum {
+    MD_COULOMB_CUT,
+    MD_COULOMB_SHIFT,          /* times (1 - r^2/c^2)^2 */
+    MD_COULOMB_REACTION_FIELD, /* with exclusion and self terms */
+    MD_COULOMB_EWALD
+} md_coulomb_form;
+
+/* The mesh as the job wrote it. Unless md_options.exact_mesh is set, it is a request for accuracy. */
+typedef struct {
+    double beta; /* 1/A */
+    int grid[3];
+    int order;            /* 4 to 8 */
+    bool shift;           /* subtract erfc(beta c)/c from every pair inside the cutoff that is not excluded */
+    bool net_charge_term; /* add -pi Q^2/(2 V beta^2) */
+} md_ewald;
+
+typedef struct {
+    double cutoff; /* of Lennard-Jones */
+    double switch_distance;
+    md_lj_form lj_form;
+
+    /* A long-range correction adds tail_energy/V + tail_constant to the energy, and tail_virial/V to each
+     * diagonal element of the virial. */
+    double tail_energy, tail_constant, tail_virial;
+
+    double coulomb_cutoff;
+    double coulomb_constant; /* over the dielectric constant */
+    md_coulomb_form coulomb_form;
+    double reaction_field_dielectric; /* zero means infinite */
+    md_ewald ewald;
+
+    bool pairs_follow_cutoff; /* 1-4 pairs are switched, shifted and cut like other pairs */
+    bool skip_fixed_terms; /* terms among fixed atoms only are left out, apart from the mesh and self terms */
+} md_interactions;
+
+typedef enum {
+    MD_THERMOSTAT_NONE,
+    MD_THERMOSTAT_LANGEVIN,
+    MD_THERMOSTAT_STOCHASTIC_RESCALE
+} md_thermostat_kind;
+
+typedef struct {
+    md_thermostat_kind kind;
+    double temperature;
+    double friction, hydrogen_friction; /* Langevin; 1/ps */
+    double time;                        /* rescaling: the relaxation time of the kinetic energy */
+    int interval;                       /* rescaling: steps between applications */
+} md_thermostat;
+
+typedef struct {
+    md_interactions interactions;
+    double restraint_scale; /* multiplies every position restraint */
+
+    double timestep;
+    /* Impulse multiple time steps, counted from the start of each run. The mesh interval is a multiple of the
+     * pair interval. The fast part of Coulomb is 1/r - (3 - r^2/c^2)/(2c). Both are 1 for a single time step.
+     */
+    int pair_interval, mesh_interval;
+    bool velocities_lag;  /* md_state's velocities are half a step behind its positions */
+    bool constrain_start; /* impose the constraints on the positions that are given */
+
+    double boltzmann;
+    double degrees_of_freedom;
+    md_thermostat thermostat;
+    int momentum_interval; /* steps between removals of the centre-of-mass velocity; zero for never */
+    uint64_t seed;         /* the engine mixes in the starting state, so chained runs never share noise */
+} md_protocol;
+
+#endif

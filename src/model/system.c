@@ -1,0 +1,20 @@
+#include "model/system.h"
+
+void md_system_free(md_system *system)
+{
+    md_list_free(&system->atoms);
+    md_list_free(&system->labels);
+    md_list_free(&system->links);
+    md_list_free(&system->lj);
+    md_list_free(&system->exclusions);
+    md_list_free(&system->bonds);
+    md_list_free(&system->angles);
+    md_list_free(&system->torsions);
+    md_list_free(&system->cmaps);
+    md_list_free(&system->cmap_grids);
+    md_list_free(&system->cmap_values);
+    md_list_free(&system->pairs);
+    md_list_free(&system->position_restraints);
+    md_list_free(&system->constraints);
+    md_list_free(&system->sites);
+}

@@ -1,0 +1,170 @@
+/* system.h: atoms and their interactions, as plain data that knows no dialect. Units: model/units.h.
+ * Atom numbers start at zero. No energy has a factor of one half: readers convert. */
+#ifndef ANYMD_MODEL_SYSTEM_H
+#define ANYMD_MODEL_SYSTEM_H
+
+#include "model/list.h"
+#include "model/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MD_MAX_ATOMS 100000000
+
+/* The parts in which the potential energy is reported. Dialects add them up under their own names. */
+typedef enum {
+    MD_E_BOND,
+    MD_E_ANGLE,
+    MD_E_UREY_BRADLEY,
+    MD_E_TORSION,
+    MD_E_TORSION_SERIES, /* torsions that were given as a power series */
+    MD_E_IMPROPER,
+    MD_E_IMPROPER_PERIODIC,
+    MD_E_CMAP,
+    MD_E_LJ_14,
+    MD_E_COULOMB_14,
+    MD_E_LJ,
+    MD_E_LJ_TAIL,
+    MD_E_COULOMB, /* pairs, with the self and exclusion terms */
+    MD_E_MESH,    /* with the net-charge term */
+    MD_E_SOLVATION,
+    MD_E_POSITION_RESTRAINT,
+    MD_E_RESTRAINT,
+    MD_E_EXTERNAL, /* fields and biases */
+    MD_E_COUNT
+} md_energy;
+
+typedef struct {
+    double mass; /* zero for a virtual site */
+    double charge;
+    int32_t lj_type;
+    bool hydrogen; /* joins the hydrogen group of the heavy atom that it is linked to */
+    bool fixed;
+} md_atom;
+
+/* What files and messages call an atom. No physics reads it. */
+typedef struct {
+    char name[9], type[9], residue_name[9], residue_id[9], segment[9];
+    int32_t residue; /* counts residues from zero, in file order */
+} md_label;
+
+/* c12/r^12 - c6/r^6 - c4/r^4 */
+typedef struct {
+    double c12, c6, c4;
+} md_lj;
+
+typedef struct {
+    int32_t atom[2];
+} md_atom_pair;
+
+typedef enum {
+    MD_BOND_HARMONIC, /* k (r - length)^2 */
+    MD_BOND_QUARTIC   /* k (r^2 - length^2)^2 */
+} md_bond_form;
+
+typedef struct {
+    int32_t atom[2];
+    md_bond_form form;
+    md_energy energy;
+    double k, length;
+} md_bond;
+
+typedef enum {
+    MD_ANGLE_HARMONIC, /* k (theta - angle)^2 */
+    MD_ANGLE_COSINE    /* k (cos theta - cos angle)^2 */
+} md_angle_form;
+
+typedef struct {
+    int32_t atom[3];
+    md_angle_form form;
+    md_energy energy;
+    double k, angle;
+} md_angle;
+
+typedef enum {
+    MD_TORSION_PERIODIC, /* k (1 + cos(n phi - phase)); n = 0 gives a constant */
+    MD_TORSION_HARMONIC  /* k (phi - phase)^2, the difference taken within half a turn */
+} md_torsion_form;
+
+/* phi is the IUPAC angle: zero for cis. Terms on the same atoms are cheapest when they are adjacent. */
+typedef struct {
+    int32_t atom[4];
+    md_torsion_form form;
+    md_energy energy;
+    int32_t n;
+    double k, phase;
+} md_torsion;
+
+/* size x size energies from cmap_values[first]. Both angles start at -pi and the second varies fastest.
+ * Interpolation is bicubic, with derivatives from periodic splines. */
+typedef struct {
+    int32_t size;
+    size_t first;
+} md_cmap_grid;
+
+typedef struct {
+    int32_t atom[8]; /* two torsions */
+    int32_t grid;
+} md_cmap;
+
+/* A 1-4 pair. It must also be among the exclusions. */
+typedef struct {
+    int32_t atom[2];
+    double charge_product; /* e^2, already scaled */
+    double c12, c6;
+} md_pair;
+
+/* k d^exponent, where d is the distance to the reference's nearest image along the chosen axes. */
+typedef struct {
+    int32_t atom;
+    int32_t exponent;
+    bool axis[3];
+    double k;
+    md_vec reference;
+} md_position_restraint;
+
+/* A rigid water is three of these; the engine finds the triangle and uses SETTLE. */
+typedef struct {
+    int32_t atom[2];
+    double length;
+} md_constraint;
+
+/* With r0 the first parent's position, u = r1 - r0, v = r2 - r0, and (a, b, c) the parameters: */
+typedef enum {
+    MD_SITE_LINEAR,   /* r0 + a u + b v + c u x v */
+    MD_SITE_ALONG,    /* r0 + (a + b/|u|) u; two parents */
+    MD_SITE_BISECTOR, /* r0 + a w/|w|, w = u/|u| + v/|v| */
+    MD_SITE_INTERNAL  /* at distance a from r0, angle b to r1, and torsion c in (site, r0, r1, r2) */
+} md_site_form;
+
+typedef struct {
+    int32_t atom;
+    int32_t parent[4]; /* -1 where unused; a parent is never a site */
+    md_site_form form;
+    double parameter[3];
+} md_site;
+
+typedef struct {
+    MD_LIST(md_atom) atoms;
+    MD_LIST(md_label) labels;    /* one per atom, or none */
+    MD_LIST(md_atom_pair) links; /* chemical bonds, rigid ones too; they define molecules and groups */
+
+    int32_t lj_type_count;
+    MD_LIST(md_lj) lj;                /* symmetric, lj_type_count squared */
+    MD_LIST(md_atom_pair) exclusions; /* in any order; repeats are harmless */
+
+    MD_LIST(md_bond) bonds; /* without those that a constraint replaces */
+    MD_LIST(md_angle) angles;
+    MD_LIST(md_torsion) torsions;
+    MD_LIST(md_cmap) cmaps;
+    MD_LIST(md_cmap_grid) cmap_grids;
+    MD_LIST(double) cmap_values;
+    MD_LIST(md_pair) pairs;
+    MD_LIST(md_position_restraint) position_restraints;
+    MD_LIST(md_constraint) constraints;
+    MD_LIST(md_site) sites;
+} md_system;
+
+void md_system_free(md_system *system);
+
+#endif

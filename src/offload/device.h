@@ -1,0 +1,22 @@
+/* device.h: finding a device, and memory on it. */
+#ifndef ANYMD_OFFLOAD_DEVICE_H
+#define ANYMD_OFFLOAD_DEVICE_H
+
+#include "model/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum { MD_DEVICE_AUTO, MD_DEVICE_HOST, MD_DEVICE_GPU, MD_DEVICE_NUMBER } md_device_choice;
+
+typedef struct {
+    md_device_choice choice;
+    int number;  /* with MD_DEVICE_NUMBER: as md_devices_describe lists them */
+    int threads; /* on the host; zero for every core that the process may use */
+    int lanes;   /* on the host; zero for the processor's widest. Test builds also hold 32 and 64. */
+} md_device_request;
+
+/* Gives `line` one line for each device, with the reason if it cannot be used. */
+void md_devices_describe(void (*line)(void *context, const char *text), void *context);
+
+#endif

@@ -1,0 +1,16 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# Every test_*.c is one cmocka program; support/ holds what they share, the plain formulas included.
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+file(GLOB programs CONFIGURE_DEPENDS test_*.c)
+if(support)
+  add_library(test_support STATIC ${support})
+  target_link_libraries(test_support PUBLIC core PkgConfig::CMOCKA)
+  target_include_directories(test_support PUBLIC .)
+endif()
+foreach(source ${programs})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:test_support> core PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+endforeach()
