@@ -202,6 +202,39 @@ md_word md_text_columns(const md_text *text, size_t first, size_t width)
     return trimmed(text->line + start, text->line + end);
 }
 
+static bool split_in_columns(const md_text *text, size_t length, size_t width, md_word *fields)
+{
+    for (const char *start = text->line; start < text->line + length; start += width) {
+        const char *end = start + width, *first = end;
+        while (first > start && first[-1] > ' ')
+            first--;
+        for (const char *c = start; c < first; c++)
+            if (*c != ' ')
+                return false;
+        if (first == end)
+            return false;
+        *fields++ = (md_word){first, end - first};
+    }
+    return true;
+}
+
+md_status md_text_fields(const md_text *text, size_t width, md_word *fields, size_t most, size_t *count,
+                         md_error *err)
+{
+    size_t length = text->length;
+    while (length > 0 && is_blank(text->line[length - 1]))
+        length--;
+    *count = length / width;
+    if (length % width == 0 && *count <= most && split_in_columns(text, length, width, fields))
+        return MD_OK;
+    *count = md_words_split(text->line, fields, most);
+    if (*count > most)
+        return md_text_fail(text, err, "expected at most %zu numbers but found %zu", most, *count);
+    if (text->line + length == text->contents + text->size)
+        return md_text_fail(text, err, "the file seems to end in the middle of a number");
+    return MD_OK;
+}
+
 bool md_word_is(md_word word, const char *string)
 {
     return strlen(string) == word.length && strncasecmp(word.at, string, word.length) == 0;

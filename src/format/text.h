@@ -58,6 +58,10 @@ md_word md_word_next(const char **cursor);
 size_t md_words_split(const char *string, md_word *words, size_t most);
 /* Columns [first, first + width) of the current line, from zero, less surrounding blanks. */
 md_word md_text_columns(const md_text *text, size_t first, size_t width);
+/* The numbers of a line that Fortran wrote in right-justified fields, where neighbours may touch. A line that
+ * has lost its columns is split at blanks. More than `most` numbers, or a last one cut short, is an error. */
+md_status md_text_fields(const md_text *text, size_t width, md_word *fields, size_t most, size_t *count,
+                         md_error *err);
 
 /* Ignores letter case. */
 bool md_word_is(md_word word, const char *string);
