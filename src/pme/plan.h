@@ -34,6 +34,7 @@ typedef struct {
      * [-1/2, 1/2). Weights stay within [-1, 1] and add up to about 1. The degree is at most `order`. */
     int grid[3];
     int order;
+    double grid_shift; /* u = grid * fractional coordinate + this: 1/2 for a job's own odd order, else 0 */
     double window[MD_MAX_MESH_ORDER][MD_MAX_MESH_ORDER + 1];
 
     /* The energy is 1/(2V) times the sum of G |grid transform|^2 over wave numbers m other than zero with
