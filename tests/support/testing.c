@@ -32,6 +32,14 @@ void check_near(double value, double expected, double tolerance, const char *wha
         fail_at(file, line, "%s is %.15g, not within %.3g of %.15g", what, value, tolerance, expected);
 }
 
+void *zeroed(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    if (!memory)
+        fail_at(__FILE__, __LINE__, "out of memory");
+    return memory;
+}
+
 static char folder[4096];
 static MD_LIST(char *) paths;
 

@@ -27,6 +27,9 @@ void check_failure(md_status status, md_status expected, const md_error *err, co
 void check_near(double value, double expected, double tolerance, const char *what, const char *file,
                 int line);
 
+/* calloc, or the test fails. */
+__attribute__((returns_nonnull)) void *zeroed(size_t count, size_t size);
+
 /* A path in a folder that is removed at exit, and a file there. The strings last until then. */
 const char *scratch_path(const char *name);
 const char *scratch_bytes(const char *name, const void *bytes, size_t size);
