@@ -1,0 +1,185 @@
+#include "model/connectivity.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Far above any chemistry; it keeps the search for 1-4 pairs linear in the atoms. */
+enum { MAX_NEIGHBOURHOOD = 2048 };
+
+static bool joins_real_atoms(const md_system *system, md_atom_pair link)
+{
+    return system->atoms.at[link.atom[0]].mass > 0 && system->atoms.at[link.atom[1]].mass > 0;
+}
+
+md_status md_neighbours_create(md_neighbours *neighbours, const md_system *system, md_error *err)
+{
+    size_t *first = calloc(system->atoms.count + 2, sizeof *first);
+    int32_t *partner = calloc(2 * system->links.count + 1, sizeof *partner);
+    *neighbours = (md_neighbours){first, partner};
+    if (!first || !partner) {
+        md_neighbours_free(neighbours);
+        return md_out_of_memory(err);
+    }
+    for (size_t l = 0; l < system->links.count; l++)
+        for (int end = 0; end < 2 && joins_real_atoms(system, system->links.at[l]); end++)
+            first[system->links.at[l].atom[end] + 2]++;
+    for (size_t i = 0; i < system->atoms.count; i++)
+        first[i + 2] += first[i + 1];
+    for (size_t l = 0; l < system->links.count; l++)
+        for (int end = 0; end < 2 && joins_real_atoms(system, system->links.at[l]); end++)
+            partner[first[system->links.at[l].atom[end] + 1]++] = system->links.at[l].atom[1 - end];
+    return MD_OK;
+}
+
+void md_neighbours_free(md_neighbours *neighbours)
+{
+    free(neighbours->first);
+    free(neighbours->partner);
+    *neighbours = (md_neighbours){0};
+}
+
+static int initial(const char *name)
+{
+    return toupper((unsigned char)name[strspn(name, "0123456789")]);
+}
+
+bool md_is_hydrogen_name(const char *name)
+{
+    return initial(name) == 'H';
+}
+
+md_status md_mark_hydrogens(md_system *system, md_error *err)
+{
+    md_neighbours neighbours;
+    MD_TRY(md_neighbours_create(&neighbours, system, err));
+    for (size_t i = 0; i < system->atoms.count; i++) {
+        md_atom *atom = &system->atoms.at[i];
+        const size_t links = neighbours.first[i + 1] - neighbours.first[i];
+        const bool named = system->labels.count && md_is_hydrogen_name(system->labels.at[i].name);
+        /* A methyl carbon that has given mass away can be lighter than its hydrogens, but has four links. */
+        atom->hydrogen =
+            atom->mass >= 0.9 && (named ? atom->mass < 5 && links > 0 : atom->mass <= 3.5 && links < 3);
+    }
+    md_neighbours_free(&neighbours);
+    return MD_OK;
+}
+
+bool md_is_water(const md_system *system, const md_neighbours *neighbours, int32_t atom, int32_t hydrogen[2])
+{
+    if (system->atoms.at[atom].hydrogen || neighbours->first[atom + 1] - neighbours->first[atom] != 2)
+        return false;
+    double mass = system->atoms.at[atom].mass;
+    for (int h = 0; h < 2; h++) {
+        hydrogen[h] = neighbours->partner[neighbours->first[atom] + h];
+        if (!system->atoms.at[hydrogen[h]].hydrogen)
+            return false;
+        mass += system->atoms.at[hydrogen[h]].mass;
+    }
+    return mass > 17 && mass < 25; /* isotopes and repartitioned masses included */
+}
+
+static int32_t find_root(int32_t *root, int32_t atom)
+{
+    while (root[atom] != atom) {
+        root[atom] = root[root[atom]];
+        atom = root[atom];
+    }
+    return atom;
+}
+
+static void join(int32_t *root, int32_t a, int32_t b)
+{
+    a = find_root(root, a);
+    b = find_root(root, b);
+    root[a > b ? a : b] = a > b ? b : a;
+}
+
+void md_find_molecules(const md_system *system, int32_t *root)
+{
+    for (size_t i = 0; i < system->atoms.count; i++)
+        root[i] = (int32_t)i;
+    for (size_t l = 0; l < system->links.count; l++)
+        join(root, system->links.at[l].atom[0], system->links.at[l].atom[1]);
+    for (size_t s = 0; s < system->sites.count; s++)
+        join(root, system->sites.at[s].atom, system->sites.at[s].parent[0]);
+    for (size_t i = 0; i < system->atoms.count; i++)
+        root[i] = root[root[i]];
+}
+
+typedef struct {
+    md_system *system;
+    md_neighbours neighbours;
+    int32_t
+        *next_site; /* chains each atom to its sites; zero ends the chain, else the site's number plus one */
+    int32_t *seen_from; /* the last centre, plus one, whose search reached this atom */
+    int links;
+    bool pairs;
+} exclusion_search;
+
+/* Excludes atom a and its sites from atom b and its sites. */
+static md_status exclude_families(exclusion_search *search, int32_t a, int32_t b, int apart, md_error *err)
+{
+    for (int32_t i = a; i >= 0; i = search->next_site[i] - 1)
+        for (int32_t j = a == b ? search->next_site[i] - 1 : b; j >= 0; j = search->next_site[j] - 1) {
+            MD_TRY(md_list_push(&search->system->exclusions, err, (md_atom_pair){{i, j}}));
+            if (apart == 3 && search->pairs)
+                MD_TRY(md_list_push(&search->system->pairs, err, (md_pair){.atom = {i, j}}));
+        }
+    return MD_OK;
+}
+
+/* Breadth first, so that in a ring the shorter path decides. */
+static md_status exclude_around(exclusion_search *search, int32_t centre, md_error *err)
+{
+    int32_t queue[MAX_NEIGHBOURHOOD];
+    int head = 0, tail = 1;
+    queue[0] = centre;
+    search->seen_from[centre] = centre + 1;
+    MD_TRY(exclude_families(search, centre, centre, 0, err));
+    for (int apart = 1; apart <= search->links; apart++)
+        for (const int shell_end = tail; head < shell_end; head++)
+            for (size_t n = search->neighbours.first[queue[head]];
+                 n < search->neighbours.first[queue[head] + 1]; n++) {
+                const int32_t other = search->neighbours.partner[n];
+                if (search->seen_from[other] == centre + 1)
+                    continue;
+                if (tail == MAX_NEIGHBOURHOOD)
+                    return md_fail(err, MD_BAD_INPUT, "atom %d is within three bonds of more than %d atoms",
+                                   centre + 1, MAX_NEIGHBOURHOOD);
+                search->seen_from[other] = centre + 1;
+                queue[tail++] = other;
+                if (other > centre)
+                    MD_TRY(exclude_families(search, centre, other, apart, err));
+            }
+    return MD_OK;
+}
+
+static md_status exclude_all(exclusion_search *search, md_error *err)
+{
+    const md_system *system = search->system;
+    MD_TRY(md_neighbours_create(&search->neighbours, system, err));
+    for (size_t s = 0; s < system->sites.count; s++) {
+        const md_site *site = &system->sites.at[s];
+        search->next_site[site->atom] = search->next_site[site->parent[0]];
+        search->next_site[site->parent[0]] = site->atom + 1;
+    }
+    for (size_t i = 0; i < system->atoms.count; i++)
+        if (system->atoms.at[i].mass > 0)
+            MD_TRY(exclude_around(search, (int32_t)i, err));
+    return MD_OK;
+}
+
+md_status md_exclude_neighbours(md_system *system, int links, bool pairs, md_error *err)
+{
+    exclusion_search search = {.system = system,
+                               .next_site = calloc(system->atoms.count + 1, sizeof(int32_t)),
+                               .seen_from = calloc(system->atoms.count + 1, sizeof(int32_t)),
+                               .links = links,
+                               .pairs = pairs};
+    const md_status status =
+        search.next_site && search.seen_from ? exclude_all(&search, err) : md_out_of_memory(err);
+    md_neighbours_free(&search.neighbours);
+    free(search.next_site);
+    free(search.seen_from);
+    return status;
+}

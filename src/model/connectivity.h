@@ -1,0 +1,34 @@
+/* connectivity.h: what follows from a system's links: neighbours, hydrogens, waters, molecules and
+ * exclusions. A virtual site counts as part of its first parent. */
+#ifndef ANYMD_MODEL_CONNECTIVITY_H
+#define ANYMD_MODEL_CONNECTIVITY_H
+
+#include "model/system.h"
+
+/* Atom i has the partners from partner[first[i]] up to partner[first[i + 1]]. */
+typedef struct {
+    size_t *first;
+    int32_t *partner;
+} md_neighbours;
+
+/* Links to massless atoms are left out. */
+md_status md_neighbours_create(md_neighbours *neighbours, const md_system *system, md_error *err);
+void md_neighbours_free(md_neighbours *neighbours);
+
+/* Whether a name, after any leading digits, begins with H. */
+bool md_is_hydrogen_name(const char *name);
+
+/* Sets md_atom.hydrogen from masses and, where repartitioning makes those overlap, from names. */
+md_status md_mark_hydrogens(md_system *system, md_error *err);
+
+/* Whether `atom` is the oxygen of a water; if so, sets its hydrogens. */
+bool md_is_water(const md_system *system, const md_neighbours *neighbours, int32_t atom, int32_t hydrogen[2]);
+
+/* Sets root[i] to the first atom of the molecule that holds atom i. */
+void md_find_molecules(const md_system *system, int32_t *root);
+
+/* Excludes atoms that are at most `links` (0 to 3) links apart. With `pairs`, those exactly three links apart
+ * also become 1-4 pairs, whose parameters are left for the caller. */
+md_status md_exclude_neighbours(md_system *system, int links, bool pairs, md_error *err);
+
+#endif

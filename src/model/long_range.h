@@ -1,0 +1,15 @@
+/* long_range.h: constants for what lies beyond the cutoff. Units: model/units.h. */
+#ifndef ANYMD_MODEL_LONG_RANGE_H
+#define ANYMD_MODEL_LONG_RANGE_H
+
+#include "model/protocol.h"
+#include "model/system.h"
+
+/* The Ewald coefficient at which erfc(beta cutoff) is `remainder`, which lies between 0 and 1. */
+double md_ewald_beta(double cutoff, double remainder);
+
+/* Sets tail_energy and tail_virial to what a uniform fluid loses by the cutoff and the switching.
+ * The form is MD_LJ_CUT, MD_LJ_SWITCH_R2 or MD_LJ_FORCE_SWITCH_R3. */
+md_status md_set_lj_tail(md_interactions *interactions, const md_system *system, md_error *err);
+
+#endif

@@ -1,0 +1,142 @@
+#include "model/replicate.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const md_state *state; /* of one copy */
+    md_vec dual[3];
+    const int *copies;
+    size_t total;
+} tiling;
+
+static void tile_place(const tiling *tiles, size_t tile, int place[3])
+{
+    for (int d = 2; d >= 0; d--) {
+        place[d] = (int)(tile % (size_t)tiles->copies[d]);
+        tile /= (size_t)tiles->copies[d];
+    }
+}
+
+static md_vec tile_offset(const tiling *tiles, size_t tile)
+{
+    int place[3];
+    tile_place(tiles, tile, place);
+    md_vec offset = {0};
+    for (int d = 0; d < 3; d++)
+        offset = md_vec_step(offset, place[d], tiles->state->cell.edge[d]);
+    return offset;
+}
+
+/* The copy of `atom` that is nearest to the copy of `anchor` at `place`. */
+static int32_t nearest_copy(const tiling *tiles, const int place[3], int32_t anchor, int32_t atom)
+{
+    const md_vec apart = md_vec_sub(tiles->state->position[anchor], tiles->state->position[atom]);
+    int64_t tile = 0;
+    for (int d = 0; d < 3; d++) {
+        const double cells = md_vec_dot(tiles->dual[d], apart);
+        const int64_t n = tiles->copies[d];
+        tile = tile * n + (fabs(cells) <= 0.5 ? place[d] : ((place[d] + llrint(cells)) % n + n) % n);
+    }
+    return (int32_t)(tile * (int64_t)tiles->state->atoms + atom);
+}
+
+/* Each item begins with `atoms` atom numbers, of which the unused are negative. Copy 0 is rewritten last. */
+static void tile_items(const tiling *tiles, void *items, size_t count, size_t size, int atoms)
+{
+    for (size_t tile = tiles->total; count && tile-- > 0;) {
+        char *copy = (char *)items + tile * count * size;
+        int place[3];
+        tile_place(tiles, tile, place);
+        memmove(copy, items, count * size);
+        for (size_t i = 0; atoms && i < count; i++) {
+            int32_t atom[8];
+            memcpy(atom, copy + i * size, (size_t)atoms * sizeof *atom);
+            for (int k = atoms - 1; k >= 0; k--)
+                if (atom[k] >= 0)
+                    atom[k] = nearest_copy(tiles, place, atom[0], atom[k]);
+            memcpy(copy + i * size, atom, (size_t)atoms * sizeof *atom);
+        }
+    }
+}
+
+static md_status tile_list(const tiling *tiles, void *at, size_t *count, size_t *capacity, size_t size,
+                           int atoms, md_error *err)
+{
+    MD_TRY(md_list_grow(at, capacity, *count * tiles->total, size, err));
+    void *items;
+    memcpy((void *)&items, at, sizeof items);
+    tile_items(tiles, items, *count, size, atoms);
+    *count *= tiles->total;
+    return MD_OK;
+}
+
+#define TILE(list, atoms)                                                                                    \
+    tile_list(tiles, (void *)&system->list.at, &system->list.count, &system->list.capacity,                  \
+              sizeof *system->list.at, atoms, err)
+
+static md_status tile_lists(const tiling *tiles, md_system *system, md_error *err)
+{
+    MD_TRY(TILE(atoms, 0));
+    MD_TRY(TILE(labels, 0));
+    MD_TRY(TILE(links, 2));
+    MD_TRY(TILE(exclusions, 2));
+    MD_TRY(TILE(bonds, 2));
+    MD_TRY(TILE(angles, 3));
+    MD_TRY(TILE(torsions, 4));
+    MD_TRY(TILE(cmaps, 8));
+    MD_TRY(TILE(pairs, 2));
+    MD_TRY(TILE(position_restraints, 1));
+    MD_TRY(TILE(constraints, 2));
+    return TILE(sites, 5);
+}
+
+static void move_references(const tiling *tiles, md_system *system)
+{
+    const md_state *state = tiles->state;
+    for (size_t r = 0; r < system->position_restraints.count; r++) {
+        md_position_restraint *restraint = &system->position_restraints.at[r];
+        const md_vec position = state->position[(size_t)restraint->atom % state->atoms];
+        const md_vec apart =
+            md_cell_reduce(&state->cell, tiles->dual, md_vec_sub(restraint->reference, position));
+        restraint->reference = md_vec_add(md_vec_add(position, apart),
+                                          tile_offset(tiles, (size_t)restraint->atom / state->atoms));
+    }
+}
+
+md_status md_replicate(md_system *system, md_state *state, const int copies[3], md_error *err)
+{
+    const size_t atoms = state->atoms;
+    const double total = (double)copies[0] * copies[1] * copies[2];
+    if (total == 1)
+        return MD_OK;
+    for (int d = md_cell_periodic_edges(&state->cell); d < 3; d++)
+        if (copies[d] > 1)
+            return md_fail(err, MD_BAD_INPUT, "cannot replicate along edge %d, which is not periodic", d + 1);
+    if (total * (double)atoms > MD_MAX_ATOMS)
+        return md_fail(err, MD_BAD_INPUT, "replication would give %.0f atoms; the limit is %d",
+                       total * (double)atoms, MD_MAX_ATOMS);
+
+    tiling tiles = {.state = state, .copies = copies, .total = (size_t)total};
+    md_cell_dual(&state->cell, tiles.dual);
+    MD_TRY(tile_lists(&tiles, system, err));
+    move_references(&tiles, system);
+    for (size_t i = atoms; i < system->labels.count; i++)
+        system->labels.at[i].residue += (int32_t)(i / atoms) * (system->labels.at[atoms - 1].residue + 1);
+
+    md_state tiled;
+    MD_TRY(md_state_create(&tiled, atoms * tiles.total, err));
+    for (size_t tile = 0; tile < tiles.total; tile++) {
+        const md_vec offset = tile_offset(&tiles, tile);
+        for (size_t i = 0; i < atoms; i++)
+            tiled.position[tile * atoms + i] = md_vec_add(state->position[i], offset);
+        memcpy(tiled.velocity + tile * atoms, state->velocity, atoms * sizeof(md_vec));
+    }
+    tiled.step = state->step;
+    tiled.cell = state->cell;
+    for (int d = 0; d < 3; d++)
+        tiled.cell.edge[d] = md_vec_scale(copies[d], state->cell.edge[d]);
+    md_state_free(state);
+    *state = tiled;
+    return MD_OK;
+}

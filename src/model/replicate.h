@@ -1,0 +1,12 @@
+/* replicate.h: tiling a periodic system. */
+#ifndef ANYMD_MODEL_REPLICATE_H
+#define ANYMD_MODEL_REPLICATE_H
+
+#include "model/state.h"
+#include "model/system.h"
+
+/* Copy 0 is the original, and the last edge counts fastest. A term that reaches across the cell's boundary
+ * joins neighbouring copies. The origin stays. After a failure, both arguments are only fit to be freed. */
+md_status md_replicate(md_system *system, md_state *state, const int copies[3], md_error *err);
+
+#endif

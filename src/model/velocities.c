@@ -1,0 +1,70 @@
+#include "model/velocities.h"
+
+#include "model/units.h"
+
+#include <Random123/philox.h>
+#include <math.h>
+
+static double open_unit_interval(uint32_t bits)
+{
+    return (bits + 0.5) * 0x1p-32;
+}
+
+void md_draw_velocities(const md_system *system, double thermal_energy, uint64_t seed, uint64_t draw,
+                        md_state *state)
+{
+    const uint32_t stream = 0x4d617877; /* keeps these numbers apart from a thermostat's */
+    const philox4x32_key_t key = {{(uint32_t)seed, (uint32_t)(seed >> 32)}};
+    for (size_t i = 0; i < state->atoms; i++) {
+        const double mass = system->atoms.at[i].mass;
+        const double variance = mass > 0 ? thermal_energy * MD_ACCELERATION / mass : 0;
+        const philox4x32_ctr_t counter = {{(uint32_t)i, (uint32_t)draw, (uint32_t)(draw >> 32), stream}};
+        const philox4x32_ctr_t bits = philox4x32(counter, key);
+        double radius[2], angle[2];
+        for (int k = 0; k < 2; k++) {
+            radius[k] = sqrt(-2 * variance * log(open_unit_interval(bits.v[k])));
+            angle[k] = 2 * MD_PI * open_unit_interval(bits.v[k + 2]);
+        }
+        state->velocity[i] =
+            md_vec_of(radius[0] * cos(angle[0]), radius[0] * sin(angle[0]), radius[1] * cos(angle[1]));
+    }
+}
+
+void md_scale_velocities(md_state *state, double factor)
+{
+    for (size_t i = 0; i < state->atoms; i++)
+        state->velocity[i] = md_vec_scale(factor, state->velocity[i]);
+}
+
+void md_remove_net_motion(const md_system *system, md_state *state)
+{
+    md_vec momentum = {0};
+    double mass = 0;
+    for (size_t i = 0; i < state->atoms; i++) {
+        momentum = md_vec_step(momentum, system->atoms.at[i].mass, state->velocity[i]);
+        mass += system->atoms.at[i].mass;
+    }
+    for (size_t i = 0; i < state->atoms; i++)
+        if (system->atoms.at[i].mass > 0)
+            state->velocity[i] = md_vec_step(state->velocity[i], -1 / mass, momentum);
+}
+
+int64_t md_degrees_of_freedom(const md_system *system)
+{
+    const md_atom *atom = system->atoms.at;
+    int64_t count = 0;
+    for (size_t i = 0; i < system->atoms.count; i++)
+        count += atom[i].mass > 0 && !atom[i].fixed ? 3 : 0;
+    for (size_t c = 0; c < system->constraints.count; c++)
+        count -=
+            !atom[system->constraints.at[c].atom[0]].fixed || !atom[system->constraints.at[c].atom[1]].fixed;
+    return count;
+}
+
+size_t md_count_fixed_atoms(const md_system *system)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < system->atoms.count; i++)
+        count += system->atoms.at[i].fixed;
+    return count;
+}

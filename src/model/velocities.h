@@ -1,0 +1,22 @@
+/* velocities.h: starting velocities, and the degrees of freedom that they have. Units: model/units.h. */
+#ifndef ANYMD_MODEL_VELOCITIES_H
+#define ANYMD_MODEL_VELOCITIES_H
+
+#include "model/state.h"
+#include "model/system.h"
+
+/* Maxwell velocities at the thermal energy kT. They depend on the seed, the draw's number and the atom's. */
+void md_draw_velocities(const md_system *system, double thermal_energy, uint64_t seed, uint64_t draw,
+                        md_state *state);
+
+void md_scale_velocities(md_state *state, double factor);
+
+/* Subtracts the velocity of the centre of mass of all atoms, fixed ones included. */
+void md_remove_net_motion(const md_system *system, md_state *state);
+
+/* Three for each atom that has mass and is free, less the constraints on such atoms. */
+int64_t md_degrees_of_freedom(const md_system *system);
+
+size_t md_count_fixed_atoms(const md_system *system);
+
+#endif
