@@ -1,0 +1,87 @@
+#include "cli/command.h"
+
+#include "cli/options.h"
+#include "dialect/dialect.h"
+
+#include <omp.h>
+#include <string.h>
+#include <unistd.h>
+
+static const md_dialect *const dialects[] = {&md_namd_dialect, NULL};
+
+static void print_usage(FILE *out)
+{
+    fprintf(out, "Usage:\n");
+    for (const md_dialect *const *dialect = dialects; *dialect; dialect++)
+        fprintf(out, "  anymd %s %s\n", (*dialect)->name, (*dialect)->usage);
+    fprintf(out, "  anymd verify DIALECT ARGS...   compare each kernel with the host in double precision\n"
+                 "  anymd devices                  list the devices, and why one cannot be used\n"
+                 "  anymd --version\n\nOptions, anywhere after the dialect:\n");
+    md_print_options(out);
+}
+
+static void print_line(void *out, const char *text)
+{
+    fprintf(out, "%s\n", text);
+}
+
+/* argv[0] is the dialect's name. */
+static md_status run_dialect(md_job *job, int argc, char **argv, md_error *err)
+{
+    for (const md_dialect *const *dialect = dialects; *dialect; dialect++)
+        if (strcmp(argv[0], (*dialect)->name) == 0)
+            job->dialect = *dialect;
+    if (!job->dialect)
+        return md_fail(err, MD_BAD_INPUT, "unknown %s \"%s\"; see anymd --help",
+                       job->options.verify ? "dialect" : "command", argv[0]);
+    int count = argc - 1;
+    md_status status = md_take_options(&job->options, &count, argv + 1, err);
+    if (status == MD_OK)
+        status = md_job_execute(job, count, argv + 1, err);
+    md_free_options(&job->options);
+    return status;
+}
+
+static bool wants_help(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+            return true;
+    return strcmp(argv[1], "help") == 0;
+}
+
+static md_status dispatch(md_job *job, int argc, char **argv, md_error *err)
+{
+    if (wants_help(argc, argv)) {
+        print_usage(job->log);
+    } else if (strcmp(argv[1], "--version") == 0) {
+        fprintf(job->log, "anymd %s\n", ANYMD_VERSION);
+    } else if (strcmp(argv[1], "devices") == 0) {
+        if (argc > 2)
+            return md_fail(err, MD_BAD_INPUT, "devices takes no arguments");
+        md_devices_describe(print_line, job->log);
+    } else {
+        job->options.verify = strcmp(argv[1], "verify") == 0;
+        const int first = 1 + job->options.verify;
+        if (first == argc)
+            return md_fail(err, MD_BAD_INPUT, "verify needs a job, as in: anymd verify namd run.namd");
+        return run_dialect(job, argc - first, argv + first, err);
+    }
+    return md_job_flush_log(job, err);
+}
+
+int md_command(int argc, char **argv, FILE *log, FILE *messages)
+{
+    if (argc < 2) {
+        print_usage(messages);
+        return MD_BAD_INPUT;
+    }
+    md_job job = {.log = log,
+                  .began = omp_get_wtime(),
+                  .progress.terminal = isatty(fileno(messages)) ? messages : NULL};
+    md_error err;
+    const md_status status = dispatch(&job, argc, argv, &err);
+    if (status != MD_OK)
+        fprintf(messages, "anymd: %s\n", err.message);
+    return (int)status;
+}

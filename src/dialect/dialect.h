@@ -1,0 +1,21 @@
+/* dialect.h: what the command line knows of a dialect. */
+#ifndef ANYMD_DIALECT_DIALECT_H
+#define ANYMD_DIALECT_DIALECT_H
+
+#include "dialect/job.h"
+
+struct md_dialect {
+    const char *name, *usage;
+    const char *log_prefix; /* opens each line of md_job_note */
+
+    /* Gets the arguments that are left after the common options. It fills in the job's system, state and
+     * protocol, calls md_job_start, and then md_job_run unless the job is finished. */
+    md_status (*run)(md_job *job, int argc, char **argv, md_error *err);
+
+    /* The dialect's name for each part of the energy; parts with one name add up. */
+    const char *const *energy_names;
+};
+
+extern const md_dialect md_namd_dialect;
+
+#endif

@@ -1,0 +1,153 @@
+#include "dialect/job.h"
+
+#include "dialect/dialect.h"
+#include "dialect/json_files.h"
+#include "dialect/verify.h"
+#include "format/output.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <omp.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/random.h>
+
+#define NS_PER_DAY (86400 / 1000.0) /* from ps per second */
+
+FILE *md_job_log(md_job *job)
+{
+    if (job->progress.visible)
+        fputs("\r\033[K", job->progress.terminal);
+    job->progress.visible = false;
+    return job->log;
+}
+
+md_status md_job_flush_log(md_job *job, md_error *err)
+{
+    if (fflush(job->log) != 0 || ferror(job->log))
+        return md_fail(err, MD_FAILED, "cannot write the log: %s", strerror(errno));
+    return MD_OK;
+}
+
+void md_job_note(md_job *job, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs(job->dialect->log_prefix, md_job_log(job));
+    vfprintf(job->log, format, arguments);
+    fputc('\n', job->log);
+    va_end(arguments);
+}
+
+static void note_from_engine(void *job, const char *line)
+{
+    md_job_note(job, "%s", line);
+}
+
+md_status md_job_choose_seed(md_job *job, const uint64_t *own, md_error *err)
+{
+    uint32_t fresh = 0;
+    if (!job->options.has_seed && !own && getrandom(&fresh, sizeof fresh, 0) != sizeof fresh)
+        return md_fail(err, MD_FAILED, "cannot get a random seed: %s", strerror(errno));
+    job->protocol.seed = job->options.has_seed ? job->options.seed : own ? *own : fresh;
+    md_job_note(job, "Random seed %" PRIu64, job->protocol.seed);
+    return MD_OK;
+}
+
+bool md_job_is_static(const md_job *job)
+{
+    return job->options.verify || job->options.single_point;
+}
+
+md_status md_job_start(md_job *job, md_error *err)
+{
+    job->options.engine.note = note_from_engine;
+    job->options.engine.note_context = job;
+    job->finished = md_job_is_static(job);
+    if (job->options.verify)
+        return md_verify(job, err);
+    MD_TRY(md_simulation_create(&job->simulation, &job->system, &job->protocol, &job->state,
+                                &job->options.engine, err));
+    MD_TRY(md_job_flush_log(job, err));
+    return job->options.single_point ? md_write_single_point(job, err) : MD_OK;
+}
+
+md_status md_job_run(md_job *job, int64_t steps, const md_observer *observers, int observer_count,
+                     md_error *err)
+{
+    MD_TRY(md_simulation_set_protocol(job->simulation, &job->protocol, err));
+    MD_TRY(md_simulation_run(job->simulation, steps, observers, observer_count, err));
+    job->simulated_time += (double)steps * job->protocol.timestep;
+    return MD_OK;
+}
+
+void md_job_expect_steps(md_job *job, int64_t first_step, int64_t steps)
+{
+    job->progress.first_step = first_step;
+    job->progress.last_step = first_step + steps;
+    job->progress.began = job->progress.shown = omp_get_wtime();
+}
+
+void md_job_show_progress(md_job *job, int64_t step)
+{
+    md_progress *progress = &job->progress;
+    if (!progress->terminal || step <= progress->first_step)
+        return;
+    const double now = omp_get_wtime(), done = (double)(step - progress->first_step);
+    if (now - progress->shown < 0.25)
+        return;
+    const double rate = done / (now - progress->began);
+    const int64_t left = (int64_t)((double)(progress->last_step - step) / rate);
+    fprintf(progress->terminal,
+            "\r\033[Kstep %" PRId64 " of %" PRId64 " (%.0f%%), %.1f ns/day, %" PRId64 ":%02d:%02d left", step,
+            progress->last_step, 100 * done / (double)(progress->last_step - progress->first_step),
+            rate * job->protocol.timestep * NS_PER_DAY, left / 3600, (int)(left / 60 % 60), (int)(left % 60));
+    progress->shown = now;
+    progress->visible = true;
+}
+
+double md_job_energy(const md_job *job, const md_measurement *measurement, const char *name)
+{
+    double sum = 0;
+    for (int part = 0; part < MD_E_COUNT; part++)
+        if (strcmp(job->dialect->energy_names[part], name) == 0)
+            sum += measurement->energy[part];
+    return sum;
+}
+
+static md_status summarise(md_job *job, md_error *err)
+{
+    md_statistics statistics;
+    md_simulation_statistics(job->simulation, &statistics);
+    md_speed speed = {0};
+    if (statistics.steps > 0) {
+        speed = (md_speed){1e6 * statistics.seconds / (double)statistics.steps,
+                           job->simulated_time / statistics.seconds * NS_PER_DAY};
+        md_job_note(job, "%" PRId64 " steps on %s: %.1f us/step, %.2f ns/day", statistics.steps,
+                    statistics.device, speed.us_per_step, speed.ns_per_day);
+    }
+    return job->options.report ? md_write_report(job, &statistics, speed, err) : MD_OK;
+}
+
+static md_status execute(md_job *job, int argc, char **argv, md_error *err)
+{
+    const char *const outputs[] = {job->options.single_point, job->options.report};
+    for (int i = 0; i < 2; i++)
+        if (outputs[i] && md_output_check(outputs[i], err) != MD_OK)
+            return MD_BAD_INPUT;
+    MD_TRY(job->dialect->run(job, argc, argv, err));
+    if (job->simulation)
+        MD_TRY(summarise(job, err));
+    return md_job_flush_log(job, err);
+}
+
+md_status md_job_execute(md_job *job, int argc, char **argv, md_error *err)
+{
+    const md_status status = execute(job, argc, argv, err);
+    fflush(md_job_log(job));
+    md_simulation_destroy(job->simulation);
+    job->simulation = NULL;
+    md_state_free(&job->state);
+    md_system_free(&job->system);
+    return status;
+}

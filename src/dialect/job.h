@@ -1,0 +1,73 @@
+/* job.h: one run of the program in any dialect: the common options, the log, and the simulation's life. */
+#ifndef ANYMD_DIALECT_JOB_H
+#define ANYMD_DIALECT_JOB_H
+
+#include "engine/simulation.h"
+
+#include <stdio.h>
+
+typedef struct md_dialect md_dialect;
+
+typedef struct {
+    md_options engine;
+    bool has_steps, has_seed, verify;
+    int64_t steps;
+    uint64_t seed;
+    int replicate[3];
+    const char *single_point, *report; /* absolute, since a dialect may change the folder; NULL for none */
+} md_job_options;
+
+typedef struct {
+    FILE *terminal; /* NULL for no progress line */
+    int64_t first_step, last_step;
+    double began, shown; /* seconds */
+    bool visible;
+} md_progress;
+
+/* The caller sets the first five fields, `progress.terminal` if it wants one, and zeroes the rest. */
+typedef struct {
+    const md_dialect *dialect;
+    md_job_options options;
+    FILE *log;
+    double began; /* omp_get_wtime() when the program started */
+    md_progress progress;
+
+    md_system system;
+    md_state state; /* the start; later, the dialect's copy for output */
+    md_protocol protocol;
+    md_simulation *simulation;
+    double simulated_time; /* ps */
+    bool finished;         /* a single point or a verification has taken the place of the run */
+} md_job;
+
+/* Runs the dialect, writes the report and frees everything. */
+md_status md_job_execute(md_job *job, int argc, char **argv, md_error *err);
+
+/* One line of the log, after the dialect's prefix. */
+__attribute__((format(printf, 2, 3))) void md_job_note(md_job *job, const char *format, ...);
+/* The log, with the progress line out of its way. */
+FILE *md_job_log(md_job *job);
+md_status md_job_flush_log(md_job *job, md_error *err);
+
+/* Sets protocol.seed from --seed, else from the job's own (NULL for none), else afresh; and logs it. */
+md_status md_job_choose_seed(md_job *job, const uint64_t *own, md_error *err);
+
+/* Whether the job only looks at its start, so that it must write none of its own outputs. */
+bool md_job_is_static(const md_job *job);
+
+/* Creates the simulation, or does the single point or the verification and sets `finished`. */
+md_status md_job_start(md_job *job, md_error *err);
+
+/* Gives the simulation the job's protocol and runs it. */
+md_status md_job_run(md_job *job, int64_t steps, const md_observer *observers, int observer_count,
+                     md_error *err);
+
+/* A dialect announces the steps ahead, and reports from an observer that it has anyway: one made for the
+ * purpose would let a terminal change the schedule. */
+void md_job_expect_steps(md_job *job, int64_t first_step, int64_t steps);
+void md_job_show_progress(md_job *job, int64_t step);
+
+/* The sum of the parts that the dialect calls `name`. */
+double md_job_energy(const md_job *job, const md_measurement *measurement, const char *name);
+
+#endif

@@ -1,0 +1,288 @@
+/* From a NAMD job's input files to the system and its starting state. */
+#include "dialect/namd/session.h"
+
+#include "format/namd_binary.h"
+#include "format/prmtop.h"
+#include "format/psf.h"
+#include "format/rst7.h"
+#include "format/xsc.h"
+#include "model/connectivity.h"
+#include "model/replicate.h"
+#include "model/rigid.h"
+#include "model/velocities.h"
+
+#include <math.h>
+
+/* A reader's error also names the line that asked for the file. */
+#define READ(key, call) MD_TRY(namd_locate(call, config->value[key].where, err))
+
+static int excluded_links(const namd_config *config)
+{
+    const int choice = (int)namd_integer(config, NAMD_EXCLUDE);
+    return choice < NAMD_EXCLUDE_14 ? choice : 3;
+}
+
+static bool has_pairs(const namd_config *config)
+{
+    return namd_integer(config, NAMD_EXCLUDE) == NAMD_EXCLUDE_SCALED_14;
+}
+
+static md_status read_psf(const namd_config *config, md_parameters *parameters, md_system *system,
+                          md_error *err)
+{
+    const bool charmm = namd_on(config, NAMD_CHARMM_PARAMETERS);
+    MD_TRY(namd_need(config, NAMD_STRUCTURE, NAMD_KEY_COUNT, err));
+    MD_TRY(namd_need(config, NAMD_PARAMETERS, NAMD_KEY_COUNT, err));
+    if (namd_given(config, NAMD_XPLOR_PARAMETERS) && namd_on(config, NAMD_XPLOR_PARAMETERS) == charmm)
+        return namd_fail(config, NAMD_XPLOR_PARAMETERS, err, "must be the opposite of paraTypeCharmm");
+    for (size_t i = 0; i < config->parameter_files.count; i++) {
+        const namd_value *file = &config->parameter_files.at[i];
+        MD_TRY(namd_locate(
+            (charmm ? md_read_charmm_parameters : md_read_xplor_parameters)(parameters, file->text, err),
+            file->where, err));
+    }
+    const md_psf_rules rules = {.terms_need_copies = !charmm,
+                                .geometric_sigma = namd_on(config, NAMD_GEOMETRIC_SIGMA),
+                                .excluded_links = excluded_links(config),
+                                .pairs = has_pairs(config),
+                                .pair_coulomb_scale = namd_real(config, NAMD_SCALING_14)};
+    READ(NAMD_STRUCTURE, md_read_psf(system, namd_text(config, NAMD_STRUCTURE), parameters, &rules, err));
+    return MD_OK;
+}
+
+static bool varies(md_prmtop_range range)
+{
+    return range.most > range.least + 1e-4;
+}
+
+static bool differs(md_prmtop_range range, double factor)
+{
+    return range.least <= range.most && fabs(range.least - factor) > 1e-3;
+}
+
+/* NAMD scales every 1-4 pair alike, which is wrong for a topology that mixes factors or has its own 1-4
+ * table. */
+static md_status read_prmtop_terms(md_job *job, const namd_config *config, md_prmtop *prmtop, md_error *err)
+{
+    md_prmtop_options options = {.uniform_14 = true,
+                                 .coulomb_14 = namd_real(config, NAMD_SCALING_14),
+                                 .lj_14 = 1 / namd_real(config, NAMD_SCNB)};
+    READ(NAMD_PARMFILE,
+         md_prmtop_read(namd_text(config, NAMD_PARMFILE), &options, &job->system, prmtop, err));
+    if (!has_pairs(config))
+        return MD_OK;
+    if (prmtop->chamber || varies(prmtop->coulomb_14_range) || varies(prmtop->lj_14_range)) {
+        md_job_note(job, "The topology has its own 1-4 scaling for each torsion, which is used in place of "
+                         "1-4scaling and scnb");
+        md_prmtop_free(prmtop);
+        md_system_free(&job->system);
+        *prmtop = (md_prmtop){0};
+        options.uniform_14 = false;
+        READ(NAMD_PARMFILE,
+             md_prmtop_read(namd_text(config, NAMD_PARMFILE), &options, &job->system, prmtop, err));
+    } else if (differs(prmtop->coulomb_14_range, options.coulomb_14) ||
+               differs(prmtop->lj_14_range, options.lj_14)) {
+        md_job_note(job, "Warning: the topology was made for another 1-4scaling or scnb than the script "
+                         "gives; the script's are used");
+    }
+    return MD_OK;
+}
+
+static md_status read_prmtop(md_job *job, const namd_config *config, md_prmtop *prmtop, md_error *err)
+{
+    MD_TRY(namd_need(config, NAMD_PARMFILE, NAMD_AMBER, err));
+    static const namd_key foreign[] = {NAMD_STRUCTURE, NAMD_PARAMETERS};
+    for (int i = 0; i < 2; i++)
+        if (namd_given(config, foreign[i]))
+            return namd_fail(config, foreign[i], err, "cannot be used with amber on");
+    MD_TRY(read_prmtop_terms(job, config, prmtop, err));
+    if (prmtop->has_c4)
+        return namd_fail(config, NAMD_PARMFILE, err,
+                         "has 12-6-4 terms (LENNARD_JONES_CCOEF), which this dialect does not support");
+    if (job->system.sites.count)
+        return namd_fail(config, NAMD_PARMFILE, err,
+                         "has extra points, as in four-site water, which this dialect does not support");
+    if (!has_pairs(config))
+        job->system.pairs.count = 0;
+    if (namd_on(config, NAMD_READ_EXCLUSIONS))
+        return MD_OK;
+    job->system.exclusions.count = 0;
+    return md_exclude_neighbours(&job->system, excluded_links(config), false, err);
+}
+
+static md_status read_topology(md_job *job, const namd_config *config, md_error *err)
+{
+    md_parameters parameters = {0};
+    md_prmtop prmtop = {0};
+    MD_TRY(namd_need(config, NAMD_EXCLUDE, NAMD_KEY_COUNT, err));
+    const md_status status = namd_on(config, NAMD_AMBER) ? read_prmtop(job, config, &prmtop, err)
+                                                         : read_psf(config, &parameters, &job->system, err);
+    md_parameters_free(&parameters);
+    md_prmtop_free(&prmtop);
+    MD_TRY(status);
+    return md_mark_hydrogens(&job->system, err);
+}
+
+/* `coordinates` stands in for a file that is not given. */
+static md_status read_pdb(md_job *job, const namd_config *config, namd_key key, md_pdb *pdb, md_error *err)
+{
+    if (!namd_given(config, key) && !namd_given(config, NAMD_COORDINATES))
+        return namd_need(config, key, NAMD_KEY_COUNT, err);
+    key = namd_given(config, key) ? key : NAMD_COORDINATES;
+    READ(key, md_read_pdb(pdb, namd_text(config, key), &job->system, err));
+    const size_t renamed = md_pdb_renamed_atoms(pdb, &job->system);
+    if (renamed)
+        md_job_note(
+            job,
+            "Warning: %zu atoms in %s have other names than in the structure; atoms are matched by order",
+            renamed, namd_text(config, key));
+    return MD_OK;
+}
+
+static md_status read_positions(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+{
+    const size_t atoms = job->system.atoms.count;
+    if (namd_on(config, NAMD_AMBER) && namd_given(config, NAMD_AMBERCOOR)) {
+        if (namd_given(config, NAMD_COORDINATES))
+            return namd_fail(config, NAMD_AMBERCOOR, err, "cannot be used with coordinates");
+        md_rst7 rst7;
+        READ(NAMD_AMBERCOOR, md_rst7_read(namd_text(config, NAMD_AMBERCOOR), atoms, &job->state, &rst7, err));
+    } else {
+        MD_TRY(md_state_create(&job->state, atoms, err));
+        if (namd_given(config, NAMD_COORDINATES) || !namd_given(config, NAMD_BIN_COORDINATES))
+            MD_TRY(read_pdb(job, config, NAMD_COORDINATES, pdb, err));
+        for (size_t i = 0; i < pdb->count; i++)
+            job->state.position[i] = md_pdb_position(&pdb->at[i]);
+    }
+    if (namd_given(config, NAMD_BIN_COORDINATES))
+        READ(NAMD_BIN_COORDINATES, md_read_namd_binary(namd_text(config, NAMD_BIN_COORDINATES), atoms, 1,
+                                                       job->state.position, err));
+    return MD_OK;
+}
+
+static md_status read_velocities(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+{
+    const bool drawn = namd_given(config, NAMD_TEMPERATURE), binary = namd_given(config, NAMD_BIN_VELOCITIES);
+    const int sources = drawn + binary + namd_given(config, NAMD_VELOCITIES);
+    if (sources == 0)
+        return namd_fail(config, NAMD_TEMPERATURE, err,
+                         "is missing, and so are velocities and binVelocities");
+    if (sources > 1)
+        return namd_fail(config, drawn ? NAMD_TEMPERATURE : NAMD_VELOCITIES, err,
+                         "cannot be used with a%s velocity file", drawn ? "" : "nother");
+    if (binary) {
+        READ(NAMD_BIN_VELOCITIES,
+             md_read_namd_binary(namd_text(config, NAMD_BIN_VELOCITIES), job->state.atoms, 1 / MD_AKMA_TIME,
+                                 job->state.velocity, err));
+    } else if (!drawn) {
+        MD_TRY(read_pdb(job, config, NAMD_VELOCITIES, pdb, err));
+        for (size_t i = 0; i < pdb->count; i++)
+            job->state.velocity[i] = md_pdb_position(&pdb->at[i]);
+    }
+    return MD_OK;
+}
+
+static md_status read_cell(const namd_config *config, md_cell *cell, md_error *err)
+{
+    const bool from_file = namd_given(config, NAMD_EXTENDED_SYSTEM);
+    *cell = (md_cell){.origin = config->value[NAMD_CELL_ORIGIN].vector};
+    for (int e = 0; e < 3; e++)
+        cell->edge[e] = config->value[NAMD_CELL_A + e].vector;
+    if (from_file)
+        READ(NAMD_EXTENDED_SYSTEM, md_read_xsc(namd_text(config, NAMD_EXTENDED_SYSTEM), cell, err));
+    for (int e = md_cell_periodic_edges(cell); e < 3; e++)
+        if (md_vec_length(cell->edge[e]) > 0)
+            return namd_fail(config, from_file ? NAMD_EXTENDED_SYSTEM : NAMD_CELL_A + e, err,
+                             "gives edge %d of the cell without the edges before it", e + 1);
+    if (!(md_cell_least_width(cell) > 1e-6))
+        return namd_fail(config, from_file ? NAMD_EXTENDED_SYSTEM : NAMD_CELL_A, err,
+                         "gives a cell without volume");
+    return MD_OK;
+}
+
+/* Reads a PDB file for the column that `column_key` chooses. */
+static md_status read_column(md_job *job, const namd_config *config, namd_key file_key, namd_key column_key,
+                             md_pdb *pdb, md_pdb_column *column, md_error *err)
+{
+    *column = (md_pdb_column)((MD_PDB_OCCUPANCY + namd_integer(config, column_key)) % MD_PDB_COLUMNS);
+    MD_TRY(read_pdb(job, config, file_key, pdb, err));
+    for (size_t i = 0; i < pdb->count; i++)
+        if (isnan(pdb->at[i].column[*column]))
+            return md_fail(err, MD_BAD_INPUT, "%s:%u: the %s is not a number",
+                           namd_text(config, namd_given(config, file_key) ? file_key : NAMD_COORDINATES),
+                           pdb->at[i].line, *column == MD_PDB_BETA ? "beta value" : "occupancy");
+    return MD_OK;
+}
+
+static md_status read_fixed_atoms(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+{
+    md_pdb_column column;
+    MD_TRY(read_column(job, config, NAMD_FIXED_FILE, NAMD_FIXED_COLUMN, pdb, &column, err));
+    md_atom *atoms = job->system.atoms.at;
+    for (size_t i = 0; i < pdb->count; i++)
+        atoms[i].fixed = pdb->at[i].column[column] != 0;
+    for (size_t s = 0; s < job->system.sites.count;
+         s++) { /* a lone pair stays still just when its hosts do */
+        const md_site *site = &job->system.sites.at[s];
+        atoms[site->atom].fixed = true;
+        for (int p = 0; p < 4 && site->parent[p] >= 0; p++)
+            atoms[site->atom].fixed &= atoms[site->parent[p]].fixed;
+    }
+    md_job_note(job, "%zu FIXED ATOMS", md_count_fixed_atoms(&job->system));
+    return MD_OK;
+}
+
+static md_status read_restraints(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+{
+    md_position_restraint restraint = {.exponent = (int32_t)namd_integer(config, NAMD_RESTRAINT_EXPONENT)};
+    if (restraint.exponent % 2 || restraint.exponent > 32)
+        return namd_fail(config, NAMD_RESTRAINT_EXPONENT, err, "must be even, and at most 32");
+    for (int d = 0; d < 3; d++)
+        restraint.axis[d] = !namd_on(config, NAMD_SELECT_AXES) || namd_on(config, NAMD_SELECT_X + d);
+    if (!restraint.axis[0] && !restraint.axis[1] && !restraint.axis[2])
+        return namd_fail(config, NAMD_SELECT_AXES, err,
+                         "needs selectConstrX, selectConstrY or selectConstrZ");
+
+    md_system *system = &job->system;
+    md_pdb_column column;
+    MD_TRY(read_column(job, config, NAMD_RESTRAINT_FILE, NAMD_RESTRAINT_COLUMN, pdb, &column, err));
+    for (size_t i = 0; i < pdb->count; i++) {
+        restraint.atom = (int32_t)i;
+        restraint.k = pdb->at[i].column[column];
+        if (restraint.k > 0)
+            MD_TRY(md_list_push(&system->position_restraints, err, restraint));
+    }
+    MD_TRY(read_pdb(job, config, NAMD_RESTRAINT_REFERENCE, pdb, err));
+    for (size_t r = 0; r < system->position_restraints.count; r++)
+        system->position_restraints.at[r].reference =
+            md_pdb_position(&pdb->at[system->position_restraints.at[r].atom]);
+    md_job_note(job, "%zu CONSTRAINTS", system->position_restraints.count);
+    return MD_OK;
+}
+
+static md_status read_files(namd_session *session, md_pdb *scratch, md_error *err)
+{
+    md_job *job = session->job;
+    const namd_config *config = &session->config;
+    MD_TRY(read_topology(job, config, err));
+    MD_TRY(read_positions(job, config, &session->outputs.template, err));
+    MD_TRY(read_velocities(job, config, scratch, err));
+    MD_TRY(read_cell(config, &job->state.cell, err));
+    if (namd_on(config, NAMD_FIXED_ATOMS))
+        MD_TRY(read_fixed_atoms(job, config, scratch, err));
+    if (namd_on(config, NAMD_RESTRAINTS))
+        MD_TRY(read_restraints(job, config, scratch, err));
+    READ(NAMD_RIGID_BONDS,
+         md_make_rigid(&job->system, (md_rigid)namd_integer(config, NAMD_RIGID_BONDS), err));
+    return MD_OK;
+}
+
+md_status namd_read_inputs(namd_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    md_pdb scratch = {0};
+    const md_status status = read_files(session, &scratch, err);
+    md_list_free(&scratch);
+    MD_TRY(status);
+    return md_replicate(&job->system, &job->state, job->options.replicate, err);
+}

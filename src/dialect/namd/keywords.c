@@ -1,0 +1,242 @@
+#include "dialect/namd/keywords.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A COUNT starts at 0 and an INTERVAL at 1. A PERIOD is an interval that 0 or less switches off. */
+typedef enum {
+    SWITCH,
+    REAL,
+    NONNEGATIVE,
+    POSITIVE,
+    COUNT,
+    INTERVAL,
+    PERIOD,
+    VECTOR,
+    CHOICE,
+    TEXT,
+    TEXTS
+} kind;
+enum { FIXED, FREE };
+
+#define ROW(id, ...) {__VA_ARGS__},
+static const struct {
+    const char *spellings;
+    kind kind;
+    const char *initial;
+    bool may_change;
+} table[NAMD_KEY_COUNT] = {NAMD_KEYWORDS(ROW)};
+
+static int place_in(const char *names, const char *name)
+{
+    md_word word;
+    for (int place = 0; (word = md_word_next(&names)).length; place++)
+        if (md_word_is(word, name))
+            return place;
+    return -1;
+}
+
+bool namd_is_listed(const char *names, const char *name)
+{
+    return place_in(names, name) >= 0;
+}
+
+namd_key namd_find_key(const char *name)
+{
+    namd_key key = 0;
+    while (key < NAMD_KEY_COUNT && !namd_is_listed(table[key].spellings, name))
+        key++;
+    return key;
+}
+
+const char *namd_spellings(namd_key key)
+{
+    return table[key].spellings;
+}
+
+static md_word first_word(const char *words)
+{
+    return md_word_next(&words);
+}
+
+bool namd_parse_switch(const char *text, bool *on)
+{
+    *on = namd_is_listed("on yes true 1", text);
+    return *on || namd_is_listed("off no false 0", text);
+}
+
+static bool parse_vector(const char *text, md_vec *vector)
+{
+    static const char separators[] = " \t,";
+    for (int d = 0; d < 3; d++) {
+        text += strspn(text, separators);
+        const md_word word = {text, strcspn(text, separators)};
+        if (!md_word_real(word, &vector->at[d]))
+            return false;
+        text += word.length;
+    }
+    return !*text;
+}
+
+/* Returns what was expected, or NULL if the text is that. */
+static const char *parse(namd_key key, const char *text, namd_value *value)
+{
+    const bool real = md_word_real(md_word_of(text), &value->number);
+    const double number = real ? value->number : NAN;
+    const bool whole = number == rint(number), small = whole && fabs(number) <= INT32_MAX;
+    bool on;
+    switch (table[key].kind) {
+    case SWITCH:
+        if (!namd_parse_switch(text, &on))
+            return "on or off";
+        value->number = on;
+        return NULL;
+    case REAL:
+        return real ? NULL : "a number";
+    case NONNEGATIVE:
+        return number >= 0 ? NULL : "a number that is not negative";
+    case POSITIVE:
+        return number > 0 ? NULL : "a positive number";
+    case COUNT:
+        return whole && number >= 0 && number <= 1e15 ? NULL : "a whole number from 0 to 10^15";
+    case INTERVAL:
+        return small && number > 0 ? NULL : "a whole number from 1 to 2^31 - 1";
+    case PERIOD:
+        value->number = fmax(number, 0);
+        return small ? NULL : "a whole number of steps below 2^31";
+    case VECTOR:
+        return parse_vector(text, &value->vector) ? NULL : "three numbers";
+    case CHOICE:
+        value->number = place_in(table[key].initial, text);
+        return value->number >= 0 ? NULL : table[key].initial;
+    default:
+        return *text ? NULL : "a file name";
+    }
+}
+
+void namd_config_init(namd_config *config, const char *path)
+{
+    *config = (namd_config){.path = path};
+    for (namd_key key = 0; key < NAMD_KEY_COUNT; key++)
+        if (table[key].initial && table[key].kind != CHOICE) {
+            const char *expected = parse(key, table[key].initial, &config->value[key]);
+            assert(!expected);
+            (void)expected;
+        }
+}
+
+static void free_value(namd_value *value)
+{
+    free(value->text);
+    free(value->where);
+}
+
+void namd_config_free(namd_config *config)
+{
+    for (namd_key key = 0; key < NAMD_KEY_COUNT; key++)
+        free_value(&config->value[key]);
+    for (size_t i = 0; i < config->parameter_files.count; i++)
+        free_value(&config->parameter_files.at[i]);
+    md_list_free(&config->parameter_files);
+}
+
+static md_status keep_text(namd_value *value, const char *text, const char *where, md_error *err)
+{
+    free_value(value);
+    value->text = strdup(text);
+    value->where = strdup(where);
+    return value->text && value->where ? MD_OK : md_out_of_memory(err);
+}
+
+md_status namd_config_set(namd_config *config, namd_key key, const char *text, const char *where,
+                          md_error *err)
+{
+    const md_word name = first_word(table[key].spellings);
+    namd_value parsed = {0}, *value = &config->value[key];
+    const char *expected = parse(key, text, &parsed);
+    if (expected)
+        return md_fail(err, MD_BAD_INPUT, "%.*s takes %s%s, not \"%.80s\"", MD_WORD_ARGS(name),
+                       table[key].kind == CHOICE ? "one of: " : "", expected, text);
+    if (config->frozen && !table[key].may_change) {
+        if (table[key].kind < VECTOR && parsed.number == value->number)
+            return MD_OK;
+        return md_fail(err, MD_BAD_INPUT, "changing %.*s after the system is built is not supported",
+                       MD_WORD_ARGS(name));
+    }
+    if (table[key].kind == TEXTS) {
+        MD_TRY(md_list_push(&config->parameter_files, err, parsed));
+        MD_TRY(keep_text(&config->parameter_files.at[config->parameter_files.count - 1], text, where, err));
+    } else if (value->text && !config->frozen) {
+        return md_fail(err, MD_BAD_INPUT, "%.*s is already set, at %s", MD_WORD_ARGS(name), value->where);
+    }
+    value->number = parsed.number;
+    value->vector = parsed.vector;
+    return keep_text(value, text, where, err);
+}
+
+md_word namd_config_show(const namd_config *config, namd_key key)
+{
+    if (config->value[key].text)
+        return md_word_of(config->value[key].text);
+    const char *initial = table[key].initial ? table[key].initial : "";
+    return table[key].kind == CHOICE ? first_word(initial) : md_word_of(initial);
+}
+
+bool namd_given(const namd_config *config, namd_key key)
+{
+    return config->value[key].text;
+}
+
+bool namd_on(const namd_config *config, namd_key key)
+{
+    return config->value[key].number != 0;
+}
+
+double namd_real(const namd_config *config, namd_key key)
+{
+    return config->value[key].number;
+}
+
+int64_t namd_integer(const namd_config *config, namd_key key)
+{
+    return (int64_t)config->value[key].number;
+}
+
+const char *namd_text(const namd_config *config, namd_key key)
+{
+    return config->value[key].text;
+}
+
+void namd_key_error(const namd_config *config, namd_key key, md_error *err, const char *format, ...)
+{
+    char cause[sizeof err->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    const md_word name = first_word(table[key].spellings);
+    md_error_set(err, "%s: %.*s %s", namd_given(config, key) ? config->value[key].where : config->path,
+                 MD_WORD_ARGS(name), cause);
+}
+
+md_status namd_need(const namd_config *config, namd_key key, namd_key by, md_error *err)
+{
+    if (namd_given(config, key))
+        return MD_OK;
+    if (by == NAMD_KEY_COUNT)
+        return namd_fail(config, key, err, "is missing");
+    const md_word name = first_word(table[key].spellings);
+    return namd_fail(config, by, err, "needs %.*s", MD_WORD_ARGS(name));
+}
+
+md_status namd_locate(md_status status, const char *where, md_error *err)
+{
+    if (status != MD_OK && where) {
+        const md_error cause = *err;
+        md_error_set(err, "%s: %s", where, cause.message);
+    }
+    return status;
+}

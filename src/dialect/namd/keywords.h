@@ -1,0 +1,170 @@
+/* keywords.h: NAMD's keywords, and the values that a script has given them so far. Units are NAMD's. */
+#ifndef ANYMD_DIALECT_NAMD_KEYWORDS_H
+#define ANYMD_DIALECT_NAMD_KEYWORDS_H
+
+#include "format/text.h"
+#include "model/list.h"
+#include "model/vec.h"
+
+/* To support a keyword, add a row here and take it out of the lists in unused_keywords.c.
+ * A row is: identifier, spellings, kind, default (for a choice, all choices with the default first), and
+ * whether it is FIXED once the system is built or may change between runs. */
+// clang-format off
+#define NAMD_KEYWORDS(X) \
+    X(STRUCTURE,           "structure",                     TEXT,        NULL,    FIXED) \
+    X(COORDINATES,         "coordinates",                   TEXT,        NULL,    FIXED) \
+    X(PARAMETERS,          "parameters",                    TEXTS,       NULL,    FIXED) \
+    X(CHARMM_PARAMETERS,   "paraTypeCharmm",                SWITCH,      "off",   FIXED) \
+    X(XPLOR_PARAMETERS,    "paraTypeXplor",                 SWITCH,      NULL,    FIXED) \
+    X(AMBER,               "amber",                         SWITCH,      "off",   FIXED) \
+    X(PARMFILE,            "parmfile",                      TEXT,        NULL,    FIXED) \
+    X(AMBERCOOR,           "ambercoor",                     TEXT,        NULL,    FIXED) \
+    X(READ_EXCLUSIONS,     "readExclusions",                SWITCH,      "on",    FIXED) \
+    X(SCNB,                "scnb",                          POSITIVE,    "2",     FIXED) \
+    X(BIN_COORDINATES,     "binCoordinates",                TEXT,        NULL,    FIXED) \
+    X(VELOCITIES,          "velocities",                    TEXT,        NULL,    FIXED) \
+    X(BIN_VELOCITIES,      "binVelocities",                 TEXT,        NULL,    FIXED) \
+    X(TEMPERATURE,         "temperature",                   NONNEGATIVE, NULL,    FIXED) \
+    X(SEED,                "seed",                          COUNT,       NULL,    FIXED) \
+    X(EXTENDED_SYSTEM,     "extendedSystem",                TEXT,        NULL,    FIXED) \
+    X(CELL_A,              "cellBasisVector1",              VECTOR,      "0 0 0", FIXED) \
+    X(CELL_B,              "cellBasisVector2",              VECTOR,      "0 0 0", FIXED) \
+    X(CELL_C,              "cellBasisVector3",              VECTOR,      "0 0 0", FIXED) \
+    X(CELL_ORIGIN,         "cellOrigin",                    VECTOR,      "0 0 0", FIXED) \
+    \
+    X(EXCLUDE,             "exclude",                       CHOICE,      "none 1-2 1-3 1-4 scaled1-4", FIXED) \
+    X(SCALING_14,          "1-4scaling oneFourScaling",     NONNEGATIVE, "1",     FIXED) \
+    X(CUTOFF,              "cutoff",                        POSITIVE,    NULL,    FIXED) \
+    X(SWITCHING,           "switching",                     SWITCH,      "on",    FIXED) \
+    X(SWITCH_DISTANCE,     "switchdist",                    POSITIVE,    NULL,    FIXED) \
+    X(FORCE_SWITCHING,     "vdwForceSwitching",             SWITCH,      "off",   FIXED) \
+    X(GEOMETRIC_SIGMA,     "vdwGeometricSigma",             SWITCH,      "off",   FIXED) \
+    X(LJ_CORRECTION,       "LJcorrection",                  SWITCH,      "off",   FIXED) \
+    X(DIELECTRIC,          "dielectric",                    POSITIVE,    "1",     FIXED) \
+    X(PME,                 "PME",                           SWITCH,      "off",   FIXED) \
+    X(PME_TOLERANCE,       "PMETolerance",                  POSITIVE,    "1e-6",  FIXED) \
+    X(PME_ORDER,           "PMEInterpOrder",                INTERVAL,    "4",     FIXED) \
+    X(PME_SPACING,         "PMEGridSpacing",                POSITIVE,    NULL,    FIXED) \
+    X(PME_GRID_X,          "PMEGridSizeX",                  COUNT,       "0",     FIXED) \
+    X(PME_GRID_Y,          "PMEGridSizeY",                  COUNT,       "0",     FIXED) \
+    X(PME_GRID_Z,          "PMEGridSizeZ",                  COUNT,       "0",     FIXED) \
+    X(WATER_MODEL,         "waterModel",                    CHOICE,      "tip3",  FIXED) \
+    \
+    X(TIMESTEP,            "timestep",                      POSITIVE,    "1",     FREE) \
+    X(FIRST_STEP,          "firsttimestep",                 COUNT,       "0",     FREE) \
+    X(LAST_STEP,           "numsteps",                      COUNT,       NULL,    FREE) \
+    X(STEPS_PER_CYCLE,     "stepspercycle",                 INTERVAL,    "20",    FIXED) \
+    X(PAIR_INTERVAL,       "nonbondedFreq",                 INTERVAL,    "1",     FIXED) \
+    X(MESH_INTERVAL,       "fullElectFrequency",            COUNT,       "0",     FIXED) \
+    X(MTS_ALGORITHM,       "MTSAlgorithm",                  CHOICE,      "impulse verletI", FIXED) \
+    X(LONG_SPLITTING,      "longSplitting",                 CHOICE,      "c1",    FIXED) \
+    X(RIGID_BONDS,         "rigidBonds",                    CHOICE,      "none water all", FIXED) \
+    X(COM_MOTION,          "COMmotion",                     SWITCH,      "off",   FREE) \
+    X(ZERO_MOMENTUM,       "zeroMomentum",                  SWITCH,      "off",   FIXED) \
+    \
+    X(FIXED_ATOMS,         "fixedAtoms",                    SWITCH,      "off",   FIXED) \
+    X(FIXED_FILE,          "fixedAtomsFile",                TEXT,        NULL,    FIXED) \
+    X(FIXED_COLUMN,        "fixedAtomsCol",                 CHOICE,      "O B X Y Z", FIXED) \
+    X(FIXED_FORCES,        "fixedAtomsForces",              SWITCH,      "off",   FIXED) \
+    X(RESTRAINTS,          "constraints",                   SWITCH,      "off",   FIXED) \
+    X(RESTRAINT_REFERENCE, "consref",                       TEXT,        NULL,    FIXED) \
+    X(RESTRAINT_FILE,      "conskfile",                     TEXT,        NULL,    FIXED) \
+    X(RESTRAINT_COLUMN,    "conskcol",                      CHOICE,      "O B X Y Z", FIXED) \
+    X(RESTRAINT_EXPONENT,  "consexp",                       INTERVAL,    "2",     FIXED) \
+    X(RESTRAINT_SCALE,     "constraintScaling",             NONNEGATIVE, "1",     FREE) \
+    X(SELECT_AXES,         "selectConstraints",             SWITCH,      "off",   FIXED) \
+    X(SELECT_X,            "selectConstrX",                 SWITCH,      "off",   FIXED) \
+    X(SELECT_Y,            "selectConstrY",                 SWITCH,      "off",   FIXED) \
+    X(SELECT_Z,            "selectConstrZ",                 SWITCH,      "off",   FIXED) \
+    \
+    X(LANGEVIN,            "langevin",                      SWITCH,      "off",   FREE) \
+    X(LANGEVIN_TEMP,       "langevinTemp",                  NONNEGATIVE, NULL,    FREE) \
+    X(LANGEVIN_DAMPING,    "langevinDamping",               NONNEGATIVE, NULL,    FREE) \
+    X(LANGEVIN_HYDROGEN,   "langevinHydrogen",              SWITCH,      "on",    FREE) \
+    X(STOCHASTIC,          "stochRescale",                  SWITCH,      "off",   FREE) \
+    X(STOCHASTIC_TEMP,     "stochRescaleTemp",              NONNEGATIVE, NULL,    FREE) \
+    X(STOCHASTIC_PERIOD,   "stochRescalePeriod",            POSITIVE,    NULL,    FREE) \
+    X(STOCHASTIC_INTERVAL, "stochRescaleFreq",              INTERVAL,    NULL,    FREE) \
+    X(RESCALE_INTERVAL,    "rescaleFreq",                   PERIOD,      "0",     FREE) \
+    X(RESCALE_TEMP,        "rescaleTemp",                   NONNEGATIVE, NULL,    FREE) \
+    X(REASSIGN_INTERVAL,   "reassignFreq",                  PERIOD,      "0",     FREE) \
+    X(REASSIGN_TEMP,       "reassignTemp",                  NONNEGATIVE, NULL,    FREE) \
+    X(REASSIGN_INCREMENT,  "reassignIncr",                  REAL,        "0",     FREE) \
+    X(REASSIGN_HOLD,       "reassignHold",                  NONNEGATIVE, "0",     FREE) \
+    \
+    X(OUTPUT_NAME,         "outputName",                    TEXT,        NULL,    FREE) \
+    X(BINARY_OUTPUT,       "binaryOutput",                  SWITCH,      "on",    FREE) \
+    X(RESTART_NAME,        "restartName",                   TEXT,        NULL,    FREE) \
+    X(RESTART_INTERVAL,    "restartFreq",                   PERIOD,      "0",     FREE) \
+    X(RESTART_SAVE,        "restartSave",                   SWITCH,      "off",   FREE) \
+    X(BINARY_RESTART,      "binaryRestart",                 SWITCH,      "on",    FREE) \
+    X(DCD_FILE,            "DCDfile",                       TEXT,        NULL,    FREE) \
+    X(DCD_INTERVAL,        "DCDfreq",                       PERIOD,      "0",     FREE) \
+    X(DCD_CELL,            "DCDUnitCell",                   SWITCH,      "on",    FIXED) \
+    X(VELOCITY_DCD_FILE,   "velDCDfile",                    TEXT,        NULL,    FREE) \
+    X(VELOCITY_INTERVAL,   "velDCDfreq",                    PERIOD,      "0",     FREE) \
+    X(XST_FILE,            "XSTfile",                       TEXT,        NULL,    FREE) \
+    X(XST_INTERVAL,        "XSTfreq",                       PERIOD,      "0",     FREE) \
+    X(ENERGY_INTERVAL,     "outputEnergies",                INTERVAL,    "1",     FREE) \
+    X(PRESSURE_INTERVAL,   "outputPressure",                PERIOD,      "0",     FREE) \
+    X(MERGE_CROSSTERMS,    "mergeCrossterms",               SWITCH,      "on",    FIXED) \
+    X(ENERGY_DECIMALS,     "outputEnergiesPrecision",       INTERVAL,    "4",     FREE) \
+    X(WRAP_ALL,            "wrapAll",                       SWITCH,      "off",   FREE) \
+    X(WRAP_WATER,          "wrapWater",                     SWITCH,      "off",   FREE) \
+    X(WRAP_NEAREST,        "wrapNearest",                   SWITCH,      "off",   FREE)
+// clang-format on
+
+#define NAMD_KEY(id, ...) NAMD_##id,
+typedef enum { NAMD_KEYWORDS(NAMD_KEY) NAMD_KEY_COUNT } namd_key;
+
+/* The order of the choices of `exclude`. */
+enum { NAMD_EXCLUDE_14 = 3, NAMD_EXCLUDE_SCALED_14 };
+
+/* `text` and `where` ("file:line") are NULL until the script gives a value. */
+typedef struct {
+    char *text, *where;
+    double number; /* also a switch as 0 or 1, and a choice's place in its list */
+    md_vec vector;
+} namd_value;
+
+typedef struct {
+    const char *path; /* of the script */
+    namd_value value[NAMD_KEY_COUNT];
+    MD_LIST(namd_value) parameter_files;
+    bool frozen; /* the system is built */
+} namd_config;
+
+void namd_config_init(namd_config *config, const char *path);
+void namd_config_free(namd_config *config);
+
+/* NAMD_KEY_COUNT if the name is not that of a supported keyword. */
+namd_key namd_find_key(const char *name);
+/* Blank-separated; the first is the usual one. */
+const char *namd_spellings(namd_key key);
+bool namd_is_listed(const char *names, const char *name);
+bool namd_parse_switch(const char *text, bool *on);
+
+/* The message of a failure does not hold `where`. */
+md_status namd_config_set(namd_config *config, namd_key key, const char *text, const char *where,
+                          md_error *err);
+/* The value as given, else the default; empty if there is neither. */
+md_word namd_config_show(const namd_config *config, namd_key key);
+
+bool namd_given(const namd_config *config, namd_key key);
+bool namd_on(const namd_config *config, namd_key key);
+double namd_real(const namd_config *config, namd_key key);
+int64_t namd_integer(const namd_config *config, namd_key key);
+const char *namd_text(const namd_config *config, namd_key key);
+
+/* An error at the line that set `key`, which opens the message. */
+__attribute__((format(printf, 4, 5))) void namd_key_error(const namd_config *config, namd_key key,
+                                                          md_error *err, const char *format, ...);
+#define namd_fail(config, key, err, ...) (namd_key_error(config, key, err, __VA_ARGS__), MD_BAD_INPUT)
+
+/* Fails unless `key` is given. `by` is the keyword that needs it, or NAMD_KEY_COUNT if every job does. */
+md_status namd_need(const namd_config *config, namd_key key, namd_key by, md_error *err);
+
+/* Puts "where: " before the message of a failure, and passes the status on. */
+md_status namd_locate(md_status status, const char *where, md_error *err);
+
+#endif

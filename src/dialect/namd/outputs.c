@@ -1,0 +1,238 @@
+/* NAMD's trajectories, restart files and final files. A file that is already there is kept as .BAK, and the
+ * last restart as .old. */
+#include "dialect/namd/session.h"
+
+#include "format/namd_binary.h"
+#include "format/xsc.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+typedef struct {
+    char text[PATH_MAX + 64]; /* a name that is cut short here is still too long to open */
+} file_name;
+
+enum { POSITIONS, VELOCITIES, CELLS, KINDS };
+
+static const struct {
+    namd_key file, interval;
+    const char *trajectory_suffix, *snapshot_suffix;
+} kinds[KINDS] = {{NAMD_DCD_FILE, NAMD_DCD_INTERVAL, ".dcd", ".coor"},
+                  {NAMD_VELOCITY_DCD_FILE, NAMD_VELOCITY_INTERVAL, ".veldcd", ".vel"},
+                  {NAMD_XST_FILE, NAMD_XST_INTERVAL, ".xst", ".xsc"}};
+
+static file_name joined(const char *prefix, const char *suffix)
+{
+    file_name name;
+    snprintf(name.text, sizeof name.text, "%.*s%.40s", PATH_MAX, prefix, suffix);
+    return name;
+}
+
+static file_name name_or_default(const namd_config *config, namd_key key, const char *suffix)
+{
+    return namd_given(config, key) ? joined(namd_text(config, key), "")
+                                   : joined(namd_text(config, NAMD_OUTPUT_NAME), suffix);
+}
+
+static file_name trajectory_name(const namd_config *config, int kind)
+{
+    return name_or_default(config, kinds[kind].file, kinds[kind].trajectory_suffix);
+}
+
+static md_status check_name(const namd_config *config, namd_key key, const char *path, md_error *err)
+{
+    const md_status status = md_output_check(path, err) == MD_OK ? MD_OK : MD_BAD_INPUT;
+    return namd_locate(status, config->value[namd_given(config, key) ? key : NAMD_OUTPUT_NAME].where, err);
+}
+
+md_status namd_check_outputs(const namd_session *session, md_error *err)
+{
+    const namd_config *config = &session->config;
+    MD_TRY(namd_need(config, NAMD_OUTPUT_NAME, NAMD_KEY_COUNT, err));
+    const file_name restart = name_or_default(config, NAMD_RESTART_NAME, ".restart");
+    for (int kind = 0; kind < KINDS; kind++) {
+        const file_name final = joined(namd_text(config, NAMD_OUTPUT_NAME), kinds[kind].snapshot_suffix);
+        const file_name saved = joined(restart.text, kinds[kind].snapshot_suffix),
+                        trajectory = trajectory_name(config, kind);
+        MD_TRY(check_name(config, NAMD_OUTPUT_NAME, final.text, err));
+        if (namd_on(config, NAMD_RESTART_INTERVAL))
+            MD_TRY(check_name(config, NAMD_RESTART_NAME, saved.text, err));
+        if (namd_on(config, kinds[kind].interval))
+            MD_TRY(check_name(config, kinds[kind].file, trajectory.text, err));
+    }
+    return MD_OK;
+}
+
+/* Fills the job's state with a copy for output, wrapped as the script asks. */
+static md_status fetch_state(namd_session *session, bool velocities, md_error *err)
+{
+    md_job *job = session->job;
+    const namd_config *config = &session->config;
+    MD_TRY(md_simulation_get_state(job->simulation, &job->state, velocities, err));
+    const md_wrap_rule rule = {.water = namd_on(config, NAMD_WRAP_WATER) || namd_on(config, NAMD_WRAP_ALL),
+                               .others = namd_on(config, NAMD_WRAP_ALL),
+                               .nearest = namd_on(config, NAMD_WRAP_NEAREST)};
+    if (!rule.water || md_cell_periodic_edges(&job->state.cell) == 0)
+        return MD_OK;
+    if (!session->outputs.wrapper.molecule)
+        MD_TRY(md_wrapper_create(&session->outputs.wrapper, &job->system, err));
+    md_wrap(&session->outputs.wrapper, rule, &job->state.cell, job->state.position);
+    return MD_OK;
+}
+
+static md_status write_snapshot_file(const namd_session *session, md_output *file, int kind, bool binary,
+                                     md_error *err)
+{
+    const md_state *state = &session->job->state;
+    const md_vec *values = kind == POSITIONS ? state->position : state->velocity;
+    if (kind == CELLS) {
+        md_write_xsc_header(file, "configuration output", &state->cell);
+        md_write_xsc_record(file, state->step, &state->cell);
+    } else if (binary) {
+        md_write_namd_binary(file, state->atoms, kind == POSITIONS ? 1 : MD_AKMA_TIME, values);
+    } else {
+        char remark[80];
+        snprintf(remark, sizeof remark, "%s WRITTEN BY ANYMD AT TIMESTEP %" PRId64,
+                 kind == POSITIONS ? "COORDINATES" : "VELOCITIES", state->step);
+        MD_TRY(md_write_pdb(file, remark, &session->job->system, values,
+                            kind == POSITIONS ? &state->cell : NULL, &session->outputs.template, err));
+    }
+    return md_output_flush(file, err);
+}
+
+/* All three are written before any replaces its forerunner, so that a full disk leaves a matching set. */
+static md_status write_snapshot_files(namd_session *session, md_output files[KINDS], const char *prefix,
+                                      bool binary, const char *backup, md_error *err)
+{
+    MD_TRY(fetch_state(session, true, err));
+    for (int kind = 0; kind < KINDS; kind++) {
+        const file_name name = joined(prefix, kinds[kind].snapshot_suffix);
+        MD_TRY(md_output_open(&files[kind], name.text, MD_OUTPUT_REPLACE, err));
+        files[kind].backup_suffix = backup;
+        MD_TRY(write_snapshot_file(session, &files[kind], kind, binary, err));
+    }
+    for (int kind = 0; kind < KINDS; kind++)
+        MD_TRY(md_output_close(&files[kind], err));
+    return MD_OK;
+}
+
+static md_status write_snapshot(namd_session *session, const char *prefix, namd_key binary,
+                                const char *backup, md_error *err)
+{
+    md_output files[KINDS] = {0};
+    const md_status status =
+        write_snapshot_files(session, files, prefix, namd_on(&session->config, binary), backup, err);
+    for (int kind = 0; kind < KINDS; kind++)
+        md_output_abandon(&files[kind]);
+    return status;
+}
+
+md_status namd_write_output(namd_session *session, const char *prefix, md_error *err)
+{
+    return write_snapshot(session, prefix, NAMD_BINARY_OUTPUT, ".BAK", err);
+}
+
+static md_status write_restart(void *context, md_simulation *simulation, int64_t step, md_error *err)
+{
+    (void)simulation;
+    namd_session *session = context;
+    char number[32] = "";
+    if (namd_on(&session->config, NAMD_RESTART_SAVE))
+        snprintf(number, sizeof number, ".%" PRId64, step);
+    const file_name stem = name_or_default(&session->config, NAMD_RESTART_NAME, *number ? "" : ".restart");
+    const file_name prefix = joined(stem.text, number);
+    return write_snapshot(session, prefix.text, NAMD_BINARY_RESTART, ".old", err);
+}
+
+static md_status write_frame(namd_session *session, int kind, int64_t step, md_error *err)
+{
+    const namd_config *config = &session->config;
+    const md_state *state = &session->job->state;
+    md_dcd *dcd = &session->outputs.dcd[kind];
+    MD_TRY(fetch_state(session, kind == VELOCITIES, err));
+    if (!dcd->frame) {
+        const file_name name = trajectory_name(config, kind);
+        const md_dcd_layout layout = {.atoms = state->atoms,
+                                      .first_step = step,
+                                      .interval = namd_integer(config, kinds[kind].interval),
+                                      .timestep = session->job->protocol.timestep,
+                                      .with_cell = kind == POSITIONS && namd_on(config, NAMD_DCD_CELL) &&
+                                                   md_cell_periodic_edges(&state->cell) == 3};
+        MD_TRY(md_output_back_up(name.text, ".BAK", err));
+        MD_TRY(md_dcd_open(dcd, name.text, &layout, err));
+    }
+    return kind == POSITIONS ? md_dcd_write(dcd, step, state->position, 1, &state->cell, err)
+                             : md_dcd_write(dcd, step, state->velocity, MD_AKMA_TIME, &state->cell, err);
+}
+
+static md_status write_positions(void *session, md_simulation *simulation, int64_t step, md_error *err)
+{
+    (void)simulation;
+    return write_frame(session, POSITIONS, step, err);
+}
+
+static md_status write_velocities(void *session, md_simulation *simulation, int64_t step, md_error *err)
+{
+    (void)simulation;
+    return write_frame(session, VELOCITIES, step, err);
+}
+
+static md_status write_cell(void *context, md_simulation *simulation, int64_t step, md_error *err)
+{
+    namd_session *session = context;
+    md_measurement measurement;
+    MD_TRY(md_simulation_measure(simulation, &measurement, err));
+    md_write_xsc_record(&session->outputs.xst, step, &measurement.cell);
+    return md_output_flush(&session->outputs.xst, err);
+}
+
+md_status namd_begin_outputs(namd_session *session, md_error *err)
+{
+    namd_outputs *outputs = &session->outputs;
+    for (int kind = 0; kind < KINDS; kind++) {
+        const file_name name = trajectory_name(&session->config, kind);
+        char **current = &outputs->trajectory[kind];
+        if (*current && strcmp(*current, name.text) == 0)
+            continue;
+        MD_TRY(kind == CELLS ? md_output_close(&outputs->xst, err) : md_dcd_close(&outputs->dcd[kind], err));
+        free(*current);
+        if (!(*current = strdup(name.text)))
+            return md_out_of_memory(err);
+    }
+    if (!namd_on(&session->config, NAMD_XST_INTERVAL) || outputs->xst.file)
+        return MD_OK;
+    MD_TRY(md_output_back_up(outputs->trajectory[CELLS], ".BAK", err));
+    MD_TRY(md_output_open(&outputs->xst, outputs->trajectory[CELLS], MD_OUTPUT_STREAM, err));
+    md_write_xsc_header(&outputs->xst, "trajectory", &session->job->state.cell);
+    return write_cell(session, session->job->simulation, session->step, err);
+}
+
+int namd_output_observers(namd_session *session, md_observer *observers)
+{
+    const namd_config *config = &session->config;
+    observers[0] =
+        (md_observer){.interval = namd_integer(config, NAMD_DCD_INTERVAL), .call = write_positions};
+    observers[1] =
+        (md_observer){.interval = namd_integer(config, NAMD_VELOCITY_INTERVAL), .call = write_velocities};
+    observers[2] = (md_observer){
+        .interval = namd_integer(config, NAMD_XST_INTERVAL), .measures = true, .call = write_cell};
+    observers[3] =
+        (md_observer){.interval = namd_integer(config, NAMD_RESTART_INTERVAL), .call = write_restart};
+    for (int i = 0; i < 4; i++)
+        observers[i].context = session;
+    return 4;
+}
+
+md_status namd_close_outputs(namd_outputs *outputs, md_error *err)
+{
+    md_status status = md_output_close(&outputs->xst, err);
+    for (int kind = POSITIONS; kind <= VELOCITIES; kind++)
+        if (md_dcd_close(&outputs->dcd[kind], err) != MD_OK)
+            status = MD_FAILED;
+    for (int kind = 0; kind < KINDS; kind++)
+        free(outputs->trajectory[kind]);
+    md_wrapper_free(&outputs->wrapper);
+    md_list_free(&outputs->template);
+    return status;
+}

@@ -1,0 +1,183 @@
+/* From NAMD's keywords to the protocol. */
+#include "dialect/namd/session.h"
+
+#include "model/long_range.h"
+
+#include <math.h>
+
+enum { MAX_GRID = 4096, MOMENTUM_INTERVAL = 100 };
+
+static int divide_out(int *n, int factor)
+{
+    int power = 0;
+    for (; *n % factor == 0; power++)
+        *n /= factor;
+    return power;
+}
+
+/* NAMD's sizes are 2 2^i 3^j 5^k 7^l 11^m, with k <= 2, l <= 1, m <= 1 and k + l + m <= i. */
+static int grid_size(int least)
+{
+    for (int size = least + least % 2;; size += 2) {
+        int rest = size / 2;
+        const int i = divide_out(&rest, 2), k = divide_out(&rest, 5), l = divide_out(&rest, 7),
+                  m = divide_out(&rest, 11);
+        divide_out(&rest, 3);
+        if (rest == 1 && k <= 2 && l <= 1 && m <= 1 && k + l + m <= i)
+            return size;
+    }
+}
+
+/* Each copy of a replicated system gets the grid of the original. */
+static md_status set_grid(const md_job *job, const namd_config *config, int d, md_ewald *ewald, md_error *err)
+{
+    const int copies = job->options.replicate[d];
+    const double length = md_vec_length(job->state.cell.edge[d]) / copies;
+    const namd_key key = namd_on(config, NAMD_PME_GRID_X + d) ? NAMD_PME_GRID_X + d : NAMD_PME_SPACING;
+    if (!namd_given(config, key))
+        return namd_fail(config, NAMD_PME, err, "needs PMEGridSpacing or PMEGridSize%c", 'X' + d);
+    const double spacing = namd_given(config, NAMD_PME_SPACING) ? namd_real(config, NAMD_PME_SPACING) : 1.5;
+    const double least = ceil(length / spacing - 1e-9),
+                 wanted = key == NAMD_PME_SPACING ? least : namd_real(config, key);
+    if (wanted * copies > MAX_GRID)
+        return namd_fail(config, key, err, "gives %.0f grid points along an edge; the limit is %d",
+                         wanted * copies, MAX_GRID);
+    if (wanted < least)
+        return namd_fail(config, key, err, "is too small for an edge of %g A at a PMEGridSpacing of %g A",
+                         length, spacing);
+    ewald->grid[d] =
+        copies * (key == NAMD_PME_SPACING ? grid_size((int)fmax(least, ewald->order)) : (int)wanted);
+    return MD_OK;
+}
+
+static md_status set_ewald(md_job *job, const namd_config *config, md_interactions *in, md_error *err)
+{
+    md_ewald *ewald = &in->ewald;
+    const double remainder = namd_real(config, NAMD_PME_TOLERANCE) * in->cutoff;
+    if (md_cell_periodic_edges(&job->state.cell) < 3)
+        return namd_fail(config, NAMD_PME, err, "needs a cell: three cellBasisVectors, or extendedSystem");
+    if (remainder >= 0.5)
+        return namd_fail(config, NAMD_PME_TOLERANCE, err, "is too large for this cutoff");
+    ewald->beta = md_ewald_beta(in->cutoff, remainder);
+    ewald->order = (int)namd_integer(config, NAMD_PME_ORDER);
+    if (ewald->order < 4 || ewald->order > 8)
+        return namd_fail(config, NAMD_PME_ORDER, err, "must be from 4 to 8");
+    for (int d = 0; d < 3; d++)
+        MD_TRY(set_grid(job, config, d, ewald, err));
+    in->coulomb_form = MD_COULOMB_EWALD;
+    md_job_note(job, "The job's PME: Ewald coefficient %.6f, grid %d %d %d, order %d", ewald->beta,
+                ewald->grid[0], ewald->grid[1], ewald->grid[2], ewald->order);
+    return MD_OK;
+}
+
+static md_status set_switching(md_job *job, const namd_config *config, md_interactions *in, md_error *err)
+{
+    if (!namd_on(config, NAMD_SWITCHING)) {
+        if (namd_on(config, NAMD_FORCE_SWITCHING))
+            md_job_note(job, "Warning: vdwForceSwitching has no effect with switching off");
+        return MD_OK;
+    }
+    MD_TRY(namd_need(config, NAMD_SWITCH_DISTANCE, NAMD_SWITCHING, err));
+    in->switch_distance = namd_real(config, NAMD_SWITCH_DISTANCE);
+    in->coulomb_form = MD_COULOMB_SHIFT;
+    if (in->switch_distance > in->cutoff)
+        return namd_fail(config, NAMD_SWITCH_DISTANCE, err, "must not exceed the cutoff");
+    const bool force = namd_on(config, NAMD_FORCE_SWITCHING);
+    if (in->switch_distance < in->cutoff)
+        in->lj_form = force ? MD_LJ_FORCE_SWITCH_R3 : MD_LJ_SWITCH_R2;
+    else if (force)
+        return namd_fail(config, NAMD_SWITCH_DISTANCE, err,
+                         "must be less than the cutoff for vdwForceSwitching");
+    return MD_OK;
+}
+
+static md_status set_intervals(md_job *job, const namd_config *config, md_error *err)
+{
+    const int64_t pair = namd_integer(config, NAMD_PAIR_INTERVAL),
+                  mesh = namd_integer(config, NAMD_MESH_INTERVAL);
+    const bool separate = namd_on(config, NAMD_PME) && mesh > 0;
+    if (separate && (mesh % pair || mesh > INT32_MAX))
+        return namd_fail(config, NAMD_MESH_INTERVAL, err, "must be a multiple of nonbondedFreq, below 2^31");
+    md_protocol *protocol = &job->protocol;
+    protocol->pair_interval = (int)pair;
+    protocol->mesh_interval = (int)(separate ? mesh : pair);
+    if (namd_on(config, NAMD_ZERO_MOMENTUM)) {
+        protocol->momentum_interval =
+            ((MOMENTUM_INTERVAL - 1) / protocol->mesh_interval + 1) * protocol->mesh_interval;
+        md_job_note(job, "zeroMomentum is served by removing the centre-of-mass velocity every %d steps",
+                    protocol->momentum_interval);
+    }
+    return MD_OK;
+}
+
+md_status namd_set_interactions(namd_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    const namd_config *config = &session->config;
+    MD_TRY(namd_need(config, NAMD_CUTOFF, NAMD_KEY_COUNT, err));
+    const double cutoff = namd_real(config, NAMD_CUTOFF), width = md_cell_least_width(&job->state.cell);
+    if (2 * cutoff > width)
+        return namd_fail(config, NAMD_CUTOFF, err,
+                         "is too long for a cell that is %g A wide; the limit is half of that", width);
+
+    md_interactions *in = &job->protocol.interactions;
+    *in = (md_interactions){.cutoff = cutoff,
+                            .switch_distance = cutoff,
+                            .lj_form = MD_LJ_CUT,
+                            .coulomb_cutoff = cutoff,
+                            .coulomb_constant = NAMD_COULOMB / namd_real(config, NAMD_DIELECTRIC),
+                            .coulomb_form = MD_COULOMB_CUT,
+                            .pairs_follow_cutoff = true,
+                            .skip_fixed_terms = !namd_on(config, NAMD_FIXED_FORCES)};
+    MD_TRY(set_switching(job, config, in, err));
+    if (namd_on(config, NAMD_PME))
+        MD_TRY(set_ewald(job, config, in, err));
+    if (namd_on(config, NAMD_LJ_CORRECTION)) {
+        if (md_cell_periodic_edges(&job->state.cell) < 3)
+            return namd_fail(config, NAMD_LJ_CORRECTION, err,
+                             "needs a cell that is periodic along all three edges");
+        MD_TRY(md_set_lj_tail(in, &job->system, err));
+    }
+    job->protocol.constrain_start = true;
+    job->protocol.boltzmann = NAMD_BOLTZMANN;
+    return set_intervals(job, config, err);
+}
+
+static md_status set_thermostat(const namd_config *config, md_thermostat *thermostat, md_error *err)
+{
+    *thermostat = (md_thermostat){.kind = MD_THERMOSTAT_NONE};
+    if (namd_on(config, NAMD_LANGEVIN)) {
+        if (namd_on(config, NAMD_STOCHASTIC))
+            return namd_fail(config, NAMD_STOCHASTIC, err, "cannot be used with langevin");
+        MD_TRY(namd_need(config, NAMD_LANGEVIN_TEMP, NAMD_LANGEVIN, err));
+        MD_TRY(namd_need(config, NAMD_LANGEVIN_DAMPING, NAMD_LANGEVIN, err));
+        const double friction = namd_real(config, NAMD_LANGEVIN_DAMPING);
+        *thermostat =
+            (md_thermostat){.kind = MD_THERMOSTAT_LANGEVIN,
+                            .temperature = namd_real(config, NAMD_LANGEVIN_TEMP),
+                            .friction = friction,
+                            .hydrogen_friction = namd_on(config, NAMD_LANGEVIN_HYDROGEN) ? friction : 0};
+    } else if (namd_on(config, NAMD_STOCHASTIC)) {
+        MD_TRY(namd_need(config, NAMD_STOCHASTIC_TEMP, NAMD_STOCHASTIC, err));
+        MD_TRY(namd_need(config, NAMD_STOCHASTIC_PERIOD, NAMD_STOCHASTIC, err));
+        const namd_key interval =
+            namd_given(config, NAMD_STOCHASTIC_INTERVAL) ? NAMD_STOCHASTIC_INTERVAL : NAMD_STEPS_PER_CYCLE;
+        *thermostat = (md_thermostat){.kind = MD_THERMOSTAT_STOCHASTIC_RESCALE,
+                                      .temperature = namd_real(config, NAMD_STOCHASTIC_TEMP),
+                                      .time = namd_real(config, NAMD_STOCHASTIC_PERIOD),
+                                      .interval = (int)namd_integer(config, interval)};
+    }
+    return MD_OK;
+}
+
+md_status namd_set_dynamics(namd_session *session, md_error *err)
+{
+    const namd_config *config = &session->config;
+    md_protocol *protocol = &session->job->protocol;
+    protocol->timestep = namd_real(config, NAMD_TIMESTEP) / 1000;
+    protocol->restraint_scale = namd_real(config, NAMD_RESTRAINT_SCALE);
+    const bool drifts =
+        session->anchored || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
+    protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));
+    return set_thermostat(config, &protocol->thermostat, err);
+}

@@ -1,0 +1,89 @@
+/* session.h: a NAMD job while its script runs, and what the files of this dialect do with it. */
+#ifndef ANYMD_DIALECT_NAMD_SESSION_H
+#define ANYMD_DIALECT_NAMD_SESSION_H
+
+#include "dialect/job.h"
+#include "dialect/namd/keywords.h"
+#include "format/dcd.h"
+#include "format/pdb.h"
+#include "model/wrap.h"
+
+/* NAMD's own constants. */
+#define NAMD_COULOMB 332.0636
+#define NAMD_BOLTZMANN 0.001987191
+#define NAMD_BAR 69500.0
+
+/* Sums over the samples since they were last used. Pressures are atomic and then by group. */
+typedef struct {
+    int64_t samples;
+    double temperature;
+    md_tensor pressure[2];
+} namd_average;
+
+typedef struct {
+    int64_t run_start, sample_interval;
+    int64_t last_step; /* that was sampled in this run; -1 for none */
+    bool has_title, has_smoothing;
+    double smoothing; /* the running mean in TOTAL3 */
+    namd_average for_energies, for_pressures, for_rescaling;
+} namd_log;
+
+typedef struct {
+    md_dcd dcd[2]; /* positions and velocities */
+    md_output xst;
+    char *trajectory[3]; /* the names of those three */
+    md_wrapper wrapper;
+    md_pdb template; /* occupancy and beta for PDB output */
+} namd_outputs;
+
+typedef struct {
+    md_job *job;
+    namd_config config;
+    namd_log log;
+    namd_outputs outputs;
+
+    bool started, has_run;
+    int64_t step, steps_done, steps_since_rescaling;
+    int64_t free_coordinates; /* degrees of freedom, the centre of mass included */
+    bool anchored;            /* by fixed atoms or restraints */
+    uint64_t draws;           /* numbers the next set of random velocities */
+    md_state checkpoint;
+} namd_session;
+
+/* inputs.c: reads the job's system and state, and replicates them. Random velocities are left for the caller.
+ */
+md_status namd_read_inputs(namd_session *session, md_error *err);
+
+/* protocol.c: the interactions, once, and the settings that may change between runs. */
+md_status namd_set_interactions(namd_session *session, md_error *err);
+md_status namd_set_dynamics(namd_session *session, md_error *err);
+
+/* log.c and outputs.c: each adds at most this many observers, for a run that begins at the current step. */
+enum { NAMD_MAX_OBSERVERS = 4 };
+int namd_log_observers(namd_session *session, md_observer *observers);
+int namd_output_observers(namd_session *session, md_observer *observers);
+extern const char *const namd_energy_names[MD_E_COUNT];
+
+/* outputs.c: checking touches no file. Beginning a run starts the XST file and follows renamed trajectories.
+ */
+md_status namd_check_outputs(const namd_session *session, md_error *err);
+md_status namd_begin_outputs(namd_session *session, md_error *err);
+/* Writes prefix.coor, .vel and .xsc. */
+md_status namd_write_output(namd_session *session, const char *prefix, md_error *err);
+md_status namd_close_outputs(namd_outputs *outputs, md_error *err);
+
+/* run.c: the script's commands. All but namd_start need a session that is started and a job that is not
+ * finished. */
+md_status namd_start(namd_session *session, md_error *err);
+md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_error *err);
+md_status namd_reinitialise_velocities(namd_session *session, double temperature, md_error *err);
+md_status namd_scale_velocities(namd_session *session, double factor, md_error *err);
+md_status namd_save_checkpoint(namd_session *session, md_error *err);
+md_status namd_revert(namd_session *session, md_error *err);
+/* Runs what `numsteps` or --steps still asks for, and writes the final files. */
+md_status namd_finish(namd_session *session, md_error *err);
+
+/* script.c: evaluates the script and finishes the job. */
+md_status namd_evaluate(namd_session *session, const char *path, md_error *err);
+
+#endif

@@ -1,0 +1,17 @@
+/* spelling.h: the nearest known name to one that was mistyped. Letter case is ignored. */
+#ifndef ANYMD_DIALECT_SPELLING_H
+#define ANYMD_DIALECT_SPELLING_H
+
+#include "format/text.h"
+
+/* Set `typed` and zero the rest. `nearest` stays empty while nothing is close. */
+typedef struct {
+    const char *typed;
+    md_word nearest;
+    size_t edits;
+} md_spelling;
+
+/* Considers each of the blank-separated names, which must outlive the search. */
+void md_spelling_offer(md_spelling *search, const char *names);
+
+#endif
