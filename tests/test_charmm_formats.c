@@ -150,6 +150,7 @@ static void faults_name_the_line(void **unused)
         {true, "1 2 3 2 3 4", "1 2 3 2 4 3",
          "b.psf:19: no parameter file has the angle CA CB CA (atoms 2 4 3)"},
         {true, " 1 !NIMPHI: impropers\n 1 2 3 4", "", "no !NIMPHI section"},
+        {true, " 0 !NCRTERM", "", "no !NCRTERM section"},
         {true, "!NUMLP", "!OTHER", "atom 5 has no mass"},
         {false, "100 1.4", "100 1,4", "b.str:16:"},
         {false, "100 1.4", "100", "b.str:16: expected 2 atom types and 2 numbers"},

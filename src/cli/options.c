@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -90,12 +91,10 @@ static md_status read_path(option o, const char *text, const char **path, md_err
 {
     if (!*text)
         return bad_value(o, text, err);
-    char *folder = text[0] == '/' ? strdup("") : getcwd(NULL, 0), *joined;
-    if (!folder)
+    char folder[PATH_MAX] = "", *joined;
+    if (text[0] != '/' && !getcwd(folder, sizeof folder))
         return md_fail(err, MD_FAILED, "cannot find the current folder: %s", strerror(errno));
-    const int length = asprintf(&joined, "%s%s%s", folder, text[0] == '/' ? "" : "/", text);
-    free(folder);
-    if (length < 0)
+    if (asprintf(&joined, "%s%s%s", folder, *folder ? "/" : "", text) < 0)
         return md_out_of_memory(err);
     free((void *)*path);
     *path = joined;

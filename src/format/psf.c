@@ -14,6 +14,7 @@ typedef struct {
     const char *cursor; /* within a list of numbers */
     md_system *system;
     md_psf_terms terms;
+    bool announces_cmap;
 } reader;
 
 typedef struct {
@@ -229,9 +230,11 @@ static md_status read_atoms(reader *in, md_error *err)
     md_words_split(in->text.line, flag, 8);
     if (!md_word_is(flag[0], "PSF"))
         return md_text_fail(&in->text, err, "a structure file begins with PSF");
-    for (int i = 1; i < 8; i++)
+    for (int i = 1; i < 8; i++) {
         if (md_word_is(flag[i], "DRUDE"))
             return md_text_fail(&in->text, err, "Drude force fields are not supported");
+        in->announces_cmap |= md_word_is(flag[i], "CMAP");
+    }
     header section;
     do
         MD_TRY(md_text_need_line(&in->text, "the !NATOM section", err));
@@ -257,7 +260,9 @@ static md_status read_file(reader *in, md_error *err)
         if (whole && md_word_next(&in->cursor).length)
             return md_text_fail(&in->text, err, "this section is longer than its header says");
     }
-    for (int kind = 0; kind < MD_PARAMETER_CMAP; kind++)
+    /* Cross-terms come last, so a file that was cut short would lose them without a word. */
+    const bool needs_cmap = in->announces_cmap && in->terms.parameters->cmap_values.count;
+    for (int kind = 0; kind < MD_PARAMETER_CMAP + needs_cmap; kind++)
         if (!(seen & 1U << kind))
             return md_text_fail(&in->text, err, "the file has no !%s section", term_sections[kind]);
     return md_psf_finish(&in->terms, err);

@@ -53,7 +53,7 @@
     X(TIMESTEP,            "timestep",                      POSITIVE,    "1",     FREE) \
     X(FIRST_STEP,          "firsttimestep",                 COUNT,       "0",     FREE) \
     X(LAST_STEP,           "numsteps",                      COUNT,       NULL,    FREE) \
-    X(STEPS_PER_CYCLE,     "stepspercycle",                 INTERVAL,    "20",    FIXED) \
+    X(STEPS_PER_CYCLE,     "stepspercycle",                 INTERVAL,    "20",    FREE) \
     X(PAIR_INTERVAL,       "nonbondedFreq",                 INTERVAL,    "1",     FIXED) \
     X(MESH_INTERVAL,       "fullElectFrequency",            COUNT,       "0",     FIXED) \
     X(MTS_ALGORITHM,       "MTSAlgorithm",                  CHOICE,      "impulse verletI", FIXED) \

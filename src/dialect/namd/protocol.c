@@ -29,7 +29,7 @@ static int grid_size(int least)
 }
 
 /* Each copy of a replicated system gets the grid of the original. */
-static md_status set_grid(const md_job *job, const namd_config *config, int d, md_ewald *ewald, md_error *err)
+static md_status set_grid(md_job *job, const namd_config *config, int d, md_ewald *ewald, md_error *err)
 {
     const int copies = job->options.replicate[d];
     const double length = md_vec_length(job->state.cell.edge[d]) / copies;
@@ -42,9 +42,11 @@ static md_status set_grid(const md_job *job, const namd_config *config, int d, m
     if (wanted * copies > MAX_GRID)
         return namd_fail(config, key, err, "gives %.0f grid points along an edge; the limit is %d",
                          wanted * copies, MAX_GRID);
+    if (key != NAMD_PME_SPACING && wanted * copies < ewald->order)
+        return namd_fail(config, key, err, "must be at least PMEInterpOrder");
     if (wanted < least)
-        return namd_fail(config, key, err, "is too small for an edge of %g A at a PMEGridSpacing of %g A",
-                         length, spacing);
+        md_job_note(job, "Warning: PMEGridSize%c leaves more than %g A between grid points", 'X' + d,
+                    spacing);
     ewald->grid[d] =
         copies * (key == NAMD_PME_SPACING ? grid_size((int)fmax(least, ewald->order)) : (int)wanted);
     return MD_OK;

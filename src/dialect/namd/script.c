@@ -162,11 +162,13 @@ static md_status evaluate(interpreter *in, Tcl_Interp *tcl, const char *path)
     MD_TRY(in->status);
     if (code != TCL_OK && !in->stopped)
         return tcl_error(tcl, session->config.path, in->err);
-    if (in->stopped && !session->started) /* as in NAMD, an early `exit` runs nothing */
-        return md_job_is_static(session->job)
-                   ? md_fail(in->err, MD_BAD_INPUT, "%s: the script exits before it builds a system",
-                             session->config.path)
-                   : MD_OK;
+    if (in->stopped && !session->started) {
+        if (md_job_is_static(session->job))
+            return md_fail(in->err, MD_BAD_INPUT, "%s: the script exits before it builds a system",
+                           session->config.path);
+        md_job_note(session->job, "The script exits before any run, so nothing is simulated");
+        return MD_OK;
+    }
     MD_TRY(namd_start(session, in->err));
     return session->job->finished ? MD_OK : namd_finish(session, in->err);
 }
