@@ -1,12 +1,18 @@
 #include "pme/plan.h"
 
-#include "pme/splitting.h"
-#include "pme/window.h"
+#include "model/units.h"
+#include "pme/mesh_search.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_ORDER = 4, MAX_GRID = 4096 };
+static const double least_coulomb_cutoff = 6; /* A */
+
+/* A tuned plan aims at this share of the job's own error, which covers the scatter of the estimates. */
+static const double error_margin = 0.9;
+
+/* The table of F serves until the cell has shrunk by this factor. */
+static const double room_to_shrink = 1.5;
 
 static md_status check_request(const md_cell *cell, const md_interactions *interactions, md_error *err)
 {
@@ -17,49 +23,150 @@ static md_status check_request(const md_cell *cell, const md_interactions *inter
           isfinite(ewald->beta * interactions->coulomb_cutoff)))
         return md_fail(err, MD_BAD_INPUT, "PME needs a positive cutoff and Ewald coefficient, not %g and %g",
                        interactions->coulomb_cutoff, ewald->beta);
-    if (ewald->order < LEAST_ORDER || ewald->order > MD_MAX_MESH_ORDER)
-        return md_fail(err, MD_BAD_INPUT, "the PME order is %d; use %d to %d", ewald->order, LEAST_ORDER,
-                       MD_MAX_MESH_ORDER);
+    if (ewald->order < MD_LEAST_MESH_ORDER || ewald->order > MD_MAX_MESH_ORDER)
+        return md_fail(err, MD_BAD_INPUT, "the PME order is %d; use %d to %d", ewald->order,
+                       MD_LEAST_MESH_ORDER, MD_MAX_MESH_ORDER);
     for (int d = 0; d < 3; d++)
-        if (ewald->grid[d] < ewald->order || ewald->grid[d] > MAX_GRID)
+        if (ewald->grid[d] < ewald->order || ewald->grid[d] > MD_MAX_GRID)
             return md_fail(err, MD_BAD_INPUT, "a PME grid size is %d; use %d to %d", ewald->grid[d],
-                           ewald->order, MAX_GRID);
+                           ewald->order, MD_MAX_GRID);
     return MD_OK;
+}
+
+static md_status set_mesh(md_mesh_plan *plan, const md_window *window, const int grid[3], const int modes[3],
+                          md_error *err)
+{
+    plan->order = window->order;
+    memcpy(plan->window, window->piece, sizeof plan->window);
+    md_mesh_plan_free(plan);
+    for (int d = 0; d < 3; d++) {
+        plan->grid[d] = grid[d];
+        plan->modes[d] = modes[d];
+        plan->deconvolution[d] = calloc((size_t)modes[d] + 1, sizeof(double));
+        if (!plan->deconvolution[d])
+            return md_out_of_memory(err);
+    }
+    return MD_OK;
+}
+
+static md_status plan_as_written(md_mesh_plan *plan, md_medium *medium, const md_system *system,
+                                 const md_cell *cell, const md_interactions *interactions, md_error *err)
+{
+    const md_ewald *ewald = &interactions->ewald;
+    memset(plan, 0, sizeof *plan);
+    MD_TRY(check_request(cell, interactions, err));
+    MD_TRY(md_split_gaussian(plan, interactions->coulomb_cutoff, ewald->beta, err));
+    MD_TRY(md_medium_describe(medium, system, cell, interactions->coulomb_constant, err));
+    plan->error = plan->requested_error =
+        medium->error_scale * sqrt(md_ewald_variance(medium, cell, interactions));
+
+    const md_window spline = md_window_bspline(ewald->order);
+    const int *grid = ewald->grid;
+    MD_TRY(set_mesh(plan, &spline, grid, (int[]){grid[0] / 2, grid[1] / 2, grid[2] / 2}, err));
+    const bool odd = ewald->order % 2;
+    plan->grid_shift = odd ? 0.5 : 0;
+    for (int d = 0; d < 3; d++)
+        for (int m = 0; m <= plan->modes[d]; m++) {
+            /* An odd order has a zero at the Nyquist frequency; by custom it takes its neighbours' value. */
+            const int safe = odd && 2 * m == grid[d] ? m - 1 : m;
+            plan->deconvolution[d][m] = md_bspline_deconvolution(&spline, 2 * MD_PI * safe / grid[d]);
+        }
+    return MD_OK;
+}
+
+static md_status free_on_failure(md_mesh_plan *plan, md_status status)
+{
+    if (status != MD_OK)
+        md_mesh_plan_free(plan);
+    return status;
 }
 
 md_status md_mesh_plan_exact(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
                              const md_interactions *interactions, md_error *err)
 {
-    (void)system;
-    const md_ewald *ewald = &interactions->ewald;
-    memset(plan, 0, sizeof *plan);
-    MD_TRY(check_request(cell, interactions, err));
-    MD_TRY(md_split_gaussian(plan, interactions->coulomb_cutoff, ewald->beta, err));
+    md_medium medium;
+    return free_on_failure(plan, plan_as_written(plan, &medium, system, cell, interactions, err));
+}
 
-    const md_window spline = md_window_bspline(ewald->order);
-    plan->order = ewald->order;
-    plan->grid_shift = ewald->order % 2 ? 0.5 : 0;
-    memcpy(plan->window, spline.piece, sizeof plan->window);
-    for (int d = 0; d < 3; d++) {
-        plan->grid[d] = ewald->grid[d];
-        plan->modes[d] = ewald->grid[d] / 2;
-        plan->deconvolution[d] = calloc((size_t)plan->modes[d] + 1, sizeof(double));
-        if (!plan->deconvolution[d]) {
-            md_mesh_plan_free(plan);
-            return md_out_of_memory(err);
+static double largest_wave_number(const md_cell *cell, const int modes[3])
+{
+    md_vec dual[3];
+    md_cell_dual(cell, dual);
+    double largest = 0;
+    for (int y = -1; y <= 1; y += 2)
+        for (int z = -1; z <= 1; z += 2) {
+            const md_vec corner = md_vec_step(md_vec_scale(modes[0], dual[0]), y * modes[1], dual[1]);
+            largest = fmax(largest, md_vec_length(md_vec_step(corner, z * modes[2], dual[2])));
         }
+    return 2 * MD_PI * largest;
+}
+
+static md_status adopt(md_mesh_plan *plan, const md_mesh_choice *choice, const md_cell *cell, md_error *err)
+{
+    const md_mesh_design *design = &choice->design;
+    md_split_compact(plan, design->cutoff, &design->mix,
+                     room_to_shrink * largest_wave_number(cell, choice->modes));
+    MD_TRY(set_mesh(plan, &design->window, choice->grid, choice->modes, err));
+    plan->grid_shift = 0;
+    for (int d = 0; d < 3; d++)
         for (int m = 0; m <= plan->modes[d]; m++)
-            plan->deconvolution[d][m] = md_bspline_deconvolution(&spline, m, plan->grid[d]);
-    }
+            plan->deconvolution[d][m] =
+                pow(md_window_transform(&design->window, 2 * MD_PI * m / plan->grid[d]), -2);
     return MD_OK;
+}
+
+static md_status find_lj_share(const md_system *system, double *share, md_error *err)
+{
+    const size_t types = (size_t)system->lj_type_count;
+    bool *has_lj = calloc(types + 1, sizeof *has_lj);
+    if (!has_lj)
+        return md_out_of_memory(err);
+    for (size_t i = 0; i < types * types; i++)
+        if (system->lj.at[i].c12 != 0 || system->lj.at[i].c6 != 0 || system->lj.at[i].c4 != 0)
+            has_lj[i / types] = true;
+    size_t count = 0;
+    for (size_t i = 0; i < system->atoms.count; i++)
+        count += has_lj[system->atoms.at[i].lj_type];
+    *share = count ? (double)count / (double)system->atoms.count : 0;
+    free(has_lj);
+    return MD_OK;
+}
+
+static md_status tune(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
+                      const md_interactions *interactions, const md_mesh_costs *costs, bool keep_cutoff,
+                      md_error *err)
+{
+    md_medium medium;
+    MD_TRY(plan_as_written(plan, &medium, system, cell, interactions, err));
+    const double cutoff = interactions->coulomb_cutoff;
+    md_mesh_search search = {
+        .medium = &medium,
+        .cell = cell,
+        .costs = costs,
+        .atoms = (double)system->atoms.count,
+        .lj_cutoff = interactions->cutoff,
+        .least_cutoff = keep_cutoff ? cutoff : fmin(cutoff, least_coulomb_cutoff),
+        .most_cutoff = cutoff,
+        .variance = error_margin * error_margin * md_ewald_variance(&medium, cell, interactions),
+    };
+    MD_TRY(find_lj_share(system, &search.lj_share, err));
+    search.workspace = malloc(sizeof *search.workspace);
+    if (!search.workspace)
+        return md_out_of_memory(err);
+    md_mesh_choice choice;
+    const bool found = md_mesh_choose(&search, plan, &choice);
+    free(search.workspace);
+    if (!found)
+        return MD_OK;
+    plan->error = medium.error_scale * sqrt(choice.variance);
+    return adopt(plan, &choice, cell, err);
 }
 
 md_status md_mesh_plan_tuned(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
                              const md_interactions *interactions, const md_mesh_costs *costs,
                              bool keep_cutoff, md_error *err)
 {
-    (void)costs, (void)keep_cutoff;
-    return md_mesh_plan_exact(plan, system, cell, interactions, err);
+    return free_on_failure(plan, tune(plan, system, cell, interactions, costs, keep_cutoff, err));
 }
 
 void md_mesh_plan_free(md_mesh_plan *plan)

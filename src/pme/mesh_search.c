@@ -1,0 +1,218 @@
+#include "pme/mesh_search.h"
+
+#include "model/units.h"
+
+#include <math.h>
+
+static const double least_spacing = 0.3; /* A */
+
+typedef struct {
+    md_mesh_design design;
+    double cost; /* infinite if no spacing is fine enough */
+} candidate;
+
+static double pair_cost(const md_mesh_search *search, double cutoff, int smooth_degree)
+{
+    const md_mesh_costs *costs = search->costs;
+    const double coulomb = pow(cutoff + costs->list_margin, 3),
+                 lj = pow(search->lj_cutoff + costs->list_margin, 3);
+    const double reach_cubed = coulomb + search->lj_share * search->lj_share * fmax(0, lj - coulomb);
+    const double pairs =
+        search->atoms * search->atoms / md_cell_volume(search->cell) * 2 * MD_PI / 3 * reach_cubed;
+    return pairs * (costs->pair + costs->pair_degree * (smooth_degree - 1 - MD_SHORT_FORCE_DEGREE));
+}
+
+static double stencil_cost(const md_mesh_search *search, int order)
+{
+    return search->costs->stencil_point * search->atoms * order * order * order;
+}
+
+/* The transform goes from real to complex along the last axis, and then along the two others. */
+static double grid_cost(const md_mesh_costs *costs, const double grid[3], const double modes[3])
+{
+    const double x = 2 * modes[0] + 1, y = 2 * modes[1] + 1, z = modes[2] + 1;
+    const double points = grid[0] * grid[1] * grid[2];
+    const double terms = 2 * points * z + 4 * grid[0] * grid[1] * y * z + 4 * grid[0] * x * y * z;
+    return costs->grid_point * points + costs->transform_term * 2 * terms;
+}
+
+static double plan_cost(const md_mesh_search *search, const md_mesh_plan *plan)
+{
+    const double grid[3] = {plan->grid[0], plan->grid[1], plan->grid[2]};
+    const double modes[3] = {plan->modes[0], plan->modes[1], plan->modes[2]};
+    return pair_cost(search, plan->cutoff, plan->smooth_degree) + stencil_cost(search, plan->order) +
+           grid_cost(search->costs, grid, modes);
+}
+
+/* Sizes are not rounded here, so that the cost is smooth. */
+static double design_cost(const md_mesh_search *search, const md_mesh_design *design)
+{
+    double grid[3], modes[3];
+    for (int d = 0; d < 3; d++) {
+        const double length = md_vec_length(search->cell->edge[d]);
+        grid[d] = length / design->spacing;
+        modes[d] = design->band * length / (2 * MD_PI) - 0.5;
+    }
+    return pair_cost(search, design->cutoff, design->mix.count) + stencil_cost(search, design->window.order) +
+           grid_cost(search->costs, grid, modes);
+}
+
+/* Finds the widest spacing that is accurate enough, by secant steps in logarithms, refitting on the way. */
+static candidate fit_spacing(const md_mesh_search *search, md_mesh_design design)
+{
+    const double widest = MD_PI / design.band;
+    double power = 2.0 * design.window.order, last_excess = 0, last_step = 0;
+    design.spacing = fmin(design.spacing, widest);
+    for (int trial = 0; trial < 10 && design.spacing >= least_spacing; trial++) {
+        const double excess =
+            log(md_design_improve(search->medium, &design, search->workspace) / search->variance);
+        if (!isfinite(excess))
+            break;
+        if (trial)
+            power = (excess - last_excess) / last_step;
+        if (trial > 1 && power < 1 && excess > 0) /* the dropped modes alone err too much */
+            break;
+        const double wanted = -excess / fmin(fmax(power, 2), 3.0 * design.window.order);
+        last_step = fmin(fmin(fmax(wanted, -0.3), 0.3), log(widest / design.spacing));
+        last_excess = excess;
+        design.spacing *= exp(last_step);
+        if (fabs(last_step) < 0.006)
+            return (candidate){design, design_cost(search, &design)};
+    }
+    return (candidate){design, INFINITY};
+}
+
+static bool accept(const md_mesh_search *search, candidate *best, md_mesh_design design)
+{
+    const candidate trial = fit_spacing(search, design);
+    if (!(trial.cost < best->cost))
+        return false;
+    *best = trial;
+    return true;
+}
+
+static bool try_band(const md_mesh_search *search, candidate *best, double factor)
+{
+    md_mesh_design design = best->design;
+    design.band *= factor;
+    return accept(search, best, design);
+}
+
+/* The whole design scales with its cutoff, which leaves little to refit. */
+static bool try_cutoff(const md_mesh_search *search, candidate *best, double change)
+{
+    md_mesh_design design = best->design;
+    design.cutoff = fmin(fmax(design.cutoff + change, search->least_cutoff), search->most_cutoff);
+    const double scale = design.cutoff / best->design.cutoff;
+    design.spacing *= scale;
+    design.band /= scale;
+    return scale != 1 && accept(search, best, design);
+}
+
+static void descend(const md_mesh_search *search, candidate *best, double band_factor, double cutoff_step)
+{
+    if (!try_band(search, best, 1 / band_factor))
+        band_factor = 1 / band_factor;
+    while (try_band(search, best, 1 / band_factor))
+        continue;
+    if (!try_cutoff(search, best, -cutoff_step))
+        cutoff_step = -cutoff_step;
+    while (try_cutoff(search, best, -cutoff_step))
+        continue;
+}
+
+/* Starts from the lengths of `guess`, and widens the band until some spacing will do. */
+static candidate best_of_kind(const md_mesh_search *search, md_mesh_design guess, int balls, int order)
+{
+    guess.mix = (md_ball_mix){.count = balls};
+    guess.window = md_window_bspline(order);
+    candidate best = {guess, INFINITY};
+    for (int trial = 0; trial < 4 && !isfinite(best.cost); trial++) {
+        guess.spacing = fmin(guess.spacing, MD_PI / guess.band);
+        md_design_improve(search->medium, &guess, search->workspace);
+        accept(search, &best, guess);
+        guess.band *= 1.3;
+    }
+    if (isfinite(best.cost))
+        descend(search, &best, 1.08, 1);
+    return best;
+}
+
+static bool is_smooth(int size)
+{
+    for (int factor = 2; factor <= 7; factor++)
+        while (size % factor == 0)
+            size /= factor;
+    return size == 1;
+}
+
+/* Sets whole sizes of at least the given fineness, and refits the design to their mean. */
+static bool round_sizes(const md_mesh_search *search, double spacing, double band, md_mesh_choice *choice)
+{
+    md_mesh_design *design = &choice->design;
+    double axis_spacing[3], axis_band[3];
+    for (int d = 0; d < 3; d++) {
+        const double length = md_vec_length(search->cell->edge[d]);
+        if (length / spacing > MD_MAX_GRID)
+            return false;
+        choice->modes[d] = (int)fmax(1, band * length / (2 * MD_PI));
+        int size =
+            (int)fmax(ceil(length / spacing), fmax(2 * design->window.order, 2 * choice->modes[d] + 1));
+        while (search->costs->smooth_sizes && !is_smooth(size))
+            size++;
+        choice->grid[d] = size;
+        axis_spacing[d] = length / size;
+        axis_band[d] = 2 * MD_PI * (choice->modes[d] + 0.5) / length;
+    }
+    design->spacing = cbrt(axis_spacing[0] * axis_spacing[1] * axis_spacing[2]);
+    design->band = cbrt(axis_band[0] * axis_band[1] * axis_band[2]);
+    md_design_improve(search->medium, design, search->workspace);
+    choice->variance = 0;
+    for (int d = 0; d < 3; d++) {
+        md_mesh_design axis = *design;
+        axis.spacing = axis_spacing[d];
+        axis.band = axis_band[d];
+        choice->variance += md_design_variance(search->medium, &axis) / 3;
+    }
+    return choice->variance <= search->variance;
+}
+
+static bool settle(const md_mesh_search *search, const md_mesh_design *design, md_mesh_choice *choice)
+{
+    choice->design = *design;
+    for (int trial = 0; trial < 40; trial++) {
+        const double finer = pow(1.005, trial);
+        if (round_sizes(search, 1.015 * design->spacing / finer, design->band * finer, choice))
+            return true;
+    }
+    return false;
+}
+
+bool md_mesh_choose(const md_mesh_search *search, const md_mesh_plan *rival, md_mesh_choice *choice)
+{
+    const double rival_cost = plan_cost(search, rival), cutoff = search->most_cutoff;
+    /* The error falls about exponentially with band times cutoff. */
+    const double band = fmax(6, -0.5 * log(search->variance * cutoff) + 1) / cutoff;
+    candidate best = {{.cutoff = cutoff, .spacing = 1.7 / band, .band = band}, INFINITY};
+    const int ball_counts[] = {MD_SHORT_FORCE_DEGREE + 1, MD_LONG_FORCE_DEGREE + 1};
+    for (int i = 0; i < 2; i++) {
+        double previous_cost = INFINITY;
+        for (int order = MD_LEAST_MESH_ORDER; order <= MD_MAX_MESH_ORDER; order++) {
+            const double least_cost =
+                pair_cost(search, search->least_cutoff, ball_counts[i]) + stencil_cost(search, order);
+            if (least_cost >= fmin(best.cost, rival_cost))
+                break;
+            const candidate found = best_of_kind(search, best.design, ball_counts[i], order);
+            if (found.cost < best.cost)
+                best = found;
+            if (found.cost > previous_cost)
+                break;
+            previous_cost = found.cost;
+        }
+    }
+    if (!isfinite(best.cost))
+        return false;
+    descend(search, &best, 1.03, 0.5);
+    descend(search, &best, 1.015, 0.25);
+    return best.cost < rival_cost && settle(search, &best.design, choice);
+}
