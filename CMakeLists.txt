@@ -9,7 +9,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # Assertions catch bugs that would otherwise be wrong numbers, so release builds keep them.
 set(CMAKE_C_FLAGS_RELEASE "-O2")
-add_compile_options(-Wall -Wextra -Werror -fno-math-errno)
+# Lane types never cross a function's boundary, so their calling convention does not matter.
+add_compile_options(-Wall -Wextra -Werror -Wno-psabi -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE ANYMD_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
 
@@ -19,9 +20,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson tcl8.6)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels)\\.c$")
+list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|offload/probe)\\.c$")
 add_library(core STATIC ${sources})
-target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m)
+target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+include(src/offload/kernels.cmake)
 
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
   add_executable(anymd src/cli/main.c)

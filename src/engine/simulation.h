@@ -10,7 +10,12 @@
 
 typedef struct md_simulation md_simulation;
 
-typedef enum { MD_SCHEDULE_AUTO, MD_SCHEDULE_STAGED } md_schedule;
+/* All three give the same bits. The others are slower than the automatic one, and show each phase's time. */
+typedef enum {
+    MD_SCHEDULE_AUTO,      /* many steps in one region; on a GPU, the mesh overlaps the other forces */
+    MD_SCHEDULE_STAGED,    /* a region for each phase */
+    MD_SCHEDULE_SEQUENTIAL /* many steps in one region, one phase at a time */
+} md_schedule;
 
 /* Zero is the default of every field. */
 typedef struct {
@@ -56,7 +61,7 @@ typedef struct {
 md_status md_simulation_run(md_simulation *simulation, int64_t steps, const md_observer *observers,
                             int observer_count, md_error *err);
 
-enum { MD_MAX_PHASES = 24 };
+enum { MD_MAX_PHASES = 32 };
 
 /* Totals over all runs so far. */
 typedef struct {

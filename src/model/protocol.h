@@ -69,7 +69,7 @@ typedef struct {
     double restraint_scale; /* multiplies every position restraint */
 
     double timestep;
-    /* Impulse multiple time steps, counted from the start of each run. The mesh interval is a multiple of the
+    /* Impulse multiple time steps, counted from the last state given. The mesh interval is a multiple of the
      * pair interval. The fast part of Coulomb is 1/r - (3 - r^2/c^2)/(2c). Both are 1 for a single time step.
      */
     int pair_interval, mesh_interval;

@@ -1,4 +1,4 @@
-/* device.h: finding a device, and memory on it. */
+/* device.h: finding a device. */
 #ifndef ANYMD_OFFLOAD_DEVICE_H
 #define ANYMD_OFFLOAD_DEVICE_H
 
@@ -15,6 +15,19 @@ typedef struct {
     int threads; /* on the host; zero for every core that the process may use */
     int lanes;   /* on the host; zero for the processor's widest. Test builds also hold 32 and 64. */
 } md_device_request;
+
+typedef enum { MD_VECTORS_PLAIN, MD_VECTORS_AVX2, MD_VECTORS_AVX512 } md_vectors;
+
+typedef struct {
+    int number; /* OpenMP's */
+    bool host, gpu;
+    int teams; /* a GPU's multiprocessors, or threads */
+    md_vectors vectors;
+    char name[160];
+    char passed_over[320]; /* why a GPU that is present is not used; empty if there is none */
+} md_device;
+
+md_status md_device_open(md_device *device, const md_device_request *request, md_error *err);
 
 /* Gives `line` one line for each device, with the reason if it cannot be used. */
 void md_devices_describe(void (*line)(void *context, const char *text), void *context);

@@ -1,0 +1,120 @@
+#include "atoms/atoms.h"
+
+#include <math.h>
+
+static md_status merge_lj_types(md_atoms *atoms, const md_system *system, md_error *err)
+{
+    const size_t types = system->lj_type_count;
+    md_table rows = {.row_size = types * sizeof(md_lj)};
+    md_lj *none = calloc(types, sizeof *none);
+    bool *used = calloc(types, sizeof *used);
+    atoms->kernel_type = calloc(types, sizeof *atoms->kernel_type);
+    int32_t zero;
+    md_status status =
+        none && used && atoms->kernel_type ? md_table_intern(&rows, none, &zero, err) : md_out_of_memory(err);
+    for (size_t a = 0; status == MD_OK && a < system->atoms.count; a++)
+        used[system->atoms.at[a].lj_type] = true;
+    for (size_t i = 0; status == MD_OK && i < types; i++) {
+        if (!used[i])
+            continue;
+        md_lj *row = none;
+        for (size_t j = 0; j < types; j++) {
+            const md_lj lj = system->lj.at[i * types + j];
+            row[j] = used[j] && (lj.c12 != 0 || lj.c6 != 0 || lj.c4 != 0) ? lj : (md_lj){0};
+        }
+        status = md_table_intern(&rows, row, &atoms->kernel_type[i], err);
+    }
+    atoms->lj_types = (int32_t)rows.rows;
+    free(none);
+    free(used);
+    md_table_free(&rows);
+    return status;
+}
+
+md_status md_atoms_create(md_atoms *atoms, md_atom_view *view, md_memory *memory, const md_system *system,
+                          md_error *err)
+{
+    const size_t count = system->atoms.count;
+    *atoms = (md_atoms){0};
+    MD_TRY(md_groups_create(&atoms->groups, system, err));
+    MD_TRY(merge_lj_types(atoms, system, err));
+    const md_groups *groups = &atoms->groups;
+    atoms->staging = md_memory_scratch(memory, count, sizeof(md_vec));
+    double *charge = md_memory_scratch(memory, count, sizeof *charge);
+    int32_t *type = md_memory_scratch(memory, count, sizeof *type);
+    for (size_t a = 0; charge && type && a < count; a++) {
+        const md_atom *atom = &system->atoms.at[groups->input[a]];
+        charge[a] = atom->charge;
+        type[a] = atoms->kernel_type[atom->lj_type] | (atom->fixed ? MD_TYPE_FIXED : 0);
+    }
+    *view = (md_atom_view){
+        .count = (int32_t)count,
+        .groups = (int32_t)groups->groups.count,
+        .control = md_memory_new(memory, 1, sizeof(md_control)),
+        .position = md_memory_new(memory, count, sizeof(md_vec)),
+        .velocity = md_memory_new(memory, count, sizeof(md_vec)),
+        .output = md_memory_new(memory, count, sizeof(md_vec)),
+        .group = md_memory_copy(memory, groups->groups.at, groups->groups.count, sizeof(md_int2)),
+        .group_type =
+            md_memory_copy(memory, groups->types.bytes.at, groups->types.rows, sizeof(md_group_type)),
+        .charge = md_memory_copy_reals(memory, charge, count),
+        .type = md_memory_copy(memory, type, count, sizeof *type),
+        .slot = md_memory_new(memory, count, sizeof(int32_t)),
+        .image = md_memory_new(memory, count, sizeof(md_image)),
+        .anchor = md_memory_new(memory, count, 4 * memory->real_size),
+    };
+    free(charge);
+    free(type);
+    return md_memory_status(memory, err);
+}
+
+void md_atoms_free(md_atoms *atoms)
+{
+    md_groups_free(&atoms->groups);
+    free(atoms->kernel_type);
+    free(atoms->staging);
+}
+
+void md_atoms_set_cell(md_atom_view *view, const md_cell *cell)
+{
+    view->periodic_edges = md_cell_periodic_edges(cell);
+    md_cell_dual(cell, view->dual);
+    for (int e = 0; e < 3; e++) {
+        view->edge[e] = cell->edge[e];
+        if (e >= view->periodic_edges)
+            view->edge[e] = view->dual[e] = md_vec_of(0, 0, 0);
+    }
+    view->origin = view->center = cell->origin;
+    view->near2 = md_number_of(pow(md_cell_least_width(cell) / 2, 2));
+}
+
+void md_atoms_write_state(md_atoms *atoms, const md_atom_view *view, md_memory *memory, const md_state *state)
+{
+    const md_groups *groups = &atoms->groups;
+    md_vec *staging = atoms->staging, dual[3];
+    md_cell_dual(&state->cell, dual);
+    for (size_t g = 0; g < groups->groups.count; g++) {
+        const int first = groups->groups.at[g].x;
+        for (int a = first; a < first + md_groups_type(groups, g)->size; a++) {
+            staging[a] = state->position[groups->input[a]];
+            const md_vec arm = md_vec_sub(staging[a], staging[first]);
+            if (md_vec_dot(arm, arm) > view->near2.in_double)
+                staging[a] = md_vec_add(staging[first], md_cell_reduce(&state->cell, dual, arm));
+        }
+    }
+    md_memory_write(memory, view->position, staging, state->atoms * sizeof *staging);
+    for (size_t g = 0; g < groups->groups.count; g++) {
+        const md_group_type *type = md_groups_type(groups, g);
+        for (int m = 0, a = groups->groups.at[g].x; m < type->size; m++, a++)
+            staging[a] = type->inverse_mass[m] > 0 ? state->velocity[groups->input[a]] : md_vec_of(0, 0, 0);
+    }
+    md_memory_write(memory, view->velocity, staging, state->atoms * sizeof *staging);
+}
+
+void md_atoms_read(md_atoms *atoms, const md_atom_view *view, md_memory *memory, md_vec *to,
+                   const GLOBAL md_vec *from_device)
+{
+    md_memory_read(memory, atoms->staging, from_device, (size_t)view->count * sizeof *to);
+    for (int32_t a = 0; a < view->count; a++)
+        to[a] = atoms->staging[atoms->groups.internal[a]];
+}

@@ -1,0 +1,61 @@
+/* control.h: the small block through which kernels coordinate and report to the host. */
+#ifndef ANYMD_ATOMS_CONTROL_H
+#define ANYMD_ATOMS_CONTROL_H
+
+#include "model/system.h"
+#include "offload/types.h"
+
+/* Where each quantity lies among the words that a phase sums. Symmetric tensors keep six elements. */
+enum {
+    MD_W_TOO_LARGE = 0,
+
+    MD_W_VIRIAL = 1,
+    MD_W_ENERGY = MD_W_VIRIAL + 9,
+    MD_FORCE_SUMS = (MD_W_ENERGY + MD_E_COUNT + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
+
+    MD_W_KINETIC_BEFORE = 1,
+    MD_W_KINETIC_AFTER,
+    MD_W_KINETIC,
+    MD_W_MOMENTUM,
+    MD_W_KINETIC_TENSOR = MD_W_MOMENTUM + 3,
+    MD_W_GROUP_KINETIC_TENSOR = MD_W_KINETIC_TENSOR + 6,
+    MD_W_CONSTRAINT_VIRIAL = MD_W_GROUP_KINETIC_TENSOR + 6,
+    MD_W_INTERNAL_VIRIAL = MD_W_CONSTRAINT_VIRIAL + 6, /* about each group's centre of mass */
+    MD_W_FIXED_VIRIAL = MD_W_INTERNAL_VIRIAL + 9,
+    MD_MOTION_SUMS = (MD_W_FIXED_VIRIAL + 9 + MD_SUM_WORDS - 1) / MD_SUM_WORDS
+};
+
+enum { MD_CLOCKS = 32 };
+
+/* A place in a job; engine/job.h numbers the phases. */
+typedef struct {
+    int32_t phase, round;
+} md_cursor;
+
+typedef struct {
+    md_counter barrier;
+
+    int32_t slots;                      /* in use since the last sort */
+    int32_t reach;                      /* the bits of a float: the largest squared distance within a group */
+    int32_t wide_used;                  /* some force is in the wide accumulators */
+    int32_t capped;                     /* 1 + the slot of a force too large even for those */
+    int32_t culprit;                    /* 1 + an atom that raised MD_FLAG_BLOWN_UP */
+    int32_t most_masked, most_unmasked; /* list lengths that did not fit */
+
+    md_cursor last; /* the last phase that a region ran */
+
+    /* These only grow, and may wrap; the host takes differences. */
+    md_sum force_sums[MD_FORCE_SUMS], motion_sums[MD_MOTION_SUMS], coupling_sum;
+    int64_t list_builds, nanoseconds[MD_CLOCKS];
+
+    /* The host does not read these. */
+    md_counter spread_done, transform_round, mesh_done;
+    md_counter search_queues[MD_QUEUES], pair_queues[MD_QUEUES], gather_queues[MD_QUEUES];
+} md_control;
+
+/* How many times over each level of force counts in an evaluation. The mesh's is zero if the pairs' is. */
+typedef struct {
+    int32_t bonded, pair, mesh;
+} md_weights;
+
+#endif

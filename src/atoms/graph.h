@@ -1,0 +1,17 @@
+/* graph.h: each atom's partners in a list of pairs. */
+#ifndef ANYMD_ATOMS_GRAPH_H
+#define ANYMD_ATOMS_GRAPH_H
+
+#include "model/system.h"
+
+/* Atom a's partners are partner[first[a]] up to partner[first[a + 1]], in rising order and each once. */
+typedef struct {
+    int32_t *first, *partner;
+} md_graph;
+
+/* `number` renumbers the atoms, or is NULL. Free the graph whatever the result. */
+md_status md_graph_create(md_graph *graph, size_t atoms, const md_atom_pair *pairs, size_t count,
+                          const int32_t *number, md_error *err);
+void md_graph_free(md_graph *graph);
+
+#endif

@@ -1,0 +1,195 @@
+#include "atoms/groups.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A group while it is being gathered, stored at its first member. */
+typedef struct {
+    int32_t parent; /* of this atom; itself if it leads a group */
+    int32_t size, member[MD_GROUP_ATOMS];
+    int32_t constraint[MD_GROUP_ATOMS]; /* 1 + its number, laid out as md_group_type.length2 */
+    int32_t degree;
+} draft;
+
+static bool holds(const md_system *system, const md_constraint *constraint)
+{
+    return !system->atoms.at[constraint->atom[0]].fixed || !system->atoms.at[constraint->atom[1]].fixed;
+}
+
+/* A star's centre has the most constraints, and a triangle's the most mass. */
+static bool outranks(const md_system *system, const draft *drafts, int32_t a, int32_t b)
+{
+    if (drafts[a].degree != drafts[b].degree)
+        return drafts[a].degree > drafts[b].degree;
+    const double mass_a = system->atoms.at[a].mass, mass_b = system->atoms.at[b].mass;
+    return mass_a != mass_b ? mass_a > mass_b : a < b;
+}
+
+static int place_of(const draft *group, int32_t atom)
+{
+    int place = 0;
+    while (place < group->size && group->member[place] != atom)
+        place++;
+    return place;
+}
+
+static void swap_members(draft *group, int a, int b)
+{
+    const int32_t member = group->member[a], constraint = group->constraint[a];
+    group->member[a] = group->member[b], group->constraint[a] = group->constraint[b];
+    group->member[b] = member, group->constraint[b] = constraint;
+}
+
+/* Spokes go in first, then the one constraint that may join two of their ends. */
+static bool add_constraint(draft *drafts, const md_constraint *constraint, int32_t number, bool spokes)
+{
+    const int32_t a = constraint->atom[0], b = constraint->atom[1], parent = drafts[a].parent;
+    if (drafts[b].parent != parent || drafts[parent].parent != parent || a == b)
+        return false;
+    draft *group = &drafts[parent];
+    if ((a == parent || b == parent) != spokes)
+        return true;
+    if (spokes) {
+        if (group->size == MD_GROUP_ATOMS)
+            return false;
+        group->member[group->size] = a == parent ? b : a;
+        group->constraint[group->size++] = number + 1;
+        return place_of(group, a == parent ? b : a) == group->size - 1;
+    }
+    if (group->constraint[0])
+        return false;
+    swap_members(group, 1, place_of(group, a));
+    swap_members(group, 2, place_of(group, b));
+    group->constraint[0] = number + 1;
+    return true;
+}
+
+static md_status join_constrained(draft *drafts, const md_system *system, md_error *err)
+{
+    const md_constraint *constraints = system->constraints.at;
+    for (size_t c = 0; c < system->constraints.count; c++)
+        for (int end = 0; end < 2 && holds(system, &constraints[c]); end++)
+            drafts[constraints[c].atom[end]].degree++;
+    for (size_t c = 0; c < system->constraints.count; c++)
+        for (int end = 0; end < 2 && holds(system, &constraints[c]); end++) {
+            draft *own = &drafts[constraints[c].atom[end]];
+            if (outranks(system, drafts, constraints[c].atom[1 - end], own->parent))
+                own->parent = constraints[c].atom[1 - end];
+        }
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t c = 0; c < system->constraints.count; c++)
+            if (holds(system, &constraints[c]) &&
+                !add_constraint(drafts, &constraints[c], (int32_t)c, pass == 0))
+                return md_fail(
+                    err, MD_BAD_INPUT,
+                    "the constraint between atoms %d and %d is repeated or part of a chain; constraints "
+                    "may only join an atom to at most %d others",
+                    constraints[c].atom[0] + 1, constraints[c].atom[1] + 1, MD_GROUP_ATOMS - 1);
+    return MD_OK;
+}
+
+static void join_hydrogens(draft *drafts, const md_system *system)
+{
+    for (size_t k = 0; k < system->links.count; k++)
+        for (int end = 0; end < 2; end++) {
+            const int32_t light = system->links.at[k].atom[end], heavy = system->links.at[k].atom[1 - end];
+            const md_atom *atoms = system->atoms.at;
+            if (atoms[light].hydrogen && !atoms[heavy].hydrogen && atoms[light].mass > 0 &&
+                atoms[heavy].mass > 0 && drafts[light].parent == light && drafts[light].size == 1 &&
+                drafts[heavy].parent == heavy && drafts[heavy].size < MD_GROUP_ATOMS) {
+                drafts[light].parent = heavy;
+                drafts[heavy].member[drafts[heavy].size++] = light;
+            }
+        }
+}
+
+static void describe_water(md_group_type *type)
+{
+    const double *w = type->inverse_mass, *length2 = type->length2;
+    if (type->size != 3 || !w[0] || !w[1] || w[1] != w[2] || !length2[0] || length2[1] != length2[2] ||
+        4 * length2[1] <= length2[0])
+        return;
+    const double height = sqrt(length2[1] - length2[0] / 4);
+    type->kind = MD_GROUP_WATER;
+    type->hydrogen_share = type->mass[1] / (type->mass[0] + 2 * type->mass[1]);
+    type->apex = 2 * type->hydrogen_share * height;
+    type->base = height - type->apex;
+    type->half_base = sqrt(length2[0]) / 2;
+    type->inverse_apex = 1 / type->apex;
+    type->inverse_base_length = 0.5 / type->half_base;
+}
+
+static void describe(md_group_type *type, const draft *group, const md_system *system, double lightest)
+{
+    memset(type, 0, sizeof *type);
+    type->size = group->size;
+    for (int m = 0; m < group->size; m++) {
+        const md_atom *atom = &system->atoms.at[group->member[m]];
+        type->mass[m] = atom->mass;
+        type->inverse_mass[m] = atom->fixed || atom->mass == 0 ? 0 : 1 / atom->mass;
+        type->hydrogens |= (uint32_t)atom->hydrogen << m;
+        /* Heavy atoms are slower, but keep their course for longer. */
+        type->agility[m] = atom->mass == 0 ? 1 : (float)fmin(1, fmax(0.4, sqrt(lightest / atom->mass)));
+        if (atom->mass == 0)
+            type->kind = MD_GROUP_SITE;
+        if (group->constraint[m]) {
+            type->kind = MD_GROUP_STAR;
+            type->length2[m] = pow(system->constraints.at[group->constraint[m] - 1].length, 2);
+        }
+    }
+    describe_water(type);
+}
+
+/* Waters come last, so that the threads of a wave take the same path. */
+static md_status number_atoms(md_groups *groups, const draft *drafts, const md_system *system, md_error *err)
+{
+    double lightest = INFINITY;
+    for (size_t a = 0; a < system->atoms.count; a++)
+        if (system->atoms.at[a].mass > 0)
+            lightest = fmin(lightest, system->atoms.at[a].mass);
+    int32_t next = 0;
+    for (int triangles = 0; triangles < 2; triangles++)
+        for (size_t a = 0; a < system->atoms.count; a++) {
+            const draft *group = &drafts[a];
+            if (group->parent != (int32_t)a || (group->constraint[0] != 0) != triangles)
+                continue;
+            md_group_type type;
+            int32_t index;
+            describe(&type, group, system, lightest);
+            MD_TRY(md_table_intern(&groups->types, &type, &index, err));
+            MD_TRY(md_list_push(&groups->groups, err, (md_int2){next, index}));
+            for (int m = 0; m < group->size; m++) {
+                groups->internal[group->member[m]] = next;
+                groups->input[next++] = group->member[m];
+            }
+        }
+    return MD_OK;
+}
+
+md_status md_groups_create(md_groups *groups, const md_system *system, md_error *err)
+{
+    const size_t count = system->atoms.count;
+    *groups = (md_groups){.internal = calloc(count, sizeof(int32_t)),
+                          .input = calloc(count, sizeof(int32_t)),
+                          .types = {.row_size = sizeof(md_group_type)}};
+    draft *drafts = calloc(count, sizeof *drafts);
+    md_status status = groups->internal && groups->input && drafts ? MD_OK : md_out_of_memory(err);
+    for (int32_t a = 0; status == MD_OK && a < (int32_t)count; a++)
+        drafts[a] = (draft){.parent = a, .size = 1, .member = {a}};
+    if (status == MD_OK)
+        status = join_constrained(drafts, system, err);
+    if (status == MD_OK) {
+        join_hydrogens(drafts, system);
+        status = number_atoms(groups, drafts, system, err);
+    }
+    free(drafts);
+    return status;
+}
+
+void md_groups_free(md_groups *groups)
+{
+    free(groups->internal);
+    free(groups->input);
+    md_list_free(&groups->groups);
+    md_table_free(&groups->types);
+}

@@ -1,0 +1,24 @@
+/* groups.h: divides the atoms into the groups that are sorted, constrained and moved as one. */
+#ifndef ANYMD_ATOMS_GROUPS_H
+#define ANYMD_ATOMS_GROUPS_H
+
+#include "atoms/view.h"
+#include "model/table.h"
+
+typedef struct {
+    int32_t *internal; /* an input atom's number on the device */
+    int32_t *input;    /* and the reverse */
+    MD_LIST(md_int2) groups;
+    md_table types; /* of md_group_type */
+} md_groups;
+
+/* Free the groups whatever the result. */
+md_status md_groups_create(md_groups *groups, const md_system *system, md_error *err);
+void md_groups_free(md_groups *groups);
+
+static inline const md_group_type *md_groups_type(const md_groups *groups, size_t group)
+{
+    return (const md_group_type *)(const void *)groups->types.bytes.at + groups->groups.at[group].y;
+}
+
+#endif

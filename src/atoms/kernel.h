@@ -1,0 +1,207 @@
+/* kernel.h: what every phase does with atoms: find images, publish positions, and add and take forces. */
+#ifndef ANYMD_ATOMS_KERNEL_H
+#define ANYMD_ATOMS_KERNEL_H
+
+#include "atoms/view.h"
+#include "offload/barrier.h"
+#include "offload/sums.h"
+
+#define REALS(pointer) ((GLOBAL real *)(pointer))
+#define REAL4S(pointer) ((GLOBAL real4 *)(pointer))
+
+#define FORCE_SCALE ((real)MD_FORCE_SCALE(IS_DOUBLE))
+/* Terms up to this size go to the narrow accumulators, which hold 64 of them. */
+#define NARROW_LIMIT ((real)(IS_DOUBLE ? 0x1p57 : 0x1p25))
+#define WIDE_LIMIT 0x1p56
+
+MD_INLINE md_vec vec_load(const GLOBAL md_vec *at)
+{
+    return md_vec_of(at->x, at->y, at->z);
+}
+
+MD_INLINE void vec_store(GLOBAL md_vec *at, md_vec value)
+{
+    at->x = value.x, at->y = value.y, at->z = value.z;
+}
+
+MD_INLINE real3 vec_narrow(md_vec v)
+{
+    return real3_of((real)v.x, (real)v.y, (real)v.z);
+}
+
+MD_INLINE md_vec nearest_image(const md_atom_view *atoms, md_vec d)
+{
+    md_vec nearest = d;
+    UNROLL
+    for (int e = 0; e < 3; e++)
+        nearest = md_vec_step(nearest, -__builtin_rint(md_vec_dot(atoms->dual[e], d)), atoms->edge[e]);
+    return nearest;
+}
+
+/* The point that an atom's slot position is measured from. */
+MD_INLINE md_vec image_center(const md_atom_view *atoms, md_image image)
+{
+    md_vec center = atoms->center;
+    UNROLL
+    for (int e = 0; e < 3; e++)
+        center = md_vec_step(center, image.at[e], atoms->edge[e]);
+    return center;
+}
+
+/* Gives the pair and mesh kernels an atom's position. True if it has outrun its leash. */
+MD_INLINE bool publish_position(const md_atom_view *atoms, int slot, real4 anchor, real charge,
+                                md_vec wrapped)
+{
+    const real3 at = vec_narrow(wrapped);
+    REAL4S(atoms->slot_xq)[slot] = (real4){at.x, at.y, at.z, charge};
+    const real3 strayed = real3_sub(at, real3_of(anchor.x, anchor.y, anchor.z));
+    return !(real3_dot(strayed, strayed) <= anchor.w * anchor.w);
+}
+
+MD_INLINE void publish_atom(const md_atom_view *atoms, int atom, md_vec position)
+{
+    const md_vec wrapped = md_vec_sub(position, image_center(atoms, atoms->image[atom]));
+    if (publish_position(atoms, atoms->slot[atom], REAL4S(atoms->anchor)[atom], REALS(atoms->charge)[atom],
+                         wrapped))
+        flag_raise(&atoms->control->barrier, MD_FLAG_MOVED);
+}
+
+MD_INLINE void report_blow_up(const md_atom_view *atoms, int atom)
+{
+    ATOMIC_MAX(&atoms->control->culprit, atom + 1);
+    flag_raise(&atoms->control->barrier, MD_FLAG_BLOWN_UP);
+}
+
+/* A GPU keeps one array per axis, so that neighbours share a transaction. A host thread keeps a private copy
+ * with an atom's axes together, and needs no atomics. */
+MD_INLINE GLOBAL fixed *force_word(const md_atom_view *atoms, int copy, int slot, int axis)
+{
+    GLOBAL fixed *force = (GLOBAL fixed *)atoms->force;
+    if (MD_ON_GPU)
+        return force + (uint32_t)(axis * atoms->slot_capacity + slot);
+    return force + ((size_t)copy * atoms->slot_capacity + slot) * 4 + axis;
+}
+
+/* `scaled` is in narrow units. Clashes in a freshly built system come this way. */
+MD_INLINE void force_add_wide(const md_atom_view *atoms, int slot, real3 scaled)
+{
+    const real component[3] = {scaled.x, scaled.y, scaled.z};
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        double value = (double)component[axis] * (MD_WIDE_FORCE_SCALE / FORCE_SCALE);
+        if (!(__builtin_fabs(value) <= WIDE_LIMIT)) {
+            ATOMIC_MAX(&atoms->control->capped, slot + 1);
+            value = value > 0 ? WIDE_LIMIT : value < 0 ? -WIDE_LIMIT : 0;
+        }
+        ATOMIC(fetch_add, &atoms->wide_force[(size_t)3 * slot + axis], round_to_int64(value));
+    }
+    ATOMIC(store_n, &atoms->control->wide_used, 1);
+}
+
+MD_INLINE bool force_is_narrow(real3 scaled)
+{
+    return real_abs(scaled.x) + real_abs(scaled.y) + real_abs(scaled.z) < NARROW_LIMIT;
+}
+
+MD_INLINE void force_add_fixed(const md_atom_view *atoms, team t, int slot, fixed x, fixed y, fixed z)
+{
+    const fixed value[3] = {x, y, z};
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        if (MD_ON_GPU)
+            ATOMIC(fetch_add, force_word(atoms, 0, slot, axis), value[axis]);
+        else
+            (void)__builtin_add_overflow(*force_word(atoms, t.index, slot, axis), value[axis],
+                                         force_word(atoms, t.index, slot, axis));
+    }
+}
+
+MD_INLINE void force_add(const md_atom_view *atoms, team t, int slot, real3 scaled)
+{
+    if (RARELY(!force_is_narrow(scaled)))
+        force_add_wide(atoms, slot, scaled);
+    else
+        force_add_fixed(atoms, t, slot, round_to_fixed(scaled.x), round_to_fixed(scaled.y),
+                        round_to_fixed(scaled.z));
+}
+
+MD_INLINE void force_add_lanes(const md_atom_view *atoms, team t, vint slot, vreal3 scaled)
+{
+    const vreal size = vreal_abs(scaled.x) + vreal_abs(scaled.y) + vreal_abs(scaled.z);
+#if !MD_ON_GPU
+    if (!wave_any(vreal_less(size, vreal_all(NARROW_LIMIT)) == 0)) {
+        const vfixed x = vreal_round(scaled.x), y = vreal_round(scaled.y), z = vreal_round(scaled.z);
+        FOR_LANES (l)
+            force_add_fixed(atoms, t, slot[l], x[l], y[l], z[l]);
+        return;
+    }
+#endif
+    FOR_LANES (l)
+        if (LANE(size, l) != 0)
+            force_add(atoms, t, LANE(slot, l),
+                      real3_of(LANE(scaled.x, l), LANE(scaled.y, l), LANE(scaled.z, l)));
+}
+
+/* In kcal/mol/A. A narrow sum in the outer half of its range may have wrapped, and reads as not a number. */
+MD_INLINE md_vec force_read(const md_atom_view *atoms, int slot, bool wide_used)
+{
+    md_vec force;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const double narrow = (double)*force_word(atoms, 0, slot, axis);
+        force.at[axis] =
+            __builtin_fabs(narrow) < 32.0 * NARROW_LIMIT ? narrow * (1.0 / FORCE_SCALE) : __builtin_nan("");
+    }
+    if (RARELY(wide_used)) {
+        UNROLL
+        for (int axis = 0; axis < 3; axis++)
+            force.at[axis] += (double)atoms->wide_force[(size_t)3 * slot + axis] * (1 / MD_WIDE_FORCE_SCALE);
+    }
+    return force;
+}
+
+MD_INLINE void force_clear(const md_atom_view *atoms, int slot, bool wide_used)
+{
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        *force_word(atoms, 0, slot, axis) = 0;
+        if (RARELY(wide_used))
+            atoms->wide_force[(size_t)3 * slot + axis] = 0;
+    }
+}
+
+/* Phase: moves the host threads' private forces into the first copy. */
+MD_INLINE void collect_forces(const md_atom_view *atoms, team t)
+{
+    const int slots = atoms->control->slots;
+    const int first = share_start(slots, t.index, t.count),
+              words = 4 * (share_start(slots, t.index + 1, t.count) - first);
+    GLOBAL fixed *restrict total = force_word(atoms, 0, first, 0);
+    for (int copy = 1; !MD_ON_GPU && copy < t.count; copy++) {
+        GLOBAL fixed *restrict part = force_word(atoms, copy, first, 0);
+        for (int w = 0; w < words; w++) {
+            total[w] = (fixed)((uint64_t)total[w] + (uint64_t)part[w]);
+            part[w] = 0;
+        }
+    }
+}
+
+/* Phase: readies an evaluation of forces at positions that no step has just produced. */
+MD_INLINE void refresh_atoms(const md_atom_view *atoms, team t)
+{
+    const bool wide_used = atoms->control->wide_used;
+    FOR_ITEMS (t, atom, atoms->count) {
+        force_clear(atoms, atoms->slot[atom], wide_used);
+        publish_atom(atoms, atom, vec_load(&atoms->position[atom]));
+    }
+}
+
+/* Phase: forces in atom order, for the host. */
+MD_INLINE void export_forces(const md_atom_view *atoms, team t)
+{
+    const bool wide_used = atoms->control->wide_used;
+    FOR_ITEMS (t, atom, atoms->count)
+        vec_store(&atoms->output[atom], force_read(atoms, atoms->slot[atom], wide_used));
+}
+
+#endif

@@ -1,0 +1,66 @@
+/* view.h: the atoms as kernels see them.
+ *
+ * Positions and velocities are double precision and keep one order for the whole run, in which each group (a
+ * heavy atom and its hydrogens) is contiguous. Pair and mesh kernels work on a copy in spatial order, whose
+ * places are called slots; forces are summed by slot, in fixed point. */
+#ifndef ANYMD_ATOMS_VIEW_H
+#define ANYMD_ATOMS_VIEW_H
+
+#include "atoms/control.h"
+
+enum { MD_GROUP_ATOMS = 5 };
+
+typedef enum { MD_GROUP_FREE, MD_GROUP_STAR, MD_GROUP_WATER, MD_GROUP_SITE } md_group_kind;
+
+typedef struct {
+    int32_t size;
+    md_group_kind kind;
+    double mass[MD_GROUP_ATOMS];
+    double inverse_mass[MD_GROUP_ATOMS]; /* zero if fixed */
+    /* Squared constrained distances from member 0, or zero. Element 0 is between members 1 and 2. */
+    double length2[MD_GROUP_ATOMS];
+    /* Water's triangle: from its centre of mass to the apex and to the base, and half the base. */
+    double apex, base, half_base, inverse_apex, inverse_base_length, hydrogen_share;
+    float agility[MD_GROUP_ATOMS]; /* how far it strays, relative to the system's lightest atom */
+    uint32_t hydrogens;            /* a bit per member */
+} md_group_type;
+
+/* The cell edges by which an atom is brought into the cell. */
+typedef struct __attribute__((aligned(8))) {
+    int16_t at[4];
+} md_image;
+
+enum { MD_TYPE_FIXED = 1 << 30, MD_TYPE_MASK = MD_TYPE_FIXED - 1 };
+
+/* Force accumulators count these units per kcal/mol/A. */
+#define MD_FORCE_SCALE(in_double) ((in_double) ? 0x1p34 : 0x1p15)
+#define MD_WIDE_FORCE_SCALE 0x1p12
+
+typedef struct {
+    int32_t count, groups;
+    GLOBAL md_control *control;
+
+    GLOBAL md_vec *position, *velocity;
+    GLOBAL md_vec *output; /* on-step velocities or forces, on their way to the host */
+    GLOBAL md_int2 *group; /* first atom, type */
+    GLOBAL md_group_type *group_type;
+    GLOBAL void *charge;
+    GLOBAL int32_t *type; /* Lennard-Jones type, zero for none; with MD_TYPE_FIXED */
+
+    /* Set by each sort. An atom may stray from its anchor (x, y, z) by its leash (w). */
+    GLOBAL int32_t *slot;
+    GLOBAL md_image *image;
+    GLOBAL void *anchor;
+
+    int32_t slot_capacity;
+    GLOBAL void *slot_xq; /* position about `center`, and charge */
+    GLOBAL void *force;   /* on the host, a copy per thread */
+    GLOBAL int64_t *wide_force;
+
+    int32_t periodic_edges;
+    md_vec edge[3], dual[3]; /* edges that are not periodic are zero, and so are their duals */
+    md_vec origin, center;
+    md_number near2; /* a vector whose square is less is its own nearest image */
+} md_atom_view;
+
+#endif

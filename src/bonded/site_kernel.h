@@ -1,0 +1,120 @@
+/* site_kernel.h: places virtual sites, and hands their forces to their parents by the chain rule. */
+#ifndef ANYMD_BONDED_SITE_KERNEL_H
+#define ANYMD_BONDED_SITE_KERNEL_H
+
+#include "atoms/kernel.h"
+#include "bonded/view.h"
+
+/* The site's offset from its first parent, and the forces that `force` on it puts on the other two. */
+typedef struct {
+    md_vec offset, on_u, on_v;
+} site_frame;
+
+typedef struct {
+    md_vec unit;
+    double inverse_length;
+} direction;
+
+MD_INLINE direction direction_of(md_vec v)
+{
+    const double inverse = double_rsqrt(md_vec_dot(v, v) + 1e-30);
+    return (direction){md_vec_scale(inverse, v), inverse};
+}
+
+/* A force on the unit vector, as a force on the vector that it was made from. */
+MD_INLINE md_vec through_direction(direction d, md_vec force)
+{
+    return md_vec_scale(d.inverse_length, md_vec_step(force, -md_vec_dot(force, d.unit), d.unit));
+}
+
+/* For MD_SITE_INTERNAL the host has turned the parameters into distances along u, across it toward v, and
+ * along u x v. */
+MD_INLINE site_frame frame_site(const GLOBAL md_site *site, md_vec u, md_vec v, md_vec force)
+{
+    const double a = site->parameter[0], b = site->parameter[1], c = site->parameter[2];
+    if (site->form == MD_SITE_LINEAR)
+        return (site_frame){md_vec_step(md_vec_step(md_vec_scale(a, u), b, v), c, md_vec_cross(u, v)),
+                            md_vec_step(md_vec_scale(a, force), c, md_vec_cross(v, force)),
+                            md_vec_step(md_vec_scale(b, force), c, md_vec_cross(force, u))};
+    const direction along = direction_of(u);
+    if (site->form == MD_SITE_ALONG)
+        return (site_frame){md_vec_step(md_vec_scale(a, u), b, along.unit),
+                            md_vec_step(md_vec_scale(a, force), b, through_direction(along, force)),
+                            md_vec_of(0, 0, 0)};
+    if (site->form == MD_SITE_BISECTOR) {
+        const direction other = direction_of(v), middle = direction_of(md_vec_add(along.unit, other.unit));
+        const md_vec on_sum = through_direction(middle, md_vec_scale(a, force));
+        return (site_frame){md_vec_scale(a, middle.unit), through_direction(along, on_sum),
+                            through_direction(other, on_sum)};
+    }
+    const direction normal = direction_of(md_vec_cross(u, v));
+    const md_vec on_along = md_vec_step(md_vec_scale(a, force), b, md_vec_cross(force, normal.unit));
+    const md_vec on_cross =
+        through_direction(normal, md_vec_step(md_vec_scale(c, force), b, md_vec_cross(along.unit, force)));
+    return (site_frame){
+        md_vec_step(md_vec_step(md_vec_scale(a, along.unit), b, md_vec_cross(normal.unit, along.unit)), c,
+                    normal.unit),
+        md_vec_add(through_direction(along, on_along), md_vec_cross(v, on_cross)), md_vec_cross(on_cross, u)};
+}
+
+MD_INLINE md_vec parent_arm(const md_atom_view *atoms, const GLOBAL md_site *site, int parent)
+{
+    const int atom = site->parent[site->parent[parent] < 0 ? 0 : parent];
+    return nearest_image(
+        atoms, md_vec_sub(vec_load(&atoms->position[atom]), vec_load(&atoms->position[site->parent[0]])));
+}
+
+/* Phase. */
+MD_INLINE void place_sites(const md_atom_view *atoms, const md_bonded_view *bonded, team t)
+{
+    FOR_ITEMS (t, s, bonded->sites) {
+        const GLOBAL md_site *site = &bonded->site[s];
+        const site_frame frame =
+            frame_site(site, parent_arm(atoms, site, 1), parent_arm(atoms, site, 2), md_vec_of(0, 0, 0));
+        const md_vec position = md_vec_add(vec_load(&atoms->position[site->parent[0]]), frame.offset);
+        vec_store(&atoms->position[site->atom], position);
+        publish_atom(atoms, site->atom, position);
+    }
+}
+
+/* Several sites may share a parent, on the host too. */
+MD_INLINE void add_to_parent(const md_atom_view *atoms, int parent, md_vec force)
+{
+    if (parent < 0)
+        return;
+    const real3 scaled = vec_narrow(md_vec_scale(FORCE_SCALE, force));
+    const int slot = atoms->slot[parent];
+    if (RARELY(!force_is_narrow(scaled))) {
+        force_add_wide(atoms, slot, scaled);
+        return;
+    }
+    ATOMIC(fetch_add, force_word(atoms, 0, slot, 0), round_to_fixed(scaled.x));
+    ATOMIC(fetch_add, force_word(atoms, 0, slot, 1), round_to_fixed(scaled.y));
+    ATOMIC(fetch_add, force_word(atoms, 0, slot, 2), round_to_fixed(scaled.z));
+}
+
+/* Phase. */
+MD_INLINE void spread_site_forces(const md_atom_view *atoms, const md_bonded_view *bonded, team t,
+                                  bool measure, tally sums)
+{
+    const bool wide_used = atoms->control->wide_used;
+    FOR_ITEMS (t, s, bonded->sites) {
+        const GLOBAL md_site *site = &bonded->site[s];
+        const md_vec u = parent_arm(atoms, site, 1), v = parent_arm(atoms, site, 2);
+        const md_vec force = force_read(atoms, atoms->slot[site->atom], wide_used);
+        force_clear(atoms, atoms->slot[site->atom], wide_used);
+        const site_frame frame = frame_site(site, u, v, force);
+        add_to_parent(atoms, site->parent[0], md_vec_sub(force, md_vec_add(frame.on_u, frame.on_v)));
+        add_to_parent(atoms, site->parent[1], frame.on_u);
+        add_to_parent(atoms, site->parent[2], frame.on_v);
+        if (measure) {
+            md_tensor virial = {{{0}}};
+            md_tensor_add_outer(&virial, 1, frame.on_u, u);
+            md_tensor_add_outer(&virial, 1, frame.on_v, v);
+            md_tensor_add_outer(&virial, -1, force, frame.offset);
+            tally_add_tensor(sums, MD_W_VIRIAL, &virial);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* view.h: bonded terms and virtual sites as kernels see them.
+ *
+ * Terms come in blocks that touch few atoms. A wave loads a block's atoms once, sums their forces in team
+ * memory, and adds each to its slot once. */
+#ifndef ANYMD_BONDED_VIEW_H
+#define ANYMD_BONDED_VIEW_H
+
+#include "model/system.h"
+#include "offload/types.h"
+
+enum { MD_BLOCK_ATOMS = 64, MD_SERIES_ORDER = 6 };
+
+/* Each kind's parameters, in rows of four reals. `energy` is an md_energy. */
+typedef enum {
+    MD_TERM_BOND,    /* k, length (squared if quartic), form, energy */
+    MD_TERM_ANGLE,   /* k, angle (or its cosine), form, energy */
+    MD_TERM_SERIES,  /* a torsion's constant, energy, 0, 0; then the cosine and sine coefficient of each order
+                      */
+    MD_TERM_TORSION, /* k, phase, n (0 if harmonic), energy; then the phase's cosine and sine */
+    MD_TERM_PAIR,    /* 12 c12, 6 c6, the scaled Coulomb product, and the full one for a distant exclusion */
+    MD_TERM_CMAP,    /* two records; size, 0, 0, 0, then sixteen coefficients for each patch */
+    MD_TERM_RESTRAINT, /* the record points into `restraints` */
+    MD_TERM_KINDS
+} md_term_kind;
+
+typedef struct {
+    int32_t first_atom, atoms;
+    int32_t first_term[MD_TERM_KINDS + 1];
+} md_bonded_block;
+
+typedef struct {
+    int32_t blocks;
+    GLOBAL md_bonded_block *block;
+    GLOBAL int32_t *block_atom;
+    GLOBAL md_int2 *term; /* a byte for each atom's place in the block; the first row of parameters */
+    GLOBAL void *rows[MD_TERM_KINDS];
+    GLOBAL md_position_restraint *restraints;
+    double restraint_scale;
+
+    int32_t sites;
+    GLOBAL md_site *site;
+} md_bonded_view;
+
+#endif

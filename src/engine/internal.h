@@ -1,0 +1,99 @@
+/* internal.h: the simulation's fields, and what the engine's files offer each other. */
+#ifndef ANYMD_ENGINE_INTERNAL_H
+#define ANYMD_ENGINE_INTERNAL_H
+
+#include "atoms/atoms.h"
+#include "engine/kernels.h"
+#include "engine/simulation.h"
+#include "pairlist/pairlist.h"
+
+/* What one evaluation of forces adds up to. Every part is linear in the forces. */
+typedef struct {
+    double energy[MD_E_COUNT];
+    md_tensor virial, internal_virial, fixed_virial;
+} md_force_totals;
+
+/* What a job's kernels summed, in the model's units and by the words of control.h. */
+typedef struct {
+    double forces[MD_FORCE_SUMS * MD_SUM_WORDS], motion[MD_MOTION_SUMS * MD_SUM_WORDS],
+        coupling[MD_SUM_WORDS];
+} md_job_sums;
+
+/* A slow level's totals from its last step, for measurements between its steps. */
+typedef struct {
+    bool valid;
+    int64_t step;
+    md_force_totals totals;
+} md_slow_level;
+
+typedef struct {
+    double count, time, energy, time2, time_energy, first_time, first_energy;
+} md_drift_fit;
+
+struct md_simulation {
+    const md_system *system;
+    md_protocol protocol;
+    md_options options;
+
+    md_memory memory;
+    const md_kernels *kernels;
+    md_view view;
+    uint64_t stamp;     /* zero after a change to the view */
+    md_control control; /* as last read */
+
+    md_atoms atoms;
+    md_pair_list list;
+    bool has_mesh;
+    double coulomb_cutoff; /* as chosen */
+    double self_energy;
+    double net_charge_energy; /* times the volume */
+    double free_mass;
+
+    md_cell cell;
+    int64_t step;
+    int64_t cycle_origin; /* a step at which every level of force acts */
+    uint64_t state_hash;
+    double bath_energy;
+
+    /* What the device holds for this step. */
+    bool list_ready, forces_ready, staggered;
+    bool measured, output_has_velocities, kinetic_known;
+    md_measurement measurement;
+    double coupling_sums[MD_SUM_WORDS];
+    md_slow_level slow[2]; /* pairs, mesh */
+
+    md_drift_fit drift;
+    md_statistics statistics;
+    double staged_seconds[MD_PHASE_END];
+};
+
+__attribute__((format(printf, 2, 3))) void md_engine_note(const md_simulation *sim, const char *format, ...);
+
+/* setup.c: builds the force terms on the device. */
+md_status md_engine_check(const md_system *system, const md_protocol *protocol, md_error *err);
+md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *err);
+
+/* simulation.c: fits the sort and the mesh blocks to these positions. */
+md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err);
+
+/* launch.c. A job for the current step with no phases; then the same with those that evaluate all forces. */
+md_status md_engine_open_device(md_simulation *sim, md_error *err);
+md_job md_engine_job(const md_simulation *sim, uint32_t phases);
+md_job md_engine_force_job(const md_simulation *sim, uint32_t phases, md_weights weights);
+/* Runs a job to its end, growing the list as needed. `sums` may be NULL. */
+md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err);
+/* Forgets all forces and faults on the device. */
+void md_engine_reset_forces(md_simulation *sim);
+/* "atom 12 (CA of ALA 3)", from its number on the device. */
+void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, size_t size);
+
+/* measure.c. The weights of the kick, `ahead` steps from now. */
+md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);
+/* Leaves the forces of the kick on the device, and the velocities half a step behind. */
+md_status md_engine_ready(md_simulation *sim, md_error *err);
+/* Takes the steps of a job from md_engine_force_job, and measures the last if asked. */
+md_status md_engine_advance(md_simulation *sim, md_job job, bool measure, md_error *err);
+/* Saves the slow levels that a measurement at step `next` will need from this one. */
+md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error *err);
+
+#endif

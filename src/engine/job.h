@@ -1,0 +1,108 @@
+/* job.h: a stretch of work for the device, as a set of phases that always run in one order.
+ * The fused schedules follow md_job_next on the device, and the staged one on the host. */
+#ifndef ANYMD_ENGINE_JOB_H
+#define ANYMD_ENGINE_JOB_H
+
+#include "atoms/control.h"
+
+typedef enum {
+    /* Once, first. */
+    MD_PHASE_RESCALE,
+    MD_PHASE_CONSTRAIN,
+    /* Every round. */
+    MD_PHASE_ADVANCE,
+    MD_PHASE_PLACE_SITES,
+    MD_PHASE_REFRESH,
+    MD_PHASE_BIN, /* from here to the search, only when the list has run out */
+    MD_PHASE_SCAN,
+    MD_PHASE_RANK,
+    MD_PHASE_PACK,
+    MD_PHASE_SEARCH,
+    MD_PHASE_FORCES, /* the next seven, overlapped */
+    MD_PHASE_SPREAD,
+    MD_PHASE_TRANSFORM,
+    MD_PHASE_SOLVE,
+    MD_PHASE_RESTORE,
+    MD_PHASE_BONDED,
+    MD_PHASE_PAIRS,
+    MD_PHASE_GATHER,
+    MD_PHASE_COLLECT,
+    MD_PHASE_SPREAD_SITES,
+    /* Once, last. */
+    MD_PHASE_STAGGER,
+    MD_PHASE_OBSERVE,
+    MD_PHASE_KINETIC,
+    MD_PHASE_EXPORT,
+    MD_PHASE_END
+} md_phase;
+
+#define MD_PHASE(name) (1U << MD_PHASE_##name)
+#define MD_PHASES(first, last) (2 * MD_PHASE(last) - MD_PHASE(first))
+#define MD_MESH_PHASES (MD_PHASES(SPREAD, RESTORE) | MD_PHASE(GATHER))
+
+typedef struct {
+    uint32_t phases;
+    uint32_t term_kinds; /* a bit for each md_term_kind */
+    int32_t rounds;
+    md_cursor start;
+    bool one_phase; /* run `start` alone, with no waiting across teams */
+    bool overlap;
+    bool rebuild; /* in the first round, whatever the atoms have done */
+
+    int64_t step;                         /* before the first round */
+    int32_t cycle;                        /* that step's place among multiple time steps */
+    int32_t pair_interval, mesh_interval; /* they give the weights of all rounds but the last */
+    md_weights last_weights;
+
+    bool measure; /* the last round's forces */
+    bool leverage, trial_step;
+    double sum_scale;
+
+    double velocity_scale;
+    md_vec velocity_drift;
+
+    uint32_t arrivals; /* at the main barrier so far */
+} md_job;
+
+/* The impulse weights at one place in the cycle. */
+MD_INLINE md_weights md_cycle_weights(int cycle, int pair_interval, int mesh_interval)
+{
+    if (mesh_interval == 1)
+        return (md_weights){1, 1, 1};
+    return (md_weights){1, cycle % pair_interval ? 0 : pair_interval,
+                        cycle % mesh_interval ? 0 : mesh_interval};
+}
+
+MD_INLINE md_weights md_job_weights(const md_job *job, int round)
+{
+    return round + 1 == job->rounds
+               ? job->last_weights
+               : md_cycle_weights(job->cycle + round + 1, job->pair_interval, job->mesh_interval);
+}
+
+/* The job's phases, less those of levels that rest in this round. */
+MD_INLINE uint32_t md_job_phases(const md_job *job, int round)
+{
+    const md_weights weights = md_job_weights(job, round);
+    return job->phases & ~(weights.mesh ? 0 : MD_MESH_PHASES) & ~(weights.pair ? 0 : MD_PHASE(PAIRS));
+}
+
+/* What follows the phase `done`, given the flags after it. A job starts from phase -1. */
+MD_INLINE md_cursor md_job_next(const md_job *job, md_cursor done, unsigned flags)
+{
+    const bool checks =
+        done.phase == MD_PHASE_CONSTRAIN || done.phase == MD_PHASE_ADVANCE || done.phase == MD_PHASE_SEARCH;
+    if (flags & MD_FLAG_STALLED || (checks && flags & (MD_FLAG_BLOWN_UP | MD_FLAG_LIST_FULL)))
+        return (md_cursor){MD_PHASE_END, done.round};
+    uint32_t wanted = md_job_phases(job, done.round) | MD_PHASE(END);
+    if (done.phase < MD_PHASE_BIN && !(flags & MD_FLAG_MOVED) && !(job->rebuild && done.round == 0))
+        wanted &= ~MD_PHASES(BIN, SEARCH);
+    if (job->overlap && wanted & MD_PHASES(SPREAD, GATHER))
+        wanted = (wanted & ~MD_PHASES(SPREAD, GATHER)) | MD_PHASE(FORCES);
+    const int next = __builtin_ctz(wanted >> (done.phase + 1)) + done.phase + 1;
+    if (next > MD_PHASE_SPREAD_SITES && done.round + 1 < job->rounds)
+        return (md_cursor){MD_PHASE_ADVANCE, done.round + 1};
+    return (md_cursor){next, done.round};
+}
+
+#endif

@@ -1,0 +1,299 @@
+/* kernels.c: the target regions. ANYMD_KERNELS names this build; ANYMD_DOUBLE, ANYMD_LANES, ANYMD_FFTW and
+ * ANYMD_OFFLOAD choose its precision, host wave width, transform and devices. */
+#include "engine/kernels.h"
+
+#include "bonded/bonded_kernel.h"
+#include "bonded/site_kernel.h"
+#include "integrate/observe_kernel.h"
+#include "nonbonded/pair_kernel.h"
+#include "pme/spread_kernel.h"
+
+#ifdef ANYMD_FFTW
+#include "pme/fftw_kernel.h"
+#define USES_FFTW true
+#else
+#include "pme/dense_kernel.h"
+#define USES_FFTW false
+#endif
+
+/* Regions are told apart by the name of the function around them. */
+#define JOIN(a, b) a##_##b
+#define NAME(a, b) JOIN(a, b)
+#define OWN(name) NAME(ANYMD_KERNELS, name)
+
+MD_INLINE tally tally_start(md_sum *sums, int count, const md_job *job)
+{
+    NO_UNROLL
+    for (int s = 0; s < count; s++)
+        sums[s] = (md_sum){{0}};
+    return (tally){sums, job->sum_scale, MD_W_TOO_LARGE};
+}
+
+MD_INLINE dealer start_dealing(team t, int items, int first_home, SHARED int32_t *taken,
+                               GLOBAL md_counter *queues)
+{
+    if (thread_in_team() == 0)
+        *taken = 0;
+    team_barrier();
+    return dealer_start(t, items, first_home, taken, queues);
+}
+
+/* Overlapped, a few teams transform the mesh while the rest are at work on bonds and pairs; they then join
+ * in. */
+MD_INLINE void mesh_parts(const md_view *v, team t, uint32_t parts, bool overlap, bool measure, tally sums)
+{
+    GLOBAL md_control *control = v->atoms.control;
+    const team few = {t.index, overlap ? v->mesh.transform_teams : t.count, t.memory};
+    if (parts & MD_PHASE(SPREAD))
+        spread_charges(&v->atoms, &v->list, &v->mesh, t);
+    if (overlap)
+        team_arrive(&control->spread_done);
+    if (t.index >= few.count)
+        return;
+    if (overlap)
+        team_wait(&control->spread_done, t.count, &control->barrier);
+    if (parts & MD_PHASE(TRANSFORM))
+        transform_planes(&v->mesh, few);
+    if (overlap) {
+        team_arrive(&control->transform_round);
+        team_wait(&control->transform_round, few.count, &control->barrier);
+    }
+    if (parts & MD_PHASE(SOLVE))
+        solve_lines(&v->mesh, few, measure, sums);
+    if (overlap) {
+        team_arrive(&control->transform_round);
+        team_wait(&control->transform_round, 2 * few.count, &control->barrier);
+    }
+    if (parts & MD_PHASE(RESTORE))
+        restore_planes(&v->mesh, few);
+    if (overlap)
+        team_arrive(&control->mesh_done);
+}
+
+/* Gathering comes last in the same queue as the pairs, so that it fills the gaps that they leave. */
+MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, md_cursor at, SHARED int32_t *taken,
+                           tally sums)
+{
+    GLOBAL md_control *control = v->atoms.control;
+    const md_weights weights = md_job_weights(job, at.round);
+    const bool whole = MD_ON_GPU && at.phase == MD_PHASE_FORCES,
+               measure = job->measure && at.round + 1 == job->rounds;
+    const uint32_t parts = whole ? md_job_phases(job, at.round) : 1U << at.phase;
+    const bool overlap = whole && parts & MD_PHASE(SPREAD);
+    if (parts & MD_PHASES(SPREAD, RESTORE))
+        mesh_parts(v, t, parts, overlap, measure, sums);
+    if (!(parts & MD_PHASES(BONDED, GATHER)))
+        return;
+    const int busy = overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
+    const int slots = control->slots, clusters = parts & MD_PHASE(PAIRS) ? slots / MD_CLUSTER : 0;
+    const int gathers = parts & MD_PHASE(GATHER) ? md_divide_up(slots, GATHER_SLOTS) : 0;
+    const dealer deal = start_dealing(
+        t,
+        clusters  ? clusters
+        : overlap ? 0
+                  : gathers,
+        busy, taken, at.phase == MD_PHASE_GATHER ? control->gather_queues : control->pair_queues);
+    if (parts & MD_PHASE(BONDED) && t.index >= busy)
+        bonded_forces(&v->atoms, &v->bonded, &v->pairs, t, (team){t.index - busy, t.count - busy, t.memory},
+                      weights, job->term_kinds, measure, sums);
+    if (!clusters && !gathers)
+        return;
+    int item = clusters ? pair_forces(&v->atoms, &v->list, &v->pairs, t, &deal, weights, measure, sums)
+                        : dealer_share(dealer_draw(&deal));
+    if (overlap && item < clusters + gathers)
+        wave_wait(&control->mesh_done, v->mesh.transform_teams, &control->barrier);
+    while (item < clusters + gathers) {
+        const int drawn = dealer_draw(&deal);
+        gather_forces(&v->atoms, &v->mesh, t, (item - clusters) * GATHER_SLOTS, slots, weights.mesh);
+        item = dealer_share(drawn);
+    }
+}
+
+MD_INLINE void reset_force_counters(GLOBAL md_control *control, team t)
+{
+    queues_reset(t, control->pair_queues);
+    queues_reset(t, control->gather_queues);
+    if (first_thread(t))
+        control->spread_done.word = control->transform_round.word = control->mesh_done.word = 0;
+}
+
+MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, md_cursor at)
+{
+    TEAM_VARIABLE int32_t taken;
+    const md_atom_view *atoms = &v->atoms;
+    GLOBAL md_control *control = atoms->control;
+    const bool last = job->measure && at.round + 1 == job->rounds;
+    const bool sums_forces = last && (1U << at.phase) & (MD_PHASE(FORCES) | MD_PHASE(SOLVE) |
+                                                         MD_PHASES(BONDED, PAIRS) | MD_PHASE(SPREAD_SITES));
+    const int count = sums_forces                    ? MD_FORCE_SUMS
+                      : at.phase == MD_PHASE_OBSERVE ? MD_MOTION_SUMS
+                                                     : at.phase == MD_PHASE_KINETIC;
+    md_sum mine[(int)MD_MOTION_SUMS > (int)MD_FORCE_SUMS ? MD_MOTION_SUMS : MD_FORCE_SUMS];
+    const tally sums = tally_start(mine, count, job);
+    if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH)
+        reset_force_counters(control, t);
+    switch ((md_phase)at.phase) {
+    case MD_PHASE_RESCALE:
+        rescale_velocities(atoms, t, job->velocity_scale, job->velocity_drift);
+        break;
+    case MD_PHASE_CONSTRAIN:
+        constrain_positions(atoms, t);
+        break;
+    case MD_PHASE_ADVANCE:
+        advance_groups(atoms, &v->motion, t, job->step + at.round);
+        break;
+    case MD_PHASE_PLACE_SITES:
+        place_sites(atoms, &v->bonded, t);
+        break;
+    case MD_PHASE_REFRESH:
+        refresh_atoms(atoms, t);
+        break;
+    case MD_PHASE_BIN:
+        sort_bin(atoms, &v->list, t);
+        break;
+    case MD_PHASE_SCAN:
+        sort_scan(atoms, &v->list, t);
+        break;
+    case MD_PHASE_RANK:
+        sort_rank(atoms, &v->list, t);
+        break;
+    case MD_PHASE_PACK:
+        queues_reset(t, control->search_queues);
+        sort_pack(atoms, &v->list, t);
+        break;
+    case MD_PHASE_SEARCH:
+        search_pairs(atoms, &v->list, t,
+                     start_dealing(t, control->slots / MD_CLUSTER, 0, &taken, control->search_queues));
+        break;
+    case MD_PHASE_COLLECT:
+        collect_forces(atoms, t);
+        break;
+    case MD_PHASE_SPREAD_SITES:
+        spread_site_forces(atoms, &v->bonded, t, last, sums);
+        break;
+    case MD_PHASE_STAGGER:
+        stagger_velocities(atoms, &v->motion, t);
+        break;
+    case MD_PHASE_OBSERVE:
+        observe_groups(atoms, &v->motion, t, job->leverage, job->trial_step, sums);
+        break;
+    case MD_PHASE_KINETIC:
+        sum_kinetic(atoms, t, sums);
+        break;
+    case MD_PHASE_EXPORT:
+        export_forces(atoms, t);
+        break;
+    default:
+        force_parts(v, job, t, at, &taken, sums);
+    }
+    GLOBAL md_sum *total = sums_forces                    ? control->force_sums
+                           : at.phase == MD_PHASE_OBSERVE ? control->motion_sums
+                                                          : &control->coupling_sum;
+    NO_UNROLL
+    for (int s = 0; s < count; s++)
+        sums_reduce(&mine[s], &total[s]);
+}
+
+MD_INLINE void run_job(const md_view *v, const md_job *job, team t)
+{
+    GLOBAL md_control *control = v->atoms.control;
+    uint32_t goal = job->arrivals + t.count;
+    md_cursor at = job->start, done = {-1, 0};
+    if (!job->one_phase && teams_gather(&control->barrier, goal) & MD_FLAG_STALLED)
+        at.phase = MD_PHASE_END;
+    int64_t began = first_thread(t) ? clock_nanoseconds() : 0;
+    while (at.phase != MD_PHASE_END) {
+        run_phase(v, job, team_afresh(t), at);
+        done = at;
+        if (job->one_phase)
+            break;
+        at = md_job_next(job, done, teams_barrier(&control->barrier, goal += t.count));
+        if (first_thread(t)) {
+            const int64_t now = clock_nanoseconds();
+            ATOMIC(fetch_add, &control->nanoseconds[done.phase], now - began);
+            began = now;
+        }
+    }
+    if (first_thread(t))
+        control->last = done;
+}
+
+/* The host, and offload devices that are CPUs: each thread is a team. */
+static void OWN(on_cpu)(const md_device *device, const md_view *view, const md_job *job)
+{
+    const int threads = device->teams;
+#pragma omp target teams num_teams(1) thread_limit(threads) device(device->number)                           \
+    map(to : view[ : 1], job[ : 1])
+#pragma omp parallel num_threads(threads)
+    {
+#if MD_ON_GPU || (defined(ANYMD_OFFLOAD) && !defined(ANYMD_TEST_DEVICES))
+        (void)view, (void)job;
+#else
+        _Alignas(128) char memory[TEAM_BYTES];
+        run_job(view, job, (team){omp_get_thread_num(), omp_get_num_threads(), memory});
+#endif
+    }
+}
+
+#ifdef ANYMD_OFFLOAD
+#pragma omp begin declare target
+md_view OWN(view) __attribute__((loader_uninitialized));
+#pragma omp allocate(OWN(view)) allocator(omp_const_mem_alloc)
+#pragma omp end declare target
+
+MD_INLINE void run_on_gpu(const md_job *given)
+{
+#if MD_ON_GPU
+    TEAM_VARIABLE __attribute__((aligned(128))) char memory[TEAM_BYTES];
+    TEAM_VARIABLE md_job job;
+    FOR_IN_TEAM (word, (int)(sizeof job / sizeof(int32_t)))
+        ((SHARED int32_t *)&job)[word] = ((const int32_t *)given)[word];
+    team_barrier();
+    run_job(&OWN(view), (const md_job *)&job, (team){omp_get_team_num(), omp_get_num_teams(), memory});
+#else
+    (void)given;
+#endif
+}
+
+static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t stamp, md_job job)
+{
+    static uint64_t resident;
+#pragma omp critical(constant_view)
+    {
+        if (resident != stamp) {
+            OWN(view) = *view;
+#pragma omp target update to(OWN(view)) device(device -> number)
+            resident = stamp;
+        }
+        const int teams = device->teams;
+#pragma omp target teams num_teams(teams) thread_limit(GPU_TEAM_THREADS) device(device -> number)            \
+    firstprivate(job)
+#pragma omp parallel
+        run_on_gpu(&job);
+    }
+}
+#endif
+
+static void OWN(run)(const md_device *device, const md_view *view, uint64_t stamp, const md_job *job)
+{
+    (void)stamp;
+#ifdef ANYMD_OFFLOAD
+    if (device->gpu) {
+        OWN(on_gpu)(device, view, stamp, *job);
+        return;
+    }
+#endif
+    OWN(on_cpu)(device, view, job);
+}
+
+static md_shape OWN(shape)(const md_device *device)
+{
+    md_shape shape = {0};
+    (void)device;
+#pragma omp target device(device->number) map(from : shape)
+    shape = (md_shape){LANES, TEAM_THREADS, TEAM_BYTES, MD_ON_GPU, USES_FFTW};
+    return shape;
+}
+
+extern const md_kernels ANYMD_KERNELS;
+const md_kernels ANYMD_KERNELS = {OWN(shape), OWN(run)};

@@ -1,0 +1,186 @@
+/* launch.c: chooses a build of the kernels, and runs jobs on it under any schedule. */
+#include "engine/internal.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The build lists its kernels as X(name, double, offload, vectors, lanes), the most wanted first. */
+#define X(name, in_double, offload, vectors, lanes) extern const md_kernels name;
+#include "kernel_builds.inc"
+#undef X
+
+static const struct {
+    const md_kernels *kernels;
+    bool in_double, offload;
+    md_vectors vectors;
+    int lanes;
+} builds[] = {
+#define X(name, in_double, offload, vectors, lanes) {&(name), in_double, offload, vectors, lanes},
+#include "kernel_builds.inc"
+#undef X
+};
+
+md_status md_engine_open_device(md_simulation *sim, md_error *err)
+{
+    md_device *device = &sim->memory.device;
+    const int lanes = sim->options.device.lanes;
+    MD_TRY(md_device_open(device, &sim->options.device, err));
+    for (size_t b = 0; b < sizeof builds / sizeof *builds && !sim->kernels; b++)
+        if (builds[b].in_double == sim->options.double_precision && builds[b].offload == !device->host &&
+            builds[b].vectors <= device->vectors && (!lanes || !device->host || builds[b].lanes == lanes))
+            sim->kernels = builds[b].kernels;
+    if (!sim->kernels)
+        return md_fail(err, MD_BAD_INPUT, "this build has no kernels of %d lanes for %s", lanes,
+                       device->name);
+    sim->memory.shape = sim->kernels->shape(device);
+    sim->memory.real_size = sim->options.double_precision ? sizeof(double) : sizeof(float);
+    if (device->passed_over[0])
+        md_engine_note(sim, "Running on the host: %s", device->passed_over);
+    md_engine_note(sim, "Device: %s; %s precision", device->name,
+                   sim->options.double_precision ? "double" : "mixed");
+    return MD_OK;
+}
+
+md_job md_engine_job(const md_simulation *sim, uint32_t phases)
+{
+    return (md_job){.phases = phases,
+                    .term_kinds = ~0U,
+                    .rounds = 1,
+                    .step = sim->step,
+                    .cycle = (int32_t)((sim->step - sim->cycle_origin) % sim->protocol.mesh_interval),
+                    .pair_interval = sim->protocol.pair_interval,
+                    .mesh_interval = sim->protocol.mesh_interval,
+                    .sum_scale = 0x1p30};
+}
+
+md_job md_engine_force_job(const md_simulation *sim, uint32_t phases, md_weights weights)
+{
+    phases |= MD_PHASES(BIN, SEARCH) | MD_PHASE(PAIRS);
+    phases |= sim->view.bonded.blocks ? MD_PHASE(BONDED) : 0;
+    phases |= sim->has_mesh ? MD_MESH_PHASES : 0;
+    phases |= sim->view.bonded.sites ? MD_PHASE(SPREAD_SITES) : 0;
+    phases |= sim->view.bonded.sites && phases & MD_PHASE(ADVANCE) ? MD_PHASE(PLACE_SITES) : 0;
+    phases |= !sim->memory.shape.gpu && sim->memory.device.teams > 1 ? MD_PHASE(COLLECT) : 0;
+    md_job job = md_engine_job(sim, phases);
+    job.last_weights = weights;
+    job.rebuild = !sim->list_ready;
+    return job;
+}
+
+void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, size_t size)
+{
+    const int32_t input = sim->atoms.groups.input[atom];
+    if (sim->system->labels.count) {
+        const md_label *label = &sim->system->labels.at[input];
+        snprintf(text, size, "atom %d (%s of %s %s)", input + 1, label->name, label->residue_name,
+                 label->residue_id);
+    } else {
+        snprintf(text, size, "atom %d", input + 1);
+    }
+}
+
+static void write_control(md_simulation *sim)
+{
+    md_memory_write(&sim->memory, sim->view.atoms.control, &sim->control, offsetof(md_control, spread_done));
+}
+
+void md_engine_reset_forces(md_simulation *sim)
+{
+    if (sim->control.wide_used)
+        md_memory_clear(&sim->memory, sim->view.atoms.wide_force,
+                        sizeof(int64_t[3]) * sim->view.atoms.slot_capacity);
+    sim->control.barrier.word = 0;
+    sim->control.wide_used = sim->control.capped = sim->control.culprit = sim->control.reach = 0;
+    write_control(sim);
+    sim->list_ready = sim->forces_ready = false;
+}
+
+static md_status launch(md_simulation *sim, md_job *job, md_error *err)
+{
+    static uint64_t stamps;
+    if (!sim->stamp) {
+#pragma omp atomic capture
+        sim->stamp = ++stamps;
+    }
+    MD_TRY(md_memory_status(&sim->memory, err));
+    job->one_phase = sim->options.schedule == MD_SCHEDULE_STAGED;
+    job->arrivals = (uint32_t)(sim->control.barrier.word >> 32);
+    const double began = omp_get_wtime();
+    sim->kernels->run(&sim->memory.device, &sim->view, sim->stamp, job);
+    if (job->one_phase)
+        sim->staged_seconds[job->start.phase] += omp_get_wtime() - began;
+    md_memory_read(&sim->memory, &sim->control, sim->view.atoms.control, offsetof(md_control, spread_done));
+    return md_memory_status(&sim->memory, err);
+}
+
+static md_status report_blow_up(const md_simulation *sim, const md_job *job, md_error *err)
+{
+    const long long step = job->step + (job->phases & MD_PHASE(ADVANCE) ? sim->control.last.round + 1 : 0);
+    char atom[96];
+    if (!sim->control.culprit)
+        return md_fail(err, MD_FAILED, "at step %lld, a bond to hydrogen spans too much of the periodic cell",
+                       step);
+    md_engine_name_atom(sim, sim->control.culprit - 1, atom, sizeof atom);
+    return md_fail(
+        err, MD_FAILED,
+        "the system is unstable at step %lld: %s moves too fast, or its rigid bonds cannot be kept; "
+        "check for overlapping atoms, minimise, or shorten the time step",
+        step, atom);
+}
+
+/* Acts on the flags that a region left, and sets where the job goes on. */
+static md_status follow_up(md_simulation *sim, md_job *job, md_error *err)
+{
+    md_control *control = &sim->control;
+    const unsigned flags = (unsigned)control->barrier.word;
+    if (flags & MD_FLAG_STALLED && control->last.phase >= 0)
+        return md_fail(err, MD_FAILED, "the GPU stopped making progress; try again with the staged schedule");
+    if (flags & MD_FLAG_BLOWN_UP && !(flags & MD_FLAG_STALLED))
+        return report_blow_up(sim, job, err);
+    if (flags & MD_FLAG_STALLED) {
+        md_engine_note(sim, "The GPU cannot hold all teams at once; going on with the staged schedule");
+        sim->options.schedule = MD_SCHEDULE_STAGED;
+        job->overlap = false;
+        control->barrier.word &= MD_FLAG_MOVED;
+        write_control(sim);
+    } else if (flags & MD_FLAG_LIST_FULL) {
+        MD_TRY(md_pair_list_grow(&sim->view.list, &sim->view.atoms, &sim->memory, control->most_masked,
+                                 control->most_unmasked, err));
+        sim->stamp = 0;
+        control->barrier.word = 0;
+        write_control(sim);
+        job->start = (md_cursor){MD_PHASE_BIN, control->last.round};
+    } else {
+        job->start = md_job_next(job, control->last, flags);
+    }
+    return MD_OK;
+}
+
+static void decode(double *value, const md_sum *now, const md_sum *before, int count, double scale)
+{
+    for (int w = 0; w < count * MD_SUM_WORDS; w++)
+        value[w] = (double)(int64_t)(now[w / MD_SUM_WORDS].at[w % MD_SUM_WORDS] -
+                                     before[w / MD_SUM_WORDS].at[w % MD_SUM_WORDS]) /
+                   scale;
+}
+
+md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err)
+{
+    const md_control before = sim->control;
+    job.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO;
+    /* Only the device knows whether the first phase leads to a sort, and a job that sorts never starts with
+     * one. */
+    job.start = md_job_next(&job, (md_cursor){-1, 0}, 0);
+    while (job.start.phase != MD_PHASE_END) {
+        MD_TRY(launch(sim, &job, err));
+        MD_TRY(follow_up(sim, &job, err));
+    }
+    sim->list_ready |= (job.phases & MD_PHASE(SEARCH)) != 0;
+    if (sums) {
+        decode(sums->forces, sim->control.force_sums, before.force_sums, MD_FORCE_SUMS, job.sum_scale);
+        decode(sums->motion, sim->control.motion_sums, before.motion_sums, MD_MOTION_SUMS, job.sum_scale);
+        decode(sums->coupling, &sim->control.coupling_sum, &before.coupling_sum, 1, job.sum_scale);
+    }
+    return MD_OK;
+}

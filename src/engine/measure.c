@@ -1,0 +1,300 @@
+/* measure.c: evaluates forces, and turns the kernels' sums into energies and pressures.
+ *
+ * With a single time step, one evaluation serves both the measurement and the kick. With multiple time steps
+ * the kick's forces are weighted, so a measurement takes an evaluation of its own. */
+#include "engine/internal.h"
+
+#include <math.h>
+#include <string.h>
+
+static const md_weights all_levels = {1, 1, 1};
+
+md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead)
+{
+    const md_protocol *protocol = &sim->protocol;
+    return md_cycle_weights((int)((sim->step + ahead - sim->cycle_origin) % protocol->mesh_interval),
+                            protocol->pair_interval, protocol->mesh_interval);
+}
+
+static md_tensor full_tensor(const double *words)
+{
+    md_tensor tensor;
+    memcpy(&tensor, words, sizeof tensor);
+    return tensor;
+}
+
+static md_tensor symmetric_tensor(const double *w)
+{
+    return (md_tensor){{{w[0], w[1], w[2]}, {w[1], w[3], w[4]}, {w[2], w[4], w[5]}}};
+}
+
+static void add_totals(md_force_totals *totals, double scale, const md_force_totals *other)
+{
+    for (int e = 0; e < MD_E_COUNT; e++)
+        totals->energy[e] += scale * other->energy[e];
+    md_tensor_add(&totals->virial, scale, &other->virial);
+    md_tensor_add(&totals->internal_virial, scale, &other->internal_virial);
+    md_tensor_add(&totals->fixed_virial, scale, &other->fixed_virial);
+}
+
+/* Adds the terms that no kernel computes, for the levels that the job evaluated. */
+static md_force_totals totals_of(const md_simulation *sim, const md_job *job, const md_job_sums *sums)
+{
+    const md_interactions *interactions = &sim->protocol.interactions;
+    const uint32_t phases = md_job_phases(job, job->rounds - 1);
+    const double volume = md_cell_volume(&sim->cell);
+    md_force_totals totals = {.virial = full_tensor(sums->forces + MD_W_VIRIAL),
+                              .internal_virial = full_tensor(sums->motion + MD_W_INTERNAL_VIRIAL),
+                              .fixed_virial = full_tensor(sums->motion + MD_W_FIXED_VIRIAL)};
+    memcpy(totals.energy, sums->forces + MD_W_ENERGY, sizeof totals.energy);
+    double diagonal = 0;
+    if (phases & MD_PHASE(PAIRS) && (!sim->has_mesh || job->last_weights.mesh))
+        totals.energy[MD_E_COULOMB] += sim->self_energy;
+    if (phases & MD_PHASE(PAIRS) && volume > 0) {
+        totals.energy[MD_E_LJ_TAIL] = interactions->tail_energy / volume + interactions->tail_constant;
+        diagonal += interactions->tail_virial / volume;
+    }
+    if (phases & MD_PHASE(SOLVE)) {
+        totals.energy[MD_E_MESH] += sim->net_charge_energy / volume;
+        diagonal += sim->net_charge_energy / volume;
+    }
+    for (int d = 0; d < 3; d++)
+        totals.virial.at[d][d] += diagonal;
+    return totals;
+}
+
+static void note_steps(md_simulation *sim, const md_job *job, const md_job_sums *sums)
+{
+    if (job->phases & MD_PHASE(ADVANCE)) {
+        sim->step += job->rounds;
+        sim->measured = sim->output_has_velocities = sim->kinetic_known = false;
+    }
+    sim->staggered |= (job->phases & MD_PHASE(STAGGER)) != 0;
+    if (job->phases & MD_PHASE(KINETIC)) {
+        memcpy(sim->coupling_sums, sums->coupling, sizeof sim->coupling_sums);
+        sim->kinetic_known = true;
+    }
+}
+
+/* Runs a job that evaluates forces. If a sum does not fit, as with overlapping atoms, the last evaluation is
+ * repeated on a coarser scale. */
+static md_status evaluate(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err)
+{
+    const md_weights kick = md_engine_kick_weights(sim, job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0);
+    sim->forces_ready = false;
+    for (;;) {
+        MD_TRY(md_engine_run_job(sim, job, sums, err));
+        note_steps(sim, &job, sums);
+        if (sums->forces[MD_W_TOO_LARGE] == 0 && sums->motion[MD_W_TOO_LARGE] == 0)
+            break;
+        if (job.sum_scale < 0x1p-80)
+            return md_fail(err, MD_FAILED, "the energy at step %lld is not a number", (long long)sim->step);
+        job.sum_scale *= 0x1p-16;
+        job.phases =
+            (job.phases & MD_PHASES(BIN, END) & ~MD_PHASE(STAGGER) & ~MD_PHASE(KINETIC)) | MD_PHASE(REFRESH);
+        job.rounds = 1;
+        job.rebuild = false;
+    }
+    sim->forces_ready = !memcmp(&kick, &job.last_weights, sizeof kick);
+    return MD_OK;
+}
+
+md_status md_engine_ready(md_simulation *sim, md_error *err)
+{
+    const uint32_t stagger = sim->staggered ? 0 : MD_PHASE(STAGGER);
+    md_job_sums sums;
+    if (sim->forces_ready && !stagger)
+        return MD_OK;
+    return evaluate(sim,
+                    md_engine_force_job(sim, MD_PHASE(REFRESH) | stagger, md_engine_kick_weights(sim, 0)),
+                    &sums, err);
+}
+
+/* `job` evaluates the levels of its last weights, each once over. */
+static md_status total_forces(md_simulation *sim, md_job job, md_force_totals *totals, md_job_sums *sums,
+                              md_error *err)
+{
+    job.phases |= MD_PHASE(OBSERVE);
+    job.measure = job.leverage = true;
+    MD_TRY(evaluate(sim, job, sums, err));
+    *totals = totals_of(sim, &job, sums);
+    return MD_OK;
+}
+
+static int level_interval(const md_simulation *sim, int level)
+{
+    return level ? sim->protocol.mesh_interval : sim->protocol.pair_interval;
+}
+
+/* The last step, up to `step`, at which a slow level acted. */
+static int64_t last_action(const md_simulation *sim, int level, int64_t step)
+{
+    return step - (step - sim->cycle_origin) % level_interval(sim, level);
+}
+
+md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error *err)
+{
+    for (int level = 0; level < 2; level++) {
+        md_slow_level *slow = &sim->slow[level];
+        if (next == sim->step || last_action(sim, level, next) != sim->step ||
+            (slow->valid && slow->step == sim->step))
+            continue;
+        md_force_totals without;
+        md_job_sums sums;
+        MD_TRY(total_forces(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), (md_weights){1, level, 0}),
+                            &without, &sums, err));
+        MD_TRY(total_forces(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), (md_weights){1, 1, level}),
+                            &slow->totals, &sums, err));
+        add_totals(&slow->totals, -1, &without);
+        slow->valid = true;
+        slow->step = sim->step;
+    }
+    return MD_OK;
+}
+
+/* The levels to evaluate for a measurement at `step`: those that act, or all if the others were not kept. */
+static md_weights fresh_levels(const md_simulation *sim, int64_t step)
+{
+    bool fresh[2];
+    for (int level = 0; level < 2; level++) {
+        const int64_t last = last_action(sim, level, step);
+        fresh[level] = last == step;
+        if (!fresh[level] && !(sim->slow[level].valid && sim->slow[level].step == last))
+            return all_levels;
+    }
+    return (md_weights){1, fresh[0], fresh[1]};
+}
+
+static void fill_measurement(md_simulation *sim, const md_force_totals *totals, const double *motion)
+{
+    md_measurement *m = &sim->measurement;
+    *m = (md_measurement){.step = sim->step,
+                          .cell = sim->cell,
+                          .kinetic = motion[MD_W_KINETIC],
+                          .kinetic_before = motion[MD_W_KINETIC_BEFORE],
+                          .kinetic_after = motion[MD_W_KINETIC_AFTER],
+                          .bath_energy = sim->bath_energy,
+                          .force_virial = totals->virial,
+                          .constraint_virial = symmetric_tensor(motion + MD_W_CONSTRAINT_VIRIAL),
+                          .fixed_virial = totals->fixed_virial,
+                          .virial = totals->virial,
+                          .kinetic_tensor = symmetric_tensor(motion + MD_W_KINETIC_TENSOR),
+                          .group_kinetic_tensor = symmetric_tensor(motion + MD_W_GROUP_KINETIC_TENSOR)};
+    for (int e = 0; e < MD_E_COUNT; e++)
+        m->potential += m->energy[e] = totals->energy[e];
+    md_tensor_add(&m->virial, 1, &m->constraint_virial);
+    md_tensor_add(&m->virial, 1, &m->fixed_virial);
+    m->group_virial = m->virial;
+    md_tensor_add(&m->group_virial, -1, &totals->internal_virial);
+    sim->measured = sim->output_has_velocities = true;
+}
+
+/* Measures the step at which `job` ends. */
+static md_status measure_job(md_simulation *sim, md_job job, md_error *err)
+{
+    const uint32_t stagger = sim->staggered ? 0 : MD_PHASE(STAGGER);
+    md_force_totals totals;
+    md_job_sums sums;
+    job.last_weights = fresh_levels(sim, sim->step + (job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0));
+    job.trial_step = sim->protocol.mesh_interval == 1;
+    job.phases |= job.trial_step ? stagger : 0;
+    MD_TRY(total_forces(sim, job, &totals, &sums, err));
+    if (!job.trial_step) {
+        if (!job.last_weights.pair)
+            add_totals(&totals, 1, &sim->slow[0].totals);
+        if (!job.last_weights.mesh)
+            add_totals(&totals, 1, &sim->slow[1].totals);
+        md_job kick = md_engine_force_job(sim, MD_PHASE(REFRESH) | stagger | MD_PHASE(OBSERVE),
+                                          md_engine_kick_weights(sim, 0));
+        kick.trial_step = true;
+        MD_TRY(evaluate(sim, kick, &sums, err));
+        const md_tensor internal = full_tensor(sums.motion + MD_W_INTERNAL_VIRIAL),
+                        held = full_tensor(sums.motion + MD_W_FIXED_VIRIAL);
+        md_tensor_add(&totals.internal_virial, 1, &internal);
+        md_tensor_add(&totals.fixed_virial, 1, &held);
+    }
+    fill_measurement(sim, &totals, sums.motion);
+    return MD_OK;
+}
+
+md_status md_engine_advance(md_simulation *sim, md_job job, bool measure, md_error *err)
+{
+    md_job_sums sums;
+    return measure ? measure_job(sim, job, err) : evaluate(sim, job, &sums, err);
+}
+
+md_status md_simulation_measure(md_simulation *sim, md_measurement *measurement, md_error *err)
+{
+    if (!sim->measured)
+        MD_TRY(measure_job(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), all_levels), err));
+    *measurement = sim->measurement;
+    return MD_OK;
+}
+
+static md_status read_forces(md_simulation *sim, md_job job, md_vec *force, md_job_sums *sums, md_error *err)
+{
+    job.phases |= MD_PHASE(EXPORT);
+    sim->output_has_velocities = false;
+    MD_TRY(evaluate(sim, job, sums, err));
+    sim->forces_ready = false;
+    md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, force, sim->view.atoms.output);
+    int32_t culprit = -1;
+    if (sim->control.capped)
+        md_memory_read(&sim->memory, &culprit, sim->view.list.slot_atom + sim->control.capped - 1,
+                       sizeof culprit);
+    for (size_t a = 0; a < sim->system->atoms.count; a++) {
+        if (sim->system->atoms.at[a].fixed)
+            force[a] = md_vec_of(0, 0, 0);
+        if (isnan(md_vec_dot(force[a], force[a])))
+            culprit = sim->atoms.groups.internal[a];
+    }
+    if (culprit < 0)
+        return md_memory_status(&sim->memory, err);
+    char atom[96];
+    md_engine_name_atom(sim, culprit, atom, sizeof atom);
+    return md_fail(err, MD_FAILED, "the force on %s is too large to hold; it overlaps another atom", atom);
+}
+
+md_status md_simulation_forces(md_simulation *sim, md_vec *force, md_error *err)
+{
+    md_job_sums sums;
+    return read_forces(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), all_levels), force, &sums, err);
+}
+
+static const struct {
+    const char *name;
+    uint32_t phases, term_kinds;
+} kernels[MD_KERNEL_COUNT] = {
+    [MD_KERNEL_PAIRS] = {"pairs", MD_PHASE(PAIRS), 0},
+    [MD_KERNEL_MESH] = {"mesh", MD_MESH_PHASES, 0},
+    [MD_KERNEL_BONDS] = {"bonds", MD_PHASE(BONDED), 1U << MD_TERM_BOND},
+    [MD_KERNEL_ANGLES] = {"angles", MD_PHASE(BONDED), 1U << MD_TERM_ANGLE},
+    [MD_KERNEL_TORSIONS] = {"torsions", MD_PHASE(BONDED), 1U << MD_TERM_SERIES | 1U << MD_TERM_TORSION},
+    [MD_KERNEL_CMAPS] = {"CMAP", MD_PHASE(BONDED), 1U << MD_TERM_CMAP},
+    [MD_KERNEL_PAIRS_14] = {"1-4 pairs", MD_PHASE(BONDED), 1U << MD_TERM_PAIR},
+    [MD_KERNEL_POSITION_RESTRAINTS] = {"position restraints", MD_PHASE(BONDED), 1U << MD_TERM_RESTRAINT},
+};
+
+const char *md_kernel_name(md_kernel kernel)
+{
+    return kernels[kernel].name;
+}
+
+md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md_kernel_result *result,
+                                        md_error *err)
+{
+    md_job job = md_engine_force_job(sim, MD_PHASE(REFRESH), all_levels);
+    md_job_sums sums;
+    job.phases &= ~MD_PHASES(SPREAD, GATHER) | kernels[kernel].phases;
+    job.term_kinds = kernels[kernel].term_kinds;
+    MD_TRY(read_forces(sim, job, result->plain_force, &sums, err));
+    job.measure = true;
+    job.rebuild = false;
+    MD_TRY(read_forces(sim, job, result->force, &sums, err));
+    const md_force_totals totals = totals_of(sim, &job, &sums);
+    result->virial = totals.virial;
+    result->energy = 0;
+    for (int e = 0; e < MD_E_COUNT; e++)
+        result->energy += totals.energy[e];
+    return MD_OK;
+}

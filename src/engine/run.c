@@ -1,0 +1,189 @@
+/* run.c: dynamics. The device takes all steps up to the next one at which something is due on the host. */
+#include "engine/internal.h"
+
+#include "integrate/rescale.h"
+#include "model/units.h"
+
+#include <math.h>
+#include <omp.h>
+
+enum { REFIT_INTERVAL = 2000 }; /* steps; atoms without a cell wander out of the sorted region */
+
+static int64_t remainder_of(int64_t step, int64_t interval)
+{
+    return (step % interval + interval) % interval;
+}
+
+static bool is_due(int64_t step, int64_t interval)
+{
+    return interval > 0 && step % interval == 0;
+}
+
+/* The first multiple of `interval` after `step`, or `limit` if that comes first. */
+static int64_t next_due(int64_t step, int64_t interval, int64_t limit)
+{
+    const int64_t wait = interval > 0 ? interval - remainder_of(step, interval) : INT64_MAX;
+    return wait < limit - step ? step + wait : limit;
+}
+
+static int rescale_interval(const md_simulation *sim)
+{
+    return sim->protocol.thermostat.kind == MD_THERMOSTAT_STOCHASTIC_RESCALE
+               ? sim->protocol.thermostat.interval
+               : 0;
+}
+
+static bool couples_at(const md_simulation *sim, int64_t step)
+{
+    return is_due(step, rescale_interval(sim)) || is_due(step, sim->protocol.momentum_interval);
+}
+
+/* Has the job begin by removing drift and rescaling, as far as they are due. */
+static md_status couple(md_simulation *sim, md_job *job, md_error *err)
+{
+    const md_protocol *protocol = &sim->protocol;
+    if (!sim->kinetic_known) {
+        md_job_sums sums;
+        MD_TRY(md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(KINETIC)), &sums, err));
+        for (int w = 0; w < MD_SUM_WORDS; w++)
+            sim->coupling_sums[w] = sums.coupling[w];
+    }
+    const double *sums = sim->coupling_sums, before = sums[MD_W_KINETIC_BEFORE];
+    double kinetic = before;
+    job->phases |= MD_PHASE(RESCALE);
+    job->velocity_scale = 1;
+    if (is_due(sim->step, protocol->momentum_interval) && sim->free_mass > 0) {
+        job->velocity_drift =
+            md_vec_scale(1 / sim->free_mass,
+                         md_vec_of(sums[MD_W_MOMENTUM], sums[MD_W_MOMENTUM + 1], sums[MD_W_MOMENTUM + 2]));
+        kinetic -=
+            0.5 * sim->free_mass * md_vec_dot(job->velocity_drift, job->velocity_drift) / MD_ACCELERATION;
+    }
+    if (is_due(sim->step, rescale_interval(sim)) && kinetic > 0) {
+        const md_thermostat *thermostat = &protocol->thermostat;
+        const double mean =
+            0.5 * protocol->degrees_of_freedom * protocol->boltzmann * thermostat->temperature;
+        const double memory = exp(-thermostat->interval * protocol->timestep / thermostat->time);
+        const double drawn = md_rescaled_kinetic(kinetic, mean, protocol->degrees_of_freedom, memory,
+                                                 sim->view.motion.key, sim->step);
+        job->velocity_scale = sqrt(drawn / kinetic);
+        kinetic = drawn;
+    }
+    sim->bath_energy += before - kinetic;
+    return MD_OK;
+}
+
+static md_status refit(md_simulation *sim, md_error *err)
+{
+    md_state state;
+    MD_TRY(md_state_create(&state, sim->system->atoms.count, err));
+    md_status status = md_simulation_get_state(sim, &state, false, err);
+    if (status == MD_OK)
+        status = md_engine_fit(sim, &state, err);
+    md_state_free(&state);
+    return status;
+}
+
+static void fit_drift(md_simulation *sim)
+{
+    const md_measurement *m = &sim->measurement;
+    md_drift_fit *fit = &sim->drift;
+    if (!sim->measured || sim->view.motion.langevin)
+        return;
+    const double conserved = m->potential + m->kinetic + m->bath_energy,
+                 now = (double)sim->statistics.steps * sim->protocol.timestep;
+    if (fit->count == 0)
+        fit->first_time = now, fit->first_energy = conserved;
+    const double time = now - fit->first_time, energy = conserved - fit->first_energy;
+    fit->count++, fit->time += time, fit->energy += energy;
+    fit->time2 += time * time, fit->time_energy += time * energy;
+}
+
+typedef struct {
+    const md_observer *observers;
+    int count;
+    int64_t end;
+} plan;
+
+/* The next step at which an observer is called, or at which one measures; past the end if there is none. */
+static int64_t next_observed(const plan *p, int64_t step, bool measuring)
+{
+    int64_t next = p->end + 1;
+    for (int i = 0; i < p->count; i++) {
+        const md_observer *o = &p->observers[i];
+        if (measuring && !o->measures)
+            continue;
+        next = next_due(step - o->offset, o->interval, next - o->offset) + o->offset;
+        next = o->at_end && next > p->end ? p->end : next;
+    }
+    return next;
+}
+
+static int64_t next_stop(const md_simulation *sim, const plan *p, int64_t measured)
+{
+    const md_protocol *protocol = &sim->protocol;
+    const int64_t step = sim->step, observed = next_observed(p, step, false);
+    /* A region stays short, for the sake of signals and of displays that share the GPU. */
+    const int64_t longest =
+        1 + (sim->memory.shape.gpu ? 400000000 : 2000000) / (int64_t)(sim->system->atoms.count + 20000);
+    int64_t stop = observed < p->end ? observed : p->end;
+    stop = stop - step > longest ? step + longest : stop;
+    stop = next_due(step, rescale_interval(sim), stop);
+    stop = next_due(step, protocol->momentum_interval, stop);
+    stop = next_due(step, sim->view.atoms.periodic_edges < 3 ? REFIT_INTERVAL : 0, stop);
+    for (int level = 0; level < 2 && measured <= p->end; level++) {
+        const int64_t acts = measured - (measured - sim->cycle_origin) %
+                                            (level ? protocol->mesh_interval : protocol->pair_interval);
+        stop = acts > step && acts < stop ? acts : stop;
+    }
+    return stop;
+}
+
+static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
+{
+    const int64_t measured = next_observed(p, sim->step, true), stop = next_stop(sim, p, measured),
+                  steps = stop - sim->step;
+    if (measured <= p->end)
+        MD_TRY(md_engine_keep_slow_levels(sim, measured, err));
+    if (sim->view.atoms.periodic_edges < 3 && is_due(sim->step, REFIT_INTERVAL))
+        MD_TRY(refit(sim, err));
+    MD_TRY(md_engine_ready(sim, err));
+    md_job job = md_engine_force_job(sim, MD_PHASE(ADVANCE), md_engine_kick_weights(sim, steps));
+    job.rounds = (int32_t)steps;
+    job.phases |= couples_at(sim, stop) ? MD_PHASE(KINETIC) : 0;
+    if (couples_at(sim, sim->step))
+        MD_TRY(couple(sim, &job, err));
+    MD_TRY(md_engine_advance(sim, job, stop == measured, err));
+    sim->statistics.steps += steps;
+    return MD_OK;
+}
+
+static md_status follow_plan(md_simulation *sim, const plan *p, md_error *err)
+{
+    for (bool start = true;; start = false) {
+        for (int i = 0; i < p->count; i++) {
+            const md_observer *o = &p->observers[i];
+            if ((start ? o->at_start : is_due(sim->step - o->offset, o->interval)) ||
+                (o->at_end && sim->step == p->end))
+                MD_TRY(o->call(o->context, sim, sim->step, err));
+        }
+        fit_drift(sim);
+        if (sim->step == p->end)
+            return MD_OK;
+        MD_TRY(take_steps(sim, p, err));
+    }
+}
+
+md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer *observers,
+                            int observer_count, md_error *err)
+{
+    if (steps < 0 || steps > INT64_MAX / 4)
+        return md_fail(err, MD_BAD_INPUT, "cannot run %lld steps", (long long)steps);
+    MD_TRY(md_engine_ready(sim, err));
+    const double began = omp_get_wtime();
+    if (sim->statistics.first_step == 0)
+        sim->statistics.first_step = began;
+    const md_status status = follow_plan(sim, &(plan){observers, observer_count, sim->step + steps}, err);
+    sim->statistics.seconds += omp_get_wtime() - began;
+    return status;
+}

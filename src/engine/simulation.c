@@ -1,0 +1,243 @@
+/* simulation.c: a simulation's life, and its state and protocol. */
+#include "engine/internal.h"
+
+#include "model/units.h"
+#include "pme/mesh.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void md_engine_note(const md_simulation *sim, const char *format, ...)
+{
+    char line[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    if (sim->options.note)
+        sim->options.note(sim->options.note_context, line);
+}
+
+static md_status check_protocol(const md_protocol *protocol, md_error *err)
+{
+    const md_thermostat *thermostat = &protocol->thermostat;
+    if (!(protocol->timestep > 0))
+        return md_fail(err, MD_BAD_INPUT, "the time step must be positive");
+    if (protocol->pair_interval < 1 || protocol->mesh_interval < 1 ||
+        protocol->mesh_interval % protocol->pair_interval)
+        return md_fail(err, MD_BAD_INPUT,
+                       "the mesh interval must be a multiple of the pair interval, which is 1 or more");
+    if (thermostat->kind != MD_THERMOSTAT_NONE && !(thermostat->temperature >= 0))
+        return md_fail(err, MD_BAD_INPUT, "the thermostat's temperature must not be negative");
+    if (thermostat->kind == MD_THERMOSTAT_LANGEVIN &&
+        !(thermostat->friction >= 0 && thermostat->hydrogen_friction >= 0))
+        return md_fail(err, MD_BAD_INPUT, "friction must not be negative");
+    if (thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE &&
+        !(thermostat->interval > 0 && thermostat->time > 0 && protocol->degrees_of_freedom >= 1))
+        return md_fail(err, MD_BAD_INPUT,
+                       "velocity rescaling needs a positive interval, time and number of degrees of freedom");
+    return MD_OK;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
+    return hash ^ hash >> 29;
+}
+
+static void describe_motion(md_simulation *sim)
+{
+    const md_protocol *protocol = &sim->protocol;
+    const uint64_t key = mix(mix(0, protocol->seed), sim->state_hash);
+    md_motion_view *motion = &sim->view.motion;
+    *motion = (md_motion_view){.timestep = protocol->timestep,
+                               .inverse_timestep = 1 / protocol->timestep,
+                               .kick = protocol->timestep * MD_ACCELERATION,
+                               .langevin = protocol->thermostat.kind == MD_THERMOSTAT_LANGEVIN,
+                               .key = {(uint32_t)key, (uint32_t)(key >> 32)}};
+    for (int light = 0; light < 2 && motion->langevin; light++) {
+        const double rate = (light ? protocol->thermostat.hydrogen_friction : protocol->thermostat.friction) *
+                            protocol->timestep;
+        motion->damping[light] = -expm1(-rate);
+        motion->noise[light] = sqrt(-expm1(-2 * rate) * protocol->boltzmann *
+                                    protocol->thermostat.temperature * MD_ACCELERATION);
+    }
+    sim->view.bonded.restraint_scale = protocol->restraint_scale;
+    sim->stamp = 0;
+}
+
+md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err)
+{
+    const md_interactions *interactions = &sim->protocol.interactions;
+    const md_list_request request = {interactions->cutoff, sim->coulomb_cutoff, sim->protocol.timestep};
+    md_engine_reset_forces(sim);
+    sim->stamp = 0;
+    MD_TRY(
+        md_pair_list_fit(&sim->list, &sim->view.list, &sim->view.atoms, &sim->memory, &request, state, err));
+    if (sim->has_mesh) {
+        md_mesh_set_cell(&sim->view.mesh, &state->cell, interactions->coulomb_constant);
+        md_mesh_fit(&sim->view.mesh, &sim->memory, &sim->view.list, state->atoms);
+    }
+    return MD_OK;
+}
+
+static md_status check_state(const md_system *system, const md_state *state, uint64_t *hash, md_error *err)
+{
+    if (state->atoms != system->atoms.count)
+        return md_fail(err, MD_BAD_INPUT, "the state has %zu atoms and the system %zu", state->atoms,
+                       system->atoms.count);
+    if (!(md_cell_least_width(&state->cell) > 0))
+        return md_fail(err, MD_BAD_INPUT, "the periodic cell has no volume");
+    *hash = 0;
+    for (size_t a = 0; a < state->atoms; a++) {
+        const md_vec both[2] = {state->position[a], state->velocity[a]};
+        if (!(md_vec_dot(both[0], both[0]) + md_vec_dot(both[1], both[1]) < 1e12))
+            return md_fail(err, MD_BAD_INPUT,
+                           "the position or velocity of atom %zu is not a number below a million", a + 1);
+        uint64_t words[6];
+        memcpy(words, both, sizeof words);
+        for (int w = 0; w < 6; w++)
+            *hash = mix(*hash, words[w]);
+    }
+    return MD_OK;
+}
+
+static void start_cycle(md_simulation *sim)
+{
+    sim->cycle_origin = sim->step;
+    sim->staggered = sim->protocol.velocities_lag;
+    sim->forces_ready = sim->measured = sim->output_has_velocities = sim->kinetic_known = false;
+    sim->slow[0].valid = sim->slow[1].valid = false;
+}
+
+md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_error *err)
+{
+    MD_TRY(check_state(sim->system, state, &sim->state_hash, err));
+    if (sim->has_mesh && md_cell_periodic_edges(&state->cell) < 3)
+        return md_fail(err, MD_BAD_INPUT, "the cell must stay periodic");
+    sim->cell = state->cell;
+    sim->step = state->step;
+    start_cycle(sim);
+    describe_motion(sim);
+    md_atoms_set_cell(&sim->view.atoms, &state->cell);
+    md_atoms_write_state(&sim->atoms, &sim->view.atoms, &sim->memory, state);
+    MD_TRY(md_engine_fit(sim, state, err));
+    const bool constrain = sim->protocol.constrain_start && sim->system->constraints.count;
+    const uint32_t phases =
+        (constrain ? MD_PHASE(CONSTRAIN) : 0) | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
+    return md_engine_run_job(sim, md_engine_job(sim, phases), NULL, err);
+}
+
+md_status md_simulation_get_state(md_simulation *sim, md_state *state, bool velocities, md_error *err)
+{
+    const md_atom_view *view = &sim->view.atoms;
+    const bool stored = sim->staggered == sim->protocol.velocities_lag;
+    if (velocities && !stored && !sim->output_has_velocities) {
+        MD_TRY(md_engine_ready(sim, err));
+        md_job job = md_engine_job(sim, MD_PHASE(OBSERVE));
+        job.trial_step = true;
+        MD_TRY(md_engine_run_job(sim, job, NULL, err));
+        sim->output_has_velocities = true;
+    }
+    state->cell = sim->cell;
+    state->step = sim->step;
+    md_atoms_read(&sim->atoms, view, &sim->memory, state->position, view->position);
+    if (velocities)
+        md_atoms_read(&sim->atoms, view, &sim->memory, state->velocity,
+                      stored ? view->velocity : view->output);
+    return md_memory_status(&sim->memory, err);
+}
+
+/* The velocities that the user sees carry over; those of the half step follow the new forces and time step.
+ */
+static md_status change_steps(md_simulation *sim, const md_protocol *protocol, md_error *err)
+{
+    md_state state;
+    MD_TRY(md_state_create(&state, sim->system->atoms.count, err));
+    md_status status = md_simulation_get_state(sim, &state, true, err);
+    sim->protocol = *protocol;
+    if (status == MD_OK)
+        status = md_simulation_set_state(sim, &state, err);
+    md_state_free(&state);
+    return status;
+}
+
+md_status md_simulation_set_protocol(md_simulation *sim, const md_protocol *protocol, md_error *err)
+{
+    const md_protocol *old = &sim->protocol;
+    md_protocol changed = *protocol;
+    changed.interactions = old->interactions;
+    MD_TRY(check_protocol(protocol, err));
+    if (protocol->mesh_interval > 1 && sim->coulomb_cutoff != old->interactions.coulomb_cutoff)
+        return md_fail(err, MD_BAD_INPUT, "multiple time steps cannot be switched on after the first run");
+    if (protocol->timestep != old->timestep || protocol->pair_interval != old->pair_interval ||
+        protocol->mesh_interval != old->mesh_interval || protocol->restraint_scale != old->restraint_scale ||
+        protocol->velocities_lag != old->velocities_lag)
+        return change_steps(sim, &changed, err);
+    sim->protocol = changed;
+    describe_motion(sim);
+    return MD_OK;
+}
+
+static md_status set_up(md_simulation *sim, const md_state *state, md_error *err)
+{
+    MD_TRY(md_engine_check(sim->system, &sim->protocol, err));
+    MD_TRY(check_protocol(&sim->protocol, err));
+    MD_TRY(check_state(sim->system, state, &sim->state_hash, err));
+    MD_TRY(md_engine_open_device(sim, err));
+    MD_TRY(md_engine_build(sim, state, err));
+    return md_simulation_set_state(sim, state, err);
+}
+
+md_status md_simulation_create(md_simulation **out, const md_system *system, const md_protocol *protocol,
+                               const md_state *state, const md_options *options, md_error *err)
+{
+    md_simulation *sim = aligned_alloc(_Alignof(md_simulation), sizeof *sim);
+    *out = NULL;
+    if (!sim)
+        return md_out_of_memory(err);
+    *sim = (md_simulation){.system = system, .protocol = *protocol, .options = *options};
+    const md_status status = set_up(sim, state, err);
+    if (status == MD_OK)
+        *out = sim;
+    else
+        md_simulation_destroy(sim);
+    return status;
+}
+
+void md_simulation_destroy(md_simulation *sim)
+{
+    if (!sim)
+        return;
+    md_mesh_destroy(&sim->view.mesh, &sim->memory);
+    md_memory_release_all(&sim->memory);
+    md_atoms_free(&sim->atoms);
+    free(sim);
+}
+
+void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
+{
+    static const char *const names[MD_PHASE_END] = {
+        "rescale",   "constrain",    "advance",   "place_sites", "refresh", "sort_bin",
+        "sort_scan", "sort_rank",    "sort_pack", "search",      "forces",  "spread",
+        "transform", "solve",        "restore",   "bonded",      "pairs",   "gather",
+        "collect",   "spread_sites", "stagger",   "observe",     "kinetic", "export"};
+    _Static_assert((int)MD_PHASE_END <= (int)MD_MAX_PHASES && (int)MD_PHASE_END <= (int)MD_CLOCKS,
+                   "room for every phase");
+    const md_drift_fit *fit = &sim->drift;
+    const double spread = fit->count * fit->time2 - fit->time * fit->time;
+    *statistics = sim->statistics;
+    statistics->device = sim->memory.device.name;
+    statistics->device_bytes = sim->memory.peak_bytes;
+    statistics->list_builds = sim->control.list_builds;
+    statistics->drift = spread > 0 ? (fit->count * fit->time_energy - fit->time * fit->energy) / spread : NAN;
+    for (int phase = 0; phase < MD_PHASE_END; phase++) {
+        const double seconds = sim->staged_seconds[phase] + 1e-9 * (double)sim->control.nanoseconds[phase];
+        if (seconds > 0) {
+            statistics->phase[statistics->phase_count].name = names[phase];
+            statistics->phase[statistics->phase_count++].seconds = seconds;
+        }
+    }
+}

@@ -1,0 +1,20 @@
+/* table.h: a growing table that stores each distinct row once. */
+#ifndef ANYMD_MODEL_TABLE_H
+#define ANYMD_MODEL_TABLE_H
+
+#include "model/list.h"
+
+#include <stdint.h>
+
+/* Zero everything but row_size to start. Rows are compared as bytes, so clear their padding. */
+typedef struct {
+    size_t row_size, rows;
+    MD_LIST(char) bytes;
+    int32_t *bucket; /* row + 1, or zero */
+    size_t buckets;
+} md_table;
+
+md_status md_table_intern(md_table *table, const void *row, int32_t *index, md_error *err);
+void md_table_free(md_table *table);
+
+#endif

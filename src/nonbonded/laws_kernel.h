@@ -1,0 +1,98 @@
+/* laws_kernel.h: the pair potentials on lanes. A constant `form` leaves only its own arithmetic, and so does
+ * an unused energy. */
+#ifndef ANYMD_NONBONDED_LAWS_KERNEL_H
+#define ANYMD_NONBONDED_LAWS_KERNEL_H
+
+#include "nonbonded/view.h"
+#include "offload/lanes.h"
+
+typedef struct {
+    vreal force; /* over r: times the vector from the partner, it is the force */
+    vreal energy;
+} pair_term;
+
+MD_INLINE pair_term pair_term_keep(vint mask, pair_term term)
+{
+    return (pair_term){vreal_keep(mask, term.force), vreal_keep(mask, term.energy)};
+}
+
+/* c12 and c6 come multiplied by 12 and 6. Not cut off. An `inverse` distance of zero gives a harmless value.
+ */
+MD_INLINE pair_term lj_pair(const md_lj_law *law, md_lj_form form, vreal r2, vreal inverse, vreal c12,
+                            vreal c6)
+{
+    const vreal inverse2 = inverse * inverse, inverse3 = inverse2 * inverse;
+    const vreal inverse6 =
+        form == MD_LJ_FORCE_SWITCH_R3 ? inverse3 * inverse3 : inverse2 * inverse2 * inverse2;
+    vreal repulsion = inverse6 * inverse6 - NUMBER(law->shift[0]),
+          attraction = inverse6 - NUMBER(law->shift[1]);
+    vreal force = (c12 * inverse6 - c6) * (inverse6 * inverse2);
+    if (form == MD_LJ_FORCE_SWITCH_R3) {
+        /* Each switched power crosses the plain one at the switching distance, and is less beyond it. */
+        const vreal outer6 = NUMBER(law->a[0]) * inverse6 - NUMBER(law->b[0]);
+        const vreal outer3 = NUMBER(law->a[1]) * inverse3 - NUMBER(law->b[1]);
+        force = (c12 * inverse3 * vreal_min(inverse6, outer6) - c6 * vreal_min(inverse3, outer3)) *
+                (inverse3 * inverse2);
+        const vint outside = vreal_less(vreal_all(NUMBER(law->start2)), r2);
+        repulsion = vreal_select(outside, outer6 * outer6 * (1 / NUMBER(law->a[0])), repulsion);
+        attraction = vreal_select(outside, outer3 * outer3 * (1 / NUMBER(law->a[1])), attraction);
+    } else if (form == MD_LJ_FORCE_SWITCH_R) {
+        const vreal d = vreal_max(r2 * inverse - NUMBER(law->start), vreal_all(0));
+        force += (c12 * (NUMBER(law->a[0]) + NUMBER(law->b[0]) * d) -
+                  c6 * (NUMBER(law->a[1]) + NUMBER(law->b[1]) * d)) *
+                 (d * d * inverse);
+        repulsion -= (4 * NUMBER(law->a[0]) + 3 * NUMBER(law->b[0]) * d) * (d * d * d);
+        attraction -= (2 * NUMBER(law->a[1]) + (real)1.5 * NUMBER(law->b[1]) * d) * (d * d * d);
+    }
+    if (form != MD_LJ_SWITCH_R2 && form != MD_LJ_SWITCH_R)
+        return (pair_term){force, c12 * repulsion * (real)(1.0 / 12) - c6 * attraction * (real)(1.0 / 6)};
+
+    const vreal energy12 = (c12 * inverse6 - 2 * c6) * inverse6;
+    const vreal past = form == MD_LJ_SWITCH_R2 ? r2 - NUMBER(law->start2) : r2 * inverse - NUMBER(law->start);
+    const vreal t = vreal_max(past * NUMBER(law->inverse_span), vreal_all(0)), bump = t - t * t;
+    const vreal factor =
+        form == MD_LJ_SWITCH_R2 ? 1 + t * t * (2 * t - 3) : 1 + t * t * t * ((15 - 6 * t) * t - 10);
+    const vreal fall = form == MD_LJ_SWITCH_R2 ? bump : (real)2.5 * bump * bump * inverse;
+    return (pair_term){force * factor + energy12 * (fall * NUMBER(law->inverse_span)),
+                       energy12 * factor * (real)(1.0 / 12)};
+}
+
+/* The part of 1/r that multiple time steps leave to the slow level, (3 - r^2/c^2)/(2c), within the cutoff. */
+MD_INLINE pair_term coulomb_slow_part(const md_coulomb_law *law, vreal r2)
+{
+    const real inverse = NUMBER(law->inverse_cutoff), inverse2 = NUMBER(law->inverse_cutoff2);
+    return (pair_term){vreal_all(inverse * inverse2), (real)0.5 * inverse * (3 - r2 * inverse2)};
+}
+
+/* 1/r, with the shifting function if the form has one. Not cut off. */
+MD_INLINE pair_term coulomb_direct(const md_coulomb_law *law, vreal r2, vreal inverse)
+{
+    const vreal x = law->form == MD_COULOMB_SHIFT ? r2 * NUMBER(law->inverse_cutoff2) : vreal_all(0);
+    return (pair_term){inverse * inverse * inverse * ((1 - x) * (1 + 3 * x)), inverse * ((1 - x) * (1 - x))};
+}
+
+/* Eight at once, so that the loop over a degree that is not a constant costs little. */
+MD_INLINE void smooth_pairs(const md_coulomb_law *law, const md_smooth *smooth, const vreal r2[8],
+                            pair_term term[8])
+{
+    vreal t[8];
+    UNROLL
+    for (int i = 0; i < 8; i++) {
+        t[i] = vreal_min(r2[i] * (2 * NUMBER(law->inverse_cutoff2)) - 1, vreal_all(1));
+        term[i] = (pair_term){vreal_all(0), vreal_all(NUMBER(smooth->at[smooth->degree]))};
+    }
+    NO_UNROLL
+    for (int power = smooth->degree - 1; power >= 0; power--) {
+        const real coefficient = NUMBER(smooth->at[power]);
+        UNROLL
+        for (int i = 0; i < 8; i++) {
+            term[i].force = term[i].force * t[i] + term[i].energy;
+            term[i].energy = term[i].energy * t[i] + coefficient;
+        }
+    }
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        term[i].force *= -4 * NUMBER(law->inverse_cutoff2);
+}
+
+#endif

@@ -1,0 +1,279 @@
+/* pair_kernel.h: short-range forces. Each lane takes one listed atom and meets the cluster's eight in turn.
+ * The fast variants fix the potential at compile time; the general one serves any potential, and energies. */
+#ifndef ANYMD_NONBONDED_PAIR_KERNEL_H
+#define ANYMD_NONBONDED_PAIR_KERNEL_H
+
+#include "nonbonded/laws_kernel.h"
+#include "pairlist/search_kernel.h"
+
+/* Compile-time constants. */
+typedef struct {
+    int degree; /* of the Coulomb slope; zero for the general variant */
+    md_lj_form form;
+    bool measure;
+} pair_variant;
+
+typedef struct {
+    const md_atom_view *atoms;
+    const md_list_view *list;
+    const md_pair_view *pairs;
+    real scale;      /* from kcal/mol/A to accumulator units, with the pairs' weight */
+    real mesh_share; /* the weight of S, relative to the pairs' */
+    real slow_slope; /* for pairs that are not excluded, on top of the polynomial */
+    real slope[MD_LONG_FORCE_DEGREE + 1];
+} pair_pass;
+
+typedef struct {
+    real4 atom[MD_CLUSTER]; /* the charge includes the Coulomb constant */
+    int32_t row[MD_CLUSTER];
+    vreal x[MD_CLUSTER], y[MD_CLUSTER], z[MD_CLUSTER]; /* forces */
+    vreal lj_energy, coulomb_energy;
+    vtensor virial;
+} pair_cluster;
+
+typedef struct {
+    vint slot, type;
+    vreal3 at;
+    vreal charge;
+} partner;
+
+MD_INLINE vreal3 separation(const pair_cluster *c, int i, const partner *j)
+{
+    return vreal3_sub(vreal3_all(c->atom[i].x, c->atom[i].y, c->atom[i].z), j->at);
+}
+
+MD_INLINE void apply_pair(pair_cluster *c, int i, vreal3 *on_partner, vreal force, vreal3 d)
+{
+    c->x[i] += force * d.x, c->y[i] += force * d.y, c->z[i] += force * d.z;
+    *on_partner = vreal3_step(*on_partner, -force, d);
+}
+
+MD_INLINE vint mask_bit(vint mask, int bit)
+{
+    return (mask & (1 << bit)) != 0;
+}
+
+MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluster *c, const partner *j,
+                           int lj_atoms, bool masked, vint mask)
+{
+    vreal3 on_partner = vreal3_all(0, 0, 0);
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const vreal3 d = separation(c, i, j);
+        const vreal r2 = vreal3_dot(d, d), inverse = vreal_rsqrt(r2);
+        const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
+        vreal slope = vreal_all(p->slope[variant.degree]);
+        UNROLL
+        for (int power = variant.degree - 1; power >= 0; power--)
+            slope = slope * r2 + p->slope[power];
+        vreal coulomb = inverse * inverse * inverse + slope;
+        vint inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->coulomb.cutoff2)));
+        if (masked) {
+            coulomb = vreal_select(included, coulomb, slope - p->slow_slope);
+            inside &= counts;
+        }
+        const vreal charges = c->atom[i].w * j->charge;
+        vreal force = vreal_keep(inside, charges * coulomb);
+        if (i < lj_atoms) {
+            const vreal2 lj = vreal2_gather((GLOBAL real2 *)p->pairs->table, c->row[i] + j->type);
+            const vint lj_inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->lj.cutoff2)));
+            force = vreal_select(masked ? lj_inside & included : lj_inside,
+                                 force + lj_pair(&p->pairs->lj, variant.form, r2, inverse, lj.x, lj.y).force,
+                                 force);
+        }
+        apply_pair(c, i, &on_partner, force, d);
+    }
+    return on_partner;
+}
+
+MD_INLINE pair_term general_lj(const md_pair_view *pairs, vint index, vreal r2, vreal inverse)
+{
+    const vreal2 lj = vreal2_gather((GLOBAL real2 *)pairs->table, index);
+    pair_term term = lj_pair(&pairs->lj, pairs->lj.form, r2, inverse, lj.x, lj.y);
+    if (pairs->c4) {
+        const vreal inverse2 = inverse * inverse,
+                    attraction = vreal_gather(REALS(pairs->c4), index) * inverse2 * inverse2;
+        term.force -= attraction * inverse2;
+        term.energy -= attraction * (real)0.25;
+    }
+    return term;
+}
+
+MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner *j, int lj_atoms, vint mask)
+{
+    const md_coulomb_law *law = &p->pairs->coulomb;
+    vreal3 on_partner = vreal3_all(0, 0, 0);
+    vreal r2[MD_CLUSTER];
+    pair_term smooth[MD_CLUSTER];
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) /* atoms on top of each other stay finite */
+        r2[i] = vreal_max(vreal3_dot(separation(c, i, j), separation(c, i, j)), vreal_all((real)1e-3));
+    if (RARELY(law->frozen.degree > 0 && wave_any((mask >> MD_CLUSTER & ~mask) != 0))) {
+        smooth_pairs(law, &law->frozen, r2, smooth);
+        UNROLL
+        for (int i = 0; i < MD_CLUSTER; i++) {
+            const vint frozen =
+                mask_bit(mask >> MD_CLUSTER & ~mask, i) & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2)));
+            const vreal charges = vreal_keep(frozen, p->mesh_share * c->atom[i].w * j->charge);
+            c->coulomb_energy += charges * smooth[i].energy;
+            apply_pair(c, i, &on_partner, charges * smooth[i].force, separation(c, i, j));
+        }
+    }
+    smooth_pairs(law, &law->smooth, r2, smooth);
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const vreal inverse = vreal_rsqrt(r2[i]);
+        const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
+        const pair_term direct = coulomb_direct(law, r2[i], inverse), slow = coulomb_slow_part(law, r2[i]);
+        const real slow_share = p->mesh_share - 1;
+        const pair_term own = pair_term_keep(included, (pair_term){direct.force + slow_share * slow.force,
+                                                                   direct.energy + slow_share * slow.energy -
+                                                                       p->mesh_share * NUMBER(law->shift)});
+        const vreal charges = c->atom[i].w * j->charge;
+        const pair_term coulomb =
+            pair_term_keep(counts & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2))),
+                           (pair_term){charges * (own.force - p->mesh_share * smooth[i].force),
+                                       charges * (own.energy - p->mesh_share * smooth[i].energy)});
+        vreal force = coulomb.force;
+        c->coulomb_energy += coulomb.energy;
+        if (i < lj_atoms) {
+            const pair_term lj =
+                pair_term_keep(included & vreal_less(r2[i], vreal_all(NUMBER(p->pairs->lj.cutoff2))),
+                               general_lj(p->pairs, c->row[i] + j->type, r2[i], inverse));
+            force += lj.force;
+            c->lj_energy += lj.energy;
+        }
+        apply_pair(c, i, &on_partner, force, separation(c, i, j));
+    }
+    return on_partner;
+}
+
+/* Loads that are under way while the wave before them is computed. */
+typedef struct {
+    vint entry, type;
+    vreal4 xq;
+} fetched;
+
+MD_INLINE fetched fetch_partner(const pair_pass *p, vint entry)
+{
+    const vint slot = entry & MD_SLOT_MASK;
+    return (fetched){entry, vint_gather(p->list->slot_type, slot),
+                     vreal4_gather(REAL4S(p->atoms->slot_xq), slot)};
+}
+
+MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_cluster *c, int cluster)
+{
+    const md_list_view *list = p->list;
+    const md_list_head head = list->head[cluster];
+    const GLOBAL int32_t *entries = list->entries + (size_t)cluster * list->row_length + head.start;
+    const GLOBAL int32_t *masks = list->masks + (size_t)cluster * list->masked_room;
+    vint later = vint_load(entries + LANES);
+    fetched next = fetch_partner(p, vint_load(entries));
+    NO_UNROLL
+    for (int wave = 0; wave < head.waves; wave++) {
+        const vreal3 shift = vreal3_xyz(vreal4_gather(REAL4S(list->shift), entry_image(next.entry)));
+        const partner j = {next.entry & MD_SLOT_MASK, next.type, vreal3_add(vreal3_xyz(next.xq), shift),
+                           next.xq.w};
+        next = fetch_partner(p, later);
+        later = vint_load(entries + (ptrdiff_t)(wave + 2) * LANES);
+        const vint mask =
+            wave < head.masked_waves ? vint_load(masks + (ptrdiff_t)wave * LANES) : vint_all(MD_FULL_MASK);
+        vreal3 force;
+        if (!variant.degree)
+            force = meet_general(p, c, &j, wave < head.lj_waves ? head.lj_atoms : 0, mask);
+        else if (wave >= head.lj_waves)
+            force = meet_fast(p, variant, c, &j, 0, false, mask);
+        else if (wave < head.masked_waves)
+            force = meet_fast(p, variant, c, &j, MD_CLUSTER, true, mask);
+        else if (head.lj_atoms <= MD_CLUSTER / 2)
+            force = meet_fast(p, variant, c, &j, MD_CLUSTER / 2, false, mask);
+        else
+            force = meet_fast(p, variant, c, &j, MD_CLUSTER, false, mask);
+        if (variant.measure)
+            vtensor_add_outer(&c->virial, force, vreal3_scale(vreal_all(-1), separation(c, 0, &j)));
+        force_add_lanes(p->atoms, t, j.slot, vreal3_scale(vreal_all(p->scale), force));
+    }
+}
+
+/* The virial is taken about the cluster's first atom. */
+MD_INLINE void tally_cluster(pair_cluster *c, tally sums)
+{
+    UNROLL
+    for (int i = 1; i < MD_CLUSTER; i++)
+        vtensor_add_outer(&c->virial, vreal3_of(c->x[i], c->y[i], c->z[i]),
+                          vreal3_all(c->atom[i].x - c->atom[0].x, c->atom[i].y - c->atom[0].y,
+                                     c->atom[i].z - c->atom[0].z));
+    tally_add_lanes(sums, MD_W_VIRIAL, &c->virial);
+    tally_add(sums, MD_W_ENERGY + MD_E_LJ, thread_total(c->lj_energy));
+    tally_add(sums, MD_W_ENERGY + MD_E_COULOMB, thread_total(c->coulomb_energy));
+}
+
+MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, const dealer *deal, int clusters,
+                            tally sums)
+{
+    UNROLL
+    for (int power = 0; power <= variant.degree; power++)
+        p->slope[power] =
+            p->mesh_share * NUMBER(p->pairs->coulomb.slope[power]) + (power ? 0 : p->slow_slope);
+    int cluster = dealer_share(dealer_draw(deal));
+    while (cluster < clusters) {
+        pair_cluster c = {.lj_energy = vreal_all(0)};
+        UNROLL
+        for (int i = 0; i < MD_CLUSTER; i++) {
+            c.atom[i] = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i];
+            c.atom[i].w *= NUMBER(p->pairs->coulomb.constant);
+            c.row[i] = p->list->slot_type[cluster * MD_CLUSTER + i] * p->pairs->types;
+        }
+        meet_list(p, variant, t, &c, cluster);
+        const int drawn = dealer_draw(deal);
+        if (variant.measure)
+            tally_cluster(&c, sums);
+        const vreal scale = vreal_keep((lane_numbers() & (CLUSTERS_PER_WAVE - 1)) == 0, vreal_all(p->scale));
+        const vreal3 total = vreal3_of(wave_sum_eight(c.x), wave_sum_eight(c.y), wave_sum_eight(c.z));
+        force_add_lanes(p->atoms, t, cluster * MD_CLUSTER + lane_numbers() / CLUSTERS_PER_WAVE,
+                        vreal3_scale(scale, total));
+        cluster = dealer_share(drawn);
+    }
+    return cluster;
+}
+
+MD_INLINE int pair_clusters_of_degree(pair_pass *p, int degree, team t, const dealer *deal, int clusters,
+                                      tally sums)
+{
+    switch (p->pairs->lj.form) {
+    case MD_LJ_SWITCH_R2:
+        return pair_clusters(p, (pair_variant){degree, MD_LJ_SWITCH_R2, false}, t, deal, clusters, sums);
+    case MD_LJ_FORCE_SWITCH_R3:
+        return pair_clusters(p, (pair_variant){degree, MD_LJ_FORCE_SWITCH_R3, false}, t, deal, clusters,
+                             sums);
+    case MD_LJ_FORCE_SWITCH_R:
+        return pair_clusters(p, (pair_variant){degree, MD_LJ_FORCE_SWITCH_R, false}, t, deal, clusters, sums);
+    default:
+        return pair_clusters(p, (pair_variant){degree, MD_LJ_CUT, false}, t, deal, clusters, sums);
+    }
+}
+
+/* Phase. Returns the first item that this wave drew past the last cluster. */
+MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, const md_pair_view *pairs,
+                          team t, const dealer *deal, md_weights weights, bool measure, tally sums)
+{
+    const real mesh_share =
+        pairs->coulomb.form == MD_COULOMB_EWALD ? (real)weights.mesh / (real)weights.pair : 1;
+    pair_pass p = {.atoms = atoms,
+                   .list = list,
+                   .pairs = pairs,
+                   .scale = FORCE_SCALE * (real)weights.pair,
+                   .mesh_share = mesh_share,
+                   .slow_slope = (mesh_share - 1) * NUMBER(pairs->coulomb.inverse_cutoff) *
+                                 NUMBER(pairs->coulomb.inverse_cutoff2)};
+    const int clusters = atoms->control->slots / MD_CLUSTER;
+    if (measure)
+        return pair_clusters(&p, (pair_variant){.measure = true}, t, deal, clusters, sums);
+    if (!IS_DOUBLE && pairs->coulomb.slope_degree == MD_SHORT_FORCE_DEGREE)
+        return pair_clusters_of_degree(&p, MD_SHORT_FORCE_DEGREE, t, deal, clusters, sums);
+    if (!IS_DOUBLE && pairs->coulomb.slope_degree == MD_LONG_FORCE_DEGREE)
+        return pair_clusters_of_degree(&p, MD_LONG_FORCE_DEGREE, t, deal, clusters, sums);
+    return pair_clusters(&p, (pair_variant){.measure = false}, t, deal, clusters, sums);
+}
+
+#endif

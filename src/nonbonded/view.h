@@ -1,0 +1,43 @@
+/* view.h: the pair potentials as kernels see them. */
+#ifndef ANYMD_NONBONDED_VIEW_H
+#define ANYMD_NONBONDED_VIEW_H
+
+#include "model/protocol.h"
+#include "offload/types.h"
+#include "pme/plan.h"
+
+/* Constants for the repulsion (index 0) and the attraction (1); their meaning depends on the form. */
+typedef struct {
+    md_lj_form form;
+    md_number cutoff2, start, start2, inverse_span;
+    md_number shift[2], a[2], b[2];
+} md_lj_law;
+
+/* A polynomial in t = 2 r^2/cutoff^2 - 1. */
+typedef struct {
+    int32_t degree;
+    md_number at[MD_MAX_SMOOTH_DEGREE + 1];
+} md_smooth;
+
+/* A pair's energy is 1/r - S(r) - shift, and an excluded pair's -S(r). */
+typedef struct {
+    md_coulomb_form form;
+    md_number constant, cutoff2, inverse_cutoff, inverse_cutoff2, shift;
+    md_smooth smooth;
+    md_smooth frozen; /* the energy of two fixed atoms whose pair is left out */
+    /* For the fast kernels: (dS/dr)/r in powers of r^2, at one of plan.h's two degrees; zero if it needs
+     * more. */
+    int32_t slope_degree;
+    md_number slope[MD_LONG_FORCE_DEGREE + 1];
+} md_coulomb_law;
+
+typedef struct {
+    md_lj_law lj;
+    md_coulomb_law coulomb;
+    bool pairs_follow_cutoff;
+    int32_t types;
+    GLOBAL void *table; /* 12 c12 and 6 c6 for each pair of types */
+    GLOBAL void *c4;    /* 4 c4, or NULL */
+} md_pair_view;
+
+#endif

@@ -1,0 +1,154 @@
+/* lanes.h: a wave as a vector. On a GPU a lane type is one value per thread; on the host it is a compiler
+ * vector. Kernels written on these types are both the GPU kernel and the SIMD kernel.
+ *
+ * A mask is a vint that is zero or not in each lane; combine masks with & and |, and negate with == 0.
+ * Every lane of a wave must reach a wave_ function together. FOR_LANES and LANE give per-lane scalar code. */
+#ifndef ANYMD_OFFLOAD_LANES_H
+#define ANYMD_OFFLOAD_LANES_H
+
+#include "offload/types.h"
+
+#include <math.h>
+
+#ifdef ANYMD_DOUBLE
+typedef double real;
+typedef int64_t fixed;
+#define IS_DOUBLE 1
+#define NUMBER(number) ((number).in_double)
+#define REAL_CALL(function) function
+#else
+typedef float real;
+typedef int32_t fixed;
+#define IS_DOUBLE 0
+#define NUMBER(number) ((number).in_float)
+#define REAL_CALL(function) function##f
+#endif
+
+#ifdef __clang__
+#define UNROLL _Pragma("unroll")
+#define UNROLL_TWO _Pragma("unroll 2")
+#define UNROLL_FOUR _Pragma("unroll 4")
+#define NO_UNROLL _Pragma("nounroll")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL_TWO _Pragma("GCC unroll 2")
+#define UNROLL_FOUR _Pragma("GCC unroll 4")
+#define NO_UNROLL _Pragma("GCC unroll 1")
+#endif
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define OUT_OF_LINE __attribute__((noinline, unused)) static
+
+typedef struct __attribute__((aligned(2 * sizeof(real)))) {
+    real x, y;
+} real2;
+
+typedef struct __attribute__((aligned(16))) {
+    real x, y, z, w;
+} real4;
+
+typedef struct {
+    real x, y, z;
+} real3;
+
+MD_VECTOR_FUNCTIONS(real3, real)
+
+MD_INLINE real real_min(real a, real b)
+{
+    return MD_ON_GPU ? REAL_CALL(__builtin_fmin)(a, b) : a < b ? a : b;
+}
+
+MD_INLINE real real_max(real a, real b)
+{
+    return MD_ON_GPU ? REAL_CALL(__builtin_fmax)(a, b) : a > b ? a : b;
+}
+
+MD_INLINE real real_abs(real a)
+{
+    return REAL_CALL(__builtin_fabs)(a);
+}
+
+MD_INLINE real real_floor(real a)
+{
+    return REAL_CALL(__builtin_floor)(a);
+}
+
+MD_INLINE real real_sqrt(real a)
+{
+    return REAL_CALL(__builtin_sqrt)(a);
+}
+
+#if MD_ON_GPU
+#include "offload/lanes_gpu.h"
+#else
+#include "offload/lanes_host.h"
+#endif
+
+typedef struct {
+    vreal x, y, z;
+} vreal3;
+
+MD_VECTOR_FUNCTIONS(vreal3, vreal)
+
+MD_INLINE vreal3 vreal3_all(real x, real y, real z)
+{
+    return vreal3_of(vreal_all(x), vreal_all(y), vreal_all(z));
+}
+
+MD_INLINE vreal3 vreal3_xyz(vreal4 v)
+{
+    return vreal3_of(v.x, v.y, v.z);
+}
+
+MD_INLINE vreal vreal_keep(vint mask, vreal value)
+{
+    return vreal_select(mask, value, vreal_all(0));
+}
+
+MD_INLINE vreal vreal_atan2(vreal y, vreal x)
+{
+    vreal angle = {0};
+    FOR_LANES (l)
+        LANE(angle, l) = REAL_CALL(atan2)(LANE(y, l), LANE(x, l));
+    return angle;
+}
+
+MD_INLINE vreal vreal_gather(const GLOBAL real *table, vint index)
+{
+    vreal value = {0};
+    FOR_LANES (l)
+        LANE(value, l) = table[LANE(index, l)];
+    return value;
+}
+
+MD_INLINE vint vint_gather(const GLOBAL int32_t *table, vint index)
+{
+    vint value = {0};
+    FOR_LANES (l)
+        LANE(value, l) = table[(uint32_t)LANE(index, l)];
+    return value;
+}
+
+MD_INLINE vint vint_gather_shared(const SHARED int32_t *table, vint index)
+{
+    vint value = {0};
+    FOR_LANES (l)
+        LANE(value, l) = table[LANE(index, l)];
+    return value;
+}
+
+MD_INLINE bool wave_any(vint mask)
+{
+    return wave_ballot(mask) != 0;
+}
+
+/* Each lane gets the sum of its own value and those of the lanes below it. */
+MD_INLINE vint wave_running_sum(vint value)
+{
+    UNROLL
+    for (int reach = 1; reach < LANES; reach *= 2)
+        value +=
+            vint_select(lane_numbers() >= reach, wave_shuffle(value, lane_numbers() - reach), vint_all(0));
+    return value;
+}
+
+#endif

@@ -1,0 +1,279 @@
+/* lanes_gpu.h: lane types for NVIDIA and AMD GPUs; lanes_host.h has the portable form of each. */
+#ifndef ANYMD_OFFLOAD_LANES_GPU_H
+#define ANYMD_OFFLOAD_LANES_GPU_H
+
+typedef real vreal;
+typedef int32_t vint;
+typedef fixed vfixed;
+typedef real2 vreal2;
+typedef real4 vreal4;
+
+#ifdef __NVPTX__
+#define LANES 32
+typedef uint32_t lane_set;
+
+MD_INLINE vint lane_numbers(void)
+{
+    return (vint)__nvvm_read_ptx_sreg_tid_x() & (LANES - 1);
+}
+
+MD_INLINE lane_set wave_ballot(vint mask)
+{
+    return __nvvm_vote_ballot_sync(~0U, mask != 0);
+}
+
+MD_INLINE vint wave_shuffle(vint value, vint lane)
+{
+    return __nvvm_shfl_sync_idx_i32(~0U, value, lane, LANES - 1);
+}
+
+MD_INLINE vint wave_swap(vint value, int distance)
+{
+    return __nvvm_shfl_sync_bfly_i32(~0U, value, distance, LANES - 1);
+}
+
+MD_INLINE void wave_barrier(void)
+{
+    __nvvm_bar_warp_sync(~0U);
+}
+
+MD_INLINE int lane_set_count(lane_set set)
+{
+    return __builtin_popcount(set);
+}
+
+MD_INLINE float float_rsqrt(float x)
+{
+    return __nvvm_rsqrt_approx_ftz_f(x);
+}
+
+MD_INLINE double double_rsqrt_estimate(double x)
+{
+    double y;
+    __asm__("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+    return y;
+}
+
+MD_INLINE int64_t round_to_int64(double x)
+{
+    return __nvvm_d2ll_rn(x);
+}
+
+MD_INLINE int32_t round_to_int32(float x)
+{
+    return __nvvm_f2i_rn(x);
+}
+#else
+#define LANES __AMDGCN_WAVEFRONT_SIZE__
+typedef uint64_t lane_set;
+
+MD_INLINE vint lane_numbers(void)
+{
+    return (vint)__builtin_amdgcn_workitem_id_x() & (LANES - 1);
+}
+
+MD_INLINE lane_set wave_ballot(vint mask)
+{
+#if LANES == 64
+    return __builtin_amdgcn_ballot_w64(mask != 0);
+#else
+    return __builtin_amdgcn_ballot_w32(mask != 0);
+#endif
+}
+
+MD_INLINE vint wave_shuffle(vint value, vint lane)
+{
+    return __builtin_amdgcn_ds_bpermute((lane & (LANES - 1)) * 4, value);
+}
+
+MD_INLINE vint wave_swap(vint value, int distance)
+{
+    return wave_shuffle(value, lane_numbers() ^ distance);
+}
+
+MD_INLINE void wave_barrier(void)
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+MD_INLINE int lane_set_count(lane_set set)
+{
+    return __builtin_popcountll(set);
+}
+
+MD_INLINE float float_rsqrt(float x)
+{
+    return __builtin_amdgcn_rsqf(x);
+}
+
+MD_INLINE double double_rsqrt_estimate(double x)
+{
+    return __builtin_amdgcn_rsq(x);
+}
+
+MD_INLINE int64_t round_to_int64(double x)
+{
+    return (int64_t)__builtin_rint(x);
+}
+
+MD_INLINE int32_t round_to_int32(float x)
+{
+    return (int32_t)__builtin_rintf(x);
+}
+#endif
+
+#define FOR_LANES(l) for (int l __attribute__((unused)) = lane_numbers(), once_ = 1; once_; once_ = 0)
+#define LANE(vector, l) (vector)
+
+/* One cubic step takes the 20-bit estimate to full precision. */
+MD_INLINE double double_rsqrt(double x)
+{
+    const double y = double_rsqrt_estimate(x);
+    const double miss = __builtin_fma(-x * y, y, 1);
+    return __builtin_fma(y * miss, __builtin_fma(miss, 0.375, 0.5), y);
+}
+
+/* For x > 0. */
+MD_INLINE double double_inverse(double x)
+{
+    const double y = double_rsqrt(x);
+    return y * y;
+}
+
+MD_INLINE fixed round_to_fixed(real x)
+{
+    return IS_DOUBLE ? (fixed)round_to_int64(x) : (fixed)round_to_int32((float)x);
+}
+
+MD_INLINE vreal vreal_all(real value)
+{
+    return value;
+}
+
+MD_INLINE vint vint_all(int32_t value)
+{
+    return value;
+}
+
+MD_INLINE vint vreal_less(vreal a, vreal b)
+{
+    return a < b;
+}
+
+MD_INLINE vreal vreal_select(vint mask, vreal yes, vreal no)
+{
+    return mask ? yes : no;
+}
+
+MD_INLINE vint vint_select(vint mask, vint yes, vint no)
+{
+    return mask ? yes : no;
+}
+
+MD_INLINE vreal vreal_min(vreal a, vreal b)
+{
+    return real_min(a, b);
+}
+
+MD_INLINE vreal vreal_max(vreal a, vreal b)
+{
+    return real_max(a, b);
+}
+
+MD_INLINE vreal vreal_abs(vreal a)
+{
+    return real_abs(a);
+}
+
+MD_INLINE vreal vreal_rsqrt(vreal x)
+{
+    return IS_DOUBLE ? (real)double_rsqrt(x) : (real)float_rsqrt((float)x);
+}
+
+MD_INLINE vfixed vreal_round(vreal x)
+{
+    return round_to_fixed(x);
+}
+
+MD_INLINE vint vint_load(const GLOBAL int32_t *consecutive)
+{
+    return consecutive[lane_numbers()];
+}
+
+MD_INLINE vreal2 vreal2_gather(const GLOBAL real2 *table, vint index)
+{
+    return table[(uint32_t)index];
+}
+
+MD_INLINE vreal4 vreal4_gather(const GLOBAL real4 *table, vint index)
+{
+    return table[(uint32_t)index];
+}
+
+MD_INLINE int32_t wave_read(vint value, int lane)
+{
+    return wave_shuffle(value, lane);
+}
+
+MD_INLINE vint lane_set_rank(lane_set set)
+{
+    return lane_set_count(set & (((lane_set)1 << lane_numbers()) - 1));
+}
+
+MD_INLINE bool lane_set_has_this(lane_set set)
+{
+    return (set & (lane_set)1 << lane_numbers()) != 0;
+}
+
+MD_INLINE void wave_compact(SHARED int32_t *to, lane_set set, vint value)
+{
+    if (lane_set_has_this(set))
+        to[lane_set_rank(set)] = value;
+}
+
+MD_INLINE void wave_sort_out(GLOBAL int32_t *to, const int place[3], const lane_set set[3], vint value)
+{
+    const bool first = lane_set_has_this(set[0]), second = lane_set_has_this(set[1]);
+    const lane_set own = first ? set[0] : second ? set[1] : set[2];
+    if (lane_set_has_this(own))
+        to[(uint32_t)((first ? place[0] : second ? place[1] : place[2]) + lane_set_rank(own))] = value;
+}
+
+MD_INLINE vreal wave_swap_real(vreal value, int distance)
+{
+    union {
+        real value;
+        int32_t word[sizeof(real) / 4];
+    } bits = {value};
+    for (size_t w = 0; w < sizeof(real) / 4; w++)
+        bits.word[w] = wave_swap(bits.word[w], distance);
+    return bits.value;
+}
+
+/* Each round halves the number of values that a lane carries, so eight sums take nine exchanges. */
+MD_INLINE vreal wave_sum_eight(vreal value[8])
+{
+    UNROLL
+    for (int round = 1; round <= 3; round++) {
+        const int distance = LANES >> round, half = 8 >> round;
+        const bool upper = lane_numbers() & distance;
+        UNROLL
+        for (int i = 0; i < half; i++) {
+            const vreal low = value[i], high = value[i + half];
+            value[i] = (upper ? high : low) + wave_swap_real(upper ? low : high, distance);
+        }
+    }
+    UNROLL
+    for (int distance = LANES / 16; distance > 0; distance /= 2)
+        value[0] += wave_swap_real(value[0], distance);
+    return value[0];
+}
+
+MD_INLINE double thread_total(vreal value)
+{
+    return value;
+}
+
+#endif

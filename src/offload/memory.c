@@ -1,0 +1,123 @@
+#include "offload/memory.h"
+
+#include <omp.h>
+#include <string.h>
+
+enum { ALIGNMENT = 128, PIECE_BYTES = 1 << 22 };
+
+static void transfer(md_memory *memory, void *to, int to_device, const void *from, int from_device,
+                     size_t bytes)
+{
+    if (!memory->failure && bytes && omp_target_memcpy(to, from, bytes, 0, 0, to_device, from_device))
+        memory->failure = "a copy to or from the device failed";
+}
+
+void md_memory_write(md_memory *memory, void *to_device, const void *from, size_t bytes)
+{
+    transfer(memory, to_device, memory->device.number, from, omp_get_initial_device(), bytes);
+}
+
+void md_memory_read(md_memory *memory, void *to, const void *from_device, size_t bytes)
+{
+    transfer(memory, to, omp_get_initial_device(), from_device, memory->device.number, bytes);
+}
+
+void *md_memory_scratch(md_memory *memory, size_t count, size_t item_size)
+{
+    void *scratch = memory->failure ? NULL : calloc(count + 1, item_size);
+    if (!scratch && !memory->failure)
+        memory->failure = "out of memory";
+    return scratch;
+}
+
+void md_memory_clear(md_memory *memory, void *on_device, size_t bytes)
+{
+    if (memory->failure)
+        return;
+    if (!memory->device.gpu) {
+        memset(on_device, 0, bytes);
+        return;
+    }
+    size_t done = bytes < PIECE_BYTES ? bytes : PIECE_BYTES;
+    void *zeros = md_memory_scratch(memory, done, 1);
+    md_memory_write(memory, on_device, zeros, done);
+    free(zeros);
+    for (; done < bytes; done *= 2)
+        transfer(memory, (char *)on_device + done, memory->device.number, on_device, memory->device.number,
+                 done < bytes - done ? done : bytes - done);
+}
+
+static void *allocate(md_memory *memory, size_t bytes)
+{
+    md_error ignored;
+    if (memory->failure)
+        return NULL;
+    char *allocated = omp_target_alloc(bytes + ALIGNMENT, memory->device.number);
+    char *aligned = allocated ? allocated + (-(uintptr_t)allocated % ALIGNMENT) : NULL;
+    if (!allocated || md_list_push(&memory->buffers, &ignored, (md_buffer){allocated, aligned, bytes})) {
+        omp_target_free(allocated, memory->device.number);
+        memory->failure = memory->device.gpu ? "out of memory on the GPU" : "out of memory";
+        return NULL;
+    }
+    memory->bytes += bytes;
+    if (memory->bytes > memory->peak_bytes)
+        memory->peak_bytes = memory->bytes;
+    return aligned;
+}
+
+void *md_memory_new(md_memory *memory, size_t count, size_t item_size)
+{
+    void *buffer = allocate(memory, count * item_size);
+    md_memory_clear(memory, buffer, count * item_size);
+    return buffer;
+}
+
+void *md_memory_copy(md_memory *memory, const void *items, size_t count, size_t item_size)
+{
+    void *buffer = allocate(memory, count * item_size);
+    md_memory_write(memory, buffer, items, count * item_size);
+    return buffer;
+}
+
+void md_memory_write_reals(md_memory *memory, void *to_device, const double *values, size_t count)
+{
+    if (memory->real_size == sizeof(double)) {
+        md_memory_write(memory, to_device, values, count * sizeof(double));
+        return;
+    }
+    float *narrow = md_memory_scratch(memory, count, sizeof *narrow);
+    for (size_t i = 0; narrow && i < count; i++)
+        narrow[i] = (float)values[i];
+    md_memory_write(memory, to_device, narrow, count * sizeof *narrow);
+    free(narrow);
+}
+
+void *md_memory_copy_reals(md_memory *memory, const double *values, size_t count)
+{
+    void *buffer = allocate(memory, count * memory->real_size);
+    md_memory_write_reals(memory, buffer, values, count);
+    return buffer;
+}
+
+md_status md_memory_status(const md_memory *memory, md_error *err)
+{
+    return memory->failure ? md_fail(err, MD_FAILED, "%s", memory->failure) : MD_OK;
+}
+
+void md_memory_release(md_memory *memory, const void *buffer)
+{
+    for (size_t i = 0; i < memory->buffers.count; i++)
+        if (memory->buffers.at[i].aligned == buffer) {
+            omp_target_free(memory->buffers.at[i].allocated, memory->device.number);
+            memory->bytes -= memory->buffers.at[i].bytes;
+            memory->buffers.at[i] = memory->buffers.at[--memory->buffers.count];
+            return;
+        }
+}
+
+void md_memory_release_all(md_memory *memory)
+{
+    while (memory->buffers.count)
+        md_memory_release(memory, memory->buffers.at[0].aligned);
+    md_list_free(&memory->buffers);
+}

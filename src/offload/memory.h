@@ -1,0 +1,44 @@
+/* memory.h: a simulation's buffers on its device, freed together.
+ * A failure is remembered and later calls do nothing, so set-up code checks once, with md_memory_status. */
+#ifndef ANYMD_OFFLOAD_MEMORY_H
+#define ANYMD_OFFLOAD_MEMORY_H
+
+#include "model/list.h"
+#include "offload/device.h"
+#include "offload/types.h"
+
+typedef struct {
+    void *allocated, *aligned;
+    size_t bytes;
+} md_buffer;
+
+typedef struct {
+    md_device device;
+    md_shape shape;
+    size_t real_size; /* of the kernels' working precision */
+    MD_LIST(md_buffer) buffers;
+    size_t bytes, peak_bytes;
+    const char *failure;
+} md_memory;
+
+/* Zero-filled and aligned to a cache line. */
+void *md_memory_new(md_memory *memory, size_t count, size_t item_size);
+void *md_memory_copy(md_memory *memory, const void *items, size_t count, size_t item_size);
+/* The values in the working precision. */
+void *md_memory_copy_reals(md_memory *memory, const double *values, size_t count);
+
+void md_memory_write(md_memory *memory, void *to_device, const void *from, size_t bytes);
+void md_memory_write_reals(md_memory *memory, void *to_device, const double *values, size_t count);
+void md_memory_read(md_memory *memory, void *to, const void *from_device, size_t bytes);
+void md_memory_clear(md_memory *memory, void *on_device, size_t bytes);
+
+/* Host scratch for set-up code, zero-filled; its failure is remembered too. Release it with free(). */
+void *md_memory_scratch(md_memory *memory, size_t count, size_t item_size);
+
+md_status md_memory_status(const md_memory *memory, md_error *err);
+
+/* NULL is harmless. */
+void md_memory_release(md_memory *memory, const void *buffer);
+void md_memory_release_all(md_memory *memory);
+
+#endif

@@ -1,0 +1,36 @@
+#include "offload/probe.h"
+
+#include <omp.h>
+
+#if defined(__NVPTX__)
+#define THIS_VENDOR MD_VENDOR_NVIDIA
+#elif defined(__AMDGCN__)
+#define THIS_VENDOR MD_VENDOR_AMD
+#else
+#define THIS_VENDOR MD_VENDOR_CPU
+#endif
+
+/* Which of the two is compiled tells a CPU offload device from the host. */
+static md_vendor vendor_on_device(void)
+{
+    return THIS_VENDOR;
+}
+
+#pragma omp declare variant(vendor_on_device) match(device = {kind(nohost)})
+static md_vendor vendor_here(void)
+{
+    return MD_VENDOR_NONE;
+}
+
+md_vendor md_device_probe(int number, int *waves)
+{
+    int found[2] = {MD_VENDOR_NONE, 0};
+    (void)vendor_on_device, (void)vendor_here, (void)number;
+#pragma omp target device(number) map(from : found)
+    {
+        found[0] = vendor_here();
+        found[1] = omp_get_num_procs();
+    }
+    *waves = found[1];
+    return (md_vendor)found[0];
+}

@@ -1,0 +1,39 @@
+/* random.h: normal deviates from a counter, the same on every device up to rounding. */
+#ifndef ANYMD_OFFLOAD_RANDOM_H
+#define ANYMD_OFFLOAD_RANDOM_H
+
+#include "offload/lanes.h"
+
+#define R123_USE_SSE 0
+#define R123_USE_AES_NI 0
+#define R123_USE_MULHILO64_ASM 0
+#define R123_USE_MULHILO32_ASM 0
+#include <Random123/philox.h>
+
+/* Two deviates by Box and Muller's method. Single precision reaches 6.7 standard deviations. */
+MD_INLINE void normal_pair(uint32_t first, uint32_t second, float *a, float *b)
+{
+    const float uniform = ((float)first + 0.5F) * 0x1p-32F,
+                angle = (float)(int32_t)second * (0x1p-31F * 3.14159265F);
+#ifdef __NVPTX__
+    const float radius =
+        __nvvm_sqrt_approx_f(__builtin_fmaxf(-1.38629436F * __nvvm_lg2_approx_f(uniform), 0));
+    *a = radius * __nvvm_cos_approx_f(angle), *b = radius * __nvvm_sin_approx_f(angle);
+#else
+    const float radius = sqrtf(-2 * logf(uniform));
+    *a = radius * cosf(angle), *b = radius * sinf(angle);
+#endif
+}
+
+MD_INLINE md_vec normal_vector(const uint32_t key[2], int64_t step, int atom)
+{
+    const philox4x32_ctr_t counter = {{(uint32_t)atom, (uint32_t)step, (uint32_t)((uint64_t)step >> 32), 0}};
+    const philox4x32_key_t keys = {{key[0], key[1]}};
+    const philox4x32_ctr_t bits = philox4x32_R(10, counter, keys);
+    float deviate[4];
+    normal_pair(bits.v[0], bits.v[1], &deviate[0], &deviate[1]);
+    normal_pair(bits.v[2], bits.v[3], &deviate[2], &deviate[3]);
+    return md_vec_of(deviate[0], deviate[1], deviate[2]);
+}
+
+#endif

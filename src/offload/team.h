@@ -1,0 +1,212 @@
+/* team.h: teams, their memory, and how work is shared among them. On the host each thread is a team.
+ * A team has one or more waves. Scalar code runs once per GPU thread, or once per host thread. */
+#ifndef ANYMD_OFFLOAD_TEAM_H
+#define ANYMD_OFFLOAD_TEAM_H
+
+#include "offload/lanes.h"
+
+#include <omp.h>
+
+/* One team fills a multiprocessor's registers: 128 a thread, or 255 in double precision. */
+#define GPU_TEAM_THREADS (IS_DOUBLE ? 256 : 512)
+
+#if MD_ON_GPU
+enum { TEAM_THREADS = GPU_TEAM_THREADS, WAVE_THREADS = LANES, TEAM_BYTES = 45056 };
+#else
+enum { TEAM_THREADS = 1, WAVE_THREADS = 1, TEAM_BYTES = 131072 };
+#endif
+enum { TEAM_WAVES = TEAM_THREADS / WAVE_THREADS, WAVE_BYTES = TEAM_BYTES / TEAM_WAVES };
+
+/* One team among those that share a piece of work. */
+typedef struct {
+    int index, count;
+    SHARED char *memory; /* TEAM_BYTES, aligned for any vector; holds nothing between phases */
+} team;
+
+#if MD_ON_GPU
+/* Declares a variable that a team shares. */
+#define TEAM_VARIABLE static SHARED __attribute__((loader_uninitialized))
+#define ATOMIC(operation, at, value)                                                                         \
+    __scoped_atomic_##operation(at, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
+#define TEAM_ADD(at, value) __scoped_atomic_fetch_add(at, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP)
+#define TEAM_OR(at, value) __scoped_atomic_fetch_or(at, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP)
+#define ATOMIC_MAX(at, value) ATOMIC(fetch_max, at, value)
+
+#ifdef __NVPTX__
+MD_INLINE int thread_in_team(void)
+{
+    return (int)__nvvm_read_ptx_sreg_tid_x();
+}
+
+MD_INLINE void team_barrier(void)
+{
+    __nvvm_barrier_sync(0);
+}
+
+MD_INLINE int64_t clock_nanoseconds(void)
+{
+    uint64_t now;
+    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return (int64_t)now;
+}
+#else
+MD_INLINE int thread_in_team(void)
+{
+    return (int)__builtin_amdgcn_workitem_id_x();
+}
+
+MD_INLINE void team_barrier(void)
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+#endif
+
+#else
+#define TEAM_VARIABLE
+#define ATOMIC(operation, at, value) __atomic_##operation(at, value, __ATOMIC_RELAXED)
+/* Fixed-point sums may wrap on the way to their total. */
+#define TEAM_ADD(at, value)                                                                                  \
+    __extension__({                                                                                          \
+        const __typeof__(*(at)) before_ = *(at);                                                             \
+        (void)__builtin_add_overflow(before_, value, at);                                                    \
+        before_;                                                                                             \
+    })
+#define TEAM_OR(at, value) (*(at) |= (value))
+#define ATOMIC_MAX(at, value) host_atomic_max(at, value)
+
+MD_INLINE void host_atomic_max(int32_t *at, int32_t value) // NOLINT(readability-non-const-parameter)
+{
+    int32_t seen = __atomic_load_n(at, __ATOMIC_RELAXED);
+    while (seen < value &&
+           !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+
+MD_INLINE int thread_in_team(void)
+{
+    return 0;
+}
+
+MD_INLINE void team_barrier(void)
+{
+}
+#endif
+
+#ifndef __NVPTX__
+MD_INLINE int64_t clock_nanoseconds(void)
+{
+    return (int64_t)(omp_get_wtime() * 1e9);
+}
+#endif
+
+/* Adds scale times each of a few values to consecutive fixed-point words of team memory. */
+MD_INLINE void team_add_row(SHARED fixed *row, int count, real scale, const real *value)
+{
+    UNROLL
+    for (int i = 0; i < count; i++)
+        TEAM_ADD(row + i, round_to_fixed(scale * value[i]));
+}
+
+MD_INLINE int thread_in_wave(void)
+{
+    return (int)((unsigned)thread_in_team() % WAVE_THREADS);
+}
+
+MD_INLINE int wave_in_team(void)
+{
+    return (int)((unsigned)thread_in_team() / WAVE_THREADS);
+}
+
+/* The same team, but the compiler cannot know it. This stops it from working out every phase's indices before
+ * the loop over phases, and holding them in registers throughout. */
+MD_INLINE team team_afresh(team t)
+{
+#ifdef __NVPTX__
+    __asm__ volatile("" : "+r"(t.index), "+r"(t.count));
+#endif
+    return t;
+}
+
+MD_INLINE bool first_thread(team t)
+{
+    return t.index == 0 && thread_in_team() == 0;
+}
+
+MD_INLINE SHARED void *wave_memory(team t)
+{
+    return t.memory + (ptrdiff_t)wave_in_team() * WAVE_BYTES;
+}
+
+/* Where part `index` of `parts` nearly equal ones begins. */
+MD_INLINE int share_start(int items, int index, int parts)
+{
+    return items / parts * index + md_min(index, items % parts);
+}
+
+#define FOR_IN_WAVE(i, n) for (int i = thread_in_wave(); i < (n); i += WAVE_THREADS)
+#define FOR_IN_TEAM(i, n) for (int i = thread_in_team(); i < (n); i += TEAM_THREADS)
+#define FOR_TEAM_ITEMS(t, i, n) for (int i = (t).index; i < (n); i += (t).count)
+
+/* One item per wave or per thread. On a GPU, few items still reach every multiprocessor; on the host, each
+ * thread keeps to its own part of memory. */
+#if MD_ON_GPU
+#define FOR_WAVE_ITEMS(t, i, n)                                                                              \
+    for (int i = wave_in_team() * (t).count + (t).index; i < (n); i += TEAM_WAVES * (t).count)
+#define FOR_ITEMS(t, i, n)                                                                                   \
+    for (int i = (wave_in_team() * (t).count + (t).index) * LANES + thread_in_wave(); i < (n);               \
+         i += TEAM_THREADS * (t).count)
+#else
+#define FOR_ITEMS(t, i, n)                                                                                   \
+    for (int i = share_start(n, (t).index, (t).count), i##_end = share_start(n, (t).index + 1, (t).count);   \
+         i < i##_end; i++)
+#define FOR_WAVE_ITEMS FOR_ITEMS
+#endif
+
+/* Hands out items of uneven cost to waves. Teams from `first_home` on begin with a run of neighbouring items,
+ * which share their cache; the rest are drawn from queues by whichever wave is free. */
+typedef struct {
+    int home_first, home_count, queued_first;
+    SHARED int32_t *taken;
+    GLOBAL md_counter *queue;
+} dealer;
+
+/* The team's `taken` and the MD_QUEUES queues must be zero. */
+MD_INLINE dealer dealer_start(team t, int items, int first_home, SHARED int32_t *taken,
+                              GLOBAL md_counter *queues)
+{
+    const int run = (items - items / 4) / t.count;
+    return (dealer){.home_first = (t.index - first_home) * run,
+                    .home_count = t.index >= first_home ? run : 0,
+                    .queued_first = (t.count - first_home) * run + wave_in_team(),
+                    .taken = taken,
+                    .queue = queues + wave_in_team()};
+}
+
+/* Valid in the wave's first thread only, so that the caller can do other work while it arrives. The items are
+ * used up when it is past the last. */
+MD_INLINE int dealer_draw(const dealer *d)
+{
+    _Static_assert((int)TEAM_WAVES <= (int)MD_QUEUES, "each wave of a team has its own queue");
+    if (thread_in_wave() != 0)
+        return 0;
+    const int ticket = TEAM_ADD(d->taken, 1);
+    if (ticket < d->home_count)
+        return d->home_first + ticket;
+    return d->queued_first + (int)ATOMIC(fetch_add, &d->queue->word, 1) * TEAM_WAVES;
+}
+
+MD_INLINE int dealer_share(int drawn)
+{
+    return wave_read(vint_all(drawn), 0);
+}
+
+MD_INLINE void queues_reset(team t, GLOBAL md_counter *queues)
+{
+    if (t.index == 0)
+        FOR_IN_TEAM (q, MD_QUEUES)
+            queues[q].word = 0;
+}
+
+#endif

@@ -1,0 +1,202 @@
+#include "pairlist/pairlist.h"
+
+#include "model/units.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BIN_HEIGHT 2.0   /* A at the density of water; one or two groups */
+#define COARSE_CELL 10.0 /* A; for measuring density */
+
+void md_pair_list_set_exclusions(md_list_view *view, md_memory *memory, const md_graph *exclusions,
+                                 size_t atoms, bool skip_fixed)
+{
+    view->first_exclusion = md_memory_copy(memory, exclusions->first, atoms + 1, sizeof(int32_t));
+    view->exclusion = md_memory_copy(memory, exclusions->partner, exclusions->first[atoms], sizeof(int32_t));
+    view->shift = md_memory_new(memory, 32, 4 * memory->real_size);
+    view->skip_fixed = skip_fixed;
+}
+
+static void measure_extent(md_pair_list *list, const md_state *state)
+{
+    md_vec basis[3];
+    md_cell_basis(&state->cell, basis);
+    list->offset = md_vec_of(0, 0, 0);
+    for (int d = md_cell_periodic_edges(&state->cell); d < 3; d++) {
+        double low = INFINITY, high = -INFINITY;
+        for (size_t a = 0; a < state->atoms; a++) {
+            const double along = md_vec_dot(basis[d], md_vec_sub(state->position[a], state->cell.origin));
+            low = fmin(low, along), high = fmax(high, along);
+        }
+        list->extent[d] = high - low + 2;
+        list->offset = md_vec_step(list->offset, (low + high) / 2, basis[d]);
+    }
+}
+
+/* The cell, closed off around the atoms where it is not periodic. */
+static md_cell sorted_region(const md_pair_list *list, const md_cell *cell)
+{
+    md_cell region = {.origin = md_vec_add(cell->origin, list->offset)};
+    md_cell_basis(cell, region.edge);
+    for (int d = md_cell_periodic_edges(cell); d < 3; d++)
+        region.edge[d] = md_vec_scale(list->extent[d], region.edge[d]);
+    return region;
+}
+
+/* Counts of cells of about these sizes, made coarser if there would be more than `most`. */
+static void divide_region(int32_t cells[3], const md_cell *region, const double size[3], double most)
+{
+    md_vec dual[3];
+    md_cell_dual(region, dual);
+    for (int round = 0;; round++) {
+        double total = 1;
+        for (int d = 0; d < 3; d++) {
+            const double length = sqrt(md_vec_length(region->edge[d]) / md_vec_length(dual[d]));
+            cells[d] = (int32_t)fmin(fmax(1, rint(length / size[d] / pow(1.2, round))), 1e6);
+            total *= cells[d];
+        }
+        if (total <= most)
+            return;
+    }
+}
+
+static double measure_density(md_memory *memory, const md_cell *region, const md_state *state)
+{
+    int32_t cells[3];
+    md_vec dual[3];
+    divide_region(cells, region, (double[3]){COARSE_CELL, COARSE_CELL, COARSE_CELL}, (double)state->atoms);
+    md_cell_dual(region, dual);
+    const size_t total = (size_t)cells[0] * cells[1] * cells[2];
+    int32_t *count = md_memory_scratch(memory, total, sizeof *count);
+    double companions = 0;
+    for (size_t a = 0; count && a < state->atoms; a++) {
+        size_t cell = 0;
+        for (int d = 0; d < 3; d++) {
+            const double fraction = md_vec_dot(dual[d], md_vec_sub(state->position[a], region->origin)) + 0.5;
+            cell = cell * cells[d] + md_min((int)((fraction - floor(fraction)) * cells[d]), cells[d] - 1);
+        }
+        companions += 2 * count[cell]++;
+    }
+    free(count);
+    return (companions / (double)state->atoms + 1e-3) * (double)total / md_cell_volume(region);
+}
+
+static void *renew(md_memory *memory, const void *old, size_t count, size_t item_size)
+{
+    md_memory_release(memory, old);
+    return md_memory_new(memory, count, item_size);
+}
+
+/* The last cluster is never used for atoms: it is what padding entries point to. */
+static void allocate_slots(md_list_view *view, md_atom_view *atoms, md_memory *memory)
+{
+    const size_t columns = (size_t)view->cells[0] * view->cells[1], bins = columns * (view->cells[2] + 1);
+    const size_t slots = md_round_up((int)(atoms->count + (MD_CLUSTER - 1) * columns + MD_CLUSTER), 32);
+    const size_t real4 = 4 * memory->real_size, word = sizeof(int32_t);
+    view->column_atoms = renew(memory, view->column_atoms, columns + memory->shape.lanes, word);
+    view->bin_atoms = renew(memory, view->bin_atoms, bins, word);
+    view->bin_head = renew(memory, view->bin_head, bins, word);
+    view->bin_start = renew(memory, view->bin_start, bins, word);
+    view->node = renew(memory, view->node, atoms->groups, sizeof(md_int4));
+    view->order = renew(memory, view->order, slots, word);
+    view->slot_of_rank = renew(memory, view->slot_of_rank, slots, word);
+    view->slot_atom = renew(memory, view->slot_atom, slots, word);
+    view->slot_type = renew(memory, view->slot_type, slots, word);
+    view->slot_anchor = renew(memory, view->slot_anchor, slots, real4);
+    view->bounds = renew(memory, view->bounds, 2 * slots / MD_CLUSTER, real4);
+    view->cluster_column = renew(memory, view->cluster_column, slots / MD_CLUSTER, word);
+    view->head = renew(memory, view->head, slots / MD_CLUSTER, sizeof(md_list_head));
+
+    atoms->slot_capacity = (int32_t)slots;
+    atoms->slot_xq = renew(memory, atoms->slot_xq, slots, real4);
+    atoms->force = renew(memory, atoms->force, slots * (memory->shape.gpu ? 3 : 4 * memory->device.teams),
+                         memory->real_size);
+    atoms->wide_force = renew(memory, atoms->wide_force, 3 * slots, sizeof(int64_t));
+    md_memory_clear(memory, atoms->slot, atoms->count * word);
+    if (!memory->failure)
+        md_memory_write_reals(memory, (char *)atoms->slot_xq + (slots - 1) * real4,
+                              (double[4]){MD_FAR_AWAY, MD_FAR_AWAY, MD_FAR_AWAY, 0}, 4);
+}
+
+md_status md_pair_list_grow(md_list_view *view, const md_atom_view *atoms, md_memory *memory, int masked,
+                            int unmasked, md_error *err)
+{
+    const int lanes = memory->shape.lanes, unit = md_max(lanes, 32);
+    const int unmasked_room =
+        md_max(view->row_length - view->masked_room, md_round_up(unmasked + unmasked / 8, unit));
+    view->masked_room = md_max(view->masked_room, md_round_up(masked + masked / 4, unit));
+    view->row_length = view->masked_room + unmasked_room;
+    if (view->row_length / lanes > INT16_MAX)
+        return md_fail(err, MD_BAD_INPUT, "an atom has over %d neighbours; use a shorter cutoff",
+                       INT16_MAX * lanes);
+    /* The pair kernel reads two waves ahead. */
+    const size_t clusters = atoms->slot_capacity / MD_CLUSTER;
+    view->entries =
+        renew(memory, view->entries, clusters * view->row_length + (size_t)3 * lanes, sizeof(int32_t));
+    view->masks = renew(memory, view->masks, clusters * view->masked_room, sizeof(int32_t));
+    return md_memory_status(memory, err);
+}
+
+md_status md_pair_list_set_cell(const md_pair_list *list, md_list_view *view, md_atom_view *atoms,
+                                md_memory *memory, const md_cell *cell, md_error *err)
+{
+    const double cutoff = fmax(list->request.lj_cutoff, list->request.coulomb_cutoff);
+    const double width = md_cell_least_width(cell);
+    if (!(width >= 2 * cutoff * (1 - 1e-12)))
+        return md_fail(err, MD_BAD_INPUT,
+                       "a cutoff of %g A is too long for a cell %g A wide; use %g A or less", cutoff, width,
+                       width / 2);
+    const md_cell region = sorted_region(list, cell);
+    md_vec dual[3];
+    md_cell_dual(&region, dual);
+    atoms->center = region.origin;
+    for (int d = 0; d < 3; d++) {
+        view->to_cell[d] = md_vec_scale(view->cells[d], dual[d]);
+        view->cells_per_length[d] = md_number_of(md_vec_length(view->to_cell[d]));
+    }
+    view->longest_reach = md_number_of(fmin((width - cutoff) / 2 - view->leash.in_double, MD_FAR_AWAY));
+    double shift[MD_IMAGES][4] = {{0}};
+    for (int image = 0; image < MD_IMAGES; image++) {
+        const int along[3] = {image / 9 - 1, image / 3 % 3 - 1, image % 3 - 1};
+        for (int axis = 0; axis < 3; axis++)
+            for (int e = 0; e < 3; e++)
+                shift[image][axis] += along[e] * atoms->edge[e].at[axis];
+    }
+    md_memory_write_reals(memory, view->shift, &shift[0][0], sizeof shift / sizeof(double));
+    return md_memory_status(memory, err);
+}
+
+md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view *atoms, md_memory *memory,
+                           const md_list_request *request, const md_state *state, md_error *err)
+{
+    list->request = *request;
+    measure_extent(list, state);
+    const md_cell region = sorted_region(list, &state->cell);
+    list->density = measure_density(memory, &region, state);
+
+    /* A longer leash makes every step dearer and builds rarer. The fastest hydrogens cover 65 A/ps. */
+    const double cutoff = fmax(request->lj_cutoff, request->coulomb_cutoff);
+    const double leash = fmin((getenv("LEASH") ? atof(getenv("LEASH")) : 0.6) *
+                                  sqrt(fmax(fabs(request->timestep), 5e-4) / 0.002),
+                              cutoff / 8);
+    view->leash = md_number_of(leash);
+    view->lead =
+        md_number_of(copysign(leash / (getenv("LEAD") ? atof(getenv("LEAD")) : 65), request->timestep));
+    view->lj_cutoff = md_number_of(request->lj_cutoff);
+    view->coulomb_cutoff = md_number_of(request->coulomb_cutoff);
+
+    const double side = cbrt(MD_CLUSTER / list->density) * (getenv("SIDE") ? atof(getenv("SIDE")) : 1);
+    int32_t cells[3];
+    divide_region(cells, &region, (double[3]){side, side, BIN_HEIGHT * cbrt(0.1 / list->density)},
+                  4.0 * atoms->count + 64);
+    if (atoms->count + (MD_CLUSTER - 1.0) * cells[0] * cells[1] > MD_SLOT_MASK - 64)
+        return md_fail(err, MD_BAD_INPUT, "the system is too large for the pair list");
+    if (memcmp(cells, view->cells, sizeof cells) != 0) {
+        memcpy(view->cells, cells, sizeof cells);
+        allocate_slots(view, atoms, memory);
+        const double sphere = 4 * MD_PI / 3 * pow(cutoff + 2 * leash + side / 2, 3) * list->density;
+        const int expected = (int)fmin(0.65 * sphere, fmin(atoms->count, 4096)) + memory->shape.lanes;
+        MD_TRY(md_pair_list_grow(view, atoms, memory, 64, expected, err));
+    }
+    return md_pair_list_set_cell(list, view, atoms, memory, &state->cell, err);
+}

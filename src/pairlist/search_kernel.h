@@ -1,0 +1,332 @@
+/* search_kernel.h: builds each cluster's list. A wave narrows the search from columns to clusters to atoms.
+ */
+#ifndef ANYMD_PAIRLIST_SEARCH_KERNEL_H
+#define ANYMD_PAIRLIST_SEARCH_KERNEL_H
+
+#include "pairlist/sort_kernel.h"
+
+enum { FILTER_WORDS = 128, KEPT_EXCLUSIONS = 32, CANDIDATES = 128, CLUSTERS_PER_WAVE = LANES / MD_CLUSTER };
+
+/* Covers the rounding of positions and distances, in Angstrom. */
+#define SEARCH_SLACK ((real)2e-3)
+
+typedef struct {
+    /* A bit for each slot, modulo its length, that may need a mask. A false hit only costs time. */
+    int32_t filter[FILTER_WORDS];
+    int32_t first_exclusion[MD_CLUSTER], exclusions[MD_CLUSTER];
+    int32_t excluded_slot[MD_CLUSTER][KEPT_EXCLUSIONS];
+    int32_t candidate[CANDIDATES + 2 * LANES];
+} search_memory;
+
+_Static_assert(sizeof(search_memory) <= WAVE_BYTES, "a wave's share of team memory");
+
+typedef struct {
+    SHARED search_memory *memory;
+    int cluster, lj_atoms;
+    unsigned fixed_atoms; /* a bit each, where pairs of them are left out */
+    real3 center, half;
+    /* With d measured from the centre, |d - atom|^2 - |d|^2 is plane.xyz . d + plane.w. */
+    real4 plane[MD_CLUSTER];
+    real lj_radius, coulomb_radius,
+        box_radius; /* before the partner's leash is added; and with the longest */
+    GLOBAL int32_t *row;
+    int candidates, masked, lj, plain;
+} search;
+
+MD_INLINE void filter_insert(SHARED search_memory *memory, int slot)
+{
+    TEAM_OR(&memory->filter[(slot >> 5) & (FILTER_WORDS - 1)], (int32_t)(1U << (slot & 31)));
+}
+
+MD_INLINE void note_exclusions(const md_atom_view *atoms, const md_list_view *list, search *s)
+{
+    enum { THREADS_PER_ATOM = (WAVE_THREADS + MD_CLUSTER - 1) / MD_CLUSTER };
+    FOR_IN_WAVE (w, FILTER_WORDS)
+        s->memory->filter[w] = 0;
+    wave_barrier();
+    FOR_IN_WAVE (thread, MD_CLUSTER * THREADS_PER_ATOM) {
+        const int i = thread % MD_CLUSTER, slot = s->cluster * MD_CLUSTER + i, atom = list->slot_atom[slot];
+        const int first = atom < 0 ? 0 : list->first_exclusion[atom];
+        const int count = atom < 0 ? 0 : list->first_exclusion[atom + 1] - first;
+        if (thread < MD_CLUSTER) {
+            s->memory->first_exclusion[i] = first;
+            s->memory->exclusions[i] = count;
+            filter_insert(s->memory, slot);
+        }
+        for (int k = thread / MD_CLUSTER; k < count; k += THREADS_PER_ATOM) {
+            const int partner = atoms->slot[list->exclusion[first + k]];
+            filter_insert(s->memory, partner);
+            if (k < KEPT_EXCLUSIONS)
+                s->memory->excluded_slot[i][k] = partner;
+        }
+    }
+    wave_barrier();
+}
+
+MD_INLINE void load_cluster(const md_atom_view *atoms, const md_list_view *list, search *s)
+{
+    const real4 center = REAL4S(list->bounds)[(ptrdiff_t)2 * s->cluster];
+    const real4 half = REAL4S(list->bounds)[(ptrdiff_t)2 * s->cluster + 1];
+    s->center = real3_of(center.x, center.y, center.z);
+    s->half = real3_of(half.x, half.y, half.z);
+    real leash = 0, lj_leash = 0;
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const real4 anchor = REAL4S(list->slot_anchor)[s->cluster * MD_CLUSTER + i];
+        const real3 d = real3_sub(real3_of(anchor.x, anchor.y, anchor.z), s->center);
+        s->plane[i] = anchor.w != 0 ? (real4){-2 * d.x, -2 * d.y, -2 * d.z, real3_dot(d, d)}
+                                    : (real4){0, 0, 0, (real)(MD_FAR_AWAY * MD_FAR_AWAY)};
+        leash = real_max(leash, real_abs(anchor.w));
+        lj_leash = real_max(lj_leash, anchor.w);
+        s->lj_atoms += anchor.w > 0;
+    }
+    for (int i = 0; list->skip_fixed && i < MD_CLUSTER; i++) {
+        const int atom = list->slot_atom[s->cluster * MD_CLUSTER + i];
+        s->fixed_atoms |= (unsigned)(atom >= 0 && atoms->type[atom] & MD_TYPE_FIXED) << i;
+    }
+    /* The expanded square loses digits in a long cluster. */
+    const real slack = SEARCH_SLACK + (real)1e-6 * real3_dot(s->half, s->half);
+    s->lj_radius = NUMBER(list->lj_cutoff) + lj_leash + slack;
+    s->coulomb_radius = NUMBER(list->coulomb_cutoff) + leash + slack;
+    s->box_radius = real_max(s->lj_radius, s->coulomb_radius) + NUMBER(list->leash);
+}
+
+MD_INLINE vint entry_image(vint entry)
+{
+    return (entry >> MD_IMAGE_SHIFT) & 31;
+}
+
+MD_INLINE vint slots_fixed(const md_atom_view *atoms, const md_list_view *list, vint slot, vint occupied)
+{
+    const vint atom = vint_select(occupied, vint_gather(list->slot_atom, slot), vint_all(0));
+    return (vint_gather(atoms->type, atom) & MD_TYPE_FIXED) != 0;
+}
+
+MD_INLINE vreal3 from_center(const md_list_view *list, const search *s, vreal4 at, vint entry)
+{
+    const vreal3 shift = vreal3_xyz(vreal4_gather(REAL4S(list->shift), entry_image(entry)));
+    return vreal3_add(vreal3_xyz(at), vreal3_sub(shift, vreal3_all(s->center.x, s->center.y, s->center.z)));
+}
+
+/* Masked entries grow down from masked_room, Lennard-Jones ones up from it, and the rest down from the row's
+ * end. Once a part is full its entries are only counted, so that the host learns how much room is needed. */
+MD_INLINE void test_atoms(const md_atom_view *atoms, const md_list_view *list, search *s, int first)
+{
+    const vint which = first + (lane_numbers() >> 3);
+    const vint entry = vint_gather_shared(s->memory->candidate, which) + (lane_numbers() & (MD_CLUSTER - 1));
+    const vint slot = entry & MD_SLOT_MASK;
+    const vreal4 anchor = vreal4_gather(REAL4S(list->slot_anchor), slot);
+    const vreal3 d = from_center(list, s, anchor, entry);
+    vreal least = vreal_all((real)(MD_FAR_AWAY * MD_FAR_AWAY)), lj_least = least;
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        least =
+            vreal_min(least, s->plane[i].w + s->plane[i].x * d.x + s->plane[i].y * d.y + s->plane[i].z * d.z);
+        lj_least = i < s->lj_atoms ? least : lj_least;
+    }
+    const vreal d2 = vreal3_dot(d, d), leash = vreal_abs(anchor.w);
+    const vreal lj_radius = s->lj_radius + leash, coulomb_radius = s->coulomb_radius + leash;
+    const vint lj = vreal_less(vreal_all(0), anchor.w) & vreal_less(lj_least + d2, lj_radius * lj_radius);
+    const vint near =
+        lj | (vreal_less(vreal_all(0), leash) & vreal_less(least + d2, coulomb_radius * coulomb_radius));
+    vint masked =
+        ((vint_gather_shared(s->memory->filter, (slot >> 5) & (FILTER_WORDS - 1)) >> (slot & 31)) & 1) != 0;
+    if (RARELY(s->fixed_atoms))
+        masked |= slots_fixed(atoms, list, slot, near);
+
+    const lane_set all = wave_ballot(near), to_mask = wave_ballot(masked) & all;
+    const lane_set to_lj = wave_ballot(lj) & ~to_mask, to_plain = all & ~to_mask & ~to_lj;
+    const int lj_place = list->masked_room + s->lj;
+    s->masked += lane_set_count(to_mask);
+    s->lj += lane_set_count(to_lj);
+    s->plain += lane_set_count(to_plain);
+    if (s->masked <= list->masked_room && s->lj + s->plain + LANES <= list->row_length - list->masked_room) {
+        const int place[3] = {list->masked_room - s->masked, lj_place, list->row_length - s->plain};
+        wave_sort_out(s->row, place, (const lane_set[3]){to_mask, to_lj, to_plain}, entry);
+    }
+}
+
+MD_INLINE void test_candidates(const md_atom_view *atoms, const md_list_view *list, search *s)
+{
+    FOR_IN_WAVE (i, CLUSTERS_PER_WAVE)
+        s->memory->candidate[s->candidates + i] = atoms->slot_capacity - MD_CLUSTER;
+    wave_barrier();
+    for (int first = 0; first < s->candidates; first += CLUSTERS_PER_WAVE)
+        test_atoms(atoms, list, s, first);
+    wave_barrier();
+    s->candidates = 0;
+}
+
+/* Each lane offers `count` consecutive clusters from the entry `first`; those with bounds in range are kept.
+ */
+MD_INLINE void test_clusters(const md_atom_view *atoms, const md_list_view *list, search *s, vint first,
+                             vint count, bool last)
+{
+    const vint through = wave_running_sum(count);
+    const int total = wave_read(through, LANES - 1);
+    first -= (through - count) * MD_CLUSTER;
+    int base = 0;
+    do {
+        for (; base < total && s->candidates < CANDIDATES; base += LANES) {
+            const vint wanted = base + lane_numbers();
+            vint owner = {0};
+            UNROLL
+            for (int step = LANES / 2; step > 0; step /= 2)
+                owner += vint_select(wave_shuffle(through, owner + (step - 1)) <= wanted, vint_all(step),
+                                     vint_all(0));
+            const vint entry =
+                vint_select(wanted < total, wave_shuffle(first, owner) + wanted * MD_CLUSTER, vint_all(0));
+            const vint bounds = (entry & MD_SLOT_MASK) >> 2;
+            const vreal3 d = from_center(list, s, vreal4_gather(REAL4S(list->bounds), bounds), entry);
+            const vreal4 half = vreal4_gather(REAL4S(list->bounds), bounds + 1);
+            const vreal3 gap = vreal3_of(vreal_max(vreal_abs(d.x) - half.x - s->half.x, vreal_all(0)),
+                                         vreal_max(vreal_abs(d.y) - half.y - s->half.y, vreal_all(0)),
+                                         vreal_max(vreal_abs(d.z) - half.z - s->half.z, vreal_all(0)));
+            const lane_set kept =
+                wave_ballot((wanted < total) &
+                            vreal_less(vreal3_dot(gap, gap), vreal_all(s->box_radius * s->box_radius)));
+            wave_compact(s->memory->candidate + s->candidates, kept, entry);
+            s->candidates += lane_set_count(kept);
+        }
+        if (last || s->candidates >= CANDIDATES)
+            test_candidates(atoms, list, s);
+    } while (base < total);
+}
+
+MD_INLINE int image_of_cell(int cell, int cells)
+{
+    return (cell >= cells) - (cell < 0);
+}
+
+/* Half of the surroundings: columns later in the order of their unwrapped coordinates, and the rest of the
+ * cluster's own column. */
+MD_INLINE void test_columns(const md_atom_view *atoms, const md_list_view *list, search *s, real reach)
+{
+    int low[3], high[3];
+    UNROLL
+    for (int d = 0; d < 3; d++) {
+        const real3 axis = vec_narrow(list->to_cell[d]);
+        const int cells = list->cells[d], beyond = d < atoms->periodic_edges ? cells : 0;
+        const real middle = real3_dot(axis, s->center) + (real)0.5 * (real)cells + (real)beyond;
+        const real span = real3_dot(real3_of(real_abs(axis.x), real_abs(axis.y), real_abs(axis.z)), s->half) +
+                          (s->box_radius + reach) * NUMBER(list->cells_per_length[d]);
+        const real top = (real)(cells + 2 * beyond - 1);
+        low[d] = (int)real_min(real_max(middle - span, 0), top) - beyond;
+        high[d] = (int)real_min(real_max(middle + span, 0), top) - beyond;
+    }
+    const int own = list->cluster_column[s->cluster], bins = list->cells[2];
+    const int own_x = own / list->cells[1], own_y = own - own_x * list->cells[1];
+    const int across = high[1] - low[1] + 1, skipped = own_y - low[1];
+    const int columns = (high[0] - own_x + 1) * across - skipped, top_image = image_of_cell(high[2], bins);
+    for (int image_z = image_of_cell(low[2], bins); image_z <= top_image; image_z++) {
+        const int first_bin = md_max(low[2] - image_z * bins, 0),
+                  end_bin = md_min(high[2] - image_z * bins + 1, bins);
+        for (int base = 0; base < columns; base += LANES) {
+            vint first = {0}, count = {0};
+            FOR_LANES (l) {
+                const int k = base + l;
+                if (k >= columns || (k == 0 && image_z < 0))
+                    continue;
+                const int x = own_x + (k + skipped) / across, y = low[1] + (k + skipped) % across;
+                const int image_x = image_of_cell(x, list->cells[0]),
+                          image_y = image_of_cell(y, list->cells[1]);
+                const int column =
+                    (x - image_x * list->cells[0]) * list->cells[1] + y - image_y * list->cells[1];
+                const int from = list->bin_start[column * (bins + 1) + first_bin];
+                const int to = list->bin_start[column * (bins + 1) + end_bin];
+                const int cluster = k == 0 && image_z == 0 ? s->cluster : from / MD_CLUSTER;
+                const unsigned image = MD_HOME_IMAGE + 9 * image_x + 3 * image_y + image_z;
+                LANE(first, l) = (int32_t)(image << MD_IMAGE_SHIFT) + cluster * MD_CLUSTER;
+                LANE(count, l) = to > from ? md_max(md_divide_up(to, MD_CLUSTER) - cluster, 0) : 0;
+            }
+            test_clusters(atoms, list, s, first, count, image_z == top_image && base + LANES >= columns);
+        }
+    }
+}
+
+MD_INLINE vint exact_mask(const md_atom_view *atoms, const md_list_view *list, const search *s, vint entry)
+{
+    const vint slot = entry & MD_SLOT_MASK;
+    vint excluded = {0};
+    NO_UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const int count = s->memory->exclusions[i];
+        vint hit = {0};
+        for (int k = 0; k < md_min(count, KEPT_EXCLUSIONS); k++)
+            hit |= slot == s->memory->excluded_slot[i][k];
+        for (int k = KEPT_EXCLUSIONS; k < count; k++)
+            hit |= slot == atoms->slot[list->exclusion[s->memory->first_exclusion[i] + k]];
+        excluded |= vint_select(hit, vint_all(1 << i), vint_all(0));
+    }
+    const vint own = ((slot >> 3) == s->cluster) & (entry_image(entry) == MD_HOME_IMAGE);
+    const vint once = vint_select(own, (vint_all(1) << (slot & (MD_CLUSTER - 1))) - 1, vint_all(0xFF));
+    vint frozen = {0};
+    if (RARELY(s->fixed_atoms))
+        frozen = vint_select(slots_fixed(atoms, list, slot, slot < atoms->control->slots),
+                             once & (int)s->fixed_atoms, frozen);
+    return (once & ~frozen) | (((once & ~excluded) | frozen) << MD_CLUSTER);
+}
+
+/* Joins the three parts of the row, pads it to whole waves and writes its masks. */
+MD_INLINE md_list_head close_row(const md_atom_view *atoms, const md_list_view *list, const search *s)
+{
+    const int start = list->masked_room - s->masked, total = s->masked + s->lj + s->plain;
+    GLOBAL int32_t *entries = s->row + start;
+    wave_barrier();
+    for (int base = 0; base < s->plain; base += LANES) {
+        const vint moved = vint_load(s->row + list->row_length - s->plain + base);
+        wave_barrier();
+        FOR_LANES (l)
+            if (base + l < s->plain)
+                entries[s->masked + s->lj + base + l] = LANE(moved, l);
+    }
+    wave_barrier();
+    FOR_IN_WAVE (i, md_round_up(total, LANES) - total)
+        entries[total + i] = atoms->slot_capacity - 1;
+    wave_barrier();
+    for (int base = 0; base < s->masked; base += LANES) {
+        const vint mask = exact_mask(atoms, list, s, vint_load(entries + base));
+        FOR_LANES (l)
+            list->masks[(size_t)s->cluster * list->masked_room + base + l] = LANE(mask, l);
+    }
+    wave_barrier();
+    return (md_list_head){.start = start,
+                          .masked_waves = md_divide_up(s->masked, LANES),
+                          .lj_waves = md_divide_up(s->masked + s->lj, LANES),
+                          .waves = (int16_t)md_divide_up(total, LANES),
+                          .lj_atoms = (int16_t)s->lj_atoms};
+}
+
+/* Phase. */
+MD_INLINE void search_pairs(const md_atom_view *atoms, const md_list_view *list, team t, dealer deal)
+{
+    GLOBAL md_control *control = atoms->control;
+    const float_bits reach2 = {.bits = control->reach};
+    const real reach = real_sqrt(reach2.value) + SEARCH_SLACK;
+    const int clusters = control->slots / MD_CLUSTER;
+    if (RARELY(!(reach < NUMBER(list->longest_reach)))) {
+        flag_raise(&control->barrier, MD_FLAG_BLOWN_UP);
+        return;
+    }
+    for (int cluster = dealer_share(dealer_draw(&deal)); cluster < clusters;
+         cluster = dealer_share(dealer_draw(&deal))) {
+        search s = {.memory = wave_memory(t),
+                    .cluster = cluster,
+                    .row = list->entries + (size_t)cluster * list->row_length};
+        note_exclusions(atoms, list, &s);
+        load_cluster(atoms, list, &s);
+        test_columns(atoms, list, &s, reach);
+        if (RARELY(s.masked > list->masked_room ||
+                   s.lj + s.plain + LANES > list->row_length - list->masked_room)) {
+            ATOMIC_MAX(&control->most_masked, s.masked);
+            ATOMIC_MAX(&control->most_unmasked, s.lj + s.plain + LANES);
+            flag_raise(&control->barrier, MD_FLAG_LIST_FULL);
+            continue;
+        }
+        const md_list_head head = close_row(atoms, list, &s);
+        if (thread_in_wave() == 0)
+            list->head[cluster] = head;
+    }
+}
+
+#endif

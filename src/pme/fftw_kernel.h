@@ -1,0 +1,102 @@
+/* fftw_kernel.h: the host's transform, in the same three phases as dense_kernel.h. */
+#ifndef ANYMD_PME_FFTW_KERNEL_H
+#define ANYMD_PME_FFTW_KERNEL_H
+
+#include "pme/influence_kernel.h"
+
+#include <fftw3.h>
+
+#if IS_DOUBLE
+#define FFTW(name) fftw_##name
+#else
+#define FFTW(name) fftwf_##name
+#endif
+
+MD_INLINE FFTW(complex) * plane_modes(const md_mesh_view *mesh, int x)
+{
+    return (FFTW(complex) *)(void *)(REALS(mesh->planes) + (size_t)x * mesh->plane_size);
+}
+
+/* Phase. */
+MD_INLINE void transform_planes(const md_mesh_view *mesh, team t)
+{
+    const int points = mesh->grid[1] * mesh->padded[2];
+    real *restrict plane = REALS(mesh->work) + (size_t)t.index * mesh->work_size;
+    FOR_ITEMS (t, x, mesh->grid[0]) {
+        fixed *restrict charge = (fixed *)mesh->charge + (size_t)x * points;
+        for (int p = 0; p < points; p++)
+            plane[p] = (real)charge[p], charge[p] = 0;
+        FFTW(execute_dft_r2c)(mesh->plane_forward, plane, plane_modes(mesh, x));
+    }
+}
+
+MD_INLINE int signed_mode(int index, int points)
+{
+    return 2 * index > points ? index - points : index;
+}
+
+/* A Nyquist term stands for both signs of its mode. */
+MD_INLINE real solve_mode(const md_mesh_view *mesh, const int mode[3], real power, bool measure,
+                          mode_sums *sums)
+{
+    real weight = deconvolution_at(mesh, abs(mode[0]), abs(mode[1]), mode[2]), total = 0;
+    int both = 0;
+    for (int d = 0; d < 3; d++) {
+        weight *= mode[d] ? 1 : 2;
+        both |= (2 * mode[d] == mesh->grid[d]) << d;
+    }
+    const real twins = mode[2] && !(both & 4) ? 2 : 1;
+    for (int flip = 0; flip <= both; flip++) {
+        if (flip & ~both)
+            continue;
+        const influence g = influence_at(mesh, flip & 1 ? -mode[0] : mode[0], flip & 2 ? -mode[1] : mode[1],
+                                         flip & 4 ? -mode[2] : mode[2]);
+        total += weight * g.value;
+        if (measure)
+            add_mode(sums, g, twins * weight / (2 * NUMBER(mesh->charge_scale)) * power);
+    }
+    return total;
+}
+
+/* Phase. */
+MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally sums)
+{
+    FOR_TEAM_ITEMS (t, y, mesh->grid[1]) {
+        int mode[3] = {0, signed_mode(y, mesh->grid[1]), 0};
+        const bool kept = abs(mode[1]) <= mesh->modes[1];
+        FFTW(complex) *lines = plane_modes(mesh, 0) + (ptrdiff_t)y * mesh->complex_row;
+        mode_sums own = {0};
+        if (kept)
+            FFTW(execute_dft)(mesh->lines_forward, lines, lines);
+        for (int x = 0; x < mesh->grid[0]; x++) {
+            real2 *row = (real2 *)(void *)(plane_modes(mesh, x) + (ptrdiff_t)y * mesh->complex_row);
+            mode[0] = signed_mode(x, mesh->grid[0]);
+            const int count = kept && abs(mode[0]) <= mesh->modes[0] ? mesh->modes[2] + 1 : 0;
+            for (int z = 0; z < count; z++) {
+                mode[2] = z;
+                const real factor =
+                    solve_mode(mesh, mode, row[z].x * row[z].x + row[z].y * row[z].y, measure, &own);
+                row[z].x *= factor, row[z].y *= factor;
+            }
+            memset(row + count, 0, (mesh->complex_row - count) * sizeof *row);
+        }
+        if (kept)
+            FFTW(execute_dft)(mesh->lines_backward, lines, lines);
+        if (measure)
+            tally_modes(sums, &own);
+    }
+}
+
+/* Phase. */
+MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
+{
+    FOR_ITEMS (t, x, mesh->grid[0]) {
+        real *row = REALS(mesh->potential) + (size_t)x * mesh->padded[1] * mesh->potential_row;
+        FFTW(execute_dft_c2r)(mesh->plane_backward, plane_modes(mesh, x), row);
+        for (int y = 0; y < mesh->grid[1]; y++, row += mesh->potential_row)
+            for (int z = 0; z < mesh->order - 1; z++)
+                row[mesh->grid[2] + z] = row[z];
+    }
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* influence_kernel.h: what the solve multiplies each mode by, and that mode's energy and virial. */
+#ifndef ANYMD_PME_INFLUENCE_KERNEL_H
+#define ANYMD_PME_INFLUENCE_KERNEL_H
+
+#include "atoms/kernel.h"
+#include "pme/view.h"
+
+typedef struct {
+    real3 k;
+    real value, slope; /* the slope is by k^2 */
+} influence;
+
+typedef struct {
+    double energy;
+    md_tensor virial;
+} mode_sums;
+
+/* Without the deconvolution. */
+MD_INLINE influence influence_at(const md_mesh_view *mesh, int x, int y, int z)
+{
+    real k[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        k[axis] = (real)x * NUMBER(mesh->wave[0][axis]) + (real)y * NUMBER(mesh->wave[1][axis]) +
+                  (real)z * NUMBER(mesh->wave[2][axis]);
+    influence g = {.k = {k[0], k[1], k[2]}};
+    const real k2 = real3_dot(g.k, g.k), place = k2 * NUMBER(mesh->inverse_spectrum_step);
+    if (k2 == 0 || place >= MD_SPECTRUM_INTERVALS)
+        return g;
+    const real4 c = REAL4S(mesh->spectrum)[(int)place];
+    const real t = place - real_floor(place), inverse = 1 / k2;
+    const real f = ((c.w * t + c.z) * t + c.y) * t + c.x;
+    const real f_slope = ((3 * c.w * t + 2 * c.z) * t + c.y) * NUMBER(mesh->inverse_spectrum_step);
+    g.value = NUMBER(mesh->influence_scale) * f * inverse;
+    g.slope = NUMBER(mesh->influence_scale) * (f_slope - f * inverse) * inverse;
+    return g;
+}
+
+MD_INLINE real deconvolution_at(const md_mesh_view *mesh, int x, int y, int z)
+{
+    return REALS(mesh->deconvolution[0])[x] * REALS(mesh->deconvolution[1])[y] *
+           REALS(mesh->deconvolution[2])[z];
+}
+
+/* For a mode whose energy is `power` times the influence. */
+MD_INLINE void add_mode(mode_sums *sums, influence g, real power)
+{
+    const md_vec k = md_vec_of(g.k.x, g.k.y, g.k.z);
+    sums->energy += power * g.value;
+    md_tensor_add_outer(&sums->virial, 2 * power * g.slope, k, k);
+}
+
+MD_INLINE void tally_modes(tally to, mode_sums *sums)
+{
+    UNROLL
+    for (int d = 0; d < 3; d++)
+        sums->virial.at[d][d] += sums->energy;
+    tally_add(to, MD_W_ENERGY + MD_E_MESH, sums->energy);
+    tally_add_tensor(to, MD_W_VIRIAL, &sums->virial);
+}
+
+#endif

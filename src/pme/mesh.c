@@ -1,0 +1,221 @@
+#include "pme/mesh.h"
+
+#include "model/units.h"
+
+#include <fftw3.h>
+#include <math.h>
+
+enum { MOST_POINTS = 1024 };
+#define GROUP_RADIUS 1.1 /* A; a hydrogen's distance from the atom that it is sorted with */
+
+static double knob(const char *name, double usual)
+{
+    return getenv(name) ? atof(getenv(name)) : usual;
+}
+
+/* Picoseconds, fitted to the benchmark systems. */
+md_mesh_costs md_mesh_device_costs(const md_memory *memory)
+{
+    if (memory->shape.fftw)
+        return (md_mesh_costs){.pair = knob("C_PAIR", 700),
+                               .pair_degree = 20,
+                               .list_margin = 2.7,
+                               .stencil_point = knob("C_STENCIL", 500),
+                               .grid_point = knob("C_GRID", 9000),
+                               .transform_term = 0,
+                               .smooth_sizes = true};
+    return (md_mesh_costs){.pair = knob("C_PAIR", 1.25),
+                           .pair_degree = 0.045,
+                           .list_margin = 2.7,
+                           .stencil_point = knob("C_STENCIL", 1.6),
+                           .grid_point = knob("C_GRID", 25),
+                           .transform_term = knob("C_TERM", 0.09)};
+}
+
+static void copy_matrices(md_mesh_view *view, md_memory *memory, int d)
+{
+    const int points = view->grid[d], terms = view->terms[d],
+              width = d == 2 ? view->potential_row : view->padded[d];
+    double *forward = md_memory_scratch(memory, (size_t)points * terms, sizeof *forward);
+    double *backward = md_memory_scratch(memory, (size_t)terms * width, sizeof *backward);
+    for (int term = 0; forward && backward && term < 2 * (view->modes[d] + 1); term++)
+        for (int p = 0; p < width; p++) {
+            const double angle = 2 * MD_PI * (term / 2 * p % points) / points;
+            backward[term * width + p] = term % 2 ? sin(angle) : cos(angle);
+            if (p < points)
+                forward[p * terms + term] = backward[term * width + p];
+        }
+    view->forward[d] = md_memory_copy_reals(memory, forward, (size_t)points * terms);
+    view->backward[d] = md_memory_copy_reals(memory, backward, (size_t)terms * width);
+    free(forward);
+    free(backward);
+}
+
+/* Estimated plans depend on sizes alone, so runs repeat. */
+#define PLAN_TRANSFORMS(prefix)                                                                              \
+    do {                                                                                                     \
+        const int *plane = view->grid + 1, modes[2] = {plane[0], view->complex_row};                         \
+        const int kept = view->modes[2] + 1, stride = view->plane_size / 2;                                  \
+        void *out = view->planes;                                                                            \
+        view->plane_forward =                                                                                \
+            prefix##plan_many_dft_r2c(2, plane, 1, view->work, (int[2]){plane[0], view->padded[2]}, 1, 0,    \
+                                      out, modes, 1, 0, FFTW_ESTIMATE);                                      \
+        view->plane_backward =                                                                               \
+            prefix##plan_many_dft_c2r(2, plane, 1, out, modes, 1, 0, view->potential,                        \
+                                      (int[2]){plane[0], view->potential_row}, 1, 0, FFTW_ESTIMATE);         \
+        view->lines_forward = prefix##plan_many_dft(1, view->grid, kept, out, NULL, stride, 1, out, NULL,    \
+                                                    stride, 1, FFTW_FORWARD, FFTW_ESTIMATE);                 \
+        view->lines_backward = prefix##plan_many_dft(1, view->grid, kept, out, NULL, stride, 1, out, NULL,   \
+                                                     stride, 1, FFTW_BACKWARD, FFTW_ESTIMATE);               \
+    } while (0)
+
+static void plan_transforms(md_mesh_view *view, md_memory *memory)
+{
+#pragma omp critical(fftw_planner)
+    if (memory->real_size == sizeof(double))
+        PLAN_TRANSFORMS(fftw_);
+    else
+        PLAN_TRANSFORMS(fftwf_);
+    if (!view->plane_forward || !view->plane_backward || !view->lines_forward || !view->lines_backward)
+        memory->failure = "FFTW could not plan the mesh transform";
+}
+
+static void allocate_grids(md_mesh_view *view, md_memory *memory)
+{
+    const int *padded = view->padded, *terms = view->terms;
+    if (memory->shape.fftw) { /* every plane and row keeps the alignment that FFTW planned for */
+        view->complex_row = md_round_up(view->grid[2] / 2 + 1, 4);
+        view->plane_size = 2 * view->grid[1] * view->complex_row;
+        view->work_size = md_round_up(view->grid[1] * padded[2], 32);
+    } else {
+        view->plane_size = terms[1] * terms[2];
+        view->work_size =
+            md_round_up(md_max(padded[2] * terms[1], md_max(2 * terms[0], padded[1]) * terms[2]), 32);
+    }
+    view->charge =
+        md_memory_new(memory, (size_t)view->grid[0] * view->grid[1] * padded[2], memory->real_size);
+    view->potential =
+        md_memory_new(memory, (size_t)view->grid[0] * padded[1] * view->potential_row, memory->real_size);
+    view->planes = md_memory_new(memory, (size_t)padded[0] * view->plane_size, memory->real_size);
+    view->work = md_memory_new(memory, (size_t)memory->device.teams * view->work_size, memory->real_size);
+}
+
+md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_plan *plan,
+                         const md_system *system, md_error *err)
+{
+    *view = (md_mesh_view){.order = plan->order,
+                           .potential_row = md_round_up(plan->grid[2] + plan->order - 1, 4),
+                           .inverse_spectrum_step = md_number_of(1 / plan->spectrum_step)};
+    for (int d = 0; d < 3; d++) {
+        if (plan->grid[d] > MOST_POINTS)
+            return md_fail(err, MD_BAD_INPUT,
+                           "a mesh of %d points along an edge is too large; the limit is %d", plan->grid[d],
+                           MOST_POINTS);
+        view->grid[d] = plan->grid[d], view->modes[d] = plan->modes[d];
+        view->padded[d] = md_round_up(plan->grid[d], 4),
+        view->terms[d] = md_round_up(2 * (plan->modes[d] + 1), 4);
+        double weights[MOST_POINTS / 2 + 1];
+        for (int m = 0; m <= plan->modes[d]; m++)
+            weights[m] = plan->deconvolution[d][m] * (m == 0 || 2 * m == plan->grid[d] ? 0.5 : 1);
+        view->deconvolution[d] = md_memory_copy_reals(memory, weights, plan->modes[d] + 1);
+    }
+    for (int p = 0; p < plan->order; p++)
+        for (int power = 0; power <= plan->order; power++)
+            view->window[p][power] = md_number_of(plan->window[p][power]);
+    view->spectrum =
+        md_memory_copy_reals(memory, &plan->spectrum[0][0], sizeof plan->spectrum / sizeof(double));
+
+    /* Room for 128 of the largest charge, whole, on one point. */
+    double largest = 1;
+    for (size_t a = 0; a < system->atoms.count; a++)
+        largest = fmax(largest, fabs(system->atoms.at[a].charge));
+    view->charge_scale =
+        md_number_of(exp2((memory->real_size == sizeof(double) ? 50 : 24) - ceil(log2(largest))));
+
+    allocate_grids(view, memory);
+    for (int d = 0; d < 3 && !memory->shape.fftw; d++)
+        copy_matrices(view, memory, d);
+    if (memory->shape.fftw && !memory->failure)
+        plan_transforms(view, memory);
+    return md_memory_status(memory, err);
+}
+
+void md_mesh_destroy(md_mesh_view *view, const md_memory *memory)
+{
+    void *plans[] = {view->plane_forward, view->plane_backward, view->lines_forward, view->lines_backward};
+#pragma omp critical(fftw_planner)
+    for (size_t p = 0; p < sizeof plans / sizeof *plans; p++) {
+        if (plans[p] && memory->real_size == sizeof(double))
+            fftw_destroy_plan(plans[p]);
+        else if (plans[p])
+            fftwf_destroy_plan(plans[p]);
+    }
+    *view = (md_mesh_view){0};
+}
+
+void md_mesh_set_cell(md_mesh_view *view, const md_cell *cell, double coulomb_constant)
+{
+    md_vec dual[3];
+    md_cell_dual(cell, dual);
+    for (int d = 0; d < 3; d++)
+        for (int axis = 0; axis < 3; axis++) {
+            view->to_grid[d][axis] = md_number_of(view->grid[d] * dual[d].at[axis]);
+            view->wave[d][axis] = md_number_of(2 * MD_PI * dual[d].at[axis]);
+        }
+    view->influence_scale =
+        md_number_of(4 * MD_PI * coulomb_constant / md_cell_volume(cell) / view->charge_scale.in_double);
+}
+
+/* In units of one stencil point's time; infinite if the tile does not fit. */
+static double try_blocks(md_mesh_view *view, const md_memory *memory, const md_list_view *list,
+                         const double margin[3], double atoms)
+{
+    double points = 1, blocks = 1;
+    for (int d = 0; d < 3; d++) {
+        view->block[d] = md_divide_up(list->cells[d], view->blocks[d]);
+        view->tile[d] =
+            (int)ceil(view->block[d] * view->points_per_cell[d].in_double + 2 * margin[d]) + view->order;
+        points *= view->tile[d], blocks *= view->blocks[d], atoms *= (double)view->block[d] / list->cells[d];
+    }
+    if (points * (double)memory->real_size > memory->shape.team_bytes)
+        return INFINITY;
+    const bool gpu = memory->shape.gpu;
+    const double rows = view->tile[0] * view->tile[1];
+    const double flush =
+        gpu ? 30 * rows * md_divide_up(view->tile[2], memory->shape.lanes) + 20000 : 10 * points;
+    return ceil(blocks / memory->device.teams) * (atoms * pow(view->order, 3) + flush);
+}
+
+static void choose_blocks(md_mesh_view *view, const md_memory *memory, const md_list_view *list,
+                          const double margin[3], double atoms)
+{
+    md_mesh_view trial = *view;
+    double best = INFINITY;
+    for (int d = 0; d < 3; d++) /* if nothing fits, atoms go straight to the grid */
+        view->blocks[d] = list->cells[d], view->tile[d] = view->order;
+    for (int x = 1; x <= md_min(list->cells[0], 16); x++)
+        for (int y = 1; y <= md_min(list->cells[1], 16); y++)
+            for (int z = 1; z <= md_min(list->cells[2], 64); z++) {
+                const int size[3] = {x, y, z};
+                for (int d = 0; d < 3; d++)
+                    trial.blocks[d] = md_divide_up(list->cells[d], size[d]);
+                const double cost = try_blocks(&trial, memory, list, margin, atoms);
+                if (cost < best)
+                    best = cost, *view = trial;
+            }
+}
+
+void md_mesh_fit(md_mesh_view *view, const md_memory *memory, const md_list_view *list, size_t atoms)
+{
+    double margin[3];
+    for (int d = 0; d < 3; d++) {
+        const double per_cell = (double)view->grid[d] / list->cells[d];
+        margin[d] = (GROUP_RADIUS + list->leash.in_double) * list->cells_per_length[d].in_double * per_cell;
+        view->points_per_cell[d] = md_number_of(per_cell);
+        view->tile_start[d] = md_number_of(1 - (view->grid[d] + view->order) / 2.0 - margin[d]);
+    }
+    choose_blocks(view, memory, list, margin, (double)atoms);
+    const int teams = memory->device.teams;
+    view->transform_teams = md_divide_up(
+        view->grid[0], md_divide_up(view->grid[0], md_max(1, (int)(teams * knob("MESH_SHARE", 0.5)))));
+}

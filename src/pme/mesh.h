@@ -1,0 +1,22 @@
+/* mesh.h: gives a mesh plan its buffers, matrices and tiles on the device. */
+#ifndef ANYMD_PME_MESH_H
+#define ANYMD_PME_MESH_H
+
+#include "offload/memory.h"
+#include "pairlist/view.h"
+#include "pme/view.h"
+
+/* What mesh and pair work cost on this device, for md_mesh_plan_tuned. */
+md_mesh_costs md_mesh_device_costs(const md_memory *memory);
+
+/* Destroy the mesh whatever the result. */
+md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_plan *plan,
+                         const md_system *system, md_error *err);
+void md_mesh_destroy(md_mesh_view *view, const md_memory *memory);
+
+void md_mesh_set_cell(md_mesh_view *view, const md_cell *cell, double coulomb_constant);
+
+/* Chooses the spreading blocks. Call it after md_mesh_set_cell, and whenever the sorting grid changes. */
+void md_mesh_fit(md_mesh_view *view, const md_memory *memory, const md_list_view *list, size_t atoms);
+
+#endif
