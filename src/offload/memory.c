@@ -3,12 +3,21 @@
 #include <omp.h>
 #include <string.h>
 
+/* Clang keeps these in its offload runtime, which a host-only build lacks. The host never calls them. */
+#pragma weak omp_target_alloc
+#pragma weak omp_target_free
+#pragma weak omp_target_memcpy
+
 enum { ALIGNMENT = 128, PIECE_BYTES = 1 << 22 };
 
 static void transfer(md_memory *memory, void *to, int to_device, const void *from, int from_device,
                      size_t bytes)
 {
-    if (!memory->failure && bytes && omp_target_memcpy(to, from, bytes, 0, 0, to_device, from_device))
+    if (memory->failure || !bytes)
+        return;
+    if (memory->device.host)
+        memcpy(to, from, bytes);
+    else if (omp_target_memcpy(to, from, bytes, 0, 0, to_device, from_device))
         memory->failure = "a copy to or from the device failed";
 }
 
@@ -47,15 +56,24 @@ void md_memory_clear(md_memory *memory, void *on_device, size_t bytes)
                  done < bytes - done ? done : bytes - done);
 }
 
+static void free_on_device(const md_memory *memory, void *allocated)
+{
+    if (memory->device.host)
+        free(allocated);
+    else
+        omp_target_free(allocated, memory->device.number);
+}
+
 static void *allocate(md_memory *memory, size_t bytes)
 {
     md_error ignored;
     if (memory->failure)
         return NULL;
-    char *allocated = omp_target_alloc(bytes + ALIGNMENT, memory->device.number);
+    char *allocated = memory->device.host ? malloc(bytes + ALIGNMENT)
+                                          : omp_target_alloc(bytes + ALIGNMENT, memory->device.number);
     char *aligned = allocated ? allocated + (-(uintptr_t)allocated % ALIGNMENT) : NULL;
     if (!allocated || md_list_push(&memory->buffers, &ignored, (md_buffer){allocated, aligned, bytes})) {
-        omp_target_free(allocated, memory->device.number);
+        free_on_device(memory, allocated);
         memory->failure = memory->device.gpu ? "out of memory on the GPU" : "out of memory";
         return NULL;
     }
@@ -108,7 +126,7 @@ void md_memory_release(md_memory *memory, const void *buffer)
 {
     for (size_t i = 0; i < memory->buffers.count; i++)
         if (memory->buffers.at[i].aligned == buffer) {
-            omp_target_free(memory->buffers.at[i].allocated, memory->device.number);
+            free_on_device(memory, memory->buffers.at[i].allocated);
             memory->bytes -= memory->buffers.at[i].bytes;
             memory->buffers.at[i] = memory->buffers.at[--memory->buffers.count];
             return;
