@@ -37,7 +37,7 @@ static const struct {
     [SEED] = {"--seed", "N", "the random seed, in place of the job's"},
     [SINGLE_POINT] = {"--single-point", "FILE", "write the start's energies and forces as JSON, and stop"},
     [REPORT] = {"--report", "FILE", "write the run's timing as JSON"},
-    [SCHEDULE] = {"--schedule", "auto|staged", "staged gives each phase its own target region"},
+    [SCHEDULE] = {"--schedule", "auto|staged|sequential", "the last two are slower, and time each phase"},
     [LANES] = {"--lanes", "N", NULL},
     [RESUME] = {"--resume", "", NULL},
 };
@@ -46,7 +46,7 @@ void md_print_options(FILE *out)
 {
     for (option o = 0; o < OPTION_COUNT; o++)
         if (table[o].help)
-            fprintf(out, "  %s %-*s %s\n", table[o].name, 29 - (int)strlen(table[o].name), table[o].values,
+            fprintf(out, "  %s %-*s %s\n", table[o].name, 32 - (int)strlen(table[o].name), table[o].values,
                     table[o].help);
 }
 
@@ -73,13 +73,25 @@ static md_status read_count(option o, const char *text, int most, int *count, md
     return MD_OK;
 }
 
+/* The text's place among the option's values, which are listed in the order of their enumeration; else -1. */
+static int find_choice(option o, const char *text)
+{
+    const char *choices = table[o].values;
+    for (int place = 0; *choices; place++) {
+        const md_word choice = {choices, strcspn(choices, "|")};
+        if (md_word_is(choice, text))
+            return place;
+        choices += choice.length + (choices[choice.length] == '|');
+    }
+    return -1;
+}
+
 static md_status read_device(md_device_request *device, const char *text, md_error *err)
 {
-    static const char *const names[] = {
-        [MD_DEVICE_AUTO] = "auto", [MD_DEVICE_HOST] = "host", [MD_DEVICE_GPU] = "gpu"};
-    for (device->choice = MD_DEVICE_AUTO; device->choice < MD_DEVICE_NUMBER; device->choice++)
-        if (strcmp(text, names[device->choice]) == 0)
-            return MD_OK;
+    const int choice = find_choice(DEVICE, text);
+    device->choice = choice >= 0 ? (md_device_choice)choice : MD_DEVICE_NUMBER;
+    if (device->choice != MD_DEVICE_NUMBER)
+        return MD_OK;
     int64_t number;
     if (!md_word_integer(md_word_of(text), &number) || number < 0 || number > INT32_MAX)
         return bad_value(DEVICE, text, err);
@@ -104,6 +116,7 @@ static md_status read_path(option o, const char *text, const char **path, md_err
 static md_status apply(md_job_options *options, option o, const char *const value[3], md_error *err)
 {
     md_options *engine = &options->engine;
+    const int choice = find_choice(o, value[0]);
     int64_t seed;
     switch (o) {
     case DEVICE:
@@ -113,14 +126,11 @@ static md_status apply(md_job_options *options, option o, const char *const valu
     case LANES:
         return read_count(o, value[0], 64, &engine->device.lanes, err);
     case PRECISION:
-        engine->double_precision = strcmp(value[0], "double") == 0;
-        return engine->double_precision || strcmp(value[0], "mixed") == 0 ? MD_OK
-                                                                          : bad_value(o, value[0], err);
+        engine->double_precision = choice == 1;
+        return choice >= 0 ? MD_OK : bad_value(o, value[0], err);
     case SCHEDULE:
-        engine->schedule = strcmp(value[0], "staged") == 0 ? MD_SCHEDULE_STAGED : MD_SCHEDULE_AUTO;
-        return engine->schedule == MD_SCHEDULE_STAGED || strcmp(value[0], "auto") == 0
-                   ? MD_OK
-                   : bad_value(o, value[0], err);
+        engine->schedule = choice > 0 ? (md_schedule)choice : MD_SCHEDULE_AUTO;
+        return choice >= 0 ? MD_OK : bad_value(o, value[0], err);
     case EXACT_MESH:
         engine->exact_mesh = true;
         return MD_OK;

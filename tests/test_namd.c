@@ -1,0 +1,355 @@
+/* Whole NAMD jobs through the command line, on a small box of made-up water. */
+#include "cli/command.h"
+#include "format/namd_binary.h"
+#include "format/text.h"
+#include "support/testing.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SIDE = 4, WATERS = SIDE * SIDE * SIDE, ATOMS = 3 * WATERS };
+
+static md_error err;
+static char *log_text;
+
+/* Five lines, so a script's own begin at line 6. */
+#define FILES                                                                                                \
+    "structure w.psf\ncoordinates w.pdb\nparaTypeCharmm on; parameters w.prm\nexclude scaled1-4; "           \
+    "outputName out\ncutoff 6; switchdist 5\n"
+#define BOX                                                                                                  \
+    FILES "cellBasisVector1 12.8 0 0; cellBasisVector2 0 12.8 0; cellBasisVector3 0 0 12.8\nPME yes; "       \
+          "PMEGridSpacing 0.8; rigidBonds all\n"
+
+static FILE *create(const char *name)
+{
+    FILE *file = fopen(scratch_path(name), "w");
+    if (!file)
+        fail_at(__FILE__, __LINE__, "cannot create %s", name);
+    return file;
+}
+
+/* The first water has occupancy 1, and the oxygen of the second has beta 2. */
+static void write_pdb(const char *name, double shift)
+{
+    FILE *pdb = create(name);
+    for (int i = 0; i < ATOMS; i++) {
+        const int water = i / 3, place[3] = {water % SIDE, water / SIDE % SIDE, water / (SIDE * SIDE)};
+        double x[3];
+        for (int d = 0; d < 3; d++)
+            x[d] = 3.2 * place[d] + shift * (d + 1) + (i % 3 && d == (water + i % 3) % 3 ? 0.96 : 0);
+        fprintf(pdb, "ATOM  %5d  %-3s WAT  %4d    %8.3f%8.3f%8.3f%6.2f%6.2f\n", i + 1, i % 3 ? "H" : "O",
+                water + 1, x[0], x[1], x[2], water == 0 ? 1.0 : 0, i == 3 ? 2.0 : 0);
+    }
+    fclose(pdb);
+}
+
+static int write_inputs(void **unused)
+{
+    (void)unused;
+    scratch_file(
+        "w.prm",
+        "BONDS\nOW HW 450 0.96\nANGLES\nHW OW HW 55 90\nNONBONDED\nOW 0 -0.15 1.77\nHW 0 -0.046 0.22\nEND\n");
+    FILE *psf = create("w.psf");
+    fprintf(psf, "PSF\n\n0 !NTITLE\n\n%d !NATOM\n", ATOMS);
+    for (int i = 0; i < ATOMS; i++)
+        fprintf(psf, "%d W %d WAT %s 0\n", i + 1, i / 3 + 1, i % 3 ? "H HW 0.3 1.008" : "O OW -0.6 15.999");
+    fprintf(psf, "\n%d !NBOND\n", 2 * WATERS);
+    for (int o = 1; o < ATOMS; o += 3)
+        fprintf(psf, "%d %d %d %d\n", o, o + 1, o, o + 2);
+    fprintf(psf, "\n%d !NTHETA\n", WATERS);
+    for (int o = 1; o < ATOMS; o += 3)
+        fprintf(psf, "%d %d %d\n", o + 1, o, o + 2);
+    fprintf(psf, "\n0 !NPHI\n\n0 !NIMPHI\n");
+    fclose(psf);
+    write_pdb("w.pdb", 0);
+    write_pdb("shifted.pdb", 0.5);
+    return chdir(scratch_path("."));
+}
+
+static int clean_up(void **unused)
+{
+    (void)unused;
+    free(log_text);
+    return 0;
+}
+
+/* Leaves the log in log_text and the messages in err. */
+static md_status command(const char *line)
+{
+    char words[512], *argv[32] = {"anymd"}, *rest = words;
+    int argc = 1;
+    snprintf(words, sizeof words, "%s", line);
+    while ((argv[argc] = strtok_r(rest, " ", &rest)))
+        argc++;
+    size_t size;
+    free(log_text);
+    err = (md_error){0};
+    FILE *log = open_memstream(&log_text, &size),
+         *messages = fmemopen(err.message, sizeof err.message - 1, "w");
+    if (!log || !messages)
+        fail_at(__FILE__, __LINE__, "out of memory");
+    const int status = md_command(argc, argv, log, messages);
+    fclose(log);
+    fclose(messages);
+    return (md_status)status;
+}
+
+static md_status namd(const char *script, const char *options)
+{
+    char line[256];
+    scratch_file("run.namd", script);
+    snprintf(line, sizeof line, "namd run.namd --device host +p1 %s", options);
+    return command(line);
+}
+
+/* From the last ENERGY line of that step. */
+static double logged(int step, const char *title)
+{
+    char start[32];
+    snprintf(start, sizeof start, "ENERGY: %7d ", step);
+    const char *titles = strstr(log_text, "ETITLE:"), *values = NULL;
+    for (const char *at = log_text; (at = strstr(at, start)); at++)
+        values = at;
+    if (!titles || !values)
+        fail_at(__FILE__, __LINE__, "step %d is not in the log:\n%s", step, log_text);
+    for (md_word name; (name = md_word_next(&titles)).length;) {
+        double value;
+        if (md_word_real(md_word_next(&values), &value) && md_word_is(name, title))
+            return value;
+    }
+    fail_at(__FILE__, __LINE__, "the log has no %s", title);
+}
+
+static void assert_logged(const char *phrase)
+{
+    if (!strstr(log_text, phrase))
+        fail_at(__FILE__, __LINE__, "\"%s\" is not in the log:\n%s", phrase, log_text);
+}
+
+static double json_member(const char *path, const char *name)
+{
+    json_t *document = json_load_file(path, 0, NULL), *member = json_object_get(document, name);
+    assert_true(json_is_number(member));
+    const double value = json_number_value(member);
+    json_decref(document);
+    return value;
+}
+
+static double largest_difference(const char *first, const char *second)
+{
+    md_vec a[ATOMS], b[ATOMS];
+    assert_ok(md_read_namd_binary(first, ATOMS, 1, a, &err));
+    assert_ok(md_read_namd_binary(second, ATOMS, 1, b, &err));
+    double largest = 0;
+    for (int i = 0; i < ATOMS; i++)
+        largest = fmax(largest, md_vec_length(md_vec_sub(a[i], b[i])));
+    return largest;
+}
+
+static long file_size(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 ? (long)about.st_size : -1;
+}
+
+static void bad_scripts_name_the_line_and_keep_outputs(void **unused)
+{
+    (void)unused;
+    static const char *const faults[][2] = {
+        {FILES "langevinTmep 300",
+         "run.namd:6: unknown keyword \"langevinTmep\"; did you mean langevinTemp?"},
+        {FILES "if {1} {\n  CUTOFF 7\n}", "run.namd:7: cutoff is already set, at "},
+        {FILES "timestep two", "run.namd:6: timestep takes a positive number"},
+        {FILES "rigidBonds some", "one of: none water all"},
+        {FILES "langevinPistonTemp 300\nlangevinPiston off\nGBIS on", "run.namd:8: GBIS is not supported"},
+        {FILES "temperature 0\ncatch {minimize 100}\nrun 0", "run.namd:7: minimize is not supported"},
+        {FILES "\ntemperature $nothing", "run.namd:7: can't read \"nothing\""},
+        {FILES "source run.namd", "already set"},
+        {FILES "temperature 0\nbinVelocities a.vel",
+         "run.namd:6: temperature cannot be used with a velocity file"},
+        {FILES "binVelocities a.vel", "run.namd:6: a.vel: No such file"},
+        {FILES "temperature 0\nPME on", "run.namd:7: PME needs a cell"},
+        {FILES "temperature 0\ncellBasisVector1 11 0 0", "run.namd:5: cutoff is too long"},
+        {FILES "temperature 0\nlangevin on", "run.namd:7: langevin needs langevinTemp"},
+        {FILES "temperature 0\nDCDfreq 1\nDCDfile nowhere/a.dcd", "run.namd:8: "},
+        {FILES "temperature 0\nfirsttimestep 9\nnumsteps 5", "run.namd:8: numsteps is the last step"},
+        {FILES "temperature 0\nnonbondedFreq 2\nrun 3", "run.namd:8: run takes a multiple"},
+        {FILES "temperature 0\nstartup\ncutoff 5.5", "run.namd:8: changing cutoff"},
+    };
+    scratch_file("out.coor", "earlier");
+    for (size_t f = 0; f < sizeof faults / sizeof *faults; f++)
+        assert_fails(namd(faults[f][0], ""), MD_BAD_INPUT, faults[f][1]);
+    assert_fails(namd(FILES "exit 3", ""), MD_FAILED, "exit 3");
+    assert_ok(namd(FILES "temperature 0\nexit\nrun 10", ""));
+    assert_int_equal(file_size("out.coor"), 7);
+}
+
+static void bad_command_lines_are_named(void **unused)
+{
+    (void)unused;
+    static const char *const faults[][2] = {
+        {"", "Usage"},
+        {"charmm", "unknown command"},
+        {"verify", "needs a job"},
+        {"namd", "needs a script"},
+        {"namd absent.namd", "absent.namd: No such file"},
+        {"namd a --step 1", "did you mean --steps?"},
+        {"namd a --steps=-1", "whole number"},
+        {"namd a --replicate 2 2", "X Y Z"},
+        {"namd a --precision half", "mixed|double"},
+        {"namd a --resume", "--resume is not supported"},
+        {"namd a +replicas 4", "+replicas is not supported"},
+        {"namd a --report nowhere/r.json", "nowhere/r.json"},
+    };
+    for (size_t f = 0; f < sizeof faults / sizeof *faults; f++)
+        assert_fails(command(faults[f][0]), MD_BAD_INPUT, faults[f][1]);
+    assert_ok(command("devices"));
+    assert_logged("host");
+}
+
+static void the_script_is_tcl(void **unused)
+{
+    (void)unused;
+    scratch_file("part.tcl", "\xef\xbb\xbfset t 200\r\nTIMESTEP = 0.5 # fs\r\n");
+    assert_ok(namd(FILES
+                   "source part.tcl\nexec echo 100 > t.txt\nset f [open t.txt]; gets $f more; close $f\n"
+                   "Temperature [expr {$t + $more}]; bondedCUDA 255; twoAwayX yes; COMmotion=yes\n"
+                   "for {set i 0} {$i < 3} {incr i} {run 2}\n"
+                   "print at [firsttimestep] [temperature] [timestep] [isset seed] [clock format 0 -gmt 1 "
+                   "-format %Y]\nexit\nrun 2",
+                   ""));
+    assert_logged("TCL: at 6 300 0.5 0 1970\n");
+    assert_logged("576 DEGREES OF FREEDOM");
+    assert_null(strstr(log_text, "ENERGY:       7"));
+    assert_int_equal(file_size("out.coor"), 4 + 24 * ATOMS);
+}
+
+static void a_restart_continues_the_run(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(BOX "temperature 300; restartfreq 5; dcdfreq 10; xstFreq 10; fullElectFrequency 2\n"
+                       "run 10; output half; run 10; output whole",
+                   "--seed 1 --precision double"));
+    const double total = logged(20, "TOTAL"), pressure = logged(20, "GPRESSURE");
+    assert_near(logged(0, "TOTAL"), total, 0.5);
+    assert_near(largest_difference("out.restart.coor", "whole.coor"), 0, 0);
+    assert_true(largest_difference("out.restart.coor.old", "whole.coor") > 0.01);
+    assert_int_equal(file_size("out.dcd"), 276 + 2 * (80 + 12 * ATOMS));
+
+    assert_ok(
+        namd(BOX "binCoordinates half.coor; binVelocities half.vel; extendedSystem half.xsc; COMmotion yes\n"
+                 "fullElectFrequency 2; dcdfreq 10; firsttimestep 10; numsteps 20",
+             "--precision double"));
+    assert_near(logged(20, "TOTAL"), total, 1e-3);
+    assert_near(logged(20, "GPRESSURE"), pressure, 0.1);
+    assert_near(largest_difference("out.coor", "out.coor.BAK"), 0, 1e-5);
+    assert_int_equal(file_size("out.dcd.BAK"), 276 + 2 * (80 + 12 * ATOMS));
+    assert_int_equal(file_size("out.dcd"), 276 + 80 + 12 * ATOMS);
+}
+
+static void one_seed_gives_one_result(void **unused)
+{
+    (void)unused;
+    static const char script[] =
+        BOX "temperature 300; seed 5; langevin on; langevinTemp 300; langevinDamping 5; numsteps 10";
+    assert_ok(namd(script, ""));
+    assert_ok(namd(script, "--seed 5"));
+    assert_near(largest_difference("out.vel", "out.vel.BAK"), 0, 0);
+    assert_ok(namd(script, "--seed 6"));
+    assert_true(largest_difference("out.vel", "out.vel.BAK") > 0.01);
+}
+
+static void the_script_controls_velocities(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(BOX "temperature 0; seed 1; timestep 0.01\nreinitvels 400; run 1; checkpoint; run 1\n"
+                       "revert; rescalevels 0.5; run 1\n"
+                       "reassignFreq 4; reassignTemp 100; reassignIncr 400; reassignHold 1000; run 10\n"
+                       "reassignFreq 0; rescaleFreq 3; rescaleTemp 50; run 4",
+                   ""));
+    assert_near(logged(1, "TEMP"), 400, 100);
+    assert_near(logged(3, "TEMP"), logged(1, "TEMP") / 4, 1);
+    static const double reassigned[] = {500, 900, 1000};
+    for (int i = 0; i < 3; i++)
+        assert_near(logged(5 + 4 * i, "TEMP") / reassigned[i], 1, 0.2);
+    assert_near(logged(17, "TEMP"), 50, 1);
+}
+
+static void restraints_and_fixed_atoms_follow_their_columns(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(FILES "temperature 0; fixedAtoms on; constraints on; conskcol B; consref shifted.pdb\n"
+                         "selectConstraints on; selectConstrY on; selectConstrZ on; timestep 0.001\n"
+                         "run 1; constraintScaling 3; run 1",
+                   ""));
+    assert_logged("3 FIXED ATOMS");
+    assert_logged("567 DEGREES OF FREEDOM");
+    assert_near(logged(0, "BOUNDARY"), 2 * (1 + 1.5 * 1.5), 1e-3);
+    assert_near(logged(2, "BOUNDARY"), 6 * (1 + 1.5 * 1.5), 1e-3);
+}
+
+static void averages_cover_the_steps_since_the_last_line(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(BOX "temperature 300; seed 1; numsteps 40", "--precision double"));
+    double every_step = 0, every_fourth = 0;
+    for (int step = 1; step <= 40; step++) {
+        every_step += step > 30 ? logged(step, "PRESSURE") / 10 : 0;
+        every_fourth += step % 4 ? 0 : logged(step, "TEMP") / 10;
+    }
+    assert_ok(namd(BOX "temperature 300; seed 1; numsteps 40; outputEnergies 10", "--precision double"));
+    assert_near(logged(40, "PRESSAVG"), every_step, 0.01);
+    assert_ok(namd(BOX "temperature 300; seed 1; numsteps 40; outputEnergies 40", "--precision double"));
+    assert_near(logged(40, "TEMPAVG"), every_fourth, 0.01);
+    assert_logged("a sample every 4 steps");
+}
+
+static void only_output_is_wrapped(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(BOX "temperature 0; wrapWater on; run 0; output wrapped; wrapWater off", ""));
+    assert_near(largest_difference("out.coor", "wrapped.coor"), 12.8 * sqrt(3), 1e-9);
+}
+
+static void common_options_apply(void **unused)
+{
+    (void)unused;
+    static const char script[] = BOX "temperature 300; LJcorrection on; run 4; run 4";
+    unlink("out.coor");
+    assert_ok(namd(script, "--single-point one.json --exact-mesh --precision double"));
+    assert_ok(namd(script, "--single-point six.json --exact-mesh --precision double --replicate 2 1 3"));
+    assert_near(json_member("six.json", "potential"), 6 * json_member("one.json", "potential"), 1e-4);
+    assert_int_equal(file_size("out.coor"), -1);
+
+    assert_ok(namd(script, "--steps 6 --report report.json --exact-mesh"));
+    assert_near(logged(0, "POTENTIAL"), json_member("one.json", "potential"), 0.01);
+    assert_near(json_member("report.json", "steps"), 6, 0);
+    assert_ok(namd(script, "--steps 11 --report report.json"));
+    assert_near(json_member("report.json", "steps"), 11, 0);
+    assert_near(json_member("report.json", "us_per_step") * json_member("report.json", "ns_per_day"), 86400,
+                1e-6);
+
+    assert_ok(command("verify namd run.namd --device host --threads 1"));
+    assert_logged("pairs + tuned mesh");
+    assert_logged("virial zy");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_scripts_name_the_line_and_keep_outputs),
+        cmocka_unit_test(bad_command_lines_are_named),
+        cmocka_unit_test(the_script_is_tcl),
+        cmocka_unit_test(a_restart_continues_the_run),
+        cmocka_unit_test(one_seed_gives_one_result),
+        cmocka_unit_test(the_script_controls_velocities),
+        cmocka_unit_test(restraints_and_fixed_atoms_follow_their_columns),
+        cmocka_unit_test(averages_cover_the_steps_since_the_last_line),
+        cmocka_unit_test(only_output_is_wrapped),
+        cmocka_unit_test(common_options_apply),
+    };
+    return cmocka_run_group_tests(tests, write_inputs, clean_up);
+}
