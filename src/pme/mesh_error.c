@@ -11,6 +11,10 @@ static const double structure_floor = 2e-4, least_wave_number = 0.1;
 /* A large molecule's net charge is spread out, so it counts as a divalent ion at most. */
 static const double largest_ion_squared = 4;
 
+/* In the fit, a mean error per atom in the energy or the virial counts as a force error this many times its
+ * size, per A. */
+static const double energy_bias_weight = 150, virial_bias_weight = 15;
+
 static int32_t molecule_of(int32_t *parent, int32_t atom)
 {
     while (parent[atom] != atom)
@@ -51,12 +55,16 @@ static md_status sum_squared_ion_charges(const md_system *system, double *sum, m
 /* A sphere's area is spread evenly along any axis; each slice is a circle, cut by the box's square. */
 static void slice_shells(md_medium *medium)
 {
+    for (int s = 0; s < MD_SHELLS; s++)
+        medium->dropped[s] = s >= MD_WAVES;
     for (int s = 0; s < MD_INNER_SHELLS; s++)
         for (int w = 0; w < MD_WAVES; w++) {
             const double radius =
                 w <= s ? sqrt((s + 1) * (s + 1) - (w + 0.5) * (w + 0.5)) / MD_WAVES : INFINITY;
             const double within = radius <= 1 ? 1 : fmax(0, 1 - 4 / MD_PI * acos(1 / radius));
             medium->inside[s][w] = within / (s + 1);
+            if (s >= MD_WAVES)
+                medium->dropped[s] -= medium->inside[s][w];
         }
 }
 
@@ -70,6 +78,8 @@ md_status md_medium_describe(md_medium *medium, const md_system *system, const m
     medium->ionic_share = squares > 0 ? fmin(1, ion_squares / squares) : 0;
     medium->error_scale =
         coulomb_constant * squares * sqrt(8 / (fmax(1, (double)system->atoms.count) * md_cell_volume(cell)));
+    /* Free molecular dipoles give about 0.15 A^2; the denser the charges, the better they screen. */
+    medium->dipole_area = 1 / (1 / 0.15 + 3850 * squares / md_cell_volume(cell));
 
     md_vec dual[3];
     md_cell_dual(cell, dual);
@@ -85,7 +95,7 @@ md_status md_medium_describe(md_medium *medium, const md_system *system, const m
 static double structure_factor(const md_medium *medium, double k)
 {
     const double k2 = k * k, k4 = k2 * k2, share = medium->ionic_share;
-    const double odds = structure_floor + 0.0075 * k2 + 0.001 * k4 * k4;
+    const double odds = structure_floor + medium->dipole_area * k2 + 0.001 * k4 * k4;
     const double molecular = odds / (1 + odds), ionic = share * (share + k4) / (1 + k4);
     return ionic + (1 - ionic) * molecular;
 }
@@ -129,15 +139,13 @@ static void weigh_shells(const md_medium *medium, const shells *all, const md_al
                          const double *bias, double weight[MD_SHELLS])
 {
     for (int s = 0; s < MD_SHELLS; s++) {
-        double kept = 0, per_axis = 0;
+        double per_axis = 0;
         for (int w = 0; w < MD_WAVES && s < MD_INNER_SHELLS; w++) {
-            kept += medium->inside[s][w];
             per_axis += medium->inside[s][w] * (value_gain(all, s) * aliasing->value[w] +
                                                 slope_gain(all, s, aliasing->value[w]) * aliasing->slope[w] +
                                                 (bias ? all->structure[s] * bias[w] * bias[w] : 0));
         }
-        const double dropped = s < MD_WAVES ? 0 : 1 - kept;
-        weight[s] = all->width[s] * (3 * per_axis + dropped * all->structure[s]);
+        weight[s] = all->width[s] * (3 * per_axis + medium->dropped[s] * all->structure[s]);
     }
 }
 
@@ -204,7 +212,7 @@ double md_ewald_variance(const md_medium *medium, const md_cell *cell, const md_
 
 typedef struct {
     shells all;
-    double ball[MD_SHELLS][MD_MAX_BALLS];
+    double ball[MD_SHELLS][MD_MAX_BALLS + 1]; /* the next ball gives a ball's derivative */
     md_aliasing aliasing;
     double weight[MD_SHELLS];
 } design_model;
@@ -228,7 +236,7 @@ static void model_design(design_model *model, const md_medium *medium, const md_
 {
     model->all = shells_of(medium, design->cutoff, design->spacing, design->band);
     for (int s = 0; s < MD_SHELLS; s++)
-        md_ball_transforms(model->all.k[s] * design->cutoff, design->mix.count, model->ball[s]);
+        md_ball_transforms(model->all.k[s] * design->cutoff, design->mix.count + 1, model->ball[s]);
     take_window(model, medium, design);
     take_mix(model, &design->mix);
 }
@@ -240,17 +248,49 @@ double md_design_variance(const md_medium *medium, const md_mesh_design *design)
     return sum_shells(&model.all, model.weight);
 }
 
-/* The last ball takes the share that the others leave. */
-static void fit_mix(design_model *model, md_ball_mix *mix)
+/* The mean energy and virial per atom that each ball loses with the dropped modes, less what it gains from
+ * folded waves, in units of the error scale. The sums oscillate without end, so the outer shells fade out. */
+static void sum_lost_means(const design_model *model, const md_medium *medium, const md_mesh_design *design,
+                           double energy[MD_MAX_BALLS], double virial[MD_MAX_BALLS])
 {
-    const int last = mix->count - 1;
-    double columns[MD_MAX_BALLS * MD_SHELLS];
-    for (int s = 0; s < MD_SHELLS; s++) {
-        const double scale = sqrt(model->weight[s]);
-        for (int j = 0; j <= last; j++)
-            columns[j * MD_SHELLS + s] = scale * (model->ball[s][j] - (j < last ? model->ball[s][last] : 0));
+    const shells *all = &model->all;
+    double folded[MD_WAVES];
+    for (int w = 0; w < MD_WAVES; w++) {
+        const double source = 2 * MD_PI / design->spacing - design->band * (w + 0.5) / MD_WAVES;
+        folded[w] = 3 * model->aliasing.value[w] * structure_factor(medium, source);
     }
-    md_least_squares(columns, MD_SHELLS, last, mix->share);
+    for (int s = 0; s < MD_SHELLS; s++) {
+        double lost = medium->dropped[s] * all->structure[s];
+        for (int w = 0; w < MD_WAVES && s < MD_INNER_SHELLS; w++)
+            lost -= medium->inside[s][w] * folded[w];
+        const double out = fmax(0, (s - MD_INNER_SHELLS) / (double)(MD_SHELLS - MD_INNER_SHELLS));
+        const double fade = 1 - out * out * (3 - 2 * out), kc = all->k[s] * design->cutoff;
+        const double weight = fade * all->width[s] * lost / MD_PI;
+        for (int j = 0; j < design->mix.count; j++) {
+            energy[j] += weight * model->ball[s][j];
+            virial[j] += weight * (model->ball[s][j] - kc * kc * model->ball[s][j + 1] / (2 * j + 5));
+        }
+    }
+}
+
+/* The last ball takes the share that the others leave. */
+static void fit_mix(design_model *model, const md_medium *medium, md_mesh_design *design)
+{
+    enum { ROWS = MD_SHELLS + 2 };
+    md_ball_mix *mix = &design->mix;
+    const int last = mix->count - 1;
+    double energy[MD_MAX_BALLS] = {0}, virial[MD_MAX_BALLS] = {0}, columns[MD_MAX_BALLS * ROWS] = {0};
+    sum_lost_means(model, medium, design, energy, virial);
+    for (int j = last; j >= 0; j--) {
+        double *column = columns + (ptrdiff_t)j * ROWS;
+        for (int s = 0; s < MD_SHELLS; s++)
+            column[s] = sqrt(model->weight[s]) * model->ball[s][j];
+        column[MD_SHELLS] = energy_bias_weight * energy[j];
+        column[MD_SHELLS + 1] = virial_bias_weight * virial[j];
+        for (int row = 0; row < ROWS && j < last; row++)
+            column[row] -= columns[last * ROWS + row];
+    }
+    md_least_squares(columns, ROWS, last, mix->share);
     mix->share[last] = 1;
     for (int j = 0; j < last; j++)
         mix->share[last] -= mix->share[j];
@@ -261,10 +301,10 @@ double md_design_improve(const md_medium *medium, md_mesh_design *design, md_win
 {
     design_model model = {0};
     model_design(&model, medium, design);
-    fit_mix(&model, &design->mix);
+    fit_mix(&model, medium, design);
     const md_aliasing weight = weigh_waves(medium, &model.all, &model.aliasing);
     md_window_improve(&design->window, design->band * design->spacing, &weight, workspace);
     take_window(&model, medium, design);
-    fit_mix(&model, &design->mix);
+    fit_mix(&model, medium, design);
     return sum_shells(&model.all, model.weight);
 }

@@ -14,9 +14,11 @@ enum { MD_INNER_SHELLS = 42, MD_SHELLS = MD_INNER_SHELLS + 40 };
 typedef struct {
     double error_scale; /* kcal/mol/A^(1/2) */
     double ionic_share; /* of the sum of squared charges, the part that molecules carry as net charge */
+    double dipole_area; /* the structure factor of long waves over k^2 */
     double skew;        /* the mean square of an edge's length over the cell's width across it */
     /* The share of each shell that lies inside the box of kept modes, by its wave number along one axis. */
     double inside[MD_INNER_SHELLS][MD_WAVES];
+    double dropped[MD_SHELLS]; /* the share outside it */
 } md_medium;
 
 /* A compact splitting and its window, on a grid whose axes are all alike. */

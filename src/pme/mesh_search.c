@@ -82,9 +82,8 @@ static candidate fit_spacing(const md_mesh_search *search, md_mesh_design design
     return (candidate){design, INFINITY};
 }
 
-static bool accept(const md_mesh_search *search, candidate *best, md_mesh_design design)
+static bool keep_cheaper(candidate *best, candidate trial)
 {
-    const candidate trial = fit_spacing(search, design);
     if (!(trial.cost < best->cost))
         return false;
     *best = trial;
@@ -95,7 +94,28 @@ static bool try_band(const md_mesh_search *search, candidate *best, double facto
 {
     md_mesh_design design = best->design;
     design.band *= factor;
-    return accept(search, best, design);
+    return keep_cheaper(best, fit_spacing(search, design));
+}
+
+static void walk_band(const md_mesh_search *search, candidate *best, double factor)
+{
+    if (!try_band(search, best, factor))
+        factor = 1 / factor;
+    while (try_band(search, best, factor))
+        continue;
+}
+
+/* Widens the band until some spacing will do, then looks for the cheapest band near it. */
+static candidate fit_band(const md_mesh_search *search, md_mesh_design guess)
+{
+    candidate best = fit_spacing(search, guess);
+    for (int trial = 0; trial < 5 && !isfinite(best.cost); trial++) {
+        guess.band *= 1.2;
+        best = fit_spacing(search, guess);
+    }
+    if (isfinite(best.cost))
+        walk_band(search, &best, 1.1);
+    return best;
 }
 
 /* The whole design scales with its cutoff, which leaves little to refit. */
@@ -106,36 +126,35 @@ static bool try_cutoff(const md_mesh_search *search, candidate *best, double cha
     const double scale = design.cutoff / best->design.cutoff;
     design.spacing *= scale;
     design.band /= scale;
-    return scale != 1 && accept(search, best, design);
+    return scale != 1 && keep_cheaper(best, fit_band(search, design));
 }
 
-static void descend(const md_mesh_search *search, candidate *best, double band_factor, double cutoff_step)
+static void walk_cutoff(const md_mesh_search *search, candidate *best, double step)
 {
-    if (!try_band(search, best, 1 / band_factor))
-        band_factor = 1 / band_factor;
-    while (try_band(search, best, 1 / band_factor))
-        continue;
-    if (!try_cutoff(search, best, -cutoff_step))
-        cutoff_step = -cutoff_step;
-    while (try_cutoff(search, best, -cutoff_step))
+    if (!try_cutoff(search, best, step))
+        step = -step;
+    while (try_cutoff(search, best, step))
         continue;
 }
 
-/* Starts from the lengths of `guess`, and widens the band until some spacing will do. */
+/* Starts from the lengths of `guess`. */
 static candidate best_of_kind(const md_mesh_search *search, md_mesh_design guess, int balls, int order)
 {
     guess.mix = (md_ball_mix){.count = balls};
     guess.window = md_window_bspline(order);
-    candidate best = {guess, INFINITY};
-    for (int trial = 0; trial < 4 && !isfinite(best.cost); trial++) {
-        guess.spacing = fmin(guess.spacing, MD_PI / guess.band);
-        md_design_improve(search->medium, &guess, search->workspace);
-        accept(search, &best, guess);
-        guess.band *= 1.3;
-    }
+    md_design_improve(search->medium, &guess, search->workspace);
+    candidate best = fit_band(search, guess);
     if (isfinite(best.cost))
-        descend(search, &best, 1.08, 1);
+        walk_cutoff(search, &best, -1);
     return best;
+}
+
+static void polish(const md_mesh_search *search, candidate *best)
+{
+    walk_cutoff(search, best, -0.5);
+    walk_cutoff(search, best, -0.25);
+    walk_band(search, best, 1.04);
+    walk_band(search, best, 1.02);
 }
 
 static bool is_smooth(int size)
@@ -203,8 +222,7 @@ bool md_mesh_choose(const md_mesh_search *search, const md_mesh_plan *rival, md_
             if (least_cost >= fmin(best.cost, rival_cost))
                 break;
             const candidate found = best_of_kind(search, best.design, ball_counts[i], order);
-            if (found.cost < best.cost)
-                best = found;
+            keep_cheaper(&best, found);
             if (found.cost > previous_cost)
                 break;
             previous_cost = found.cost;
@@ -212,7 +230,6 @@ bool md_mesh_choose(const md_mesh_search *search, const md_mesh_plan *rival, md_
     }
     if (!isfinite(best.cost))
         return false;
-    descend(search, &best, 1.03, 0.5);
-    descend(search, &best, 1.015, 0.25);
+    polish(search, &best);
     return best.cost < rival_cost && settle(search, &best.design, choice);
 }

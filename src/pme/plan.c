@@ -9,7 +9,10 @@
 static const double least_coulomb_cutoff = 6; /* A */
 
 /* A tuned plan aims at this share of the job's own error, which covers the scatter of the estimates. */
-static const double error_margin = 0.9;
+static const double error_margin = 0.95;
+
+/* About 0.015 kcal/mol/A in water. A looser compact plan would bias the pressure by more than a few bar. */
+static const double loosest_variance = 2.5e-8;
 
 /* The table of F serves until the cell has shrunk by this factor. */
 static const double room_to_shrink = 1.5;
@@ -147,7 +150,7 @@ static md_status tune(md_mesh_plan *plan, const md_system *system, const md_cell
         .lj_cutoff = interactions->cutoff,
         .least_cutoff = keep_cutoff ? cutoff : fmin(cutoff, least_coulomb_cutoff),
         .most_cutoff = cutoff,
-        .variance = error_margin * error_margin * md_ewald_variance(&medium, cell, interactions),
+        .variance = fmin(loosest_variance, error_margin * error_margin * md_ewald_variance(&medium, cell, interactions)),
     };
     MD_TRY(find_lj_share(system, &search.lj_share, err));
     search.workspace = malloc(sizeof *search.workspace);
