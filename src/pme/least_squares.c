@@ -3,13 +3,17 @@
 #include <assert.h>
 #include <stddef.h>
 
+/* Separate partial sums let the compiler use vectors without changing the result. */
 static double dot(const double *a, const double *b, int rows)
 {
-    double sum = 0;
-#pragma omp simd simdlen(8) reduction(+ : sum)
-    for (int r = 0; r < rows; r++)
-        sum += a[r] * b[r];
-    return sum;
+    double sum[4] = {0};
+    int r = 0;
+    for (; r + 4 <= rows; r += 4)
+        for (int lane = 0; lane < 4; lane++)
+            sum[lane] += a[r + lane] * b[r + lane];
+    for (; r < rows; r++)
+        sum[0] += a[r] * b[r];
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
 /* Modified Gram-Schmidt: the columns are too nearly parallel for the normal equations. */
@@ -26,7 +30,6 @@ void md_least_squares(double *columns, int rows, int unknowns, double *x)
         for (int j = i + 1; j <= unknowns; j++) {
             double *column = columns + (ptrdiff_t)j * rows;
             const double share = overlap[i][j] = dot(pivot, column, rows) / norm;
-#pragma omp simd
             for (int r = 0; r < rows; r++)
                 column[r] -= share * pivot[r];
         }

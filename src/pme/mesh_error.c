@@ -1,5 +1,6 @@
 #include "pme/mesh_error.h"
 
+#include "model/connectivity.h"
 #include "model/units.h"
 
 #include <math.h>
@@ -15,39 +16,21 @@ static const double largest_ion_squared = 4;
  * size, per A. */
 static const double energy_bias_weight = 150, virial_bias_weight = 15;
 
-static int32_t molecule_of(int32_t *parent, int32_t atom)
-{
-    while (parent[atom] != atom)
-        atom = parent[atom] = parent[parent[atom]];
-    return atom;
-}
-
-static void join(int32_t *parent, int32_t a, int32_t b)
-{
-    const int32_t root = molecule_of(parent, a);
-    parent[molecule_of(parent, b)] = root;
-}
-
 static md_status sum_squared_ion_charges(const md_system *system, double *sum, md_error *err)
 {
     const int32_t atoms = (int32_t)system->atoms.count;
-    int32_t *parent = calloc((size_t)atoms + 1, sizeof *parent);
+    int32_t *root = calloc((size_t)atoms + 1, sizeof *root);
     float *net = calloc((size_t)atoms + 1, sizeof *net);
-    const bool allocated = parent && net;
+    const bool allocated = root && net;
     *sum = 0;
     if (allocated) {
+        md_find_molecules(system, root);
         for (int32_t i = 0; i < atoms; i++)
-            parent[i] = i;
-        for (size_t i = 0; i < system->links.count; i++)
-            join(parent, system->links.at[i].atom[0], system->links.at[i].atom[1]);
-        for (size_t i = 0; i < system->sites.count; i++)
-            join(parent, system->sites.at[i].parent[0], system->sites.at[i].atom);
-        for (int32_t i = 0; i < atoms; i++)
-            net[molecule_of(parent, i)] += (float)system->atoms.at[i].charge;
+            net[root[i]] += (float)system->atoms.at[i].charge;
         for (int32_t i = 0; i < atoms; i++)
             *sum += net[i] * net[i] < largest_ion_squared ? net[i] * net[i] : largest_ion_squared;
     }
-    free(parent);
+    free(root);
     free(net);
     return allocated ? MD_OK : md_out_of_memory(err);
 }
@@ -200,13 +183,14 @@ static double truncation_variance(const md_medium *medium, double beta, double c
     return MD_PI / 4 * force * force * structure / (cutoff * cutoff * decay);
 }
 
-double md_ewald_variance(const md_medium *medium, const md_cell *cell, const md_interactions *interactions)
+md_ewald_variance md_ewald_variance_of(const md_medium *medium, const md_cell *cell,
+                                       const md_interactions *job)
 {
-    double variance = truncation_variance(medium, interactions->ewald.beta, interactions->coulomb_cutoff);
+    md_ewald_variance variance = {.truncation =
+                                      truncation_variance(medium, job->ewald.beta, job->coulomb_cutoff)};
     for (int d = 0; d < 3; d++)
-        variance += spline_mesh_variance(medium, interactions,
-                                         md_vec_length(cell->edge[d]) / interactions->ewald.grid[d]) /
-                    3;
+        variance.mesh +=
+            spline_mesh_variance(medium, job, md_vec_length(cell->edge[d]) / job->ewald.grid[d]) / 3;
     return variance;
 }
 

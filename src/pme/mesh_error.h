@@ -32,8 +32,13 @@ typedef struct {
 md_status md_medium_describe(md_medium *medium, const md_system *system, const md_cell *cell,
                              double coulomb_constant, md_error *err);
 
-/* Of the job's own settings: the mesh and the truncation of the pair sum. */
-double md_ewald_variance(const md_medium *medium, const md_cell *cell, const md_interactions *interactions);
+/* The job's own settings err by the sum of these. */
+typedef struct {
+    double mesh, truncation;
+} md_ewald_variance;
+
+md_ewald_variance md_ewald_variance_of(const md_medium *medium, const md_cell *cell,
+                                       const md_interactions *job);
 
 double md_design_variance(const md_medium *medium, const md_mesh_design *design);
 

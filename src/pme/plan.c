@@ -8,8 +8,9 @@
 
 static const double least_coulomb_cutoff = 6; /* A */
 
-/* A tuned plan aims at this share of the job's own error, which covers the scatter of the estimates. */
-static const double error_margin = 0.95;
+/* In a box that is not yet equilibrated the variance of any mesh about doubles, but that of truncating the
+ * pair sum hardly grows. A tuned plan has only the first kind, so it gets this share of the second. */
+static const double truncation_share = 0.45;
 
 /* About 0.015 kcal/mol/A in water. A looser compact plan would bias the pressure by more than a few bar. */
 static const double loosest_variance = 2.5e-8;
@@ -60,8 +61,8 @@ static md_status plan_as_written(md_mesh_plan *plan, md_medium *medium, const md
     MD_TRY(check_request(cell, interactions, err));
     MD_TRY(md_split_gaussian(plan, interactions->coulomb_cutoff, ewald->beta, err));
     MD_TRY(md_medium_describe(medium, system, cell, interactions->coulomb_constant, err));
-    plan->error = plan->requested_error =
-        medium->error_scale * sqrt(md_ewald_variance(medium, cell, interactions));
+    const md_ewald_variance own = md_ewald_variance_of(medium, cell, interactions);
+    plan->error = plan->requested_error = medium->error_scale * sqrt(own.mesh + own.truncation);
 
     const md_window spline = md_window_bspline(ewald->order);
     const int *grid = ewald->grid;
@@ -142,6 +143,7 @@ static md_status tune(md_mesh_plan *plan, const md_system *system, const md_cell
     md_medium medium;
     MD_TRY(plan_as_written(plan, &medium, system, cell, interactions, err));
     const double cutoff = interactions->coulomb_cutoff;
+    const md_ewald_variance own = md_ewald_variance_of(&medium, cell, interactions);
     md_mesh_search search = {
         .medium = &medium,
         .cell = cell,
@@ -150,7 +152,7 @@ static md_status tune(md_mesh_plan *plan, const md_system *system, const md_cell
         .lj_cutoff = interactions->cutoff,
         .least_cutoff = keep_cutoff ? cutoff : fmin(cutoff, least_coulomb_cutoff),
         .most_cutoff = cutoff,
-        .variance = fmin(loosest_variance, error_margin * error_margin * md_ewald_variance(&medium, cell, interactions)),
+        .variance = fmin(loosest_variance, own.mesh + truncation_share * own.truncation),
     };
     MD_TRY(find_lj_share(system, &search.lj_share, err));
     search.workspace = malloc(sizeof *search.workspace);

@@ -48,8 +48,8 @@ typedef struct {
     double spectrum_step;
     double spectrum[MD_SPECTRUM_INTERVALS][4];
 
-    double error,
-        requested_error; /* estimated RMS force errors of this plan and of the job's own, kcal/mol/A */
+    /* Estimated RMS force errors of this plan and of the job's own, kcal/mol/A. */
+    double error, requested_error;
 } md_mesh_plan;
 
 /* What each piece of work costs on the chosen device, in any one unit. */
