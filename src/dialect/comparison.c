@@ -39,13 +39,13 @@ md_deviation md_deviation_between(const md_kernel_result *a, const md_kernel_res
 
 md_deviation md_rounding_allowance(const md_kernel_result *reference, size_t atoms, double precision)
 {
-    /* Sums may cancel to nothing, so each also gets the random walk of its terms: forces times a lever of 1 A
-     * for the energy, and of 10 A for the virial. Forces are summed in fixed point, whose step has no scale.
-     */
-    const double force = force_lengths(reference->force, NULL, atoms).rms + 1,
-                 walk = force * sqrt((double)atoms);
-    return (md_deviation){precision * (fabs(reference->energy) + walk), 10 * precision * force,
-                          precision * (largest_component(&reference->virial) + 10 * walk)};
+    /* Sums may cancel to nothing, so each also gets the random walk of its terms (forces times a lever of 1 A
+     * for the energy and 10 A for the virial), and a share per atom, since rounded parameters err alike in
+     * every molecule. Fixed-point forces have a step of their own, hence the floor of 1. */
+    const double count = (double)atoms, force = force_lengths(reference->force, NULL, atoms).rms + 1;
+    const double walk = force * sqrt(count);
+    return (md_deviation){precision * (fabs(reference->energy) + walk + count / 10), 10 * precision * force,
+                          precision * (largest_component(&reference->virial) + 10 * walk + count)};
 }
 
 static int print_row(FILE *log, const char *name, double tested, double reference, double difference,

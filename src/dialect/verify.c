@@ -55,28 +55,39 @@ static md_status evaluate_nonbonded(verification *v, md_simulation *simulation, 
     return MD_OK;
 }
 
-static md_protocol with_fine_mesh(const md_job *job)
+static void refine_mesh(md_interactions *interactions, const md_cell *cell)
 {
-    md_protocol fine = job->protocol;
-    md_ewald *ewald = &fine.interactions.ewald;
-    ewald->beta = fmax(ewald->beta, md_ewald_beta(fine.interactions.coulomb_cutoff, 1e-7));
+    md_ewald *ewald = &interactions->ewald;
+    ewald->beta = fmax(ewald->beta, md_ewald_beta(interactions->coulomb_cutoff, 1e-7));
     ewald->order = 8;
     for (int d = 0; d < 3; d++)
-        ewald->grid[d] = (int)fmax(ewald->grid[d],
-                                   8 * ceil(md_vec_length(job->state.cell.edge[d]) * ewald->beta / 0.3 / 8));
-    return fine;
+        ewald->grid[d] =
+            (int)fmax(ewald->grid[d], 8 * ceil(md_vec_length(cell->edge[d]) * ewald->beta / 0.3 / 8));
 }
 
-/* The job's own mesh error, measured against a much finer mesh, sets the tolerance. */
+/* Against a much finer mesh, and with every term that keeps the sum independent of the splitting. */
+static md_status measure_own_mesh_error(verification *v, md_deviation *error, md_error *err)
+{
+    md_protocol protocol = v->job->protocol;
+    protocol.interactions.skip_fixed_terms = false;
+    protocol.interactions.ewald.net_charge_term = true;
+    for (int fine = 0; fine < 2; fine++) {
+        if (fine)
+            refine_mesh(&protocol.interactions, &v->job->state.cell);
+        MD_TRY(replace(v->job, &v->reference, &protocol, &v->host, err));
+        MD_TRY(evaluate_nonbonded(v, v->reference, &v->result[fine], err));
+    }
+    *error = md_deviation_between(&v->result[0], &v->result[1], v->job->state.atoms);
+    return MD_OK;
+}
+
 static md_status verify_tuned_mesh(verification *v, md_error *err)
 {
     const md_job *job = v->job;
-    const md_protocol fine = with_fine_mesh(job);
+    md_deviation own;
+    MD_TRY(measure_own_mesh_error(v, &own, err));
+    MD_TRY(replace(job, &v->reference, &job->protocol, &v->host, err));
     MD_TRY(evaluate_nonbonded(v, v->reference, &v->result[1], err));
-    MD_TRY(replace(job, &v->reference, &fine, &v->host, err));
-    MD_TRY(evaluate_nonbonded(v, v->reference, &v->result[0], err));
-    const md_deviation own = md_deviation_between(&v->result[0], &v->result[1], job->state.atoms);
-
     MD_TRY(replace(job, &v->tested, &job->protocol, &job->options.engine, err));
     MD_TRY(evaluate_nonbonded(v, v->tested, &v->result[0], err));
     /* Both meshes err. The job's errors in the sums may be small by luck, so they also get that of the forces
