@@ -100,14 +100,18 @@ static md_status run(md_job *job, int argc, char **argv, md_error *err)
     if (fchdir(home) != 0 && status == MD_OK)
         status = md_fail(err, MD_FAILED, "cannot return to the first folder: %s", strerror(errno));
     close(home);
-    /* Workflow scripts look for these words to tell that a job ended well. */
-    if (status == MD_OK && !job->finished)
-        fprintf(md_job_log(job), "WallClock: %.3f\nEnd of program\n", omp_get_wtime() - job->began);
     return status;
+}
+
+/* Workflow scripts look for these words to tell that a job ended well. */
+static void end_log(md_job *job)
+{
+    fprintf(md_job_log(job), "WallClock: %.3f\nEnd of program\n", omp_get_wtime() - job->began);
 }
 
 const md_dialect md_namd_dialect = {.name = "namd",
                                     .usage = "run.namd [+pN] [+devices N]",
                                     .log_prefix = "Info: ",
                                     .run = run,
+                                    .end_log = end_log,
                                     .energy_names = namd_energy_names};
