@@ -18,7 +18,7 @@ static const char stream[] =
     "read rtf card @app\n36 1\nMASS 7 CA 12.0\nRESI X 0.0\nBOND C1 C2\nEND\n"
     "read para card flex\nATOMS\nMASS 8 CB 12.0\nMASS -1 LP 0.0\n"
     "BONDS\nca\tCA 100 1.4\nCA CB 200 1.5 ! a comment\nCB CA 250 1.5\n"
-    "ANGLES\nCA CA CA 40 120\nCA CA CB 50 90 10 2.5\n"
+    "ANGLES\nCA CA CA 40 120 a remark\nCA CA CB 50 90 10 2.5\n"
     "DIHEDRALS\nX CA CA X 9 3 0\nCB CA CA CA 1 1 0\nCA CA CA CB 2 2 180\nCA CA CA CB 3 1 0\n"
     "IMPROPER\nX X CA CB 20 0 0\nCA X X CB 30 0 0\n"
     "CMAP\nCA CA CA CB CA CA CA CB 4\n1 2 3 4 5 6 7 8 9 10 11 12\n! more\n13 14 15 16\n"
@@ -62,6 +62,8 @@ static md_status read_system(md_system *system, const char *psf, const char *par
     md_status status =
         (charmm ? md_read_charmm_parameters : md_read_xplor_parameters)(&parameters, parameter_file, &err);
     if (status == MD_OK)
+        status = md_parameters_check(&parameters, &err);
+    if (status == MD_OK)
         status = md_read_psf(system, psf, &parameters, &rules, &err);
     md_parameters_free(&parameters);
     return status;
@@ -100,6 +102,11 @@ static void charmm_parameters_reach_the_right_terms(void **unused)
                           edited("a.psf", structure, "0 !NNB\n\n 0 0 0 0 0", "1 !NNB\n4\n 1 1 1 1 1"),
                           scratch_path("a.str"), true));
     assert_int_equal(system.pairs.count, 1);
+
+    /* An NBFIX may come before the parameters of its types. */
+    assert_ok(read_system(&system, scratch_path("a.psf"),
+                          edited("a.str", stream, "ATOMS", "NBFIX\nCA CB -2 1\nATOMS"), true));
+    assert_near(system.lj.at[1].c6, 4, 0);
     md_system_free(&system);
 }
 
@@ -155,7 +162,9 @@ static void faults_name_the_line(void **unused)
         {false, "100 1.4", "100 1,4", "b.str:16:"},
         {false, "100 1.4", "100", "b.str:16: expected 2 atom types and 2 numbers"},
         {false, "13 14 15 16", "13 14 15 16 17", "16 values"},
-        {false, "CB CB -1.0", "CB QQ -1.0", "NBFIX names the atom type QQ"},
+        {false, "CB CB -1.0", "CB QQ -1.0", "b.str:41: NBFIX names the atom type QQ"},
+        {false, "CA 0 -0.1", "LP 0 0.1 1\nreturn\n", "for the atom type CA"},
+        {false, "50 90 10", "50 90 1O", "b.str:21:"},
         {false, "set nat", "stream other.str", "b.str:3: \"stream\""},
         {false, "MASS -1 LP", "MASS 7 LP", "the atom type 7 is a number"},
     };

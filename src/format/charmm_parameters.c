@@ -47,12 +47,18 @@ static bool is_keyword(md_word word, const char *keyword)
     return md_word_is(word, keyword);
 }
 
-/* A line of `names` types and then `fewer` or `more` numbers. */
-static md_status read_values(const reader *in, size_t names, size_t fewer, size_t more, double *values,
+/* A line of `names` types and then `fewer` or `more` numbers. Real files have remarks without a ! after them.
+ */
+static md_status read_values(reader *in, size_t names, size_t fewer, size_t more, double *values,
                              md_error *err)
 {
-    if (in->words == names + fewer || in->words == names + more)
-        return md_read_reals(&in->text, in->word + names, in->words - names, values, err);
+    size_t count = 0;
+    while (count < more && names + count < in->words &&
+           strchr("0123456789+-.", in->word[names + count].at[0]))
+        count++;
+    in->words = names + count;
+    if (count == fewer || count == more)
+        return md_read_reals(&in->text, in->word + names, count, values, err);
     if (fewer == more)
         return md_text_fail(&in->text, err, "expected %zu atom types and %zu numbers", names, fewer);
     return md_text_fail(&in->text, err, "expected %zu atom types and %zu or %zu numbers", names, fewer, more);
@@ -121,9 +127,8 @@ static md_status read_nonbonded(reader *in, md_error *err)
     type->has_lj = true;
     for (int i = 0; i < 2; i++) {
         const double *given = in->words == 7 ? value + 3 * i : value;
-        if (given[1] > 0)
-            return md_text_fail(&in->text, err, "the well depth %g is positive; CHARMM's are negative",
-                                given[1]);
+        if (given[1] > 0) /* not a well depth; only a fault if the type is used */
+            type->has_lj = false;
         type->depth[i] = fabs(given[1]);
         type->half_minimum[i] = given[2];
     }

@@ -4,12 +4,15 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { AMBIGUOUS = MD_MAX_TYPE_NAMES };
 
 void md_parameters_free(md_parameters *parameters)
 {
+    for (size_t i = 0; i < parameters->types.count; i++)
+        free(parameters->types.at[i].first_nbfix);
     md_list_free(&parameters->types);
     md_list_free(&parameters->entries);
     md_list_free(&parameters->cmap_values);
@@ -74,6 +77,18 @@ const md_atom_type *md_parameters_lj(const md_parameters *parameters, int32_t ty
     return NULL;
 }
 
+md_status md_parameters_check(const md_parameters *parameters, md_error *err)
+{
+    for (int32_t i = 0; i < (int32_t)parameters->types.count; i++) {
+        const md_atom_type *type = &parameters->types.at[i];
+        if (type->first_nbfix && !md_parameters_lj(parameters, i))
+            return md_fail(err, MD_BAD_INPUT,
+                           "%s: NBFIX names the atom type %s, which no parameter file defines",
+                           type->first_nbfix, type->name);
+    }
+    return MD_OK;
+}
+
 int32_t md_parameters_find(const md_parameters *parameters, md_parameter_kind kind, const int32_t *types)
 {
     const md_map *table = &parameters->entry_by_types[kind];
@@ -122,11 +137,13 @@ md_status md_parameters_entry(md_parameters *parameters, const md_text *text, md
 {
     int32_t types[8] = {0};
     for (int i = 0; i < md_parameter_atoms(kind); i++) {
-        const size_t known = parameters->types.count;
         MD_TRY(md_parameters_add_type(parameters, text, names[i], &types[i], err));
-        if (kind == MD_PARAMETER_PAIR && parameters->types.count > known)
-            return md_text_fail(text, err, "NBFIX names the atom type %.*s, which nothing so far defines",
-                                MD_WORD_ARGS(names[i]));
+        md_atom_type *type = &parameters->types.at[types[i]];
+        if (kind == MD_PARAMETER_PAIR && !type->has_lj && !type->first_nbfix &&
+            asprintf(&type->first_nbfix, "%s:%zu", text->path, text->number) < 0) {
+            type->first_nbfix = NULL;
+            return md_out_of_memory(err);
+        }
     }
     const md_key key = types_key(kind, types);
     int32_t index = md_map_get(&parameters->entry_by_types[kind], key);

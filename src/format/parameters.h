@@ -39,6 +39,7 @@ typedef union {
 typedef struct {
     char name[9];
     bool has_lj;
+    char *first_nbfix; /* "file:line" of an NBFIX that named the type before it had parameters */
     double depth[2], half_minimum[2]; /* ordinary and 1-4 */
 } md_atom_type;
 
@@ -53,6 +54,8 @@ typedef struct {
 /* Parameter and stream files. A topology, in a stream or alone, only gives its type numbers. */
 md_status md_read_charmm_parameters(md_parameters *parameters, const char *path, md_error *err);
 md_status md_read_xplor_parameters(md_parameters *parameters, const char *path, md_error *err);
+/* After the last file: fails if an NBFIX names a type that has no Lennard-Jones parameters. */
+md_status md_parameters_check(const md_parameters *parameters, md_error *err);
 void md_parameters_free(md_parameters *parameters);
 
 /* How many atoms an entry of this kind names. */

@@ -41,6 +41,7 @@ static md_status read_psf(const namd_config *config, md_parameters *parameters, 
             (charmm ? md_read_charmm_parameters : md_read_xplor_parameters)(parameters, file->text, err),
             file->where, err));
     }
+    MD_TRY(md_parameters_check(parameters, err));
     const md_psf_rules rules = {.terms_need_copies = !charmm,
                                 .geometric_sigma = namd_on(config, NAMD_GEOMETRIC_SIGMA),
                                 .excluded_links = excluded_links(config),
