@@ -5,6 +5,7 @@
 #include "support/testing.h"
 
 #include <jansson.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -66,6 +67,9 @@ static int write_inputs(void **unused)
     fclose(psf);
     write_pdb("w.pdb", 0);
     write_pdb("shifted.pdb", 0.5);
+    char examples[PATH_MAX];
+    if (!realpath("inputs", examples) || symlink(examples, scratch_path("inputs")) != 0)
+        return -1;
     return chdir(scratch_path("."));
 }
 
@@ -314,6 +318,30 @@ static void only_output_is_wrapped(void **unused)
     assert_near(largest_difference("out.coor", "wrapped.coor"), 12.8 * sqrt(3), 1e-9);
 }
 
+static void amber_pairs_follow_the_script(void **unused)
+{
+    (void)unused;
+    static const char *const settings[] = {"exclude 1-4", "exclude scaled1-4; 1-4scaling 0.5; scnb 4",
+                                           "exclude scaled1-4; scnb 1", "exclude 1-3; readExclusions off"};
+    double coulomb[4], lj[4];
+    for (int s = 0; s < 4; s++) {
+        char script[512];
+        snprintf(script, sizeof script,
+                 "amber on; parmfile inputs/peptide/ala3.prmtop; ambercoor inputs/peptide/ala3.rst7\n"
+                 "temperature 0; switching off; cutoff 9; outputName amber; %s",
+                 settings[s]);
+        assert_ok(namd(script, "--precision double"));
+        coulomb[s] = logged(0, "ELECT");
+        lj[s] = logged(0, "VDW");
+    }
+    assert_true(fabs(coulomb[2] - coulomb[0]) > 10 && fabs(lj[2] - lj[0]) > 1);
+    assert_near(coulomb[1] - coulomb[0], (coulomb[2] - coulomb[0]) / 2, 1e-3);
+    assert_near(lj[1] - lj[0], (lj[2] - lj[0]) / 4, 1e-3);
+    /* Unscaled 1-4 pairs are ordinary pairs. */
+    assert_near(coulomb[3], coulomb[2], 1e-3);
+    assert_near(lj[3], lj[2], 1e-3);
+}
+
 static void common_options_apply(void **unused)
 {
     (void)unused;
@@ -349,6 +377,7 @@ int main(void)
         cmocka_unit_test(restraints_and_fixed_atoms_follow_their_columns),
         cmocka_unit_test(averages_cover_the_steps_since_the_last_line),
         cmocka_unit_test(only_output_is_wrapped),
+        cmocka_unit_test(amber_pairs_follow_the_script),
         cmocka_unit_test(common_options_apply),
     };
     return cmocka_run_group_tests(tests, write_inputs, clean_up);
