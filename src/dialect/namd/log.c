@@ -199,7 +199,7 @@ static int64_t sample_interval(int64_t output, int64_t slow)
     const int64_t widest =
         output / SAMPLES_PER_OUTPUT < WIDEST_SAMPLING ? output / SAMPLES_PER_OUTPUT : WIDEST_SAMPLING;
     const int64_t usual = widest < slow ? slow : widest / slow * slow;
-    for (int64_t interval = usual; interval > usual / 2; interval -= slow)
+    for (int64_t interval = usual; interval > 0 && interval > usual / 2; interval -= slow)
         if (output % interval == 0)
             return interval;
     return usual;
