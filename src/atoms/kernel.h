@@ -85,10 +85,12 @@ MD_INLINE GLOBAL fixed *force_word(const md_atom_view *atoms, int copy, int slot
 /* `scaled` is in narrow units. Clashes in a freshly built system come this way. */
 MD_INLINE void force_add_wide(const md_atom_view *atoms, int slot, real3 scaled)
 {
-    const real component[3] = {scaled.x, scaled.y, scaled.z};
-    UNROLL
+    NO_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        double value = (double)component[axis] * (MD_WIDE_FORCE_SCALE / FORCE_SCALE);
+        double value = (axis == 0   ? scaled.x
+                        : axis == 1 ? scaled.y
+                                    : scaled.z) *
+                       (MD_WIDE_FORCE_SCALE / FORCE_SCALE);
         if (!(__builtin_fabs(value) <= WIDE_LIMIT)) {
             ATOMIC_MAX(&atoms->control->capped, slot + 1);
             value = value > 0 ? WIDE_LIMIT : value < 0 ? -WIDE_LIMIT : 0;

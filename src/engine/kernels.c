@@ -203,7 +203,7 @@ MD_INLINE void run_job(const md_view *v, const md_job *job, team t)
         at.phase = MD_PHASE_END;
     int64_t began = first_thread(t) ? clock_nanoseconds() : 0;
     while (at.phase != MD_PHASE_END) {
-        run_phase(v, job, team_afresh(t), at);
+        run_phase(constants_afresh(v), job, team_afresh(t), at);
         done = at;
         if (job->one_phase)
             break;
@@ -241,21 +241,34 @@ md_view OWN(view) __attribute__((loader_uninitialized));
 #pragma omp allocate(OWN(view)) allocator(omp_const_mem_alloc)
 #pragma omp end declare target
 
-MD_INLINE void run_on_gpu(const md_job *given)
-{
-#if MD_ON_GPU
-    TEAM_VARIABLE __attribute__((aligned(128))) char memory[TEAM_BYTES];
-    TEAM_VARIABLE md_job job;
-    FOR_IN_TEAM (word, (int)(sizeof job / sizeof(int32_t)))
-        ((SHARED int32_t *)&job)[word] = ((const int32_t *)given)[word];
-    team_barrier();
-    run_job(&OWN(view), (const md_job *)&job, (team){omp_get_team_num(), omp_get_num_teams(), memory});
-#else
-    (void)given;
-#endif
-}
+/* A job travels as scalars, which become the kernel's own arguments; a struct would cost a transfer. */
+#define JOB_WORDS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13)
+#define DECLARE_WORD(n) const uint64_t word##n = packed.word[n];
+#define STORE_WORD(n) shared.word[n] = word##n;
+#define USE_WORD(n) (void)word##n;
 
-static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t stamp, md_job job)
+typedef union {
+    md_job job;
+    uint64_t word[14];
+} packed_job;
+
+_Static_assert(sizeof(md_job) <= sizeof(uint64_t[14]), "JOB_WORDS lists every word");
+
+#if MD_ON_GPU
+#pragma omp begin declare target
+TEAM_VARIABLE packed_job shared;
+
+/* Left for the linker to inline: until then, the OpenMP runtime's entry code calls it from several places. */
+static void run_shared_job(void)
+{
+    TEAM_VARIABLE __attribute__((aligned(128))) char memory[TEAM_BYTES];
+    team_barrier();
+    run_job(&OWN(view), (const md_job *)&shared.job, (team){omp_get_team_num(), omp_get_num_teams(), memory});
+}
+#pragma omp end declare target
+#endif
+
+static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t stamp, packed_job packed)
 {
     static uint64_t resident;
 #pragma omp critical(constant_view)
@@ -266,10 +279,19 @@ static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t s
             resident = stamp;
         }
         const int teams = device->teams;
-#pragma omp target teams num_teams(teams) thread_limit(GPU_TEAM_THREADS) device(device -> number)            \
-    firstprivate(job)
+        JOB_WORDS(DECLARE_WORD)
+#pragma omp target teams num_teams(teams) thread_limit(GPU_TEAM_THREADS) device(device -> number)
 #pragma omp parallel
-        run_on_gpu(&job);
+        {
+#if MD_ON_GPU
+            if (thread_in_team() == 0) {
+                JOB_WORDS(STORE_WORD)
+            }
+            run_shared_job();
+#else
+            JOB_WORDS(USE_WORD)
+#endif
+        }
     }
 }
 #endif
@@ -279,7 +301,7 @@ static void OWN(run)(const md_device *device, const md_view *view, uint64_t stam
     (void)stamp;
 #ifdef ANYMD_OFFLOAD
     if (device->gpu) {
-        OWN(on_gpu)(device, view, stamp, *job);
+        OWN(on_gpu)(device, view, stamp, (packed_job){*job});
         return;
     }
 #endif

@@ -35,15 +35,15 @@ static void set_slope(md_coulomb_law *law)
 {
     const int degree = law->smooth.degree - 1;
     const double per_r2 = 2 * law->inverse_cutoff2.in_double;
-    double slope[MD_LONG_FORCE_DEGREE + 1] = {0};
-    if (degree > MD_LONG_FORCE_DEGREE)
+    double slope[MD_SHORT_FORCE_DEGREE + 1] = {0};
+    if (degree > MD_SHORT_FORCE_DEGREE)
         return;
     for (int i = degree; i >= 0; i--) {
         for (int power = degree; power > 0; power--)
             slope[power] = per_r2 * slope[power - 1] - slope[power];
         slope[0] = 2 * per_r2 * (i + 1) * law->smooth.at[i + 1].in_double - slope[0];
     }
-    law->slope_degree = degree <= MD_SHORT_FORCE_DEGREE ? MD_SHORT_FORCE_DEGREE : MD_LONG_FORCE_DEGREE;
+    law->fast = true;
     for (int power = 0; power <= degree; power++)
         law->slope[power] = md_number_of(slope[power]);
 }

@@ -8,8 +8,8 @@
 
 /* Compile-time constants. */
 typedef struct {
-    int degree; /* of the Coulomb slope; zero for the general variant */
-    md_lj_form form;
+    bool fast;
+    md_lj_form form; /* if fast */
     bool measure;
 } pair_variant;
 
@@ -20,12 +20,18 @@ typedef struct {
     real scale;      /* from kcal/mol/A to accumulator units, with the pairs' weight */
     real mesh_share; /* the weight of S, relative to the pairs' */
     real slow_slope; /* for pairs that are not excluded, on top of the polynomial */
-    real slope[MD_LONG_FORCE_DEGREE + 1];
+    real slope[MD_SHORT_FORCE_DEGREE + 1];
 } pair_pass;
 
+/* What registers have no room for. */
+typedef struct __attribute__((aligned(16))) {
+    real charge[MD_CLUSTER]; /* times the Coulomb constant */
+    uint32_t row[MD_CLUSTER];
+} pair_memory;
+
 typedef struct {
-    real4 atom[MD_CLUSTER]; /* the charge includes the Coulomb constant */
-    int32_t row[MD_CLUSTER];
+    real3 atom[MD_CLUSTER];
+    SHARED pair_memory *memory;
     vreal x[MD_CLUSTER], y[MD_CLUSTER], z[MD_CLUSTER]; /* forces */
     vreal lj_energy, coulomb_energy;
     vtensor virial;
@@ -44,7 +50,9 @@ MD_INLINE vreal3 separation(const pair_cluster *c, int i, const partner *j)
 
 MD_INLINE void apply_pair(pair_cluster *c, int i, vreal3 *on_partner, vreal force, vreal3 d)
 {
-    c->x[i] += force * d.x, c->y[i] += force * d.y, c->z[i] += force * d.z;
+    c->x[i] = vreal_fma(force, d.x, c->x[i]);
+    c->y[i] = vreal_fma(force, d.y, c->y[i]);
+    c->z[i] = vreal_fma(force, d.z, c->z[i]);
     *on_partner = vreal3_step(*on_partner, -force, d);
 }
 
@@ -62,9 +70,9 @@ MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluste
         const vreal3 d = separation(c, i, j);
         const vreal r2 = vreal3_dot(d, d), inverse = vreal_rsqrt(r2);
         const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
-        vreal slope = vreal_all(p->slope[variant.degree]);
+        vreal slope = vreal_all(p->slope[MD_SHORT_FORCE_DEGREE]);
         UNROLL
-        for (int power = variant.degree - 1; power >= 0; power--)
+        for (int power = MD_SHORT_FORCE_DEGREE - 1; power >= 0; power--)
             slope = slope * r2 + p->slope[power];
         vreal coulomb = inverse * inverse * inverse + slope;
         vint inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->coulomb.cutoff2)));
@@ -72,10 +80,10 @@ MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluste
             coulomb = vreal_select(included, coulomb, slope - p->slow_slope);
             inside &= counts;
         }
-        const vreal charges = c->atom[i].w * j->charge;
+        const vreal charges = c->memory->charge[i] * j->charge;
         vreal force = vreal_keep(inside, charges * coulomb);
         if (i < lj_atoms) {
-            const vreal2 lj = vreal2_gather((GLOBAL real2 *)p->pairs->table, c->row[i] + j->type);
+            const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)p->pairs->table, c->memory->row[i], j->type);
             const vint lj_inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->lj.cutoff2)));
             force = vreal_select(masked ? lj_inside & included : lj_inside,
                                  force + lj_pair(&p->pairs->lj, variant.form, r2, inverse, lj.x, lj.y).force,
@@ -88,7 +96,7 @@ MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluste
 
 MD_INLINE pair_term general_lj(const md_pair_view *pairs, vint index, vreal r2, vreal inverse)
 {
-    const vreal2 lj = vreal2_gather((GLOBAL real2 *)pairs->table, index);
+    const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)pairs->table, 0, index);
     pair_term term = lj_pair(&pairs->lj, pairs->lj.form, r2, inverse, lj.x, lj.y);
     if (pairs->c4) {
         const vreal inverse2 = inverse * inverse,
@@ -114,7 +122,7 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
         for (int i = 0; i < MD_CLUSTER; i++) {
             const vint frozen =
                 mask_bit(mask >> MD_CLUSTER & ~mask, i) & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2)));
-            const vreal charges = vreal_keep(frozen, p->mesh_share * c->atom[i].w * j->charge);
+            const vreal charges = vreal_keep(frozen, p->mesh_share * c->memory->charge[i] * j->charge);
             c->coulomb_energy += charges * smooth[i].energy;
             apply_pair(c, i, &on_partner, charges * smooth[i].force, separation(c, i, j));
         }
@@ -129,7 +137,7 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
         const pair_term own = pair_term_keep(included, (pair_term){direct.force + slow_share * slow.force,
                                                                    direct.energy + slow_share * slow.energy -
                                                                        p->mesh_share * NUMBER(law->shift)});
-        const vreal charges = c->atom[i].w * j->charge;
+        const vreal charges = c->memory->charge[i] * j->charge;
         const pair_term coulomb =
             pair_term_keep(counts & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2))),
                            (pair_term){charges * (own.force - p->mesh_share * smooth[i].force),
@@ -139,7 +147,7 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
         if (i < lj_atoms) {
             const pair_term lj =
                 pair_term_keep(included & vreal_less(r2[i], vreal_all(NUMBER(p->pairs->lj.cutoff2))),
-                               general_lj(p->pairs, c->row[i] + j->type, r2[i], inverse));
+                               general_lj(p->pairs, (int32_t)c->memory->row[i] + j->type, r2[i], inverse));
             force += lj.force;
             c->lj_energy += lj.energy;
         }
@@ -148,51 +156,75 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
     return on_partner;
 }
 
-/* Loads that are under way while the wave before them is computed. */
+/* A place in a cluster's list. The next two waves' loads are under way while this one is computed. */
 typedef struct {
-    vint entry, type;
+    const GLOBAL int32_t *entries;
+    int wave;
+    vint entry, type, later_entry;
     vreal4 xq;
-} fetched;
+} list_reader;
 
-MD_INLINE fetched fetch_partner(const pair_pass *p, vint entry)
+MD_INLINE void fetch_partner(const pair_pass *p, list_reader *reader, vint entry)
 {
-    const vint slot = entry & MD_SLOT_MASK;
-    return (fetched){entry, vint_gather(p->list->slot_type, slot),
-                     vreal4_gather(REAL4S(p->atoms->slot_xq), slot)};
+    reader->entry = entry;
+    reader->type = vint_gather(p->list->slot_type, entry & MD_SLOT_MASK);
+    reader->xq = vreal4_gather(REAL4S(p->atoms->slot_xq), entry & MD_SLOT_MASK);
+}
+
+/* Goes on to wave `end`. */
+MD_INLINE void meet_waves(const pair_pass *p, pair_variant variant, team t, pair_cluster *c,
+                          list_reader *reader, const md_list_head *head, int end, int lj_atoms, bool masked,
+                          const GLOBAL int32_t *masks)
+{
+    NO_UNROLL
+    for (; reader->wave < end; reader->wave++) {
+        const vreal3 shift = vreal3_xyz(vreal4_gather(REAL4S(p->list->shift), entry_image(reader->entry)));
+        const partner j = {reader->entry & MD_SLOT_MASK, reader->type,
+                           vreal3_add(vreal3_xyz(reader->xq), shift), reader->xq.w};
+        vint mask = vint_all(MD_FULL_MASK);
+        if (masked && (variant.fast || reader->wave < head->masked_waves))
+            mask = vint_load(masks + (ptrdiff_t)reader->wave * LANES);
+        fetch_partner(p, reader, reader->later_entry);
+        reader->later_entry = vint_load(reader->entries + (ptrdiff_t)(reader->wave + 2) * LANES);
+        reload_memory();
+        const vreal3 force = variant.fast
+                                 ? meet_fast(p, variant, c, &j, lj_atoms, masked, mask)
+                                 : meet_general(p, c, &j, reader->wave < head->lj_waves ? lj_atoms : 0, mask);
+        if (variant.measure)
+            vtensor_add_outer(&c->virial, force, vreal3_scale(vreal_all(-1), separation(c, 0, &j)));
+        force_add_lanes(p->atoms, t, j.slot, vreal3_scale(vreal_all(p->scale), force));
+    }
 }
 
 MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_cluster *c, int cluster)
 {
     const md_list_view *list = p->list;
     const md_list_head head = list->head[cluster];
-    const GLOBAL int32_t *entries = list->entries + (size_t)cluster * list->row_length + head.start;
     const GLOBAL int32_t *masks = list->masks + (size_t)cluster * list->masked_room;
-    vint later = vint_load(entries + LANES);
-    fetched next = fetch_partner(p, vint_load(entries));
-    NO_UNROLL
-    for (int wave = 0; wave < head.waves; wave++) {
-        const vreal3 shift = vreal3_xyz(vreal4_gather(REAL4S(list->shift), entry_image(next.entry)));
-        const partner j = {next.entry & MD_SLOT_MASK, next.type, vreal3_add(vreal3_xyz(next.xq), shift),
-                           next.xq.w};
-        next = fetch_partner(p, later);
-        later = vint_load(entries + (ptrdiff_t)(wave + 2) * LANES);
-        const vint mask =
-            wave < head.masked_waves ? vint_load(masks + (ptrdiff_t)wave * LANES) : vint_all(MD_FULL_MASK);
-        vreal3 force;
-        if (!variant.degree)
-            force = meet_general(p, c, &j, wave < head.lj_waves ? head.lj_atoms : 0, mask);
-        else if (wave >= head.lj_waves)
-            force = meet_fast(p, variant, c, &j, 0, false, mask);
-        else if (wave < head.masked_waves)
-            force = meet_fast(p, variant, c, &j, MD_CLUSTER, true, mask);
-        else if (head.lj_atoms <= MD_CLUSTER / 2)
-            force = meet_fast(p, variant, c, &j, MD_CLUSTER / 2, false, mask);
-        else
-            force = meet_fast(p, variant, c, &j, MD_CLUSTER, false, mask);
-        if (variant.measure)
-            vtensor_add_outer(&c->virial, force, vreal3_scale(vreal_all(-1), separation(c, 0, &j)));
-        force_add_lanes(p->atoms, t, j.slot, vreal3_scale(vreal_all(p->scale), force));
+    list_reader reader = {.entries = list->entries + (size_t)cluster * list->row_length + head.start};
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const real4 xq = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i];
+        c->atom[i] = real3_of(xq.x, xq.y, xq.z);
     }
+    FOR_IN_WAVE (i, MD_CLUSTER) {
+        c->memory->charge[i] =
+            REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i].w * NUMBER(p->pairs->coulomb.constant);
+        c->memory->row[i] = list->slot_type[cluster * MD_CLUSTER + i] * p->pairs->types;
+    }
+    reader.later_entry = vint_load(reader.entries + LANES);
+    fetch_partner(p, &reader, vint_load(reader.entries));
+    wave_barrier();
+    if (!variant.fast) {
+        meet_waves(p, variant, t, c, &reader, &head, head.waves, head.lj_atoms, true, masks);
+        return;
+    }
+    meet_waves(p, variant, t, c, &reader, &head, head.masked_waves, MD_CLUSTER, true, masks);
+    if (head.lj_atoms <= MD_CLUSTER / 2)
+        meet_waves(p, variant, t, c, &reader, &head, head.lj_waves, MD_CLUSTER / 2, false, masks);
+    else
+        meet_waves(p, variant, t, c, &reader, &head, head.lj_waves, MD_CLUSTER, false, masks);
+    meet_waves(p, variant, t, c, &reader, &head, head.waves, 0, false, masks);
 }
 
 /* The virial is taken about the cluster's first atom. */
@@ -212,18 +244,12 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, const de
                             tally sums)
 {
     UNROLL
-    for (int power = 0; power <= variant.degree; power++)
+    for (int power = 0; variant.fast && power <= MD_SHORT_FORCE_DEGREE; power++)
         p->slope[power] =
             p->mesh_share * NUMBER(p->pairs->coulomb.slope[power]) + (power ? 0 : p->slow_slope);
     int cluster = dealer_share(dealer_draw(deal));
     while (cluster < clusters) {
-        pair_cluster c = {.lj_energy = vreal_all(0)};
-        UNROLL
-        for (int i = 0; i < MD_CLUSTER; i++) {
-            c.atom[i] = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i];
-            c.atom[i].w *= NUMBER(p->pairs->coulomb.constant);
-            c.row[i] = p->list->slot_type[cluster * MD_CLUSTER + i] * p->pairs->types;
-        }
+        pair_cluster c = {.memory = wave_memory(t)};
         meet_list(p, variant, t, &c, cluster);
         const int drawn = dealer_draw(deal);
         if (variant.measure)
@@ -235,22 +261,6 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, const de
         cluster = dealer_share(drawn);
     }
     return cluster;
-}
-
-MD_INLINE int pair_clusters_of_degree(pair_pass *p, int degree, team t, const dealer *deal, int clusters,
-                                      tally sums)
-{
-    switch (p->pairs->lj.form) {
-    case MD_LJ_SWITCH_R2:
-        return pair_clusters(p, (pair_variant){degree, MD_LJ_SWITCH_R2, false}, t, deal, clusters, sums);
-    case MD_LJ_FORCE_SWITCH_R3:
-        return pair_clusters(p, (pair_variant){degree, MD_LJ_FORCE_SWITCH_R3, false}, t, deal, clusters,
-                             sums);
-    case MD_LJ_FORCE_SWITCH_R:
-        return pair_clusters(p, (pair_variant){degree, MD_LJ_FORCE_SWITCH_R, false}, t, deal, clusters, sums);
-    default:
-        return pair_clusters(p, (pair_variant){degree, MD_LJ_CUT, false}, t, deal, clusters, sums);
-    }
 }
 
 /* Phase. Returns the first item that this wave drew past the last cluster. */
@@ -269,11 +279,18 @@ MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, c
     const int clusters = atoms->control->slots / MD_CLUSTER;
     if (measure)
         return pair_clusters(&p, (pair_variant){.measure = true}, t, deal, clusters, sums);
-    if (!IS_DOUBLE && pairs->coulomb.slope_degree == MD_SHORT_FORCE_DEGREE)
-        return pair_clusters_of_degree(&p, MD_SHORT_FORCE_DEGREE, t, deal, clusters, sums);
-    if (!IS_DOUBLE && pairs->coulomb.slope_degree == MD_LONG_FORCE_DEGREE)
-        return pair_clusters_of_degree(&p, MD_LONG_FORCE_DEGREE, t, deal, clusters, sums);
-    return pair_clusters(&p, (pair_variant){.measure = false}, t, deal, clusters, sums);
+    if (IS_DOUBLE || !pairs->coulomb.fast)
+        return pair_clusters(&p, (pair_variant){.fast = false}, t, deal, clusters, sums);
+    switch (pairs->lj.form) {
+    case MD_LJ_SWITCH_R2:
+        return pair_clusters(&p, (pair_variant){true, MD_LJ_SWITCH_R2, false}, t, deal, clusters, sums);
+    case MD_LJ_FORCE_SWITCH_R3:
+        return pair_clusters(&p, (pair_variant){true, MD_LJ_FORCE_SWITCH_R3, false}, t, deal, clusters, sums);
+    case MD_LJ_FORCE_SWITCH_R:
+        return pair_clusters(&p, (pair_variant){true, MD_LJ_FORCE_SWITCH_R, false}, t, deal, clusters, sums);
+    default:
+        return pair_clusters(&p, (pair_variant){true, MD_LJ_CUT, false}, t, deal, clusters, sums);
+    }
 }
 
 #endif

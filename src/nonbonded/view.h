@@ -25,10 +25,8 @@ typedef struct {
     md_number constant, cutoff2, inverse_cutoff, inverse_cutoff2, shift;
     md_smooth smooth;
     md_smooth frozen; /* the energy of two fixed atoms whose pair is left out */
-    /* For the fast kernels: (dS/dr)/r in powers of r^2, at one of plan.h's two degrees; zero if it needs
-     * more. */
-    int32_t slope_degree;
-    md_number slope[MD_LONG_FORCE_DEGREE + 1];
+    bool fast;        /* the fast kernels can serve, with (dS/dr)/r in powers of r^2 */
+    md_number slope[MD_SHORT_FORCE_DEGREE + 1];
 } md_coulomb_law;
 
 typedef struct {

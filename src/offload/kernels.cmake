@@ -2,6 +2,7 @@
 set(ANYMD_CUDA_PATH "" CACHE PATH "CUDA 12 tools; turns on NVIDIA code")
 set(ANYMD_ROCM_BITCODE "" CACHE PATH "Folder of ROCm's device libraries; turns on AMD code")
 set(ANYMD_GPU_ARCHS "" CACHE STRING "GPU architectures, in place of sm_80, sm_90, gfx90a and gfx942")
+option(ANYMD_AVX2_ONLY "Build host kernels for AVX2 alone, which is quicker to compile" OFF)
 option(ANYMD_TEST_DEVICES "Add a CPU offload device, and host waves of 32 and 64 lanes" OFF)
 
 set(archs ${ANYMD_GPU_ARCHS})
@@ -55,12 +56,16 @@ macro(add_host_kernels name precision vectors lanes)
 endmacro()
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_host_kernels(mixed_avx512 0 AVX512 16 -DANYMD_FFTW -march=x86-64-v4 -mprefer-vector-width=512)
+  if(NOT ANYMD_AVX2_ONLY)
+    add_host_kernels(mixed_avx512 0 AVX512 16 -DANYMD_FFTW -march=x86-64-v4 -mprefer-vector-width=512)
+  endif()
   add_host_kernels(mixed_avx2 0 AVX2 8 -DANYMD_FFTW -march=x86-64-v3)
   add_host_kernels(double_avx2 1 AVX2 8 -DANYMD_FFTW -march=x86-64-v3)
 endif()
-add_host_kernels(mixed_plain 0 PLAIN 8 -DANYMD_FFTW)
-add_host_kernels(double_plain 1 PLAIN 8 -DANYMD_FFTW)
+if(NOT ANYMD_AVX2_ONLY)
+  add_host_kernels(mixed_plain 0 PLAIN 8 -DANYMD_FFTW)
+  add_host_kernels(double_plain 1 PLAIN 8 -DANYMD_FFTW)
+endif()
 if(ANYMD_TEST_DEVICES)
   foreach(lanes 32 64)
     add_host_kernels(mixed_${lanes} 0 PLAIN ${lanes} -O1)
@@ -90,13 +95,17 @@ if(triples)
     list(APPEND objects ${precision}_offload)
     string(APPEND kernel_builds "X(md_${precision}_offload, ${in_double}, 1, MD_VECTORS_PLAIN, 0)\n")
   endforeach()
+  # LLVM's OpenMP pass takes minutes on code that is not yet optimised, so it runs only when linking. It leaves
+  # one call of the fused region's body, which is then inlined whatever its size.
   foreach(target ${objects})
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
                           C_COMPILER_LAUNCHER "${CMAKE_COMMAND};-E;env;LIBRARY_PATH=${llvm_libraries}")
     target_compile_options(${target} PRIVATE ${kernel_flags} ${offload_flags} -fopenmp-cuda-mode
-                           -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism)
+                           -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
+                           "SHELL:-mllvm -openmp-opt-disable")
   endforeach()
-  target_link_options(anymd_offload PRIVATE -O3 ${offload_flags} -L${llvm_libraries} -Wl,-rpath,${llvm_libraries})
+  target_link_options(anymd_offload PRIVATE -O3 ${offload_flags} -Wl,-mllvm,-inline-threshold=100000000
+                      -L${llvm_libraries} -Wl,-rpath,${llvm_libraries})
   target_link_libraries(anymd_offload PRIVATE m)
   target_link_libraries(core PUBLIC anymd_offload)
 else()

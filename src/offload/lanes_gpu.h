@@ -202,9 +202,19 @@ MD_INLINE vint vint_load(const GLOBAL int32_t *consecutive)
     return consecutive[lane_numbers()];
 }
 
-MD_INLINE vreal2 vreal2_gather(const GLOBAL real2 *table, vint index)
+MD_INLINE vreal2 vreal2_gather_row(const GLOBAL real2 *table, uint32_t row, vint column)
 {
-    return table[(uint32_t)index];
+    return (table + (uint32_t)column)[row];
+}
+
+MD_INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
+{
+    return REAL_CALL(__builtin_fma)(a, b, c);
+}
+
+MD_INLINE void reload_memory(void)
+{
+    __asm__ volatile("" ::: "memory");
 }
 
 MD_INLINE vreal4 vreal4_gather(const GLOBAL real4 *table, vint index)

@@ -142,8 +142,19 @@ MD_INLINE vint vint_load(const int32_t *consecutive)
     return value;
 }
 
-MD_INLINE vreal2 vreal2_gather(const real2 *table, vint index)
+MD_INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
 {
+    return a * b + c;
+}
+
+/* Keeps the compiler from holding in registers what was put in memory to free them. */
+MD_INLINE void reload_memory(void)
+{
+}
+
+MD_INLINE vreal2 vreal2_gather_row(const real2 *table, uint32_t row, vint index)
+{
+    table += row;
     vreal2 value = {{0}, {0}};
     FOR_LANES (l)
         value.x[l] = table[index[l]].x, value.y[l] = table[index[l]].y;

@@ -40,7 +40,7 @@ MD_INLINE int thread_in_team(void)
 
 MD_INLINE void team_barrier(void)
 {
-    __nvvm_barrier_sync(0);
+    __nvvm_bar_sync(0);
 }
 
 MD_INLINE int64_t clock_nanoseconds(void)
@@ -127,6 +127,20 @@ MD_INLINE team team_afresh(team t)
     __asm__ volatile("" : "+r"(t.index), "+r"(t.count));
 #endif
     return t;
+}
+
+/* The same for a pointer into constant memory. The assembler still sees the address, and needs no register.
+ */
+MD_INLINE const void *constants_afresh(const void *constants)
+{
+#ifdef __NVPTX__
+    const __attribute__((address_space(4))) void *at =
+        (const __attribute__((address_space(4))) void *)constants;
+    __asm__ volatile("" : "+l"(at));
+    return (const void *)at;
+#else
+    return constants;
+#endif
 }
 
 MD_INLINE bool first_thread(team t)

@@ -104,6 +104,7 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
                          const md_system *system, md_error *err)
 {
     *view = (md_mesh_view){.order = plan->order,
+                           .stencil_start = md_number_of(plan->grid_shift + 1 - plan->order / 2.0),
                            .potential_row = md_round_up(plan->grid[2] + plan->order - 1, 4),
                            .inverse_spectrum_step = md_number_of(1 / plan->spectrum_step)};
     for (int d = 0; d < 3; d++) {
@@ -212,7 +213,7 @@ void md_mesh_fit(md_mesh_view *view, const md_memory *memory, const md_list_view
         const double per_cell = (double)view->grid[d] / list->cells[d];
         margin[d] = (GROUP_RADIUS + list->leash.in_double) * list->cells_per_length[d].in_double * per_cell;
         view->points_per_cell[d] = md_number_of(per_cell);
-        view->tile_start[d] = md_number_of(1 - (view->grid[d] + view->order) / 2.0 - margin[d]);
+        view->tile_start[d] = md_number_of(view->stencil_start.in_double - view->grid[d] / 2.0 - margin[d]);
     }
     choose_blocks(view, memory, list, margin, (double)atoms);
     const int teams = memory->device.teams;

@@ -13,7 +13,7 @@
 enum {
     MD_MAX_MESH_ORDER = 8,
     MD_MAX_SMOOTH_DEGREE = 24,
-    /* The fast pair kernels hold dS/d(r^2) at one of these degrees; S itself is one degree higher. */
+    /* Degrees of dS/d(r^2); S is one higher. The fast pair kernels hold the short one. */
     MD_SHORT_FORCE_DEGREE = 5,
     MD_LONG_FORCE_DEGREE = 8,
     MD_SPECTRUM_INTERVALS = 1024

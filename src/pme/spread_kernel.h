@@ -28,13 +28,13 @@ typedef struct {
     real offset[3];
 } stencil;
 
-MD_INLINE stencil place_stencil(const md_mesh_view *mesh, int order, real4 xq)
+MD_INLINE stencil place_stencil(const md_mesh_view *mesh, real4 xq)
 {
     stencil s;
     UNROLL
     for (int d = 0; d < 3; d++) {
         const real u = NUMBER(mesh->to_grid[d][0]) * xq.x + NUMBER(mesh->to_grid[d][1]) * xq.y +
-                       NUMBER(mesh->to_grid[d][2]) * xq.z + (1 - (real)order / 2);
+                       NUMBER(mesh->to_grid[d][2]) * xq.z + NUMBER(mesh->stencil_start);
         const real first = real_floor(u);
         s.first[d] = (int)first;
         s.offset[d] = u - first - (real)0.5;
@@ -145,7 +145,7 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
         const GLOBAL int32_t *start = list->bin_start + column * (list->cells[2] + 1) + first[2];
         for (int rank = start[0] + thread % threads, end = start[count[2]]; rank < end; rank += threads) {
             const real4 xq = REAL4S(atoms->slot_xq)[list->slot_of_rank[rank]];
-            const stencil s = place_stencil(mesh, mesh->order, xq);
+            const stencil s = place_stencil(mesh, xq);
             const real charge = xq.w * NUMBER(mesh->charge_scale);
             bool inside = true;
             int corner = 0;
@@ -231,7 +231,7 @@ MD_INLINE void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh
         const real4 xq = REAL4S(atoms->slot_xq)[first + i];
         if (xq.w == 0)
             continue;
-        const stencil s = place_stencil(mesh, mesh->order, xq);
+        const stencil s = place_stencil(mesh, xq);
         real3 g = {0, 0, 0};
         FOR_THE_ORDER(mesh->order, order, g = gather_atom(mesh, order, s))
         real force[3];
