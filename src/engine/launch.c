@@ -114,14 +114,41 @@ static md_status launch(md_simulation *sim, md_job *job, md_error *err)
     return md_memory_status(&sim->memory, err);
 }
 
-static md_status report_blow_up(const md_simulation *sim, const md_job *job, md_error *err)
+/* The search gives up on a group that has come apart without saying which. Returns -1 if none is found. */
+static int32_t farthest_hydrogen(md_simulation *sim)
+{
+    const md_system *system = sim->system;
+    md_vec *position = calloc(system->atoms.count, sizeof *position);
+    if (!position)
+        return -1;
+    md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, position, sim->view.atoms.position);
+    md_vec dual[3];
+    md_cell_dual(&sim->cell, dual);
+    int32_t found = -1;
+    double longest = 0;
+    for (size_t k = 0; k < system->links.count; k++) {
+        const int32_t *atom = system->links.at[k].atom, end = atom[system->atoms.at[atom[1]].hydrogen];
+        const md_vec bond =
+            md_cell_reduce(&sim->cell, dual, md_vec_sub(position[atom[0]], position[atom[1]]));
+        if (system->atoms.at[end].hydrogen && md_vec_length(bond) > longest)
+            longest = md_vec_length(bond), found = sim->atoms.groups.internal[end];
+    }
+    free(position);
+    return found;
+}
+
+static md_status report_blow_up(md_simulation *sim, const md_job *job, md_error *err)
 {
     const long long step = job->step + (job->phases & MD_PHASE(ADVANCE) ? sim->control.last.round + 1 : 0);
-    char atom[96];
+    const int32_t culprit = sim->control.culprit ? sim->control.culprit - 1 : farthest_hydrogen(sim);
+    char atom[96] = "an atom";
+    if (culprit >= 0)
+        md_engine_name_atom(sim, culprit, atom, sizeof atom);
     if (!sim->control.culprit)
-        return md_fail(err, MD_FAILED, "at step %lld, a bond to hydrogen spans too much of the periodic cell",
-                       step);
-    md_engine_name_atom(sim, sim->control.culprit - 1, atom, sizeof atom);
+        return md_fail(err, MD_FAILED,
+                       "at step %lld, the bond to %s spans too much of the periodic cell; "
+                       "check for overlapping atoms, minimise, or shorten the time step",
+                       step, atom);
     return md_fail(
         err, MD_FAILED,
         "the system is unstable at step %lld: %s moves too fast, or its rigid bonds cannot be kept; "
