@@ -133,47 +133,46 @@ static double work_on_site(const void *context, const md_vec *parent)
     return md_vec_dot(pulled->force, reference_site(pulled->site, parent));
 }
 
-static void spread_site_force(reference *r, const md_site *site)
+static void spread_site_force(const reference *r, const md_site *site, reference_part *part)
 {
     md_vec x[3];
     const int count = gather_parents(r, site, x);
     for (int k = 2; k >= 0; k--)
         x[k] = md_vec_sub(x[k], x[0]);
-    const pulled_site pulled = {site, r->force[site->atom]};
+    const pulled_site pulled = {site, part->force[site->atom]};
     for (int k = 0; k < count; k++) {
         const md_vec share = reference_gradient(work_on_site, &pulled, x, k);
-        r->force[site->parent[k]] = md_vec_add(r->force[site->parent[k]], share);
-        md_tensor_add_outer(&r->force_virial, 1, share, md_vec_sub(x[k], reference_site(site, x)));
+        part->force[site->parent[k]] = md_vec_add(part->force[site->parent[k]], share);
+        md_tensor_add_outer(&part->virial, 1, share, md_vec_sub(x[k], reference_site(site, x)));
     }
-    r->force[site->atom] = (md_vec){0};
+    part->force[site->atom] = (md_vec){0};
 }
 
-static void add_up(reference *r)
+static void finish_part(reference *r, reference_part *part)
 {
     const md_system *system = r->system;
-    for (int k = 0; k < MD_KERNEL_COUNT; k++) {
-        md_tensor_add(&r->force_virial, 1, &r->part[k].virial);
-        for (size_t i = 0; i < system->atoms.count; i++)
-            r->force[i] = md_vec_add(r->force[i], r->part[k].force[i]);
-    }
     for (size_t s = 0; s < system->sites.count; s++)
-        spread_site_force(r, &system->sites.at[s]);
-    for (size_t i = 0; i < system->atoms.count; i++)
+        spread_site_force(r, &system->sites.at[s], part);
+    md_tensor_add(&r->force_virial, 1, &part->virial);
+    for (size_t i = 0; i < system->atoms.count; i++) {
         if (system->atoms.at[i].fixed) {
-            md_tensor_add_outer(&r->fixed_virial, -1, r->force[i],
+            md_tensor_add_outer(&r->fixed_virial, -1, part->force[i],
                                 md_vec_sub(r->position[i], r->cell.origin));
-            r->force[i] = (md_vec){0};
+            part->force[i] = (md_vec){0};
         }
+        r->force[i] = md_vec_add(r->force[i], part->force[i]);
+    }
+}
 
+static void add_tail(reference *r)
+{
     const md_interactions *in = &r->protocol->interactions;
     const double volume = fabs(md_vec_dot(r->cell.edge[0], md_vec_cross(r->cell.edge[1], r->cell.edge[2])));
-    if (volume > 0) {
-        r->energy[MD_E_LJ_TAIL] = in->tail_energy / volume + in->tail_constant;
-        for (int d = 0; d < 3; d++)
-            r->force_virial.at[d][d] += in->tail_virial / volume;
-    }
-    for (int term = 0; term < MD_E_COUNT; term++)
-        r->potential += r->energy[term];
+    if (volume == 0)
+        return;
+    reference_add_energy(r, MD_KERNEL_PAIRS, MD_E_LJ_TAIL, in->tail_energy / volume + in->tail_constant);
+    for (int d = 0; d < 3; d++)
+        r->part[MD_KERNEL_PAIRS].virial.at[d][d] += in->tail_virial / volume;
 }
 
 void reference_evaluate(reference *r, const md_system *system, const md_protocol *protocol,
@@ -196,7 +195,11 @@ void reference_evaluate(reference *r, const md_system *system, const md_protocol
     }
     reference_add_bonded(r);
     reference_add_pairs(r, ewald);
-    add_up(r);
+    add_tail(r);
+    for (int k = 0; k < MD_KERNEL_COUNT; k++)
+        finish_part(r, &r->part[k]);
+    for (int term = 0; term < MD_E_COUNT; term++)
+        r->potential += r->energy[term];
 }
 
 void reference_free(reference *r)

@@ -5,7 +5,7 @@
 
 #include "engine/simulation.h"
 
-/* Forces here are as they act, on sites and fixed atoms too. */
+/* One kernel's share. Forces on sites are passed to their parents, and those on fixed atoms are zero. */
 typedef struct {
     double energy;
     md_tensor virial;
@@ -20,8 +20,7 @@ typedef struct {
     md_vec *position; /* with the sites rebuilt */
 
     double energy[MD_E_COUNT], potential;
-    double self_energy;                   /* within MD_E_COULOMB and the pairs' part */
-    reference_part part[MD_KERNEL_COUNT]; /* the tail correction is in none of them */
+    reference_part part[MD_KERNEL_COUNT]; /* the pairs have the self and tail terms */
     md_vec *force;                        /* as md_simulation_forces */
     md_tensor force_virial, fixed_virial; /* as md_measurement */
 } reference;

@@ -157,8 +157,6 @@ static void add_all_pairs(reference *r, const md_interactions *in)
         excluded[(size_t)atom[0] * atoms + atom[1]] = excluded[(size_t)atom[1] * atoms + atom[0]] = true;
     }
     for (int32_t i = 0; i < atoms; i++) {
-        r->self_energy +=
-            in->coulomb_constant * pow(system->atoms.at[i].charge, 2) * screening(in, 0).energy / 2;
         for (int32_t j = i; j < atoms; j++) {
             const int32_t atom[2] = {i, j};
             if (i == j || !reference_skips(r, atom, 2))

@@ -7,13 +7,24 @@
 #include <stdio.h>
 #include <string.h>
 
+static char current_case[256];
+
+void describe_case(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(current_case, sizeof current_case, format, arguments);
+    va_end(arguments);
+}
+
 void fail_at(const char *file, int line, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     vprint_error(format, arguments);
     va_end(arguments);
-    print_error("\n");
+    print_error(current_case[0] ? "\nin: %s\n" : "%s\n", current_case);
+    current_case[0] = '\0';
     _fail(file, line);
     abort();
 }

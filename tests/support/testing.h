@@ -27,6 +27,9 @@ void check_failure(md_status status, md_status expected, const md_error *err, co
 void check_near(double value, double expected, double tolerance, const char *what, const char *file,
                 int line);
 
+/* Says which case of a loop is running; printed with the failures above. */
+__attribute__((format(printf, 1, 2))) void describe_case(const char *format, ...);
+
 /* calloc, or the test fails. */
 __attribute__((returns_nonnull)) void *zeroed(size_t count, size_t size);
 

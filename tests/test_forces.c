@@ -1,0 +1,331 @@
+/* Energies, forces and virials of every kernel, against the plain formulas and against differences. */
+#include "support/trial.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static md_error err;
+
+/* Forces in kcal/mol/A, plus a share of their size; sums in kcal/mol, for a few hundred atoms. */
+typedef struct {
+    double force, share, sum;
+} accuracy;
+
+/* Single precision holds a position to 1e-6 A, which a bond of 1000 kcal/mol/A^2 turns into 1e-3. */
+static const accuracy mixed = {2e-3, 2e-5, 2e-2}, exact = {1e-6, 1e-8, 1e-5};
+
+static accuracy allowed(const trial_target *target, double mesh_error)
+{
+    const accuracy base = target->options.double_precision ? exact : mixed;
+    return (accuracy){base.force + mesh_error, base.share, base.sum + 30 * mesh_error};
+}
+
+static void compare_totals(md_simulation *simulation, const reference *r, accuracy within)
+{
+    const size_t atoms = r->system->atoms.count;
+    md_vec *force = zeroed(atoms, sizeof *force);
+    assert_ok(md_simulation_forces(simulation, force, &err));
+    assert_forces_near("total", force, r->force, atoms, within.force, within.share);
+    free(force);
+
+    md_measurement measured;
+    assert_ok(md_simulation_measure(simulation, &measured, &err));
+    for (int term = 0; term < MD_E_COUNT; term++) {
+        char name[32];
+        snprintf(name, sizeof name, "energy term %d", term);
+        check_near(measured.energy[term], r->energy[term], within.sum, name, __FILE__, __LINE__);
+    }
+    assert_near(measured.potential, r->potential, within.sum);
+    assert_tensor_near("force virial", &measured.force_virial, &r->force_virial, within.sum);
+    if (r->system->constraints.count == 0)
+        assert_tensor_near("fixed atoms' virial", &measured.fixed_virial, &r->fixed_virial, 10 * within.sum);
+}
+
+static void compare_kernels(md_simulation *simulation, const reference *r, accuracy within)
+{
+    const size_t atoms = r->system->atoms.count;
+    md_kernel_result result = {.force = zeroed(atoms, sizeof(md_vec)),
+                               .plain_force = zeroed(atoms, sizeof(md_vec))};
+    for (md_kernel kernel = 0; kernel < MD_KERNEL_COUNT; kernel++) {
+        const reference_part *part = &r->part[kernel];
+        const char *name = md_kernel_name(kernel);
+        char plain_name[64];
+        snprintf(plain_name, sizeof plain_name, "%s without energies", name);
+        assert_ok(md_simulation_evaluate_kernel(simulation, kernel, &result, &err));
+        assert_forces_near(name, result.force, part->force, atoms, within.force, within.share);
+        assert_forces_near(plain_name, result.plain_force, part->force, atoms, within.force, within.share);
+        check_near(result.energy, part->energy, within.sum, name, __FILE__, __LINE__);
+        assert_tensor_near(name, &result.virial, &part->virial, within.sum);
+    }
+    free(result.force);
+    free(result.plain_force);
+}
+
+/* Frees the system. `mesh_error` bounds the mesh's own error in one force. */
+static void compare_parts(random_system *s, const char *what, double mesh_error, bool kernels)
+{
+    reference r;
+    reference_evaluate(&r, &s->system, &s->protocol, &s->state, REFERENCE_AS_CUT);
+    for (const trial_target *target = trial_targets; target->name; target++) {
+        md_simulation *simulation = trial_start(s, target, false, what);
+        if (kernels)
+            compare_kernels(simulation, &r, allowed(target, mesh_error));
+        compare_totals(simulation, &r, allowed(target, mesh_error));
+        md_simulation_destroy(simulation);
+    }
+    reference_free(&r);
+    random_system_free(s);
+}
+
+static void compare(random_system *s, const char *what, double mesh_error)
+{
+    compare_parts(s, what, mesh_error, true);
+}
+
+static random_recipe mixture(unsigned seed, int periodic_edges, bool skewed)
+{
+    random_stream random = random_seeded(seed);
+    return (random_recipe){seed,
+                           random_cell(&random, periodic_edges, (double[]){17, 15, 16}, skewed),
+                           .extent = 16,
+                           .waters = 45,
+                           .chains = 5,
+                           .ions = 4,
+                           .sites = true,
+                           .restraints = true,
+                           .scattered = true};
+}
+
+static random_system built(random_recipe recipe)
+{
+    random_system s;
+    random_system_build(&s, &recipe);
+    return s;
+}
+
+static void every_pair_form_matches(void **unused)
+{
+    (void)unused;
+    for (md_lj_form lj = MD_LJ_CUT; lj <= MD_LJ_FORCE_SWITCH_R; lj++)
+        for (md_coulomb_form coulomb = MD_COULOMB_CUT; coulomb <= MD_COULOMB_EWALD; coulomb++) {
+            const unsigned seed = 4 * lj + coulomb;
+            random_system s = built(mixture(seed, 3, seed % 3));
+            md_interactions *in = &s.protocol.interactions;
+            in->lj_form = lj;
+            in->coulomb_form = coulomb;
+            in->reaction_field_dielectric = lj % 2 ? 54 : 0;
+            if (coulomb == MD_COULOMB_EWALD)
+                trial_use_ewald(&s, 0.36, 8, 0.6);
+            in->ewald.shift = lj % 2;
+            in->ewald.net_charge_term = lj % 3;
+            char what[64];
+            snprintf(what, sizeof what, "Lennard-Jones form %d, Coulomb form %d", lj, coulomb);
+            compare(&s, what, coulomb == MD_COULOMB_EWALD ? 1e-4 : 0);
+        }
+}
+
+static void unequal_cutoffs_tails_and_c4_match(void **unused)
+{
+    (void)unused;
+    for (unsigned seed = 0; seed < 2; seed++) {
+        random_recipe recipe = mixture(30 + seed, 3, true);
+        recipe.c4 = true;
+        random_system s = built(recipe);
+        md_interactions *in = &s.protocol.interactions;
+        *(seed ? &in->cutoff : &in->coulomb_cutoff) = 6;
+        in->tail_energy = -9000, in->tail_constant = 0.25, in->tail_virial = -18000;
+        trial_use_ewald(&s, 0.36, 8, 0.6);
+        compare(&s, seed ? "shorter Lennard-Jones" : "shorter Coulomb", 1e-4);
+    }
+}
+
+static void pairs_14_can_follow_the_cutoff(void **unused)
+{
+    (void)unused;
+    for (md_lj_form lj = MD_LJ_SWITCH_R2; lj <= MD_LJ_FORCE_SWITCH_R; lj++) {
+        random_system s = built(mixture(40 + lj, 3, true));
+        md_interactions *in = &s.protocol.interactions;
+        in->lj_form = lj;
+        in->switch_distance = 3;
+        in->pairs_follow_cutoff = true;
+        in->coulomb_form = MD_COULOMB_SHIFT;
+        if (lj % 2)
+            trial_use_ewald(&s, 0.36, 8, 0.6);
+        compare(&s, "switched 1-4 pairs", lj % 2 ? 1e-4 : 0);
+    }
+}
+
+static void open_directions_match(void **unused)
+{
+    (void)unused;
+    for (int edges = 0; edges < 3; edges++) {
+        random_system s = built(mixture(50 + edges, edges, true));
+        s.protocol.interactions.lj_form = MD_LJ_SWITCH_R2;
+        s.protocol.interactions.coulomb_form = MD_COULOMB_SHIFT;
+        compare(&s, (const char *[]){"vacuum", "one periodic edge", "two periodic edges"}[edges], 0);
+    }
+    random_system s = built(mixture(53, 0, false));
+    s.protocol.interactions.cutoff = s.protocol.interactions.coulomb_cutoff = 999;
+    compare(&s, "vacuum without a cutoff", 0);
+}
+
+static void rigid_and_fixed_atoms_match(void **unused)
+{
+    (void)unused;
+    for (unsigned variant = 0; variant < 4; variant++) {
+        random_recipe recipe = mixture(60 + variant, 3, true);
+        recipe.fixed = true;
+        recipe.scattered = false;
+        recipe.rigid = variant & 1;
+        random_system s = built(recipe);
+        s.protocol.interactions.skip_fixed_terms = variant & 2;
+        trial_use_ewald(&s, 0.36, 8, 0.6);
+        compare(&s, variant & 2 ? "fixed atoms' terms skipped" : "fixed atoms", 1e-4);
+    }
+}
+
+/* The mesh must cancel an excluded pair that is beyond the cutoff, and a site may lie on its parent. */
+static void distant_and_coincident_exclusions_match(void **unused)
+{
+    (void)unused;
+    random_recipe recipe = mixture(70, 3, false);
+    recipe.scattered = false;
+    random_system s = built(recipe);
+    for (int32_t other = 1; other < (int32_t)s.state.atoms; other++)
+        if (md_vec_length(md_vec_sub(s.state.position[other], s.state.position[0])) < 7.5)
+            assert_ok(md_list_push(&s.system.exclusions, &err, (md_atom_pair){{other, 0}}));
+    s.system.sites.at[s.system.sites.count - 1].parameter[0] = 0;
+    s.system.sites.at[s.system.sites.count - 1].parameter[1] = 0;
+    s.protocol.interactions.cutoff = s.protocol.interactions.coulomb_cutoff = 6;
+    /* The engine takes erf(beta r) as one beyond the cutoff, so beta is large enough to make it so. */
+    trial_use_ewald(&s, 0.6, 8, 0.3);
+    /* The 1-4 kernel takes over such pairs, so only the totals compare. */
+    compare_parts(&s, "unusual exclusions", 1e-4, false);
+}
+
+/* The error of a B-spline mesh falls as (beta spacing)^order. */
+static void every_mesh_order_converges(void **unused)
+{
+    (void)unused;
+    for (int order = 4; order <= 8; order++) {
+        random_system s = built(mixture(80 + order, 3, true));
+        trial_use_ewald(&s, 0.3, order, 0.5);
+        char what[32];
+        snprintf(what, sizeof what, "order %d", order);
+        compare(&s, what, 1e-5 + 10 * pow(0.3 * 0.5, order));
+    }
+}
+
+static double force_error(const random_system *s, const trial_target *target, bool tuned, const reference *r)
+{
+    md_simulation *simulation = trial_start(s, target, tuned, tuned ? "tuned mesh" : "the job's mesh");
+    md_vec *force = zeroed(s->state.atoms, sizeof *force);
+    assert_ok(md_simulation_forces(simulation, force, &err));
+    for (size_t i = 0; i < s->state.atoms; i++)
+        force[i] = md_vec_sub(force[i], r->force[i]);
+    const double error = rms_length(force, s->state.atoms);
+    free(force);
+
+    /* Errors in the forces of single atoms add up at random. */
+    const double in_sum = 3 * error * sqrt((double)s->state.atoms) + 0.05;
+    md_measurement measured;
+    assert_ok(md_simulation_measure(simulation, &measured, &err));
+    assert_near(measured.potential, r->potential, in_sum);
+    assert_tensor_near("force virial", &measured.force_virial, &r->force_virial, 3 * in_sum);
+    md_simulation_destroy(simulation);
+    return error;
+}
+
+static void the_tuned_mesh_is_as_accurate_as_the_jobs_own(void **unused)
+{
+    (void)unused;
+    for (unsigned seed = 0; seed < 2; seed++) {
+        random_stream random = random_seeded(seed);
+        random_system s = built((random_recipe){seed, random_cell(&random, 3, (double[]){21, 20, 22}, seed),
+                                                .waters = 170, .chains = 2, .ions = 3, .rigid = true});
+        s.protocol.interactions.cutoff = s.protocol.interactions.coulomb_cutoff = 9;
+        trial_use_ewald(&s, 0.34, seed ? 6 : 4, 1.1);
+        reference r;
+        reference_evaluate(&r, &s.system, &s.protocol, &s.state, REFERENCE_CONVERGED);
+        for (const trial_target *target = trial_targets; target->name; target++) {
+            const double own = force_error(&s, target, false, &r);
+            assert_near(own, 0, 0.03);
+            /* The choice rests on an estimate, and so few atoms sample the error to about a tenth. */
+            assert_near(force_error(&s, target, true, &r), 0, 1.1 * own);
+        }
+        reference_free(&r);
+        random_system_free(&s);
+    }
+}
+
+static double potential_at(md_simulation *simulation, const md_state *state)
+{
+    md_measurement measured;
+    assert_ok(md_simulation_set_state(simulation, state, &err));
+    assert_ok(md_simulation_measure(simulation, &measured, &err));
+    return measured.potential;
+}
+
+static void check_derivatives(random_system *s, const trial_target *target, bool tuned)
+{
+    const double step = 1e-4, strain = 1e-5;
+    md_simulation *simulation = trial_start(s, target, tuned, tuned ? "differences, tuned" : "differences");
+    md_measurement measured;
+    md_vec *force = zeroed(s->state.atoms, sizeof *force);
+    assert_ok(md_simulation_measure(simulation, &measured, &err));
+    assert_ok(md_simulation_forces(simulation, force, &err));
+    for (size_t i = 0; i < s->state.atoms; i += 11) {
+        double *x = &s->state.position[i].at[i % 3];
+        *x += step;
+        const double above = potential_at(simulation, &s->state);
+        *x -= 2 * step;
+        assert_near(force[i].at[i % 3], (potential_at(simulation, &s->state) - above) / (2 * step), 1e-3);
+        *x += step;
+    }
+    md_tensor slope;
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 3; column++) {
+            strain_state(&s->state, row, column, strain);
+            const double above = potential_at(simulation, &s->state);
+            strain_state(&s->state, row, column, -2 * strain / (1 + strain * (row == column)));
+            slope.at[row][column] = (potential_at(simulation, &s->state) - above) / (2 * strain);
+            strain_state(&s->state, row, column, strain / (1 - strain * (row == column)));
+        }
+    assert_tensor_near("virial against strain", &measured.force_virial, &slope, 1e-2);
+    free(force);
+    md_simulation_destroy(simulation);
+}
+
+/* On a coarse mesh too, forces and virial are exact derivatives of the engine's own energy. */
+static void forces_and_virial_are_derivatives_of_the_energy(void **unused)
+{
+    (void)unused;
+    random_recipe recipe = mixture(90, 3, true);
+    recipe.scattered = false;
+    random_system s = built(recipe);
+    trial_use_ewald(&s, 0.45, 5, 1);
+    md_interactions *in = &s.protocol.interactions;
+    in->lj_form = MD_LJ_FORCE_SWITCH_R3;
+    in->ewald.shift = true;
+    in->tail_energy = in->tail_virial = -9000;
+    for (const trial_target *target = trial_targets; target->name; target++)
+        for (int tuned = 0; tuned < 2 && target->options.double_precision; tuned++)
+            check_derivatives(&s, target, tuned);
+    random_system_free(&s);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_pair_form_matches),
+        cmocka_unit_test(unequal_cutoffs_tails_and_c4_match),
+        cmocka_unit_test(pairs_14_can_follow_the_cutoff),
+        cmocka_unit_test(open_directions_match),
+        cmocka_unit_test(rigid_and_fixed_atoms_match),
+        cmocka_unit_test(distant_and_coincident_exclusions_match),
+        cmocka_unit_test(every_mesh_order_converges),
+        cmocka_unit_test(the_tuned_mesh_is_as_accurate_as_the_jobs_own),
+        cmocka_unit_test(forces_and_virial_are_derivatives_of_the_energy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
