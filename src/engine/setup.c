@@ -65,6 +65,11 @@ md_status md_engine_check(const md_system *system, const md_protocol *protocol, 
     if (!(interactions->cutoff > 0 && interactions->coulomb_cutoff > 0) ||
         fmax(interactions->cutoff, interactions->coulomb_cutoff) > 1e5)
         return md_fail(err, MD_BAD_INPUT, "a cutoff must be above 0 and at most 100000 A");
+    const double *field = protocol->field.strength;
+    if (interactions->solvent.form != MD_SOLVENT_NONE || system->wells.count || system->variables.count ||
+        field[0] != 0 || field[1] != 0 || field[2] != 0)
+        return md_fail(err, MD_BAD_INPUT,
+                       "implicit solvent, wells, collective variables and electric fields are not supported");
     return check_atoms(system, err);
 }
 

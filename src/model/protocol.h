@@ -31,6 +31,29 @@ typedef struct {
     bool net_charge_term; /* add -pi Q^2/(2 V beta^2) */
 } md_ewald;
 
+/* An atom's Born radius R follows from I, the integral of 1/(4 pi r^4) over the other atoms' spheres outside
+ * its own radius r0 (md_born_atom). Beyond four times a sphere's radius, its part of I is a five-term series.
+ */
+typedef enum {
+    MD_SOLVENT_NONE,
+    MD_SOLVENT_BORN_PLAIN, /* 1/R = 1/r0 - I (Hawkins, Cramer and Truhlar) */
+    MD_SOLVENT_BORN_TANH   /* 1/R = 1/r0 - tanh(alpha p - beta p^2 + gamma p^3)/radius, p = r0 I (Onufriev et
+                              al.) */
+} md_solvent_form;
+
+/* Generalized Born solvent, in MD_E_SOLVATION. Every pair inside coulomb_cutoff, excluded or not, has the
+ * energy -coulomb_constant q q' (1 - dielectric_ratio exp(-kappa f))/f, with f^2 = r^2 + R R' exp(-r^2/(4 R
+ * R')), and every atom half of that with itself. Under MD_COULOMB_SHIFT it is shifted as Coulomb is. R is 30
+ * A where 1/R is not positive. */
+typedef struct {
+    md_solvent_form form;
+    double dielectric_ratio; /* the solute's dielectric constant over the solvent's */
+    double kappa;            /* 1/A */
+    double radius_cutoff;    /* I is taken over the parts of spheres within this distance of the atom */
+    double max_radius;       /* caps R; zero for no cap */
+    double neck_scale;       /* weight in I of the necks between atoms (Mongan et al.); zero for none */
+} md_solvent;
+
 typedef struct {
     double cutoff; /* of Lennard-Jones */
     double switch_distance;
@@ -45,6 +68,7 @@ typedef struct {
     md_coulomb_form coulomb_form;
     double reaction_field_dielectric; /* zero means infinite */
     md_ewald ewald;
+    md_solvent solvent;
 
     bool pairs_follow_cutoff; /* 1-4 pairs are switched, shifted and cut like other pairs */
     bool skip_fixed_terms; /* terms among fixed atoms only are left out, apart from the mesh and self terms */
@@ -64,9 +88,19 @@ typedef struct {
     int interval;                       /* rescaling: steps between applications */
 } md_thermostat;
 
+/* A uniform electric field E, in MD_E_EXTERNAL: -q E . (r - the cell's origin), with r followed continuously.
+ */
+typedef struct {
+    double strength[3]; /* kcal/mol/A/e */
+    /* `strength` is instead the drop in potential along each edge of the cell, in kcal/mol/e. The field then
+     * follows the cell, and adds nothing to the virial. */
+    bool per_cell;
+} md_field;
+
 typedef struct {
     md_interactions interactions;
     double restraint_scale; /* multiplies every position restraint */
+    md_field field;
 
     double timestep;
     /* Impulse multiple time steps, counted from the last state given. The mesh interval is a multiple of the

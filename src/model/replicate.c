@@ -88,6 +88,8 @@ static md_status tile_lists(const tiling *tiles, md_system *system, md_error *er
     MD_TRY(TILE(pairs, 2));
     MD_TRY(TILE(position_restraints, 1));
     MD_TRY(TILE(constraints, 2));
+    MD_TRY(TILE(born, 0));
+    MD_TRY(TILE(wells, 4));
     return TILE(sites, 5);
 }
 
@@ -110,6 +112,8 @@ md_status md_replicate(md_system *system, md_state *state, const int copies[3], 
     const double total = (double)copies[0] * copies[1] * copies[2];
     if (total == 1)
         return MD_OK;
+    if (system->variables.count)
+        return md_fail(err, MD_BAD_INPUT, "cannot replicate a system that has collective variables");
     for (int d = md_cell_periodic_edges(&state->cell); d < 3; d++)
         if (copies[d] > 1)
             return md_fail(err, MD_BAD_INPUT, "cannot replicate along edge %d, which is not periodic", d + 1);

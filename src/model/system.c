@@ -17,4 +17,9 @@ void md_system_free(md_system *system)
     md_list_free(&system->position_restraints);
     md_list_free(&system->constraints);
     md_list_free(&system->sites);
+    md_list_free(&system->born);
+    md_list_free(&system->wells);
+    md_list_free(&system->members);
+    md_list_free(&system->variables);
+    md_list_free(&system->biases);
 }

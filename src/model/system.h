@@ -123,6 +123,61 @@ typedef struct {
     md_vec reference;
 } md_position_restraint;
 
+/* A flat-bottomed well on the distance, angle or torsion x of two, three or four atoms. It is zero from
+ * edge[1] to edge[2], k[0] (x - edge[1])^2 below and k[1] (x - edge[2])^2 above, and goes on as a straight
+ * line beyond edge[0] and edge[3]. Edges ascend and may be infinite, except that a torsion is taken within
+ * half a turn of the mean of edge[1] and edge[2]. */
+typedef struct {
+    int32_t atom[4]; /* -1 where unused */
+    md_energy energy;
+    double edge[4], k[2];
+} md_well;
+
+/* An atom in generalized Born solvent; see md_solvent. With r0 = radius - offset, it screens the other atoms
+ * as a sphere of radius scale r0. The scale may be negative. */
+typedef struct {
+    double radius, offset, scale;
+    double alpha, beta, gamma;
+} md_born_atom;
+
+typedef struct {
+    int32_t atom;
+    md_vec reference; /* for MD_VARIABLE_RMSD */
+} md_member;
+
+/* The centre of mass of `count` atoms from members[first], or `point` if there are none. Each atom counts at
+ * the position that the state gives it, followed continuously. */
+typedef struct {
+    size_t first, count;
+    md_vec point;
+} md_centre;
+
+/* With c0 to c3 the centres: */
+typedef enum {
+    MD_VARIABLE_DISTANCE,   /* |c1 - c0| */
+    MD_VARIABLE_PROJECTION, /* (c1 - c0) . axis */
+    MD_VARIABLE_TORSION,    /* of c0 to c3 */
+    MD_VARIABLE_RMSD /* of c0's atoms from their references after the best shift and rotation; no mass weights
+                      */
+} md_variable_form;
+
+/* A collective variable. */
+typedef struct {
+    md_variable_form form;
+    md_centre centre[4];
+    md_vec axis;        /* a unit vector */
+    bool nearest_image; /* of the differences between centres */
+} md_variable;
+
+/* k (x - centre)^2 on a variable, in MD_E_EXTERNAL; a torsion's difference is taken within half a turn. k and
+ * the centre go linearly from their first to their second value in `steps` steps from `first_step`, and stay
+ * there. With no steps, they keep the first. */
+typedef struct {
+    int32_t variable;
+    double k[2], centre[2];
+    int64_t first_step, steps;
+} md_bias;
+
 /* A rigid water is three of these; the engine finds the triangle and uses SETTLE. */
 typedef struct {
     int32_t atom[2];
@@ -163,6 +218,12 @@ typedef struct {
     MD_LIST(md_position_restraint) position_restraints;
     MD_LIST(md_constraint) constraints;
     MD_LIST(md_site) sites;
+
+    MD_LIST(md_born_atom) born; /* one per atom, or none */
+    MD_LIST(md_well) wells;
+    MD_LIST(md_member) members;
+    MD_LIST(md_variable) variables;
+    MD_LIST(md_bias) biases;
 } md_system;
 
 void md_system_free(md_system *system);
