@@ -8,10 +8,11 @@
 
 #include <math.h>
 
-static bool atoms_exist(const md_system *system, const void *items, size_t count, size_t item_size, int atoms)
+static bool atoms_exist(const md_system *system, const void *items, size_t count, size_t item_size,
+                        size_t atoms_size)
 {
     for (size_t i = 0; i < count; i++)
-        for (int a = 0; a < atoms; a++)
+        for (size_t a = 0; a < atoms_size / sizeof(int32_t); a++)
             if ((size_t)((const int32_t *)(const void *)((const char *)items + i * item_size))[a] >=
                 system->atoms.count)
                 return false;
@@ -21,7 +22,7 @@ static bool atoms_exist(const md_system *system, const void *items, size_t count
 /* Every term begins with its atoms. */
 #define ATOMS_EXIST(list)                                                                                    \
     atoms_exist(system, system->list.at, system->list.count, sizeof *system->list.at,                        \
-                sizeof system->list.at->atom / (sizeof(int32_t)))
+                sizeof system->list.at->atom)
 
 static md_status check_atoms(const md_system *system, md_error *err)
 {
