@@ -29,6 +29,8 @@ static md_status check_protocol(const md_protocol *protocol, md_error *err)
         protocol->mesh_interval % protocol->pair_interval)
         return md_fail(err, MD_BAD_INPUT,
                        "the mesh interval must be a multiple of the pair interval, which is 1 or more");
+    if (protocol->barostat.kind != MD_BAROSTAT_NONE || protocol->reference_rule != MD_REFERENCES_STAY)
+        return md_fail(err, MD_BAD_INPUT, "pressure control is not supported");
     if (thermostat->kind != MD_THERMOSTAT_NONE && !(thermostat->temperature >= 0))
         return md_fail(err, MD_BAD_INPUT, "the thermostat's temperature must not be negative");
     if (thermostat->kind == MD_THERMOSTAT_LANGEVIN &&

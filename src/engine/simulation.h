@@ -61,6 +61,19 @@ typedef struct {
 md_status md_simulation_run(md_simulation *simulation, int64_t steps, const md_observer *observers,
                             int observer_count, md_error *err);
 
+typedef enum {
+    MD_MINIMISER_OUT_OF_STEPS,
+    MD_MINIMISER_CONVERGED,
+    MD_MINIMISER_STALLED /* the energy can be lowered no further in this precision */
+} md_minimiser_end;
+
+/* Lowers the energy, even from overlapping atoms, and leaves the velocities zero. Each step advances the step
+ * number. Observers see the best positions so far; after the call, md_simulation_measure still describes
+ * them. `end` may be NULL. */
+md_status md_simulation_minimise(md_simulation *simulation, const md_minimiser *request,
+                                 const md_observer *observers, int observer_count, md_minimiser_end *end,
+                                 md_error *err);
+
 enum { MD_MAX_PHASES = 32 };
 
 /* Totals over all runs so far. */

@@ -9,6 +9,7 @@
 typedef struct {
     int64_t step;
     md_cell cell;
+    md_vec strain_rate; /* see md_state */
 
     /* Between slow steps, energies and virials hold the last slow values. */
     double energy[MD_E_COUNT];
@@ -26,6 +27,11 @@ typedef struct {
 
     /* The same for the centres of mass of hydrogen groups. */
     md_tensor group_virial, group_kinetic_tensor;
+
+    /* Only in a minimisation, where nothing moves and only force_virial is known. Forces are in kcal/mol/A,
+     * less the parts that constraints take up. */
+    double largest_force, rms_force; /* on an atom; over the components */
+    int32_t largest_force_atom;
 } md_measurement;
 
 #endif

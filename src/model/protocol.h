@@ -3,6 +3,8 @@
 #ifndef ANYMD_MODEL_PROTOCOL_H
 #define ANYMD_MODEL_PROTOCOL_H
 
+#include "model/cell.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -88,6 +90,43 @@ typedef struct {
     int interval;                       /* rescaling: steps between applications */
 } md_thermostat;
 
+typedef enum {
+    MD_BAROSTAT_NONE,
+    MD_BAROSTAT_PISTON,             /* Langevin piston */
+    MD_BAROSTAT_STOCHASTIC_RESCALE, /* stochastic cell rescaling */
+    MD_BAROSTAT_BERENDSEN           /* the same without noise; its fluctuations are too small */
+} md_barostat_kind;
+
+/* The cell is stretched along x, y and z, about its origin. Axes that move together take the target and the
+ * compressibility of the first of them. */
+typedef enum {
+    MD_CELL_ISOTROPIC,      /* all together */
+    MD_CELL_SEMI_ISOTROPIC, /* x and y together */
+    MD_CELL_FLEXIBLE,       /* each alone */
+    MD_CELL_CONSTANT_AREA   /* z only */
+} md_cell_geometry;
+
+typedef struct {
+    md_barostat_kind kind;
+    md_cell_geometry geometry;
+    double pressure[3];     /* the target along each axis, bar */
+    double surface_tension; /* of all xy interfaces together, bar A (100 is 1 mN/m); not if isotropic */
+    double temperature;
+    double period, decay; /* piston: its mass is 3 groups kT period^2; its friction is 1/decay */
+    double time;          /* rescaling: the relaxation time of the volume, if the compressibility is right */
+    double compressibility[3]; /* rescaling: 1/bar; an axis with zero stays as it is */
+    int interval;              /* steps between scalings; the engine adjusts it, and chooses if it is zero */
+} md_barostat;
+
+/* The point of each position restraint that follows the cell. The reference keeps its offset from that point,
+ * and the virial is taken about it. */
+typedef enum {
+    MD_REFERENCES_STAY,     /* the cell's origin */
+    MD_REFERENCES_SCALE,    /* the reference itself */
+    MD_REFERENCES_CENTER,   /* the centre of mass of all references */
+    MD_REFERENCES_MOLECULES /* the centre of mass of the references in the atom's molecule */
+} md_reference_rule;
+
 /* A uniform electric field E, in MD_E_EXTERNAL: -q E . (r - the cell's origin), with r followed continuously.
  */
 typedef struct {
@@ -99,7 +138,9 @@ typedef struct {
 
 typedef struct {
     md_interactions interactions;
-    double restraint_scale; /* multiplies every position restraint */
+    double restraint_scale;           /* multiplies every position restraint */
+    md_reference_rule reference_rule; /* this and the next never change once a simulation exists */
+    md_cell reference_cell;           /* that the references were given in; if zero, the first state's */
     md_field field;
 
     double timestep;
@@ -113,8 +154,19 @@ typedef struct {
     double boltzmann;
     double degrees_of_freedom;
     md_thermostat thermostat;
+    md_barostat barostat;
     int momentum_interval; /* steps between removals of the centre-of-mass velocity; zero for never */
     uint64_t seed;         /* the engine mixes in the starting state, so chained runs never share noise */
 } md_protocol;
+
+/* A step is one evaluation of the forces. The system's constraints are held: for flexible bonds, build it
+ * without them. Tolerances are in kcal/mol/A, and zero is never met. */
+typedef struct {
+    int64_t steps;         /* at most */
+    double largest_force;  /* stop once no atom feels more than this */
+    double rms_force;      /* or once the root mean square of the force components is below this */
+    double first_move;     /* A; the farthest that an atom goes in the first step; zero for a default */
+    bool takes_every_step; /* count on to `steps` when the energy can be lowered no further */
+} md_minimiser;
 
 #endif
