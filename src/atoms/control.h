@@ -16,13 +16,19 @@ enum {
     MD_W_KINETIC_BEFORE = 1,
     MD_W_KINETIC_AFTER,
     MD_W_KINETIC,
-    MD_W_MOMENTUM,
-    MD_W_KINETIC_TENSOR = MD_W_MOMENTUM + 3,
+    MD_W_KINETIC_TENSOR,
     MD_W_GROUP_KINETIC_TENSOR = MD_W_KINETIC_TENSOR + 6,
     MD_W_CONSTRAINT_VIRIAL = MD_W_GROUP_KINETIC_TENSOR + 6,
     MD_W_INTERNAL_VIRIAL = MD_W_CONSTRAINT_VIRIAL + 6, /* about each group's centre of mass */
     MD_W_FIXED_VIRIAL = MD_W_INTERNAL_VIRIAL + 9,
-    MD_MOTION_SUMS = (MD_W_FIXED_VIRIAL + 9 + MD_SUM_WORDS - 1) / MD_SUM_WORDS
+    MD_MOTION_SUMS = (MD_W_FIXED_VIRIAL + 9 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
+
+    /* Atoms of one coupling class share a heat bath and a momentum group. Each sums its energy and momentum.
+     */
+    MD_W_CLASSES = 1,
+    MD_CLASS_WORDS = 4,
+    MD_COUPLING_SUMS = MD_MOTION_SUMS,
+    MD_MAX_CLASSES = (MD_COUPLING_SUMS * MD_SUM_WORDS - MD_W_CLASSES) / MD_CLASS_WORDS
 };
 
 enum { MD_CLOCKS = 32 };
@@ -45,7 +51,7 @@ typedef struct {
     md_cursor last; /* the last phase that a region ran */
 
     /* These only grow, and may wrap; the host takes differences. */
-    md_sum force_sums[MD_FORCE_SUMS], motion_sums[MD_MOTION_SUMS], coupling_sum;
+    md_sum force_sums[MD_FORCE_SUMS], motion_sums[MD_MOTION_SUMS], coupling_sums[MD_COUPLING_SUMS];
     int64_t list_builds, nanoseconds[MD_CLOCKS];
 
     /* The host does not read these. */

@@ -140,6 +140,24 @@ static void describe(md_group_type *type, const draft *group, const md_system *s
     describe_water(type);
 }
 
+static md_status classify(md_groups *groups, const md_atom *atom, uint8_t *found, md_error *err)
+{
+    int c = 0;
+    while (c < groups->class_count && (groups->classes[c].bath != atom->bath ||
+                                       groups->classes[c].momentum_group != atom->momentum_group))
+        c++;
+    if (c == MD_MAX_CLASSES)
+        return md_fail(
+            err, MD_BAD_INPUT,
+            "temperature groups and centre-of-mass groups may cut the system into at most %d parts",
+            MD_MAX_CLASSES);
+    if (c == groups->class_count)
+        groups->classes[groups->class_count++] = (md_coupling_class){atom->bath, atom->momentum_group, 0};
+    groups->classes[c].free_mass += atom->fixed ? 0 : atom->mass;
+    *found = (uint8_t)c;
+    return MD_OK;
+}
+
 /* Waters come last, so that the threads of a wave take the same path. */
 static md_status number_atoms(md_groups *groups, const draft *drafts, const md_system *system, md_error *err)
 {
@@ -156,6 +174,8 @@ static md_status number_atoms(md_groups *groups, const draft *drafts, const md_s
             md_group_type type;
             int32_t index;
             describe(&type, group, system, lightest);
+            for (int m = 0; m < group->size; m++)
+                MD_TRY(classify(groups, &system->atoms.at[group->member[m]], &type.coupling_class[m], err));
             MD_TRY(md_table_intern(&groups->types, &type, &index, err));
             MD_TRY(md_list_push(&groups->groups, err, (md_int2){next, index}));
             for (int m = 0; m < group->size; m++) {

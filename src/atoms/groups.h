@@ -6,10 +6,17 @@
 #include "model/table.h"
 
 typedef struct {
+    int bath, momentum_group;
+    double free_mass;
+} md_coupling_class;
+
+typedef struct {
     int32_t *internal; /* an input atom's number on the device */
     int32_t *input;    /* and the reverse */
     MD_LIST(md_int2) groups;
     md_table types; /* of md_group_type */
+    int class_count;
+    md_coupling_class classes[MD_MAX_CLASSES];
 } md_groups;
 
 /* Free the groups whatever the result. */

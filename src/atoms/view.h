@@ -23,6 +23,7 @@ typedef struct {
     double apex, base, half_base, inverse_apex, inverse_base_length, hydrogen_share;
     float agility[MD_GROUP_ATOMS]; /* how far it strays, relative to the system's lightest atom */
     uint32_t hydrogens;            /* a bit per member */
+    uint8_t coupling_class[MD_GROUP_ATOMS];
 } md_group_type;
 
 /* The cell edges by which an atom is brought into the cell. */

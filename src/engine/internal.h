@@ -16,7 +16,7 @@ typedef struct {
 /* What a job's kernels summed, in the model's units and by the words of control.h. */
 typedef struct {
     double forces[MD_FORCE_SUMS * MD_SUM_WORDS], motion[MD_MOTION_SUMS * MD_SUM_WORDS],
-        coupling[MD_SUM_WORDS];
+        coupling[MD_COUPLING_SUMS * MD_SUM_WORDS];
 } md_job_sums;
 
 /* A slow level's totals from its last step, for measurements between its steps. */
@@ -47,7 +47,6 @@ struct md_simulation {
     double coulomb_cutoff; /* as chosen */
     double self_energy;
     double net_charge_energy; /* times the volume */
-    double free_mass;
 
     md_cell cell;
     int64_t step;
@@ -59,7 +58,7 @@ struct md_simulation {
     bool list_ready, forces_ready, staggered;
     bool measured, output_has_velocities, kinetic_known;
     md_measurement measurement;
-    double coupling_sums[MD_SUM_WORDS];
+    double coupling_sums[MD_COUPLING_SUMS * MD_SUM_WORDS];
     md_slow_level slow[2]; /* pairs, mesh */
 
     md_drift_fit drift;
@@ -75,6 +74,15 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
 
 /* simulation.c: fits the sort and the mesh blocks to these positions. */
 md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err);
+
+/* thermostat.c. The interval is that at which the host has work; zero if it has none. */
+md_status md_engine_check_thermostat(const md_system *system, const md_protocol *protocol, md_error *err);
+int md_engine_thermostat_interval(const md_simulation *sim);
+void md_engine_set_friction(md_simulation *sim);
+/* Whether the step needs the sums of MD_PHASE_KINETIC. */
+bool md_engine_couples_at(const md_simulation *sim, int64_t step);
+/* Has the job begin by removing drift and rescaling, as far as they are due. */
+md_status md_engine_couple(md_simulation *sim, md_job *job, md_error *err);
 
 /* launch.c. A job for the current step with no phases; then the same with those that evaluate all forces. */
 md_status md_engine_open_device(md_simulation *sim, md_error *err);

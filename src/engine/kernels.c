@@ -4,6 +4,7 @@
 
 #include "bonded/bonded_kernel.h"
 #include "bonded/site_kernel.h"
+#include "integrate/coupling_kernel.h"
 #include "integrate/observe_kernel.h"
 #include "nonbonded/pair_kernel.h"
 #include "pme/spread_kernel.h"
@@ -127,14 +128,15 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, md_cursor 
                                                          MD_PHASES(BONDED, PAIRS) | MD_PHASE(SPREAD_SITES));
     const int count = sums_forces                    ? MD_FORCE_SUMS
                       : at.phase == MD_PHASE_OBSERVE ? MD_MOTION_SUMS
-                                                     : at.phase == MD_PHASE_KINETIC;
+                      : at.phase == MD_PHASE_KINETIC ? v->motion.coupling_sums
+                                                     : 0;
     md_sum mine[(int)MD_MOTION_SUMS > (int)MD_FORCE_SUMS ? MD_MOTION_SUMS : MD_FORCE_SUMS];
     const tally sums = tally_start(mine, count, job);
     if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH)
         reset_force_counters(control, t);
     switch ((md_phase)at.phase) {
     case MD_PHASE_RESCALE:
-        rescale_velocities(atoms, t, job->velocity_scale, job->velocity_drift);
+        rescale_velocities(atoms, &v->motion, t, job->velocity_scale, job->velocity_drift);
         break;
     case MD_PHASE_CONSTRAIN:
         constrain_positions(atoms, t);
@@ -188,7 +190,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, md_cursor 
     }
     GLOBAL md_sum *total = sums_forces                    ? control->force_sums
                            : at.phase == MD_PHASE_OBSERVE ? control->motion_sums
-                                                          : &control->coupling_sum;
+                                                          : control->coupling_sums;
     NO_UNROLL
     for (int s = 0; s < count; s++)
         sums_reduce(&mine[s], &total[s]);

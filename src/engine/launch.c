@@ -207,7 +207,8 @@ md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, m
     if (sums) {
         decode(sums->forces, sim->control.force_sums, before.force_sums, MD_FORCE_SUMS, job.sum_scale);
         decode(sums->motion, sim->control.motion_sums, before.motion_sums, MD_MOTION_SUMS, job.sum_scale);
-        decode(sums->coupling, &sim->control.coupling_sum, &before.coupling_sum, 1, job.sum_scale);
+        decode(sums->coupling, sim->control.coupling_sums, before.coupling_sums, MD_COUPLING_SUMS,
+               job.sum_scale);
     }
     return MD_OK;
 }

@@ -1,10 +1,6 @@
 /* run.c: dynamics. The device takes all steps up to the next one at which something is due on the host. */
 #include "engine/internal.h"
 
-#include "integrate/rescale.h"
-#include "model/units.h"
-
-#include <math.h>
 #include <omp.h>
 
 enum { REFIT_INTERVAL = 2000 }; /* steps; atoms without a cell wander out of the sorted region */
@@ -24,53 +20,6 @@ static int64_t next_due(int64_t step, int64_t interval, int64_t limit)
 {
     const int64_t wait = interval > 0 ? interval - remainder_of(step, interval) : INT64_MAX;
     return wait < limit - step ? step + wait : limit;
-}
-
-static int rescale_interval(const md_simulation *sim)
-{
-    return sim->protocol.thermostat.kind == MD_THERMOSTAT_STOCHASTIC_RESCALE
-               ? sim->protocol.thermostat.interval
-               : 0;
-}
-
-static bool couples_at(const md_simulation *sim, int64_t step)
-{
-    return is_due(step, rescale_interval(sim)) || is_due(step, sim->protocol.momentum_interval);
-}
-
-/* Has the job begin by removing drift and rescaling, as far as they are due. */
-static md_status couple(md_simulation *sim, md_job *job, md_error *err)
-{
-    const md_protocol *protocol = &sim->protocol;
-    if (!sim->kinetic_known) {
-        md_job_sums sums;
-        MD_TRY(md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(KINETIC)), &sums, err));
-        for (int w = 0; w < MD_SUM_WORDS; w++)
-            sim->coupling_sums[w] = sums.coupling[w];
-    }
-    const double *sums = sim->coupling_sums, before = sums[MD_W_KINETIC_BEFORE];
-    double kinetic = before;
-    job->phases |= MD_PHASE(RESCALE);
-    job->velocity_scale = 1;
-    if (is_due(sim->step, protocol->momentum_interval) && sim->free_mass > 0) {
-        job->velocity_drift =
-            md_vec_scale(1 / sim->free_mass,
-                         md_vec_of(sums[MD_W_MOMENTUM], sums[MD_W_MOMENTUM + 1], sums[MD_W_MOMENTUM + 2]));
-        kinetic -=
-            0.5 * sim->free_mass * md_vec_dot(job->velocity_drift, job->velocity_drift) / MD_ACCELERATION;
-    }
-    if (is_due(sim->step, rescale_interval(sim)) && kinetic > 0) {
-        const md_thermostat *thermostat = &protocol->thermostat;
-        const double mean =
-            0.5 * protocol->degrees_of_freedom * protocol->boltzmann * thermostat->temperature;
-        const double memory = exp(-thermostat->interval * protocol->timestep / thermostat->time);
-        const double drawn = md_rescaled_kinetic(kinetic, mean, protocol->degrees_of_freedom, memory,
-                                                 sim->view.motion.key, sim->step);
-        job->velocity_scale = sqrt(drawn / kinetic);
-        kinetic = drawn;
-    }
-    sim->bath_energy += before - kinetic;
-    return MD_OK;
 }
 
 static md_status refit(md_simulation *sim, md_error *err)
@@ -128,7 +77,7 @@ static int64_t next_stop(const md_simulation *sim, const plan *p, int64_t measur
         1 + (sim->memory.shape.gpu ? 400000000 : 2000000) / (int64_t)(sim->system->atoms.count + 20000);
     int64_t stop = observed < p->end ? observed : p->end;
     stop = stop - step > longest ? step + longest : stop;
-    stop = next_due(step, rescale_interval(sim), stop);
+    stop = next_due(step, md_engine_thermostat_interval(sim), stop);
     stop = next_due(step, protocol->momentum_interval, stop);
     stop = next_due(step, sim->view.atoms.periodic_edges < 3 ? REFIT_INTERVAL : 0, stop);
     for (int level = 0; level < 2 && measured <= p->end; level++) {
@@ -150,9 +99,8 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     MD_TRY(md_engine_ready(sim, err));
     md_job job = md_engine_force_job(sim, MD_PHASE(ADVANCE), md_engine_kick_weights(sim, steps));
     job.rounds = (int32_t)steps;
-    job.phases |= couples_at(sim, stop) ? MD_PHASE(KINETIC) : 0;
-    if (couples_at(sim, sim->step))
-        MD_TRY(couple(sim, &job, err));
+    job.phases |= md_engine_couples_at(sim, stop) ? MD_PHASE(KINETIC) : 0;
+    MD_TRY(md_engine_couple(sim, &job, err));
     MD_TRY(md_engine_advance(sim, job, stop == measured, err));
     sim->statistics.steps += steps;
     return MD_OK;

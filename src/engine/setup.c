@@ -210,13 +210,12 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
     const md_system *system = sim->system;
     const md_interactions *interactions = &sim->protocol.interactions;
     bool skip_fixed = false;
-    for (size_t a = 0; a < system->atoms.count; a++) {
+    for (size_t a = 0; a < system->atoms.count; a++)
         skip_fixed |= interactions->skip_fixed_terms && system->atoms.at[a].fixed;
-        sim->free_mass += system->atoms.at[a].fixed ? 0 : system->atoms.at[a].mass;
-    }
     sim->has_mesh = interactions->coulomb_form == MD_COULOMB_EWALD;
     sim->coulomb_cutoff = interactions->coulomb_cutoff;
     MD_TRY(md_atoms_create(&sim->atoms, &sim->view.atoms, &sim->memory, system, err));
+    sim->view.motion.rescaling = md_memory_new(&sim->memory, MD_MAX_CLASSES, sizeof(md_rescaling));
 
     md_mesh_plan *plans = calloc(2, sizeof *plans);
     if (!plans)

@@ -20,9 +20,8 @@ void md_engine_note(const md_simulation *sim, const char *format, ...)
         sim->options.note(sim->options.note_context, line);
 }
 
-static md_status check_protocol(const md_protocol *protocol, md_error *err)
+static md_status check_protocol(const md_system *system, const md_protocol *protocol, md_error *err)
 {
-    const md_thermostat *thermostat = &protocol->thermostat;
     if (!(protocol->timestep > 0))
         return md_fail(err, MD_BAD_INPUT, "the time step must be positive");
     if (protocol->pair_interval < 1 || protocol->mesh_interval < 1 ||
@@ -31,16 +30,7 @@ static md_status check_protocol(const md_protocol *protocol, md_error *err)
                        "the mesh interval must be a multiple of the pair interval, which is 1 or more");
     if (protocol->barostat.kind != MD_BAROSTAT_NONE || protocol->reference_rule != MD_REFERENCES_STAY)
         return md_fail(err, MD_BAD_INPUT, "pressure control is not supported");
-    if (thermostat->kind != MD_THERMOSTAT_NONE && !(thermostat->temperature >= 0))
-        return md_fail(err, MD_BAD_INPUT, "the thermostat's temperature must not be negative");
-    if (thermostat->kind == MD_THERMOSTAT_LANGEVIN &&
-        !(thermostat->friction >= 0 && thermostat->hydrogen_friction >= 0))
-        return md_fail(err, MD_BAD_INPUT, "friction must not be negative");
-    if (thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE &&
-        !(thermostat->interval > 0 && thermostat->time > 0 && protocol->degrees_of_freedom >= 1))
-        return md_fail(err, MD_BAD_INPUT,
-                       "velocity rescaling needs a positive interval, time and number of degrees of freedom");
-    return MD_OK;
+    return md_engine_check_thermostat(system, protocol, err);
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -54,18 +44,16 @@ static void describe_motion(md_simulation *sim)
     const md_protocol *protocol = &sim->protocol;
     const uint64_t key = mix(mix(0, protocol->seed), sim->state_hash);
     md_motion_view *motion = &sim->view.motion;
-    *motion = (md_motion_view){.timestep = protocol->timestep,
-                               .inverse_timestep = 1 / protocol->timestep,
-                               .kick = protocol->timestep * MD_ACCELERATION,
-                               .langevin = protocol->thermostat.kind == MD_THERMOSTAT_LANGEVIN,
-                               .key = {(uint32_t)key, (uint32_t)(key >> 32)}};
-    for (int light = 0; light < 2 && motion->langevin; light++) {
-        const double rate = (light ? protocol->thermostat.hydrogen_friction : protocol->thermostat.friction) *
-                            protocol->timestep;
-        motion->damping[light] = -expm1(-rate);
-        motion->noise[light] = sqrt(-expm1(-2 * rate) * protocol->boltzmann *
-                                    protocol->thermostat.temperature * MD_ACCELERATION);
-    }
+    *motion =
+        (md_motion_view){.timestep = protocol->timestep,
+                         .inverse_timestep = 1 / protocol->timestep,
+                         .kick = protocol->timestep * MD_ACCELERATION,
+                         .langevin = protocol->thermostat.kind == MD_THERMOSTAT_LANGEVIN,
+                         .key = {(uint32_t)key, (uint32_t)(key >> 32)},
+                         .coupling_sums = md_divide_up(
+                             MD_W_CLASSES + MD_CLASS_WORDS * sim->atoms.groups.class_count, MD_SUM_WORDS),
+                         .rescaling = motion->rescaling};
+    md_engine_set_friction(sim);
     sim->view.bonded.restraint_scale = protocol->restraint_scale;
     sim->stamp = 0;
 }
@@ -171,7 +159,7 @@ md_status md_simulation_set_protocol(md_simulation *sim, const md_protocol *prot
     const md_protocol *old = &sim->protocol;
     md_protocol changed = *protocol;
     changed.interactions = old->interactions;
-    MD_TRY(check_protocol(protocol, err));
+    MD_TRY(check_protocol(sim->system, protocol, err));
     if (protocol->mesh_interval > 1 && sim->coulomb_cutoff != old->interactions.coulomb_cutoff)
         return md_fail(err, MD_BAD_INPUT, "multiple time steps cannot be switched on after the first run");
     if (protocol->timestep != old->timestep || protocol->pair_interval != old->pair_interval ||
@@ -186,7 +174,7 @@ md_status md_simulation_set_protocol(md_simulation *sim, const md_protocol *prot
 static md_status set_up(md_simulation *sim, const md_state *state, md_error *err)
 {
     MD_TRY(md_engine_check(sim->system, &sim->protocol, err));
-    MD_TRY(check_protocol(&sim->protocol, err));
+    MD_TRY(check_protocol(sim->system, &sim->protocol, err));
     MD_TRY(check_state(sim->system, state, &sim->state_hash, err));
     MD_TRY(md_engine_open_device(sim, err));
     MD_TRY(md_engine_build(sim, state, err));

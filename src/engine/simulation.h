@@ -46,6 +46,9 @@ md_status md_simulation_get_state(md_simulation *simulation, md_state *state, bo
 md_status md_simulation_measure(md_simulation *simulation, md_measurement *measurement, md_error *err);
 md_status md_simulation_forces(md_simulation *simulation, md_vec *force, md_error *err);
 
+/* The kinetic energy in each of the thermostat's baths, from the velocities half a step before. */
+md_status md_simulation_bath_kinetic(md_simulation *simulation, double kinetic[MD_MAX_BATHS], md_error *err);
+
 /* Called at every step whose number, less `offset`, is a multiple of `interval`; never if that is zero.
  * Observers of one step are called in order. A status other than MD_OK ends the run with that status. */
 typedef struct {

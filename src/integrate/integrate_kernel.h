@@ -51,13 +51,13 @@ MD_INLINE void add_langevin(const md_atom_view *atoms, const md_motion_view *mot
                             md_vec move[], int64_t step)
 {
     FOR_MEMBERS (m, g->size) {
-        const int light = g->type->hydrogens >> m & 1;
+        const int bath = 2 * g->type->coupling_class[m] + (g->type->hydrogens >> m & 1);
         const double inverse_mass = g->type->inverse_mass[m];
         const md_vec velocity = md_vec_scale(motion->inverse_timestep, move[m]);
         vec_store(&atoms->velocity[g->first + m], velocity);
-        if (inverse_mass > 0 && motion->damping[light] > 0) {
-            const double noise = motion->noise[light] * inverse_mass * double_rsqrt(inverse_mass);
-            const md_vec change = md_vec_step(md_vec_scale(-motion->damping[light], velocity), noise,
+        if (inverse_mass > 0 && motion->damping[bath] > 0) {
+            const double noise = motion->noise[bath] * inverse_mass * double_rsqrt(inverse_mass);
+            const md_vec change = md_vec_step(md_vec_scale(-motion->damping[bath], velocity), noise,
                                               normal_vector(motion->key, step, g->first + m));
             move[m] = md_vec_step(move[m], 0.5 * motion->timestep, change);
         }
@@ -162,19 +162,6 @@ MD_INLINE void stagger_velocities(const md_atom_view *atoms, const md_motion_vie
         constrain_moves(g.type, is_water(atoms, record), g.arm, move);
         FOR_MEMBERS (m, g.size)
             vec_store(&atoms->velocity[g.first + m], md_vec_scale(-motion->inverse_timestep, move[m]));
-    }
-}
-
-/* Phase: each free atom's velocity becomes scale times (velocity - drift). */
-MD_INLINE void rescale_velocities(const md_atom_view *atoms, team t, double scale, md_vec drift)
-{
-    FOR_ITEMS (t, index, atoms->groups) {
-        const md_int2 record = atoms->group[index];
-        const GLOBAL md_group_type *type = &atoms->group_type[record.y];
-        for (int m = 0; m < type->size; m++)
-            if (type->inverse_mass[m] > 0)
-                vec_store(&atoms->velocity[record.x + m],
-                          md_vec_scale(scale, md_vec_sub(vec_load(&atoms->velocity[record.x + m]), drift)));
     }
 }
 

@@ -117,24 +117,4 @@ MD_INLINE void observe_groups(const md_atom_view *atoms, const md_motion_view *m
     }
 }
 
-/* Phase: the kinetic energy and momentum of the stored velocities, for coupling. */
-MD_INLINE void sum_kinetic(const md_atom_view *atoms, team t, tally sums)
-{
-    FOR_ITEMS (t, index, atoms->groups) {
-        const md_int2 record = atoms->group[index];
-        const GLOBAL md_group_type *type = &atoms->group_type[record.y];
-        md_vec momentum = md_vec_of(0, 0, 0);
-        double energy = 0;
-        FOR_MEMBERS (m, type->size) {
-            const md_vec velocity = vec_load(&atoms->velocity[record.x + m]);
-            momentum = md_vec_step(momentum, type->mass[m], velocity);
-            energy += type->mass[m] * md_vec_dot(velocity, velocity);
-        }
-        tally_add(sums, MD_W_KINETIC_BEFORE, energy * (0.5 / MD_ACCELERATION));
-        UNROLL
-        for (int axis = 0; axis < 3; axis++)
-            tally_add(sums, MD_W_MOMENTUM + axis, momentum.at[axis]);
-    }
-}
-
 #endif

@@ -5,6 +5,8 @@
 
 #include "model/cell.h"
 
+#include "model/bath.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -79,7 +81,8 @@ typedef struct {
 typedef enum {
     MD_THERMOSTAT_NONE,
     MD_THERMOSTAT_LANGEVIN,
-    MD_THERMOSTAT_STOCHASTIC_RESCALE
+    MD_THERMOSTAT_STOCHASTIC_RESCALE,
+    MD_THERMOSTAT_WEAK /* Berendsen's rescaling, which is not canonical */
 } md_thermostat_kind;
 
 typedef struct {
@@ -87,7 +90,12 @@ typedef struct {
     double temperature;
     double friction, hydrogen_friction; /* Langevin; 1/ps */
     double time;                        /* rescaling: the relaxation time of the kinetic energy */
-    int interval;                       /* rescaling: steps between applications */
+    int interval; /* rescaling: steps between applications; Langevin: between steps of a ramp */
+    md_ramp ramp;
+
+    /* If there are any, these take the place of the temperature, frictions, time and ramp above. */
+    int bath_count;
+    md_bath bath[MD_MAX_BATHS];
 } md_thermostat;
 
 typedef enum {

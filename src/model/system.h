@@ -40,6 +40,8 @@ typedef struct {
     int32_t lj_type;
     bool hydrogen; /* joins the hydrogen group of the heavy atom that it is linked to */
     bool fixed;
+    uint8_t bath;           /* in md_thermostat.bath, if the thermostat has several */
+    uint8_t momentum_group; /* each has its own drift removed */
 } md_atom;
 
 /* What files and messages call an atom. No physics reads it. */
