@@ -265,7 +265,8 @@ static void run_shared_job(void)
 {
     TEAM_VARIABLE __attribute__((aligned(128))) char memory[TEAM_BYTES];
     team_barrier();
-    run_job(&OWN(view), (const md_job *)&shared.job, (team){omp_get_team_num(), omp_get_num_teams(), memory});
+    run_job(PASSABLE(md_view, &OWN(view)), PASSABLE(md_job, (const md_job *)&shared.job),
+            (team){omp_get_team_num(), omp_get_num_teams(), memory});
 }
 #pragma omp end declare target
 #endif

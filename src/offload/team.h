@@ -23,6 +23,14 @@ typedef struct {
     SHARED char *memory; /* TEAM_BYTES, aligned for any vector; holds nothing between phases */
 } team;
 
+/* The address of a constant whose members are passed by value. For AMD, clang 19 passes a large argument as a
+ * private address without copying it, which is valid only if the constant is private already. */
+#ifdef __AMDGCN__
+#define PASSABLE(type, at) ((const type[]){*(at)})
+#else
+#define PASSABLE(type, at) (at)
+#endif
+
 #if MD_ON_GPU
 /* Declares a variable that a team shares. */
 #define TEAM_VARIABLE static SHARED __attribute__((loader_uninitialized))
