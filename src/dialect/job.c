@@ -106,6 +106,20 @@ void md_job_show_progress(md_job *job, int64_t step)
     progress->visible = true;
 }
 
+int64_t md_sample_interval(int64_t output, int64_t slow)
+{
+    enum { EVERY_STEP_UP_TO = 20, SAMPLES_PER_OUTPUT = 10, WIDEST_SAMPLING = 100 };
+    if (output <= EVERY_STEP_UP_TO)
+        return 1;
+    const int64_t widest =
+        output / SAMPLES_PER_OUTPUT < WIDEST_SAMPLING ? output / SAMPLES_PER_OUTPUT : WIDEST_SAMPLING;
+    const int64_t usual = widest < slow ? slow : widest / slow * slow;
+    for (int64_t interval = usual; interval > 0 && interval > usual / 2; interval -= slow)
+        if (output % interval == 0)
+            return interval;
+    return usual;
+}
+
 double md_job_energy(const md_job *job, const md_measurement *measurement, const char *name)
 {
     double sum = 0;

@@ -67,6 +67,10 @@ md_status md_job_run(md_job *job, int64_t steps, const md_observer *observers, i
 void md_job_expect_steps(md_job *job, int64_t first_step, int64_t steps);
 void md_job_show_progress(md_job *job, int64_t step);
 
+/* Steps between the samples behind a log's averages, since a measured step costs about two plain ones. They
+ * fall on slow steps and, where a divisor is near, on the steps that are printed anyway. */
+int64_t md_sample_interval(int64_t output, int64_t slow);
+
 /* The sum of the parts that the dialect calls `name`. */
 double md_job_energy(const md_job *job, const md_measurement *measurement, const char *name);
 

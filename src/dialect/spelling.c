@@ -39,3 +39,12 @@ void md_spelling_offer(md_spelling *search, const char *names)
         }
     }
 }
+
+int md_place_among(const char *names, const char *name)
+{
+    md_word word;
+    for (int place = 0; (word = md_word_next(&names)).length; place++)
+        if (md_word_is(word, name))
+            return place;
+    return -1;
+}

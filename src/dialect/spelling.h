@@ -14,4 +14,7 @@ typedef struct {
 /* Considers each of the blank-separated names, which must outlive the search. */
 void md_spelling_offer(md_spelling *search, const char *names);
 
+/* The place of `name` among the blank-separated names, from zero; -1 if it is not there. */
+int md_place_among(const char *names, const char *name);
+
 #endif

@@ -1,9 +1,11 @@
 #include "model/velocities.h"
 
+#include "model/map.h"
 #include "model/units.h"
 
 #include <Random123/philox.h>
 #include <math.h>
+#include <string.h>
 
 static double open_unit_interval(uint32_t bits)
 {
@@ -28,6 +30,16 @@ void md_draw_velocities(const md_system *system, double thermal_energy, uint64_t
         state->velocity[i] =
             md_vec_of(radius[0] * cos(angle[0]), radius[0] * sin(angle[0]), radius[1] * cos(angle[1]));
     }
+}
+
+uint64_t md_first_draw(const md_state *state)
+{
+    uint64_t hash = 0, bits;
+    for (size_t i = 0; i < state->atoms; i++) {
+        memcpy(&bits, &state->position[i].x, sizeof bits);
+        hash = md_hash(hash, bits);
+    }
+    return hash;
 }
 
 void md_scale_velocities(md_state *state, double factor)

@@ -9,6 +9,10 @@
 void md_draw_velocities(const md_system *system, double thermal_energy, uint64_t seed, uint64_t draw,
                         md_state *state);
 
+/* A number for the first draw. Pieces of a run often share a seed and all begin at step 0, but never share
+ * their positions. */
+uint64_t md_first_draw(const md_state *state);
+
 void md_scale_velocities(md_state *state, double factor);
 
 /* Subtracts the velocity of the centre of mass of all atoms, fixed ones included. */

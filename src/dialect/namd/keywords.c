@@ -1,5 +1,7 @@
 #include "dialect/namd/keywords.h"
 
+#include "dialect/spelling.h"
+
 #include <assert.h>
 #include <math.h>
 #include <stdarg.h>
@@ -30,18 +32,9 @@ static const struct {
     bool may_change;
 } table[NAMD_KEY_COUNT] = {NAMD_KEYWORDS(ROW)};
 
-static int place_in(const char *names, const char *name)
-{
-    md_word word;
-    for (int place = 0; (word = md_word_next(&names)).length; place++)
-        if (md_word_is(word, name))
-            return place;
-    return -1;
-}
-
 bool namd_is_listed(const char *names, const char *name)
 {
-    return place_in(names, name) >= 0;
+    return md_place_among(names, name) >= 0;
 }
 
 namd_key namd_find_key(const char *name)
@@ -110,7 +103,7 @@ static const char *parse(namd_key key, const char *text, namd_value *value)
     case VECTOR:
         return parse_vector(text, &value->vector) ? NULL : "three numbers";
     case CHOICE:
-        value->number = place_in(table[key].initial, text);
+        value->number = md_place_among(table[key].initial, text);
         return value->number >= 0 ? NULL : table[key].initial;
     default:
         return *text ? NULL : "a file name";

@@ -4,13 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    EVERY_STEP_UP_TO = 20,
-    SAMPLES_PER_OUTPUT = 10,
-    WIDEST_SAMPLING = 100,
-    MAX_COLUMNS = 20,
-    MAX_DECIMALS = 16
-};
+enum { MAX_COLUMNS = 20, MAX_DECIMALS = 16 };
 
 /* NAMD counts the impropers of an Amber topology as dihedrals. */
 const char *const namd_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
@@ -190,21 +184,6 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
     return MD_OK;
 }
 
-/* A measured step costs about two plain ones. Samples fall on slow steps and, where a divisor is near, on the
- * steps that are printed anyway. */
-static int64_t sample_interval(int64_t output, int64_t slow)
-{
-    if (output <= EVERY_STEP_UP_TO)
-        return 1;
-    const int64_t widest =
-        output / SAMPLES_PER_OUTPUT < WIDEST_SAMPLING ? output / SAMPLES_PER_OUTPUT : WIDEST_SAMPLING;
-    const int64_t usual = widest < slow ? slow : widest / slow * slow;
-    for (int64_t interval = usual; interval > 0 && interval > usual / 2; interval -= slow)
-        if (output % interval == 0)
-            return interval;
-    return usual;
-}
-
 int namd_log_observers(namd_session *session, md_observer *observers)
 {
     const namd_config *config = &session->config;
@@ -212,7 +191,7 @@ int namd_log_observers(namd_session *session, md_observer *observers)
                   rescaling = namd_integer(config, NAMD_RESCALE_INTERVAL);
     const int64_t slow = session->job->protocol.mesh_interval;
     const int64_t interval =
-        sample_interval(rescaling > 0 && rescaling < energies ? rescaling : energies, slow);
+        md_sample_interval(rescaling > 0 && rescaling < energies ? rescaling : energies, slow);
     if (interval > 1 && interval != session->log.sample_interval)
         md_job_note(session->job,
                     "TOTAL3, TEMPAVG, PRESSAVG and GPRESSAVG come from a sample every %" PRId64 " steps",

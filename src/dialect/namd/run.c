@@ -1,23 +1,11 @@
 /* What a NAMD script's commands do to the simulation. */
 #include "dialect/namd/session.h"
 
-#include "model/map.h"
 #include "model/velocities.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-/* Pieces of a run often share a seed and all begin at step 0, but never share their positions. */
-static uint64_t first_draw(const md_state *state)
-{
-    uint64_t hash = 0, bits;
-    for (size_t i = 0; i < state->atoms; i++) {
-        memcpy(&bits, &state->position[i].x, sizeof bits);
-        hash = md_hash(hash, bits);
-    }
-    return hash;
-}
 
 static void draw_velocities(namd_session *session, double temperature)
 {
@@ -65,7 +53,7 @@ md_status namd_start(namd_session *session, md_error *err)
 
     const uint64_t seed = (uint64_t)namd_integer(config, NAMD_SEED);
     MD_TRY(md_job_choose_seed(job, namd_given(config, NAMD_SEED) ? &seed : NULL, err));
-    session->draws = first_draw(&job->state);
+    session->draws = md_first_draw(&job->state);
     if (namd_given(config, NAMD_TEMPERATURE))
         draw_velocities(session, namd_real(config, NAMD_TEMPERATURE));
     remove_net_motion(session);
