@@ -50,6 +50,7 @@ md_status md_atoms_create(md_atoms *atoms, md_atom_view *view, md_memory *memory
     *view = (md_atom_view){
         .count = (int32_t)count,
         .groups = (int32_t)groups->groups.count,
+        .first_water = groups->first_water,
         .control = md_memory_new(memory, 1, sizeof(md_control)),
         .position = md_memory_new(memory, count, sizeof(md_vec)),
         .velocity = md_memory_new(memory, count, sizeof(md_vec)),

@@ -128,8 +128,9 @@ static void describe(md_group_type *type, const draft *group, const md_system *s
         type->mass[m] = atom->mass;
         type->inverse_mass[m] = atom->fixed || atom->mass == 0 ? 0 : 1 / atom->mass;
         type->hydrogens |= (uint32_t)atom->hydrogen << m;
-        /* Heavy atoms are slower, but keep their course for longer. */
-        type->agility[m] = atom->mass == 0 ? 1 : (float)fmin(1, fmax(0.4, sqrt(lightest / atom->mass)));
+        /* Fitted to trajectories of proteins in water. Bonded atoms vibrate; water as a whole glides. */
+        type->agility[m] = atom->mass == 0 ? 1 : (float)fmin(1, fmax(0.3, 1.2 * sqrt(lightest / atom->mass)));
+        type->persistence[m] = !group->constraint[0] ? 0.3F : m ? 1 : 1.2F;
         if (atom->mass == 0)
             type->kind = MD_GROUP_SITE;
         if (group->constraint[m]) {
@@ -166,14 +167,17 @@ static md_status number_atoms(md_groups *groups, const draft *drafts, const md_s
         if (system->atoms.at[a].mass > 0)
             lightest = fmin(lightest, system->atoms.at[a].mass);
     int32_t next = 0;
-    for (int triangles = 0; triangles < 2; triangles++)
+    for (int waters = 0; waters < 2; waters++)
         for (size_t a = 0; a < system->atoms.count; a++) {
             const draft *group = &drafts[a];
-            if (group->parent != (int32_t)a || (group->constraint[0] != 0) != triangles)
+            if (group->parent != (int32_t)a || (waters && !group->constraint[0]))
                 continue;
             md_group_type type;
             int32_t index;
             describe(&type, group, system, lightest);
+            if ((type.kind == MD_GROUP_WATER) != waters)
+                continue;
+            groups->first_water += !waters;
             for (int m = 0; m < group->size; m++)
                 MD_TRY(classify(groups, &system->atoms.at[group->member[m]], &type.coupling_class[m], err));
             MD_TRY(md_table_intern(&groups->types, &type, &index, err));

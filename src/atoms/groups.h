@@ -14,6 +14,7 @@ typedef struct {
     int32_t *internal; /* an input atom's number on the device */
     int32_t *input;    /* and the reverse */
     MD_LIST(md_int2) groups;
+    int32_t first_water;
     md_table types; /* of md_group_type */
     int class_count;
     md_coupling_class classes[MD_MAX_CLASSES];

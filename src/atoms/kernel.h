@@ -72,13 +72,13 @@ MD_INLINE void report_blow_up(const md_atom_view *atoms, int atom)
     flag_raise(&atoms->control->barrier, MD_FLAG_BLOWN_UP);
 }
 
-/* A GPU keeps one array per axis, so that neighbours share a transaction. A host thread keeps a private copy
- * with an atom's axes together, and needs no atomics. */
+/* A GPU keeps each axis of 32 slots together, so that neighbours share a transaction. A host thread keeps a
+ * private copy with an atom's axes together, and needs no atomics. */
 MD_INLINE GLOBAL fixed *force_word(const md_atom_view *atoms, int copy, int slot, int axis)
 {
     GLOBAL fixed *force = (GLOBAL fixed *)atoms->force;
     if (MD_ON_GPU)
-        return force + (uint32_t)(axis * atoms->slot_capacity + slot);
+        return force + (uint32_t)(slot + (slot >> 5) * 64) + 32 * axis;
     return force + ((size_t)copy * atoms->slot_capacity + slot) * 4 + axis;
 }
 
@@ -107,15 +107,15 @@ MD_INLINE bool force_is_narrow(real3 scaled)
 
 MD_INLINE void force_add_fixed(const md_atom_view *atoms, team t, int slot, fixed x, fixed y, fixed z)
 {
-    const fixed value[3] = {x, y, z};
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        if (MD_ON_GPU)
-            ATOMIC(fetch_add, force_word(atoms, 0, slot, axis), value[axis]);
-        else
-            (void)__builtin_add_overflow(*force_word(atoms, t.index, slot, axis), value[axis],
-                                         force_word(atoms, t.index, slot, axis));
-    }
+    GLOBAL fixed *word = force_word(atoms, t.index, slot, 0);
+#if MD_ON_GPU
+    const bool wanted = (x | y | z) != 0;
+    DEVICE_ADD_IF(wanted, word, x);
+    DEVICE_ADD_IF(wanted, word + 32, y);
+    DEVICE_ADD_IF(wanted, word + 64, z);
+#else
+    *(fixed_quad *)word += (fixed_quad){x, y, z, 0};
+#endif
 }
 
 MD_INLINE void force_add(const md_atom_view *atoms, team t, int slot, real3 scaled)
@@ -127,49 +127,86 @@ MD_INLINE void force_add(const md_atom_view *atoms, team t, int slot, real3 scal
                         round_to_fixed(scaled.z));
 }
 
-MD_INLINE void force_add_lanes(const md_atom_view *atoms, team t, vint slot, vreal3 scaled)
+MD_INLINE vint lanes_are_narrow(vreal3 scaled)
 {
-    const vreal size = vreal_abs(scaled.x) + vreal_abs(scaled.y) + vreal_abs(scaled.z);
-#if !MD_ON_GPU
-    if (!wave_any(vreal_less(size, vreal_all(NARROW_LIMIT)) == 0)) {
-        const vfixed x = vreal_round(scaled.x), y = vreal_round(scaled.y), z = vreal_round(scaled.z);
-        FOR_LANES (l)
-            force_add_fixed(atoms, t, slot[l], x[l], y[l], z[l]);
-        return;
-    }
-#endif
-    FOR_LANES (l)
-        if (LANE(size, l) != 0)
-            force_add(atoms, t, LANE(slot, l),
-                      real3_of(LANE(scaled.x, l), LANE(scaled.y, l), LANE(scaled.z, l)));
+    return vreal_less(vreal_abs(scaled.x) + vreal_abs(scaled.y) + vreal_abs(scaled.z),
+                      vreal_all(NARROW_LIMIT));
 }
 
-/* In kcal/mol/A. A narrow sum in the outer half of its range may have wrapped, and reads as not a number. */
+/* Sends the lanes that are too large to the wide accumulators, and returns the rest. */
+MD_INLINE vreal3 divert_wide(const md_atom_view *atoms, vint slot, vreal3 scaled)
+{
+    const vint narrow = lanes_are_narrow(scaled);
+    NO_UNROLL
+    FOR_LANES (l)
+        if (!LANE(narrow, l))
+            force_add_wide(atoms, LANE(slot, l),
+                           real3_of(LANE(scaled.x, l), LANE(scaled.y, l), LANE(scaled.z, l)));
+    return vreal3_of(vreal_keep(narrow, scaled.x), vreal_keep(narrow, scaled.y),
+                     vreal_keep(narrow, scaled.z));
+}
+
+MD_INLINE void force_add_lanes(const md_atom_view *atoms, team t, vint slot, vreal3 scaled)
+{
+    if (RARELY(thread_any(lanes_are_narrow(scaled) == 0)))
+        scaled = divert_wide(atoms, slot, scaled);
+    const vfixed x = vreal_round(scaled.x), y = vreal_round(scaled.y), z = vreal_round(scaled.z);
+#if MD_ON_GPU
+    force_add_fixed(atoms, t, slot, x, y, z);
+#else
+    scatter_add_quads((fixed_quad *)force_word(atoms, t.index, 0, 0), slot, x, y, z);
+#endif
+}
+
+typedef struct {
+    fixed at[3];
+} narrow_force;
+
+MD_INLINE narrow_force force_load(const md_atom_view *atoms, int slot)
+{
+    return (narrow_force){
+        {*force_word(atoms, 0, slot, 0), *force_word(atoms, 0, slot, 1), *force_word(atoms, 0, slot, 2)}};
+}
+
+/* A sum in the outer half of its range may have wrapped. */
+MD_INLINE bool force_is_suspect(narrow_force force)
+{
+    const fixed half = (fixed)(32 * NARROW_LIMIT);
+    return (force.at[0] >= half) | (force.at[0] <= -half) | (force.at[1] >= half) | (force.at[1] <= -half) |
+           (force.at[2] >= half) | (force.at[2] <= -half);
+}
+
+/* In kcal/mol/A. */
+MD_INLINE md_vec force_value(narrow_force force)
+{
+    return md_vec_scale(1.0 / FORCE_SCALE,
+                        md_vec_of((double)force.at[0], (double)force.at[1], (double)force.at[2]));
+}
+
+MD_INLINE md_vec wide_force_value(const md_atom_view *atoms, int slot)
+{
+    const GLOBAL int64_t *wide = atoms->wide_force + (size_t)3 * slot;
+    return md_vec_scale(1 / MD_WIDE_FORCE_SCALE,
+                        md_vec_of((double)wide[0], (double)wide[1], (double)wide[2]));
+}
+
+/* A suspect sum reads as not a number. */
 MD_INLINE md_vec force_read(const md_atom_view *atoms, int slot, bool wide_used)
 {
-    md_vec force;
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        const double narrow = (double)*force_word(atoms, 0, slot, axis);
-        force.at[axis] =
-            __builtin_fabs(narrow) < 32.0 * NARROW_LIMIT ? narrow * (1.0 / FORCE_SCALE) : __builtin_nan("");
-    }
-    if (RARELY(wide_used)) {
-        UNROLL
-        for (int axis = 0; axis < 3; axis++)
-            force.at[axis] += (double)atoms->wide_force[(size_t)3 * slot + axis] * (1 / MD_WIDE_FORCE_SCALE);
-    }
-    return force;
+    const narrow_force narrow = force_load(atoms, slot);
+    md_vec force = force_value(narrow);
+    force.x = force_is_suspect(narrow) ? __builtin_nan("") : force.x;
+    return RARELY(wide_used) ? md_vec_add(force, wide_force_value(atoms, slot)) : force;
 }
 
 MD_INLINE void force_clear(const md_atom_view *atoms, int slot, bool wide_used)
 {
     UNROLL
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3; axis++)
         *force_word(atoms, 0, slot, axis) = 0;
-        if (RARELY(wide_used))
-            atoms->wide_force[(size_t)3 * slot + axis] = 0;
-    }
+    NO_UNROLL
+    for (int axis = 0; RARELY(wide_used) && axis < 3; axis++)
+        atoms->wide_force[(size_t)3 * slot + axis] = 0;
 }
 
 /* Phase: moves the host threads' private forces into the first copy. */

@@ -21,8 +21,9 @@ typedef struct {
     double length2[MD_GROUP_ATOMS];
     /* Water's triangle: from its centre of mass to the apex and to the base, and half the base. */
     double apex, base, half_base, inverse_apex, inverse_base_length, hydrogen_share;
-    float agility[MD_GROUP_ATOMS]; /* how far it strays, relative to the system's lightest atom */
-    uint32_t hydrogens;            /* a bit per member */
+    float agility[MD_GROUP_ATOMS];     /* how far it strays, relative to the system's lightest atom */
+    float persistence[MD_GROUP_ATOMS]; /* how long it keeps its course, relative to a hydrogen of water */
+    uint32_t hydrogens;                /* a bit per member */
     uint8_t coupling_class[MD_GROUP_ATOMS];
 } md_group_type;
 
@@ -39,6 +40,7 @@ enum { MD_TYPE_FIXED = 1 << 30, MD_TYPE_MASK = MD_TYPE_FIXED - 1 };
 
 typedef struct {
     int32_t count, groups;
+    int32_t first_water; /* the group; rigid waters come last */
     GLOBAL md_control *control;
 
     GLOBAL md_vec *position, *velocity;

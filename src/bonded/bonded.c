@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK_TERMS = 512, MOST_ATOMS = 8 };
+enum { MOST_WAVES = 6, MOST_ATOMS = 8 };
 
 static const int term_atoms[MD_TERM_KINDS] = {2, 3, 4, 4, 2, 8, 1};
 static const int term_rows[MD_TERM_KINDS] = {1, 1, 1 + MD_SERIES_ORDER / 2, 2, 1, 0, 0};
@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const md_system *system;
     bool skip_fixed;
+    size_t lanes, waves; /* of the device */
     MD_LIST(draft) drafts;
     md_table rows[MD_TERM_KINDS];
     MD_LIST(double) cmap_rows;
@@ -144,14 +145,29 @@ static int32_t anchor_atom(const draft *d)
     return d->kind == MD_TERM_RESTRAINT ? d->atom[0] : d->atom[1];
 }
 
-static void sort_drafts(const builder *b, int32_t *order, int32_t *start)
+/* Lists the terms of one kind by their place in the molecules, and says how many there are. */
+static size_t sort_drafts(const builder *b, int kind, int32_t *order, int32_t *start)
 {
+    memset(start, 0, (b->system->atoms.count + 1) * sizeof *start);
     for (size_t i = 0; i < b->drafts.count; i++)
-        start[anchor_atom(&b->drafts.at[i]) + 1]++;
+        start[anchor_atom(&b->drafts.at[i]) + 1] += b->drafts.at[i].kind == kind;
     for (size_t a = 0; a < b->system->atoms.count; a++)
         start[a + 1] += start[a];
     for (size_t i = 0; i < b->drafts.count; i++)
-        order[start[anchor_atom(&b->drafts.at[i])]++] = (int32_t)i;
+        if (b->drafts.at[i].kind == kind)
+            order[start[anchor_atom(&b->drafts.at[i])]++] = (int32_t)i;
+    return start[b->system->atoms.count];
+}
+
+static md_status list_atoms(builder *b, md_bonded_block *block, const draft *d, int32_t *listed,
+                            md_error *err)
+{
+    for (int a = 0; a < term_atoms[d->kind]; a++)
+        if (listed[d->atom[a]] <= block->first_atom) {
+            MD_TRY(md_list_push(&b->block_atoms, err, d->atom[a]));
+            listed[d->atom[a]] = block->first_atom + ++block->atoms;
+        }
+    return MD_OK;
 }
 
 /* Takes terms from `order` while their atoms fit, and says how many. `listed` holds, for each atom, 1 + its
@@ -159,32 +175,40 @@ static void sort_drafts(const builder *b, int32_t *order, int32_t *start)
 static md_status add_block(builder *b, const int32_t *order, size_t left, int32_t *listed, size_t *taken,
                            md_error *err)
 {
-    md_bonded_block block = {.first_atom = (int32_t)b->block_atoms.count};
-    for (*taken = 0; *taken < left && *taken < BLOCK_TERMS; ++*taken) {
+    /* A small system gets short blocks, so that they reach every wave and end soon. */
+    const size_t most = b->lanes * md_min(MOST_WAVES * 32 / (int)b->lanes,
+                                          1 + (int)(b->drafts.count / (b->lanes * b->waves)));
+    md_bonded_block block = {.first_atom = (int32_t)b->block_atoms.count,
+                             .first_term = (int32_t)b->terms.count,
+                             .kind = (int16_t)b->drafts.at[order[0]].kind};
+    int atoms_of_whole_waves = 0;
+    for (*taken = 0; *taken < left && *taken < most; ++*taken) {
         const draft *d = &b->drafts.at[order[*taken]];
         int fresh = 0;
         for (int a = 0; a < term_atoms[d->kind]; a++)
             fresh += listed[d->atom[a]] <= block.first_atom;
-        if (block.atoms + fresh > MD_BLOCK_ATOMS)
+        atoms_of_whole_waves = *taken % b->lanes ? atoms_of_whole_waves : block.atoms;
+        if (block.atoms + fresh > MD_BLOCK_ATOMS) {
+            if (*taken > b->lanes &&
+                *taken % b->lanes <
+                    2 * b->lanes / 3) { /* a wave that is mostly idle waits for the next block */
+                for (*taken -= *taken % b->lanes; block.atoms > atoms_of_whole_waves; block.atoms--)
+                    listed[b->block_atoms.at[--b->block_atoms.count]] = 0;
+            }
             break;
-        for (int a = 0; a < term_atoms[d->kind]; a++)
-            if (listed[d->atom[a]] <= block.first_atom) {
-                MD_TRY(md_list_push(&b->block_atoms, err, d->atom[a]));
-                listed[d->atom[a]] = block.first_atom + ++block.atoms;
-            }
+        }
+        MD_TRY(list_atoms(b, &block, d, listed, err));
     }
-    for (int kind = 0; kind <= MD_TERM_KINDS; kind++) {
-        block.first_term[kind] = (int32_t)b->terms.count;
-        for (size_t i = 0; i < *taken; i++) {
-            const draft *d = &b->drafts.at[order[i]];
-            for (int first = 0; d->kind == kind && first < term_atoms[kind]; first += 4) {
-                md_int2 term = {0, d->row};
-                for (int a = first; a < md_min(first + 4, term_atoms[kind]); a++)
-                    term.x |= (listed[d->atom[a]] - 1 - block.first_atom) << 8 * (a - first);
-                MD_TRY(md_list_push(&b->terms, err, term));
-            }
+    for (size_t i = 0; i < *taken; i++) {
+        const draft *d = &b->drafts.at[order[i]];
+        for (int first = 0; first < term_atoms[d->kind]; first += 4) {
+            md_int2 term = {0, d->row};
+            for (int a = first; a < md_min(first + 4, term_atoms[d->kind]); a++)
+                term.x |= (listed[d->atom[a]] - 1 - block.first_atom) << 8 * (a - first);
+            MD_TRY(md_list_push(&b->terms, err, term));
         }
     }
+    block.terms = (int32_t)*taken;
     return md_list_push(&b->blocks, err, block);
 }
 
@@ -195,12 +219,12 @@ static md_status make_blocks(builder *b, const md_groups *groups, md_error *err)
     int32_t *order = calloc(b->drafts.count + 1, sizeof *order);
     int32_t *by_atom = calloc(b->system->atoms.count + 1, sizeof *by_atom);
     md_status status = order && by_atom ? MD_OK : md_out_of_memory(err);
-    if (status == MD_OK) {
-        sort_drafts(b, order, by_atom);
+    for (int kind = MD_TERM_KINDS - 1; status == MD_OK && kind >= 0; kind--) {
+        const size_t count = sort_drafts(b, kind, order, by_atom);
         memset(by_atom, 0, b->system->atoms.count * sizeof *by_atom);
+        for (size_t done = 0, taken = 0; status == MD_OK && done < count; done += taken)
+            status = add_block(b, order + done, count - done, by_atom, &taken, err);
     }
-    for (size_t done = 0, taken = 0; status == MD_OK && done < b->drafts.count; done += taken)
-        status = add_block(b, order + done, b->drafts.count - done, by_atom, &taken, err);
     for (size_t i = 0; i < b->block_atoms.count; i++)
         b->block_atoms.at[i] = groups->internal[b->block_atoms.at[i]];
     free(order);
@@ -245,7 +269,12 @@ md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bon
                            md_error *err)
 {
     const md_system *system = request->system;
-    builder b = {.system = system, .skip_fixed = request->interactions->skip_fixed_terms};
+    builder b = {.system = system,
+                 .skip_fixed = request->interactions->skip_fixed_terms,
+                 .lanes = memory->shape.lanes,
+                 .waves = memory->shape.gpu
+                              ? memory->device.teams * memory->shape.team_threads / memory->shape.lanes / 2
+                              : 1};
     for (int kind = 0; kind < MD_TERM_KINDS; kind++)
         b.rows[kind].row_size = term_rows[kind] * sizeof(double[4]);
     const md_status status = build(&b, request, err);

@@ -21,7 +21,7 @@ typedef struct {
     SHARED block_memory *memory;
     const GLOBAL real4 *rows;
     vint places, row, active;
-    real scale; /* to accumulator units, with the level's weight */
+    vreal scale; /* to accumulator units, with the level's weight; zero in lanes that are not active */
     bool measure;
     tally sums;
     vtensor virial;
@@ -53,7 +53,7 @@ MD_INLINE vreal3 arm(const terms *w, int from, int to)
     vreal3 d = vreal3_all(0, 0, 0);
     FOR_LANES (l)
         set_lane(&d, l, md_vec_sub(staged_position(w, LANE(b, l)), staged_position(w, LANE(a, l))));
-    if (RARELY(wave_any(vreal_less(vreal_all(NUMBER(w->atoms->near2)), vreal3_dot(d, d))))) {
+    if (RARELY(thread_any(vreal_less(vreal_all(NUMBER(w->atoms->near2)), vreal3_dot(d, d))))) {
         NO_UNROLL
         FOR_LANES (l)
             set_lane(&d, l,
@@ -67,25 +67,18 @@ MD_INLINE vreal3 arm(const terms *w, int from, int to)
 MD_INLINE void push(terms *w, int atom, vreal3 force, vreal3 offset)
 {
     const vint place = place_of(w, atom);
-    const vreal3 scaled = vreal3_scale(vreal_all(w->scale), force);
-    if (w->measure)
+    vreal3 scaled = vreal3_scale(w->scale, force);
+    if (RARELY(w->measure))
         vtensor_add_outer(&w->virial, vreal3_scale(vreal_keep(w->active, vreal_all(1)), force), offset);
-    const vint narrow =
-        vreal_less(vreal_abs(scaled.x) + vreal_abs(scaled.y) + vreal_abs(scaled.z), vreal_all(NARROW_LIMIT));
+    if (RARELY(thread_any(lanes_are_narrow(scaled) == 0)))
+        scaled = divert_wide(w->atoms, vint_gather_shared(w->memory->slot, place), scaled);
     const vfixed x = vreal_round(scaled.x), y = vreal_round(scaled.y), z = vreal_round(scaled.z);
     FOR_LANES (l)
-        if (LANE(w->active & narrow, l)) {
+        if (LANE(w->active, l)) {
             TEAM_ADD(&w->memory->force[0][LANE(place, l)], LANE(x, l));
             TEAM_ADD(&w->memory->force[1][LANE(place, l)], LANE(y, l));
             TEAM_ADD(&w->memory->force[2][LANE(place, l)], LANE(z, l));
         }
-    if (RARELY(wave_any(w->active & (narrow == 0)))) {
-        NO_UNROLL
-        FOR_LANES (l)
-            if (LANE(w->active & (narrow == 0), l))
-                force_add_wide(w->atoms, w->memory->slot[LANE(place, l)],
-                               real3_of(LANE(scaled.x, l), LANE(scaled.y, l), LANE(scaled.z, l)));
-    }
 }
 
 MD_INLINE vreal3 opposite(vreal3 v)
@@ -95,7 +88,7 @@ MD_INLINE vreal3 opposite(vreal3 v)
 
 MD_INLINE void add_energy(const terms *w, vreal which, vreal energy)
 {
-    if (w->measure) {
+    if (RARELY(w->measure)) {
         NO_UNROLL
         FOR_LANES (l)
             if (LANE(w->active, l))
@@ -302,22 +295,36 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
     add_energy(w, vreal_all(MD_E_POSITION_RESTRAINT), energy);
 }
 
-MD_INLINE void block_terms(terms *w, const md_bonded_view *bonded, const md_pair_view *pairs,
-                           const GLOBAL md_bonded_block *block, md_term_kind kind, real mesh_share)
+typedef struct {
+    vint places, row, second_places;
+} records;
+
+MD_INLINE records load_records(const md_bonded_view *bonded, md_bonded_block block, int first)
 {
-    const int records = kind == MD_TERM_CMAP ? 2 : 1, end = block->first_term[kind + 1];
-    w->rows = REAL4S(bonded->rows[kind]);
-    for (int first = block->first_term[kind]; first < end; first += records * LANES) {
-        vint second_places = {0};
-        w->active = first + records * lane_numbers() < end;
-        FOR_LANES (l) {
-            const int index = md_min(first + records * l, end - records);
-            const md_int2 term = bonded->term[index];
-            LANE(w->places, l) = term.x, LANE(w->row, l) = term.y;
-            if (kind == MD_TERM_CMAP)
-                LANE(second_places, l) = bonded->term[index + 1].x;
-        }
-        switch (kind) {
+    const int size = block.kind == MD_TERM_CMAP ? 2 : 1;
+    records r = {0};
+    FOR_LANES (l) {
+        const GLOBAL md_int2 *at =
+            bonded->term + block.first_term + size * md_min(first + l, block.terms - 1);
+        const md_int2 term = at[0];
+        LANE(r.places, l) = term.x, LANE(r.row, l) = term.y;
+        if (size == 2)
+            LANE(r.second_places, l) = at[1].x;
+    }
+    return r;
+}
+
+MD_INLINE void block_terms(terms *w, const md_bonded_view *bonded, const md_pair_view *pairs,
+                           md_bonded_block block, records next, real scale, real mesh_share)
+{
+    NO_UNROLL
+    for (int first = 0; first < block.terms; first += LANES) {
+        const vint second_places = next.second_places;
+        w->places = next.places, w->row = next.row;
+        w->active = first + lane_numbers() < block.terms;
+        w->scale = vreal_keep(w->active, vreal_all(scale));
+        next = load_records(bonded, block, first + LANES);
+        switch ((md_term_kind)block.kind) {
         case MD_TERM_BOND:
             bond_terms(w);
             break;
@@ -342,6 +349,31 @@ MD_INLINE void block_terms(terms *w, const md_bonded_view *bonded, const md_pair
     }
 }
 
+/* Each thread's loads come before its stores, so that they wait together. */
+MD_INLINE void stage_atoms(terms *w, const GLOBAL int32_t *block_atom, int count)
+{
+    enum { EACH = MD_ON_GPU ? MD_BLOCK_ATOMS / LANES : 1 };
+    for (int first = thread_in_wave(); first < count; first += EACH * WAVE_THREADS) {
+        int atom[EACH], slot[EACH];
+        md_vec position[EACH];
+        UNROLL
+        for (int k = 0; k < EACH; k++)
+            atom[k] = block_atom[md_min(first + k * WAVE_THREADS, count - 1)];
+        UNROLL
+        for (int k = 0; k < EACH; k++)
+            position[k] = vec_load(&w->atoms->position[atom[k]]), slot[k] = w->atoms->slot[atom[k]];
+        UNROLL
+        for (int k = 0; k < EACH; k++) {
+            const int place = first + k * WAVE_THREADS;
+            UNROLL
+            for (int axis = 0; axis < 3; axis++)
+                w->memory->position[axis][place] = position[k].at[axis], w->memory->force[axis][place] = 0;
+            w->memory->slot[place] = slot[k];
+        }
+    }
+    wave_barrier();
+}
+
 /* Phase. `kinds` has a bit for each md_term_kind to evaluate. */
 MD_INLINE void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded,
                              const md_pair_view *pairs, team t, team sharers, md_weights weights,
@@ -352,25 +384,18 @@ MD_INLINE void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bo
     const real mesh_share =
         pairs->coulomb.form == MD_COULOMB_EWALD && pair_weight ? (real)weights.mesh / (real)pair_weight : 1;
     FOR_WAVE_ITEMS (sharers, b, bonded->blocks) {
-        const GLOBAL md_bonded_block *block = &bonded->block[b];
-        terms w = {.atoms = atoms, .memory = wave_memory(t), .measure = measure, .sums = sums};
-        const int count = block->atoms;
-        FOR_IN_WAVE (place, count) {
-            const int atom = bonded->block_atom[block->first_atom + place];
-            UNROLL
-            for (int axis = 0; axis < 3; axis++) {
-                w.memory->position[axis][place] = atoms->position[atom].at[axis];
-                w.memory->force[axis][place] = 0;
-            }
-            w.memory->slot[place] = atoms->slot[atom];
-        }
-        wave_barrier();
-        UNROLL
-        for (int kind = 0; kind < MD_TERM_KINDS; kind++) {
-            w.scale = FORCE_SCALE * (real)(kind == MD_TERM_PAIR ? pair_weight : weights.bonded);
-            if (kinds >> kind & 1 && w.scale != 0)
-                block_terms(&w, bonded, pairs, block, (md_term_kind)kind, mesh_share);
-        }
+        const md_bonded_block block = bonded->block[b];
+        const int count = block.atoms, weight = block.kind == MD_TERM_PAIR ? pair_weight : weights.bonded;
+        if (!(kinds >> block.kind & 1) || !weight)
+            continue;
+        terms w = {.atoms = atoms,
+                   .memory = wave_memory(t),
+                   .rows = REAL4S(bonded->rows[block.kind]),
+                   .measure = measure,
+                   .sums = sums};
+        const records first = load_records(bonded, block, 0);
+        stage_atoms(&w, bonded->block_atom + block.first_atom, count);
+        block_terms(&w, bonded, pairs, block, first, FORCE_SCALE * (real)weight, mesh_share);
         wave_barrier();
         FOR_IN_WAVE (place, count)
             force_add_fixed(atoms, t, w.memory->slot[place], w.memory->force[0][place],

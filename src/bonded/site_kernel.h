@@ -88,9 +88,9 @@ MD_INLINE void add_to_parent(const md_atom_view *atoms, int parent, md_vec force
         force_add_wide(atoms, slot, scaled);
         return;
     }
-    ATOMIC(fetch_add, force_word(atoms, 0, slot, 0), round_to_fixed(scaled.x));
-    ATOMIC(fetch_add, force_word(atoms, 0, slot, 1), round_to_fixed(scaled.y));
-    ATOMIC(fetch_add, force_word(atoms, 0, slot, 2), round_to_fixed(scaled.z));
+    DEVICE_ADD(force_word(atoms, 0, slot, 0), round_to_fixed(scaled.x));
+    DEVICE_ADD(force_word(atoms, 0, slot, 1), round_to_fixed(scaled.y));
+    DEVICE_ADD(force_word(atoms, 0, slot, 2), round_to_fixed(scaled.z));
 }
 
 /* Phase. */

@@ -1,7 +1,7 @@
 /* view.h: bonded terms and virtual sites as kernels see them.
  *
- * Terms come in blocks that touch few atoms. A wave loads a block's atoms once, sums their forces in team
- * memory, and adds each to its slot once. */
+ * Terms come in blocks of one kind that touch few atoms. A wave loads a block's atoms once, sums their forces
+ * in team memory, and adds each to its slot once. */
 #ifndef ANYMD_BONDED_VIEW_H
 #define ANYMD_BONDED_VIEW_H
 
@@ -23,9 +23,10 @@ typedef enum {
     MD_TERM_KINDS
 } md_term_kind;
 
-typedef struct {
-    int32_t first_atom, atoms;
-    int32_t first_term[MD_TERM_KINDS + 1];
+typedef struct __attribute__((aligned(16))) {
+    int32_t first_atom, first_term;
+    int16_t atoms, kind;
+    int32_t terms;
 } md_bonded_block;
 
 typedef struct {

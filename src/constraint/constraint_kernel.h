@@ -55,40 +55,58 @@ MD_INLINE void settle(const GLOBAL md_group_type *type, const md_vec arm[], md_v
     move[2] = md_vec_step(md_vec_step(md_vec_step(md_vec_sub(center, arm[2]), -xb, u), yc, v), zc, z);
 }
 
-/* One SHAKE correction; true if the constraint already held. */
-MD_INLINE bool shake_pair(const GLOBAL md_group_type *type, double length2, int a, int b, md_vec old,
-                          md_vec move[])
+/* One constraint while SHAKE works on it. Only the corrections are in the working precision. */
+typedef struct {
+    real3 old, now;
+    real miss; /* the squared length wanted, less that of `now` */
+} spoke;
+
+/* Element 0 joins members 1 and 2. */
+MD_INLINE bool shake(const GLOBAL md_group_type *type, const md_vec arm[], md_vec move[])
 {
-    const md_vec now = md_vec_add(old, md_vec_sub(move[b], move[a]));
-    const double miss = length2 - md_vec_dot(now, now), wa = type->inverse_mass[a],
-                 wb = type->inverse_mass[b];
-    const double pull = miss * double_inverse(2 * (wa + wb) * md_vec_dot(old, now));
-    move[a] = md_vec_step(move[a], -pull * wa, old);
-    move[b] = md_vec_step(move[b], pull * wb, old);
-    return __builtin_fabs(miss) < (IS_DOUBLE ? 1e-12 : 1e-7) * length2;
+    enum { MOST_ROUNDS = 1000 };
+    spoke spokes[MD_GROUP_ATOMS];
+    real3 shift[MD_GROUP_ATOMS];
+    real w[MD_GROUP_ATOMS];
+    unsigned present = 0;
+    FOR_MEMBERS (m, MD_GROUP_ATOMS) {
+        const int a = m ? 0 : 1, b = m ? m : 2;
+        const md_vec old = md_vec_sub(arm[b], arm[a]), now = md_vec_add(old, md_vec_sub(move[b], move[a]));
+        spokes[m] =
+            (spoke){vec_narrow(old), vec_narrow(now), (real)(type->length2[m] - md_vec_dot(now, now))};
+        shift[m] = real3_of(0, 0, 0);
+        w[m] = (real)type->inverse_mass[m];
+        present |= (unsigned)(type->length2[m] > 0) << m;
+    }
+    bool held = false;
+    for (int round = 0; !held && round < MOST_ROUNDS; round++) {
+        held = true;
+        FOR_MEMBERS (m, MD_GROUP_ATOMS) {
+            if (!(present >> m & 1))
+                continue;
+            const int a = m ? 0 : 1, b = m ? m : 2;
+            const real3 change = real3_sub(shift[b], shift[a]), now = real3_add(spokes[m].now, change);
+            const real miss = spokes[m].miss - real3_dot(change, real3_add(spokes[m].now, now));
+            const real root = real_rsqrt(2 * (w[a] + w[b]) * real3_dot(spokes[m].old, now)),
+                       pull = miss * root * root;
+            shift[a] = real3_step(shift[a], -pull * w[a], spokes[m].old);
+            shift[b] = real3_step(shift[b], pull * w[b], spokes[m].old);
+            held &= real_abs(miss) < (real)(IS_DOUBLE ? 1e-12 : 1e-7) * (1 + 8 * real_abs(spokes[m].miss));
+        }
+    }
+    FOR_MEMBERS (m, type->size)
+        move[m] = md_vec_add(move[m], md_vec_of(shift[m].x, shift[m].y, shift[m].z));
+    return held;
 }
 
 /* Changes each member's move by forces along the old bonds, so that the constraints hold after it. A failure
- * leaves the first move not a number. */
+ * leaves the first move not a number. Absent members' elements must be initialised. */
 MD_INLINE void constrain_moves(const GLOBAL md_group_type *type, bool water, const md_vec arm[],
                                md_vec move[])
 {
-    enum { MOST_ROUNDS = 1000 };
-    if (water) {
+    if (water)
         settle(type, arm, move);
-        return;
-    }
-    bool held = type->kind != MD_GROUP_STAR;
-    for (int round = 0; !held && round < MOST_ROUNDS; round++) {
-        held = true;
-        FOR_MEMBERS (m, type->size) {
-            const double length2 = type->length2[m];
-            if (length2 > 0)
-                held &= m ? shake_pair(type, length2, 0, m, arm[m], move)
-                          : shake_pair(type, length2, 1, 2, md_vec_sub(arm[2], arm[1]), move);
-        }
-    }
-    if (!held)
+    else if (type->kind == MD_GROUP_STAR && !shake(type, arm, move))
         move[0].x = __builtin_nan("");
 }
 

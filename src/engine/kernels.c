@@ -30,14 +30,14 @@ MD_INLINE tally tally_start(md_sum *sums, int count, const md_job *job)
     return (tally){sums, job->sum_scale, MD_W_TOO_LARGE};
 }
 
-MD_INLINE dealer start_dealing(team t, int items, int first_home, SHARED int32_t *taken,
-                               GLOBAL md_counter *queues)
-{
-    if (thread_in_team() == 0)
-        *taken = 0;
-    team_barrier();
-    return dealer_start(t, items, first_home, taken, queues);
-}
+/* What a team knows about the job's progress. It stays in team memory, where it ties up no registers. */
+typedef struct {
+    md_cursor at;
+    uint32_t goal; /* of the main barrier */
+    int64_t began;
+    dealer deal;
+    int32_t mesh_seen;
+} progress;
 
 /* Overlapped, a few teams transform the mesh while the rest are at work on bonds and pairs; they then join
  * in. */
@@ -48,31 +48,19 @@ MD_INLINE void mesh_parts(const md_view *v, team t, uint32_t parts, bool overlap
     if (parts & MD_PHASE(SPREAD))
         spread_charges(&v->atoms, &v->list, &v->mesh, t);
     if (overlap)
-        team_arrive(&control->spread_done);
-    if (t.index >= few.count)
-        return;
-    if (overlap)
-        team_wait(&control->spread_done, t.count, &control->barrier);
-    if (parts & MD_PHASE(TRANSFORM))
-        transform_planes(&v->mesh, few);
-    if (overlap) {
-        team_arrive(&control->transform_round);
-        team_wait(&control->transform_round, few.count, &control->barrier);
+        team_arrive(&control->spread_done, t.index < few.count ? t.count : 0, &control->barrier);
+    NO_UNROLL
+    for (int stage = MESH_TRANSFORM; t.index < few.count && stage <= MESH_RESTORE; stage++) {
+        if (parts & MD_PHASE(TRANSFORM) << stage)
+            transform_mesh(&v->mesh, few, (mesh_stage)stage, measure, sums);
+        if (overlap)
+            team_arrive(&control->transform_round, stage < MESH_RESTORE ? (stage + 1) * few.count : 0,
+                        &control->barrier);
     }
-    if (parts & MD_PHASE(SOLVE))
-        solve_lines(&v->mesh, few, measure, sums);
-    if (overlap) {
-        team_arrive(&control->transform_round);
-        team_wait(&control->transform_round, 2 * few.count, &control->barrier);
-    }
-    if (parts & MD_PHASE(RESTORE))
-        restore_planes(&v->mesh, few);
-    if (overlap)
-        team_arrive(&control->mesh_done);
 }
 
 /* Gathering comes last in the same queue as the pairs, so that it fills the gaps that they leave. */
-MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, md_cursor at, SHARED int32_t *taken,
+MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, md_cursor at, SHARED progress *own,
                            tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
@@ -88,23 +76,21 @@ MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, md_curso
     const int busy = overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
     const int slots = control->slots, clusters = parts & MD_PHASE(PAIRS) ? slots / MD_CLUSTER : 0;
     const int gathers = parts & MD_PHASE(GATHER) ? md_divide_up(slots, GATHER_SLOTS) : 0;
-    const dealer deal = start_dealing(
-        t,
-        clusters  ? clusters
-        : overlap ? 0
-                  : gathers,
-        busy, taken, at.phase == MD_PHASE_GATHER ? control->gather_queues : control->pair_queues);
+    SHARED dealer *deal = &own->deal;
+    own->mesh_seen = 0;
+    dealer_start(deal, t, clusters ? clusters : gathers, busy,
+                 at.phase == MD_PHASE_GATHER ? control->gather_queues : control->pair_queues);
     if (parts & MD_PHASE(BONDED) && t.index >= busy)
         bonded_forces(&v->atoms, &v->bonded, &v->pairs, t, (team){t.index - busy, t.count - busy, t.memory},
                       weights, job->term_kinds, measure, sums);
     if (!clusters && !gathers)
         return;
-    int item = clusters ? pair_forces(&v->atoms, &v->list, &v->pairs, t, &deal, weights, measure, sums)
-                        : dealer_share(dealer_draw(&deal));
+    int item = clusters ? pair_forces(&v->atoms, &v->list, &v->pairs, t, deal, weights, measure, sums)
+                        : dealer_share(dealer_draw(deal));
     if (overlap && item < clusters + gathers)
-        wave_wait(&control->mesh_done, v->mesh.transform_teams, &control->barrier);
+        wave_wait(&control->transform_round, 3 * v->mesh.transform_teams, &control->barrier, &own->mesh_seen);
     while (item < clusters + gathers) {
-        const int drawn = dealer_draw(&deal);
+        const int drawn = dealer_draw(deal);
         gather_forces(&v->atoms, &v->mesh, t, (item - clusters) * GATHER_SLOTS, slots, weights.mesh);
         item = dealer_share(drawn);
     }
@@ -115,12 +101,12 @@ MD_INLINE void reset_force_counters(GLOBAL md_control *control, team t)
     queues_reset(t, control->pair_queues);
     queues_reset(t, control->gather_queues);
     if (first_thread(t))
-        control->spread_done.word = control->transform_round.word = control->mesh_done.word = 0;
+        control->spread_done.word = control->transform_round.word = 0;
 }
 
-MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, md_cursor at)
+MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
 {
-    TEAM_VARIABLE int32_t taken;
+    const md_cursor at = own->at;
     const md_atom_view *atoms = &v->atoms;
     GLOBAL md_control *control = atoms->control;
     const bool last = job->measure && at.round + 1 == job->rounds;
@@ -164,8 +150,8 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, md_cursor 
         sort_pack(atoms, &v->list, t);
         break;
     case MD_PHASE_SEARCH:
-        search_pairs(atoms, &v->list, t,
-                     start_dealing(t, control->slots / MD_CLUSTER, 0, &taken, control->search_queues));
+        dealer_start(&own->deal, t, control->slots / MD_CLUSTER, 0, control->search_queues);
+        search_pairs(atoms, &v->list, t, &own->deal);
         break;
     case MD_PHASE_COLLECT:
         collect_forces(atoms, t);
@@ -186,7 +172,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, md_cursor 
         export_forces(atoms, t);
         break;
     default:
-        force_parts(v, job, t, at, &taken, sums);
+        force_parts(v, job, t, at, own, sums);
     }
     GLOBAL md_sum *total = sums_forces                    ? control->force_sums
                            : at.phase == MD_PHASE_OBSERVE ? control->motion_sums
@@ -196,28 +182,50 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, md_cursor 
         sums_reduce(&mine[s], &total[s]);
 }
 
-MD_INLINE void run_job(const md_view *v, const md_job *job, team t)
+/* One thread waits for the other teams and sets what comes next. A flag may change again in the next phase
+ * before a slow team reads it, so md_job_next acts on each only after the last of the phases that raise it.
+ */
+MD_INLINE void finish_phase(GLOBAL md_control *control, const md_job *job, team t, SHARED progress *own)
 {
-    GLOBAL md_control *control = v->atoms.control;
-    uint32_t goal = job->arrivals + t.count;
-    md_cursor at = job->start, done = {-1, 0};
-    if (!job->one_phase && teams_gather(&control->barrier, goal) & MD_FLAG_STALLED)
-        at.phase = MD_PHASE_END;
-    int64_t began = first_thread(t) ? clock_nanoseconds() : 0;
-    while (at.phase != MD_PHASE_END) {
-        run_phase(constants_afresh(v), job, team_afresh(t), at);
-        done = at;
-        if (job->one_phase)
-            break;
-        at = md_job_next(job, done, teams_barrier(&control->barrier, goal += t.count));
-        if (first_thread(t)) {
-            const int64_t now = clock_nanoseconds();
-            ATOMIC(fetch_add, &control->nanoseconds[done.phase], now - began);
-            began = now;
-        }
+    const md_cursor done = own->at;
+    md_cursor next = {MD_PHASE_END, done.round};
+    if (!job->one_phase) {
+        thread_arrive(&control->barrier);
+        const uint32_t goal = own->goal += t.count;
+        next = md_job_next(job, done, 0);
+        const unsigned flags = thread_wait(&control->barrier, goal, &control->barrier, false);
+        if (flags)
+            next = md_job_next(job, done, flags);
     }
-    if (first_thread(t))
-        control->last = done;
+    own->at = next;
+    if (t.index == 0) {
+        const int64_t now = clock_nanoseconds();
+        DEVICE_ADD(&control->nanoseconds[done.phase], job->one_phase ? 0 : now - own->began);
+        own->began = now;
+        if (next.phase == MD_PHASE_END)
+            control->last = done;
+    }
+}
+
+MD_INLINE void run_job(const md_view *view, const md_job *job, team whole)
+{
+    TEAM_VARIABLE progress own;
+    if (thread_in_team() == 0) {
+        GLOBAL md_control *control = view->atoms.control;
+        own.goal = job->arrivals + whole.count;
+        const bool stalled = !job->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
+        own.at = stalled ? (md_cursor){MD_PHASE_END, 0} : job->start;
+        own.began = clock_nanoseconds();
+        if (stalled)
+            control->last.phase = -1;
+    }
+    for (team_barrier(); own.at.phase != MD_PHASE_END; team_barrier()) {
+        const md_view *v = constants_afresh(view);
+        run_phase(v, job, team_afresh(whole), &own);
+        team_barrier();
+        if (thread_in_team() == 0)
+            finish_phase(v->atoms.control, job, team_afresh(whole), &own);
+    }
 }
 
 /* The host, and offload devices that are CPUs: each thread is a team. */

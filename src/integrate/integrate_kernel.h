@@ -64,22 +64,46 @@ MD_INLINE void add_langevin(const md_atom_view *atoms, const md_motion_view *mot
     }
 }
 
+/* Latency decides this phase, so loads are grouped and none waits behind a branch: absent members repeat the
+ * last. */
 MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *motion, md_int2 record,
                              bool water, int64_t step, bool wide_used)
 {
-    const group g = load_group(atoms, record, water);
-    const md_image image = atoms->image[g.first];
+    const int most = water ? 3 : MD_GROUP_ATOMS;
+    group g = {.type = &atoms->group_type[record.y], .first = record.x, .water = water};
+    g.size = water ? 3 : g.type->size;
     int slot[MD_GROUP_ATOMS];
+    narrow_force force[MD_GROUP_ATOMS];
     md_vec move[MD_GROUP_ATOMS];
-    FOR_MEMBERS (m, g.size) {
-        slot[m] = atoms->slot[g.first + m];
-        move[m] = vec_load(&atoms->velocity[g.first + m]);
+    FOR_MEMBERS (m, most)
+        slot[m] = atoms->slot[g.first + md_min(m, g.size - 1)];
+    FOR_MEMBERS (m, most) {
+        move[m] = vec_load(&atoms->velocity[g.first + md_min(m, g.size - 1)]);
+        g.arm[m] = vec_load(&atoms->position[g.first + md_min(m, g.size - 1)]);
     }
-    FOR_MEMBERS (m, g.size)
-        move[m] = md_vec_scale(motion->timestep,
-                               kicked(motion, &g, m, move[m], force_read(atoms, slot[m], wide_used), 1));
-    FOR_MEMBERS (m, g.size)
-        force_clear(atoms, slot[m], wide_used);
+    FOR_MEMBERS (m, most)
+        force[m] = force_load(atoms, slot[m]);
+    g.lead = g.arm[0];
+    bool suspect = false;
+    FOR_MEMBERS (m, most) {
+        const double kick = motion->kick * g.type->inverse_mass[m];
+        suspect |= (kick > 0) & force_is_suspect(force[m]);
+        g.arm[m] = md_vec_sub(g.arm[m], g.lead);
+        move[m] = md_vec_scale(motion->timestep, md_vec_step(move[m], kick, force_value(force[m])));
+    }
+    if (RARELY(wide_used)) {
+        FOR_MEMBERS (m, g.size) {
+            move[m] = md_vec_step(move[m], motion->timestep * motion->kick * g.type->inverse_mass[m],
+                                  wide_force_value(atoms, slot[m]));
+            force_clear(atoms, slot[m], true);
+        }
+    }
+    const md_image image = atoms->image[g.first];
+    FOR_MEMBERS (m, g.size) {
+        force_clear(atoms, slot[m], false);
+        prefetch(REAL4S(atoms->anchor) + g.first + m);
+    }
+    prefetch(REALS(atoms->charge) + g.first);
     NO_UNROLL
     for (int pass = 0; pass <= motion->langevin; pass++) {
         if (pass)
@@ -89,16 +113,15 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
     /* All loads come before the first store, which the compiler could not move them past. */
     real4 anchor[MD_GROUP_ATOMS];
     real charge[MD_GROUP_ATOMS];
-    FOR_MEMBERS (m, g.size)
-        anchor[m] = REAL4S(atoms->anchor)[g.first + m], charge[m] = REALS(atoms->charge)[g.first + m];
+    FOR_MEMBERS (m, most) {
+        anchor[m] = REAL4S(atoms->anchor)[g.first + md_min(m, g.size - 1)];
+        charge[m] = REALS(atoms->charge)[g.first + md_min(m, g.size - 1)];
+    }
     const md_vec center = image_center(atoms, image);
     bool moved = false;
     FOR_MEMBERS (m, g.size) {
         const int atom = g.first + m;
-        if (RARELY(!is_sane(move[m]))) {
-            report_blow_up(atoms, atom);
-            continue;
-        }
+        suspect |= !is_sane(move[m]);
         if (!water && g.type->inverse_mass[m] == 0)
             continue;
         const md_vec position = md_vec_add(g.lead, md_vec_add(g.arm[m], move[m]));
@@ -109,6 +132,8 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
         vec_store(&atoms->velocity[atom], velocity);
         moved |= publish_position(atoms, slot[m], anchor[m], charge[m], md_vec_sub(position, center));
     }
+    if (RARELY(suspect))
+        report_blow_up(atoms, g.first);
     return moved;
 }
 
@@ -117,11 +142,17 @@ MD_INLINE void advance_groups(const md_atom_view *atoms, const md_motion_view *m
 {
     const bool wide_used = atoms->control->wide_used;
     vint moved = {0};
-    FOR_ITEMS (t, g, atoms->groups) {
-        const md_int2 record = atoms->group[g];
-        LANE(moved, 0) |= is_water(atoms, record)
-                              ? advance_group(atoms, motion, record, true, step, wide_used)
-                              : advance_group(atoms, motion, record, false, step, wide_used);
+    /* Waters begin at a whole wave, so that no wave takes both paths. */
+    const int others = md_round_up(atoms->first_water, WAVE_THREADS),
+              waters = atoms->groups - atoms->first_water;
+    FOR_ITEMS (t, item, others + waters) {
+        if (item >= others) {
+            const md_int2 record = {atoms->count - 3 * (others + waters - item),
+                                    atoms->group[atoms->first_water + item - others].y};
+            LANE(moved, 0) |= advance_group(atoms, motion, record, true, step, wide_used);
+        } else if (item < atoms->first_water) {
+            LANE(moved, 0) |= advance_group(atoms, motion, atoms->group[item], false, step, wide_used);
+        }
     }
     if (wave_any(moved) && thread_in_wave() == 0)
         flag_raise(&atoms->control->barrier, MD_FLAG_MOVED);
@@ -152,7 +183,7 @@ MD_INLINE void stagger_velocities(const md_atom_view *atoms, const md_motion_vie
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];
         const group g = load_group(atoms, record, false);
-        md_vec move[MD_GROUP_ATOMS];
+        md_vec move[MD_GROUP_ATOMS] = {{{0}}};
         FOR_MEMBERS (m, g.size) {
             const md_vec force = force_read(atoms, atoms->slot[g.first + m], wide_used);
             move[m] =

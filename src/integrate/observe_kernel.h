@@ -45,7 +45,7 @@ MD_INLINE void tally_leverage(const md_atom_view *atoms, const group *g, const m
 MD_INLINE void tally_motion(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
                             bool water, md_vec force[], tally sums)
 {
-    md_vec move[MD_GROUP_ATOMS];
+    md_vec move[MD_GROUP_ATOMS] = {{{0}}};
     FOR_MEMBERS (m, g->size) {
         move[m] = md_vec_scale(motion->timestep,
                                kicked(motion, g, m, vec_load(&atoms->velocity[g->first + m]), force[m], 1));

@@ -240,7 +240,7 @@ MD_INLINE void tally_cluster(pair_cluster *c, tally sums)
     tally_add(sums, MD_W_ENERGY + MD_E_COULOMB, thread_total(c->coulomb_energy));
 }
 
-MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, const dealer *deal, int clusters,
+MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED dealer *deal, int clusters,
                             tally sums)
 {
     UNROLL
@@ -265,7 +265,7 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, const de
 
 /* Phase. Returns the first item that this wave drew past the last cluster. */
 MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, const md_pair_view *pairs,
-                          team t, const dealer *deal, md_weights weights, bool measure, tally sums)
+                          team t, SHARED dealer *deal, md_weights weights, bool measure, tally sums)
 {
     const real mesh_share =
         pairs->coulomb.form == MD_COULOMB_EWALD ? (real)weights.mesh / (real)weights.pair : 1;

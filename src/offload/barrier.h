@@ -1,6 +1,6 @@
 /* barrier.h: waiting across teams inside one region.
  *
- * OpenMP does not promise that teams run together, so a region first proves it with teams_gather, and every
+ * OpenMP does not promise that teams run together, so a region first proves it with thread_gather, and every
  * wait is bounded. A counter's high half counts arrivals and only grows; its low half holds MD_FLAG bits. */
 #ifndef ANYMD_OFFLOAD_BARRIER_H
 #define ANYMD_OFFLOAD_BARRIER_H
@@ -39,123 +39,110 @@ MD_INLINE void flag_lower(GLOBAL md_counter *counter, unsigned flag)
 #define GATHER_PATIENCE 250000000LL /* ns */
 #define WAIT_PATIENCE 120000000000LL
 
-MD_INLINE void device_fence(void)
-{
-#ifdef __NVPTX__
-    __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
-#else
-    __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent");
-#endif
-}
-
 MD_INLINE bool counter_reached(uint64_t word, uint32_t goal)
 {
     return (int32_t)(counter_arrivals(word) - goal) >= 0;
 }
 
-/* The whole team announces that its writes are done. */
-MD_INLINE void team_arrive(GLOBAL md_counter *counter)
+MD_INLINE uint64_t counter_acquire(GLOBAL md_counter *counter)
 {
-    team_barrier();
-    if (thread_in_team() == 0) {
-        device_fence();
-        ATOMIC(fetch_add, &counter->word, ONE_ARRIVAL);
-    }
-}
-
-/* One thread waits. When its patience ends, it raises MD_FLAG_STALLED on `flags`, which ends all waits. */
-MD_INLINE uint64_t thread_wait(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_counter *flags)
-{
-    uint64_t word = counter_read(counter);
-    int64_t since = 0;
-    for (unsigned polls = 1; !counter_reached(word, goal); polls++) {
-        if (RARELY(polls % 4096 == 0)) {
-            if (counter_read(flags) & MD_FLAG_STALLED)
-                return word | MD_FLAG_STALLED;
-            since = since ? since : clock_nanoseconds();
-            if (clock_nanoseconds() - since > WAIT_PATIENCE)
-                flag_raise(flags, MD_FLAG_STALLED);
-        }
-        word = counter_read(counter);
-    }
 #ifdef __NVPTX__
+    uint64_t word;
     __asm__ volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(&counter->word) : "memory");
-#else
-    device_fence();
-#endif
     return word;
+#else
+    return __scoped_atomic_load_n(&counter->word, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE);
+#endif
 }
 
-MD_INLINE void wave_wait(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_counter *flags)
+/* One thread, after a team barrier, announces that its team's writes are done. */
+MD_INLINE void thread_arrive(GLOBAL md_counter *counter)
 {
-    if (thread_in_wave() == 0)
-        thread_wait(counter, goal, flags);
-    wave_barrier();
+#ifdef __NVPTX__
+    __asm__ volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(&counter->word), "l"(ONE_ARRIVAL)
+                     : "memory");
+#else
+    __scoped_atomic_fetch_add(&counter->word, ONE_ARRIVAL, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
+#endif
 }
 
-MD_INLINE void team_wait(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_counter *flags)
+/* Returns the counter's flags. When its patience ends, it raises MD_FLAG_STALLED on `flags`, which ends all
+ * waits. Acquiring empties the team's cache, so `gently` does it only at the end. */
+MD_INLINE unsigned thread_wait(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_counter *flags,
+                               bool gently)
 {
-    if (thread_in_team() == 0)
-        thread_wait(counter, goal, flags);
-    team_barrier();
-}
-
-/* Every team waits for every other, and learns the flags. A flag may change again in the next phase before
- * a slow team reads it, so each is acted on only after the last of the phases that raise it. */
-MD_INLINE unsigned teams_barrier(GLOBAL md_counter *counter, uint32_t goal)
-{
-    TEAM_VARIABLE unsigned flags;
-    team_arrive(counter);
-    if (thread_in_team() == 0)
-        flags = (unsigned)thread_wait(counter, goal, counter);
-    team_barrier();
-    return flags;
+    for (int64_t since = 0;;) {
+        NO_UNROLL
+        for (int polls = 0; polls < 4096; polls++) {
+            const uint64_t word = gently ? counter_read(counter) : counter_acquire(counter);
+            if (counter_reached(word, goal))
+                return (unsigned)(gently ? counter_acquire(counter) : word);
+        }
+        if (counter_read(flags) & MD_FLAG_STALLED)
+            return MD_FLAG_STALLED;
+        since = since ? since : clock_nanoseconds();
+        if (clock_nanoseconds() - since > WAIT_PATIENCE)
+            flag_raise(flags, MD_FLAG_STALLED);
+    }
 }
 
 /* The first barrier of a region. Either all teams see MD_FLAG_STALLED or none does, because it is raised only
  * while some team has yet to arrive. */
-MD_INLINE unsigned teams_gather(GLOBAL md_counter *counter, uint32_t goal)
+MD_INLINE unsigned thread_gather(GLOBAL md_counter *counter, uint32_t goal)
 {
-    TEAM_VARIABLE unsigned flags;
-    if (thread_in_team() == 0) {
-        const int64_t since = clock_nanoseconds();
-        uint64_t word = ATOMIC(fetch_add, &counter->word, ONE_ARRIVAL) + ONE_ARRIVAL;
-        while (!counter_reached(word, goal) && !(word & MD_FLAG_STALLED)) {
-            if (clock_nanoseconds() - since > GATHER_PATIENCE)
-                __scoped_atomic_compare_exchange_n(&counter->word, &word, word | MD_FLAG_STALLED, false,
-                                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
-            word = counter_read(counter);
-        }
-        flags = (unsigned)word;
+    const int64_t since = clock_nanoseconds();
+    uint64_t word = ATOMIC(fetch_add, &counter->word, ONE_ARRIVAL) + ONE_ARRIVAL;
+    while (!counter_reached(word, goal) && !(word & MD_FLAG_STALLED)) {
+        if (clock_nanoseconds() - since > GATHER_PATIENCE)
+            __scoped_atomic_compare_exchange_n(&counter->word, &word, word | MD_FLAG_STALLED, false,
+                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+        word = counter_read(counter);
     }
-    team_barrier();
-    return flags;
+    return (unsigned)word;
 }
 #else
 /* Host teams are the threads of one parallel region, which always run together and never overlap phases. */
-MD_INLINE unsigned teams_barrier(md_counter *counter, uint32_t goal)
+MD_INLINE void thread_arrive(const md_counter *counter)
 {
-    (void)goal;
+    (void)counter;
 #pragma omp barrier
+}
+
+MD_INLINE unsigned thread_wait(md_counter *counter, uint32_t goal, const md_counter *flags, bool gently)
+{
+    (void)goal, (void)flags, (void)gently;
     return (unsigned)counter_read(counter);
 }
 
-MD_INLINE unsigned teams_gather(md_counter *counter, uint32_t goal)
+MD_INLINE unsigned thread_gather(md_counter *counter, uint32_t goal)
 {
-    return teams_barrier(counter, goal);
+    (void)goal;
+    return (unsigned)counter_read(counter);
 }
-
-MD_INLINE void team_arrive(md_counter *counter)
-{
-    teams_barrier(counter, 0);
-}
-
-MD_INLINE void team_wait(const md_counter *counter, uint32_t goal, const md_counter *flags)
-{
-    (void)counter, (void)goal, (void)flags;
-}
-
-#define wave_wait team_wait
 #endif
+
+/* The team arrives; if `goal` is not zero, it also waits for that many arrivals in all. */
+MD_INLINE void team_arrive(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_counter *flags)
+{
+    team_barrier();
+    if (thread_in_team() == 0) {
+        thread_arrive(counter);
+        if (goal)
+            thread_wait(counter, goal, flags, false);
+    }
+    if (goal)
+        team_barrier();
+}
+
+/* A wave waits while others of its team still work. `seen`, zero at first, spares the later ones. */
+MD_INLINE void wave_wait(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_counter *flags,
+                         volatile SHARED int32_t *seen)
+{
+    if (thread_in_wave() == 0 && !*seen) {
+        thread_wait(counter, goal, flags, true);
+        *seen = 1;
+    }
+    wave_barrier();
+}
 
 #endif

@@ -83,6 +83,26 @@ MD_INLINE real real_sqrt(real a)
 #include "offload/lanes_host.h"
 #endif
 
+/* Good to a few units in the last place. */
+MD_INLINE real real_rsqrt(real x)
+{
+#if MD_ON_GPU
+    return vreal_rsqrt(x);
+#else
+    return 1 / real_sqrt(x);
+#endif
+}
+
+/* a / b for 0 <= a < 2^20 and b > 0. A GPU has no integer divider. */
+MD_INLINE int small_quotient(int a, int b)
+{
+#ifdef __NVPTX__
+    return (int)__nvvm_div_approx_ftz_f((float)a + 0.5F, (float)b);
+#else
+    return a / b;
+#endif
+}
+
 typedef struct {
     vreal x, y, z;
 } vreal3;
@@ -134,6 +154,15 @@ MD_INLINE vint vint_gather_shared(const SHARED int32_t *table, vint index)
     FOR_LANES (l)
         LANE(value, l) = table[LANE(index, l)];
     return value;
+}
+
+MD_INLINE vreal4 vreal4_gather_shared(const SHARED real4 *table, vint index)
+{
+#if MD_ON_GPU
+    return table[index];
+#else
+    return vreal4_gather(table, index);
+#endif
 }
 
 MD_INLINE bool wave_any(vint mask)

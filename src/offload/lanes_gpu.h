@@ -12,9 +12,13 @@ typedef real4 vreal4;
 #define LANES 32
 typedef uint32_t lane_set;
 
-MD_INLINE vint lane_numbers(void)
+/* Volatile, so that the compiler works out no phase's indices before the loop over phases. */
+MD_INLINE int thread_in_team(void)
 {
-    return (vint)__nvvm_read_ptx_sreg_tid_x() & (LANES - 1);
+    unsigned thread;
+    __asm__ volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    __builtin_assume(thread < 1024);
+    return (int)thread;
 }
 
 MD_INLINE lane_set wave_ballot(vint mask)
@@ -67,9 +71,9 @@ MD_INLINE int32_t round_to_int32(float x)
 #define LANES __AMDGCN_WAVEFRONT_SIZE__
 typedef uint64_t lane_set;
 
-MD_INLINE vint lane_numbers(void)
+MD_INLINE int thread_in_team(void)
 {
-    return (vint)__builtin_amdgcn_workitem_id_x() & (LANES - 1);
+    return (int)__builtin_amdgcn_workitem_id_x();
 }
 
 MD_INLINE lane_set wave_ballot(vint mask)
@@ -88,7 +92,7 @@ MD_INLINE vint wave_shuffle(vint value, vint lane)
 
 MD_INLINE vint wave_swap(vint value, int distance)
 {
-    return wave_shuffle(value, lane_numbers() ^ distance);
+    return wave_shuffle(value, thread_in_team() ^ distance);
 }
 
 MD_INLINE void wave_barrier(void)
@@ -123,6 +127,16 @@ MD_INLINE int32_t round_to_int32(float x)
     return (int32_t)__builtin_rintf(x);
 }
 #endif
+
+MD_INLINE vint lane_numbers(void)
+{
+    return thread_in_team() & (LANES - 1);
+}
+
+MD_INLINE bool thread_any(vint mask)
+{
+    return mask != 0;
+}
 
 #define FOR_LANES(l) for (int l __attribute__((unused)) = lane_numbers(), once_ = 1; once_; once_ = 0)
 #define LANE(vector, l) (vector)
@@ -229,26 +243,36 @@ MD_INLINE int32_t wave_read(vint value, int lane)
 
 MD_INLINE vint lane_set_rank(lane_set set)
 {
+#ifdef __NVPTX__
+    return lane_set_count(set & __nvvm_read_ptx_sreg_lanemask_lt());
+#else
     return lane_set_count(set & (((lane_set)1 << lane_numbers()) - 1));
+#endif
 }
 
-MD_INLINE bool lane_set_has_this(lane_set set)
+MD_INLINE int wave_compact(SHARED int32_t *to, vint kept, vint value)
 {
-    return (set & (lane_set)1 << lane_numbers()) != 0;
-}
-
-MD_INLINE void wave_compact(SHARED int32_t *to, lane_set set, vint value)
-{
-    if (lane_set_has_this(set))
+    const lane_set set = wave_ballot(kept);
+    if (kept)
         to[lane_set_rank(set)] = value;
+    return lane_set_count(set);
 }
 
-MD_INLINE void wave_sort_out(GLOBAL int32_t *to, const int place[3], const lane_set set[3], vint value)
+MD_INLINE void wave_sort_out(GLOBAL int32_t *row, int length, int cursor[3], vint first, vint second,
+                             vint third, vint value)
 {
-    const bool first = lane_set_has_this(set[0]), second = lane_set_has_this(set[1]);
-    const lane_set own = first ? set[0] : second ? set[1] : set[2];
-    if (lane_set_has_this(own))
-        to[(uint32_t)((first ? place[0] : second ? place[1] : place[2]) + lane_set_rank(own))] = value;
+    const lane_set set[3] = {wave_ballot(first), wave_ballot(second), wave_ballot(third)};
+    const int rising = cursor[1];
+    cursor[0] -= lane_set_count(set[0]), cursor[1] += lane_set_count(set[1]),
+        cursor[2] -= lane_set_count(set[2]);
+    const uint32_t place = (first    ? cursor[0]
+                            : second ? rising
+                                     : cursor[2]) +
+                           lane_set_rank(first    ? set[0]
+                                         : second ? set[1]
+                                                  : set[2]);
+    if ((first | second | third) && place < (uint32_t)length)
+        row[place] = value;
 }
 
 MD_INLINE vreal wave_swap_real(vreal value, int distance)

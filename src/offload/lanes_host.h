@@ -23,6 +23,12 @@ typedef real vreal __attribute__((vector_size(LANES * sizeof(real))));
 typedef int32_t vint __attribute__((vector_size(LANES * sizeof(int32_t))));
 typedef fixed vfixed __attribute__((vector_size(LANES * sizeof(fixed))));
 typedef uint64_t lane_set;
+/* Unsigned, because fixed-point sums may wrap on the way to their total. */
+#if IS_DOUBLE
+typedef uint64_t fixed_quad __attribute__((vector_size(32), aligned(8)));
+#else
+typedef uint32_t fixed_quad __attribute__((vector_size(16), aligned(4)));
+#endif
 
 typedef struct {
     vreal x, y;
@@ -161,14 +167,72 @@ MD_INLINE vreal2 vreal2_gather_row(const real2 *table, uint32_t row, vint index)
     return value;
 }
 
+#if defined(WITH_AVX512) || defined(WITH_AVX2)
+#ifdef WITH_AVX512
+#define WIDE(operation) _mm512_##operation
+#else
+#define WIDE(operation) _mm256_##operation
+#endif
+
+/* Within each set of four lanes, rows become columns. */
+MD_INLINE void transpose_quads(vreal row[4])
+{
+    const vreal low01 = WIDE(unpacklo_ps)(row[0], row[1]), high01 = WIDE(unpackhi_ps)(row[0], row[1]);
+    const vreal low23 = WIDE(unpacklo_ps)(row[2], row[3]), high23 = WIDE(unpackhi_ps)(row[2], row[3]);
+    row[0] = WIDE(shuffle_ps)(low01, low23, 0x44), row[1] = WIDE(shuffle_ps)(low01, low23, 0xEE);
+    row[2] = WIDE(shuffle_ps)(high01, high23, 0x44), row[3] = WIDE(shuffle_ps)(high01, high23, 0xEE);
+}
+
+/* The items of lanes `first`, first + 4 and so on, side by side. */
+MD_INLINE vreal load_quads(const float *table, vint index, int first)
+{
+#define QUAD(k) _mm_load_ps(table + (size_t)4 * (uint32_t)index[first + 4 * (k)])
+#ifdef WITH_AVX512
+    return _mm512_insertf32x4(
+        _mm512_insertf32x4(_mm512_insertf32x4(_mm512_castps128_ps512(QUAD(0)), QUAD(1), 1), QUAD(2), 2),
+        QUAD(3), 3);
+#else
+    return _mm256_insertf128_ps(_mm256_castps128_ps256(QUAD(0)), QUAD(1), 1);
+#endif
+#undef QUAD
+}
+#endif
+
 MD_INLINE vreal4 vreal4_gather(const real4 *table, vint index)
 {
     vreal4 value = {{0}, {0}, {0}, {0}};
+#if defined(WITH_AVX512) || defined(WITH_AVX2)
+    vreal row[4];
+    UNROLL
+    for (int r = 0; r < 4; r++)
+        row[r] = load_quads((const float *)table, index, r);
+    transpose_quads(row);
+    value = (vreal4){row[0], row[1], row[2], row[3]};
+#else
     FOR_LANES (l) {
         const real4 item = table[index[l]];
         value.x[l] = item.x, value.y[l] = item.y, value.z[l] = item.z, value.w[l] = item.w;
     }
+#endif
     return value;
+}
+
+/* table[index] += (x, y, z, 0) for each lane in turn. */
+MD_INLINE void scatter_add_quads(fixed_quad *table, vint index, vfixed x, vfixed y, vfixed z)
+{
+#if defined(WITH_AVX512) || defined(WITH_AVX2)
+    union {
+        vreal row[4];
+        fixed_quad quad[4][LANES / 4];
+    } turned = {{(vreal)x, (vreal)y, (vreal)z, vreal_all(0)}};
+    transpose_quads(turned.row);
+    UNROLL
+    FOR_LANES (l)
+        table[(uint32_t)index[l]] += turned.quad[l % 4][l / 4];
+#else
+    FOR_LANES (l)
+        table[index[l]] += (fixed_quad){x[l], y[l], z[l], 0};
+#endif
 }
 
 MD_INLINE lane_set wave_ballot(vint mask)
@@ -215,19 +279,56 @@ MD_INLINE int lane_set_count(lane_set set)
     return __builtin_popcountll(set);
 }
 
-/* Stores the values of the set's lanes one after another. */
-MD_INLINE void wave_compact(int32_t *to, lane_set set, vint value)
+/* Whether the mask is set in any lane that this thread runs. */
+MD_INLINE bool thread_any(vint mask)
 {
-    for (; set; set &= set - 1)
-        *to++ = value[__builtin_ctzll(set)];
+    return wave_ballot(mask) != 0;
 }
 
-/* The same for three sets with no lane in common, each from its own place. */
-MD_INLINE void wave_sort_out(int32_t *to, const int place[3], const lane_set set[3], vint value)
+MD_INLINE int thread_in_team(void)
 {
+    return 0;
+}
+
+MD_INLINE void store_set(int32_t *to, lane_set set, vint value)
+{
+#ifdef WITH_AVX512
+    _mm512_mask_storeu_epi32(to, (__mmask16)((1U << lane_set_count(set)) - 1),
+                             _mm512_maskz_compress_epi32((__mmask16)set, (__m512i)value));
+#elif LANES == 8 && defined(__AVX2__)
+    const uint64_t lanes = _pext_u64(0x0706050403020100ULL, _pdep_u64(set, 0x0101010101010101ULL) * 0xFF);
+    const vint packed = wave_shuffle(value, (vint)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)lanes)));
+    const vint merged = vint_select(lane_numbers() < lane_set_count(set), packed, vint_load(to));
+    memcpy(to, &merged, sizeof merged);
+#else
+    for (; set; set &= set - 1)
+        *to++ = value[__builtin_ctzll(set)];
+#endif
+}
+
+/* Stores the kept lanes' values one after another, and says how many. A whole wave's room must follow `to`.
+ */
+MD_INLINE int wave_compact(int32_t *to, vint kept, vint value)
+{
+    const lane_set set = wave_ballot(kept);
+    store_set(to, set, value);
+    return lane_set_count(set);
+}
+
+/* Appends to three lists in one row; no lane is in two. The second grows up from its cursor and the others
+ * down. Cursors move on even where the row has no room, and a spare wave after its `length` takes the
+ * overhang. */
+MD_INLINE void wave_sort_out(int32_t *row, int length, int cursor[3], vint first, vint second, vint third,
+                             vint value)
+{
+    const lane_set set[3] = {wave_ballot(first), wave_ballot(second), wave_ballot(third)};
     UNROLL
-    for (int k = 0; k < 3; k++)
-        wave_compact(to + place[k], set[k], value);
+    for (int k = 0; k < 3; k++) {
+        const int count = lane_set_count(set[k]), place = k == 1 ? cursor[k] : cursor[k] - count;
+        cursor[k] += k == 1 ? count : -count;
+        if ((k || count) && place >= 0 && place <= length)
+            store_set(row + place, set[k], value);
+    }
 }
 
 /* Lane l gets the sum over all lanes of value[l / (LANES / 8)]. The values are used up. */

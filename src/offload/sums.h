@@ -71,7 +71,7 @@ OUT_OF_LINE void sums_reduce(const md_sum *mine, GLOBAL md_sum *total)
     for (int thread = 0; thread < TEAM_THREADS; thread++)
         sum_combine(&of_team, mine);
     FOR_IN_TEAM (w, MD_SUM_WORDS)
-        ATOMIC(fetch_add, &total->at[w], of_team.at[w]);
+        DEVICE_ADD(&total->at[w], of_team.at[w]);
 #else
     const int threads = omp_get_num_threads();
 #pragma omp for schedule(static, 1) reduction(fixed_point : total[ : 1])

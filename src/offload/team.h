@@ -41,10 +41,24 @@ typedef struct {
 #define ATOMIC_MAX(at, value) ATOMIC(fetch_max, at, value)
 
 #ifdef __NVPTX__
-MD_INLINE int thread_in_team(void)
+/* An atomic whose result is unused still keeps its wave waiting for the answer; a reduction does not. */
+MD_INLINE void device_add_32(GLOBAL void *at, int32_t value, bool wanted)
 {
-    return (int)__nvvm_read_ptx_sreg_tid_x();
+    __asm__ volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p red.relaxed.gpu.global.add.s32 [%0], %1; }" ::"l"(at),
+        "r"(value), "r"((int)wanted));
 }
+
+MD_INLINE void device_add_64(GLOBAL void *at, int64_t value, bool wanted)
+{
+    __asm__ volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p red.relaxed.gpu.global.add.u64 [%0], %1; }" ::"l"(at),
+        "l"(value), "r"((int)wanted));
+}
+
+#define DEVICE_ADD_IF(wanted, at, value)                                                                     \
+    (sizeof *(at) == 4 ? device_add_32(at, (int32_t)(value), wanted)                                         \
+                       : device_add_64(at, (int64_t)(value), wanted))
 
 MD_INLINE void team_barrier(void)
 {
@@ -58,11 +72,6 @@ MD_INLINE int64_t clock_nanoseconds(void)
     return (int64_t)now;
 }
 #else
-MD_INLINE int thread_in_team(void)
-{
-    return (int)__builtin_amdgcn_workitem_id_x();
-}
-
 MD_INLINE void team_barrier(void)
 {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
@@ -92,17 +101,17 @@ MD_INLINE void host_atomic_max(int32_t *at, int32_t value) // NOLINT(readability
         continue;
 }
 
-MD_INLINE int thread_in_team(void)
-{
-    return 0;
-}
-
 MD_INLINE void team_barrier(void)
 {
 }
 #endif
 
+/* Adds to an integer that other teams also add to, and does not wait. */
+#define DEVICE_ADD(at, value) DEVICE_ADD_IF(true, at, value)
+
 #ifndef __NVPTX__
+#define DEVICE_ADD_IF(wanted, at, value) ((wanted) ? (void)ATOMIC(fetch_add, at, value) : (void)0)
+
 MD_INLINE int64_t clock_nanoseconds(void)
 {
     return (int64_t)(omp_get_wtime() * 1e9);
@@ -115,6 +124,15 @@ MD_INLINE void team_add_row(SHARED fixed *row, int count, real scale, const real
     UNROLL
     for (int i = 0; i < count; i++)
         TEAM_ADD(row + i, round_to_fixed(scale * value[i]));
+}
+
+MD_INLINE void prefetch(const GLOBAL void *at)
+{
+#ifdef __NVPTX__
+    __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(at));
+#else
+    (void)at;
+#endif
 }
 
 MD_INLINE int thread_in_wave(void)
@@ -132,7 +150,7 @@ MD_INLINE int wave_in_team(void)
 MD_INLINE team team_afresh(team t)
 {
 #ifdef __NVPTX__
-    __asm__ volatile("" : "+r"(t.index), "+r"(t.count));
+    __asm__ volatile("mov.u32 %0, %%ctaid.x; mov.u32 %1, %%nctaid.x;" : "=r"(t.index), "=r"(t.count));
 #endif
     return t;
 }
@@ -189,34 +207,35 @@ MD_INLINE int share_start(int items, int index, int parts)
 /* Hands out items of uneven cost to waves. Teams from `first_home` on begin with a run of neighbouring items,
  * which share their cache; the rest are drawn from queues by whichever wave is free. */
 typedef struct {
-    int home_first, home_count, queued_first;
-    SHARED int32_t *taken;
-    GLOBAL md_counter *queue;
+    int32_t taken, home_first, home_count, queued_first;
+    GLOBAL md_counter *queues;
 } dealer;
 
-/* The team's `taken` and the MD_QUEUES queues must be zero. */
-MD_INLINE dealer dealer_start(team t, int items, int first_home, SHARED int32_t *taken,
-                              GLOBAL md_counter *queues)
+/* The team calls it together. The MD_QUEUES queues must be zero. */
+MD_INLINE void dealer_start(SHARED dealer *d, team t, int items, int first_home, GLOBAL md_counter *queues)
 {
-    const int run = (items - items / 4) / t.count;
-    return (dealer){.home_first = (t.index - first_home) * run,
-                    .home_count = t.index >= first_home ? run : 0,
-                    .queued_first = (t.count - first_home) * run + wave_in_team(),
-                    .taken = taken,
-                    .queue = queues + wave_in_team()};
+    if (thread_in_team() == 0) {
+        const int run = (items - items / 4) / t.count;
+        d->taken = 0;
+        d->home_first = (t.index - first_home) * run;
+        d->home_count = t.index >= first_home ? run : 0;
+        d->queued_first = (t.count - first_home) * run;
+        d->queues = queues;
+    }
+    team_barrier();
 }
 
 /* Valid in the wave's first thread only, so that the caller can do other work while it arrives. The items are
  * used up when it is past the last. */
-MD_INLINE int dealer_draw(const dealer *d)
+MD_INLINE int dealer_draw(SHARED dealer *d)
 {
     _Static_assert((int)TEAM_WAVES <= (int)MD_QUEUES, "each wave of a team has its own queue");
     if (thread_in_wave() != 0)
         return 0;
-    const int ticket = TEAM_ADD(d->taken, 1);
+    const int ticket = TEAM_ADD(&d->taken, 1), wave = wave_in_team();
     if (ticket < d->home_count)
         return d->home_first + ticket;
-    return d->queued_first + (int)ATOMIC(fetch_add, &d->queue->word, 1) * TEAM_WAVES;
+    return d->queued_first + wave + (int)ATOMIC(fetch_add, &d->queues[wave].word, 1) * TEAM_WAVES;
 }
 
 MD_INLINE int dealer_share(int drawn)

@@ -180,8 +180,7 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
                                   sqrt(fmax(fabs(request->timestep), 5e-4) / 0.002),
                               cutoff / 8);
     view->leash = md_number_of(leash);
-    view->lead =
-        md_number_of(copysign(leash / (getenv("LEAD") ? atof(getenv("LEAD")) : 65), request->timestep));
+    view->lead = md_number_of(fmin(leash / (getenv("LEAD") ? atof(getenv("LEAD")) : 80), 0.008));
     view->lj_cutoff = md_number_of(request->lj_cutoff);
     view->coulomb_cutoff = md_number_of(request->coulomb_cutoff);
 

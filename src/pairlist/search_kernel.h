@@ -5,17 +5,19 @@
 
 #include "pairlist/sort_kernel.h"
 
-enum { FILTER_WORDS = 128, KEPT_EXCLUSIONS = 32, CANDIDATES = 128, CLUSTERS_PER_WAVE = LANES / MD_CLUSTER };
+enum { FILTER_WORDS = 128, KEPT_EXCLUSIONS = 32, CANDIDATES = 96, CLUSTERS_PER_WAVE = LANES / MD_CLUSTER };
 
 /* Covers the rounding of positions and distances, in Angstrom. */
 #define SEARCH_SLACK ((real)2e-3)
 
 typedef struct {
+    real4 shift[MD_IMAGES]; /* less the cluster's centre */
     /* A bit for each slot, modulo its length, that may need a mask. A false hit only costs time. */
     int32_t filter[FILTER_WORDS];
     int32_t first_exclusion[MD_CLUSTER], exclusions[MD_CLUSTER];
     int32_t excluded_slot[MD_CLUSTER][KEPT_EXCLUSIONS];
-    int32_t candidate[CANDIDATES + 2 * LANES];
+    int32_t fixed_atoms; /* a bit each, where pairs of them are left out */
+    int32_t candidate[CANDIDATES + LANES + 2 * CLUSTERS_PER_WAVE];
 } search_memory;
 
 _Static_assert(sizeof(search_memory) <= WAVE_BYTES, "a wave's share of team memory");
@@ -23,14 +25,13 @@ _Static_assert(sizeof(search_memory) <= WAVE_BYTES, "a wave's share of team memo
 typedef struct {
     SHARED search_memory *memory;
     int cluster, lj_atoms;
-    unsigned fixed_atoms; /* a bit each, where pairs of them are left out */
     real3 center, half;
     /* With d measured from the centre, |d - atom|^2 - |d|^2 is plane.xyz . d + plane.w. */
     real4 plane[MD_CLUSTER];
-    real lj_radius, coulomb_radius,
-        box_radius; /* before the partner's leash is added; and with the longest */
+    real lj_radius, coulomb_radius; /* before the partner's leash is added */
     GLOBAL int32_t *row;
-    int candidates, masked, lj, plain;
+    int candidates;
+    int cursor[3]; /* in the row, of masked entries, those with Lennard-Jones, and the rest */
 } search;
 
 MD_INLINE void filter_insert(SHARED search_memory *memory, int slot)
@@ -43,6 +44,7 @@ MD_INLINE void note_exclusions(const md_atom_view *atoms, const md_list_view *li
     enum { THREADS_PER_ATOM = (WAVE_THREADS + MD_CLUSTER - 1) / MD_CLUSTER };
     FOR_IN_WAVE (w, FILTER_WORDS)
         s->memory->filter[w] = 0;
+    s->memory->fixed_atoms = 0;
     wave_barrier();
     FOR_IN_WAVE (thread, MD_CLUSTER * THREADS_PER_ATOM) {
         const int i = thread % MD_CLUSTER, slot = s->cluster * MD_CLUSTER + i, atom = list->slot_atom[slot];
@@ -52,6 +54,8 @@ MD_INLINE void note_exclusions(const md_atom_view *atoms, const md_list_view *li
             s->memory->first_exclusion[i] = first;
             s->memory->exclusions[i] = count;
             filter_insert(s->memory, slot);
+            if (RARELY(list->skip_fixed) && atom >= 0 && atoms->type[atom] & MD_TYPE_FIXED)
+                TEAM_OR(&s->memory->fixed_atoms, 1 << i);
         }
         for (int k = thread / MD_CLUSTER; k < count; k += THREADS_PER_ATOM) {
             const int partner = atoms->slot[list->exclusion[first + k]];
@@ -61,9 +65,13 @@ MD_INLINE void note_exclusions(const md_atom_view *atoms, const md_list_view *li
         }
     }
     wave_barrier();
+    if (RARELY(s->memory->fixed_atoms))
+        FOR_IN_WAVE (w, FILTER_WORDS)
+            s->memory->filter[w] = -1;
+    wave_barrier();
 }
 
-MD_INLINE void load_cluster(const md_atom_view *atoms, const md_list_view *list, search *s)
+MD_INLINE void load_cluster(const md_list_view *list, search *s)
 {
     const real4 center = REAL4S(list->bounds)[(ptrdiff_t)2 * s->cluster];
     const real4 half = REAL4S(list->bounds)[(ptrdiff_t)2 * s->cluster + 1];
@@ -80,15 +88,14 @@ MD_INLINE void load_cluster(const md_atom_view *atoms, const md_list_view *list,
         lj_leash = real_max(lj_leash, anchor.w);
         s->lj_atoms += anchor.w > 0;
     }
-    for (int i = 0; list->skip_fixed && i < MD_CLUSTER; i++) {
-        const int atom = list->slot_atom[s->cluster * MD_CLUSTER + i];
-        s->fixed_atoms |= (unsigned)(atom >= 0 && atoms->type[atom] & MD_TYPE_FIXED) << i;
+    FOR_IN_WAVE (image, MD_IMAGES) {
+        const real4 shift = REAL4S(list->shift)[image];
+        s->memory->shift[image] = (real4){shift.x - center.x, shift.y - center.y, shift.z - center.z, 0};
     }
     /* The expanded square loses digits in a long cluster. */
     const real slack = SEARCH_SLACK + (real)1e-6 * real3_dot(s->half, s->half);
-    s->lj_radius = NUMBER(list->lj_cutoff) + lj_leash + slack;
+    s->lj_radius = s->lj_atoms ? NUMBER(list->lj_cutoff) + lj_leash + slack : (real)-MD_FAR_AWAY;
     s->coulomb_radius = NUMBER(list->coulomb_cutoff) + leash + slack;
-    s->box_radius = real_max(s->lj_radius, s->coulomb_radius) + NUMBER(list->leash);
 }
 
 MD_INLINE vint entry_image(vint entry)
@@ -102,57 +109,55 @@ MD_INLINE vint slots_fixed(const md_atom_view *atoms, const md_list_view *list, 
     return (vint_gather(atoms->type, atom) & MD_TYPE_FIXED) != 0;
 }
 
-MD_INLINE vreal3 from_center(const md_list_view *list, const search *s, vreal4 at, vint entry)
+/* Squared distances to the nearest of the cluster's atoms (x), and to a few that include its Lennard-Jones
+ * ones (y). */
+MD_INLINE vreal2 distances_to(const search *s, vreal4 at, vint entry)
 {
-    const vreal3 shift = vreal3_xyz(vreal4_gather(REAL4S(list->shift), entry_image(entry)));
-    return vreal3_add(vreal3_xyz(at), vreal3_sub(shift, vreal3_all(s->center.x, s->center.y, s->center.z)));
+    const vreal3 d =
+        vreal3_add(vreal3_xyz(at), vreal3_xyz(vreal4_gather_shared(s->memory->shift, entry_image(entry))));
+    vreal least = {0}, lj_least = {0};
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const vreal own = s->plane[i].w + s->plane[i].x * d.x + s->plane[i].y * d.y + s->plane[i].z * d.z;
+        least = i ? vreal_min(least, own) : own;
+        if (i == 2 || (i == 3 && s->lj_atoms > 3) || (i == MD_CLUSTER - 1 && s->lj_atoms > 4))
+            lj_least = least;
+    }
+    const vreal d2 = vreal3_dot(d, d);
+    return (vreal2){least + d2, lj_least + d2};
+}
+
+MD_INLINE vint within(vreal distance2, vreal radius)
+{
+    return vreal_less(distance2, radius * vreal_abs(radius));
 }
 
 /* Masked entries grow down from masked_room, Lennard-Jones ones up from it, and the rest down from the row's
- * end. Once a part is full its entries are only counted, so that the host learns how much room is needed. */
-MD_INLINE void test_atoms(const md_atom_view *atoms, const md_list_view *list, search *s, int first)
-{
-    const vint which = first + (lane_numbers() >> 3);
-    const vint entry = vint_gather_shared(s->memory->candidate, which) + (lane_numbers() & (MD_CLUSTER - 1));
-    const vint slot = entry & MD_SLOT_MASK;
-    const vreal4 anchor = vreal4_gather(REAL4S(list->slot_anchor), slot);
-    const vreal3 d = from_center(list, s, anchor, entry);
-    vreal least = vreal_all((real)(MD_FAR_AWAY * MD_FAR_AWAY)), lj_least = least;
-    UNROLL
-    for (int i = 0; i < MD_CLUSTER; i++) {
-        least =
-            vreal_min(least, s->plane[i].w + s->plane[i].x * d.x + s->plane[i].y * d.y + s->plane[i].z * d.z);
-        lj_least = i < s->lj_atoms ? least : lj_least;
-    }
-    const vreal d2 = vreal3_dot(d, d), leash = vreal_abs(anchor.w);
-    const vreal lj_radius = s->lj_radius + leash, coulomb_radius = s->coulomb_radius + leash;
-    const vint lj = vreal_less(vreal_all(0), anchor.w) & vreal_less(lj_least + d2, lj_radius * lj_radius);
-    const vint near =
-        lj | (vreal_less(vreal_all(0), leash) & vreal_less(least + d2, coulomb_radius * coulomb_radius));
-    vint masked =
-        ((vint_gather_shared(s->memory->filter, (slot >> 5) & (FILTER_WORDS - 1)) >> (slot & 31)) & 1) != 0;
-    if (RARELY(s->fixed_atoms))
-        masked |= slots_fixed(atoms, list, slot, near);
-
-    const lane_set all = wave_ballot(near), to_mask = wave_ballot(masked) & all;
-    const lane_set to_lj = wave_ballot(lj) & ~to_mask, to_plain = all & ~to_mask & ~to_lj;
-    const int lj_place = list->masked_room + s->lj;
-    s->masked += lane_set_count(to_mask);
-    s->lj += lane_set_count(to_lj);
-    s->plain += lane_set_count(to_plain);
-    if (s->masked <= list->masked_room && s->lj + s->plain + LANES <= list->row_length - list->masked_room) {
-        const int place[3] = {list->masked_room - s->masked, lj_place, list->row_length - s->plain};
-        wave_sort_out(s->row, place, (const lane_set[3]){to_mask, to_lj, to_plain}, entry);
-    }
-}
-
+ * end. */
 MD_INLINE void test_candidates(const md_atom_view *atoms, const md_list_view *list, search *s)
 {
-    FOR_IN_WAVE (i, CLUSTERS_PER_WAVE)
+    const vint member = lane_numbers() & (MD_CLUSTER - 1), which = lane_numbers() >> 3;
+    FOR_IN_WAVE (i, 2 * CLUSTERS_PER_WAVE)
         s->memory->candidate[s->candidates + i] = atoms->slot_capacity - MD_CLUSTER;
     wave_barrier();
-    for (int first = 0; first < s->candidates; first += CLUSTERS_PER_WAVE)
-        test_atoms(atoms, list, s, first);
+    vint next_entry = vint_gather_shared(s->memory->candidate, which) + member;
+    vreal4 next = vreal4_gather(REAL4S(list->slot_anchor), next_entry & MD_SLOT_MASK);
+    NO_UNROLL
+    for (int first = 0; first < s->candidates; first += CLUSTERS_PER_WAVE) {
+        const vint entry = next_entry;
+        const vreal4 anchor = next;
+        next_entry = vint_gather_shared(s->memory->candidate + first + CLUSTERS_PER_WAVE, which) + member;
+        next = vreal4_gather(REAL4S(list->slot_anchor), next_entry & MD_SLOT_MASK);
+        const vint masked =
+            ((vint_gather_shared(s->memory->filter, (entry >> 5) & (FILTER_WORDS - 1)) >> (entry & 31)) &
+             1) != 0;
+        const vreal2 d2 = distances_to(s, anchor, entry);
+        const vreal leash = vreal_abs(anchor.w);
+        const vint lj = vreal_less(vreal_all(0), anchor.w) & within(d2.y, s->lj_radius + leash);
+        const vint near = lj | (vreal_less(vreal_all(0), leash) & within(d2.x, s->coulomb_radius + leash));
+        wave_sort_out(s->row, list->row_length - LANES, s->cursor, near & masked, lj & (masked == 0),
+                      near & (masked == 0) & (lj == 0), entry);
+    }
     wave_barrier();
     s->candidates = 0;
 }
@@ -177,16 +182,13 @@ MD_INLINE void test_clusters(const md_atom_view *atoms, const md_list_view *list
             const vint entry =
                 vint_select(wanted < total, wave_shuffle(first, owner) + wanted * MD_CLUSTER, vint_all(0));
             const vint bounds = (entry & MD_SLOT_MASK) >> 2;
-            const vreal3 d = from_center(list, s, vreal4_gather(REAL4S(list->bounds), bounds), entry);
-            const vreal4 half = vreal4_gather(REAL4S(list->bounds), bounds + 1);
-            const vreal3 gap = vreal3_of(vreal_max(vreal_abs(d.x) - half.x - s->half.x, vreal_all(0)),
-                                         vreal_max(vreal_abs(d.y) - half.y - s->half.y, vreal_all(0)),
-                                         vreal_max(vreal_abs(d.z) - half.z - s->half.z, vreal_all(0)));
-            const lane_set kept =
-                wave_ballot((wanted < total) &
-                            vreal_less(vreal3_dot(gap, gap), vreal_all(s->box_radius * s->box_radius)));
-            wave_compact(s->memory->candidate + s->candidates, kept, entry);
-            s->candidates += lane_set_count(kept);
+            const vreal4 sphere = vreal4_gather(REAL4S(list->bounds), bounds);
+            const vreal lj_radius = vreal_gather(REALS(list->bounds) + 7, 4 * bounds);
+            const vreal2 d2 = distances_to(s, sphere, entry);
+            const vint near =
+                within(d2.x, s->coulomb_radius + sphere.w) | within(d2.y, s->lj_radius + lj_radius);
+            s->candidates +=
+                wave_compact(s->memory->candidate + s->candidates, near & (wanted < total), entry);
         }
         if (last || s->candidates >= CANDIDATES)
             test_candidates(atoms, list, s);
@@ -209,7 +211,8 @@ MD_INLINE void test_columns(const md_atom_view *atoms, const md_list_view *list,
         const int cells = list->cells[d], beyond = d < atoms->periodic_edges ? cells : 0;
         const real middle = real3_dot(axis, s->center) + (real)0.5 * (real)cells + (real)beyond;
         const real span = real3_dot(real3_of(real_abs(axis.x), real_abs(axis.y), real_abs(axis.z)), s->half) +
-                          (s->box_radius + reach) * NUMBER(list->cells_per_length[d]);
+                          (real_max(s->lj_radius, s->coulomb_radius) + NUMBER(list->leash) + reach) *
+                              NUMBER(list->cells_per_length[d]);
         const real top = (real)(cells + 2 * beyond - 1);
         low[d] = (int)real_min(real_max(middle - span, 0), top) - beyond;
         high[d] = (int)real_min(real_max(middle + span, 0), top) - beyond;
@@ -227,7 +230,8 @@ MD_INLINE void test_columns(const md_atom_view *atoms, const md_list_view *list,
                 const int k = base + l;
                 if (k >= columns || (k == 0 && image_z < 0))
                     continue;
-                const int x = own_x + (k + skipped) / across, y = low[1] + (k + skipped) % across;
+                const int rows = small_quotient(k + skipped, across), x = own_x + rows,
+                          y = low[1] + k + skipped - rows * across;
                 const int image_x = image_of_cell(x, list->cells[0]),
                           image_y = image_of_cell(y, list->cells[1]);
                 const int column =
@@ -261,44 +265,50 @@ MD_INLINE vint exact_mask(const md_atom_view *atoms, const md_list_view *list, c
     const vint own = ((slot >> 3) == s->cluster) & (entry_image(entry) == MD_HOME_IMAGE);
     const vint once = vint_select(own, (vint_all(1) << (slot & (MD_CLUSTER - 1))) - 1, vint_all(0xFF));
     vint frozen = {0};
-    if (RARELY(s->fixed_atoms))
+    if (RARELY(s->memory->fixed_atoms))
         frozen = vint_select(slots_fixed(atoms, list, slot, slot < atoms->control->slots),
-                             once & (int)s->fixed_atoms, frozen);
+                             once & s->memory->fixed_atoms, frozen);
     return (once & ~frozen) | (((once & ~excluded) | frozen) << MD_CLUSTER);
 }
 
+/* How many entries of each kind a row has, whether or not they fitted. */
+typedef struct {
+    int masked, lj, plain;
+} row_counts;
+
 /* Joins the three parts of the row, pads it to whole waves and writes its masks. */
-MD_INLINE md_list_head close_row(const md_atom_view *atoms, const md_list_view *list, const search *s)
+MD_INLINE md_list_head close_row(const md_atom_view *atoms, const md_list_view *list, const search *s,
+                                 row_counts n)
 {
-    const int start = list->masked_room - s->masked, total = s->masked + s->lj + s->plain;
+    const int start = s->cursor[0], total = n.masked + n.lj + n.plain;
     GLOBAL int32_t *entries = s->row + start;
     wave_barrier();
-    for (int base = 0; base < s->plain; base += LANES) {
-        const vint moved = vint_load(s->row + list->row_length - s->plain + base);
+    for (int base = 0; base < n.plain; base += LANES) {
+        const vint moved = vint_load(s->row + s->cursor[2] + base);
         wave_barrier();
         FOR_LANES (l)
-            if (base + l < s->plain)
-                entries[s->masked + s->lj + base + l] = LANE(moved, l);
+            if (base + l < n.plain)
+                entries[n.masked + n.lj + base + l] = LANE(moved, l);
     }
     wave_barrier();
     FOR_IN_WAVE (i, md_round_up(total, LANES) - total)
         entries[total + i] = atoms->slot_capacity - 1;
     wave_barrier();
-    for (int base = 0; base < s->masked; base += LANES) {
+    for (int base = 0; base < n.masked; base += LANES) {
         const vint mask = exact_mask(atoms, list, s, vint_load(entries + base));
         FOR_LANES (l)
             list->masks[(size_t)s->cluster * list->masked_room + base + l] = LANE(mask, l);
     }
     wave_barrier();
     return (md_list_head){.start = start,
-                          .masked_waves = md_divide_up(s->masked, LANES),
-                          .lj_waves = md_divide_up(s->masked + s->lj, LANES),
+                          .masked_waves = md_divide_up(n.masked, LANES),
+                          .lj_waves = md_divide_up(n.masked + n.lj, LANES),
                           .waves = (int16_t)md_divide_up(total, LANES),
                           .lj_atoms = (int16_t)s->lj_atoms};
 }
 
 /* Phase. */
-MD_INLINE void search_pairs(const md_atom_view *atoms, const md_list_view *list, team t, dealer deal)
+MD_INLINE void search_pairs(const md_atom_view *atoms, const md_list_view *list, team t, SHARED dealer *deal)
 {
     GLOBAL md_control *control = atoms->control;
     const float_bits reach2 = {.bits = control->reach};
@@ -308,22 +318,25 @@ MD_INLINE void search_pairs(const md_atom_view *atoms, const md_list_view *list,
         flag_raise(&control->barrier, MD_FLAG_BLOWN_UP);
         return;
     }
-    for (int cluster = dealer_share(dealer_draw(&deal)); cluster < clusters;
-         cluster = dealer_share(dealer_draw(&deal))) {
+    for (int cluster = dealer_share(dealer_draw(deal)); cluster < clusters;
+         cluster = dealer_share(dealer_draw(deal))) {
+        const int end = list->row_length - LANES; /* the last wave is spare */
         search s = {.memory = wave_memory(t),
                     .cluster = cluster,
-                    .row = list->entries + (size_t)cluster * list->row_length};
+                    .row = list->entries + (size_t)cluster * list->row_length,
+                    .cursor = {list->masked_room, list->masked_room, end}};
+        load_cluster(list, &s);
         note_exclusions(atoms, list, &s);
-        load_cluster(atoms, list, &s);
         test_columns(atoms, list, &s, reach);
-        if (RARELY(s.masked > list->masked_room ||
-                   s.lj + s.plain + LANES > list->row_length - list->masked_room)) {
-            ATOMIC_MAX(&control->most_masked, s.masked);
-            ATOMIC_MAX(&control->most_unmasked, s.lj + s.plain + LANES);
+        const row_counts n = {list->masked_room - s.cursor[0], s.cursor[1] - list->masked_room,
+                              end - s.cursor[2]};
+        if (RARELY(s.cursor[0] < 0 || s.cursor[1] > s.cursor[2])) {
+            ATOMIC_MAX(&control->most_masked, n.masked);
+            ATOMIC_MAX(&control->most_unmasked, n.lj + n.plain + LANES);
             flag_raise(&control->barrier, MD_FLAG_LIST_FULL);
             continue;
         }
-        const md_list_head head = close_row(atoms, list, &s);
+        const md_list_head head = close_row(atoms, list, &s, n);
         if (thread_in_wave() == 0)
             list->head[cluster] = head;
     }

@@ -16,12 +16,15 @@ MD_INLINE int clamp_cell(double coordinate, int cells)
     return coordinate > 0 ? (coordinate < cells ? (int)coordinate : cells - 1) : 0;
 }
 
-/* An anchor set ahead of its atom doubles the time until the leash runs out. */
-MD_INLINE md_vec place_anchor(const md_atom_view *atoms, const md_list_view *list, int atom, real leash)
+/* An anchor set ahead of its atom lengthens the time until the leash runs out. */
+MD_INLINE md_vec place_anchor(const md_atom_view *atoms, const md_list_view *list,
+                              const GLOBAL md_group_type *type, int first, int m)
 {
-    const real3 ahead = real3_scale(NUMBER(list->lead), vec_narrow(vec_load(&atoms->velocity[atom])));
-    const real share = real_min(1, (real)0.9 * leash * (real)double_rsqrt(real3_dot(ahead, ahead) + 1e-12));
-    return md_vec_step(vec_load(&atoms->position[atom]), share, md_vec_of(ahead.x, ahead.y, ahead.z));
+    const real3 ahead = real3_scale(NUMBER(list->lead) * type->persistence[m],
+                                    vec_narrow(vec_load(&atoms->velocity[first + m])));
+    const real room = (real)0.9 * NUMBER(list->leash) * type->agility[m];
+    const real share = real_min(1, room * real_rsqrt(real3_dot(ahead, ahead) + (real)1e-12));
+    return md_vec_step(vec_load(&atoms->position[first + m]), share, md_vec_of(ahead.x, ahead.y, ahead.z));
 }
 
 /* Phase 1: sets anchors, and links each group into the bin of its first atom. */
@@ -31,7 +34,7 @@ MD_INLINE void sort_bin(const md_atom_view *atoms, const md_list_view *list, tea
     FOR_ITEMS (t, g, atoms->groups) {
         const md_int2 group = atoms->group[g];
         const GLOBAL md_group_type *type = &atoms->group_type[group.y];
-        const md_vec lead = place_anchor(atoms, list, group.x, NUMBER(list->leash) * type->agility[0]);
+        const md_vec lead = place_anchor(atoms, list, type, group.x, 0);
         md_image image = {{0}};
         UNROLL
         for (int e = 0; e < 3; e++)
@@ -42,7 +45,7 @@ MD_INLINE void sort_bin(const md_atom_view *atoms, const md_list_view *list, tea
         const md_vec center = image_center(atoms, image);
         for (int m = 0; m < type->size; m++) {
             const real leash = NUMBER(list->leash) * type->agility[m];
-            const md_vec anchor = m ? place_anchor(atoms, list, group.x + m, leash) : lead;
+            const md_vec anchor = m ? place_anchor(atoms, list, type, group.x, m) : lead;
             const real3 wrapped = vec_narrow(md_vec_sub(anchor, center)),
                         arm = vec_narrow(md_vec_sub(anchor, lead));
             REAL4S(atoms->anchor)[group.x + m] = (real4){wrapped.x, wrapped.y, wrapped.z, leash};
@@ -57,8 +60,8 @@ MD_INLINE void sort_bin(const md_atom_view *atoms, const md_list_view *list, tea
             cell[d] = clamp_cell(at[d], list->cells[d]);
         }
         const int column = cell[0] * list->cells[1] + cell[1], bin = column * (list->cells[2] + 1) + cell[2];
-        ATOMIC(fetch_add, &list->column_atoms[column], type->size);
-        ATOMIC(fetch_add, &list->bin_atoms[bin], type->size);
+        DEVICE_ADD(&list->column_atoms[column], type->size);
+        DEVICE_ADD(&list->bin_atoms[bin], type->size);
         const int next = ATOMIC(exchange_n, &list->bin_head[bin], g + 1);
         list->node[g] = (md_int4){next, clamp_cell((at[2] - cell[2]) * 65536, 65536), type->size, bin};
     }
@@ -167,16 +170,32 @@ MD_INLINE void fill_slot(const md_atom_view *atoms, const md_list_view *list, in
 MD_INLINE void bound_cluster(const md_atom_view *atoms, const md_list_view *list, int cluster)
 {
     const GLOBAL int32_t *order = list->order + (ptrdiff_t)cluster * MD_CLUSTER;
-    real4 low = REAL4S(atoms->anchor)[order[0] >> 1], high = low;
+    int entry[MD_CLUSTER];
+    real4 at[MD_CLUSTER];
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++)
+        entry[i] = order[i] >= 0 ? order[i] : order[0];
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++)
+        at[i] = REAL4S(atoms->anchor)[entry[i] >> 1];
+    real3 low = {at[0].x, at[0].y, at[0].z}, high = low;
     UNROLL
     for (int i = 1; i < MD_CLUSTER; i++) {
-        const real4 at = REAL4S(atoms->anchor)[(order[i] >= 0 ? order[i] : order[0]) >> 1];
-        low = (real4){real_min(low.x, at.x), real_min(low.y, at.y), real_min(low.z, at.z), 0};
-        high = (real4){real_max(high.x, at.x), real_max(high.y, at.y), real_max(high.z, at.z), 0};
+        low = real3_of(real_min(low.x, at[i].x), real_min(low.y, at[i].y), real_min(low.z, at[i].z));
+        high = real3_of(real_max(high.x, at[i].x), real_max(high.y, at[i].y), real_max(high.z, at[i].z));
+    }
+    const real3 half = real3_scale((real)0.5, real3_sub(high, low)), center = real3_add(low, half);
+    real radius = 0, lj_radius = (real)-MD_FAR_AWAY;
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const real3 d = real3_sub(real3_of(at[i].x, at[i].y, at[i].z), center);
+        const real d2 = real3_dot(d, d) + (real)1e-6, reach = d2 * real_rsqrt(d2) * (real)1.001 + at[i].w;
+        radius = real_max(radius, reach);
+        lj_radius = entry[i] & 1 ? real_max(lj_radius, reach) : lj_radius;
     }
     GLOBAL real4 *bounds = REAL4S(list->bounds) + (ptrdiff_t)2 * cluster;
-    bounds[0] = (real4){(high.x + low.x) / 2, (high.y + low.y) / 2, (high.z + low.z) / 2, 0};
-    bounds[1] = (real4){(high.x - low.x) / 2, (high.y - low.y) / 2, (high.z - low.z) / 2, 0};
+    bounds[0] = (real4){center.x, center.y, center.z, radius};
+    bounds[1] = (real4){half.x, half.y, half.z, lj_radius};
 }
 
 /* Phase 4: fills the slots, with each cluster's Lennard-Jones atoms first. */

@@ -50,7 +50,8 @@ typedef struct {
 
     GLOBAL int32_t *slot_atom, *slot_type;
     GLOBAL void *slot_anchor; /* the leash is negative without Lennard-Jones */
-    GLOBAL void *bounds;      /* per cluster: centre, then half widths */
+    GLOBAL void *bounds; /* per cluster: centre and radius; half widths and the radius of its Lennard-Jones
+                            atoms. Radii include leashes. */
     GLOBAL int32_t *cluster_column;
     GLOBAL void *shift; /* per image */
 

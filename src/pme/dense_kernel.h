@@ -17,22 +17,39 @@ MD_INLINE matrix matrix_of(GLOBAL void *at, int width)
     return (matrix){.at = at, .width = width, .stride = width};
 }
 
-MD_INLINE void stage_rows(SHARED real4 *to, matrix from, int first, int rows)
+/* Rows of both matrices, one after the other. Loads come in fours, so that they wait together. */
+MD_INLINE void stage_rows(SHARED real4 *to, matrix a, matrix b, int first, int rows)
 {
-    typedef struct __attribute__((aligned(16))) {
-        fixed x, y, z, w;
-    } fixed4;
-    const int quads = from.width / 4, gap = (from.stride - from.width) / 4;
-    const float per_quad = 1 / (float)quads;
-    UNROLL_TWO
-    FOR_IN_TEAM (q, rows * quads) {
-        const int at = first * (from.stride / 4) + q + gap * (int)(((float)q + 0.5F) * per_quad);
-        if (from.is_fixed) {
-            const fixed4 value = ((GLOBAL fixed4 *)from.at)[at];
-            ((GLOBAL fixed4 *)from.at)[at] = (fixed4){0, 0, 0, 0};
-            to[q] = (real4){(real)value.x, (real)value.y, (real)value.z, (real)value.w};
-        } else {
-            to[q] = REAL4S(from.at)[at];
+    enum { BATCH = 4 };
+    typedef union {
+        real4 reals;
+        struct {
+            fixed x, y, z, w;
+        };
+    } quad;
+    const int a_count = rows * (a.width / 4), count = a_count + rows * (b.width / 4);
+    GLOBAL quad *a_first = (GLOBAL quad *)a.at + first * (a.width / 4),
+                *b_first = (GLOBAL quad *)b.at + first * (b.stride / 4);
+    for (int base = thread_in_team(); base < count; base += BATCH * TEAM_THREADS) {
+        quad value[BATCH];
+        UNROLL
+        for (int k = 0; k < BATCH; k++) {
+            const int q = md_min(base + k * TEAM_THREADS, count - 1), in_b = q - a_count;
+            value[k].reals =
+                (in_b < 0 ? a_first + q
+                          : b_first + in_b + small_quotient(in_b, b.width / 4) * ((b.stride - b.width) / 4))
+                    ->reals;
+        }
+        UNROLL
+        for (int k = 0; k < BATCH; k++) {
+            const int q = base + k * TEAM_THREADS;
+            if (a.is_fixed && q < a_count) {
+                a_first[q].reals = (real4){0, 0, 0, 0};
+                value[k].reals =
+                    (real4){(real)value[k].x, (real)value[k].y, (real)value[k].z, (real)value[k].w};
+            }
+            if (q < count)
+                to[q] = value[k].reals;
         }
     }
 }
@@ -48,15 +65,14 @@ MD_INLINE void add_scaled(real4 *sum, real scale, real4 value)
 MD_INLINE void multiply(team t, matrix a, matrix b, int depth, matrix out)
 {
     const int a_quads = a.width / 4, b_quads = b.width / 4;
-    const int room = TEAM_BYTES / (int)sizeof(real4) / (a_quads + b_quads);
+    const int room = small_quotient(TEAM_BYTES / (int)sizeof(real4), a_quads + b_quads);
     for (int first = 0; first < depth; first += room) {
         const int rows = md_min(room, depth - first);
         SHARED real4 *left = (SHARED real4 *)(SHARED void *)t.memory, *right = left + rows * a_quads;
-        stage_rows(left, a, first, rows);
-        stage_rows(right, b, first, rows);
+        stage_rows(left, a, b, first, rows);
         team_barrier();
         FOR_IN_TEAM (tile, a_quads * b_quads) {
-            const int i = tile / b_quads, j = tile - i * b_quads, stride = out.stride / 4;
+            const int i = small_quotient(tile, b_quads), j = tile - i * b_quads, stride = out.stride / 4;
             GLOBAL real4 *corner = REAL4S(out.at) + 4 * i * stride + j;
             real4 sum[4];
             UNROLL
@@ -88,20 +104,6 @@ MD_INLINE GLOBAL real *plane_terms(const md_mesh_view *mesh, int x)
     return REALS(mesh->planes) + (size_t)x * mesh->plane_size;
 }
 
-/* Phase. */
-MD_INLINE void transform_planes(const md_mesh_view *mesh, team t)
-{
-    const matrix half = matrix_of(team_work(mesh, t), mesh->terms[1]);
-    FOR_TEAM_ITEMS (t, x, mesh->grid[0]) {
-        matrix charge = matrix_of((GLOBAL fixed *)mesh->charge + (size_t)x * mesh->grid[1] * mesh->padded[2],
-                                  mesh->padded[2]);
-        charge.is_fixed = true;
-        multiply(t, charge, matrix_of(mesh->forward[1], mesh->terms[1]), mesh->grid[1], half);
-        multiply(t, half, matrix_of(mesh->forward[2], mesh->terms[2]), mesh->grid[2],
-                 matrix_of(plane_terms(mesh, x), mesh->terms[2]));
-    }
-}
-
 /* The eight cosine and sine terms of one mode hold the four wave vectors (x, +-y, +-z), whose influences
  * differ in a triclinic cell. term[i][j] has the z cosine and sine for x function i and y function j. */
 MD_INLINE void solve_mode(const md_mesh_view *mesh, int x, int y, int z, real2 term[2][2], bool measure,
@@ -129,41 +131,70 @@ MD_INLINE void solve_mode(const md_mesh_view *mesh, int x, int y, int z, real2 t
         term[i / 2][i % 2] = solved[i / 2][i % 2];
 }
 
-/* Phase. */
-MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally sums)
+MD_INLINE void solve_terms(const md_mesh_view *mesh, GLOBAL real2 *terms, int y, bool measure, tally sums)
 {
     const int pairs = mesh->terms[2] / 2, kept = mesh->modes[2] + 1;
-    const matrix terms = matrix_of(team_work(mesh, t), 2 * mesh->terms[2]);
-    FOR_TEAM_ITEMS (t, y, mesh->modes[1] + 1) {
-        const matrix lines = {plane_terms(mesh, 0) + y * terms.width, terms.width, mesh->plane_size, false};
-        multiply(t, matrix_of(mesh->forward[0], mesh->terms[0]), lines, mesh->grid[0], terms);
-        mode_sums own = {0};
-        FOR_IN_TEAM (mode, (mesh->modes[0] + 1) * kept) {
-            const int x = mode / kept, z = mode - x * kept;
-            GLOBAL real2 *first = (GLOBAL real2 *)terms.at + 4 * x * pairs + z;
-            real2 term[2][2] = {{first[0], first[pairs]}, {first[2 * pairs], first[3 * pairs]}};
-            solve_mode(mesh, x, y, z, term, measure, &own);
-            UNROLL
-            for (int i = 0; i < 4; i++)
-                first[i * pairs] = term[i / 2][i % 2];
-        }
-        if (measure)
-            tally_modes(sums, &own);
-        team_barrier();
-        multiply(t, matrix_of(mesh->backward[0], mesh->padded[0]), terms, 2 * (mesh->modes[0] + 1), lines);
+    mode_sums own = {0};
+    FOR_IN_TEAM (mode, (mesh->modes[0] + 1) * kept) {
+        const int x = small_quotient(mode, kept), z = mode - x * kept;
+        GLOBAL real2 *first = terms + 4 * x * pairs + z;
+        real2 term[2][2] = {{first[0], first[pairs]}, {first[2 * pairs], first[3 * pairs]}};
+        solve_mode(mesh, x, y, z, term, measure, &own);
+        UNROLL
+        for (int i = 0; i < 4; i++)
+            first[i * pairs] = term[i / 2][i % 2];
     }
+    if (measure)
+        tally_modes(sums, &own);
+    team_barrier();
 }
 
-/* Phase. */
-MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
+typedef struct {
+    matrix a, b, out;
+    int depth;
+} product;
+
+/* Each stage takes two products for each of its items: an x plane, or a pair of y terms. */
+MD_INLINE product product_of(const md_mesh_view *mesh, GLOBAL real *work, mesh_stage stage, bool second,
+                             int item)
 {
-    const matrix half = matrix_of(team_work(mesh, t), mesh->padded[1]);
-    FOR_TEAM_ITEMS (t, x, mesh->grid[0]) {
-        GLOBAL real *potential = REALS(mesh->potential) + (size_t)x * mesh->padded[1] * mesh->potential_row;
-        multiply(t, matrix_of(plane_terms(mesh, x), mesh->terms[2]),
-                 matrix_of(mesh->backward[1], mesh->padded[1]), 2 * (mesh->modes[1] + 1), half);
-        multiply(t, half, matrix_of(mesh->backward[2], mesh->potential_row), 2 * (mesh->modes[2] + 1),
-                 matrix_of(potential, mesh->potential_row));
+    const int32_t *terms = mesh->terms, *padded = mesh->padded;
+    const matrix plane = matrix_of(plane_terms(mesh, item), terms[2]);
+    if (stage == MESH_TRANSFORM) {
+        const matrix charge = {(GLOBAL fixed *)mesh->charge + (size_t)item * mesh->grid[1] * padded[2],
+                               padded[2], padded[2], true};
+        const matrix half = matrix_of(work, terms[1]);
+        return second ? (product){half, matrix_of(mesh->forward[2], terms[2]), plane, mesh->grid[2]}
+                      : (product){charge, matrix_of(mesh->forward[1], terms[1]), half, mesh->grid[1]};
+    }
+    if (stage == MESH_SOLVE) {
+        const matrix modes = matrix_of(work, 2 * terms[2]);
+        const matrix lines = {plane_terms(mesh, 0) + item * modes.width, modes.width, mesh->plane_size,
+                              false};
+        return second ? (product){matrix_of(mesh->backward[0], padded[0]), modes, lines,
+                                  2 * (mesh->modes[0] + 1)}
+                      : (product){matrix_of(mesh->forward[0], terms[0]), lines, modes, mesh->grid[0]};
+    }
+    const matrix half = matrix_of(work, padded[1]);
+    const matrix potential = matrix_of(
+        REALS(mesh->potential) + (size_t)item * padded[1] * mesh->potential_row, mesh->potential_row);
+    return second ? (product){half, matrix_of(mesh->backward[2], mesh->potential_row), potential,
+                              2 * (mesh->modes[2] + 1)}
+                  : (product){plane, matrix_of(mesh->backward[1], padded[1]), half, 2 * (mesh->modes[1] + 1)};
+}
+
+/* Three phases. All six products share one copy of the code, which then stays in the instruction cache. */
+MD_INLINE void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums)
+{
+    GLOBAL real *work = team_work(mesh, t);
+    FOR_TEAM_ITEMS (t, item, stage == MESH_SOLVE ? mesh->modes[1] + 1 : mesh->grid[0]) {
+        NO_UNROLL
+        for (int second = 0; second < 2; second++) {
+            if (second && stage == MESH_SOLVE)
+                solve_terms(mesh, (GLOBAL real2 *)work, item, measure, sums);
+            const product p = product_of(mesh, work, stage, second, item);
+            multiply(t, p.a, p.b, p.depth, p.out);
+        }
     }
 }
 

@@ -17,7 +17,6 @@ MD_INLINE FFTW(complex) * plane_modes(const md_mesh_view *mesh, int x)
     return (FFTW(complex) *)(void *)(REALS(mesh->planes) + (size_t)x * mesh->plane_size);
 }
 
-/* Phase. */
 MD_INLINE void transform_planes(const md_mesh_view *mesh, team t)
 {
     const int points = mesh->grid[1] * mesh->padded[2];
@@ -58,7 +57,6 @@ MD_INLINE real solve_mode(const md_mesh_view *mesh, const int mode[3], real powe
     return total;
 }
 
-/* Phase. */
 MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally sums)
 {
     FOR_TEAM_ITEMS (t, y, mesh->grid[1]) {
@@ -87,7 +85,6 @@ MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally
     }
 }
 
-/* Phase. */
 MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
 {
     FOR_ITEMS (t, x, mesh->grid[0]) {
@@ -97,6 +94,17 @@ MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
             for (int z = 0; z < mesh->order - 1; z++)
                 row[mesh->grid[2] + z] = row[z];
     }
+}
+
+/* Three phases. */
+MD_INLINE void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums)
+{
+    if (stage == MESH_TRANSFORM)
+        transform_planes(mesh, t);
+    else if (stage == MESH_SOLVE)
+        solve_lines(mesh, t, measure, sums);
+    else
+        restore_planes(mesh, t);
 }
 
 #endif

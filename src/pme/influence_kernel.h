@@ -5,6 +5,8 @@
 #include "atoms/kernel.h"
 #include "pme/view.h"
 
+typedef enum { MESH_TRANSFORM, MESH_SOLVE, MESH_RESTORE } mesh_stage;
+
 typedef struct {
     real3 k;
     real value, slope; /* the slope is by k^2 */
@@ -28,7 +30,7 @@ MD_INLINE influence influence_at(const md_mesh_view *mesh, int x, int y, int z)
     if (k2 == 0 || place >= MD_SPECTRUM_INTERVALS)
         return g;
     const real4 c = REAL4S(mesh->spectrum)[(int)place];
-    const real t = place - real_floor(place), inverse = 1 / k2;
+    const real t = place - real_floor(place), root = real_rsqrt(k2), inverse = root * root;
     const real f = ((c.w * t + c.z) * t + c.y) * t + c.x;
     const real f_slope = ((3 * c.w * t + 2 * c.z) * t + c.y) * NUMBER(mesh->inverse_spectrum_step);
     g.value = NUMBER(mesh->influence_scale) * f * inverse;

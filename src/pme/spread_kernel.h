@@ -83,10 +83,9 @@ MD_INLINE void spread_outside(const md_mesh_view *mesh, stencil s, real charge)
                 weight = weight * s.offset[d] + NUMBER(mesh->window[at[d]][power]);
             share *= weight;
         }
-        ATOMIC(fetch_add,
-               charge_row(mesh, s.first[0] + at[0], s.first[1] + at[1]) +
-                   wrap_point(s.first[2] + at[2], mesh->grid[2]),
-               round_to_fixed(share));
+        DEVICE_ADD(charge_row(mesh, s.first[0] + at[0], s.first[1] + at[1]) +
+                       wrap_point(s.first[2] + at[2], mesh->grid[2]),
+                   round_to_fixed(share));
     }
 }
 
@@ -108,19 +107,21 @@ MD_INLINE void spread_atom(const md_mesh_view *mesh, int order, SHARED fixed *co
     }
 }
 
-/* Adds the tile to the grid and leaves it zero. */
+/* Adds the tile to the grid and leaves it zero. Each thread follows one line along x. */
 MD_INLINE void flush_tile(const md_mesh_view *mesh, SHARED fixed *tile, const int origin[3])
 {
-    const float per_row = 1 / (float)mesh->tile[1];
-    for (int row = wave_in_team(); row < mesh->tile[0] * mesh->tile[1]; row += TEAM_WAVES) {
-        const int x = (int)(((float)row + 0.5F) * per_row), y = row - x * mesh->tile[1];
-        GLOBAL fixed *to = charge_row(mesh, origin[0] + x, origin[1] + y);
-        FOR_IN_WAVE (z, mesh->tile[2]) {
-            const fixed value = tile[row * mesh->tile[2] + z];
-            if (value) {
-                ATOMIC(fetch_add, to + wrap_point(origin[2] + z, mesh->grid[2]), value);
-                tile[row * mesh->tile[2] + z] = 0;
-            }
+    const int plane = mesh->tile[1] * mesh->tile[2], first_x = wrap_point(origin[0], mesh->grid[0]);
+    const uint32_t stride = mesh->grid[1] * mesh->padded[2], end = stride * mesh->grid[0];
+    FOR_IN_TEAM (line, plane) {
+        const int y = small_quotient(line, mesh->tile[2]), z = line - y * mesh->tile[2];
+        GLOBAL fixed *to = charge_row(mesh, 0, origin[1] + y) + wrap_point(origin[2] + z, mesh->grid[2]);
+        uint32_t at = first_x * stride;
+        UNROLL_FOUR
+        for (int x = 0; x < mesh->tile[0]; x++) {
+            const fixed value = tile[x * plane + line];
+            tile[x * plane + line] = 0;
+            DEVICE_ADD_IF(value != 0, to + at, value);
+            at = at + stride == end ? 0 : at + stride;
         }
     }
 }
@@ -128,23 +129,30 @@ MD_INLINE void flush_tile(const md_mesh_view *mesh, SHARED fixed *tile, const in
 MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list, const md_mesh_view *mesh,
                             SHARED fixed *tile, int block)
 {
-    const int place[3] = {block / (mesh->blocks[1] * mesh->blocks[2]),
-                          block / mesh->blocks[2] % mesh->blocks[1], block % mesh->blocks[2]};
+    const int row = small_quotient(block, mesh->blocks[2]), slab = small_quotient(row, mesh->blocks[1]);
+    const int place[3] = {slab, row - slab * mesh->blocks[1], block - row * mesh->blocks[2]};
     int first[3], count[3], origin[3];
     UNROLL
     for (int d = 0; d < 3; d++) {
-        first[d] = share_start(list->cells[d], place[d], mesh->blocks[d]);
-        count[d] = share_start(list->cells[d], place[d] + 1, mesh->blocks[d]) - first[d];
+        first[d] = small_quotient(list->cells[d] * place[d], mesh->blocks[d]);
+        count[d] = small_quotient(list->cells[d] * (place[d] + 1), mesh->blocks[d]) - first[d];
         origin[d] =
             (int)real_floor((real)first[d] * NUMBER(mesh->points_per_cell[d]) + NUMBER(mesh->tile_start[d]));
     }
-    const int columns = count[0] * count[1], threads = md_max(TEAM_THREADS / columns, 1);
+    const int columns = count[0] * count[1], threads = md_max(small_quotient(TEAM_THREADS, columns), 1);
     FOR_IN_TEAM (thread, columns * threads) {
-        const int c = thread / threads,
-                  column = (first[0] + c / count[1]) * list->cells[1] + first[1] + c % count[1];
+        const int c = small_quotient(thread, threads), x = small_quotient(c, count[1]);
+        const int column = (first[0] + x) * list->cells[1] + first[1] + c - x * count[1];
         const GLOBAL int32_t *start = list->bin_start + column * (list->cells[2] + 1) + first[2];
-        for (int rank = start[0] + thread % threads, end = start[count[2]]; rank < end; rank += threads) {
-            const real4 xq = REAL4S(atoms->slot_xq)[list->slot_of_rank[rank]];
+        /* Each atom's loads are under way while the one before it is spread. */
+        const int end = start[count[2]];
+        int rank = start[0] + thread - c * threads;
+        real4 next = REAL4S(atoms->slot_xq)[rank < end ? list->slot_of_rank[rank] : 0];
+        int later = rank + threads < end ? list->slot_of_rank[rank + threads] : 0;
+        for (; rank < end; rank += threads) {
+            const real4 xq = next;
+            next = REAL4S(atoms->slot_xq)[later];
+            later = rank + 2 * threads < end ? list->slot_of_rank[rank + 2 * threads] : 0;
             const stencil s = place_stencil(mesh, xq);
             const real charge = xq.w * NUMBER(mesh->charge_scale);
             bool inside = true;
@@ -171,8 +179,10 @@ MD_INLINE void spread_charges(const md_atom_view *atoms, const md_list_view *lis
 {
     SHARED fixed *tile = (SHARED fixed *)(SHARED void *)t.memory;
     const int blocks = mesh->blocks[0] * mesh->blocks[1] * mesh->blocks[2];
-    FOR_IN_TEAM (point, mesh->tile[0] * mesh->tile[1] * mesh->tile[2])
-        tile[point] = 0;
+    if (t.count - 1 - t.index >= blocks)
+        return;
+    FOR_IN_TEAM (quad, md_divide_up(mesh->tile[0] * mesh->tile[1] * mesh->tile[2], 4))
+        ((SHARED real4 *)tile)[quad] = (real4){0, 0, 0, 0};
     team_barrier();
     for (int block = t.count - 1 - t.index; block < blocks; block += t.count)
         spread_block(atoms, list, mesh, tile, block);
