@@ -1,4 +1,5 @@
 /* Energies, forces and virials of every kernel, against the plain formulas and against differences. */
+#include "support/random_terms.h"
 #include "support/trial.h"
 
 #include <math.h>
@@ -203,6 +204,52 @@ static void distant_and_coincident_exclusions_match(void **unused)
     compare_parts(&s, "unusual exclusions", 1e-4, false);
 }
 
+static const md_solvent solvents[] = {
+    {MD_SOLVENT_BORN_TANH, .dielectric_ratio = 1 / 78.5, .radius_cutoff = 999},
+    {MD_SOLVENT_BORN_TANH, .dielectric_ratio = 0.05, .kappa = 0.1, .radius_cutoff = 21, .neck_scale = 0.83},
+    {MD_SOLVENT_BORN_PLAIN, .dielectric_ratio = 0.02, .radius_cutoff = 9, .max_radius = 2.5},
+    {MD_SOLVENT_BORN_TANH, .dielectric_ratio = 0.02, .kappa = 0.2, .radius_cutoff = 5.9, .max_radius = 30}};
+
+static void implicit_solvent_matches(void **unused)
+{
+    (void)unused;
+    for (unsigned k = 0; k < 4; k++) {
+        random_recipe recipe = mixture(100 + k, k == 3 ? 3 : 0, true);
+        recipe.fixed = recipe.rigid = k == 2;
+        recipe.extent = k == 1 ? 24 : 16;
+        random_system s = built(recipe);
+        md_interactions *in = &s.protocol.interactions;
+        random_add_solvent(&s, k, solvents[k]);
+        in->skip_fixed_terms = true;
+        if (k < 2)
+            in->cutoff = in->coulomb_cutoff = 999;
+        if (k == 3)
+            in->coulomb_form = MD_COULOMB_SHIFT, in->lj_form = MD_LJ_SWITCH_R2;
+        char what[32];
+        snprintf(what, sizeof what, "solvent %u", k);
+        compare(&s, what, 0);
+    }
+}
+
+static void wells_fields_and_biases_match(void **unused)
+{
+    (void)unused;
+    for (unsigned k = 0; k < 2; k++) {
+        random_recipe recipe = mixture(110 + k, 3, k);
+        recipe.fixed = k;
+        recipe.scattered = false;
+        random_system s = built(recipe);
+        for (size_t i = 0; i < s.system.sites.count; i++)
+            if (s.system.sites.at[i].form == MD_SITE_INTERNAL)
+                s.system.sites.at[i].form = MD_SITE_MIDPOINT;
+        random_add_wells(&s, k);
+        random_add_variables(&s, k);
+        s.protocol.field = (md_field){{0.3, -0.7, 1.1}, .per_cell = k};
+        s.protocol.interactions.skip_fixed_terms = true;
+        compare(&s, k ? "biases, skewed" : "biases", 0);
+    }
+}
+
 /* The error of a B-spline mesh falls as (beta spacing)^order. */
 static void every_mesh_order_converges(void **unused)
 {
@@ -314,6 +361,22 @@ static void forces_and_virial_are_derivatives_of_the_energy(void **unused)
     random_system_free(&s);
 }
 
+static void solvent_and_biases_are_derivatives_too(void **unused)
+{
+    (void)unused;
+    random_recipe recipe = mixture(120, 3, true);
+    recipe.scattered = false;
+    random_system s = built(recipe);
+    s.protocol.interactions.coulomb_form = MD_COULOMB_SHIFT;
+    s.protocol.interactions.lj_form = MD_LJ_SWITCH_R2;
+    s.protocol.field = (md_field){.strength = {0.3, -0.7, 1.1}};
+    random_add_solvent(&s, 1, solvents[3]);
+    random_add_wells(&s, 1);
+    random_add_variables(&s, 1);
+    check_derivatives(&s, &trial_targets[1], false);
+    random_system_free(&s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -323,6 +386,9 @@ int main(void)
         cmocka_unit_test(open_directions_match),
         cmocka_unit_test(rigid_and_fixed_atoms_match),
         cmocka_unit_test(distant_and_coincident_exclusions_match),
+        cmocka_unit_test(implicit_solvent_matches),
+        cmocka_unit_test(wells_fields_and_biases_match),
+        cmocka_unit_test(solvent_and_biases_are_derivatives_too),
         cmocka_unit_test(every_mesh_order_converges),
         cmocka_unit_test(the_tuned_mesh_is_as_accurate_as_the_jobs_own),
         cmocka_unit_test(forces_and_virial_are_derivatives_of_the_energy),

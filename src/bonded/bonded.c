@@ -253,7 +253,7 @@ static void copy_sites(md_bonded_view *view, md_memory *memory, const md_system 
         site->atom = groups->internal[site->atom];
         for (int p = 0; p < 4; p++)
             site->parent[p] = site->parent[p] < 0 ? -1 : groups->internal[site->parent[p]];
-        if (site->form == MD_SITE_INTERNAL) {
+        if (site->form == MD_SITE_INTERNAL || site->form == MD_SITE_MIDPOINT) {
             const double *given = system->sites.at[s].parameter, across = given[0] * sin(given[1]);
             site->parameter[0] = given[0] * cos(given[1]);
             site->parameter[1] = across * cos(given[2]);

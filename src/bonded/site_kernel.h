@@ -27,8 +27,8 @@ MD_INLINE md_vec through_direction(direction d, md_vec force)
     return md_vec_scale(d.inverse_length, md_vec_step(force, -md_vec_dot(force, d.unit), d.unit));
 }
 
-/* For MD_SITE_INTERNAL the host has turned the parameters into distances along u, across it toward v, and
- * along u x v. */
+/* For MD_SITE_INTERNAL and MD_SITE_MIDPOINT the host has turned the parameters into distances along u, across
+ * it toward v, and along u x v. */
 MD_INLINE site_frame frame_site(const GLOBAL md_site *site, md_vec u, md_vec v, md_vec force)
 {
     const double a = site->parameter[0], b = site->parameter[1], c = site->parameter[2];
@@ -36,6 +36,8 @@ MD_INLINE site_frame frame_site(const GLOBAL md_site *site, md_vec u, md_vec v, 
         return (site_frame){md_vec_step(md_vec_step(md_vec_scale(a, u), b, v), c, md_vec_cross(u, v)),
                             md_vec_step(md_vec_scale(a, force), c, md_vec_cross(v, force)),
                             md_vec_step(md_vec_scale(b, force), c, md_vec_cross(force, u))};
+    const double v_share = site->form == MD_SITE_MIDPOINT ? 0.5 : 0;
+    u = md_vec_step(md_vec_scale(1 - v_share, u), v_share, v);
     const direction along = direction_of(u);
     if (site->form == MD_SITE_ALONG)
         return (site_frame){md_vec_step(md_vec_scale(a, u), b, along.unit),
@@ -51,10 +53,11 @@ MD_INLINE site_frame frame_site(const GLOBAL md_site *site, md_vec u, md_vec v, 
     const md_vec on_along = md_vec_step(md_vec_scale(a, force), b, md_vec_cross(force, normal.unit));
     const md_vec on_cross =
         through_direction(normal, md_vec_step(md_vec_scale(c, force), b, md_vec_cross(along.unit, force)));
+    const md_vec on_u = md_vec_add(through_direction(along, on_along), md_vec_cross(v, on_cross));
     return (site_frame){
         md_vec_step(md_vec_step(md_vec_scale(a, along.unit), b, md_vec_cross(normal.unit, along.unit)), c,
                     normal.unit),
-        md_vec_add(through_direction(along, on_along), md_vec_cross(v, on_cross)), md_vec_cross(on_cross, u)};
+        md_vec_scale(1 - v_share, on_u), md_vec_step(md_vec_cross(on_cross, u), v_share, on_u)};
 }
 
 MD_INLINE md_vec parent_arm(const md_atom_view *atoms, const GLOBAL md_site *site, int parent)

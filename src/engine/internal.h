@@ -3,9 +3,11 @@
 #define ANYMD_ENGINE_INTERNAL_H
 
 #include "atoms/atoms.h"
+#include "bias/bias.h"
 #include "engine/kernels.h"
 #include "engine/simulation.h"
 #include "pairlist/pairlist.h"
+#include "solvent/solvent.h"
 
 /* What one evaluation of forces adds up to. Every part is linear in the forces. */
 typedef struct {

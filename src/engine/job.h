@@ -18,14 +18,18 @@ typedef enum {
     MD_PHASE_RANK,
     MD_PHASE_PACK,
     MD_PHASE_SEARCH,
-    MD_PHASE_FORCES, /* the next seven, overlapped */
+    MD_PHASE_BORN_INTEGRALS,
+    MD_PHASE_BORN_RADII,
+    MD_PHASE_FORCES, /* the next eight, overlapped */
     MD_PHASE_SPREAD,
     MD_PHASE_TRANSFORM,
     MD_PHASE_SOLVE,
     MD_PHASE_RESTORE,
     MD_PHASE_BONDED,
     MD_PHASE_PAIRS,
+    MD_PHASE_BORN_PAIRS, /* in place of the pairs, in implicit solvent */
     MD_PHASE_GATHER,
+    MD_PHASE_BORN_CHAIN,
     MD_PHASE_COLLECT,
     MD_PHASE_SPREAD_SITES,
     /* Once, last. */
@@ -39,10 +43,19 @@ typedef enum {
 #define MD_PHASE(name) (1U << MD_PHASE_##name)
 #define MD_PHASES(first, last) (2 * MD_PHASE(last) - MD_PHASE(first))
 #define MD_MESH_PHASES (MD_PHASES(SPREAD, RESTORE) | MD_PHASE(GATHER))
+#define MD_BORN_PHASES (MD_PHASES(BORN_INTEGRALS, BORN_RADII) | MD_PHASE(BORN_PAIRS) | MD_PHASE(BORN_CHAIN))
+
+/* Terms that share a phase with others, in the bits above those of md_term_kind. */
+enum {
+    MD_KIND_WELLS = 1 << 16,
+    MD_KIND_FIELD = 1 << 17,
+    MD_KIND_VARIABLES = 1 << 18,
+    MD_KIND_PAIRS = 1 << 19
+};
 
 typedef struct {
     uint32_t phases;
-    uint32_t term_kinds; /* a bit for each md_term_kind */
+    uint32_t term_kinds; /* a bit for each md_term_kind, and MD_KIND bits */
     int32_t rounds;
     md_cursor start;
     bool one_phase; /* run `start` alone, with no waiting across teams */
@@ -84,7 +97,8 @@ MD_INLINE md_weights md_job_weights(const md_job *job, int round)
 MD_INLINE uint32_t md_job_phases(const md_job *job, int round)
 {
     const md_weights weights = md_job_weights(job, round);
-    return job->phases & ~(weights.mesh ? 0 : MD_MESH_PHASES) & ~(weights.pair ? 0 : MD_PHASE(PAIRS));
+    return job->phases & ~(weights.mesh ? 0 : MD_MESH_PHASES) &
+           ~(weights.pair ? 0 : MD_PHASE(PAIRS) | MD_BORN_PHASES);
 }
 
 /* What follows the phase `done`, given the flags after it. A job starts from phase -1. */

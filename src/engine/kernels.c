@@ -4,6 +4,7 @@
 
 #include "bonded/bonded_kernel.h"
 #include "bonded/site_kernel.h"
+#include "engine/optional_kernel.h"
 #include "integrate/coupling_kernel.h"
 #include "integrate/observe_kernel.h"
 #include "nonbonded/pair_kernel.h"
@@ -81,6 +82,8 @@ MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, md_curso
     dealer_start(deal, t, clusters ? clusters : gathers, busy,
                  at.phase == MD_PHASE_GATHER ? control->gather_queues : control->pair_queues);
     if (parts & MD_PHASE(BONDED) && t.index >= busy)
+        bias_parts(v, job, t, (team){t.index - busy, t.count - busy, t.memory}, at.round, sums);
+    if (parts & MD_PHASE(BONDED) && t.index >= busy)
         bonded_forces(&v->atoms, &v->bonded, &v->pairs, t, (team){t.index - busy, t.count - busy, t.memory},
                       weights, job->term_kinds, measure, sums);
     if (!clusters && !gathers)
@@ -110,8 +113,9 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
     const md_atom_view *atoms = &v->atoms;
     GLOBAL md_control *control = atoms->control;
     const bool last = job->measure && at.round + 1 == job->rounds;
-    const bool sums_forces = last && (1U << at.phase) & (MD_PHASE(FORCES) | MD_PHASE(SOLVE) |
-                                                         MD_PHASES(BONDED, PAIRS) | MD_PHASE(SPREAD_SITES));
+    const bool sums_forces =
+        last && (1U << at.phase) & (MD_PHASE(FORCES) | MD_PHASE(SOLVE) | MD_PHASES(BONDED, PAIRS) |
+                                    MD_BORN_PHASES | MD_PHASE(SPREAD_SITES));
     const int count = sums_forces                    ? MD_FORCE_SUMS
                       : at.phase == MD_PHASE_OBSERVE ? MD_MOTION_SUMS
                       : at.phase == MD_PHASE_KINETIC ? v->motion.coupling_sums
@@ -174,6 +178,8 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
     default:
         force_parts(v, job, t, at, own, sums);
     }
+    if (RARELY(v->solvent.form != MD_SOLVENT_NONE))
+        solvent_parts(v, job, t, at, sums);
     GLOBAL md_sum *total = sums_forces                    ? control->force_sums
                            : at.phase == MD_PHASE_OBSERVE ? control->motion_sums
                                                           : control->coupling_sums;

@@ -4,6 +4,7 @@
 #define ANYMD_ENGINE_KERNELS_H
 
 #include "atoms/view.h"
+#include "bias/view.h"
 #include "bonded/view.h"
 #include "engine/job.h"
 #include "integrate/view.h"
@@ -11,6 +12,7 @@
 #include "offload/device.h"
 #include "pairlist/view.h"
 #include "pme/view.h"
+#include "solvent/view.h"
 
 /* Everything that kernels read and do not change. A GPU holds it in constant memory. */
 typedef struct {
@@ -20,6 +22,8 @@ typedef struct {
     md_mesh_view mesh;
     md_bonded_view bonded;
     md_motion_view motion;
+    md_solvent_view solvent;
+    md_bias_view bias;
 } md_view;
 
 typedef struct {

@@ -56,8 +56,9 @@ md_job md_engine_job(const md_simulation *sim, uint32_t phases)
 
 md_job md_engine_force_job(const md_simulation *sim, uint32_t phases, md_weights weights)
 {
-    phases |= MD_PHASES(BIN, SEARCH) | MD_PHASE(PAIRS);
-    phases |= sim->view.bonded.blocks ? MD_PHASE(BONDED) : 0;
+    phases |= MD_PHASES(BIN, SEARCH);
+    phases |= sim->view.solvent.form == MD_SOLVENT_NONE ? MD_PHASE(PAIRS) : MD_BORN_PHASES;
+    phases |= sim->view.bonded.blocks || md_bias_acts(&sim->view.bias) ? MD_PHASE(BONDED) : 0;
     phases |= sim->has_mesh ? MD_MESH_PHASES : 0;
     phases |= sim->view.bonded.sites ? MD_PHASE(SPREAD_SITES) : 0;
     phases |= sim->view.bonded.sites && phases & MD_PHASE(ADVANCE) ? MD_PHASE(PLACE_SITES) : 0;

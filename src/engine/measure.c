@@ -93,6 +93,7 @@ static md_status evaluate(md_simulation *sim, md_job job, md_job_sums *sums, md_
         job.phases =
             (job.phases & MD_PHASES(BIN, END) & ~MD_PHASE(STAGGER) & ~MD_PHASE(KINETIC)) | MD_PHASE(REFRESH);
         job.rounds = 1;
+        job.step = sim->step;
         job.rebuild = false;
     }
     sim->forces_ready = !memcmp(&kick, &job.last_weights, sizeof kick);
@@ -261,11 +262,20 @@ md_status md_simulation_forces(md_simulation *sim, md_vec *force, md_error *err)
     return read_forces(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), all_levels), force, &sums, err);
 }
 
+md_status md_simulation_variables(md_simulation *sim, double *value, md_error *err)
+{
+    if (!sim->view.bias.variables)
+        return MD_OK;
+    MD_TRY(md_engine_ready(sim, err));
+    md_memory_read(&sim->memory, value, sim->view.bias.value, sim->view.bias.variables * sizeof *value);
+    return md_memory_status(&sim->memory, err);
+}
+
 static const struct {
     const char *name;
     uint32_t phases, term_kinds;
 } kernels[MD_KERNEL_COUNT] = {
-    [MD_KERNEL_PAIRS] = {"pairs", MD_PHASE(PAIRS), 0},
+    [MD_KERNEL_PAIRS] = {"pairs", MD_PHASE(PAIRS) | MD_PHASE(BORN_PAIRS), MD_KIND_PAIRS},
     [MD_KERNEL_MESH] = {"mesh", MD_MESH_PHASES, 0},
     [MD_KERNEL_BONDS] = {"bonds", MD_PHASE(BONDED), 1U << MD_TERM_BOND},
     [MD_KERNEL_ANGLES] = {"angles", MD_PHASE(BONDED), 1U << MD_TERM_ANGLE},
@@ -273,6 +283,9 @@ static const struct {
     [MD_KERNEL_CMAPS] = {"CMAP", MD_PHASE(BONDED), 1U << MD_TERM_CMAP},
     [MD_KERNEL_PAIRS_14] = {"1-4 pairs", MD_PHASE(BONDED), 1U << MD_TERM_PAIR},
     [MD_KERNEL_POSITION_RESTRAINTS] = {"position restraints", MD_PHASE(BONDED), 1U << MD_TERM_RESTRAINT},
+    [MD_KERNEL_SOLVENT] = {"implicit solvent", MD_BORN_PHASES, 0},
+    [MD_KERNEL_BIASES] = {"wells, field and biases", MD_PHASE(BONDED),
+                          MD_KIND_WELLS | MD_KIND_FIELD | MD_KIND_VARIABLES},
 };
 
 const char *md_kernel_name(md_kernel kernel)
@@ -285,7 +298,7 @@ md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md
 {
     md_job job = md_engine_force_job(sim, MD_PHASE(REFRESH), all_levels);
     md_job_sums sums;
-    job.phases &= ~MD_PHASES(SPREAD, GATHER) | kernels[kernel].phases;
+    job.phases &= ~MD_PHASES(BORN_INTEGRALS, BORN_CHAIN) | kernels[kernel].phases;
     job.term_kinds = kernels[kernel].term_kinds;
     MD_TRY(read_forces(sim, job, result->plain_force, &sums, err));
     job.measure = true;

@@ -66,11 +66,6 @@ md_status md_engine_check(const md_system *system, const md_protocol *protocol, 
     if (!(interactions->cutoff > 0 && interactions->coulomb_cutoff > 0) ||
         fmax(interactions->cutoff, interactions->coulomb_cutoff) > 1e5)
         return md_fail(err, MD_BAD_INPUT, "a cutoff must be above 0 and at most 100000 A");
-    const double *field = protocol->field.strength;
-    if (interactions->solvent.form != MD_SOLVENT_NONE || system->wells.count || system->variables.count ||
-        field[0] != 0 || field[1] != 0 || field[2] != 0)
-        return md_fail(err, MD_BAD_INPUT,
-                       "implicit solvent, wells, collective variables and electric fields are not supported");
     return check_atoms(system, err);
 }
 
@@ -215,6 +210,9 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
     sim->has_mesh = interactions->coulomb_form == MD_COULOMB_EWALD;
     sim->coulomb_cutoff = interactions->coulomb_cutoff;
     MD_TRY(md_atoms_create(&sim->atoms, &sim->view.atoms, &sim->memory, system, err));
+    MD_TRY(
+        md_solvent_create(&sim->view.solvent, &sim->memory, system, &sim->atoms.groups, interactions, err));
+    MD_TRY(md_bias_create(&sim->view.bias, &sim->memory, system, &sim->atoms.groups, interactions, err));
     sim->view.motion.rescaling = md_memory_new(&sim->memory, MD_MAX_CLASSES, sizeof(md_rescaling));
 
     md_mesh_plan *plans = calloc(2, sizeof *plans);

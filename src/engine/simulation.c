@@ -55,17 +55,21 @@ static void describe_motion(md_simulation *sim)
                          .rescaling = motion->rescaling};
     md_engine_set_friction(sim);
     sim->view.bonded.restraint_scale = protocol->restraint_scale;
+    md_bias_set_field(&sim->view.bias, &protocol->field);
     sim->stamp = 0;
 }
 
 md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err)
 {
     const md_interactions *interactions = &sim->protocol.interactions;
-    const md_list_request request = {interactions->cutoff, sim->coulomb_cutoff, sim->protocol.timestep};
+    const md_list_request request = {interactions->cutoff,
+                                     fmax(sim->coulomb_cutoff, sim->view.solvent.reach.in_double),
+                                     sim->protocol.timestep};
     md_engine_reset_forces(sim);
     sim->stamp = 0;
     MD_TRY(
         md_pair_list_fit(&sim->list, &sim->view.list, &sim->view.atoms, &sim->memory, &request, state, err));
+    md_solvent_fit(&sim->view.solvent, &sim->memory, sim->view.atoms.slot_capacity);
     if (sim->has_mesh) {
         md_mesh_set_cell(&sim->view.mesh, &state->cell, interactions->coulomb_constant);
         md_mesh_fit(&sim->view.mesh, &sim->memory, &sim->view.list, state->atoms);
@@ -164,7 +168,7 @@ md_status md_simulation_set_protocol(md_simulation *sim, const md_protocol *prot
         return md_fail(err, MD_BAD_INPUT, "multiple time steps cannot be switched on after the first run");
     if (protocol->timestep != old->timestep || protocol->pair_interval != old->pair_interval ||
         protocol->mesh_interval != old->mesh_interval || protocol->restraint_scale != old->restraint_scale ||
-        protocol->velocities_lag != old->velocities_lag)
+        protocol->velocities_lag != old->velocities_lag || !md_same_field(&protocol->field, &old->field))
         return change_steps(sim, &changed, err);
     sim->protocol = changed;
     describe_motion(sim);
@@ -210,10 +214,10 @@ void md_simulation_destroy(md_simulation *sim)
 void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
 {
     static const char *const names[MD_PHASE_END] = {
-        "rescale",   "constrain",    "advance",   "place_sites", "refresh", "sort_bin",
-        "sort_scan", "sort_rank",    "sort_pack", "search",      "forces",  "spread",
-        "transform", "solve",        "restore",   "bonded",      "pairs",   "gather",
-        "collect",   "spread_sites", "stagger",   "observe",     "kinetic", "export"};
+        "rescale",    "constrain", "advance",      "place_sites",    "refresh",    "sort_bin",   "sort_scan",
+        "sort_rank",  "sort_pack", "search",       "born_integrals", "born_radii", "forces",     "spread",
+        "transform",  "solve",     "restore",      "bonded",         "pairs",      "born_pairs", "gather",
+        "born_chain", "collect",   "spread_sites", "stagger",        "observe",    "kinetic",    "export"};
     _Static_assert((int)MD_PHASE_END <= (int)MD_MAX_PHASES && (int)MD_PHASE_END <= (int)MD_CLOCKS,
                    "room for every phase");
     const md_drift_fit *fit = &sim->drift;

@@ -45,6 +45,8 @@ md_status md_simulation_set_state(md_simulation *simulation, const md_state *sta
 md_status md_simulation_get_state(md_simulation *simulation, md_state *state, bool velocities, md_error *err);
 md_status md_simulation_measure(md_simulation *simulation, md_measurement *measurement, md_error *err);
 md_status md_simulation_forces(md_simulation *simulation, md_vec *force, md_error *err);
+/* So does this: the value of each of the system's collective variables. */
+md_status md_simulation_variables(md_simulation *simulation, double *value, md_error *err);
 
 /* The kinetic energy in each of the thermostat's baths, from the velocities half a step before. */
 md_status md_simulation_bath_kinetic(md_simulation *simulation, double kinetic[MD_MAX_BATHS], md_error *err);
@@ -106,6 +108,8 @@ typedef enum {
     MD_KERNEL_CMAPS,
     MD_KERNEL_PAIRS_14,
     MD_KERNEL_POSITION_RESTRAINTS,
+    MD_KERNEL_SOLVENT,
+    MD_KERNEL_BIASES,
     MD_KERNEL_COUNT
 } md_kernel;
 

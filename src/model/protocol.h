@@ -139,8 +139,8 @@ typedef enum {
  */
 typedef struct {
     double strength[3]; /* kcal/mol/A/e */
-    /* `strength` is instead the drop in potential along each edge of the cell, in kcal/mol/e. The field then
-     * follows the cell, and adds nothing to the virial. */
+    /* `strength` is instead in kcal/mol/e, and component d of E is its product with the dual of edge d: in a
+     * rectangular cell, the drop in potential along that edge. The field then adds nothing to the virial. */
     bool per_cell;
 } md_field;
 

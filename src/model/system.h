@@ -144,6 +144,7 @@ typedef struct {
 
 typedef struct {
     int32_t atom;
+    int32_t image[3]; /* cell edges that are added to its position */
     md_vec reference; /* for MD_VARIABLE_RMSD */
 } md_member;
 
@@ -191,7 +192,8 @@ typedef enum {
     MD_SITE_LINEAR,   /* r0 + a u + b v + c u x v */
     MD_SITE_ALONG,    /* r0 + (a + b/|u|) u; two parents */
     MD_SITE_BISECTOR, /* r0 + a w/|w|, w = u/|u| + v/|v| */
-    MD_SITE_INTERNAL  /* at distance a from r0, angle b to r1, and torsion c in (site, r0, r1, r2) */
+    MD_SITE_INTERNAL, /* at distance a from r0, angle b to r1, and torsion c in (site, r0, r1, r2) */
+    MD_SITE_MIDPOINT  /* the same, with the point half way from r1 to r2 in place of r1 */
 } md_site_form;
 
 typedef struct {

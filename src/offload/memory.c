@@ -90,6 +90,12 @@ void *md_memory_new(md_memory *memory, size_t count, size_t item_size)
     return buffer;
 }
 
+void *md_memory_renew(md_memory *memory, const void *old, size_t count, size_t item_size)
+{
+    md_memory_release(memory, old);
+    return md_memory_new(memory, count, item_size);
+}
+
 void *md_memory_copy(md_memory *memory, const void *items, size_t count, size_t item_size)
 {
     void *buffer = allocate(memory, count * item_size);

@@ -24,6 +24,8 @@ typedef struct {
 /* Zero-filled and aligned to a cache line. */
 void *md_memory_new(md_memory *memory, size_t count, size_t item_size);
 void *md_memory_copy(md_memory *memory, const void *items, size_t count, size_t item_size);
+/* A new buffer in place of `old`, which may be NULL. */
+void *md_memory_renew(md_memory *memory, const void *old, size_t count, size_t item_size);
 /* The values in the working precision. */
 void *md_memory_copy_reals(md_memory *memory, const double *values, size_t count);
 

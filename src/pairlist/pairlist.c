@@ -81,37 +81,31 @@ static double measure_density(md_memory *memory, const md_cell *region, const md
     return (companions / (double)state->atoms + 1e-3) * (double)total / md_cell_volume(region);
 }
 
-static void *renew(md_memory *memory, const void *old, size_t count, size_t item_size)
-{
-    md_memory_release(memory, old);
-    return md_memory_new(memory, count, item_size);
-}
-
 /* The last cluster is never used for atoms: it is what padding entries point to. */
 static void allocate_slots(md_list_view *view, md_atom_view *atoms, md_memory *memory)
 {
     const size_t columns = (size_t)view->cells[0] * view->cells[1], bins = columns * (view->cells[2] + 1);
     const size_t slots = md_round_up((int)(atoms->count + (MD_CLUSTER - 1) * columns + MD_CLUSTER), 32);
     const size_t real4 = 4 * memory->real_size, word = sizeof(int32_t);
-    view->column_atoms = renew(memory, view->column_atoms, columns + memory->shape.lanes, word);
-    view->bin_atoms = renew(memory, view->bin_atoms, bins, word);
-    view->bin_head = renew(memory, view->bin_head, bins, word);
-    view->bin_start = renew(memory, view->bin_start, bins, word);
-    view->node = renew(memory, view->node, atoms->groups, sizeof(md_int4));
-    view->order = renew(memory, view->order, slots, word);
-    view->slot_of_rank = renew(memory, view->slot_of_rank, slots, word);
-    view->slot_atom = renew(memory, view->slot_atom, slots, word);
-    view->slot_type = renew(memory, view->slot_type, slots, word);
-    view->slot_anchor = renew(memory, view->slot_anchor, slots, real4);
-    view->bounds = renew(memory, view->bounds, 2 * slots / MD_CLUSTER, real4);
-    view->cluster_column = renew(memory, view->cluster_column, slots / MD_CLUSTER, word);
-    view->head = renew(memory, view->head, slots / MD_CLUSTER, sizeof(md_list_head));
+    view->column_atoms = md_memory_renew(memory, view->column_atoms, columns + memory->shape.lanes, word);
+    view->bin_atoms = md_memory_renew(memory, view->bin_atoms, bins, word);
+    view->bin_head = md_memory_renew(memory, view->bin_head, bins, word);
+    view->bin_start = md_memory_renew(memory, view->bin_start, bins, word);
+    view->node = md_memory_renew(memory, view->node, atoms->groups, sizeof(md_int4));
+    view->order = md_memory_renew(memory, view->order, slots, word);
+    view->slot_of_rank = md_memory_renew(memory, view->slot_of_rank, slots, word);
+    view->slot_atom = md_memory_renew(memory, view->slot_atom, slots, word);
+    view->slot_type = md_memory_renew(memory, view->slot_type, slots, word);
+    view->slot_anchor = md_memory_renew(memory, view->slot_anchor, slots, real4);
+    view->bounds = md_memory_renew(memory, view->bounds, 2 * slots / MD_CLUSTER, real4);
+    view->cluster_column = md_memory_renew(memory, view->cluster_column, slots / MD_CLUSTER, word);
+    view->head = md_memory_renew(memory, view->head, slots / MD_CLUSTER, sizeof(md_list_head));
 
     atoms->slot_capacity = (int32_t)slots;
-    atoms->slot_xq = renew(memory, atoms->slot_xq, slots, real4);
-    atoms->force = renew(memory, atoms->force, slots * (memory->shape.gpu ? 3 : 4 * memory->device.teams),
-                         memory->real_size);
-    atoms->wide_force = renew(memory, atoms->wide_force, 3 * slots, sizeof(int64_t));
+    atoms->slot_xq = md_memory_renew(memory, atoms->slot_xq, slots, real4);
+    atoms->force = md_memory_renew(
+        memory, atoms->force, slots * (memory->shape.gpu ? 3 : 4 * memory->device.teams), memory->real_size);
+    atoms->wide_force = md_memory_renew(memory, atoms->wide_force, 3 * slots, sizeof(int64_t));
     md_memory_clear(memory, atoms->slot, atoms->count * word);
     if (!memory->failure)
         md_memory_write_reals(memory, (char *)atoms->slot_xq + (slots - 1) * real4,
@@ -131,9 +125,9 @@ md_status md_pair_list_grow(md_list_view *view, const md_atom_view *atoms, md_me
                        INT16_MAX * lanes);
     /* The pair kernel reads two waves ahead. */
     const size_t clusters = atoms->slot_capacity / MD_CLUSTER;
-    view->entries =
-        renew(memory, view->entries, clusters * view->row_length + (size_t)3 * lanes, sizeof(int32_t));
-    view->masks = renew(memory, view->masks, clusters * view->masked_room, sizeof(int32_t));
+    view->entries = md_memory_renew(memory, view->entries, clusters * view->row_length + (size_t)3 * lanes,
+                                    sizeof(int32_t));
+    view->masks = md_memory_renew(memory, view->masks, clusters * view->masked_room, sizeof(int32_t));
     return md_memory_status(memory, err);
 }
 

@@ -66,6 +66,9 @@ md_vec reference_site(const md_site *site, const md_vec parent[3])
         return md_vec_step(parent[0], a, unit(md_vec_add(unit(u), unit(v))));
     case MD_SITE_INTERNAL:
         return reference_place(parent[0], parent[1], parent[2], a, b, c);
+    case MD_SITE_MIDPOINT:
+        return reference_place(parent[0], md_vec_scale(0.5, md_vec_add(parent[1], parent[2])), parent[2], a,
+                               b, c);
     }
     abort();
 }
@@ -195,6 +198,8 @@ void reference_evaluate(reference *r, const md_system *system, const md_protocol
     }
     reference_add_bonded(r);
     reference_add_pairs(r, ewald);
+    reference_add_solvent(r);
+    reference_add_biases(r, state->step);
     add_tail(r);
     for (int k = 0; k < MD_KERNEL_COUNT; k++)
         finish_part(r, &r->part[k]);

@@ -1,0 +1,41 @@
+/* bias.h: what wells, collective variables and their biases mean, for kernels and reports alike. */
+#ifndef ANYMD_MODEL_BIAS_H
+#define ANYMD_MODEL_BIAS_H
+
+#include "model/system.h"
+#include "model/units.h"
+
+MD_INLINE int md_well_atoms(const md_well *well)
+{
+    return well->atom[2] < 0 ? 2 : well->atom[3] < 0 ? 3 : 4;
+}
+
+MD_INLINE int md_variable_centres(md_variable_form form)
+{
+    return form == MD_VARIABLE_RMSD ? 1 : form == MD_VARIABLE_TORSION ? 4 : 2;
+}
+
+/* The angle that differs by whole turns and lies nearest to `near`. */
+MD_INLINE double md_turned_toward(double angle, double near)
+{
+    return angle - 2 * MD_PI * __builtin_rint((angle - near) * (0.5 / MD_PI));
+}
+
+typedef struct {
+    double k, centre;
+    double energy, slope; /* by the variable */
+} md_bias_state;
+
+MD_INLINE md_bias_state md_bias_at(const md_bias *bias, md_variable_form form, double value, int64_t step)
+{
+    const int64_t done = step - bias->first_step;
+    const double progress = done <= 0 || !bias->steps ? 0
+                            : done >= bias->steps     ? 1
+                                                      : (double)done / (double)bias->steps;
+    const double k = bias->k[0] + progress * (bias->k[1] - bias->k[0]);
+    const double centre = bias->centre[0] + progress * (bias->centre[1] - bias->centre[0]);
+    const double off = (form == MD_VARIABLE_TORSION ? md_turned_toward(value, centre) : value) - centre;
+    return (md_bias_state){k, centre, k * off * off, 2 * k * off};
+}
+
+#endif

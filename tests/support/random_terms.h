@@ -1,0 +1,17 @@
+/* random_terms.h: adds implicit solvent, wells and collective variables to a random system. */
+#ifndef ANYMD_TESTS_RANDOM_TERMS_H
+#define ANYMD_TESTS_RANDOM_TERMS_H
+
+#include "support/random_system.h"
+
+/* The scales are such that some spheres hold their neighbours whole, some lie within them, and some are
+ * negative. */
+void random_add_solvent(random_system *s, unsigned seed, md_solvent solvent);
+
+/* Wells of each kind, with their variable in each of the five stretches. */
+void random_add_wells(random_system *s, unsigned seed);
+
+/* Variables of each form, one from a fixed point, under biases that stay, move, and have ceased to. */
+void random_add_variables(random_system *s, unsigned seed);
+
+#endif
