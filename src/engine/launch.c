@@ -12,7 +12,8 @@
 
 static const struct {
     const md_kernels *kernels;
-    bool in_double, offload;
+    bool in_double;
+    int offload; /* 0 for the host, 1 for a GPU, 2 for a CPU offload device */
     md_vectors vectors;
     int lanes;
 } builds[] = {
@@ -26,8 +27,9 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     md_device *device = &sim->memory.device;
     const int lanes = sim->options.device.lanes;
     MD_TRY(md_device_open(device, &sim->options.device, err));
+    const int offload = device->host ? 0 : device->gpu ? 1 : 2;
     for (size_t b = 0; b < sizeof builds / sizeof *builds && !sim->kernels; b++)
-        if (builds[b].in_double == sim->options.double_precision && builds[b].offload == !device->host &&
+        if (builds[b].in_double == sim->options.double_precision && builds[b].offload == offload &&
             builds[b].vectors <= device->vectors && (!lanes || !device->host || builds[b].lanes == lanes))
             sim->kernels = builds[b].kernels;
     if (!sim->kernels)

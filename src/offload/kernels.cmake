@@ -89,12 +89,31 @@ if(triples)
     string(COMPARE EQUAL ${precision} double in_double)
     add_library(${precision}_offload OBJECT src/engine/kernels.c)
     target_compile_definitions(${precision}_offload PRIVATE ANYMD_KERNELS=md_${precision}_offload ANYMD_OFFLOAD
-                               $<${in_double}:ANYMD_DOUBLE> $<$<BOOL:${ANYMD_TEST_DEVICES}>:ANYMD_TEST_DEVICES>)
+                               $<${in_double}:ANYMD_DOUBLE>)
     target_compile_options(${precision}_offload PRIVATE -fopenmp-offload-mandatory)
     target_sources(anymd_offload PRIVATE $<TARGET_OBJECTS:${precision}_offload>)
     list(APPEND objects ${precision}_offload)
     string(APPEND kernel_builds "X(md_${precision}_offload, ${in_double}, 1, MD_VECTORS_PLAIN, 0)\n")
   endforeach()
+  # The CPU offload device is linked apart, without the pass below, which takes many minutes on its code. The
+  # runtime wants an image of every library for every device, so this one holds empty GPU images.
+  if(ANYMD_TEST_DEVICES)
+    add_library(anymd_test_device SHARED)
+    foreach(precision mixed double)
+      string(COMPARE EQUAL ${precision} double in_double)
+      add_library(${precision}_test_device OBJECT src/engine/kernels.c)
+      target_compile_definitions(${precision}_test_device PRIVATE ANYMD_KERNELS=md_${precision}_test_device
+                                 $<${in_double}:ANYMD_DOUBLE>)
+      target_compile_options(${precision}_test_device PRIVATE -fopenmp-offload-mandatory)
+      target_sources(anymd_test_device PRIVATE $<TARGET_OBJECTS:${precision}_test_device>)
+      list(APPEND objects ${precision}_test_device)
+      string(APPEND kernel_builds "X(md_${precision}_test_device, ${in_double}, 2, MD_VECTORS_PLAIN, 0)\n")
+    endforeach()
+    target_link_options(anymd_test_device PRIVATE -O3 ${offload_flags} -Wl,-mllvm,-openmp-opt-disable
+                        -Wno-unused-command-line-argument -L${llvm_libraries} -Wl,-rpath,${llvm_libraries})
+    target_link_libraries(anymd_test_device PRIVATE m)
+    target_link_libraries(core PUBLIC anymd_test_device)
+  endif()
   # LLVM's OpenMP pass takes minutes on code that is not yet optimised, so it runs only when linking. It leaves
   # one call of the fused region's body, which is then inlined whatever its size.
   foreach(target ${objects})
