@@ -27,11 +27,16 @@ enum {
      */
     MD_W_CLASSES = 1,
     MD_CLASS_WORDS = 4,
-    MD_COUPLING_SUMS = MD_MOTION_SUMS,
-    MD_MAX_CLASSES = (MD_COUPLING_SUMS * MD_SUM_WORDS - MD_W_CLASSES) / MD_CLASS_WORDS
+    MD_COUPLING_SUMS = 48 / MD_SUM_WORDS,
+    MD_MAX_CLASSES = (MD_COUPLING_SUMS * MD_SUM_WORDS - MD_W_CLASSES) / MD_CLASS_WORDS,
+
+    /* The sums of forces come first. A team's fill whole cache lines. */
+    MD_FIRST_MOTION_SUM = MD_FORCE_SUMS,
+    MD_FIRST_COUPLING_SUM = MD_FIRST_MOTION_SUM + MD_MOTION_SUMS,
+    MD_SUMS = (MD_FIRST_COUPLING_SUM + MD_COUPLING_SUMS + 3) / 4 * 4
 };
 
-enum { MD_CLOCKS = 32 };
+enum { MD_CLOCKS = 40 };
 
 /* A place in a job; engine/job.h numbers the phases. */
 typedef struct {
@@ -51,7 +56,7 @@ typedef struct {
     md_cursor last; /* the last phase that a region ran */
 
     /* These only grow, and may wrap; the host takes differences. */
-    md_sum force_sums[MD_FORCE_SUMS], motion_sums[MD_MOTION_SUMS], coupling_sums[MD_COUPLING_SUMS];
+    md_sum sums[MD_SUMS];
     int64_t list_builds, nanoseconds[MD_CLOCKS];
 
     /* The host does not read these. */

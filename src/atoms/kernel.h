@@ -109,10 +109,11 @@ MD_INLINE void force_add_fixed(const md_atom_view *atoms, team t, int slot, fixe
 {
     GLOBAL fixed *word = force_word(atoms, t.index, slot, 0);
 #if MD_ON_GPU
-    const bool wanted = (x | y | z) != 0;
-    DEVICE_ADD_IF(wanted, word, x);
-    DEVICE_ADD_IF(wanted, word + 32, y);
-    DEVICE_ADD_IF(wanted, word + 64, z);
+    if (x | y | z) {
+        DEVICE_ADD(word, x);
+        DEVICE_ADD(word + 32, y);
+        DEVICE_ADD(word + 64, z);
+    }
 #else
     *(fixed_quad *)word += (fixed_quad){x, y, z, 0};
 #endif
@@ -166,6 +167,21 @@ MD_INLINE narrow_force force_load(const md_atom_view *atoms, int slot)
 {
     return (narrow_force){
         {*force_word(atoms, 0, slot, 0), *force_word(atoms, 0, slot, 1), *force_word(atoms, 0, slot, 2)}};
+}
+
+/* Leaves the accumulators zero. On a GPU an exchange is quicker than a store. */
+MD_INLINE narrow_force force_take(const md_atom_view *atoms, int slot)
+{
+    narrow_force force;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        GLOBAL fixed *word = force_word(atoms, 0, slot, axis);
+        if (MD_ON_GPU)
+            force.at[axis] = ATOMIC(exchange_n, word, 0);
+        else
+            force.at[axis] = *word, *word = 0;
+    }
+    return force;
 }
 
 /* A sum in the outer half of its range may have wrapped. */

@@ -42,6 +42,7 @@ typedef struct {
     int32_t count, groups;
     int32_t first_water; /* the group; rigid waters come last */
     GLOBAL md_control *control;
+    GLOBAL md_sum *team_sums; /* MD_SUMS for each team; they only grow, and may wrap */
 
     GLOBAL md_vec *position, *velocity;
     GLOBAL md_vec *output; /* on-step velocities or forces, on their way to the host */

@@ -88,8 +88,8 @@ md_status md_engine_couple(md_simulation *sim, md_job *job, md_error *err);
 
 /* launch.c. A job for the current step with no phases; then the same with those that evaluate all forces. */
 md_status md_engine_open_device(md_simulation *sim, md_error *err);
-md_job md_engine_job(const md_simulation *sim, uint32_t phases);
-md_job md_engine_force_job(const md_simulation *sim, uint32_t phases, md_weights weights);
+md_job md_engine_job(const md_simulation *sim, md_phases phases);
+md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weights weights);
 /* Runs a job to its end, growing the list as needed. `sums` may be NULL. */
 md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err);
 /* Forgets all forces and faults on the device. */

@@ -36,12 +36,18 @@ typedef enum {
     MD_PHASE_STAGGER,
     MD_PHASE_OBSERVE,
     MD_PHASE_KINETIC,
+    MD_PHASE_REDUCE,
     MD_PHASE_EXPORT,
     MD_PHASE_END
 } md_phase;
 
-#define MD_PHASE(name) (1U << MD_PHASE_##name)
+typedef uint64_t md_phases; /* a bit for each */
+
+#define md_phase_bit(phase) ((md_phases)1 << (phase))
+#define MD_PHASE(name) md_phase_bit(MD_PHASE_##name)
 #define MD_PHASES(first, last) (2 * MD_PHASE(last) - MD_PHASE(first))
+/* These fill sums even in a job that does not measure its forces. */
+#define MD_SUMMING_PHASES (MD_PHASE(OBSERVE) | MD_PHASE(KINETIC))
 #define MD_MESH_PHASES (MD_PHASES(SPREAD, RESTORE) | MD_PHASE(GATHER))
 #define MD_BORN_PHASES (MD_PHASES(BORN_INTEGRALS, BORN_RADII) | MD_PHASE(BORN_PAIRS) | MD_PHASE(BORN_CHAIN))
 
@@ -54,7 +60,7 @@ enum {
 };
 
 typedef struct {
-    uint32_t phases;
+    md_phases phases;
     uint32_t term_kinds; /* a bit for each md_term_kind, and MD_KIND bits */
     int32_t rounds;
     md_cursor start;
@@ -94,7 +100,7 @@ MD_INLINE md_weights md_job_weights(const md_job *job, int round)
 }
 
 /* The job's phases, less those of levels that rest in this round. */
-MD_INLINE uint32_t md_job_phases(const md_job *job, int round)
+MD_INLINE md_phases md_job_phases(const md_job *job, int round)
 {
     const md_weights weights = md_job_weights(job, round);
     return job->phases & ~(weights.mesh ? 0 : MD_MESH_PHASES) &
@@ -108,12 +114,12 @@ MD_INLINE md_cursor md_job_next(const md_job *job, md_cursor done, unsigned flag
         done.phase == MD_PHASE_CONSTRAIN || done.phase == MD_PHASE_ADVANCE || done.phase == MD_PHASE_SEARCH;
     if (flags & MD_FLAG_STALLED || (checks && flags & (MD_FLAG_BLOWN_UP | MD_FLAG_LIST_FULL)))
         return (md_cursor){MD_PHASE_END, done.round};
-    uint32_t wanted = md_job_phases(job, done.round) | MD_PHASE(END);
+    md_phases wanted = md_job_phases(job, done.round) | MD_PHASE(END);
     if (done.phase < MD_PHASE_BIN && !(flags & MD_FLAG_MOVED) && !(job->rebuild && done.round == 0))
         wanted &= ~MD_PHASES(BIN, SEARCH);
     if (job->overlap && wanted & MD_PHASES(SPREAD, GATHER))
         wanted = (wanted & ~MD_PHASES(SPREAD, GATHER)) | MD_PHASE(FORCES);
-    const int next = __builtin_ctz(wanted >> (done.phase + 1)) + done.phase + 1;
+    const int next = __builtin_ctzll(wanted >> (done.phase + 1)) + done.phase + 1;
     if (next > MD_PHASE_SPREAD_SITES && done.round + 1 < job->rounds)
         return (md_cursor){MD_PHASE_ADVANCE, done.round + 1};
     return (md_cursor){next, done.round};

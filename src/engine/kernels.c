@@ -23,78 +23,81 @@
 #define NAME(a, b) JOIN(a, b)
 #define OWN(name) NAME(ANYMD_KERNELS, name)
 
-MD_INLINE tally tally_start(md_sum *sums, int count, const md_job *job)
-{
-    NO_UNROLL
-    for (int s = 0; s < count; s++)
-        sums[s] = (md_sum){{0}};
-    return (tally){sums, job->sum_scale, MD_W_TOO_LARGE};
-}
-
 /* What a team knows about the job's progress. It stays in team memory, where it ties up no registers. */
 typedef struct {
     md_cursor at;
     uint32_t goal; /* of the main barrier */
     int64_t began;
     dealer deal;
-    int32_t mesh_seen;
+
+    /* For the phase at hand. */
+    md_phases parts; /* the phases that it stands for */
+    md_weights weights;
+    bool measure, overlap;
+    int32_t clusters, items, slots, mesh_seen;
 } progress;
 
 /* Overlapped, a few teams transform the mesh while the rest are at work on bonds and pairs; they then join
  * in. */
-MD_INLINE void mesh_parts(const md_view *v, team t, uint32_t parts, bool overlap, bool measure, tally sums)
+MD_INLINE void mesh_parts(const md_view *v, team t, const SHARED progress *own, tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
-    const team few = {t.index, overlap ? v->mesh.transform_teams : t.count, t.memory};
-    if (parts & MD_PHASE(SPREAD))
+    if (own->parts & MD_PHASE(SPREAD))
         spread_charges(&v->atoms, &v->list, &v->mesh, t);
-    if (overlap)
+    const team few = {t.index, own->overlap ? v->mesh.transform_teams : t.count, t.memory};
+    if (own->overlap)
         team_arrive(&control->spread_done, t.index < few.count ? t.count : 0, &control->barrier);
     NO_UNROLL
     for (int stage = MESH_TRANSFORM; t.index < few.count && stage <= MESH_RESTORE; stage++) {
-        if (parts & MD_PHASE(TRANSFORM) << stage)
-            transform_mesh(&v->mesh, few, (mesh_stage)stage, measure, sums);
-        if (overlap)
+        if (own->parts & MD_PHASE(TRANSFORM) << stage)
+            transform_mesh(&v->mesh, few, (mesh_stage)stage, own->measure, sums);
+        if (own->overlap)
             team_arrive(&control->transform_round, stage < MESH_RESTORE ? (stage + 1) * few.count : 0,
                         &control->barrier);
     }
 }
 
+MD_INLINE md_weights own_weights(const SHARED progress *own)
+{
+    return (md_weights){own->weights.bonded, own->weights.pair, own->weights.mesh};
+}
+
 /* Gathering comes last in the same queue as the pairs, so that it fills the gaps that they leave. */
-MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, md_cursor at, SHARED progress *own,
-                           tally sums)
+MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, SHARED progress *own, tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
-    const md_weights weights = md_job_weights(job, at.round);
-    const bool whole = MD_ON_GPU && at.phase == MD_PHASE_FORCES,
-               measure = job->measure && at.round + 1 == job->rounds;
-    const uint32_t parts = whole ? md_job_phases(job, at.round) : 1U << at.phase;
-    const bool overlap = whole && parts & MD_PHASE(SPREAD);
-    if (parts & MD_PHASES(SPREAD, RESTORE))
-        mesh_parts(v, t, parts, overlap, measure, sums);
-    if (!(parts & MD_PHASES(BONDED, GATHER)))
-        return;
-    const int busy = overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
-    const int slots = control->slots, clusters = parts & MD_PHASE(PAIRS) ? slots / MD_CLUSTER : 0;
-    const int gathers = parts & MD_PHASE(GATHER) ? md_divide_up(slots, GATHER_SLOTS) : 0;
-    SHARED dealer *deal = &own->deal;
-    own->mesh_seen = 0;
-    dealer_start(deal, t, clusters ? clusters : gathers, busy,
-                 at.phase == MD_PHASE_GATHER ? control->gather_queues : control->pair_queues);
-    if (parts & MD_PHASE(BONDED) && t.index >= busy)
-        bias_parts(v, job, t, (team){t.index - busy, t.count - busy, t.memory}, at.round, sums);
-    if (parts & MD_PHASE(BONDED) && t.index >= busy)
+    const int busy = own->overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
+    if (thread_in_team() == TEAM_THREADS - 1) {
+        const int slots = own->slots = control->slots;
+        const int clusters = own->clusters = own->parts & MD_PHASE(PAIRS) ? slots / MD_CLUSTER : 0;
+        const int items = own->items =
+            clusters + (own->parts & MD_PHASE(GATHER) ? md_divide_up(slots, GATHER_SLOTS) : 0);
+        own->mesh_seen = 0;
+        dealer_set(&own->deal, t, clusters ? clusters : items, busy,
+                   clusters ? control->pair_queues : control->gather_queues);
+    }
+    if (own->parts & MD_PHASES(SPREAD, RESTORE))
+        mesh_parts(v, t, own, sums);
+    if (!own->overlap)
+        team_barrier();
+    if (own->parts & MD_PHASE(BONDED) && t.index >= busy)
+        bias_parts(v, job, t, (team){t.index - busy, t.count - busy, t.memory}, own->at.round, sums);
+    if (own->parts & MD_PHASE(BONDED) && t.index >= busy)
         bonded_forces(&v->atoms, &v->bonded, &v->pairs, t, (team){t.index - busy, t.count - busy, t.memory},
-                      weights, job->term_kinds, measure, sums);
-    if (!clusters && !gathers)
+                      own_weights(own), job->term_kinds, own->measure, sums);
+    reload_memory();
+    if (!own->items)
         return;
-    int item = clusters ? pair_forces(&v->atoms, &v->list, &v->pairs, t, deal, weights, measure, sums)
-                        : dealer_share(dealer_draw(deal));
-    if (overlap && item < clusters + gathers)
+    int item = own->clusters ? pair_forces(&v->atoms, &v->list, &v->pairs, team_afresh(t), &own->deal,
+                                           &own->clusters, own_weights(own), own->measure, sums)
+                             : dealer_share(dealer_draw(&own->deal));
+    reload_memory();
+    if (own->overlap && item < own->items)
         wave_wait(&control->transform_round, 3 * v->mesh.transform_teams, &control->barrier, &own->mesh_seen);
-    while (item < clusters + gathers) {
-        const int drawn = dealer_draw(deal);
-        gather_forces(&v->atoms, &v->mesh, t, (item - clusters) * GATHER_SLOTS, slots, weights.mesh);
+    while (item < own->items) {
+        const int drawn = dealer_draw(&own->deal);
+        gather_forces(&v->atoms, &v->mesh, t, (item - own->clusters) * GATHER_SLOTS, own->slots,
+                      own->weights.mesh);
         item = dealer_share(drawn);
     }
 }
@@ -112,16 +115,10 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
     const md_cursor at = own->at;
     const md_atom_view *atoms = &v->atoms;
     GLOBAL md_control *control = atoms->control;
-    const bool last = job->measure && at.round + 1 == job->rounds;
-    const bool sums_forces =
-        last && (1U << at.phase) & (MD_PHASE(FORCES) | MD_PHASE(SOLVE) | MD_PHASES(BONDED, PAIRS) |
-                                    MD_BORN_PHASES | MD_PHASE(SPREAD_SITES));
-    const int count = sums_forces                    ? MD_FORCE_SUMS
-                      : at.phase == MD_PHASE_OBSERVE ? MD_MOTION_SUMS
-                      : at.phase == MD_PHASE_KINETIC ? v->motion.coupling_sums
-                                                     : 0;
-    md_sum mine[(int)MD_MOTION_SUMS > (int)MD_FORCE_SUMS ? MD_MOTION_SUMS : MD_FORCE_SUMS];
-    const tally sums = tally_start(mine, count, job);
+    const int first_sum = at.phase == MD_PHASE_OBSERVE   ? MD_FIRST_MOTION_SUM
+                          : at.phase == MD_PHASE_KINETIC ? MD_FIRST_COUPLING_SUM
+                                                         : 0;
+    const tally sums = {&atoms->team_sums, &job->sum_scale, t.index * MD_SUMS + first_sum};
     if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH)
         reset_force_counters(control, t);
     switch ((md_phase)at.phase) {
@@ -154,14 +151,16 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
         sort_pack(atoms, &v->list, t);
         break;
     case MD_PHASE_SEARCH:
-        dealer_start(&own->deal, t, control->slots / MD_CLUSTER, 0, control->search_queues);
+        if (thread_in_team() == 0)
+            dealer_set(&own->deal, t, control->slots / MD_CLUSTER, 0, control->search_queues);
+        team_barrier();
         search_pairs(atoms, &v->list, t, &own->deal);
         break;
     case MD_PHASE_COLLECT:
         collect_forces(atoms, t);
         break;
     case MD_PHASE_SPREAD_SITES:
-        spread_site_forces(atoms, &v->bonded, t, last, sums);
+        spread_site_forces(atoms, &v->bonded, t, own->measure, sums);
         break;
     case MD_PHASE_STAGGER:
         stagger_velocities(atoms, &v->motion, t);
@@ -172,38 +171,52 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
     case MD_PHASE_KINETIC:
         sum_kinetic(atoms, t, sums);
         break;
+    case MD_PHASE_REDUCE:
+        sums_reduce(t.index, t.count, atoms->team_sums, control->sums, MD_SUMS);
+        break;
     case MD_PHASE_EXPORT:
         export_forces(atoms, t);
         break;
     default:
-        force_parts(v, job, t, at, own, sums);
+        force_parts(v, job, t, own, sums);
     }
     if (RARELY(v->solvent.form != MD_SOLVENT_NONE))
-        solvent_parts(v, job, t, at, sums);
-    GLOBAL md_sum *total = sums_forces                    ? control->force_sums
-                           : at.phase == MD_PHASE_OBSERVE ? control->motion_sums
-                                                          : control->coupling_sums;
-    NO_UNROLL
-    for (int s = 0; s < count; s++)
-        sums_reduce(&mine[s], &total[s]);
+        solvent_parts(v, job, t, own->at, sums);
+}
+
+/* One thread works out what the whole team needs to know about a phase. */
+MD_INLINE void begin_phase(const md_job *job, SHARED progress *own, md_cursor at)
+{
+    const md_weights weights = md_job_weights(job, at.round);
+    own->at = at;
+    own->weights.bonded = weights.bonded, own->weights.pair = weights.pair, own->weights.mesh = weights.mesh;
+    own->parts =
+        MD_ON_GPU && at.phase == MD_PHASE_FORCES ? md_job_phases(job, at.round) : md_phase_bit(at.phase);
+    own->overlap = at.phase == MD_PHASE_FORCES && own->parts & MD_PHASE(SPREAD);
+    own->measure = job->measure && at.round + 1 == job->rounds;
 }
 
 /* One thread waits for the other teams and sets what comes next. A flag may change again in the next phase
  * before a slow team reads it, so md_job_next acts on each only after the last of the phases that raise it.
  */
-MD_INLINE void finish_phase(GLOBAL md_control *control, const md_job *job, team t, SHARED progress *own)
+MD_INLINE void finish_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
 {
+    GLOBAL md_control *control = v->atoms.control;
     const md_cursor done = own->at;
     md_cursor next = {MD_PHASE_END, done.round};
-    if (!job->one_phase) {
+    if (job->one_phase) {
+        own->at = next;
+    } else {
         thread_arrive(&control->barrier);
-        const uint32_t goal = own->goal += t.count;
-        next = md_job_next(job, done, 0);
-        const unsigned flags = thread_wait(&control->barrier, goal, &control->barrier, false);
-        if (flags)
-            next = md_job_next(job, done, flags);
+        /* The usual case, with no flags, is ready before the wait ends. */
+        unsigned flags = 0;
+        NO_UNROLL
+        for (int pass = 0; pass <= (flags != 0); pass++) {
+            begin_phase(job, own, next = md_job_next(job, done, flags));
+            if (!pass)
+                flags = thread_wait(&control->barrier, own->goal += t.count, &control->barrier, false);
+        }
     }
-    own->at = next;
     if (t.index == 0) {
         const int64_t now = clock_nanoseconds();
         DEVICE_ADD(&control->nanoseconds[done.phase], job->one_phase ? 0 : now - own->began);
@@ -220,7 +233,7 @@ MD_INLINE void run_job(const md_view *view, const md_job *job, team whole)
         GLOBAL md_control *control = view->atoms.control;
         own.goal = job->arrivals + whole.count;
         const bool stalled = !job->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
-        own.at = stalled ? (md_cursor){MD_PHASE_END, 0} : job->start;
+        begin_phase(job, &own, stalled ? (md_cursor){MD_PHASE_END, 0} : job->start);
         own.began = clock_nanoseconds();
         if (stalled)
             control->last.phase = -1;
@@ -230,7 +243,7 @@ MD_INLINE void run_job(const md_view *view, const md_job *job, team whole)
         run_phase(v, job, team_afresh(whole), &own);
         team_barrier();
         if (thread_in_team() == 0)
-            finish_phase(v->atoms.control, job, team_afresh(whole), &own);
+            finish_phase(v, job, team_afresh(whole), &own);
     }
 }
 
@@ -258,17 +271,17 @@ md_view OWN(view) __attribute__((loader_uninitialized));
 #pragma omp end declare target
 
 /* A job travels as scalars, which become the kernel's own arguments; a struct would cost a transfer. */
-#define JOB_WORDS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13)
+#define JOB_WORDS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 #define DECLARE_WORD(n) const uint64_t word##n = packed.word[n];
 #define STORE_WORD(n) shared.word[n] = word##n;
 #define USE_WORD(n) (void)word##n;
 
 typedef union {
     md_job job;
-    uint64_t word[14];
+    uint64_t word[16];
 } packed_job;
 
-_Static_assert(sizeof(md_job) <= sizeof(uint64_t[14]), "JOB_WORDS lists every word");
+_Static_assert(sizeof(md_job) <= sizeof(uint64_t[16]), "JOB_WORDS lists every word");
 
 #if MD_ON_GPU
 #pragma omp begin declare target

@@ -44,7 +44,7 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     return MD_OK;
 }
 
-md_job md_engine_job(const md_simulation *sim, uint32_t phases)
+md_job md_engine_job(const md_simulation *sim, md_phases phases)
 {
     return (md_job){.phases = phases,
                     .term_kinds = ~0U,
@@ -56,7 +56,7 @@ md_job md_engine_job(const md_simulation *sim, uint32_t phases)
                     .sum_scale = 0x1p30};
 }
 
-md_job md_engine_force_job(const md_simulation *sim, uint32_t phases, md_weights weights)
+md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weights weights)
 {
     phases |= MD_PHASES(BIN, SEARCH);
     phases |= sim->view.solvent.form == MD_SOLVENT_NONE ? MD_PHASE(PAIRS) : MD_BORN_PHASES;
@@ -198,6 +198,7 @@ static void decode(double *value, const md_sum *now, const md_sum *before, int c
 md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err)
 {
     const md_control before = sim->control;
+    job.phases |= job.measure || job.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
     job.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO;
     /* Only the device knows whether the first phase leads to a sort, and a job that sorts never starts with
      * one. */
@@ -208,10 +209,12 @@ md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, m
     }
     sim->list_ready |= (job.phases & MD_PHASE(SEARCH)) != 0;
     if (sums) {
-        decode(sums->forces, sim->control.force_sums, before.force_sums, MD_FORCE_SUMS, job.sum_scale);
-        decode(sums->motion, sim->control.motion_sums, before.motion_sums, MD_MOTION_SUMS, job.sum_scale);
-        decode(sums->coupling, sim->control.coupling_sums, before.coupling_sums, MD_COUPLING_SUMS,
+        const md_sum *now = sim->control.sums;
+        decode(sums->forces, now, before.sums, MD_FORCE_SUMS, job.sum_scale);
+        decode(sums->motion, now + MD_FIRST_MOTION_SUM, before.sums + MD_FIRST_MOTION_SUM, MD_MOTION_SUMS,
                job.sum_scale);
+        decode(sums->coupling, now + MD_FIRST_COUPLING_SUM, before.sums + MD_FIRST_COUPLING_SUM,
+               MD_COUPLING_SUMS, job.sum_scale);
     }
     return MD_OK;
 }

@@ -41,7 +41,7 @@ static void add_totals(md_force_totals *totals, double scale, const md_force_tot
 static md_force_totals totals_of(const md_simulation *sim, const md_job *job, const md_job_sums *sums)
 {
     const md_interactions *interactions = &sim->protocol.interactions;
-    const uint32_t phases = md_job_phases(job, job->rounds - 1);
+    const md_phases phases = md_job_phases(job, job->rounds - 1);
     const double volume = md_cell_volume(&sim->cell);
     md_force_totals totals = {.virial = full_tensor(sums->forces + MD_W_VIRIAL),
                               .internal_virial = full_tensor(sums->motion + MD_W_INTERNAL_VIRIAL),
@@ -102,7 +102,7 @@ static md_status evaluate(md_simulation *sim, md_job job, md_job_sums *sums, md_
 
 md_status md_engine_ready(md_simulation *sim, md_error *err)
 {
-    const uint32_t stagger = sim->staggered ? 0 : MD_PHASE(STAGGER);
+    const md_phases stagger = sim->staggered ? 0 : MD_PHASE(STAGGER);
     md_job_sums sums;
     if (sim->forces_ready && !stagger)
         return MD_OK;
@@ -193,7 +193,7 @@ static void fill_measurement(md_simulation *sim, const md_force_totals *totals, 
 /* Measures the step at which `job` ends. */
 static md_status measure_job(md_simulation *sim, md_job job, md_error *err)
 {
-    const uint32_t stagger = sim->staggered ? 0 : MD_PHASE(STAGGER);
+    const md_phases stagger = sim->staggered ? 0 : MD_PHASE(STAGGER);
     md_force_totals totals;
     md_job_sums sums;
     job.last_weights = fresh_levels(sim, sim->step + (job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0));
@@ -273,7 +273,8 @@ md_status md_simulation_variables(md_simulation *sim, double *value, md_error *e
 
 static const struct {
     const char *name;
-    uint32_t phases, term_kinds;
+    md_phases phases;
+    uint32_t term_kinds;
 } kernels[MD_KERNEL_COUNT] = {
     [MD_KERNEL_PAIRS] = {"pairs", MD_PHASE(PAIRS) | MD_PHASE(BORN_PAIRS), MD_KIND_PAIRS},
     [MD_KERNEL_MESH] = {"mesh", MD_MESH_PHASES, 0},

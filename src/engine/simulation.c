@@ -44,15 +44,13 @@ static void describe_motion(md_simulation *sim)
     const md_protocol *protocol = &sim->protocol;
     const uint64_t key = mix(mix(0, protocol->seed), sim->state_hash);
     md_motion_view *motion = &sim->view.motion;
-    *motion =
-        (md_motion_view){.timestep = protocol->timestep,
-                         .inverse_timestep = 1 / protocol->timestep,
-                         .kick = protocol->timestep * MD_ACCELERATION,
-                         .langevin = protocol->thermostat.kind == MD_THERMOSTAT_LANGEVIN,
-                         .key = {(uint32_t)key, (uint32_t)(key >> 32)},
-                         .coupling_sums = md_divide_up(
-                             MD_W_CLASSES + MD_CLASS_WORDS * sim->atoms.groups.class_count, MD_SUM_WORDS),
-                         .rescaling = motion->rescaling};
+    *motion = (md_motion_view){.timestep = protocol->timestep,
+                               .inverse_timestep = 1 / protocol->timestep,
+                               .kick = protocol->timestep * MD_ACCELERATION,
+                               .langevin = protocol->thermostat.kind == MD_THERMOSTAT_LANGEVIN,
+                               .key = {(uint32_t)key, (uint32_t)(key >> 32)},
+
+                               .rescaling = motion->rescaling};
     md_engine_set_friction(sim);
     sim->view.bonded.restraint_scale = protocol->restraint_scale;
     md_bias_set_field(&sim->view.bias, &protocol->field);
@@ -119,7 +117,7 @@ md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_
     md_atoms_write_state(&sim->atoms, &sim->view.atoms, &sim->memory, state);
     MD_TRY(md_engine_fit(sim, state, err));
     const bool constrain = sim->protocol.constrain_start && sim->system->constraints.count;
-    const uint32_t phases =
+    const md_phases phases =
         (constrain ? MD_PHASE(CONSTRAIN) : 0) | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
     return md_engine_run_job(sim, md_engine_job(sim, phases), NULL, err);
 }
@@ -214,10 +212,11 @@ void md_simulation_destroy(md_simulation *sim)
 void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
 {
     static const char *const names[MD_PHASE_END] = {
-        "rescale",    "constrain", "advance",      "place_sites",    "refresh",    "sort_bin",   "sort_scan",
-        "sort_rank",  "sort_pack", "search",       "born_integrals", "born_radii", "forces",     "spread",
-        "transform",  "solve",     "restore",      "bonded",         "pairs",      "born_pairs", "gather",
-        "born_chain", "collect",   "spread_sites", "stagger",        "observe",    "kinetic",    "export"};
+        "rescale",   "constrain",  "advance",   "place_sites", "refresh",        "sort_bin",
+        "sort_scan", "sort_rank",  "sort_pack", "search",      "born_integrals", "born_radii",
+        "forces",    "spread",     "transform", "solve",       "restore",        "bonded",
+        "pairs",     "born_pairs", "gather",    "born_chain",  "collect",        "spread_sites",
+        "stagger",   "observe",    "kinetic",   "reduce",      "export"};
     _Static_assert((int)MD_PHASE_END <= (int)MD_MAX_PHASES && (int)MD_PHASE_END <= (int)MD_CLOCKS,
                    "room for every phase");
     const md_drift_fit *fit = &sim->drift;

@@ -79,7 +79,7 @@ md_status md_simulation_minimise(md_simulation *simulation, const md_minimiser *
                                  const md_observer *observers, int observer_count, md_minimiser_end *end,
                                  md_error *err);
 
-enum { MD_MAX_PHASES = 32 };
+enum { MD_MAX_PHASES = 40 };
 
 /* Totals over all runs so far. */
 typedef struct {

@@ -46,15 +46,14 @@ MD_INLINE bool is_sane(md_vec move)
 }
 
 /* Friction and noise act half way through the drift, as in BAOAB. Half of the change of velocity thus enters
- * the move, and the velocity follows from the constrained move. Leaves the first move's velocity stored. */
-MD_INLINE void add_langevin(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
-                            md_vec move[], int64_t step)
+ * the move, and the velocity follows from the constrained move. */
+MD_INLINE void add_langevin(const md_motion_view *motion, const group *g, md_vec move[], int64_t step)
 {
     FOR_MEMBERS (m, g->size) {
         const int bath = 2 * g->type->coupling_class[m] + (g->type->hydrogens >> m & 1);
         const double inverse_mass = g->type->inverse_mass[m];
         const md_vec velocity = md_vec_scale(motion->inverse_timestep, move[m]);
-        vec_store(&atoms->velocity[g->first + m], velocity);
+
         if (inverse_mass > 0 && motion->damping[bath] > 0) {
             const double noise = motion->noise[bath] * inverse_mass * double_rsqrt(inverse_mass);
             const md_vec change = md_vec_step(md_vec_scale(-motion->damping[bath], velocity), noise,
@@ -64,16 +63,48 @@ MD_INLINE void add_langevin(const md_atom_view *atoms, const md_motion_view *mot
     }
 }
 
+/* Stores each member's vector. A GPU's cache takes part of a sector three times as slowly as a whole one, so
+ * the wave, whose groups are consecutive, first lines its vectors up in team memory. */
+MD_INLINE void store_members(GLOBAL md_vec *to, team t, int first, int size, int most, const md_vec value[])
+{
+#if MD_ON_GPU
+    enum { WINDOW = 3 * LANES };
+    _Static_assert(WINDOW * sizeof(md_vec) <= WAVE_BYTES, "a wave's share of team memory");
+    SHARED double *staged = wave_memory(t);
+    const int end = wave_read(first + size, LANES - 1);
+    NO_UNROLL
+    for (int base = wave_read(first, 0); base < end; base += WINDOW) {
+        FOR_MEMBERS (m, most) {
+            const unsigned place = first + m - base;
+            if (m < size && place < WINDOW)
+                staged[3 * place] = value[m].x, staged[3 * place + 1] = value[m].y,
+                           staged[3 * place + 2] = value[m].z;
+        }
+        wave_barrier();
+        UNROLL
+        for (int word = 0; word < 3 * WINDOW; word += LANES)
+            if (word + thread_in_wave() < 3 * (end - base))
+                ((GLOBAL double *)(to + base))[word + thread_in_wave()] = staged[word + thread_in_wave()];
+        wave_barrier();
+    }
+#else
+    (void)t, (void)most;
+    FOR_MEMBERS (m, size)
+        to[first + m] = value[m];
+#endif
+}
+
 /* Latency decides this phase, so loads are grouped and none waits behind a branch: absent members repeat the
- * last. */
-MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *motion, md_int2 record,
-                             bool water, int64_t step, bool wide_used)
+ * last. A thread that is not `active` repeats the last group, and stores nothing. */
+MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *motion, team t, md_int2 record,
+                             bool water, bool active, int64_t step, bool wide_used)
 {
     const int most = water ? 3 : MD_GROUP_ATOMS;
     group g = {.type = &atoms->group_type[record.y], .first = record.x, .water = water};
     g.size = water ? 3 : g.type->size;
+    const int own = active ? g.size : 0;
     int slot[MD_GROUP_ATOMS];
-    narrow_force force[MD_GROUP_ATOMS];
+    narrow_force force[MD_GROUP_ATOMS] = {{{0}}};
     md_vec move[MD_GROUP_ATOMS];
     FOR_MEMBERS (m, most)
         slot[m] = atoms->slot[g.first + md_min(m, g.size - 1)];
@@ -81,8 +112,12 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
         move[m] = vec_load(&atoms->velocity[g.first + md_min(m, g.size - 1)]);
         g.arm[m] = vec_load(&atoms->position[g.first + md_min(m, g.size - 1)]);
     }
+    const md_image image = atoms->image[g.first];
     FOR_MEMBERS (m, most)
-        force[m] = force_load(atoms, slot[m]);
+        if (m < own)
+            force[m] = force_take(atoms, slot[m]);
+    prefetch(REAL4S(atoms->anchor) + g.first);
+    prefetch(REALS(atoms->charge) + g.first);
     g.lead = g.arm[0];
     bool suspect = false;
     FOR_MEMBERS (m, most) {
@@ -92,69 +127,70 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
         move[m] = md_vec_scale(motion->timestep, md_vec_step(move[m], kick, force_value(force[m])));
     }
     if (RARELY(wide_used)) {
-        FOR_MEMBERS (m, g.size) {
+        FOR_MEMBERS (m, own) {
             move[m] = md_vec_step(move[m], motion->timestep * motion->kick * g.type->inverse_mass[m],
                                   wide_force_value(atoms, slot[m]));
             force_clear(atoms, slot[m], true);
         }
     }
-    const md_image image = atoms->image[g.first];
-    FOR_MEMBERS (m, g.size) {
-        force_clear(atoms, slot[m], false);
-        prefetch(REAL4S(atoms->anchor) + g.first + m);
-    }
-    prefetch(REALS(atoms->charge) + g.first);
+    real3 undisturbed[MD_GROUP_ATOMS] = {{0}};
     NO_UNROLL
     for (int pass = 0; pass <= motion->langevin; pass++) {
-        if (pass)
-            add_langevin(atoms, motion, &g, move, step);
+        if (pass) {
+            FOR_MEMBERS (m, most)
+                undisturbed[m] = vec_narrow(move[m]);
+            add_langevin(motion, &g, move, step);
+        }
         constrain_moves(g.type, water, g.arm, move);
     }
-    /* All loads come before the first store, which the compiler could not move them past. */
+    md_vec result[MD_GROUP_ATOMS];
+    FOR_MEMBERS (m, most) {
+        const md_vec before = md_vec_of(undisturbed[m].x, undisturbed[m].y, undisturbed[m].z);
+        suspect |= m < own && !is_sane(move[m]);
+        result[m] = md_vec_scale(motion->inverse_timestep,
+                                 md_vec_sub(md_vec_scale(motion->langevin ? 2 : 1, move[m]), before));
+    }
+    const int first = active ? g.first : g.first + g.size;
+    store_members(atoms->velocity, t, first, own, most, result);
+
     real4 anchor[MD_GROUP_ATOMS];
     real charge[MD_GROUP_ATOMS];
     FOR_MEMBERS (m, most) {
-        anchor[m] = REAL4S(atoms->anchor)[g.first + md_min(m, g.size - 1)];
-        charge[m] = REALS(atoms->charge)[g.first + md_min(m, g.size - 1)];
+        const int atom = g.first + md_min(m, g.size - 1);
+        result[m] = md_vec_add(vec_load(&atoms->position[atom]), move[m]);
+        anchor[m] = REAL4S(atoms->anchor)[atom], charge[m] = REALS(atoms->charge)[atom];
     }
     const md_vec center = image_center(atoms, image);
     bool moved = false;
-    FOR_MEMBERS (m, g.size) {
-        const int atom = g.first + m;
-        suspect |= !is_sane(move[m]);
-        if (!water && g.type->inverse_mass[m] == 0)
-            continue;
-        const md_vec position = md_vec_add(g.lead, md_vec_add(g.arm[m], move[m]));
-        md_vec velocity = md_vec_scale(motion->inverse_timestep, move[m]);
-        if (motion->langevin)
-            velocity = md_vec_sub(md_vec_scale(2, velocity), vec_load(&atoms->velocity[atom]));
-        vec_store(&atoms->position[atom], position);
-        vec_store(&atoms->velocity[atom], velocity);
-        moved |= publish_position(atoms, slot[m], anchor[m], charge[m], md_vec_sub(position, center));
-    }
+    FOR_MEMBERS (m, most)
+        if (m < own && (water || g.type->kind != MD_GROUP_SITE))
+            moved |= publish_position(atoms, slot[m], anchor[m], charge[m], md_vec_sub(result[m], center));
+    store_members(atoms->position, t, first, own, most, result);
     if (RARELY(suspect))
         report_blow_up(atoms, g.first);
     return moved;
 }
 
-/* Phase: one step, which uses up the forces. */
+/* Phase: one step, which uses up the forces. Waters fill waves of their own. */
 MD_INLINE void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step)
 {
     const bool wide_used = atoms->control->wide_used;
-    vint moved = {0};
-    /* Waters begin at a whole wave, so that no wave takes both paths. */
-    const int others = md_round_up(atoms->first_water, WAVE_THREADS),
-              waters = atoms->groups - atoms->first_water;
-    FOR_ITEMS (t, item, others + waters) {
-        if (item >= others) {
-            const md_int2 record = {atoms->count - 3 * (others + waters - item),
-                                    atoms->group[atoms->first_water + item - others].y};
-            LANE(moved, 0) |= advance_group(atoms, motion, record, true, step, wide_used);
-        } else if (item < atoms->first_water) {
-            LANE(moved, 0) |= advance_group(atoms, motion, atoms->group[item], false, step, wide_used);
+    const int others = atoms->first_water, waters = atoms->groups - others;
+    const int other_waves = md_divide_up(others, WAVE_THREADS);
+    bool moved = false;
+    FOR_WAVE_ITEMS (t, wave, other_waves + md_divide_up(waters, WAVE_THREADS)) {
+        if (wave >= other_waves) {
+            const int item = (wave - other_waves) * WAVE_THREADS + thread_in_wave(),
+                      water = md_min(item, waters - 1);
+            const md_int2 record = {atoms->count - 3 * (waters - water), atoms->group[others + water].y};
+            moved |= advance_group(atoms, motion, t, record, true, item < waters, step, wide_used);
+        } else {
+            const int item = wave * WAVE_THREADS + thread_in_wave();
+            moved |= advance_group(atoms, motion, t, atoms->group[md_min(item, others - 1)], false,
+                                   item < others, step, wide_used);
         }
     }
-    if (wave_any(moved) && thread_in_wave() == 0)
+    if (wave_any(vint_all(moved)) && thread_in_wave() == 0)
         flag_raise(&atoms->control->barrier, MD_FLAG_MOVED);
 }
 

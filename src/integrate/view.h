@@ -19,7 +19,6 @@ typedef struct {
     double damping[2 * MD_MAX_CLASSES], noise[2 * MD_MAX_CLASSES];
     uint32_t key[2];
 
-    int32_t coupling_sums;          /* that the classes fill */
     GLOBAL md_rescaling *rescaling; /* by class */
 } md_motion_view;
 

@@ -25,7 +25,7 @@ typedef struct {
 
 /* What registers have no room for. */
 typedef struct __attribute__((aligned(16))) {
-    real charge[MD_CLUSTER]; /* times the Coulomb constant */
+    real charge[MD_CLUSTER];
     uint32_t row[MD_CLUSTER];
 } pair_memory;
 
@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     vint slot, type;
     vreal3 at;
-    vreal charge;
+    vreal charge; /* times the Coulomb constant */
 } partner;
 
 MD_INLINE vreal3 separation(const pair_cluster *c, int i, const partner *j)
@@ -160,15 +160,16 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
 typedef struct {
     const GLOBAL int32_t *entries;
     int wave;
-    vint entry, type, later_entry;
+    vint slot, image, type, mask, later_entry;
     vreal4 xq;
 } list_reader;
 
 MD_INLINE void fetch_partner(const pair_pass *p, list_reader *reader, vint entry)
 {
-    reader->entry = entry;
-    reader->type = vint_gather(p->list->slot_type, entry & MD_SLOT_MASK);
-    reader->xq = vreal4_gather(REAL4S(p->atoms->slot_xq), entry & MD_SLOT_MASK);
+    reader->slot = entry & MD_SLOT_MASK;
+    reader->image = entry_image(entry);
+    reader->type = vint_gather(p->list->slot_type, reader->slot);
+    reader->xq = vreal4_gather(REAL4S(p->atoms->slot_xq), reader->slot);
 }
 
 /* Goes on to wave `end`. */
@@ -178,12 +179,14 @@ MD_INLINE void meet_waves(const pair_pass *p, pair_variant variant, team t, pair
 {
     NO_UNROLL
     for (; reader->wave < end; reader->wave++) {
-        const vreal3 shift = vreal3_xyz(vreal4_gather(REAL4S(p->list->shift), entry_image(reader->entry)));
-        const partner j = {reader->entry & MD_SLOT_MASK, reader->type,
-                           vreal3_add(vreal3_xyz(reader->xq), shift), reader->xq.w};
-        vint mask = vint_all(MD_FULL_MASK);
-        if (masked && (variant.fast || reader->wave < head->masked_waves))
-            mask = vint_load(masks + (ptrdiff_t)reader->wave * LANES);
+        const vreal3 shift = vreal3_xyz(vreal4_gather(REAL4S(p->list->shift), reader->image));
+        const partner j = {reader->slot, reader->type, vreal3_add(vreal3_xyz(reader->xq), shift),
+                           reader->xq.w * NUMBER(p->pairs->coulomb.constant)};
+        const vint mask = masked ? reader->mask : vint_all(MD_FULL_MASK);
+        if (masked)
+            reader->mask = reader->wave + 1 < head->masked_waves
+                               ? vint_load(masks + (ptrdiff_t)(reader->wave + 1) * LANES)
+                               : vint_all(MD_FULL_MASK);
         fetch_partner(p, reader, reader->later_entry);
         reader->later_entry = vint_load(reader->entries + (ptrdiff_t)(reader->wave + 2) * LANES);
         reload_memory();
@@ -196,24 +199,37 @@ MD_INLINE void meet_waves(const pair_pass *p, pair_variant variant, team t, pair
     }
 }
 
+/* Some wave of this team soon takes `cluster`, whose list is much like that of the one at hand. */
+MD_INLINE void prefetch_list(const md_list_view *list, int cluster, const GLOBAL int32_t *row,
+                             md_list_head like)
+{
+    const int line = thread_in_wave();
+    if (line <= like.waves + 3)
+        prefetch(line == 0   ? (const GLOBAL void *)(list->head + cluster)
+                 : line == 1 ? list->masks + (size_t)cluster * list->masked_room
+                             : row + like.start + (ptrdiff_t)(line - 2) * LANES);
+}
+
 MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_cluster *c, int cluster)
 {
     const md_list_view *list = p->list;
     const md_list_head head = list->head[cluster];
     const GLOBAL int32_t *masks = list->masks + (size_t)cluster * list->masked_room;
-    list_reader reader = {.entries = list->entries + (size_t)cluster * list->row_length + head.start};
+    list_reader reader = {.entries = list->entries + (size_t)cluster * list->row_length + head.start,
+                          .mask = vint_load(masks)};
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
         const real4 xq = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i];
         c->atom[i] = real3_of(xq.x, xq.y, xq.z);
     }
     FOR_IN_WAVE (i, MD_CLUSTER) {
-        c->memory->charge[i] =
-            REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i].w * NUMBER(p->pairs->coulomb.constant);
+        c->memory->charge[i] = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i].w;
         c->memory->row[i] = list->slot_type[cluster * MD_CLUSTER + i] * p->pairs->types;
     }
     reader.later_entry = vint_load(reader.entries + LANES);
     fetch_partner(p, &reader, vint_load(reader.entries));
+    prefetch_list(list, cluster + TEAM_WAVES,
+                  reader.entries - head.start + (ptrdiff_t)TEAM_WAVES * list->row_length, head);
     wave_barrier();
     if (!variant.fast) {
         meet_waves(p, variant, t, c, &reader, &head, head.waves, head.lj_atoms, true, masks);
@@ -240,15 +256,15 @@ MD_INLINE void tally_cluster(pair_cluster *c, tally sums)
     tally_add(sums, MD_W_ENERGY + MD_E_COULOMB, thread_total(c->coulomb_energy));
 }
 
-MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED dealer *deal, int clusters,
-                            tally sums)
+MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED dealer *deal,
+                            const SHARED int32_t *clusters, tally sums)
 {
     UNROLL
     for (int power = 0; variant.fast && power <= MD_SHORT_FORCE_DEGREE; power++)
         p->slope[power] =
             p->mesh_share * NUMBER(p->pairs->coulomb.slope[power]) + (power ? 0 : p->slow_slope);
     int cluster = dealer_share(dealer_draw(deal));
-    while (cluster < clusters) {
+    while (cluster < *clusters) {
         pair_cluster c = {.memory = wave_memory(t)};
         meet_list(p, variant, t, &c, cluster);
         const int drawn = dealer_draw(deal);
@@ -265,7 +281,8 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED d
 
 /* Phase. Returns the first item that this wave drew past the last cluster. */
 MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, const md_pair_view *pairs,
-                          team t, SHARED dealer *deal, md_weights weights, bool measure, tally sums)
+                          team t, SHARED dealer *deal, const SHARED int32_t *clusters, md_weights weights,
+                          bool measure, tally sums)
 {
     const real mesh_share =
         pairs->coulomb.form == MD_COULOMB_EWALD ? (real)weights.mesh / (real)weights.pair : 1;
@@ -276,7 +293,7 @@ MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, c
                    .mesh_share = mesh_share,
                    .slow_slope = (mesh_share - 1) * NUMBER(pairs->coulomb.inverse_cutoff) *
                                  NUMBER(pairs->coulomb.inverse_cutoff2)};
-    const int clusters = atoms->control->slots / MD_CLUSTER;
+
     if (measure)
         return pair_clusters(&p, (pair_variant){.measure = true}, t, deal, clusters, sums);
     if (IS_DOUBLE || !pairs->coulomb.fast)

@@ -1,4 +1,5 @@
-/* sums.h: how energies and virials leave a kernel: as fixed-point words, through an OpenMP reduction. */
+/* sums.h: how energies and virials leave a kernel. Each team adds to fixed-point words of its own, and an
+ * OpenMP reduction joins the teams' words. */
 #ifndef ANYMD_OFFLOAD_SUMS_H
 #define ANYMD_OFFLOAD_SUMS_H
 
@@ -13,20 +14,40 @@ MD_INLINE void sum_combine(md_sum *into, const md_sum *from)
 #pragma omp declare reduction(fixed_point:md_sum : sum_combine(&omp_out, &omp_in))                           \
     initializer(omp_priv = (md_sum){{0}})
 
-/* One thread's running sums. */
+/* Where a team's sums go. Word 0 counts terms that do not fit; the host then tries a coarser scale. */
 typedef struct {
-    md_sum *sum;
-    double scale;  /* words per kcal/mol */
-    int too_large; /* the word that counts terms which do not fit; the host then tries a coarser scale */
+    GLOBAL md_sum *const *sums;
+    const double *scale; /* words per kcal/mol */
+    int first;
 } tally;
+
+/* Threads that come here together for one word add once. */
+MD_INLINE void team_word_add(GLOBAL uint64_t *words, int word, int64_t value)
+{
+#if defined(__NVPTX__) && __CUDA_ARCH__ >= 800
+    uint32_t peers, part[3] = {value & 0xFFFFFF, value >> 24 & 0xFFFFFF, value >> 48};
+    __asm__ volatile("activemask.b32 %0;" : "=r"(peers));
+    peers = __nvvm_match_any_sync_i32(peers, word);
+    UNROLL
+    for (int k = 0; k < 3; k++)
+        part[k] = __nvvm_redux_sync_add((int)part[k], (int)peers);
+    if (lane_set_rank(peers) == 0)
+        DEVICE_ADD(words + word, part[0] + ((uint64_t)part[1] << 24) + ((uint64_t)part[2] << 48));
+#elif MD_ON_GPU
+    DEVICE_ADD(words + word, (uint64_t)value);
+#else
+    words[word] += (uint64_t)value;
+#endif
+}
 
 MD_INLINE void tally_add(tally to, int word, double value)
 {
-    const double scaled = value * to.scale;
+    GLOBAL uint64_t *words = (GLOBAL uint64_t *)(*to.sums + to.first);
+    const double scaled = value * *to.scale;
     const bool fits = __builtin_fabs(scaled) < 0x1p52;
+    team_word_add(words, word, round_to_int64(fits ? scaled : 0));
     if (RARELY(!fits))
-        word = to.too_large;
-    to.sum[word / MD_SUM_WORDS].at[word % MD_SUM_WORDS] += fits ? (uint64_t)round_to_int64(scaled) : 1;
+        DEVICE_ADD(words, 1);
 }
 
 MD_INLINE void tally_add_tensor(tally to, int first_word, const md_tensor *tensor)
@@ -58,25 +79,31 @@ MD_INLINE void tally_add_lanes(tally to, int first_word, const vtensor *t)
     }
 }
 
-/* Adds every thread's `mine` to `total`. All threads of the region call it. */
-OUT_OF_LINE void sums_reduce(const md_sum *mine, GLOBAL md_sum *total)
+/* Phase: total[s] becomes the sum over teams of their sum s. GPU teams take one sum each, side by side. */
+OUT_OF_LINE void sums_reduce(int own_team, int teams, const GLOBAL md_sum *by_team, GLOBAL md_sum *total,
+                             int count)
 {
 #if MD_ON_GPU
-    static md_sum of_team __attribute__((loader_uninitialized));
-#pragma omp allocate(of_team) allocator(omp_pteam_mem_alloc)
-    FOR_IN_TEAM (w, MD_SUM_WORDS)
-        of_team.at[w] = 0;
-    team_barrier();
-#pragma omp for schedule(static, 1) reduction(fixed_point : of_team)
-    for (int thread = 0; thread < TEAM_THREADS; thread++)
-        sum_combine(&of_team, mine);
-    FOR_IN_TEAM (w, MD_SUM_WORDS)
-        DEVICE_ADD(&total->at[w], of_team.at[w]);
+    static md_sum joined __attribute__((loader_uninitialized));
+#pragma omp allocate(joined) allocator(omp_pteam_mem_alloc)
+    for (int s = own_team; s < count; s += teams) {
+        FOR_IN_TEAM (w, MD_SUM_WORDS)
+            joined.at[w] = 0;
+        team_barrier();
+#pragma omp for schedule(static, 1) reduction(fixed_point : joined)
+        for (int other = 0; other < teams; other++)
+            sum_combine(&joined, (const md_sum *)&by_team[other * count + s]);
+        FOR_IN_TEAM (w, MD_SUM_WORDS)
+            total[s].at[w] = joined.at[w];
+    }
 #else
-    const int threads = omp_get_num_threads();
-#pragma omp for schedule(static, 1) reduction(fixed_point : total[ : 1])
-    for (int thread = 0; thread < threads; thread++)
-        sum_combine(total, mine);
+    (void)own_team;
+#pragma omp single
+    memset(total, 0, count * sizeof *total);
+#pragma omp for schedule(static, 1) reduction(fixed_point : total[ : count])
+    for (int other = 0; other < teams; other++)
+        for (int s = 0; s < count; s++)
+            sum_combine(&total[s], &by_team[other * count + s]);
 #endif
 }
 

@@ -42,23 +42,18 @@ typedef struct {
 
 #ifdef __NVPTX__
 /* An atomic whose result is unused still keeps its wave waiting for the answer; a reduction does not. */
-MD_INLINE void device_add_32(GLOBAL void *at, int32_t value, bool wanted)
+MD_INLINE void device_add_32(GLOBAL void *at, int32_t value)
 {
-    __asm__ volatile(
-        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p red.relaxed.gpu.global.add.s32 [%0], %1; }" ::"l"(at),
-        "r"(value), "r"((int)wanted));
+    __asm__ volatile("red.relaxed.gpu.global.add.s32 [%0], %1;" ::"l"(at), "r"(value));
 }
 
-MD_INLINE void device_add_64(GLOBAL void *at, int64_t value, bool wanted)
+MD_INLINE void device_add_64(GLOBAL void *at, int64_t value)
 {
-    __asm__ volatile(
-        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p red.relaxed.gpu.global.add.u64 [%0], %1; }" ::"l"(at),
-        "l"(value), "r"((int)wanted));
+    __asm__ volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(at), "l"(value));
 }
 
-#define DEVICE_ADD_IF(wanted, at, value)                                                                     \
-    (sizeof *(at) == 4 ? device_add_32(at, (int32_t)(value), wanted)                                         \
-                       : device_add_64(at, (int64_t)(value), wanted))
+#define DEVICE_ADD(at, value)                                                                                \
+    (sizeof *(at) == 4 ? device_add_32(at, (int32_t)(value)) : device_add_64(at, (int64_t)(value)))
 
 MD_INLINE void team_barrier(void)
 {
@@ -106,11 +101,9 @@ MD_INLINE void team_barrier(void)
 }
 #endif
 
-/* Adds to an integer that other teams also add to, and does not wait. */
-#define DEVICE_ADD(at, value) DEVICE_ADD_IF(true, at, value)
-
 #ifndef __NVPTX__
-#define DEVICE_ADD_IF(wanted, at, value) ((wanted) ? (void)ATOMIC(fetch_add, at, value) : (void)0)
+/* Adds to an integer that other teams also add to, and does not wait. */
+#define DEVICE_ADD(at, value) ((void)ATOMIC(fetch_add, at, value))
 
 MD_INLINE int64_t clock_nanoseconds(void)
 {
@@ -211,18 +204,15 @@ typedef struct {
     GLOBAL md_counter *queues;
 } dealer;
 
-/* The team calls it together. The MD_QUEUES queues must be zero. */
-MD_INLINE void dealer_start(SHARED dealer *d, team t, int items, int first_home, GLOBAL md_counter *queues)
+/* One thread calls it, before a team barrier. The MD_QUEUES queues must be zero. */
+MD_INLINE void dealer_set(SHARED dealer *d, team t, int items, int first_home, GLOBAL md_counter *queues)
 {
-    if (thread_in_team() == 0) {
-        const int run = (items - items / 4) / t.count;
-        d->taken = 0;
-        d->home_first = (t.index - first_home) * run;
-        d->home_count = t.index >= first_home ? run : 0;
-        d->queued_first = (t.count - first_home) * run;
-        d->queues = queues;
-    }
-    team_barrier();
+    const int run = (items - items / 4) / t.count;
+    d->taken = 0;
+    d->home_first = (t.index - first_home) * run;
+    d->home_count = t.index >= first_home ? run : 0;
+    d->queued_first = (t.count - first_home) * run;
+    d->queues = queues;
 }
 
 /* Valid in the wave's first thread only, so that the caller can do other work while it arrives. The items are

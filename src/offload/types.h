@@ -68,7 +68,7 @@ typedef struct {
 } md_shape;
 
 /* Every sum that leaves a kernel is fixed point, so its value does not depend on the order of its terms. */
-enum { MD_SUM_WORDS = 16 };
+enum { MD_SUM_WORDS = 4 };
 
 typedef struct {
     uint64_t at[MD_SUM_WORDS];

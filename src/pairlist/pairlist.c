@@ -99,7 +99,7 @@ static void allocate_slots(md_list_view *view, md_atom_view *atoms, md_memory *m
     view->slot_anchor = md_memory_renew(memory, view->slot_anchor, slots, real4);
     view->bounds = md_memory_renew(memory, view->bounds, 2 * slots / MD_CLUSTER, real4);
     view->cluster_column = md_memory_renew(memory, view->cluster_column, slots / MD_CLUSTER, word);
-    view->head = md_memory_renew(memory, view->head, slots / MD_CLUSTER, sizeof(md_list_head));
+    view->head = md_memory_renew(memory, view->head, slots / MD_CLUSTER + MD_QUEUES, sizeof(md_list_head));
 
     atoms->slot_capacity = (int32_t)slots;
     atoms->slot_xq = md_memory_renew(memory, atoms->slot_xq, slots, real4);
@@ -123,10 +123,9 @@ md_status md_pair_list_grow(md_list_view *view, const md_atom_view *atoms, md_me
     if (view->row_length / lanes > INT16_MAX)
         return md_fail(err, MD_BAD_INPUT, "an atom has over %d neighbours; use a shorter cutoff",
                        INT16_MAX * lanes);
-    /* The pair kernel reads two waves ahead. */
-    const size_t clusters = atoms->slot_capacity / MD_CLUSTER;
-    view->entries = md_memory_renew(memory, view->entries, clusters * view->row_length + (size_t)3 * lanes,
-                                    sizeof(int32_t));
+    /* The pair kernel reads ahead. */
+    const size_t clusters = atoms->slot_capacity / MD_CLUSTER + MD_QUEUES + 1;
+    view->entries = md_memory_renew(memory, view->entries, clusters * view->row_length, sizeof(int32_t));
     view->masks = md_memory_renew(memory, view->masks, clusters * view->masked_room, sizeof(int32_t));
     return md_memory_status(memory, err);
 }
@@ -170,15 +169,13 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
 
     /* A longer leash makes every step dearer and builds rarer. The fastest hydrogens cover 65 A/ps. */
     const double cutoff = fmax(request->lj_cutoff, request->coulomb_cutoff);
-    const double leash = fmin((getenv("LEASH") ? atof(getenv("LEASH")) : 0.6) *
-                                  sqrt(fmax(fabs(request->timestep), 5e-4) / 0.002),
-                              cutoff / 8);
+    const double leash = fmin(0.8 * sqrt(fmax(fabs(request->timestep), 5e-4) / 0.002), cutoff / 8);
     view->leash = md_number_of(leash);
-    view->lead = md_number_of(fmin(leash / (getenv("LEAD") ? atof(getenv("LEAD")) : 80), 0.008));
+    view->lead = md_number_of(fmin(leash / 80, 0.008));
     view->lj_cutoff = md_number_of(request->lj_cutoff);
     view->coulomb_cutoff = md_number_of(request->coulomb_cutoff);
 
-    const double side = cbrt(MD_CLUSTER / list->density) * (getenv("SIDE") ? atof(getenv("SIDE")) : 1);
+    const double side = cbrt(MD_CLUSTER / list->density);
     int32_t cells[3];
     divide_region(cells, &region, (double[3]){side, side, BIN_HEIGHT * cbrt(0.1 / list->density)},
                   4.0 * atoms->count + 64);

@@ -8,28 +8,23 @@
 enum { MOST_POINTS = 1024 };
 #define GROUP_RADIUS 1.1 /* A; a hydrogen's distance from the atom that it is sorted with */
 
-static double knob(const char *name, double usual)
-{
-    return getenv(name) ? atof(getenv(name)) : usual;
-}
-
-/* Picoseconds, fitted to the benchmark systems. */
+/* Picoseconds, fitted to the benchmark systems. A higher degree means the general pair kernel, at half the
+ * speed. */
 md_mesh_costs md_mesh_device_costs(const md_memory *memory)
 {
     if (memory->shape.fftw)
-        return (md_mesh_costs){.pair = knob("C_PAIR", 700),
-                               .pair_degree = 20,
+        return (md_mesh_costs){.pair = 700,
+                               .pair_degree = 300,
                                .list_margin = 2.7,
-                               .stencil_point = knob("C_STENCIL", 500),
-                               .grid_point = knob("C_GRID", 9000),
-                               .transform_term = 0,
+                               .stencil_point = 500,
+                               .grid_point = 9000,
                                .smooth_sizes = true};
-    return (md_mesh_costs){.pair = knob("C_PAIR", 1.25),
-                           .pair_degree = 0.045,
+    return (md_mesh_costs){.pair = 1.7,
+                           .pair_degree = 0.7,
                            .list_margin = 2.7,
-                           .stencil_point = knob("C_STENCIL", 1.6),
-                           .grid_point = knob("C_GRID", 25),
-                           .transform_term = knob("C_TERM", 0.09)};
+                           .stencil_point = 1.6,
+                           .grid_point = 25,
+                           .transform_term = 0.09};
 }
 
 static void copy_matrices(md_mesh_view *view, md_memory *memory, int d)
@@ -216,7 +211,9 @@ void md_mesh_fit(md_mesh_view *view, const md_memory *memory, const md_list_view
         view->tile_start[d] = md_number_of(view->stencil_start.in_double - view->grid[d] / 2.0 - margin[d]);
     }
     choose_blocks(view, memory, list, margin, (double)atoms);
-    const int teams = memory->device.teams;
-    view->transform_teams = md_divide_up(
-        view->grid[0], md_divide_up(view->grid[0], md_max(1, (int)(teams * knob("MESH_SHARE", 0.5)))));
+    /* The more pairs there are to hide it behind, the fewer teams the transform needs, and the less they
+     * wait. */
+    const int teams = memory->device.teams, hidden = md_min((int)(atoms / (300 * (size_t)teams)), 3);
+    view->transform_teams =
+        md_divide_up(view->grid[0], md_max(hidden, md_divide_up(view->grid[0], md_max(1, teams / 2))));
 }

@@ -120,7 +120,8 @@ MD_INLINE void flush_tile(const md_mesh_view *mesh, SHARED fixed *tile, const in
         for (int x = 0; x < mesh->tile[0]; x++) {
             const fixed value = tile[x * plane + line];
             tile[x * plane + line] = 0;
-            DEVICE_ADD_IF(value != 0, to + at, value);
+            if (value)
+                DEVICE_ADD(to + at, value);
             at = at + stride == end ? 0 : at + stride;
         }
     }
