@@ -1,137 +1,15 @@
 /* Whole NAMD jobs through the command line, on a small box of made-up water. */
-#include "cli/command.h"
 #include "format/namd_binary.h"
 #include "format/text.h"
-#include "support/testing.h"
+#include "support/namd_job.h"
 
 #include <jansson.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SIDE = 4, WATERS = SIDE * SIDE * SIDE, ATOMS = 3 * WATERS };
-
 static md_error err;
-static char *log_text;
-
-/* Five lines, so a script's own begin at line 6. */
-#define FILES                                                                                                \
-    "structure w.psf\ncoordinates w.pdb\nparaTypeCharmm on; parameters w.prm\nexclude scaled1-4; "           \
-    "outputName out\ncutoff 6; switchdist 5\n"
-#define BOX                                                                                                  \
-    FILES "cellBasisVector1 12.8 0 0; cellBasisVector2 0 12.8 0; cellBasisVector3 0 0 12.8\nPME yes; "       \
-          "PMEGridSpacing 0.8; rigidBonds all\n"
-
-static FILE *create(const char *name)
-{
-    FILE *file = fopen(scratch_path(name), "w");
-    if (!file)
-        fail_at(__FILE__, __LINE__, "cannot create %s", name);
-    return file;
-}
-
-/* The first water has occupancy 1, and the oxygen of the second has beta 2. */
-static void write_pdb(const char *name, double shift)
-{
-    FILE *pdb = create(name);
-    for (int i = 0; i < ATOMS; i++) {
-        const int water = i / 3, place[3] = {water % SIDE, water / SIDE % SIDE, water / (SIDE * SIDE)};
-        double x[3];
-        for (int d = 0; d < 3; d++)
-            x[d] = 3.2 * place[d] + shift * (d + 1) + (i % 3 && d == (water + i % 3) % 3 ? 0.96 : 0);
-        fprintf(pdb, "ATOM  %5d  %-3s WAT  %4d    %8.3f%8.3f%8.3f%6.2f%6.2f\n", i + 1, i % 3 ? "H" : "O",
-                water + 1, x[0], x[1], x[2], water == 0 ? 1.0 : 0, i == 3 ? 2.0 : 0);
-    }
-    fclose(pdb);
-}
-
-static int write_inputs(void **unused)
-{
-    (void)unused;
-    scratch_file(
-        "w.prm",
-        "BONDS\nOW HW 450 0.96\nANGLES\nHW OW HW 55 90\nNONBONDED\nOW 0 -0.15 1.77\nHW 0 -0.046 0.22\nEND\n");
-    FILE *psf = create("w.psf");
-    fprintf(psf, "PSF\n\n0 !NTITLE\n\n%d !NATOM\n", ATOMS);
-    for (int i = 0; i < ATOMS; i++)
-        fprintf(psf, "%d W %d WAT %s 0\n", i + 1, i / 3 + 1, i % 3 ? "H HW 0.3 1.008" : "O OW -0.6 15.999");
-    fprintf(psf, "\n%d !NBOND\n", 2 * WATERS);
-    for (int o = 1; o < ATOMS; o += 3)
-        fprintf(psf, "%d %d %d %d\n", o, o + 1, o, o + 2);
-    fprintf(psf, "\n%d !NTHETA\n", WATERS);
-    for (int o = 1; o < ATOMS; o += 3)
-        fprintf(psf, "%d %d %d\n", o + 1, o, o + 2);
-    fprintf(psf, "\n0 !NPHI\n\n0 !NIMPHI\n");
-    fclose(psf);
-    write_pdb("w.pdb", 0);
-    write_pdb("shifted.pdb", 0.5);
-    char examples[PATH_MAX];
-    if (!realpath("inputs", examples) || symlink(examples, scratch_path("inputs")) != 0)
-        return -1;
-    return chdir(scratch_path("."));
-}
-
-static int clean_up(void **unused)
-{
-    (void)unused;
-    free(log_text);
-    return 0;
-}
-
-/* Leaves the log in log_text and the messages in err. */
-static md_status command(const char *line)
-{
-    char words[512], *argv[32] = {"anymd"}, *rest = words;
-    int argc = 1;
-    snprintf(words, sizeof words, "%s", line);
-    while ((argv[argc] = strtok_r(rest, " ", &rest)))
-        argc++;
-    size_t size;
-    free(log_text);
-    err = (md_error){0};
-    FILE *log = open_memstream(&log_text, &size),
-         *messages = fmemopen(err.message, sizeof err.message - 1, "w");
-    if (!log || !messages)
-        fail_at(__FILE__, __LINE__, "out of memory");
-    const int status = md_command(argc, argv, log, messages);
-    fclose(log);
-    fclose(messages);
-    return (md_status)status;
-}
-
-static md_status namd(const char *script, const char *options)
-{
-    char line[256];
-    scratch_file("run.namd", script);
-    snprintf(line, sizeof line, "namd run.namd --device host +p1 %s", options);
-    return command(line);
-}
-
-/* From the last ENERGY line of that step. */
-static double logged(int step, const char *title)
-{
-    char start[32];
-    snprintf(start, sizeof start, "ENERGY: %7d ", step);
-    const char *titles = strstr(log_text, "ETITLE:"), *values = NULL;
-    for (const char *at = log_text; (at = strstr(at, start)); at++)
-        values = at;
-    if (!titles || !values)
-        fail_at(__FILE__, __LINE__, "step %d is not in the log:\n%s", step, log_text);
-    for (md_word name; (name = md_word_next(&titles)).length;) {
-        double value;
-        if (md_word_real(md_word_next(&values), &value) && md_word_is(name, title))
-            return value;
-    }
-    fail_at(__FILE__, __LINE__, "the log has no %s", title);
-}
-
-static void assert_logged(const char *phrase)
-{
-    if (!strstr(log_text, phrase))
-        fail_at(__FILE__, __LINE__, "\"%s\" is not in the log:\n%s", phrase, log_text);
-}
 
 static double json_member(const char *path, const char *name)
 {
@@ -168,7 +46,7 @@ static void bad_scripts_name_the_line_and_keep_outputs(void **unused)
         {FILES "if {1} {\n  CUTOFF 7\n}", "run.namd:7: cutoff is already set, at "},
         {FILES "timestep two", "run.namd:6: timestep takes a positive number"},
         {FILES "rigidBonds some", "one of: none water all"},
-        {FILES "langevinPistonTemp 300\nlangevinPiston off\nGBIS on", "run.namd:8: GBIS is not supported"},
+        {FILES "langevinPistonTemp 300\nlangevinPiston off\nSASA on", "run.namd:8: SASA is not supported"},
         {FILES "temperature 0\ncatch {minimize 100}\nrun 0", "run.namd:7: minimize is not supported"},
         {FILES "\ntemperature $nothing", "run.namd:7: can't read \"nothing\""},
         {FILES "source run.namd", "already set"},

@@ -162,13 +162,11 @@ static md_status read_lone_pair(reader *in, int32_t *next_host, md_error *err)
     MD_TRY(md_text_int(&in->text, word[1], "the place of its hosts", *next_host, *next_host, &pointer, err));
     MD_TRY(md_read_reals(&in->text, word + 3, 3, value, err));
     *next_host += hosts + 1;
-    if (hosts == 3 && value[0] < 0)
-        return md_text_fail(&in->text, err, "bisector lone pairs, as in four-site water, are not supported");
     const md_site along = {
         .parent = {0, 0, -1, -1}, .form = MD_SITE_ALONG, .parameter = {-value[1], -value[0]}};
     const md_site internal = {.parent = {0, 0, 0, -1},
-                              .form = MD_SITE_INTERNAL,
-                              .parameter = {value[0], value[1] * MD_PI / 180, value[2] * MD_PI / 180}};
+                              .form = value[0] < 0 ? MD_SITE_MIDPOINT : MD_SITE_INTERNAL,
+                              .parameter = {fabs(value[0]), value[1] * MD_PI / 180, value[2] * MD_PI / 180}};
     return md_list_push(&in->system->sites, err, hosts == 2 ? along : internal);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     int excluded_links;     /* atoms up to this many links apart are excluded: 0 to 3 */
     bool pairs;             /* those three links apart are 1-4 pairs */
     double pair_coulomb_scale;
+    bool four_site_water; /* a massless atom after O, H and H needs no !NUMLP entry */
 } md_psf_rules;
 
 /* Fills an empty system, which the caller frees even after a failure. Bonds without stiffness are kept for

@@ -180,11 +180,49 @@ static md_status tabulate_lj(md_psf_terms *terms, int32_t *number_plus_one, md_e
     return MD_OK;
 }
 
+static bool ends_a_water(const md_system *system, int32_t oxygen, int32_t site)
+{
+    const md_atom *atoms = system->atoms.at;
+    return site == oxygen + 3 && atoms[site].mass == 0 && atoms[oxygen + 1].mass > 0 &&
+           atoms[oxygen + 1].mass == atoms[oxygen + 2].mass && atoms[oxygen].mass > atoms[oxygen + 1].mass;
+}
+
+/* Each such site lies on the bisector, as far out as its bond to the oxygen is long, and has no bonded terms.
+ */
+static md_status add_water_sites(md_system *system, int32_t *entries, md_error *err)
+{
+    size_t kept = 0;
+    for (size_t b = 0; b < system->bonds.count; b++) {
+        const md_bond bond = system->bonds.at[b];
+        const int32_t site = bond.atom[bond.atom[1] > bond.atom[0]],
+                      oxygen = bond.atom[0] + bond.atom[1] - site;
+        if (!ends_a_water(system, oxygen, site)) {
+            system->bonds.at[kept++] = bond;
+        } else if (!entries[site]) {
+            entries[site] = 1;
+            MD_TRY(md_list_push(
+                &system->sites, err,
+                (md_site){site, {oxygen, oxygen + 1, oxygen + 2, -1}, MD_SITE_BISECTOR, {bond.length}}));
+        }
+    }
+    system->bonds.count = kept;
+    kept = 0;
+    for (size_t a = 0; a < system->angles.count; a++) {
+        const int32_t *atom = system->angles.at[a].atom;
+        if (!ends_a_water(system, atom[1], atom[0]) && !ends_a_water(system, atom[1], atom[2]))
+            system->angles.at[kept++] = system->angles.at[a];
+    }
+    system->angles.count = kept;
+    return MD_OK;
+}
+
 static md_status check_lone_pairs(md_psf_terms *terms, int32_t *entries, md_error *err)
 {
     const md_system *system = terms->system;
     for (size_t s = 0; s < system->sites.count; s++)
         entries[system->sites.at[s].atom]++;
+    if (terms->rules->four_site_water)
+        MD_TRY(add_water_sites(terms->system, entries, err));
     for (size_t i = 0; i < system->atoms.count; i++)
         if (system->atoms.at[i].mass == 0 && entries[i] != 1)
             return md_fail(err, MD_BAD_INPUT,

@@ -1,6 +1,7 @@
 /* From a NAMD job's input files to the system and its starting state. */
 #include "dialect/namd/session.h"
 
+#include "format/extra_bonds.h"
 #include "format/namd_binary.h"
 #include "format/prmtop.h"
 #include "format/psf.h"
@@ -35,8 +36,10 @@ static md_status read_psf(const namd_config *config, md_parameters *parameters, 
     MD_TRY(namd_need(config, NAMD_PARAMETERS, NAMD_KEY_COUNT, err));
     if (namd_given(config, NAMD_XPLOR_PARAMETERS) && namd_on(config, NAMD_XPLOR_PARAMETERS) == charmm)
         return namd_fail(config, NAMD_XPLOR_PARAMETERS, err, "must be the opposite of paraTypeCharmm");
-    for (size_t i = 0; i < config->parameter_files.count; i++) {
-        const namd_value *file = &config->parameter_files.at[i];
+    for (size_t i = 0; i < config->repeated.count; i++) {
+        const namd_value *file = &config->repeated.at[i];
+        if (file->key != NAMD_PARAMETERS)
+            continue;
         MD_TRY(namd_locate(
             (charmm ? md_read_charmm_parameters : md_read_xplor_parameters)(parameters, file->text, err),
             file->where, err));
@@ -46,6 +49,7 @@ static md_status read_psf(const namd_config *config, md_parameters *parameters, 
                                 .geometric_sigma = namd_on(config, NAMD_GEOMETRIC_SIGMA),
                                 .excluded_links = excluded_links(config),
                                 .pairs = has_pairs(config),
+                                .four_site_water = namd_on(config, NAMD_WATER_MODEL),
                                 .pair_coulomb_scale = namd_real(config, NAMD_SCALING_14)};
     READ(NAMD_STRUCTURE, md_read_psf(system, namd_text(config, NAMD_STRUCTURE), parameters, &rules, err));
     return MD_OK;
@@ -100,9 +104,9 @@ static md_status read_prmtop(md_job *job, const namd_config *config, md_prmtop *
     if (prmtop->has_c4)
         return namd_fail(config, NAMD_PARMFILE, err,
                          "has 12-6-4 terms (LENNARD_JONES_CCOEF), which this dialect does not support");
-    if (job->system.sites.count)
+    if (prmtop->needs_rigid_water && !namd_on(config, NAMD_RIGID_BONDS))
         return namd_fail(config, NAMD_PARMFILE, err,
-                         "has extra points, as in four-site water, which this dialect does not support");
+                         "has five-site water, which needs rigidBonds water or all");
     if (!has_pairs(config))
         job->system.pairs.count = 0;
     if (namd_on(config, NAMD_READ_EXCLUSIONS))
@@ -121,6 +125,8 @@ static md_status read_topology(md_job *job, const namd_config *config, md_error 
     md_parameters_free(&parameters);
     md_prmtop_free(&prmtop);
     MD_TRY(status);
+    if (namd_on(config, NAMD_WATER_MODEL) && !job->system.sites.count)
+        return namd_fail(config, NAMD_WATER_MODEL, err, "is tip4, but no water has a massless fourth site");
     return md_mark_hydrogens(&job->system, err);
 }
 
@@ -261,6 +267,27 @@ static md_status read_restraints(md_job *job, const namd_config *config, md_pdb 
     return MD_OK;
 }
 
+static md_status read_extra_bonds(md_job *job, const namd_config *config, md_error *err)
+{
+    md_system *system = &job->system;
+    const size_t angles = system->angles.count,
+                 others = system->bonds.count + system->torsions.count + system->wells.count;
+    const md_angle_form form = namd_on(config, NAMD_EXTRA_COSINES) ? MD_ANGLE_COSINE : MD_ANGLE_HARMONIC;
+    MD_TRY(namd_need(config, NAMD_EXTRA_BONDS_FILE, NAMD_EXTRA_BONDS, err));
+    for (size_t i = 0; i < config->repeated.count; i++) {
+        const namd_value *file = &config->repeated.at[i];
+        if (file->key == NAMD_EXTRA_BONDS_FILE)
+            MD_TRY(namd_locate(md_read_extra_bonds(system, file->text, form, err), file->where, err));
+    }
+    md_job_note(job, "%zu EXTRA BONDED TERMS",
+                system->angles.count - angles + system->bonds.count + system->torsions.count +
+                    system->wells.count - others);
+    if (system->angles.count > angles && !namd_given(config, NAMD_EXTRA_COSINES))
+        md_job_note(job, "Warning: as in NAMD, extra angles are harmonic in their cosine unless "
+                         "extraBondsCosAngles is off");
+    return MD_OK;
+}
+
 static md_status read_files(namd_session *session, md_pdb *scratch, md_error *err)
 {
     md_job *job = session->job;
@@ -275,7 +302,9 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
         MD_TRY(read_restraints(job, config, scratch, err));
     READ(NAMD_RIGID_BONDS,
          md_make_rigid(&job->system, (md_rigid)namd_integer(config, NAMD_RIGID_BONDS), err));
-    return MD_OK;
+    if (namd_on(config, NAMD_EXTRA_BONDS)) /* only now, since they never become rigid */
+        MD_TRY(read_extra_bonds(job, config, err));
+    return namd_read_colvars(session, err);
 }
 
 md_status namd_read_inputs(namd_session *session, md_error *err)

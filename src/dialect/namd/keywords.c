@@ -131,9 +131,9 @@ void namd_config_free(namd_config *config)
 {
     for (namd_key key = 0; key < NAMD_KEY_COUNT; key++)
         free_value(&config->value[key]);
-    for (size_t i = 0; i < config->parameter_files.count; i++)
-        free_value(&config->parameter_files.at[i]);
-    md_list_free(&config->parameter_files);
+    for (size_t i = 0; i < config->repeated.count; i++)
+        free_value(&config->repeated.at[i]);
+    md_list_free(&config->repeated);
 }
 
 static md_status keep_text(namd_value *value, const char *text, const char *where, md_error *err)
@@ -148,7 +148,7 @@ md_status namd_config_set(namd_config *config, namd_key key, const char *text, c
                           md_error *err)
 {
     const md_word name = first_word(table[key].spellings);
-    namd_value parsed = {0}, *value = &config->value[key];
+    namd_value parsed = {.key = key}, *value = &config->value[key];
     const char *expected = parse(key, text, &parsed);
     if (expected)
         return md_fail(err, MD_BAD_INPUT, "%.*s takes %s%s, not \"%.80s\"", MD_WORD_ARGS(name),
@@ -160,8 +160,8 @@ md_status namd_config_set(namd_config *config, namd_key key, const char *text, c
                        MD_WORD_ARGS(name));
     }
     if (table[key].kind == TEXTS) {
-        MD_TRY(md_list_push(&config->parameter_files, err, parsed));
-        MD_TRY(keep_text(&config->parameter_files.at[config->parameter_files.count - 1], text, where, err));
+        MD_TRY(md_list_push(&config->repeated, err, parsed));
+        MD_TRY(keep_text(&config->repeated.at[config->repeated.count - 1], text, where, err));
     } else if (value->text && !config->frozen) {
         return md_fail(err, MD_BAD_INPUT, "%.*s is already set, at %s", MD_WORD_ARGS(name), value->where);
     }

@@ -48,7 +48,16 @@
     X(PME_GRID_X,          "PMEGridSizeX",                  COUNT,       "0",     FIXED) \
     X(PME_GRID_Y,          "PMEGridSizeY",                  COUNT,       "0",     FIXED) \
     X(PME_GRID_Z,          "PMEGridSizeZ",                  COUNT,       "0",     FIXED) \
-    X(WATER_MODEL,         "waterModel",                    CHOICE,      "tip3",  FIXED) \
+    X(WATER_MODEL,         "waterModel",                    CHOICE,      "tip3 tip4", FIXED) \
+    \
+    X(GBIS,                "GBIS",                          SWITCH,      "off",   FIXED) \
+    X(SOLVENT_DIELECTRIC,  "solventDielectric",             POSITIVE,    "78.5",  FIXED) \
+    X(ION_CONCENTRATION,   "ionConcentration",              NONNEGATIVE, "0.2",   FIXED) \
+    X(RADIUS_OFFSET,       "intrinsicRadiusOffset",         NONNEGATIVE, "0.09",  FIXED) \
+    X(GBIS_DELTA,          "GBISDelta",                     REAL,        "1",     FIXED) \
+    X(GBIS_BETA,           "GBISBeta",                      REAL,        "0.8",   FIXED) \
+    X(GBIS_GAMMA,          "GBISGamma",                     REAL,        "4.85",  FIXED) \
+    X(ALPHA_CUTOFF,        "alphaCutoff",                   POSITIVE,    "15",    FIXED) \
     \
     X(TIMESTEP,            "timestep",                      POSITIVE,    "1",     FREE) \
     X(FIRST_STEP,          "firsttimestep",                 COUNT,       "0",     FREE) \
@@ -76,6 +85,17 @@
     X(SELECT_X,            "selectConstrX",                 SWITCH,      "off",   FIXED) \
     X(SELECT_Y,            "selectConstrY",                 SWITCH,      "off",   FIXED) \
     X(SELECT_Z,            "selectConstrZ",                 SWITCH,      "off",   FIXED) \
+    X(EXTRA_BONDS,         "extraBonds",                    SWITCH,      "off",   FIXED) \
+    X(EXTRA_BONDS_FILE,    "extraBondsFile",                TEXTS,       NULL,    FIXED) \
+    X(EXTRA_COSINES,       "extraBondsCosAngles",           SWITCH,      "on",    FIXED) \
+    X(COLVARS,             "colvars",                       SWITCH,      "off",   FIXED) \
+    X(COLVARS_CONFIG,      "colvarsConfig",                 TEXT,        NULL,    FIXED) \
+    X(COLVARS_INPUT,       "colvarsInput",                  TEXT,        NULL,    FIXED) \
+    X(FIELD_ON,            "eFieldOn",                      SWITCH,      "off",   FREE) \
+    X(FIELD,               "eField",                        VECTOR,      NULL,    FREE) \
+    X(FIELD_NORMALIZED,    "eFieldNormalized",              SWITCH,      "off",   FREE) \
+    X(FIELD_FREQUENCY,     "eFieldFreq",                    REAL,        "0",     FREE) \
+    X(FIELD_PHASE,         "eFieldPhase",                   REAL,        "0",     FREE) \
     \
     X(LANGEVIN,            "langevin",                      SWITCH,      "off",   FREE) \
     X(LANGEVIN_TEMP,       "langevinTemp",                  NONNEGATIVE, NULL,    FREE) \
@@ -125,13 +145,14 @@ typedef struct {
     char *text, *where;
     double number; /* also a switch as 0 or 1, and a choice's place in its list */
     md_vec vector;
+    namd_key key; /* among the repeated */
 } namd_value;
 
 typedef struct {
     const char *path; /* of the script */
     namd_value value[NAMD_KEY_COUNT];
-    MD_LIST(namd_value) parameter_files;
-    bool frozen; /* the system is built */
+    MD_LIST(namd_value) repeated; /* every value of the keywords that may repeat, in order */
+    bool frozen;                  /* the system is built */
 } namd_config;
 
 void namd_config_init(namd_config *config, const char *path);

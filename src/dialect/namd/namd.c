@@ -83,7 +83,9 @@ static md_status run_in_folder(md_job *job, const char *script, md_error *err)
     md_job_note(job, "anymd %s, NAMD dialect, running %s", ANYMD_VERSION, script);
     const md_status status = namd_evaluate(&session, name, err);
     md_error later;
-    const md_status closed = namd_close_outputs(&session.outputs, status == MD_OK ? err : &later);
+    md_status closed = namd_close_outputs(&session.outputs, status == MD_OK ? err : &later);
+    if (namd_close_colvars(&session.colvars, status == MD_OK ? err : &later) != MD_OK)
+        closed = MD_FAILED;
     md_state_free(&session.checkpoint);
     namd_config_free(&session.config);
     return status == MD_OK ? closed : status;

@@ -101,8 +101,9 @@ static md_status write_snapshot_file(const namd_session *session, md_output *fil
     return md_output_flush(file, err);
 }
 
-/* All three are written before any replaces its forerunner, so that a full disk leaves a matching set. */
-static md_status write_snapshot_files(namd_session *session, md_output files[KINDS], const char *prefix,
+/* The Colvars state, if any, is the last file. All are written before any replaces its forerunner, so that a
+ * full disk leaves a matching set. */
+static md_status write_snapshot_files(namd_session *session, md_output files[KINDS + 1], const char *prefix,
                                       bool binary, const char *backup, md_error *err)
 {
     MD_TRY(fetch_state(session, true, err));
@@ -112,7 +113,13 @@ static md_status write_snapshot_files(namd_session *session, md_output files[KIN
         files[kind].backup_suffix = backup;
         MD_TRY(write_snapshot_file(session, &files[kind], kind, binary, err));
     }
-    for (int kind = 0; kind < KINDS; kind++)
+    if (session->colvars.value) {
+        const file_name name = joined(prefix, ".colvars.state");
+        MD_TRY(md_output_open(&files[KINDS], name.text, MD_OUTPUT_REPLACE, err));
+        files[KINDS].backup_suffix = backup;
+        MD_TRY(namd_write_colvars_state(session, &files[KINDS], err));
+    }
+    for (int kind = 0; kind <= KINDS; kind++)
         MD_TRY(md_output_close(&files[kind], err));
     return MD_OK;
 }
@@ -120,10 +127,10 @@ static md_status write_snapshot_files(namd_session *session, md_output files[KIN
 static md_status write_snapshot(namd_session *session, const char *prefix, namd_key binary,
                                 const char *backup, md_error *err)
 {
-    md_output files[KINDS] = {0};
+    md_output files[KINDS + 1] = {0};
     const md_status status =
         write_snapshot_files(session, files, prefix, namd_on(&session->config, binary), backup, err);
-    for (int kind = 0; kind < KINDS; kind++)
+    for (int kind = 0; kind <= KINDS; kind++)
         md_output_abandon(&files[kind]);
     return status;
 }

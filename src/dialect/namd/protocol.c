@@ -2,6 +2,7 @@
 #include "dialect/namd/session.h"
 
 #include "model/long_range.h"
+#include "model/units.h"
 
 #include <math.h>
 
@@ -132,6 +133,7 @@ md_status namd_set_interactions(namd_session *session, md_error *err)
                             .pairs_follow_cutoff = true,
                             .skip_fixed_terms = !namd_on(config, NAMD_FIXED_FORCES)};
     MD_TRY(set_switching(job, config, in, err));
+    MD_TRY(namd_set_solvent(session, err));
     if (namd_on(config, NAMD_PME))
         MD_TRY(set_ewald(job, config, in, err));
     if (namd_on(config, NAMD_LJ_CORRECTION)) {
@@ -172,12 +174,32 @@ static md_status set_thermostat(const namd_config *config, md_thermostat *thermo
     return MD_OK;
 }
 
+static md_status set_field(const namd_config *config, const md_cell *cell, md_field *field, md_error *err)
+{
+    *field = (md_field){0};
+    if (!namd_on(config, NAMD_FIELD_ON))
+        return MD_OK;
+    MD_TRY(namd_need(config, NAMD_FIELD, NAMD_FIELD_ON, err));
+    if (namd_on(config, NAMD_FIELD_FREQUENCY))
+        return namd_fail(config, NAMD_FIELD_FREQUENCY, err,
+                         "must be 0: a field that oscillates is not supported");
+    field->per_cell = namd_on(config, NAMD_FIELD_NORMALIZED);
+    if (field->per_cell && md_cell_periodic_edges(cell) < 3)
+        return namd_fail(config, NAMD_FIELD_NORMALIZED, err,
+                         "needs a cell that is periodic along all three edges");
+    for (int d = 0; d < 3; d++)
+        field->strength[d] =
+            config->value[NAMD_FIELD].vector.at[d] * cos(namd_real(config, NAMD_FIELD_PHASE) * MD_PI / 180);
+    return MD_OK;
+}
+
 md_status namd_set_dynamics(namd_session *session, md_error *err)
 {
     const namd_config *config = &session->config;
     md_protocol *protocol = &session->job->protocol;
     protocol->timestep = namd_real(config, NAMD_TIMESTEP) / 1000;
     protocol->restraint_scale = namd_real(config, NAMD_RESTRAINT_SCALE);
+    MD_TRY(set_field(config, &session->job->state.cell, &protocol->field, err));
     const bool drifts =
         session->anchored || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
     protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));

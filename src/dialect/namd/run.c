@@ -175,6 +175,7 @@ static md_status prepare_run(namd_session *session, md_error *err)
 {
     md_job *job = session->job;
     if (session->step != namd_integer(&session->config, NAMD_FIRST_STEP)) {
+        MD_TRY(namd_check_colvars_clock(session, err));
         session->step = namd_integer(&session->config, NAMD_FIRST_STEP);
         MD_TRY(fetch(session, err));
         MD_TRY(store(session, &job->state, err));
@@ -194,9 +195,10 @@ md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_erro
     MD_TRY(prepare_run(session, err));
     session->has_run = true;
 
-    md_observer observers[2 * NAMD_MAX_OBSERVERS];
+    md_observer observers[2 * NAMD_MAX_OBSERVERS + 1];
     int count = namd_log_observers(session, observers);
     count += namd_output_observers(session, observers + count);
+    observers[count++] = namd_colvars_observer(session);
     md_job_expect_steps(job, session->step, steps);
     if (log_start)
         MD_TRY(reassign_if_due(session, err));

@@ -4,6 +4,7 @@
 
 #include "dialect/job.h"
 #include "dialect/namd/keywords.h"
+#include "format/colvars.h"
 #include "format/dcd.h"
 #include "format/pdb.h"
 #include "model/wrap.h"
@@ -37,10 +38,18 @@ typedef struct {
 } namd_outputs;
 
 typedef struct {
+    md_colvars files;
+    double *value; /* of each variable; NULL while Colvars is off */
+    md_output trajectory;
+    int64_t last_step; /* in the trajectory */
+} namd_colvars;
+
+typedef struct {
     md_job *job;
     namd_config config;
     namd_log log;
     namd_outputs outputs;
+    namd_colvars colvars;
 
     bool started, has_run;
     int64_t step, steps_done, steps_since_rescaling;
@@ -57,6 +66,17 @@ md_status namd_read_inputs(namd_session *session, md_error *err);
 /* protocol.c: the interactions, once, and the settings that may change between runs. */
 md_status namd_set_interactions(namd_session *session, md_error *err);
 md_status namd_set_dynamics(namd_session *session, md_error *err);
+
+/* solvent.c: adds GBIS, if it is on, to the system and the interactions. */
+md_status namd_set_solvent(namd_session *session, md_error *err);
+
+/* colvars.c. Reading needs the system and its state. The clock is checked when the script resets the step.
+ * The state is that of the job's copy for output. */
+md_status namd_read_colvars(namd_session *session, md_error *err);
+md_status namd_check_colvars_clock(const namd_session *session, md_error *err);
+md_observer namd_colvars_observer(namd_session *session);
+md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err);
+md_status namd_close_colvars(namd_colvars *colvars, md_error *err);
 
 /* log.c and outputs.c: each adds at most this many observers, for a run that begins at the current step. */
 enum { NAMD_MAX_OBSERVERS = 4 };

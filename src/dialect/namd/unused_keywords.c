@@ -51,12 +51,7 @@ static const struct {
     {"langevinFile langevinBAOAB", "langevinCol"},
     {"tCouple", "tCoupleTemp tCoupleFile tCoupleCol"},
     {"loweAndersen", "loweAndersenTemp loweAndersenRate loweAndersenCutoff"},
-    {"colvars", "colvarsConfig colvarsInput"},
-    {"extraBonds", "extraBondsFile extraBondsCosAngles"},
-    {"GBIS SASA",
-     "solventDielectric intrinsicRadiusOffset ionConcentration GBISDelta GBISBeta GBISGamma alphaCutoff "
-     "surfaceTension"},
-    {"eFieldOn", "eField eFieldNormalized eFieldFreq eFieldPhase"},
+    {"SASA", "surfaceTension"},
     {"SMD", "SMDFile SMDk SMDk2 SMDVel SMDDir SMDOutputFreq"},
     {"TMD",
      "TMDk TMDOutputFreq TMDFile TMDFile2 TMDFirstStep TMDLastStep TMDInitialRMSD TMDFinalRMSD TMDDiffRMSD"},

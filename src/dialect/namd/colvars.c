@@ -1,0 +1,133 @@
+/* The Colvars module in a NAMD job: its input, and when its files are written. */
+#include "dialect/namd/session.h"
+
+#include "format/rst7.h"
+#include "model/rejoin.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The script's text coordinates show the groups as they were built, before any restart file wrapped them. */
+static md_status rejoin(namd_session *session, md_state *built, md_error *err)
+{
+    md_job *job = session->job;
+    const namd_config *config = &session->config;
+    const md_pdb *pdb = &session->outputs.template;
+    if (pdb->count) {
+        MD_TRY(md_state_create(built, pdb->count, err));
+        for (size_t i = 0; i < pdb->count; i++)
+            built->position[i] = md_pdb_position(&pdb->at[i]);
+    } else if (namd_on(config, NAMD_AMBER) && namd_given(config, NAMD_AMBERCOOR)) {
+        md_rst7 rst7;
+        MD_TRY(md_rst7_read(namd_text(config, NAMD_AMBERCOOR), job->state.atoms, built, &rst7, err));
+    } else {
+        return namd_fail(
+            config, NAMD_COLVARS, err,
+            "needs coordinates beside binCoordinates, to tell whether wrapping has split a group");
+    }
+    size_t moved;
+    MD_TRY(md_rejoin_groups(&job->system, &job->state, built->position, &moved, err));
+    if (moved)
+        md_job_note(job, "Colvars: %zu atoms count at another periodic image, which keeps their groups whole",
+                    moved);
+    return MD_OK;
+}
+
+/* The name may lack its ending. */
+static md_status read_state(namd_session *session, int64_t step, md_error *err)
+{
+    const char *name = namd_text(&session->config, NAMD_COLVARS_INPUT);
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%.*s.colvars.state", PATH_MAX, name);
+    return md_colvars_read_state(&session->colvars.files, &session->job->system,
+                                 access(path, F_OK) == 0 ? path : name, step, err);
+}
+
+md_status namd_read_colvars(namd_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    const namd_config *config = &session->config;
+    namd_colvars *colvars = &session->colvars;
+    const int64_t step = namd_integer(config, NAMD_FIRST_STEP);
+    if (!namd_on(config, NAMD_COLVARS))
+        return MD_OK;
+    MD_TRY(namd_need(config, NAMD_COLVARS_CONFIG, NAMD_COLVARS, err));
+    MD_TRY(namd_locate(
+        md_colvars_read(&colvars->files, &job->system, namd_text(config, NAMD_COLVARS_CONFIG), step, err),
+        config->value[NAMD_COLVARS_CONFIG].where, err));
+    if (namd_given(config, NAMD_COLVARS_INPUT))
+        MD_TRY(namd_locate(read_state(session, step, err), config->value[NAMD_COLVARS_INPUT].where, err));
+    if (!(colvars->value = calloc(job->system.variables.count + 1, sizeof *colvars->value)))
+        return md_out_of_memory(err);
+    for (size_t v = 0; v < job->system.variables.count; v++) {
+        const md_centre *centre = job->system.variables.at[v].centre;
+        md_job_note(job, "Colvars: %s has %zu atoms", colvars->files.variables.at[v].name,
+                    centre[0].count + centre[1].count + centre[2].count + centre[3].count);
+    }
+    if (!namd_given(config, NAMD_BIN_COORDINATES) || md_cell_periodic_edges(&job->state.cell) == 0)
+        return MD_OK;
+    md_state built = {0};
+    const md_status status = rejoin(session, &built, err);
+    md_state_free(&built);
+    return status;
+}
+
+md_status namd_check_colvars_clock(const namd_session *session, md_error *err)
+{
+    const md_system *system = &session->job->system;
+    for (size_t b = 0; b < system->biases.count; b++)
+        if (system->biases.at[b].steps)
+            return namd_fail(&session->config, NAMD_FIRST_STEP, err,
+                             "cannot be changed between runs while a Colvars bias moves");
+    return MD_OK;
+}
+
+static md_status write_row(void *context, md_simulation *simulation, int64_t step, md_error *err)
+{
+    namd_session *session = context;
+    namd_colvars *colvars = &session->colvars;
+    const md_system *system = &session->job->system;
+    if ((step + colvars->files.steps_ahead) % colvars->files.trajectory_interval ||
+        (colvars->trajectory.file && step == colvars->last_step))
+        return MD_OK;
+    if (!colvars->trajectory.file) {
+        char path[PATH_MAX + 32];
+        snprintf(path, sizeof path, "%.*s.colvars.traj", PATH_MAX,
+                 namd_text(&session->config, NAMD_OUTPUT_NAME));
+        MD_TRY(md_output_back_up(path, ".BAK", err));
+        MD_TRY(md_output_open(&colvars->trajectory, path, MD_OUTPUT_STREAM, err));
+        md_colvars_write_titles(&colvars->trajectory, &colvars->files, system);
+    }
+    colvars->last_step = step;
+    MD_TRY(md_simulation_variables(simulation, colvars->value, err));
+    md_colvars_write_row(&colvars->trajectory, &colvars->files, system, colvars->value, step);
+    return md_output_flush(&colvars->trajectory, err);
+}
+
+md_observer namd_colvars_observer(namd_session *session)
+{
+    const md_colvars *files = &session->colvars.files;
+    const int64_t interval = files->variables.count ? files->trajectory_interval : 0;
+    return (md_observer){.interval = interval,
+                         .offset = -files->steps_ahead,
+                         .at_start = interval > 0,
+                         .call = write_row,
+                         .context = session};
+}
+
+md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err)
+{
+    const md_job *job = session->job;
+    MD_TRY(md_simulation_variables(job->simulation, session->colvars.value, err));
+    md_colvars_write_state(file, &session->colvars.files, &job->system, session->colvars.value,
+                           job->state.step);
+    return md_output_flush(file, err);
+}
+
+md_status namd_close_colvars(namd_colvars *colvars, md_error *err)
+{
+    md_colvars_free(&colvars->files);
+    free(colvars->value);
+    return md_output_close(&colvars->trajectory, err);
+}

@@ -1,0 +1,50 @@
+/* colvars.h: the files of the Colvars module, as far as harmonic biases on distance, distanceZ, dihedral and
+ * rmsd go. Any other keyword is an error. Steps are the system's unless they are called the module's. */
+#ifndef ANYMD_FORMAT_COLVARS_H
+#define ANYMD_FORMAT_COLVARS_H
+
+#include "format/output.h"
+#include "model/system.h"
+
+enum { MD_COLVARS_NAME = 128, MD_COLVARS_MOST = 10000 /* variables, and biases */ };
+
+typedef struct {
+    char name[MD_COLVARS_NAME];
+    double width;
+    double unit; /* the file's units in one of the model's */
+    bool writes_value, writes_force;
+} md_colvar;
+
+/* One or more consecutive biases of the system. */
+typedef struct {
+    char name[MD_COLVARS_NAME];
+    size_t first, count;
+    bool writes_energy, writes_centres;
+} md_harmonic;
+
+/* What the files hold beyond the system. */
+typedef struct {
+    MD_LIST(md_colvar) variables; /* as the system's */
+    MD_LIST(md_harmonic) harmonics;
+    int64_t trajectory_interval;
+    int64_t steps_ahead; /* the module's step less the system's */
+} md_colvars;
+
+/* Adds the variables and biases to a system that has none; moving biases start at `step`. Free `colvars`
+ * whatever the result. */
+md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *path, int64_t step,
+                          md_error *err);
+void md_colvars_free(md_colvars *colvars);
+
+/* Has the module's steps, and the moving biases that the state file names, go on from there at `step`. */
+md_status md_colvars_read_state(md_colvars *colvars, md_system *system, const char *path, int64_t step,
+                                md_error *err);
+
+/* `value` has one for each variable. */
+void md_colvars_write_state(md_output *output, const md_colvars *colvars, const md_system *system,
+                            const double *value, int64_t step);
+void md_colvars_write_titles(md_output *output, const md_colvars *colvars, const md_system *system);
+void md_colvars_write_row(md_output *output, const md_colvars *colvars, const md_system *system,
+                          const double *value, int64_t step);
+
+#endif

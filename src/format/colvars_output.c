@@ -1,0 +1,172 @@
+/* Colvars state and trajectory files. */
+#include "format/colvars.h"
+
+#include "format/colvars_syntax.h"
+#include "model/bias.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The block's last item of that name; other items are passed over. */
+static md_status find_item(md_item block, const char *name, md_item *found, md_error *err)
+{
+    *found = (md_item){0};
+    for (md_item item;;) {
+        MD_TRY(md_item_next(&block, &item, err));
+        if (!item.key.length)
+            return MD_OK;
+        if (md_word_is(item.key, name))
+            *found = item;
+    }
+}
+
+static md_status resume_bias(const md_colvars *colvars, md_system *system, md_item block, md_error *err)
+{
+    md_item configuration, named, first;
+    char name[MD_COLVARS_NAME] = "";
+    int64_t first_step = 0;
+    MD_TRY(find_item(block, "configuration", &configuration, err));
+    MD_TRY(find_item(configuration.line ? configuration : block, "name", &named, err));
+    MD_TRY(find_item(block, "firstStep", &first, err));
+    MD_TRY(md_item_text(named, name, sizeof name, err));
+    MD_TRY(md_item_steps(first, &first_step, err));
+    for (size_t h = 0; h < colvars->harmonics.count; h++) {
+        const md_harmonic *harmonic = &colvars->harmonics.at[h];
+        /* A bias that stood still leaves neither, and may now begin to move. */
+        md_item centres, k;
+        if (strcmp(harmonic->name, name) != 0)
+            continue;
+        MD_TRY(find_item(block, "centers", &centres, err));
+        MD_TRY(find_item(block, "forceConstant", &k, err));
+        for (size_t b = 0; (centres.line || k.line) && b < harmonic->count; b++)
+            system->biases.at[harmonic->first + b].first_step = first_step - colvars->steps_ahead;
+    }
+    return MD_OK;
+}
+
+static md_status resume(md_colvars *colvars, md_system *system, md_item whole, int64_t step, md_error *err)
+{
+    md_item configuration, item = {0};
+    int64_t own_step = 0;
+    MD_TRY(find_item(whole, "configuration", &configuration, err));
+    if (configuration.line)
+        MD_TRY(find_item(configuration, "step", &item, err));
+    if (!item.line)
+        return md_item_fail(&whole, err, "is not a Colvars state: it has no configuration with a step");
+    MD_TRY(md_item_steps(item, &own_step, err));
+    colvars->steps_ahead = own_step - step;
+    while (md_item_next(&whole, &item, err) == MD_OK && item.key.length)
+        if (md_word_is(item.key, "restraint") || md_word_is(item.key, "harmonic"))
+            MD_TRY(resume_bias(colvars, system, item, err));
+    return MD_OK;
+}
+
+md_status md_colvars_read_state(md_colvars *colvars, md_system *system, const char *path, int64_t step,
+                                md_error *err)
+{
+    md_text text;
+    md_item whole;
+    MD_TRY(md_items_open(&text, &whole, path, err));
+    const md_status status = resume(colvars, system, whole, step, err);
+    md_text_close(&text);
+    return status;
+}
+
+/* In the file's units. */
+static md_bias_state bias_state(const md_colvars *colvars, const md_system *system, const double *value,
+                                size_t b, int64_t step)
+{
+    const md_bias *bias = &system->biases.at[b];
+    const md_colvar *colvar = &colvars->variables.at[bias->variable];
+    const md_variable_form form = system->variables.at[bias->variable].form;
+    md_bias_state now = md_bias_at(bias, form, value[bias->variable], step);
+    now.centre = colvar->unit * (form == MD_VARIABLE_TORSION ? md_turned_toward(now.centre, 0) : now.centre);
+    now.k *= 2 * (colvar->width / colvar->unit) * (colvar->width / colvar->unit);
+    now.slope /= colvar->unit;
+    return now;
+}
+
+void md_colvars_write_state(md_output *output, const md_colvars *colvars, const md_system *system,
+                            const double *value, int64_t step)
+{
+    const int64_t own_step = step + colvars->steps_ahead;
+    md_output_printf(output, "configuration {\n  step %" PRId64 "\n}\n", own_step);
+    for (size_t v = 0; v < colvars->variables.count; v++)
+        md_output_printf(output, "\ncolvar {\n  name %s\n  x %.14e\n}\n", colvars->variables.at[v].name,
+                         colvars->variables.at[v].unit * value[v]);
+    for (size_t h = 0; h < colvars->harmonics.count; h++) {
+        const md_harmonic *harmonic = &colvars->harmonics.at[h];
+        const md_bias *first = &system->biases.at[harmonic->first];
+        md_output_printf(output, "\nrestraint {\n  configuration {\n    step %" PRId64 "\n    name %s\n  }\n",
+                         own_step, harmonic->name);
+        if (first->steps) {
+            md_output_printf(output, "  firstStep %" PRId64 "\n  forceConstant %.14e\n  centers",
+                             first->first_step + colvars->steps_ahead,
+                             bias_state(colvars, system, value, harmonic->first, step).k);
+            for (size_t b = harmonic->first; b < harmonic->first + harmonic->count; b++)
+                md_output_printf(output, " %.14e", bias_state(colvars, system, value, b, step).centre);
+            md_output_printf(output, "\n");
+        }
+        md_output_printf(output, "}\n");
+    }
+}
+
+static void write_title(md_output *output, const char *prefix, const char *name)
+{
+    md_output_printf(output, "  %s%-*s", prefix, 21 - (int)strlen(prefix), name);
+}
+
+void md_colvars_write_titles(md_output *output, const md_colvars *colvars, const md_system *system)
+{
+    md_output_printf(output, "#%11s ", "step");
+    for (size_t v = 0; v < colvars->variables.count; v++) {
+        const md_colvar *colvar = &colvars->variables.at[v];
+        if (colvar->writes_value)
+            write_title(output, "", colvar->name);
+        if (colvar->writes_force)
+            write_title(output, "fa_", colvar->name);
+    }
+    for (size_t h = 0; h < colvars->harmonics.count; h++) {
+        const md_harmonic *harmonic = &colvars->harmonics.at[h];
+        if (harmonic->writes_energy)
+            write_title(output, "E_", harmonic->name);
+        for (size_t b = 0; harmonic->writes_centres && b < harmonic->count; b++)
+            write_title(output, "x0_",
+                        colvars->variables.at[system->biases.at[harmonic->first + b].variable].name);
+    }
+    md_output_printf(output, "\n");
+}
+
+static void write_number(md_output *output, double number)
+{
+    md_output_printf(output, "  %21.14e", number);
+}
+
+void md_colvars_write_row(md_output *output, const md_colvars *colvars, const md_system *system,
+                          const double *value, int64_t step)
+{
+    md_output_printf(output, "%12" PRId64, step + colvars->steps_ahead);
+    for (size_t v = 0; v < colvars->variables.count; v++) {
+        const md_colvar *colvar = &colvars->variables.at[v];
+        if (colvar->writes_value)
+            write_number(output, colvar->unit * value[v]);
+        if (!colvar->writes_force)
+            continue;
+        double force = 0;
+        for (size_t b = 0; b < system->biases.count; b++)
+            if ((size_t)system->biases.at[b].variable == v)
+                force -= bias_state(colvars, system, value, b, step).slope;
+        write_number(output, force);
+    }
+    for (size_t h = 0; h < colvars->harmonics.count; h++) {
+        const md_harmonic *harmonic = &colvars->harmonics.at[h];
+        double energy = 0;
+        for (size_t b = 0; b < harmonic->count; b++)
+            energy += bias_state(colvars, system, value, harmonic->first + b, step).energy;
+        if (harmonic->writes_energy)
+            write_number(output, energy);
+        for (size_t b = 0; harmonic->writes_centres && b < harmonic->count; b++)
+            write_number(output, bias_state(colvars, system, value, harmonic->first + b, step).centre);
+    }
+    md_output_printf(output, "\n");
+}

@@ -1,0 +1,39 @@
+/* namd_job.h: whole NAMD jobs through the command line, on a small box of made-up water. */
+#ifndef ANYMD_TESTS_NAMD_JOB_H
+#define ANYMD_TESTS_NAMD_JOB_H
+
+#include "support/testing.h"
+
+#include <stdio.h>
+
+/* The oxygens lie on a grid of 3.2 A, along x first. */
+enum { SIDE = 4, WATERS = SIDE * SIDE * SIDE, ATOMS = 3 * WATERS };
+
+/* Five lines, so a script's own begin at line 6. */
+#define FILES                                                                                                \
+    "structure w.psf\ncoordinates w.pdb\nparaTypeCharmm on; parameters w.prm\nexclude scaled1-4; "           \
+    "outputName out\ncutoff 6; switchdist 5\n"
+#define BOX                                                                                                  \
+    FILES "cellBasisVector1 12.8 0 0; cellBasisVector2 0 12.8 0; cellBasisVector3 0 0 12.8\nPME yes; "       \
+          "PMEGridSpacing 0.8; rigidBonds all\n"
+
+/* A group's set-up and tear-down. Tests then work in the scratch folder, which has the water and `inputs`. */
+int write_inputs(void **unused);
+int clean_up(void **unused);
+
+FILE *create(const char *name);
+/* The first water has occupancy 1, and the oxygen of the second has beta 2. */
+void write_pdb(const char *name, double shift);
+
+/* These leave the log in log_text and the messages in the md_error named `err`. */
+#define command(line) run_command(line, &err)
+#define namd(script, options) run_namd(script, options, &err)
+extern char *log_text;
+md_status run_command(const char *line, md_error *err);
+md_status run_namd(const char *script, const char *options, md_error *err);
+
+/* From the last ENERGY line of that step. */
+double logged(int step, const char *title);
+void assert_logged(const char *phrase);
+
+#endif
