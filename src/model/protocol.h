@@ -33,6 +33,7 @@ typedef struct {
     int order;            /* 4 to 8 */
     bool shift;           /* subtract erfc(beta c)/c from every pair inside the cutoff that is not excluded */
     bool net_charge_term; /* add -pi Q^2/(2 V beta^2) */
+    bool least_squares;   /* each wave is the least-squares fit of the B-splines, not their interpolation */
 } md_ewald;
 
 /* An atom's Born radius R follows from I, the integral of 1/(4 pi r^4) over the other atoms' spheres outside

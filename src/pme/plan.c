@@ -73,7 +73,8 @@ static md_status plan_as_written(md_mesh_plan *plan, md_medium *medium, const md
         for (int m = 0; m <= plan->modes[d]; m++) {
             /* An odd order has a zero at the Nyquist frequency; by custom it takes its neighbours' value. */
             const int safe = odd && 2 * m == grid[d] ? m - 1 : m;
-            plan->deconvolution[d][m] = md_bspline_deconvolution(&spline, 2 * MD_PI * safe / grid[d]);
+            plan->deconvolution[d][m] =
+                md_bspline_deconvolution(&spline, ewald->least_squares, 2 * MD_PI * safe / grid[d]);
         }
     return MD_OK;
 }

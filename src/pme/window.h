@@ -27,8 +27,8 @@ typedef struct {
 
 md_window md_window_bspline(int order);
 
-/* Smooth PME's |b|^2 for a B-spline window. */
-double md_bspline_deconvolution(const md_window *spline, double angle);
+/* Smooth PME's |b|^2 for a B-spline window; see md_ewald.least_squares. */
+double md_bspline_deconvolution(const md_window *spline, bool least_squares, double angle);
 
 double md_window_transform(const md_window *window, double angle);
 
