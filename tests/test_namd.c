@@ -3,22 +3,12 @@
 #include "format/text.h"
 #include "support/namd_job.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static md_error err;
-
-static double json_member(const char *path, const char *name)
-{
-    json_t *document = json_load_file(path, 0, NULL), *member = json_object_get(document, name);
-    assert_true(json_is_number(member));
-    const double value = json_number_value(member);
-    json_decref(document);
-    return value;
-}
 
 static double largest_difference(const char *first, const char *second)
 {

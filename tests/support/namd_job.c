@@ -1,13 +1,8 @@
 #include "support/namd_job.h"
 
-#include "cli/command.h"
 #include "format/text.h"
 
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
-
-char *log_text;
 
 FILE *create(const char *name)
 {
@@ -51,37 +46,7 @@ int write_inputs(void **unused)
     fclose(psf);
     write_pdb("w.pdb", 0);
     write_pdb("shifted.pdb", 0.5);
-    char examples[PATH_MAX];
-    if (!realpath("inputs", examples) || symlink(examples, scratch_path("inputs")) != 0)
-        return -1;
-    return chdir(scratch_path("."));
-}
-
-int clean_up(void **unused)
-{
-    (void)unused;
-    free(log_text);
-    return 0;
-}
-
-md_status run_command(const char *line, md_error *err)
-{
-    char words[512], *argv[32] = {"anymd"}, *rest = words;
-    int argc = 1;
-    snprintf(words, sizeof words, "%s", line);
-    while ((argv[argc] = strtok_r(rest, " ", &rest)))
-        argc++;
-    size_t size;
-    free(log_text);
-    *err = (md_error){0};
-    FILE *log = open_memstream(&log_text, &size),
-         *messages = fmemopen(err->message, sizeof err->message - 1, "w");
-    if (!log || !messages)
-        fail_at(__FILE__, __LINE__, "out of memory");
-    const int status = md_command(argc, argv, log, messages);
-    fclose(log);
-    fclose(messages);
-    return (md_status)status;
+    return enter_scratch_folder(NULL);
 }
 
 md_status run_namd(const char *script, const char *options, md_error *err)
@@ -107,10 +72,4 @@ double logged(int step, const char *title)
             return value;
     }
     fail_at(__FILE__, __LINE__, "the log has no %s", title);
-}
-
-void assert_logged(const char *phrase)
-{
-    if (!strstr(log_text, phrase))
-        fail_at(__FILE__, __LINE__, "\"%s\" is not in the log:\n%s", phrase, log_text);
 }

@@ -2,7 +2,7 @@
 #ifndef ANYMD_TESTS_NAMD_JOB_H
 #define ANYMD_TESTS_NAMD_JOB_H
 
-#include "support/testing.h"
+#include "support/program.h"
 
 #include <stdio.h>
 
@@ -17,23 +17,18 @@ enum { SIDE = 4, WATERS = SIDE * SIDE * SIDE, ATOMS = 3 * WATERS };
     FILES "cellBasisVector1 12.8 0 0; cellBasisVector2 0 12.8 0; cellBasisVector3 0 0 12.8\nPME yes; "       \
           "PMEGridSpacing 0.8; rigidBonds all\n"
 
-/* A group's set-up and tear-down. Tests then work in the scratch folder, which has the water and `inputs`. */
+/* A group's set-up. Tests then work in the scratch folder, which has the water and `inputs`. */
 int write_inputs(void **unused);
-int clean_up(void **unused);
 
 FILE *create(const char *name);
 /* The first water has occupancy 1, and the oxygen of the second has beta 2. */
 void write_pdb(const char *name, double shift);
 
-/* These leave the log in log_text and the messages in the md_error named `err`. */
-#define command(line) run_command(line, &err)
+/* Reports as `command` does. */
 #define namd(script, options) run_namd(script, options, &err)
-extern char *log_text;
-md_status run_command(const char *line, md_error *err);
 md_status run_namd(const char *script, const char *options, md_error *err);
 
 /* From the last ENERGY line of that step. */
 double logged(int step, const char *title);
-void assert_logged(const char *phrase);
 
 #endif
