@@ -17,7 +17,7 @@ include_directories(src include)
 include(CTest)
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson tcl8.6)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson netcdf tcl8.6)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|offload/probe)\\.c$")

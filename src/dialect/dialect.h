@@ -12,13 +12,13 @@ struct md_dialect {
      * protocol, calls md_job_start, and then md_job_run unless the job is finished. */
     md_status (*run)(md_job *job, int argc, char **argv, md_error *err);
 
-    /* Writes the last lines of the log of a job that ran to its end. */
+    /* Writes the last lines of the log of a job that ran to its end. May be NULL. */
     void (*end_log)(md_job *job);
 
     /* The dialect's name for each part of the energy; parts with one name add up. */
     const char *const *energy_names;
 };
 
-extern const md_dialect md_namd_dialect;
+extern const md_dialect md_namd_dialect, md_amber_dialect;
 
 #endif

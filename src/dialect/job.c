@@ -152,7 +152,7 @@ static md_status execute(md_job *job, int argc, char **argv, md_error *err)
     MD_TRY(job->dialect->run(job, argc, argv, err));
     if (job->simulation)
         MD_TRY(summarise(job, err));
-    if (!job->finished)
+    if (!job->finished && job->dialect->end_log)
         job->dialect->end_log(job);
     return md_job_flush_log(job, err);
 }

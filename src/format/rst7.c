@@ -1,6 +1,5 @@
 #include "format/rst7.h"
 
-#include "format/output.h"
 #include "format/text.h"
 
 #include <math.h>
@@ -106,20 +105,28 @@ md_status md_rst7_read(const char *path, size_t atoms, md_state *state, md_rst7 
     return status;
 }
 
-static md_status write_vectors(md_output *output, double unit, const md_vec *vector, size_t count,
-                               md_error *err)
+typedef struct {
+    int width, decimals;
+    size_t per_line;
+    double limit;
+} columns;
+
+static const columns restart_columns = {WIDTH, DECIMALS, PER_LINE, 1e7}, frame_columns = {8, 3, 10, 1e5};
+
+static md_status write_vectors(md_output *output, columns layout, double unit, const md_vec *vector,
+                               size_t count, md_error *err)
 {
     for (size_t k = 0; k < 3 * count; k++) {
         const double value = vector[k / 3].at[k % 3] / unit;
-        if (!(fabs(value) < 1e7))
+        if (!(fabs(value) < layout.limit))
             return md_fail(err, MD_FAILED, "cannot write %s: %g does not fit its columns", output->path,
                            value);
         char field[32];
-        int decimals = DECIMALS;
-        while (snprintf(field, sizeof field, "%*.*f", WIDTH, decimals, value) > WIDTH)
+        int decimals = layout.decimals;
+        while (snprintf(field, sizeof field, "%*.*f", layout.width, decimals, value) > layout.width)
             decimals--;
-        md_output_write(output, field, WIDTH);
-        if ((k + 1) % PER_LINE == 0 || k + 1 == 3 * count)
+        md_output_write(output, field, (size_t)layout.width);
+        if ((k + 1) % layout.per_line == 0 || k + 1 == 3 * count)
             md_output_write(output, "\n", 1);
     }
     return MD_OK;
@@ -129,9 +136,9 @@ static md_status write_restart(md_output *output, const md_state *state, const m
 {
     md_output_printf(output, "%-80.*s\n%5zu%15.7E\n", (int)strcspn(rst7->title, "\r\n"), rst7->title,
                      state->atoms, rst7->time);
-    MD_TRY(write_vectors(output, 1, state->position, state->atoms, err));
+    MD_TRY(write_vectors(output, restart_columns, 1, state->position, state->atoms, err));
     if (rst7->has_velocities)
-        MD_TRY(write_vectors(output, MD_AMBER_VELOCITY, state->velocity, state->atoms, err));
+        MD_TRY(write_vectors(output, restart_columns, MD_AMBER_VELOCITY, state->velocity, state->atoms, err));
     if (md_cell_periodic_edges(&state->cell) == 0)
         return MD_OK;
     md_vec box[2];
@@ -141,7 +148,7 @@ static md_status write_restart(md_output *output, const md_state *state, const m
         if (!(md_vec_length(md_vec_sub(stored.edge[e], state->cell.edge[e])) < 1e-6))
             return md_fail(err, MD_FAILED, "cannot write %s: the format cannot hold a cell so oriented",
                            output->path);
-    return write_vectors(output, 1, box, 2, err);
+    return write_vectors(output, restart_columns, 1, box, 2, err);
 }
 
 md_status md_rst7_write(const char *path, const md_state *state, const md_rst7 *rst7, md_error *err)
@@ -153,4 +160,16 @@ md_status md_rst7_write(const char *path, const md_state *state, const md_rst7 *
         return md_output_close(&output, err);
     md_output_abandon(&output);
     return status;
+}
+
+md_status md_mdcrd_write(md_output *output, const md_vec *values, size_t atoms, double unit,
+                         const md_cell *cell, md_error *err)
+{
+    MD_TRY(write_vectors(output, frame_columns, unit, values, atoms, err));
+    if (md_cell_periodic_edges(cell)) {
+        md_vec box[2];
+        md_cell_to_lengths(cell, box[0].at, box[1].at);
+        MD_TRY(write_vectors(output, frame_columns, 1, box, 1, err));
+    }
+    return md_output_flush(output, err);
 }

@@ -61,6 +61,44 @@ void md_remove_net_motion(const md_system *system, md_state *state)
             state->velocity[i] = md_vec_step(state->velocity[i], -1 / mass, momentum);
 }
 
+void md_remove_net_rotation(const md_system *system, md_state *state)
+{
+    md_vec center = {0}, momentum = {0}, spin = {0};
+    double mass = 0;
+    for (size_t i = 0; i < state->atoms; i++) {
+        center = md_vec_step(center, system->atoms.at[i].mass, state->position[i]);
+        mass += system->atoms.at[i].mass;
+    }
+    center = md_vec_scale(1 / mass, center);
+    md_tensor second_moment = {0};
+    for (size_t i = 0; i < state->atoms; i++) {
+        const md_vec arm = md_vec_sub(state->position[i], center);
+        momentum = md_vec_step(momentum, system->atoms.at[i].mass, md_vec_cross(arm, state->velocity[i]));
+        md_tensor_add_outer(&second_moment, system->atoms.at[i].mass, arm, arm);
+    }
+    /* The small excess on the diagonal lets a linear molecule's inertia be inverted. */
+    md_vec inertia[3];
+    for (int k = 0; k < 9; k++)
+        inertia[k / 3].at[k % 3] =
+            (k % 4 ? 0 : (1 + 1e-10) * md_tensor_trace(&second_moment)) - second_moment.at[k / 3][k % 3];
+    const double determinant = md_vec_dot(inertia[0], md_vec_cross(inertia[1], inertia[2]));
+    for (int d = 0; determinant > 0 && d < 3; d++)
+        spin.at[d] =
+            md_vec_dot(md_vec_cross(inertia[(d + 1) % 3], inertia[(d + 2) % 3]), momentum) / determinant;
+    for (size_t i = 0; i < state->atoms; i++)
+        if (system->atoms.at[i].mass > 0)
+            state->velocity[i] =
+                md_vec_sub(state->velocity[i], md_vec_cross(spin, md_vec_sub(state->position[i], center)));
+}
+
+void md_kick_velocities(const md_system *system, const md_vec *force, double time, md_state *state)
+{
+    for (size_t i = 0; i < state->atoms; i++)
+        if (system->atoms.at[i].mass > 0)
+            state->velocity[i] =
+                md_vec_step(state->velocity[i], time * MD_ACCELERATION / system->atoms.at[i].mass, force[i]);
+}
+
 int64_t md_degrees_of_freedom(const md_system *system)
 {
     const md_atom *atom = system->atoms.at;

@@ -18,6 +18,12 @@ void md_scale_velocities(md_state *state, double factor);
 /* Subtracts the velocity of the centre of mass of all atoms, fixed ones included. */
 void md_remove_net_motion(const md_system *system, md_state *state);
 
+/* Subtracts the rigid rotation about the centre of mass that has the same angular momentum. */
+void md_remove_net_rotation(const md_system *system, md_state *state);
+
+/* Adds what the forces do in `time`, which may be negative. */
+void md_kick_velocities(const md_system *system, const md_vec *force, double time, md_state *state);
+
 /* Three for each atom that has mass and is free, less the constraints on such atoms. */
 int64_t md_degrees_of_freedom(const md_system *system);
 

@@ -1,0 +1,108 @@
+/* keywords.h: the settings of &cntrl and &ewald, with Amber's defaults. */
+#ifndef ANYMD_DIALECT_AMBER_KEYWORDS_H
+#define ANYMD_DIALECT_AMBER_KEYWORDS_H
+
+#include "format/namelist.h"
+
+#define AMBER_MANY 1e15
+
+/* Name, kind, default, least, most. Defaults that depend on other settings are filled in afterwards. */
+#define AMBER_KEYWORDS(X)                                                                                    \
+    X(IMIN, "imin", WHOLE, 0, 0, 1)                                                                          \
+    X(NMROPT, "nmropt", WHOLE, 0, 0, 1)                                                                      \
+    X(NTX, "ntx", WHOLE, 1, 1, 7)                                                                            \
+    X(IREST, "irest", WHOLE, 0, 0, 1)                                                                        \
+    X(NTXO, "ntxo", WHOLE, 2, 1, 2)                                                                          \
+    X(NTPR, "ntpr", WHOLE, 50, 0, AMBER_MANY)                                                                \
+    X(NTAVE, "ntave", WHOLE, 0, 0, AMBER_MANY)                                                               \
+    X(NTWR, "ntwr", WHOLE, 0, -AMBER_MANY, AMBER_MANY)                                                       \
+    X(IWRAP, "iwrap", WHOLE, 0, 0, 1)                                                                        \
+    X(NTWX, "ntwx", WHOLE, 0, 0, AMBER_MANY)                                                                 \
+    X(NTWV, "ntwv", WHOLE, 0, -1, AMBER_MANY)                                                                \
+    X(NTWF, "ntwf", WHOLE, 0, -1, AMBER_MANY)                                                                \
+    X(NTWE, "ntwe", WHOLE, 0, 0, AMBER_MANY)                                                                 \
+    X(IOUTFM, "ioutfm", WHOLE, 1, 0, 1)                                                                      \
+    X(NTWPRT, "ntwprt", WHOLE, 0, 0, AMBER_MANY)                                                             \
+    X(NTR, "ntr", WHOLE, 0, 0, 1)                                                                            \
+    X(RESTRAINT_WT, "restraint_wt", REAL, 0, 0, 1e9)                                                         \
+    X(RESTRAINTMASK, "restraintmask", TEXT, 0, 0, 0)                                                         \
+    X(MAXCYC, "maxcyc", WHOLE, 1, 0, AMBER_MANY)                                                             \
+    X(NTMIN, "ntmin", WHOLE, 1, 0, 3)                                                                        \
+    X(DRMS, "drms", REAL, 1e-4, 0, 1e9)                                                                      \
+    X(NSTLIM, "nstlim", WHOLE, 1, 0, AMBER_MANY)                                                             \
+    X(NSCM, "nscm", WHOLE, 1000, 0, 2e9)                                                                     \
+    X(NRESPA, "nrespa", WHOLE, 1, 1, 100)                                                                    \
+    X(T, "t", REAL, 0, -1e14, 1e14)                                                                          \
+    X(DT, "dt", REAL, 0.001, 1e-12, 1)                                                                       \
+    X(NTT, "ntt", WHOLE, 0, 0, 11)                                                                           \
+    X(TEMP0, "temp0", REAL, 300, 0, 1e6)                                                                     \
+    X(TEMPI, "tempi", REAL, 0, 0, 1e6)                                                                       \
+    X(IG, "ig", WHOLE, -1, -1, AMBER_MANY)                                                                   \
+    X(TAUTP, "tautp", REAL, 1, 0, AMBER_MANY)                                                                \
+    X(GAMMA_LN, "gamma_ln", REAL, 0, 0, 1e6)                                                                 \
+    X(VRAND, "vrand", WHOLE, 1000, 0, AMBER_MANY)                                                            \
+    X(NTP, "ntp", WHOLE, 0, 0, 3)                                                                            \
+    X(BAROSTAT, "barostat", WHOLE, 1, 1, 2)                                                                  \
+    X(BAROSCALINGDIR, "baroscalingdir", WHOLE, 0, 0, 3)                                                      \
+    X(PRES0, "pres0", REAL, 1, -1e9, 1e9)                                                                    \
+    X(COMP, "comp", REAL, 44.6, 0, 1e9)                                                                      \
+    X(TAUP, "taup", REAL, 1, 0, AMBER_MANY)                                                                  \
+    X(CSURFTEN, "csurften", WHOLE, 0, 0, 3)                                                                  \
+    X(GAMMA_TEN, "gamma_ten", REAL, 0, -1e6, 1e6)                                                            \
+    X(NINTERFACE, "ninterface", WHOLE, 2, 0, 1000)                                                           \
+    X(NTC, "ntc", WHOLE, 1, 1, 2)                                                                            \
+    X(NTF, "ntf", WHOLE, 1, 1, 2)                                                                            \
+    X(NTB, "ntb", WHOLE, 1, 0, 2)                                                                            \
+    X(CUT, "cut", REAL, 8, 0, AMBER_MANY)                                                                    \
+    X(FSWITCH, "fswitch", REAL, -1, -1e6, 1e6)                                                               \
+    X(DIELC, "dielc", REAL, 1, 0, 1e6)                                                                       \
+    X(LJ1264, "lj1264", WHOLE, -1, -1, 1)                                                                    \
+    X(IGB, "igb", WHOLE, 0, 0, 8)                                                                            \
+    X(INTDIEL, "intdiel", REAL, 1, 1e-6, 1e9)                                                                \
+    X(EXTDIEL, "extdiel", REAL, 78.5, 1e-6, 1e9)                                                             \
+    X(SALTCON, "saltcon", REAL, 0, 0, 1e3)                                                                   \
+    X(RGBMAX, "rgbmax", REAL, 25, 1, AMBER_MANY)                                                             \
+    X(OFFSET, "offset", REAL, 0.09, -1, 1)                                                                   \
+    X(EFX, "efx", REAL, 0, -1e6, 1e6)                                                                        \
+    X(EFY, "efy", REAL, 0, -1e6, 1e6)                                                                        \
+    X(EFZ, "efz", REAL, 0, -1e6, 1e6)                                                                        \
+    X(EFN, "efn", WHOLE, 0, 0, 1)                                                                            \
+    /* Those of &ewald come last. */                                                                         \
+    X(NFFT1, "nfft1", WHOLE, 0, 0, 4096)                                                                     \
+    X(NFFT2, "nfft2", WHOLE, 0, 0, 4096)                                                                     \
+    X(NFFT3, "nfft3", WHOLE, 0, 0, 4096)                                                                     \
+    X(GRID_DENSITY, "fft_grids_per_ang", REAL, 1, 0.1, 10)                                                   \
+    X(ORDER, "order", WHOLE, 4, 4, 8)                                                                        \
+    X(DSUM_TOL, "dsum_tol", REAL, 1e-5, 1e-16, 1e-2)                                                         \
+    X(EW_COEFF, "ew_coeff", REAL, 0, 0, 10)                                                                  \
+    X(VDWMETH, "vdwmeth", WHOLE, 1, 0, 1)                                                                    \
+    X(NETFRC, "netfrc", WHOLE, 1, 0, 1)
+
+#define AMBER_KEY(id, ...) AMBER_##id,
+typedef enum { AMBER_KEYWORDS(AMBER_KEY) AMBER_KEY_COUNT } amber_key;
+#undef AMBER_KEY
+
+typedef struct {
+    md_namelist_file file;
+    size_t cntrl_line;
+    double value[AMBER_KEY_COUNT];
+    const md_setting *given[AMBER_KEY_COUNT]; /* NULL for a default */
+} amber_mdin;
+
+/* Takes the settings from the parsed file, and refuses those that are unsupported or contradict each other.
+ */
+md_status amber_read_settings(amber_mdin *mdin, md_error *err);
+
+const char *amber_key_name(amber_key key);
+
+static inline int64_t amber_integer(const amber_mdin *mdin, amber_key key)
+{
+    return (int64_t)mdin->value[key];
+}
+
+/* An error at the setting's line that begins "name=value". */
+__attribute__((format(printf, 4, 5))) void amber_error(const amber_mdin *mdin, amber_key key, md_error *err,
+                                                       const char *format, ...);
+#define amber_fail(...) (amber_error(__VA_ARGS__), MD_BAD_INPUT)
+
+#endif

@@ -1,0 +1,13 @@
+/* mask.h: Amber's atom masks, such as "(:1-20 & !@H=) | :Cl-". Names ignore letter case, as in sander. */
+#ifndef ANYMD_DIALECT_AMBER_MASK_H
+#define ANYMD_DIALECT_AMBER_MASK_H
+
+#include "format/text.h"
+#include "model/system.h"
+
+/* Sets selected[i] for every atom. Distances are between `position`s as they are, without periodic images.
+ * The message of a failure names no file. */
+md_status amber_select(md_word mask, const md_system *system, const md_vec *position, bool *selected,
+                       md_error *err);
+
+#endif

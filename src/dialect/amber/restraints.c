@@ -1,0 +1,200 @@
+/* Position restraints, from restraintmask or from the groups that follow the namelists. */
+#include "dialect/amber/session.h"
+
+#include "dialect/amber/mask.h"
+
+#include <string.h>
+
+enum { FILTER_FIELDS = 4 };
+
+typedef struct {
+    amber_session *session;
+    size_t next; /* among the loose lines */
+    const char *line;
+    size_t number;
+    size_t first_filter, filters;
+    bool *selected;
+} group_reader;
+
+#define group_fail(reader, err, ...)                                                                         \
+    md_namelist_fail(&(reader)->session->mdin.file, (reader)->number, err, __VA_ARGS__)
+
+static size_t apply_weight(const md_system *system, const bool *selected, double weight, double *weights)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < system->atoms.count; i++)
+        if (selected[i])
+            weights[i] = weight, count++;
+    return count;
+}
+
+/* Gives the next line's first word, and leaves the rest in `line`. Empty at the end of the file. */
+static md_word next_card(group_reader *reader)
+{
+    const amber_mdin *mdin = &reader->session->mdin;
+    while (reader->next < mdin->file.loose.count) {
+        const md_loose_line loose = mdin->file.loose.at[reader->next++];
+        reader->line = loose.text;
+        reader->number = loose.line;
+        if (loose.line > mdin->cntrl_line && !amber_is_redirection(loose.text))
+            return md_word_next(&reader->line);
+    }
+    return md_word_of("");
+}
+
+/* A filter is an atom's name, type, tree symbol and residue name, each of which may be a star. */
+static bool passes_filters(const group_reader *reader, size_t atom)
+{
+    const amber_session *session = reader->session;
+    const md_label *label = &session->job->system.labels.at[atom];
+    const char *const own[FILTER_FIELDS] = {label->name, label->type, session->prmtop.atoms.at[atom].tree,
+                                            label->residue_name};
+    for (size_t f = 0; f < reader->filters; f++) {
+        const char *filter = session->mdin.file.loose.at[reader->first_filter + f].text;
+        bool passes = true;
+        for (int k = 0; passes && k < FILTER_FIELDS; k++) {
+            const md_word field = md_word_next(&filter);
+            passes = md_word_is(field, "*") || md_word_is(field, own[k]);
+        }
+        if (passes)
+            return true;
+    }
+    return reader->filters == 0;
+}
+
+static md_status read_filters(group_reader *reader, md_error *err)
+{
+    reader->first_filter = reader->next;
+    for (reader->filters = 0;; reader->filters++) {
+        const md_word first = next_card(reader);
+        if (md_word_is(first, "SEARCH"))
+            return MD_OK;
+        if (!first.length || md_words_split(reader->line, NULL, 0) != FILTER_FIELDS - 1)
+            return group_fail(reader, err, "expected SEARCH, or a name, a type, a tree symbol and a residue");
+    }
+}
+
+/* Pairs of first and last numbers. Those beyond the system select nothing. */
+static md_status read_ranges(group_reader *reader, bool residues, md_error *err)
+{
+    const md_system *system = &reader->session->job->system;
+    const char *cursor = reader->line;
+    md_word word = md_word_next(&cursor);
+    do {
+        const md_word second = md_word_next(&cursor);
+        int64_t first, last = 0;
+        if (!md_word_integer(word, &first) || (second.length && !md_word_integer(second, &last)))
+            return group_fail(reader, err, "expected pairs of numbers after %s", residues ? "RES" : "ATOM");
+        first = llabs(first);
+        last = last ? llabs(last) : first;
+        if (last < first)
+            return group_fail(reader, err, "the range from %lld to %lld is empty", (long long)first,
+                              (long long)last);
+        for (size_t i = 0; i < system->atoms.count; i++) {
+            const int64_t number = 1 + (residues ? system->labels.at[i].residue : (int64_t)i);
+            reader->selected[i] |= number >= first && number <= last && passes_filters(reader, i);
+        }
+    } while ((word = md_word_next(&cursor)).length);
+    return MD_OK;
+}
+
+static md_status read_group(group_reader *reader, md_word card, md_error *err)
+{
+    memset(reader->selected, 0, reader->session->job->system.atoms.count);
+    for (reader->filters = 0; !md_word_is(card, "END"); card = next_card(reader)) {
+        if (md_word_is(card, "FIND"))
+            MD_TRY(read_filters(reader, err));
+        else if (md_word_is(card, "RES") || md_word_is(card, "ATOM"))
+            MD_TRY(read_ranges(reader, md_word_is(card, "RES"), err));
+        else
+            return group_fail(reader, err,
+                              "expected RES, ATOM, FIND or END in a restraint group, not \"%.*s\"",
+                              MD_WORD_ARGS(card));
+    }
+    return MD_OK;
+}
+
+static bool opens_group(md_word card, const char *rest)
+{
+    int64_t number;
+    const md_word second = md_word_next(&rest);
+    return md_word_is(card, "FIND") ? !second.length
+                                    : (md_word_is(card, "RES") || md_word_is(card, "ATOM") ||
+                                       md_word_is(card, "LRES") || md_word_is(card, "RRES")) &&
+                                          md_word_integer(second, &number);
+}
+
+/* A title may be any text, or blank, so a group is known by its first card; the line before is its weight. */
+static md_status read_groups(group_reader *reader, double *weights, md_error *err)
+{
+    md_job *job = reader->session->job;
+    int groups = 0;
+    md_word before = md_word_of("");
+    for (md_word card; (card = next_card(reader)).length && !(groups && md_word_is(card, "END"));
+         before = card) {
+        double weight;
+        if (!opens_group(card, reader->line))
+            continue;
+        before.length -= before.length && before.at[before.length - 1] == ',';
+        if (!md_word_real(before, &weight) || weight < 0)
+            return group_fail(reader, err, "the line before must hold the group's force constant");
+        MD_TRY(read_group(reader, card, err));
+        md_job_note(job, "Restraint group %d has %zu atoms, at %g kcal/mol/A^2", ++groups,
+                    apply_weight(&job->system, reader->selected, weight, weights), weight);
+    }
+    return groups ? MD_OK
+                  : amber_fail(&reader->session->mdin, AMBER_NTR, err,
+                               "needs restraintmask, or groups after the namelists");
+}
+
+static md_status read_weights(amber_session *session, bool *selected, double *weights, md_error *err)
+{
+    md_job *job = session->job;
+    const amber_mdin *mdin = &session->mdin;
+    const md_setting *mask = mdin->given[AMBER_RESTRAINTMASK];
+    if (!mask || strspn(mask->value.at, " ") >= mask->value.length)
+        return read_groups(&(group_reader){.session = session, .selected = selected}, weights, err);
+    md_error cause;
+    const md_status status = amber_select(mask->value, &job->system, job->state.position, selected, &cause);
+    if (status != MD_OK) {
+        md_namelist_error(&mdin->file, mask->line, err, "restraintmask: %s", cause.message);
+        return status;
+    }
+    const double weight = mdin->value[AMBER_RESTRAINT_WT];
+    const size_t count = apply_weight(&job->system, selected, weight, weights);
+    md_job_note(job, "%sMask %.*s matches %zu atoms, at %g kcal/mol/A^2",
+                count && weight > 0 ? "" : "Warning: ", MD_WORD_ARGS(mask->value), count, weight);
+    return MD_OK;
+}
+
+static md_status restrain(amber_session *session, bool *selected, double *weights, md_state *reference,
+                          md_error *err)
+{
+    md_system *system = &session->job->system;
+    md_rst7 unused;
+    MD_TRY(read_weights(session, selected, weights, err));
+    MD_TRY(amber_read_coordinates(session, AMBER_REFC, reference, &unused, err));
+    for (size_t i = 0; i < system->atoms.count; i++) {
+        const md_position_restraint restraint = {
+            (int32_t)i, 2, {true, true, true}, weights[i], reference->position[i]};
+        if (weights[i] > 0)
+            MD_TRY(md_list_push(&system->position_restraints, err, restraint));
+    }
+    return MD_OK;
+}
+
+md_status amber_add_position_restraints(amber_session *session, md_error *err)
+{
+    if (!session->mdin.value[AMBER_NTR])
+        return MD_OK;
+    const size_t atoms = session->job->system.atoms.count;
+    bool *selected = calloc(atoms, sizeof *selected);
+    double *weights = calloc(atoms, sizeof *weights);
+    md_state reference = {0};
+    const md_status status =
+        selected && weights ? restrain(session, selected, weights, &reference, err) : md_out_of_memory(err);
+    md_state_free(&reference);
+    free(selected);
+    free(weights);
+    return status;
+}

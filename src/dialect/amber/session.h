@@ -1,0 +1,146 @@
+/* session.h: an Amber job, and what the files of this dialect do with it.
+ *
+ * Amber's step n evaluates the energy and then moves the atoms. The engine's count therefore starts at 1: its
+ * step n has the energies of NSTEP = n, and its step n + 1 the positions of frame n. */
+#ifndef ANYMD_DIALECT_AMBER_SESSION_H
+#define ANYMD_DIALECT_AMBER_SESSION_H
+
+#include "dialect/amber/keywords.h"
+#include "dialect/job.h"
+#include "format/amber_netcdf.h"
+#include "format/prmtop.h"
+#include "model/units.h"
+#include "model/wrap.h"
+
+#include <limits.h>
+
+/* Amber's own constants. Its time unit is rounded, which amounts to this factor on every mass. */
+#define AMBER_BOLTZMANN 0.00198719168
+#define AMBER_BAR 69472.6
+#define AMBER_MASS (MD_ACCELERATION / (MD_AMBER_VELOCITY * MD_AMBER_VELOCITY))
+
+/* Inputs come first. The three trajectories are in the order of md_frame_part. */
+typedef enum {
+    AMBER_MDIN,
+    AMBER_PRMTOP,
+    AMBER_INPCRD,
+    AMBER_REFC,
+    AMBER_DISANG,
+    AMBER_MDOUT,
+    AMBER_RESTRT,
+    AMBER_MDCRD,
+    AMBER_MDVEL,
+    AMBER_MDFRC,
+    AMBER_MDEN,
+    AMBER_DUMPAVE,
+    AMBER_MDINFO,
+    AMBER_FILE_COUNT
+} amber_file;
+
+/* The numbers of an energy block: the parts of the potential, and then these. */
+enum {
+    AMBER_TEMPERATURE = MD_E_COUNT,
+    AMBER_TOTAL,
+    AMBER_KINETIC,
+    AMBER_POTENTIAL,
+    AMBER_RESTRAINT,
+    AMBER_UNRESTRAINED,
+    AMBER_TORSIONS,
+    AMBER_VDWAALS,
+    AMBER_EELEC,
+    AMBER_VOLUME,
+    AMBER_DENSITY,
+    AMBER_PRESSURE, /* from here on, known only where the molecules were measured */
+    AMBER_EKCMT,
+    AMBER_VIRIAL,
+    AMBER_SURFTEN,
+    AMBER_QUANTITIES
+};
+
+typedef struct {
+    double count[AMBER_QUANTITIES], mean[AMBER_QUANTITIES], squares[AMBER_QUANTITIES];
+} amber_average;
+
+typedef struct {
+    int64_t sample_interval, last_step; /* the last that was sampled */
+    double info_written;
+    amber_average whole, recent;
+    md_tensor pressure_sum; /* by hydrogen group, over the samples */
+    md_output mden;
+} amber_log;
+
+typedef struct {
+    md_netcdf_trajectory netcdf[MD_FRAME_PARTS];
+    md_output text[MD_FRAME_PARTS], dump;
+    md_wrapper wrapper;
+    md_vec *force;
+    int64_t last_step; /* at which frames were written */
+} amber_outputs;
+
+typedef struct {
+    md_job *job;
+    char path[AMBER_FILE_COUNT][PATH_MAX]; /* empty for an output that is not written */
+    bool overwrite;
+
+    amber_mdin mdin;
+    MD_LIST(md_ramp_point) ramp;
+    int64_t shortest_ramp, dump_interval; /* steps; zero for none */
+
+    md_prmtop prmtop;
+    md_rst7 start;
+    double mass;       /* amu */
+    int32_t *molecule; /* of each atom; only with a barostat */
+    int64_t steps;
+    uint64_t draws;
+
+    amber_log log;
+    amber_outputs outputs;
+} amber_session;
+
+/* inputs.c: the job's system and state. Velocities are zero unless ntx reads them. */
+md_status amber_read_inputs(amber_session *session, md_error *err);
+md_status amber_read_coordinates(const amber_session *session, amber_file file, md_state *state,
+                                 md_rst7 *rst7, md_error *err);
+
+/* restraints.c: position restraints, from a mask or from groups. */
+md_status amber_add_position_restraints(amber_session *session, md_error *err);
+
+/* nmr.c: the &wt lists and file names that follow &cntrl; then, once there is a system, the &rst lists. */
+md_status amber_read_nmr_options(amber_session *session, md_error *err);
+md_status amber_add_wells(amber_session *session, md_error *err);
+bool amber_is_redirection(const char *line);
+
+/* solvent.c and protocol.c */
+md_status amber_set_solvent(amber_session *session, md_error *err);
+md_status amber_set_protocol(amber_session *session, md_error *err);
+
+/* mdout.c: the parts of the log, in order. */
+extern const char *const amber_energy_names[MD_E_COUNT];
+void amber_print_heading(md_job *job, const char *heading);
+void amber_print_settings(const amber_session *session);
+void amber_print_block(FILE *out, const amber_session *session, int64_t step, const double *value);
+void amber_print_minimisation(FILE *out, const amber_session *session, const md_measurement *measurement,
+                              const double *value);
+void amber_print_timing(FILE *out, const amber_session *session);
+
+/* energies.c and outputs.c: each adds at most this many observers. */
+enum { AMBER_MAX_OBSERVERS = 6 };
+int amber_log_observers(amber_session *session, md_observer *observers);
+int amber_output_observers(amber_session *session, md_observer *observers);
+
+/* energies.c: NSTEP = 0, with the kinetic energy of the velocities as given; and the closing results. */
+md_status amber_log_start(amber_session *session, double kinetic, md_error *err);
+md_status amber_log_end(amber_session *session, md_error *err);
+
+/* outputs.c: checking touches no file, and clears the paths of those that the job does not write. */
+md_status amber_check_outputs(amber_session *session, md_error *err);
+md_status amber_write_restart(amber_session *session, md_error *err);
+md_status amber_close_outputs(amber_session *session, md_error *err);
+/* In ps, after `steps` steps. */
+double amber_time(const amber_session *session, int64_t steps);
+
+/* run.c: the starting velocities, and then the minimisation or dynamics of a job that has started. */
+md_status amber_prepare_state(amber_session *session, md_error *err);
+md_status amber_run(amber_session *session, md_error *err);
+
+#endif
