@@ -242,13 +242,14 @@ static void cells_survive_a_round_trip(void **unused)
     md_cell read;
     md_output output;
     assert_ok(md_output_open(&output, scratch_path("a.xsc"), MD_OUTPUT_REPLACE, &err));
-    md_write_xsc_header(&output, "test", &slab);
-    md_write_xsc_record(&output, 5000000000, &slab);
+    md_write_xsc_header(&output, "test", &slab, false);
+    md_write_xsc_record(&output, 5000000000, &slab, NULL);
     assert_ok(md_output_close(&output, &err));
-    assert_ok(md_read_xsc(scratch_path("a.xsc"), &read, &err));
+    assert_ok(md_read_xsc(scratch_path("a.xsc"), &read, &(md_vec){0}, &err));
     assert_memory_equal(&read, &slab, sizeof slab);
-    assert_fails(md_read_xsc(scratch_file("cut.xsc", "# a\n0 10 0 0 0 10 0 0 0 10\n"), &read, &err),
-                 MD_BAD_INPUT, "cut.xsc:2:");
+    assert_fails(
+        md_read_xsc(scratch_file("cut.xsc", "# a\n0 10 0 0 0 10 0 0 0 10\n"), &read, &(md_vec){0}, &err),
+        MD_BAD_INPUT, "cut.xsc:2:");
 }
 
 static void dcd_is_whole_after_every_frame(void **unused)

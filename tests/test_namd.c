@@ -37,7 +37,11 @@ static void bad_scripts_name_the_line_and_keep_outputs(void **unused)
         {FILES "timestep two", "run.namd:6: timestep takes a positive number"},
         {FILES "rigidBonds some", "one of: none water all"},
         {FILES "langevinPistonTemp 300\nlangevinPiston off\nSASA on", "run.namd:8: SASA is not supported"},
-        {FILES "temperature 0\ncatch {minimize 100}\nrun 0", "run.namd:7: minimize is not supported"},
+        {FILES "temperature 0\nlangevinPiston on", "run.namd:7: langevinPiston needs a cell"},
+        {BOX "temperature 0; langevinPiston on; langevinPistonTarget 1\n"
+             "langevinPistonTemp 300; useConstantArea on",
+         "run.namd:9: useConstantArea needs useFlexibleCell"},
+        {FILES "temperature 0\ncatch {moveallby 1 0 0}\nrun 0", "run.namd:7: moveallby is not supported"},
         {FILES "\ntemperature $nothing", "run.namd:7: can't read \"nothing\""},
         {FILES "source run.namd", "already set"},
         {FILES "temperature 0\nbinVelocities a.vel",
@@ -120,6 +124,44 @@ static void a_restart_continues_the_run(void **unused)
     assert_near(largest_difference("out.coor", "out.coor.BAK"), 0, 1e-5);
     assert_int_equal(file_size("out.dcd.BAK"), 276 + 2 * (80 + 12 * ATOMS));
     assert_int_equal(file_size("out.dcd"), 276 + 80 + 12 * ATOMS);
+}
+
+static void minimisation_advances_the_step(void **unused)
+{
+    (void)unused;
+    assert_ok(
+        namd(BOX "temperature 300; fullElectFrequency 2; minimize 31; reinitvels 200; run 10", "--seed 1"));
+    const double lowest = logged(31, "POTENTIAL");
+    assert_true(lowest < logged(10, "POTENTIAL") && logged(10, "POTENTIAL") < logged(0, "POTENTIAL"));
+    assert_near(logged(30, "KINETIC"), 0, 0);
+    assert_near(logged(31, "TEMPAVG"), 200, 50);
+    assert_near(logged(41, "TOTAL"), logged(31, "TOTAL"), 0.5);
+    assert_ok(namd(BOX "temperature 0; minimization on; numsteps 31", "--steps 2"));
+    assert_near(logged(31, "POTENTIAL"), lowest, 0.5);
+}
+
+static void the_piston_continues_from_its_files(void **unused)
+{
+    (void)unused;
+#define PISTON                                                                                               \
+    BOX "langevinPiston on; langevinPistonTarget -2000; langevinPistonTemp 300; langevinPistonPeriod 50\n"   \
+        "langevinPistonDecay 1e20; useFlexibleCell yes; useConstantRatio yes; COMmotion yes\n"
+    static const char options[] = "--seed 1 --precision double --exact-mesh";
+    assert_ok(namd(PISTON "temperature 300; run 30; output half; run 30", options));
+    assert_logged("in place of 0.05 and");
+    const double volume = logged(60, "VOLUME");
+    assert_true(fabs(volume - logged(30, "VOLUME")) > 10);
+    assert_ok(namd(PISTON "binCoordinates half.coor; binVelocities half.vel; extendedSystem half.xsc\n"
+                          "firsttimestep 30; run 30",
+                   options));
+    assert_near(logged(60, "VOLUME"), volume, 0.01);
+
+    assert_ok(namd(
+        BOX "temperature 0; BerendsenPressure on; BerendsenPressureTarget -1000; BerendsenPressureFreq 4\n"
+            "BerendsenPressureCompressibility 4e-5; BerendsenPressureRelaxationTime 200; run 2",
+        ""));
+    assert_near(log(logged(2, "VOLUME") / logged(0, "VOLUME")),
+                4e-5 * (logged(0, "GPRESSURE") + 1000) * 2 / 200, 2e-6);
 }
 
 static void one_seed_gives_one_result(void **unused)
@@ -240,6 +282,8 @@ int main(void)
         cmocka_unit_test(bad_command_lines_are_named),
         cmocka_unit_test(the_script_is_tcl),
         cmocka_unit_test(a_restart_continues_the_run),
+        cmocka_unit_test(minimisation_advances_the_step),
+        cmocka_unit_test(the_piston_continues_from_its_files),
         cmocka_unit_test(one_seed_gives_one_result),
         cmocka_unit_test(the_script_controls_velocities),
         cmocka_unit_test(restraints_and_fixed_atoms_follow_their_columns),

@@ -21,7 +21,9 @@ enum {
     MD_W_CONSTRAINT_VIRIAL = MD_W_GROUP_KINETIC_TENSOR + 6,
     MD_W_INTERNAL_VIRIAL = MD_W_CONSTRAINT_VIRIAL + 6, /* about each group's centre of mass */
     MD_W_FIXED_VIRIAL = MD_W_INTERNAL_VIRIAL + 9,
-    MD_MOTION_SUMS = (MD_W_FIXED_VIRIAL + 9 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
+    MD_W_ANCHORED_PUSH =
+        MD_W_FIXED_VIRIAL + 9, /* in the group pressure's diagonal, of groups with fixed atoms */
+    MD_MOTION_SUMS = (MD_W_ANCHORED_PUSH + 3 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
     /* Atoms of one coupling class share a heat bath and a momentum group. Each sums its energy and momentum.
      */
@@ -52,6 +54,8 @@ typedef struct {
     int32_t capped;                     /* 1 + the slot of a force too large even for those */
     int32_t culprit;                    /* 1 + an atom that raised MD_FLAG_BLOWN_UP */
     int32_t most_masked, most_unmasked; /* list lengths that did not fit */
+    int32_t largest_force,
+        largest_force_atom; /* in a minimisation; the first has the bits of a squared float */
 
     md_cursor last; /* the last phase that a region ran */
 

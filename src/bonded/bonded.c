@@ -284,8 +284,6 @@ md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bon
             .block = md_memory_copy(memory, b.blocks.at, b.blocks.count, sizeof *b.blocks.at),
             .block_atom = md_memory_copy(memory, b.block_atoms.at, b.block_atoms.count, sizeof(int32_t)),
             .term = md_memory_copy(memory, b.terms.at, b.terms.count, sizeof(md_int2)),
-            .restraints = md_memory_copy(memory, system->position_restraints.at,
-                                         system->position_restraints.count, sizeof(md_position_restraint)),
         };
         for (int kind = 0; kind < MD_TERM_CMAP; kind++)
             view->rows[kind] =

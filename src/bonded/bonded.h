@@ -16,6 +16,7 @@ typedef struct {
     size_t distant_count;
 } md_bonded_request;
 
+/* Leaves the references of position restraints to md_references_create. */
 md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bonded_request *request,
                            md_error *err);
 

@@ -270,7 +270,7 @@ MD_INLINE void pair_terms(terms *w, const md_pair_view *pairs, real mesh_share)
     add_energy(w, vreal_all(MD_E_COULOMB), distant * bare.energy);
 }
 
-/* The virial is taken about the cell's origin, at the atom's image nearest the reference. */
+/* The virial is taken about the point that follows the cell, at the atom's image nearest the reference. */
 MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
 {
     vreal3 force = vreal3_all(0, 0, 0), at = force;
@@ -279,7 +279,11 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
     FOR_LANES (l) {
         const GLOBAL md_position_restraint *restraint = &bonded->restraints[LANE(w->row, l)];
         const md_vec reference = vec_load(&restraint->reference);
-        md_vec d = nearest_image(w->atoms, md_vec_sub(staged_position(w, LANE(w->places, l)), reference));
+        md_vec d = md_vec_sub(staged_position(w, LANE(w->places, l)), reference);
+        NO_UNROLL
+        for (int e = 0; bonded->pivots && e < 3; e++)
+            d = md_vec_step(d, -bonded->pivots[LANE(w->row, l)].at[e], w->atoms->edge[e]);
+        d = nearest_image(w->atoms, d);
         set_lane(&at, l, md_vec_sub(md_vec_add(reference, d), w->atoms->origin));
         d = md_vec_of(restraint->axis[0] ? d.x : 0, restraint->axis[1] ? d.y : 0,
                       restraint->axis[2] ? d.z : 0);

@@ -36,6 +36,7 @@ typedef struct {
     GLOBAL md_int2 *term; /* a byte for each atom's place in the block; the first row of parameters */
     GLOBAL void *rows[MD_TERM_KINDS];
     GLOBAL md_position_restraint *restraints;
+    GLOBAL md_vec *pivots; /* each reference lies this many cell edges from the one stored; may be NULL */
     double restraint_scale;
 
     int32_t sites;

@@ -6,6 +6,7 @@
 #include "bias/bias.h"
 #include "engine/kernels.h"
 #include "engine/simulation.h"
+#include "integrate/barostat.h"
 #include "pairlist/pairlist.h"
 #include "solvent/solvent.h"
 
@@ -13,6 +14,7 @@
 typedef struct {
     double energy[MD_E_COUNT];
     md_tensor virial, internal_virial, fixed_virial;
+    md_vec anchored_push;
 } md_force_totals;
 
 /* What a job's kernels summed, in the model's units and by the words of control.h. */
@@ -50,7 +52,9 @@ struct md_simulation {
     double self_energy;
     double net_charge_energy; /* times the volume */
 
-    md_cell cell;
+    md_barostat_plan barostat;
+    md_cell cell, planned_cell; /* now, and when the device's work was planned */
+    md_vec strain_rate;
     int64_t step;
     int64_t cycle_origin; /* a step at which every level of force acts */
     uint64_t state_hash;
@@ -59,7 +63,10 @@ struct md_simulation {
     /* What the device holds for this step. */
     bool list_ready, forces_ready, staggered;
     bool measured, output_has_velocities, kinetic_known;
+    bool at_rest; /* the measurement is a minimisation's */
     md_measurement measurement;
+    md_vec
+        anchored_push; /* its share of volume times group pressure from groups that a stretch leaves behind */
     double coupling_sums[MD_COUPLING_SUMS * MD_SUM_WORDS];
     md_slow_level slow[2]; /* pairs, mesh */
 
@@ -76,6 +83,25 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
 
 /* simulation.c: fits the sort and the mesh blocks to these positions. */
 md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err);
+/* Builds the device's data afresh for the current cell, and carries the state over unchanged. */
+md_status md_engine_rebuild(md_simulation *sim, md_error *err);
+/* Forgets what was derived from the velocities, which are now as md_state has them. */
+void md_engine_start_cycle(md_simulation *sim);
+
+/* run.c. */
+bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, bool end);
+
+/* pressure.c. A coupling measures at its step, and stretches the cell in the steps on either side. */
+void md_engine_plan_barostat(md_simulation *sim);
+bool md_engine_presses_at(const md_simulation *sim, int64_t step);
+/* The next step at which the barostat needs the host, or `limit` if that comes first. */
+int64_t md_engine_pressure_stop(const md_simulation *sim, int64_t limit);
+/* Sets the strain rate from the pressure, if that is due. */
+md_status md_engine_drive_cell(md_simulation *sim, md_error *err);
+/* Has the job begin with the stretch that is due, if any. The view then has the new cell. */
+md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err);
+/* Gives the bath the work of half a stretch, at the pressure just measured. */
+void md_engine_book_stretch(md_simulation *sim);
 
 /* thermostat.c. The interval is that at which the host has work; zero if it has none. */
 md_status md_engine_check_thermostat(const md_system *system, const md_protocol *protocol, md_error *err);
@@ -103,6 +129,8 @@ md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);
 md_status md_engine_ready(md_simulation *sim, md_error *err);
 /* Takes the steps of a job from md_engine_force_job, and measures the last if asked. */
 md_status md_engine_advance(md_simulation *sim, md_job job, bool measure, md_error *err);
+/* Runs a job from md_engine_force_job, and measures its forces with no regard to motion. */
+md_status md_engine_measure_at_rest(md_simulation *sim, md_job job, md_error *err);
 /* Saves the slow levels that a measurement at step `next` will need from this one. */
 md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error *err);
 

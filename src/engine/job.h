@@ -8,6 +8,8 @@
 typedef enum {
     /* Once, first. */
     MD_PHASE_RESCALE,
+    MD_PHASE_STRETCH,
+    MD_PHASE_DESCEND,
     MD_PHASE_CONSTRAIN,
     /* Every round. */
     MD_PHASE_ADVANCE,

@@ -6,7 +6,9 @@
 #include "bonded/site_kernel.h"
 #include "engine/optional_kernel.h"
 #include "integrate/coupling_kernel.h"
+#include "integrate/descent_kernel.h"
 #include "integrate/observe_kernel.h"
+#include "integrate/stretch_kernel.h"
 #include "nonbonded/pair_kernel.h"
 #include "pme/spread_kernel.h"
 
@@ -115,15 +117,22 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
     const md_cursor at = own->at;
     const md_atom_view *atoms = &v->atoms;
     GLOBAL md_control *control = atoms->control;
-    const int first_sum = at.phase == MD_PHASE_OBSERVE   ? MD_FIRST_MOTION_SUM
-                          : at.phase == MD_PHASE_KINETIC ? MD_FIRST_COUPLING_SUM
-                                                         : 0;
+    const int first_sum = at.phase == MD_PHASE_OBSERVE ? MD_FIRST_MOTION_SUM
+                          : at.phase == MD_PHASE_KINETIC || at.phase == MD_PHASE_DESCEND
+                              ? MD_FIRST_COUPLING_SUM
+                              : 0;
     const tally sums = {&atoms->team_sums, &job->sum_scale, t.index * MD_SUMS + first_sum};
     if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH)
         reset_force_counters(control, t);
     switch ((md_phase)at.phase) {
     case MD_PHASE_RESCALE:
         rescale_velocities(atoms, &v->motion, t, job->velocity_scale, job->velocity_drift);
+        break;
+    case MD_PHASE_STRETCH:
+        stretch_groups(atoms, &v->stretch, t);
+        break;
+    case MD_PHASE_DESCEND:
+        descend(atoms, &v->descent, t, sums);
         break;
     case MD_PHASE_CONSTRAIN:
         constrain_positions(atoms, t);

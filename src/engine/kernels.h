@@ -24,6 +24,8 @@ typedef struct {
     md_motion_view motion;
     md_solvent_view solvent;
     md_bias_view bias;
+    md_stretch_view stretch;
+    md_descent_view descent;
 } md_view;
 
 typedef struct {

@@ -28,6 +28,12 @@ static md_tensor symmetric_tensor(const double *w)
     return (md_tensor){{{w[0], w[1], w[2]}, {w[1], w[3], w[4]}, {w[2], w[4], w[5]}}};
 }
 
+static md_vec anchored_push(const md_job_sums *sums)
+{
+    const double *words = sums->motion + MD_W_ANCHORED_PUSH;
+    return md_vec_of(words[0], words[1], words[2]);
+}
+
 static void add_totals(md_force_totals *totals, double scale, const md_force_totals *other)
 {
     for (int e = 0; e < MD_E_COUNT; e++)
@@ -35,6 +41,7 @@ static void add_totals(md_force_totals *totals, double scale, const md_force_tot
     md_tensor_add(&totals->virial, scale, &other->virial);
     md_tensor_add(&totals->internal_virial, scale, &other->internal_virial);
     md_tensor_add(&totals->fixed_virial, scale, &other->fixed_virial);
+    totals->anchored_push = md_vec_step(totals->anchored_push, scale, other->anchored_push);
 }
 
 /* Adds the terms that no kernel computes, for the levels that the job evaluated. */
@@ -45,7 +52,8 @@ static md_force_totals totals_of(const md_simulation *sim, const md_job *job, co
     const double volume = md_cell_volume(&sim->cell);
     md_force_totals totals = {.virial = full_tensor(sums->forces + MD_W_VIRIAL),
                               .internal_virial = full_tensor(sums->motion + MD_W_INTERNAL_VIRIAL),
-                              .fixed_virial = full_tensor(sums->motion + MD_W_FIXED_VIRIAL)};
+                              .fixed_virial = full_tensor(sums->motion + MD_W_FIXED_VIRIAL),
+                              .anchored_push = anchored_push(sums)};
     memcpy(totals.energy, sums->forces + MD_W_ENERGY, sizeof totals.energy);
     double diagonal = 0;
     if (phases & MD_PHASE(PAIRS) && (!sim->has_mesh || job->last_weights.mesh))
@@ -171,6 +179,7 @@ static void fill_measurement(md_simulation *sim, const md_force_totals *totals, 
     md_measurement *m = &sim->measurement;
     *m = (md_measurement){.step = sim->step,
                           .cell = sim->cell,
+                          .strain_rate = sim->strain_rate,
                           .kinetic = motion[MD_W_KINETIC],
                           .kinetic_before = motion[MD_W_KINETIC_BEFORE],
                           .kinetic_after = motion[MD_W_KINETIC_AFTER],
@@ -187,7 +196,20 @@ static void fill_measurement(md_simulation *sim, const md_force_totals *totals, 
     md_tensor_add(&m->virial, 1, &m->fixed_virial);
     m->group_virial = m->virial;
     md_tensor_add(&m->group_virial, -1, &totals->internal_virial);
+    sim->anchored_push = totals->anchored_push;
     sim->measured = sim->output_has_velocities = true;
+    sim->at_rest = false;
+}
+
+md_status md_engine_measure_at_rest(md_simulation *sim, md_job job, md_error *err)
+{
+    md_force_totals totals;
+    md_job_sums sums;
+    MD_TRY(total_forces(sim, job, &totals, &sums, err));
+    fill_measurement(sim, &totals, sums.motion);
+    sim->output_has_velocities = false;
+    sim->at_rest = true;
+    return MD_OK;
 }
 
 /* Measures the step at which `job` ends. */
@@ -213,6 +235,7 @@ static md_status measure_job(md_simulation *sim, md_job job, md_error *err)
                         held = full_tensor(sums.motion + MD_W_FIXED_VIRIAL);
         md_tensor_add(&totals.internal_virial, 1, &internal);
         md_tensor_add(&totals.fixed_virial, 1, &held);
+        totals.anchored_push = md_vec_add(totals.anchored_push, anchored_push(&sums));
     }
     fill_measurement(sim, &totals, sums.motion);
     return MD_OK;

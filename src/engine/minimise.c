@@ -1,10 +1,211 @@
-/* minimise.c: energy minimisation. */
+/* minimise.c: energy minimisation. Each step tries a quasi-Newton move in which no atom goes farther than a
+ * reach, and keeps it if the energy falls. While atoms clash it follows the forces alone, and the reach then
+ * has every clashing group move as far as the worst. */
 #include "engine/internal.h"
+
+#include "integrate/quasi_newton.h"
+
+#include <math.h>
+#include <string.h>
+
+#define USUAL_FIRST_MOVE 0.1 /* A */
+#define LONGEST_REACH 0.3
+#define CLASH_FORCE 1000.0    /* kcal/mol/A */
+#define STIFF_COMPLIANCE 4e-4 /* A^2 mol/kcal; about that of the stiffest bonds */
+#define BACKTRACK 0.3
+
+/* Atoms on top of each other feel no force from one another, and no small move lowers their energy. Above
+ * this energy, the first steps are shaken a little and kept whatever they give. */
+#define COINCIDENT_ENERGY 1e15
+#define JITTER 0.01 /* A */
+
+enum { SHAKEN_STEPS = 20, FAILURES_TO_FORGET = 2, FAILURES_TO_STALL = 14 };
+
+typedef struct {
+    md_simulation *sim;
+    md_quasi_newton model;
+    md_measurement best;
+    int32_t largest_force_bits;
+    double force_bound[MD_DESCENT_PAIRS]; /* the largest forces behind each pair */
+    double reach, share;                  /* of the next step */
+    int failures;                         /* in a row */
+    bool at_best;
+} search;
+
+static md_job descent_job(md_simulation *sim, md_descent_task task)
+{
+    sim->view.descent.task = task;
+    sim->stamp = 0;
+    return md_engine_job(sim, MD_PHASE(DESCEND));
+}
+
+static md_phases move_phases(md_simulation *sim)
+{
+    return descent_job(sim, MD_DESCENT_TRY).phases | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
+}
+
+static void forget(search *s)
+{
+    s->model.count = s->model.next = 0;
+}
+
+static double largest_force(const search *s)
+{
+    float square;
+    memcpy(&square, &s->largest_force_bits, sizeof square);
+    return sqrt((double)square);
+}
+
+/* Keeps the positions whose forces are on the device. The sums are in fixed point and forces span twenty
+ * orders of magnitude, so their scale is guessed from the last steps; a wrong guess costs the history. */
+static md_status accept(search *s, bool has_move, md_error *err)
+{
+    md_simulation *sim = s->sim;
+    md_quasi_newton *model = &s->model;
+    const double before = largest_force(s), atoms = (double)sim->system->atoms.count;
+    double bound = before;
+    for (int i = 0; i < model->count; i++)
+        bound = fmax(bound, s->force_bound[i]);
+    md_job_sums sums;
+    for (bool first = true;; first = false) {
+        sim->view.descent.newest = model->next;
+        sim->view.descent.rows = has_move ? 2 * md_max(model->count, model->next + 1) : 0;
+        md_job job = descent_job(sim, MD_DESCENT_ACCEPT);
+        job.phases |= MD_PHASE(REDUCE);
+        job.sum_scale = exp2(floor(52 - log2((atoms + 1024) * (bound * bound + 1e-30))));
+        MD_TRY(md_engine_run_job(sim, job, &sums, err));
+        s->largest_force_bits = sim->control.largest_force;
+        const double largest = largest_force(s);
+        if (!first ||
+            (sums.coupling[MD_W_TOO_LARGE] == 0 && largest <= 16 * bound && largest >= bound / 1024))
+            break;
+        bound = largest, has_move = false;
+    }
+    s->best = sim->measurement;
+    s->best.largest_force = largest_force(s);
+    s->best.rms_force = sqrt(sums.coupling[MD_W_FORCE_SQUARED] / (3 * atoms));
+    s->best.largest_force_atom = -1;
+    s->at_best = true;
+    s->force_bound[model->next] = fmax(before, s->best.largest_force);
+    if (has_move && s->force_bound[model->next] < CLASH_FORCE) {
+        md_quasi_newton_add(model, sums.coupling);
+    } else {
+        forget(s);
+        model->compliance = STIFF_COMPLIANCE;
+    }
+    return MD_OK;
+}
+
+static md_status evaluate(md_simulation *sim, md_phases phases, md_error *err)
+{
+    return md_engine_measure_at_rest(
+        sim, md_engine_force_job(sim, phases | MD_PHASE(REFRESH), (md_weights){1, 1, 1}), err);
+}
+
+static md_status take_step(search *s, int64_t taken, md_error *err)
+{
+    md_simulation *sim = s->sim;
+    md_descent_view *descent = &sim->view.descent;
+    const bool shaken = s->best.potential > COINCIDENT_ENERGY && taken < SHAKEN_STEPS;
+    md_quasi_newton_step(&s->model, s->share, descent);
+    descent->reach = s->share * s->reach;
+    descent->clashes = s->best.largest_force >= CLASH_FORCE;
+    descent->jitter = shaken ? JITTER : 0;
+    descent->key[0] = (uint32_t)taken;
+    s->at_best = false;
+    MD_TRY(evaluate(sim, move_phases(sim), err));
+    if (shaken || sim->measurement.potential < s->best.potential) {
+        s->reach = fmin(LONGEST_REACH, 2 * descent->reach);
+        s->share = 1, s->failures = 0;
+        return accept(s, true, err);
+    }
+    s->share *= BACKTRACK;
+    if (++s->failures == FAILURES_TO_FORGET)
+        forget(s);
+    return MD_OK;
+}
+
+/* Makes the simulation describe the best positions. */
+static md_status present(search *s, md_error *err)
+{
+    md_simulation *sim = s->sim;
+    if (!s->at_best) {
+        sim->view.descent.reach = 0;
+        MD_TRY(md_engine_run_job(sim, md_engine_job(sim, move_phases(sim)), NULL, err));
+        s->at_best = true;
+    }
+    if (s->best.largest_force_atom < 0) {
+        /* The square may be rounded differently the second time. */
+        sim->view.descent.sought_force = s->largest_force_bits - 1;
+        MD_TRY(md_engine_run_job(sim, descent_job(sim, MD_DESCENT_LOCATE), NULL, err));
+        s->best.largest_force_atom = sim->atoms.groups.input[sim->control.largest_force_atom];
+    }
+    sim->measurement = s->best;
+    sim->measurement.step = sim->step;
+    return MD_OK;
+}
+
+static md_minimiser_end verdict(const search *s, const md_minimiser *request)
+{
+    if (s->best.potential < COINCIDENT_ENERGY &&
+        (s->best.largest_force < request->largest_force || s->best.rms_force < request->rms_force))
+        return MD_MINIMISER_CONVERGED;
+    return s->failures >= FAILURES_TO_STALL ? MD_MINIMISER_STALLED : MD_MINIMISER_OUT_OF_STEPS;
+}
+
+static md_status follow_search(search *s, const md_minimiser *request, const md_observer *observers,
+                               int count, md_error *err)
+{
+    md_simulation *sim = s->sim;
+    const md_phases sites = sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0;
+    MD_TRY(evaluate(sim, sim->system->constraints.count ? MD_PHASE(CONSTRAIN) | sites : 0, err));
+    MD_TRY(accept(s, false, err));
+    for (int64_t taken = 0;; taken++) {
+        const md_minimiser_end end = verdict(s, request);
+        const bool last = taken == request->steps || end == MD_MINIMISER_CONVERGED ||
+                          (end == MD_MINIMISER_STALLED && !request->takes_every_step);
+        for (int i = 0; i < count; i++)
+            if (md_observer_is_due(&observers[i], sim->step, taken == 0, last)) {
+                MD_TRY(present(s, err));
+                MD_TRY(observers[i].call(observers[i].context, sim, sim->step, err));
+            }
+        if (last)
+            return present(s, err);
+        if (end != MD_MINIMISER_STALLED)
+            MD_TRY(take_step(s, taken, err));
+        sim->cycle_origin = ++sim->step;
+    }
+}
 
 md_status md_simulation_minimise(md_simulation *sim, const md_minimiser *request,
                                  const md_observer *observers, int observer_count, md_minimiser_end *end,
                                  md_error *err)
 {
-    (void)sim, (void)request, (void)observers, (void)observer_count, (void)end;
-    return md_fail(err, MD_BAD_INPUT, "minimisation is not supported");
+    if (request->steps < 0 || request->steps > INT64_MAX / 4)
+        return md_fail(err, MD_BAD_INPUT, "cannot minimise for %lld steps", (long long)request->steps);
+    const size_t atoms = sim->system->atoms.count;
+    md_memory *memory = &sim->memory;
+    md_descent_view *descent = &sim->view.descent;
+    *descent =
+        (md_descent_view){.best = md_memory_new(memory, atoms, sizeof(md_vec)),
+                          .force = md_memory_new(memory, atoms, sizeof(md_vec)),
+                          .history = md_memory_new(memory, atoms, sizeof(float[2 * MD_DESCENT_PAIRS][3]))};
+    md_memory_clear(memory, sim->view.atoms.velocity, atoms * sizeof(md_vec));
+    md_engine_start_cycle(sim);
+    sim->control.largest_force = sim->control.largest_force_atom = 0;
+    md_engine_reset_forces(sim);
+    sim->strain_rate = md_vec_of(0, 0, 0);
+
+    search s = {.sim = sim,
+                .reach =
+                    fmin(request->first_move > 0 ? request->first_move : USUAL_FIRST_MOVE, LONGEST_REACH),
+                .share = 1};
+    const md_status status = follow_search(&s, request, observers, observer_count, err);
+    if (end)
+        *end = verdict(&s, request);
+    md_memory_release(memory, descent->best);
+    md_memory_release(memory, descent->force);
+    md_memory_release(memory, descent->history);
+    md_engine_reset_forces(sim);
+    return status;
 }

@@ -22,6 +22,12 @@ static int64_t next_due(int64_t step, int64_t interval, int64_t limit)
     return wait < limit - step ? step + wait : limit;
 }
 
+bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, bool end)
+{
+    return (start ? observer->at_start : is_due(step - observer->offset, observer->interval)) ||
+           (observer->at_end && end);
+}
+
 static md_status refit(md_simulation *sim, md_error *err)
 {
     md_state state;
@@ -79,6 +85,7 @@ static int64_t next_stop(const md_simulation *sim, const plan *p, int64_t measur
     stop = stop - step > longest ? step + longest : stop;
     stop = next_due(step, md_engine_thermostat_interval(sim), stop);
     stop = next_due(step, protocol->momentum_interval, stop);
+    stop = md_engine_pressure_stop(sim, stop);
     stop = next_due(step, sim->view.atoms.periodic_edges < 3 ? REFIT_INTERVAL : 0, stop);
     for (int level = 0; level < 2 && measured <= p->end; level++) {
         const int64_t acts = measured - (measured - sim->cycle_origin) %
@@ -92,6 +99,7 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
 {
     const int64_t measured = next_observed(p, sim->step, true), stop = next_stop(sim, p, measured),
                   steps = stop - sim->step;
+    MD_TRY(md_engine_drive_cell(sim, err));
     if (measured <= p->end)
         MD_TRY(md_engine_keep_slow_levels(sim, measured, err));
     if (sim->view.atoms.periodic_edges < 3 && is_due(sim->step, REFIT_INTERVAL))
@@ -101,7 +109,11 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     job.rounds = (int32_t)steps;
     job.phases |= md_engine_couples_at(sim, stop) ? MD_PHASE(KINETIC) : 0;
     MD_TRY(md_engine_couple(sim, &job, err));
-    MD_TRY(md_engine_advance(sim, job, stop == measured, err));
+    MD_TRY(md_engine_stretch_cell(sim, &job, err));
+    const bool presses = md_engine_presses_at(sim, stop);
+    MD_TRY(md_engine_advance(sim, job, stop == measured || presses, err));
+    if (presses)
+        md_engine_book_stretch(sim);
     sim->statistics.steps += steps;
     return MD_OK;
 }
@@ -111,8 +123,7 @@ static md_status follow_plan(md_simulation *sim, const plan *p, md_error *err)
     for (bool start = true;; start = false) {
         for (int i = 0; i < p->count; i++) {
             const md_observer *o = &p->observers[i];
-            if ((start ? o->at_start : is_due(sim->step - o->offset, o->interval)) ||
-                (o->at_end && sim->step == p->end))
+            if (md_observer_is_due(o, sim->step, start, sim->step == p->end))
                 MD_TRY(o->call(o->context, sim, sim->step, err));
         }
         fit_drift(sim);
@@ -127,6 +138,7 @@ md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer
 {
     if (steps < 0 || steps > INT64_MAX / 4)
         return md_fail(err, MD_BAD_INPUT, "cannot run %lld steps", (long long)steps);
+    sim->measured &= !sim->at_rest;
     MD_TRY(md_engine_ready(sim, err));
     const double began = omp_get_wtime();
     if (sim->statistics.first_step == 0)

@@ -2,6 +2,7 @@
 #include "engine/internal.h"
 
 #include "bonded/bonded.h"
+#include "bonded/references.h"
 #include "model/units.h"
 #include "nonbonded/nonbonded.h"
 #include "pme/mesh.h"
@@ -152,6 +153,8 @@ static md_status build_topology(md_simulation *sim, const md_state *state, bool 
                                        distant.count};
     if (status == MD_OK)
         status = md_bonded_create(&sim->view.bonded, &sim->memory, &request, err);
+    md_references_create(&sim->view.bonded, &sim->memory, system, sim->protocol.reference_rule,
+                         &sim->protocol.reference_cell);
     md_list_free(&distant);
     return status;
 }
@@ -209,6 +212,7 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
         skip_fixed |= interactions->skip_fixed_terms && system->atoms.at[a].fixed;
     sim->has_mesh = interactions->coulomb_form == MD_COULOMB_EWALD;
     sim->coulomb_cutoff = interactions->coulomb_cutoff;
+    sim->planned_cell = state->cell;
     MD_TRY(md_atoms_create(&sim->atoms, &sim->view.atoms, &sim->memory, system, err));
     MD_TRY(
         md_solvent_create(&sim->view.solvent, &sim->memory, system, &sim->atoms.groups, interactions, err));

@@ -28,8 +28,6 @@ static md_status check_protocol(const md_system *system, const md_protocol *prot
         protocol->mesh_interval % protocol->pair_interval)
         return md_fail(err, MD_BAD_INPUT,
                        "the mesh interval must be a multiple of the pair interval, which is 1 or more");
-    if (protocol->barostat.kind != MD_BAROSTAT_NONE || protocol->reference_rule != MD_REFERENCES_STAY)
-        return md_fail(err, MD_BAD_INPUT, "pressure control is not supported");
     return md_engine_check_thermostat(system, protocol, err);
 }
 
@@ -52,6 +50,7 @@ static void describe_motion(md_simulation *sim)
 
                                .rescaling = motion->rescaling};
     md_engine_set_friction(sim);
+    md_engine_plan_barostat(sim);
     sim->view.bonded.restraint_scale = protocol->restraint_scale;
     md_bias_set_field(&sim->view.bias, &protocol->field);
     sim->stamp = 0;
@@ -82,6 +81,8 @@ static md_status check_state(const md_system *system, const md_state *state, uin
                        system->atoms.count);
     if (!(md_cell_least_width(&state->cell) > 0))
         return md_fail(err, MD_BAD_INPUT, "the periodic cell has no volume");
+    if (!isfinite(md_vec_dot(state->strain_rate, state->strain_rate)))
+        return md_fail(err, MD_BAD_INPUT, "the cell's strain rate is not a number");
     *hash = 0;
     for (size_t a = 0; a < state->atoms; a++) {
         const md_vec both[2] = {state->position[a], state->velocity[a]};
@@ -96,7 +97,7 @@ static md_status check_state(const md_system *system, const md_state *state, uin
     return MD_OK;
 }
 
-static void start_cycle(md_simulation *sim)
+void md_engine_start_cycle(md_simulation *sim)
 {
     sim->cycle_origin = sim->step;
     sim->staggered = sim->protocol.velocities_lag;
@@ -104,18 +105,55 @@ static void start_cycle(md_simulation *sim)
     sim->slow[0].valid = sim->slow[1].valid = false;
 }
 
+static md_status load_state(md_simulation *sim, const md_state *state, md_error *err)
+{
+    describe_motion(sim);
+    md_atoms_set_cell(&sim->view.atoms, &state->cell);
+    md_atoms_write_state(&sim->atoms, &sim->view.atoms, &sim->memory, state);
+    return md_engine_fit(sim, state, err);
+}
+
+static void release_device_data(md_simulation *sim)
+{
+    md_mesh_destroy(&sim->view.mesh, &sim->memory);
+    md_memory_release_all(&sim->memory);
+    md_atoms_free(&sim->atoms);
+    sim->atoms = (md_atoms){0};
+    sim->view = (md_view){0};
+}
+
+static md_status rebuild(md_simulation *sim, md_state *state, md_error *err)
+{
+    md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, state->velocity, sim->view.atoms.velocity);
+    MD_TRY(md_simulation_get_state(sim, state, false, err));
+    release_device_data(sim);
+    sim->control.wide_used = 0;
+    memset(sim->control.sums, 0, sizeof sim->control.sums);
+    sim->measured = sim->output_has_velocities = sim->slow[0].valid = sim->slow[1].valid = false;
+    MD_TRY(md_engine_build(sim, state, err));
+    return load_state(sim, state, err);
+}
+
+md_status md_engine_rebuild(md_simulation *sim, md_error *err)
+{
+    md_state state;
+    MD_TRY(md_state_create(&state, sim->system->atoms.count, err));
+    const md_status status = rebuild(sim, &state, err);
+    md_state_free(&state);
+    return status;
+}
+
 md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_error *err)
 {
     MD_TRY(check_state(sim->system, state, &sim->state_hash, err));
     if (sim->has_mesh && md_cell_periodic_edges(&state->cell) < 3)
         return md_fail(err, MD_BAD_INPUT, "the cell must stay periodic");
+    MD_TRY(md_barostat_check(&sim->protocol.barostat, &state->cell, err));
     sim->cell = state->cell;
+    sim->strain_rate = state->strain_rate;
     sim->step = state->step;
-    start_cycle(sim);
-    describe_motion(sim);
-    md_atoms_set_cell(&sim->view.atoms, &state->cell);
-    md_atoms_write_state(&sim->atoms, &sim->view.atoms, &sim->memory, state);
-    MD_TRY(md_engine_fit(sim, state, err));
+    md_engine_start_cycle(sim);
+    MD_TRY(load_state(sim, state, err));
     const bool constrain = sim->protocol.constrain_start && sim->system->constraints.count;
     const md_phases phases =
         (constrain ? MD_PHASE(CONSTRAIN) : 0) | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
@@ -134,6 +172,7 @@ md_status md_simulation_get_state(md_simulation *sim, md_state *state, bool velo
         sim->output_has_velocities = true;
     }
     state->cell = sim->cell;
+    state->strain_rate = sim->strain_rate;
     state->step = sim->step;
     md_atoms_read(&sim->atoms, view, &sim->memory, state->position, view->position);
     if (velocities)
@@ -161,6 +200,9 @@ md_status md_simulation_set_protocol(md_simulation *sim, const md_protocol *prot
     const md_protocol *old = &sim->protocol;
     md_protocol changed = *protocol;
     changed.interactions = old->interactions;
+    changed.reference_rule = old->reference_rule;
+    changed.reference_cell = old->reference_cell;
+    MD_TRY(md_barostat_check(&protocol->barostat, &sim->cell, err));
     MD_TRY(check_protocol(sim->system, protocol, err));
     if (protocol->mesh_interval > 1 && sim->coulomb_cutoff != old->interactions.coulomb_cutoff)
         return md_fail(err, MD_BAD_INPUT, "multiple time steps cannot be switched on after the first run");
@@ -178,6 +220,8 @@ static md_status set_up(md_simulation *sim, const md_state *state, md_error *err
     MD_TRY(md_engine_check(sim->system, &sim->protocol, err));
     MD_TRY(check_protocol(sim->system, &sim->protocol, err));
     MD_TRY(check_state(sim->system, state, &sim->state_hash, err));
+    if (md_cell_periodic_edges(&sim->protocol.reference_cell) == 0)
+        sim->protocol.reference_cell = state->cell;
     MD_TRY(md_engine_open_device(sim, err));
     MD_TRY(md_engine_build(sim, state, err));
     return md_simulation_set_state(sim, state, err);
@@ -203,20 +247,18 @@ void md_simulation_destroy(md_simulation *sim)
 {
     if (!sim)
         return;
-    md_mesh_destroy(&sim->view.mesh, &sim->memory);
-    md_memory_release_all(&sim->memory);
-    md_atoms_free(&sim->atoms);
+    release_device_data(sim);
     free(sim);
 }
 
 void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
 {
     static const char *const names[MD_PHASE_END] = {
-        "rescale",   "constrain",  "advance",   "place_sites", "refresh",        "sort_bin",
-        "sort_scan", "sort_rank",  "sort_pack", "search",      "born_integrals", "born_radii",
-        "forces",    "spread",     "transform", "solve",       "restore",        "bonded",
-        "pairs",     "born_pairs", "gather",    "born_chain",  "collect",        "spread_sites",
-        "stagger",   "observe",    "kinetic",   "reduce",      "export"};
+        "rescale",    "stretch",   "descend",    "constrain", "advance",      "place_sites",    "refresh",
+        "sort_bin",   "sort_scan", "sort_rank",  "sort_pack", "search",       "born_integrals", "born_radii",
+        "forces",     "spread",    "transform",  "solve",     "restore",      "bonded",         "pairs",
+        "born_pairs", "gather",    "born_chain", "collect",   "spread_sites", "stagger",        "observe",
+        "kinetic",    "reduce",    "export"};
     _Static_assert((int)MD_PHASE_END <= (int)MD_MAX_PHASES && (int)MD_PHASE_END <= (int)MD_CLOCKS,
                    "room for every phase");
     const md_drift_fit *fit = &sim->drift;

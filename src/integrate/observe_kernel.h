@@ -16,6 +16,13 @@ MD_INLINE void tally_symmetric(tally to, int word, const md_tensor *t)
     }
 }
 
+MD_INLINE void tally_anchored(tally to, const md_tensor *t)
+{
+    UNROLL
+    for (int d = 0; d < 3; d++)
+        tally_add(to, MD_W_ANCHORED_PUSH + d, t->at[d][d]);
+}
+
 /* Forces on free members act about the group's centre of mass; those on fixed members are held. */
 MD_INLINE void tally_leverage(const md_atom_view *atoms, const group *g, const md_vec force[], tally sums)
 {
@@ -37,8 +44,15 @@ MD_INLINE void tally_leverage(const md_atom_view *atoms, const group *g, const m
                                 md_vec_sub(md_vec_add(g->lead, g->arm[m]), atoms->origin));
             any_fixed = true;
         }
-    if (RARELY(any_fixed))
-        tally_add_tensor(sums, MD_W_FIXED_VIRIAL, &held);
+    if (!RARELY(any_fixed))
+        return;
+    tally_add_tensor(sums, MD_W_FIXED_VIRIAL, &held);
+    md_tensor on_center = {{{0}}};
+    FOR_MEMBERS (m, g->size)
+        if (g->type->inverse_mass[m] > 0)
+            md_tensor_add_outer(&on_center, 1, force[m],
+                                md_vec_sub(md_vec_add(g->lead, center), atoms->origin));
+    tally_anchored(sums, &on_center);
 }
 
 /* Leaves each member's constraint force in `force`, which comes in as the force of the kick. */
@@ -83,11 +97,14 @@ MD_INLINE void tally_motion(const md_atom_view *atoms, const md_motion_view *mot
     md_tensor_add_outer(&of_group, double_inverse(mass), momentum[0], momentum[0]);
     md_tensor_add_outer(&of_group, double_inverse(mass), momentum[1], momentum[1]);
     tally_symmetric(sums, MD_W_GROUP_KINETIC_TENSOR, &of_group);
+    bool any_fixed = false;
     FOR_MEMBERS (m, g->size) {
         if (g->type->inverse_mass[m] == 0) /* takes the reaction */
-            force[m] = md_vec_scale(-1, unbalanced), unbalanced = md_vec_of(0, 0, 0);
+            force[m] = md_vec_scale(-1, unbalanced), unbalanced = md_vec_of(0, 0, 0), any_fixed = true;
         md_tensor_add_outer(&virial, 1, force[m], g->arm[m]);
     }
+    if (RARELY(any_fixed))
+        tally_anchored(sums, &of_group);
     tally_symmetric(sums, MD_W_CONSTRAINT_VIRIAL, &virial);
 }
 

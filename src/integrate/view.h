@@ -22,4 +22,43 @@ typedef struct {
     GLOBAL md_rescaling *rescaling; /* by class */
 } md_motion_view;
 
+/* A change of the cell, about its origin. */
+typedef struct {
+    md_vec growth, speed_growth; /* each axis's factor less one, and its inverse less one */
+    md_number leash_factor, leash_gain;
+} md_stretch_view;
+
+enum { MD_DESCENT_PAIRS = 6 };
+
+/* The dot products that accepting a step sums, among the coupling sums. */
+enum {
+    MD_W_FORCE_SQUARED = 1,
+    MD_W_DROP_SQUARED,
+    MD_W_CURVATURE,
+    MD_W_OVERLAPS /* of the force with each row */
+};
+
+_Static_assert(MD_W_OVERLAPS + 2 * MD_DESCENT_PAIRS <= MD_COUPLING_SUMS * MD_SUM_WORDS, "room for them all");
+
+typedef enum {
+    MD_DESCENT_TRY,    /* moves the atoms from the best positions */
+    MD_DESCENT_ACCEPT, /* makes the positions and forces at hand the best */
+    MD_DESCENT_LOCATE  /* finds the atom with the largest force */
+} md_descent_task;
+
+/* A minimisation. Each accepted step leaves a pair of rows: its move, and the drop of the forces over it. */
+typedef struct {
+    GLOBAL md_vec *best, *force; /* the force is less what constraints take up */
+    GLOBAL float *history;       /* rows x atoms x 3 */
+    md_descent_task task;
+
+    double force_weight, weight[2 * MD_DESCENT_PAIRS]; /* in the move to try */
+    double reach, jitter;                              /* A */
+    uint32_t key[2];
+    bool clashes;
+
+    int32_t newest, rows; /* the pair to write, and the rows then in use */
+    int32_t sought_force; /* as md_control.largest_force */
+} md_descent_view;
+
 #endif

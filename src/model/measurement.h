@@ -28,8 +28,8 @@ typedef struct {
     /* The same for the centres of mass of hydrogen groups. */
     md_tensor group_virial, group_kinetic_tensor;
 
-    /* Only in a minimisation, where nothing moves and only force_virial is known. Forces are in kcal/mol/A,
-     * less the parts that constraints take up. */
+    /* Only in a minimisation, where nothing moves and the constraint virial is left out. Forces are in
+     * kcal/mol/A, less the parts that constraints take up. */
     double largest_force, rms_force; /* on an atom; over the components */
     int32_t largest_force_atom;
 } md_measurement;

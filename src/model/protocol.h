@@ -121,10 +121,11 @@ typedef struct {
     double pressure[3];     /* the target along each axis, bar */
     double surface_tension; /* of all xy interfaces together, bar A (100 is 1 mN/m); not if isotropic */
     double temperature;
-    double period, decay; /* piston: its mass is 3 groups kT period^2; its friction is 1/decay */
+    double period, decay; /* piston: its mass per axis is groups kT period^2; its friction is 1/decay */
     double time;          /* rescaling: the relaxation time of the volume, if the compressibility is right */
     double compressibility[3]; /* rescaling: 1/bar; an axis with zero stays as it is */
     int interval;              /* steps between scalings; the engine adjusts it, and chooses if it is zero */
+    bool held[3];              /* these axes stay as they are */
 } md_barostat;
 
 /* The point of each position restraint that follows the cell. The reference keeps its offset from that point,

@@ -138,6 +138,7 @@ md_status md_replicate(md_system *system, md_state *state, const int copies[3], 
     }
     tiled.step = state->step;
     tiled.cell = state->cell;
+    tiled.strain_rate = state->strain_rate;
     for (int d = 0; d < 3; d++)
         tiled.cell.edge[d] = md_vec_scale(copies[d], state->cell.edge[d]);
     md_state_free(state);

@@ -14,18 +14,33 @@ static md_status read_amount(const namd_call *call, const char *text, const char
     return call_fail(call, err, "%s takes %s, not \"%.80s\"", call->name, what, call->text);
 }
 
+static md_status read_steps(const namd_call *call, const char *text, int64_t *steps, md_error *err)
+{
+    double amount;
+    MD_TRY(read_amount(call, text, "a number of steps", &amount, err));
+    if (amount != rint(amount) || amount > 1e15)
+        return call_fail(call, err, "%s takes a whole number of steps, up to 10^15", call->name);
+    *steps = (int64_t)amount;
+    return MD_OK;
+}
+
 static md_status run(namd_call *call, md_error *err)
 {
     const char *rest = call->text;
     const bool repeat = !md_word_is(md_word_next(&rest), "norepeat");
     const int slow = call->session->job->protocol.mesh_interval;
-    double steps;
-    MD_TRY(read_amount(call, repeat ? call->text : rest, "a number of steps", &steps, err));
-    if (steps != rint(steps) || steps > 1e15)
-        return call_fail(call, err, "run takes a whole number of steps, up to 10^15");
-    if ((int64_t)steps % slow)
+    int64_t steps;
+    MD_TRY(read_steps(call, repeat ? call->text : rest, &steps, err));
+    if (steps % slow)
         return call_fail(call, err, "run takes a multiple of the %d steps between slow forces", slow);
-    return namd_run(call->session, (int64_t)steps, repeat || !call->session->has_run, err);
+    return namd_run(call->session, steps, repeat || !call->session->has_run, err);
+}
+
+static md_status minimize(namd_call *call, md_error *err)
+{
+    int64_t steps;
+    MD_TRY(read_steps(call, call->text, &steps, err));
+    return namd_minimise(call->session, steps, err);
 }
 
 static md_status reinitvels(namd_call *call, md_error *err)
@@ -110,6 +125,7 @@ static const struct {
     bool needs_system;
 } commands[] = {
     {"run", run, true},
+    {"minimize", minimize, true},
     {"reinitvels", reinitvels, true},
     {"rescalevels", rescalevels, true},
     {"output", output, true},
@@ -120,7 +136,7 @@ static const struct {
     {"isset istrue", ask, false},
     {"numPes numNodes numPhysicalNodes numReplicas myReplica", count_or_rank, false},
     {"exit abort", leave, false},
-    {"minimize callback measure move moveallby reinitatoms reloadCharges coorfile cv colvarbias colvarvalue "
+    {"callback measure move moveallby reinitatoms reloadCharges coorfile cv colvarbias colvarvalue "
      "consForceConfig updateGridScale reloadGridforceGrid checkpointStore checkpointLoad checkpointSwap "
      "checkpointFree replicaSend replicaRecv replicaSendrecv replicaBarrier replicaEval replicaYield python",
      refuse, false},
@@ -144,8 +160,7 @@ md_status namd_do_command(namd_call *call, md_error *err)
 {
     const int c = find_command(call->name);
     const md_job *job = call->session->job;
-    /* A single point looks at the start, whatever would have followed. */
-    if (commands[c].needs_system || (md_job_is_static(job) && namd_is_listed("minimize", call->name)))
+    if (commands[c].needs_system)
         MD_TRY(namd_start(call->session, err));
     call->ends_script = job->finished;
     return job->finished || !commands[c].call ? MD_OK : commands[c].call(call, err);

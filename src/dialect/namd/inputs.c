@@ -10,6 +10,7 @@
 #include "model/connectivity.h"
 #include "model/replicate.h"
 #include "model/rigid.h"
+#include "model/units.h"
 #include "model/velocities.h"
 
 #include <math.h>
@@ -189,14 +190,17 @@ static md_status read_velocities(md_job *job, const namd_config *config, md_pdb 
     return MD_OK;
 }
 
-static md_status read_cell(const namd_config *config, md_cell *cell, md_error *err)
+static md_status read_cell(const namd_config *config, md_state *state, md_error *err)
 {
+    md_cell *cell = &state->cell;
+    state->strain_rate = md_vec_scale(MD_FS_PER_PS, config->value[NAMD_STRAIN_RATE].vector);
     const bool from_file = namd_given(config, NAMD_EXTENDED_SYSTEM);
     *cell = (md_cell){.origin = config->value[NAMD_CELL_ORIGIN].vector};
     for (int e = 0; e < 3; e++)
         cell->edge[e] = config->value[NAMD_CELL_A + e].vector;
     if (from_file)
-        READ(NAMD_EXTENDED_SYSTEM, md_read_xsc(namd_text(config, NAMD_EXTENDED_SYSTEM), cell, err));
+        READ(NAMD_EXTENDED_SYSTEM,
+             md_read_xsc(namd_text(config, NAMD_EXTENDED_SYSTEM), cell, &state->strain_rate, err));
     for (int e = md_cell_periodic_edges(cell); e < 3; e++)
         if (md_vec_length(cell->edge[e]) > 0)
             return namd_fail(config, from_file ? NAMD_EXTENDED_SYSTEM : NAMD_CELL_A + e, err,
@@ -295,7 +299,7 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
     MD_TRY(read_topology(job, config, err));
     MD_TRY(read_positions(job, config, &session->outputs.template, err));
     MD_TRY(read_velocities(job, config, scratch, err));
-    MD_TRY(read_cell(config, &job->state.cell, err));
+    MD_TRY(read_cell(config, &job->state, err));
     if (namd_on(config, NAMD_FIXED_ATOMS))
         MD_TRY(read_fixed_atoms(job, config, scratch, err));
     if (namd_on(config, NAMD_RESTRAINTS))

@@ -62,6 +62,7 @@
     X(TIMESTEP,            "timestep",                      POSITIVE,    "1",     FREE) \
     X(FIRST_STEP,          "firsttimestep",                 COUNT,       "0",     FREE) \
     X(LAST_STEP,           "numsteps",                      COUNT,       NULL,    FREE) \
+    X(MINIMISATION,        "minimization",                  SWITCH,      "off",   FREE) \
     X(STEPS_PER_CYCLE,     "stepspercycle",                 INTERVAL,    "20",    FREE) \
     X(PAIR_INTERVAL,       "nonbondedFreq",                 INTERVAL,    "1",     FIXED) \
     X(MESH_INTERVAL,       "fullElectFrequency",            COUNT,       "0",     FIXED) \
@@ -111,6 +112,27 @@
     X(REASSIGN_TEMP,       "reassignTemp",                  NONNEGATIVE, NULL,    FREE) \
     X(REASSIGN_INCREMENT,  "reassignIncr",                  REAL,        "0",     FREE) \
     X(REASSIGN_HOLD,       "reassignHold",                  NONNEGATIVE, "0",     FREE) \
+    \
+    X(PISTON,              "langevinPiston",                SWITCH,      "off",   FREE) \
+    X(PISTON_TARGET,       "langevinPistonTarget",          REAL,        NULL,    FREE) \
+    X(PISTON_PERIOD,       "langevinPistonPeriod",          POSITIVE,    "200",   FREE) \
+    X(PISTON_DECAY,        "langevinPistonDecay",           POSITIVE,    "100",   FREE) \
+    X(PISTON_TEMP,         "langevinPistonTemp",            NONNEGATIVE, NULL,    FREE) \
+    X(STRAIN_RATE,         "strainRate",                    VECTOR,      "0 0 0", FIXED) \
+    X(BERENDSEN,           "BerendsenPressure",             SWITCH,      "off",   FREE) \
+    X(BERENDSEN_TARGET,    "BerendsenPressureTarget",       REAL,        NULL,    FREE) \
+    X(BERENDSEN_SOFTNESS,  "BerendsenPressureCompressibility", POSITIVE,    NULL,    FREE) \
+    X(BERENDSEN_TIME,      "BerendsenPressureRelaxationTime", POSITIVE,    NULL,    FREE) \
+    X(BERENDSEN_INTERVAL,  "BerendsenPressureFreq",         INTERVAL,    NULL,    FREE) \
+    X(GROUP_PRESSURE,      "useGroupPressure",              SWITCH,      "off",   FREE) \
+    X(FLEXIBLE_CELL,       "useFlexibleCell",               SWITCH,      "off",   FREE) \
+    X(CONSTANT_RATIO,      "useConstantRatio",              SWITCH,      "off",   FREE) \
+    X(CONSTANT_AREA,       "useConstantArea",               SWITCH,      "off",   FREE) \
+    X(SURFACE_TARGET,      "surfaceTensionTarget",          REAL,        "0",     FREE) \
+    X(FIX_CELL,            "fixCellDims",                   SWITCH,      "off",   FREE) \
+    X(FIX_CELL_X,          "fixCellDimX",                   SWITCH,      "off",   FREE) \
+    X(FIX_CELL_Y,          "fixCellDimY",                   SWITCH,      "off",   FREE) \
+    X(FIX_CELL_Z,          "fixCellDimZ",                   SWITCH,      "off",   FREE) \
     \
     X(OUTPUT_NAME,         "outputName",                    TEXT,        NULL,    FREE) \
     X(BINARY_OUTPUT,       "binaryOutput",                  SWITCH,      "on",    FREE) \

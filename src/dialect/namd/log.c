@@ -164,21 +164,25 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
     MD_TRY(md_simulation_measure(simulation, &m, err));
 
     const namd_average now = sample_of(session->job, &m);
+    if (session->minimising) /* nothing is averaged */
+        log->for_energies = log->for_pressures = (namd_average){0}, log->has_smoothing = false;
     accumulate(&log->for_energies, &now);
     accumulate(&log->for_pressures, &now);
-    if (step != log->run_start)
+    if (step != log->run_start && !session->minimising)
         accumulate(&log->for_rescaling, &now);
     const double target = 4 * half_step_excess(&m) / 3;
     if (!log->has_smoothing)
         log->smoothing = target;
     else if (step != log->run_start && (step - log->run_start) % session->job->protocol.mesh_interval == 0)
         log->smoothing += (target - log->smoothing) / 16;
-    log->has_smoothing = true;
+    log->has_smoothing = !session->minimising;
 
     if (is_due(session, NAMD_PRESSURE_INTERVAL, step) && md_cell_volume(&m.cell) > 0)
         print_pressures(session, step, &now);
     if (is_due(session, NAMD_ENERGY_INTERVAL, step))
         print_energies(session, &m, &now);
+    if (session->minimising)
+        log->for_energies = log->for_pressures = (namd_average){0};
     MD_TRY(md_job_flush_log(session->job, err));
     md_job_show_progress(session->job, step);
     return MD_OK;
@@ -192,11 +196,11 @@ int namd_log_observers(namd_session *session, md_observer *observers)
     const int64_t slow = session->job->protocol.mesh_interval;
     const int64_t interval =
         md_sample_interval(rescaling > 0 && rescaling < energies ? rescaling : energies, slow);
-    if (interval > 1 && interval != session->log.sample_interval)
+    if (interval > 1 && interval != session->log.sample_interval && !session->minimising)
         md_job_note(session->job,
                     "TOTAL3, TEMPAVG, PRESSAVG and GPRESSAVG come from a sample every %" PRId64 " steps",
                     interval);
-    session->log.sample_interval = interval;
+    session->log.sample_interval = session->minimising ? 0 : interval;
     session->log.run_start = session->step;
     session->log.last_step = -1;
 

@@ -81,14 +81,21 @@ static md_status fetch_state(namd_session *session, bool velocities, md_error *e
     return MD_OK;
 }
 
+/* Files hold the strain rate only while the piston is on. */
+static const md_vec *rate_to_write(const namd_session *session, const md_vec *rate)
+{
+    return namd_on(&session->config, NAMD_PISTON) ? rate : NULL;
+}
+
 static md_status write_snapshot_file(const namd_session *session, md_output *file, int kind, bool binary,
                                      md_error *err)
 {
     const md_state *state = &session->job->state;
     const md_vec *values = kind == POSITIONS ? state->position : state->velocity;
     if (kind == CELLS) {
-        md_write_xsc_header(file, "configuration output", &state->cell);
-        md_write_xsc_record(file, state->step, &state->cell);
+        const md_vec *rate = rate_to_write(session, &state->strain_rate);
+        md_write_xsc_header(file, "configuration output", &state->cell, rate != NULL);
+        md_write_xsc_record(file, state->step, &state->cell, rate);
     } else if (binary) {
         md_write_namd_binary(file, state->atoms, kind == POSITIONS ? 1 : MD_AKMA_TIME, values);
     } else {
@@ -190,7 +197,8 @@ static md_status write_cell(void *context, md_simulation *simulation, int64_t st
     namd_session *session = context;
     md_measurement measurement;
     MD_TRY(md_simulation_measure(simulation, &measurement, err));
-    md_write_xsc_record(&session->outputs.xst, step, &measurement.cell);
+    md_write_xsc_record(&session->outputs.xst, step, &measurement.cell,
+                        rate_to_write(session, &measurement.strain_rate));
     return md_output_flush(&session->outputs.xst, err);
 }
 
@@ -211,7 +219,8 @@ md_status namd_begin_outputs(namd_session *session, md_error *err)
         return MD_OK;
     MD_TRY(md_output_back_up(outputs->trajectory[CELLS], ".BAK", err));
     MD_TRY(md_output_open(&outputs->xst, outputs->trajectory[CELLS], MD_OUTPUT_STREAM, err));
-    md_write_xsc_header(&outputs->xst, "trajectory", &session->job->state.cell);
+    md_write_xsc_header(&outputs->xst, "trajectory", &session->job->state.cell,
+                        namd_on(&session->config, NAMD_PISTON));
     return write_cell(session, session->job->simulation, session->step, err);
 }
 

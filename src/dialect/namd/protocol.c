@@ -203,5 +203,6 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
     const bool drifts =
         session->anchored || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
     protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));
+    MD_TRY(namd_set_barostat(session, err));
     return set_thermostat(config, &protocol->thermostat, err);
 }

@@ -148,7 +148,7 @@ static md_status check_velocity_control(const namd_session *session, md_error *e
         return MD_OK;
     if (!namd_given(config, NAMD_TEMPERATURE))
         MD_TRY(namd_need(config, NAMD_REASSIGN_TEMP, NAMD_REASSIGN_INTERVAL, err));
-    if (namd_integer(config, NAMD_REASSIGN_INTERVAL) % slow || session->step % slow)
+    if (namd_integer(config, NAMD_REASSIGN_INTERVAL) % slow || namd_integer(config, NAMD_FIRST_STEP) % slow)
         return namd_fail(config, NAMD_REASSIGN_INTERVAL, err,
                          "and the first step must be multiples of the %" PRId64 " steps between slow forces",
                          slow);
@@ -180,18 +180,51 @@ static md_status prepare_run(namd_session *session, md_error *err)
         MD_TRY(fetch(session, err));
         MD_TRY(store(session, &job->state, err));
     }
-    MD_TRY(check_velocity_control(session, err));
     MD_TRY(namd_set_dynamics(session, err));
     MD_TRY(md_simulation_set_protocol(job->simulation, &job->protocol, err));
     MD_TRY(namd_check_outputs(session, err));
     return namd_begin_outputs(session, err);
 }
 
+/* The script sees the current step as firsttimestep. */
+static md_status publish_step(namd_session *session, md_error *err)
+{
+    char step[32];
+    snprintf(step, sizeof step, "%" PRId64, session->step);
+    return namd_config_set(&session->config, NAMD_FIRST_STEP, step, session->config.path, err);
+}
+
+md_status namd_minimise(namd_session *session, int64_t steps, md_error *err)
+{
+    md_job *job = session->job;
+    MD_TRY(prepare_run(session, err));
+    session->has_run = session->minimising = true;
+    md_observer observers[2 * NAMD_MAX_OBSERVERS];
+    int count = namd_log_observers(session, observers);
+    count += namd_output_observers(session, observers + count);
+    md_job_note(job, "Minimising for %" PRId64 " steps by L-BFGS, in place of conjugate gradients", steps);
+    md_job_expect_steps(job, session->step, steps);
+    const md_minimiser request = {.steps = steps, .takes_every_step = true};
+    md_minimiser_end end;
+    md_measurement m;
+    MD_TRY(md_simulation_minimise(job->simulation, &request, observers, count, &end, err));
+    MD_TRY(md_simulation_measure(job->simulation, &m, err));
+    md_job_note(job, "The largest force is %.4g kcal/mol/A, on atom %d, and the RMS force %.4g%s",
+                m.largest_force, m.largest_force_atom + 1, m.rms_force,
+                end == MD_MINIMISER_STALLED ? "; the energy could be lowered no further" : "");
+    session->minimising = false;
+    session->step += steps;
+    return publish_step(session, err);
+}
+
 md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_error *err)
 {
     md_job *job = session->job;
+    if (namd_on(&session->config, NAMD_MINIMISATION))
+        return namd_minimise(session, steps, err);
     if (job->options.has_steps)
         steps = least(steps, job->options.steps - session->steps_done);
+    MD_TRY(check_velocity_control(session, err));
     MD_TRY(prepare_run(session, err));
     session->has_run = true;
 
@@ -215,10 +248,7 @@ md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_erro
         if (piece)
             MD_TRY(reassign_if_due(session, err));
     } while (steps > 0);
-
-    char step[32];
-    snprintf(step, sizeof step, "%" PRId64, session->step);
-    return namd_config_set(&session->config, NAMD_FIRST_STEP, step, session->config.path, err);
+    return publish_step(session, err);
 }
 
 md_status namd_finish(namd_session *session, md_error *err)
@@ -226,7 +256,7 @@ md_status namd_finish(namd_session *session, md_error *err)
     const md_job *job = session->job;
     const namd_config *config = &session->config;
     int64_t steps = 0;
-    if (job->options.has_steps)
+    if (job->options.has_steps && !namd_on(config, NAMD_MINIMISATION))
         steps = job->options.steps - session->steps_done;
     else if (!session->has_run && namd_given(config, NAMD_LAST_STEP))
         steps = namd_integer(config, NAMD_LAST_STEP) - namd_integer(config, NAMD_FIRST_STEP);

@@ -51,7 +51,7 @@ typedef struct {
     namd_outputs outputs;
     namd_colvars colvars;
 
-    bool started, has_run;
+    bool started, has_run, minimising;
     int64_t step, steps_done, steps_since_rescaling;
     int64_t free_coordinates; /* degrees of freedom, the centre of mass included */
     bool anchored;            /* by fixed atoms or restraints */
@@ -66,6 +66,8 @@ md_status namd_read_inputs(namd_session *session, md_error *err);
 /* protocol.c: the interactions, once, and the settings that may change between runs. */
 md_status namd_set_interactions(namd_session *session, md_error *err);
 md_status namd_set_dynamics(namd_session *session, md_error *err);
+/* pressure.c: a part of namd_set_dynamics. */
+md_status namd_set_barostat(namd_session *session, md_error *err);
 
 /* solvent.c: adds GBIS, if it is on, to the system and the interactions. */
 md_status namd_set_solvent(namd_session *session, md_error *err);
@@ -96,6 +98,7 @@ md_status namd_close_outputs(namd_outputs *outputs, md_error *err);
  * finished. */
 md_status namd_start(namd_session *session, md_error *err);
 md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_error *err);
+md_status namd_minimise(namd_session *session, int64_t steps, md_error *err);
 md_status namd_reinitialise_velocities(namd_session *session, double temperature, md_error *err);
 md_status namd_scale_velocities(namd_session *session, double factor, md_error *err);
 md_status namd_save_checkpoint(namd_session *session, md_error *err);

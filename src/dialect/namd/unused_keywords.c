@@ -10,7 +10,8 @@ static const char ignored[] =
     "outputPairlists "
     "usePairlists margin splitPatch hgroupCutoff useSettle rigidTolerance rigidIterations rigidDieOnError "
     "outputTiming outputPerformance outputMomenta outputCudaTiming outputMaps computeEnergies benchmarkTime "
-    "lonepairs oldParmReader ignoreMass stochRescaleHeat "
+    "lonepairs oldParmReader ignoreMass stochRescaleHeat langevinPistonBarrier "
+    "minTinyStep minBabyStep minLineGoal minVerbose "
     "CUDASOAintegrate SOAintegrate GPUResident deviceMigration GPUAtomMigration updateAtomMap GPUForceTable "
     "CUDAForceTable useCUDANonbondedForceTable useCUDA2 useCUDAdisable bondedCUDA bondedGPU usePMECUDA "
     "usePMEGPU "
@@ -31,13 +32,7 @@ static const char *const ignored_prefixes[] = {"twoAway", "FFTW"};
 static const struct {
     const char *switches, *settings;
 } unsupported[] = {
-    {"minimization velocityQuenching", "minTinyStep minBabyStep minLineGoal minVerbose maximumMove"},
-    {"langevinPiston",
-     "langevinPistonTarget langevinPistonPeriod langevinPistonDecay langevinPistonTemp "
-     "langevinPistonBarrier surfaceTensionTarget strainRate useGroupPressure useFlexibleCell "
-     "useConstantRatio useConstantArea fixCellDims fixCellDimX fixCellDimY fixCellDimZ"},
-    {"BerendsenPressure", "BerendsenPressureTarget BerendsenPressureCompressibility "
-                          "BerendsenPressureRelaxationTime BerendsenPressureFreq"},
+    {"velocityQuenching maximumMove", ""},
     {"MonteCarloPressure",
      "MonteCarloPressureTarget MonteCarloTemp MonteCarloPressureFreq MonteCarloAcceptanceRate "
      "MonteCarloMaxVolume MonteCarloAdjustmentFreq"},

@@ -1,0 +1,75 @@
+/* From NAMD's pressure keywords to the barostat. */
+#include "dialect/namd/session.h"
+
+#include "model/units.h"
+
+#define DYN_PER_CM 100.0 /* bar A */
+
+static md_status set_geometry(const namd_config *config, md_barostat *barostat, md_error *err)
+{
+    static const namd_key shapes[] = {NAMD_CONSTANT_RATIO, NAMD_CONSTANT_AREA, NAMD_SURFACE_TARGET,
+                                      NAMD_FIX_CELL};
+    const bool flexible = namd_on(config, NAMD_FLEXIBLE_CELL);
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        if (!flexible && namd_on(config, shapes[i]))
+            return namd_fail(config, shapes[i], err, "needs useFlexibleCell");
+    if (namd_on(config, NAMD_CONSTANT_AREA) && namd_on(config, NAMD_SURFACE_TARGET))
+        return namd_fail(config, NAMD_SURFACE_TARGET, err, "cannot be used with useConstantArea");
+    barostat->geometry = !flexible                              ? MD_CELL_ISOTROPIC
+                         : namd_on(config, NAMD_CONSTANT_AREA)  ? MD_CELL_CONSTANT_AREA
+                         : namd_on(config, NAMD_CONSTANT_RATIO) ? MD_CELL_SEMI_ISOTROPIC
+                                                                : MD_CELL_FLEXIBLE;
+    barostat->surface_tension = namd_real(config, NAMD_SURFACE_TARGET) * DYN_PER_CM;
+    for (int d = 0; d < 3; d++)
+        barostat->held[d] = namd_on(config, NAMD_FIX_CELL) && namd_on(config, NAMD_FIX_CELL_X + d);
+    if (barostat->geometry == MD_CELL_SEMI_ISOTROPIC && barostat->held[0] != barostat->held[1])
+        return namd_fail(config, NAMD_FIX_CELL, err,
+                         "must fix both x and y, or neither, with useConstantRatio");
+    return MD_OK;
+}
+
+static md_status set_piston(const namd_config *config, md_barostat *barostat, md_error *err)
+{
+    if (namd_on(config, NAMD_BERENDSEN))
+        return namd_fail(config, NAMD_BERENDSEN, err, "cannot be used with langevinPiston");
+    MD_TRY(namd_need(config, NAMD_PISTON_TEMP, NAMD_PISTON, err));
+    if (!namd_on(config, NAMD_PISTON_TEMP))
+        return namd_fail(config, NAMD_PISTON_TEMP, err,
+                         "must be positive, since it gives the piston its mass");
+    barostat->kind = MD_BAROSTAT_PISTON;
+    barostat->temperature = namd_real(config, NAMD_PISTON_TEMP);
+    barostat->period = namd_real(config, NAMD_PISTON_PERIOD) / MD_FS_PER_PS;
+    barostat->decay = namd_real(config, NAMD_PISTON_DECAY) / MD_FS_PER_PS;
+    return MD_OK;
+}
+
+static md_status set_berendsen(const namd_config *config, md_barostat *barostat, md_error *err)
+{
+    MD_TRY(namd_need(config, NAMD_BERENDSEN_SOFTNESS, NAMD_BERENDSEN, err));
+    MD_TRY(namd_need(config, NAMD_BERENDSEN_TIME, NAMD_BERENDSEN, err));
+    barostat->kind = MD_BAROSTAT_BERENDSEN;
+    barostat->time = namd_real(config, NAMD_BERENDSEN_TIME) / MD_FS_PER_PS;
+    barostat->interval = (int)namd_integer(config, NAMD_BERENDSEN_INTERVAL);
+    for (int d = 0; d < 3; d++)
+        barostat->compressibility[d] = namd_real(config, NAMD_BERENDSEN_SOFTNESS);
+    return MD_OK;
+}
+
+md_status namd_set_barostat(namd_session *session, md_error *err)
+{
+    const namd_config *config = &session->config;
+    md_barostat *barostat = &session->job->protocol.barostat;
+    const bool piston = namd_on(config, NAMD_PISTON);
+    const namd_key method = piston ? NAMD_PISTON : NAMD_BERENDSEN,
+                   target = piston ? NAMD_PISTON_TARGET : NAMD_BERENDSEN_TARGET;
+    *barostat = (md_barostat){.kind = MD_BAROSTAT_NONE};
+    if (!namd_on(config, method))
+        return MD_OK;
+    if (md_cell_periodic_edges(&session->job->state.cell) < 3)
+        return namd_fail(config, method, err, "needs a cell that is periodic along all three edges");
+    MD_TRY(namd_need(config, target, method, err));
+    for (int d = 0; d < 3; d++)
+        barostat->pressure[d] = namd_real(config, target) * (MD_BAR / NAMD_BAR);
+    MD_TRY((piston ? set_piston : set_berendsen)(config, barostat, err));
+    return set_geometry(config, barostat, err);
+}

@@ -1,0 +1,178 @@
+/* descent_kernel.h: the minimiser's work on atoms, one group to a thread. integrate/view.h has the data. */
+#ifndef ANYMD_INTEGRATE_DESCENT_KERNEL_H
+#define ANYMD_INTEGRATE_DESCENT_KERNEL_H
+
+#include "constraint/constraint_kernel.h"
+#include "integrate/view.h"
+#include "offload/random.h"
+
+/* The vectors of a group's members. Loops over them stay rolled: this code is cold, and must be small. */
+typedef struct {
+    const GLOBAL md_group_type *type;
+    int first, size;
+    md_vec at[MD_GROUP_ATOMS];
+} member_vectors;
+
+#define FOR_EACH_MEMBER(m, vectors)                                                                          \
+    NO_UNROLL                                                                                                \
+    for (int m = 0; m < (vectors)->size; m++)
+
+MD_INLINE GLOBAL float *remembered(const md_atom_view *atoms, const md_descent_view *descent, int row,
+                                   int atom)
+{
+    return descent->history + 3 * ((size_t)row * atoms->count + atom);
+}
+
+MD_INLINE md_vec recall(const GLOBAL float *at)
+{
+    return md_vec_of(at[0], at[1], at[2]);
+}
+
+MD_INLINE void remember(GLOBAL float *at, md_vec value)
+{
+    at[0] = (float)value.x, at[1] = (float)value.y, at[2] = (float)value.z;
+}
+
+/* Takes out what would move fixed atoms or stretch rigid bonds at the best positions, with no regard to mass.
+ * A sweep leaves a third of the error at most. */
+MD_INLINE void make_tangent(const md_descent_view *descent, member_vectors *v)
+{
+    enum { SWEEPS = 20 };
+    const GLOBAL md_group_type *type = v->type;
+    FOR_EACH_MEMBER (m, v)
+        v->at[m] = type->inverse_mass[m] > 0 ? v->at[m] : md_vec_of(0, 0, 0);
+    const int sweeps = type->kind == MD_GROUP_FREE ? 0 : v->size > 2 ? SWEEPS : 1;
+    NO_UNROLL
+    for (int sweep = 0; sweep < sweeps; sweep++) {
+        FOR_EACH_MEMBER (m, v) {
+            if (type->length2[m] == 0)
+                continue;
+            const int a = m ? 0 : 1, b = m ? m : 2;
+            const double free_a = type->inverse_mass[a] > 0, free_b = type->inverse_mass[b] > 0;
+            const md_vec bond =
+                md_vec_sub(vec_load(&descent->best[v->first + b]), vec_load(&descent->best[v->first + a]));
+            const double pull = md_vec_dot(bond, md_vec_sub(v->at[b], v->at[a])) *
+                                double_inverse((free_a + free_b) * md_vec_dot(bond, bond));
+            v->at[a] = md_vec_step(v->at[a], pull * free_a, bond);
+            v->at[b] = md_vec_step(v->at[b], -pull * free_b, bond);
+        }
+    }
+}
+
+/* The wanted move or the force, before the constraints have had their share. Accepting also notes the move
+ * that led here. */
+MD_INLINE md_vec raw_vector(const md_atom_view *atoms, const md_descent_view *descent, int atom)
+{
+    if (descent->task == MD_DESCENT_ACCEPT) {
+        const md_vec position = vec_load(&atoms->position[atom]);
+        remember(remembered(atoms, descent, 2 * descent->newest, atom),
+                 md_vec_sub(position, vec_load(&descent->best[atom])));
+        vec_store(&descent->best[atom], position);
+        const md_vec force = force_read(atoms, atoms->slot[atom], atoms->control->wide_used);
+        return md_vec_dot(force, force) < INFINITY ? force : md_vec_of(0, 0, 0);
+    }
+    md_vec move = md_vec_scale(descent->force_weight, vec_load(&descent->force[atom]));
+    NO_UNROLL
+    for (int row = 0; row < 2 * MD_DESCENT_PAIRS; row++)
+        if (descent->weight[row] != 0)
+            move = md_vec_step(move, descent->weight[row], recall(remembered(atoms, descent, row, atom)));
+    if (descent->jitter > 0)
+        move = md_vec_step(move, descent->jitter, normal_vector(descent->key, 0, atom));
+    return move;
+}
+
+/* A group that is thrown out of a clash moves mostly as a whole. Left behind, a hydrogen without
+ * Lennard-Jones terms could fall onto an opposite charge. */
+MD_INLINE void keep_together(const md_descent_view *descent, member_vectors *v)
+{
+    md_vec sum = md_vec_of(0, 0, 0);
+    FOR_EACH_MEMBER (m, v)
+        sum = md_vec_add(sum, v->at[m]);
+    if (md_vec_dot(sum, sum) > descent->reach * descent->reach)
+        FOR_EACH_MEMBER (m, v)
+            v->at[m] = md_vec_step(v->at[m], 10, sum);
+}
+
+/* A group whose constraints cannot follow the move stays where it was. */
+MD_INLINE void try_move(const md_atom_view *atoms, const md_descent_view *descent, const member_vectors *v)
+{
+    double longest2 = 0;
+    FOR_EACH_MEMBER (m, v)
+        longest2 = __builtin_fmax(longest2, md_vec_dot(v->at[m], v->at[m]));
+    const double share =
+        longest2 > descent->reach * descent->reach ? descent->reach * double_rsqrt(longest2) : 1;
+    md_vec arm[MD_GROUP_ATOMS] = {{{0}}}, move[MD_GROUP_ATOMS] = {{{0}}};
+    FOR_MEMBERS (m, v->size) {
+        arm[m] = md_vec_sub(vec_load(&descent->best[v->first + m]), vec_load(&descent->best[v->first]));
+        move[m] = md_vec_scale(share, v->at[m]);
+    }
+    constrain_moves(v->type, v->type->kind == MD_GROUP_WATER, arm, move);
+    const bool moves = descent->reach > 0 && md_vec_dot(move[0], move[0]) + md_vec_dot(move[1], move[1]) < 4;
+    FOR_MEMBERS (m, v->size) {
+        const md_vec best = vec_load(&descent->best[v->first + m]);
+        vec_store(&atoms->position[v->first + m], moves ? md_vec_add(best, move[m]) : best);
+    }
+}
+
+MD_INLINE int32_t force_bits(md_vec force)
+{
+    const union {
+        float value;
+        int32_t bits;
+    } square = {(float)md_vec_dot(force, force)};
+    return square.bits;
+}
+
+MD_INLINE void note_forces(const md_atom_view *atoms, const md_descent_view *descent, const member_vectors *v,
+                           tally sums)
+{
+    FOR_EACH_MEMBER (m, v) {
+        const int atom = v->first + m;
+        const md_vec force = v->at[m];
+        GLOBAL float *drop = remembered(atoms, descent, 2 * descent->newest + 1, atom);
+        remember(drop, md_vec_sub(vec_load(&descent->force[atom]), force));
+        vec_store(&descent->force[atom], force);
+        if (force_bits(force) > atoms->control->largest_force)
+            ATOMIC_MAX(&atoms->control->largest_force, force_bits(force));
+        tally_add(sums, MD_W_FORCE_SQUARED, md_vec_dot(force, force));
+        if (!descent->rows)
+            continue;
+        tally_add(sums, MD_W_DROP_SQUARED, md_vec_dot(recall(drop), recall(drop)));
+        tally_add(sums, MD_W_CURVATURE,
+                  md_vec_dot(recall(drop), recall(remembered(atoms, descent, 2 * descent->newest, atom))));
+        NO_UNROLL
+        for (int row = 0; row < descent->rows; row++)
+            tally_add(sums, MD_W_OVERLAPS + row,
+                      md_vec_dot(force, recall(remembered(atoms, descent, row, atom))));
+    }
+}
+
+/* Phase. */
+MD_INLINE void descend(const md_atom_view *atoms, const md_descent_view *descent, team t, tally sums)
+{
+    GLOBAL md_control *control = atoms->control;
+    if (descent->task == MD_DESCENT_LOCATE) {
+        FOR_ITEMS (t, atom, atoms->count)
+            if (force_bits(vec_load(&descent->force[atom])) >= descent->sought_force)
+                ATOMIC_MAX(&control->largest_force_atom, atom);
+        return;
+    }
+    if (descent->task == MD_DESCENT_TRY && first_thread(t))
+        control->largest_force = control->largest_force_atom = 0;
+    FOR_ITEMS (t, index, atoms->groups) {
+        const md_int2 record = atoms->group[index];
+        member_vectors v = {.type = &atoms->group_type[record.y], .first = record.x};
+        v.size = v.type->size;
+        FOR_EACH_MEMBER (m, &v)
+            v.at[m] = raw_vector(atoms, descent, v.first + m);
+        if (descent->task == MD_DESCENT_TRY && descent->clashes)
+            keep_together(descent, &v);
+        make_tangent(descent, &v);
+        if (descent->task == MD_DESCENT_TRY)
+            try_move(atoms, descent, &v);
+        else
+            note_forces(atoms, descent, &v, sums);
+    }
+}
+
+#endif
