@@ -124,6 +124,9 @@
     X(BERENDSEN_SOFTNESS,  "BerendsenPressureCompressibility", POSITIVE,    NULL,    FREE) \
     X(BERENDSEN_TIME,      "BerendsenPressureRelaxationTime", POSITIVE,    NULL,    FREE) \
     X(BERENDSEN_INTERVAL,  "BerendsenPressureFreq",         INTERVAL,    NULL,    FREE) \
+    X(MONTE_CARLO,         "MonteCarloPressure",            SWITCH,      "off",   FREE) \
+    X(MONTE_CARLO_TARGET,  "MonteCarloPressureTarget",      REAL,        NULL,    FREE) \
+    X(MONTE_CARLO_TEMP,    "MonteCarloTemp",                NONNEGATIVE, NULL,    FREE) \
     X(GROUP_PRESSURE,      "useGroupPressure",              SWITCH,      "off",   FREE) \
     X(FLEXIBLE_CELL,       "useFlexibleCell",               SWITCH,      "off",   FREE) \
     X(CONSTANT_RATIO,      "useConstantRatio",              SWITCH,      "off",   FREE) \

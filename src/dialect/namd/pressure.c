@@ -30,8 +30,6 @@ static md_status set_geometry(const namd_config *config, md_barostat *barostat, 
 
 static md_status set_piston(const namd_config *config, md_barostat *barostat, md_error *err)
 {
-    if (namd_on(config, NAMD_BERENDSEN))
-        return namd_fail(config, NAMD_BERENDSEN, err, "cannot be used with langevinPiston");
     MD_TRY(namd_need(config, NAMD_PISTON_TEMP, NAMD_PISTON, err));
     if (!namd_on(config, NAMD_PISTON_TEMP))
         return namd_fail(config, NAMD_PISTON_TEMP, err,
@@ -55,21 +53,45 @@ static md_status set_berendsen(const namd_config *config, md_barostat *barostat,
     return MD_OK;
 }
 
+/* The time and the compressibility, which is water's, set only how fast the ensemble is sampled. */
+static md_status set_rescaling(const namd_config *config, md_barostat *barostat, md_error *err)
+{
+    MD_TRY(namd_need(config, NAMD_MONTE_CARLO_TEMP, NAMD_MONTE_CARLO, err));
+    barostat->kind = MD_BAROSTAT_STOCHASTIC_RESCALE;
+    barostat->temperature = namd_real(config, NAMD_MONTE_CARLO_TEMP);
+    barostat->time = 2;
+    for (int d = 0; d < 3; d++)
+        barostat->compressibility[d] = 4.5e-5;
+    return MD_OK;
+}
+
+static const struct {
+    namd_key on, target;
+    md_status (*set)(const namd_config *config, md_barostat *barostat, md_error *err);
+} methods[] = {{NAMD_PISTON, NAMD_PISTON_TARGET, set_piston},
+               {NAMD_BERENDSEN, NAMD_BERENDSEN_TARGET, set_berendsen},
+               {NAMD_MONTE_CARLO, NAMD_MONTE_CARLO_TARGET, set_rescaling}};
+
 md_status namd_set_barostat(namd_session *session, md_error *err)
 {
     const namd_config *config = &session->config;
     md_barostat *barostat = &session->job->protocol.barostat;
-    const bool piston = namd_on(config, NAMD_PISTON);
-    const namd_key method = piston ? NAMD_PISTON : NAMD_BERENDSEN,
-                   target = piston ? NAMD_PISTON_TARGET : NAMD_BERENDSEN_TARGET;
+    if (namd_on(config, NAMD_MONTE_CARLO) && barostat->kind != MD_BAROSTAT_STOCHASTIC_RESCALE)
+        md_job_note(session->job, "MonteCarloPressure is served by stochastic cell rescaling");
     *barostat = (md_barostat){.kind = MD_BAROSTAT_NONE};
-    if (!namd_on(config, method))
-        return MD_OK;
-    if (md_cell_periodic_edges(&session->job->state.cell) < 3)
-        return namd_fail(config, method, err, "needs a cell that is periodic along all three edges");
-    MD_TRY(namd_need(config, target, method, err));
-    for (int d = 0; d < 3; d++)
-        barostat->pressure[d] = namd_real(config, target) * (MD_BAR / NAMD_BAR);
-    MD_TRY((piston ? set_piston : set_berendsen)(config, barostat, err));
-    return set_geometry(config, barostat, err);
+    for (size_t m = 0; m < sizeof methods / sizeof *methods; m++) {
+        const namd_key on = methods[m].on;
+        if (!namd_on(config, on))
+            continue;
+        if (barostat->kind != MD_BAROSTAT_NONE)
+            return namd_fail(config, on, err, "cannot be used with another barostat");
+        if (md_cell_periodic_edges(&session->job->state.cell) < 3)
+            return namd_fail(config, on, err, "needs a cell that is periodic along all three edges");
+        MD_TRY(namd_need(config, methods[m].target, on, err));
+        for (int d = 0; d < 3; d++)
+            barostat->pressure[d] = namd_real(config, methods[m].target) * (MD_BAR / NAMD_BAR);
+        MD_TRY(methods[m].set(config, barostat, err));
+        MD_TRY(set_geometry(config, barostat, err));
+    }
+    return MD_OK;
 }

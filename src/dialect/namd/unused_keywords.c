@@ -12,6 +12,7 @@ static const char ignored[] =
     "outputTiming outputPerformance outputMomenta outputCudaTiming outputMaps computeEnergies benchmarkTime "
     "lonepairs oldParmReader ignoreMass stochRescaleHeat langevinPistonBarrier "
     "minTinyStep minBabyStep minLineGoal minVerbose "
+    "MonteCarloPressureFreq MonteCarloAcceptanceRate MonteCarloMaxVolume MonteCarloAdjustmentFreq "
     "CUDASOAintegrate SOAintegrate GPUResident deviceMigration GPUAtomMigration updateAtomMap GPUForceTable "
     "CUDAForceTable useCUDANonbondedForceTable useCUDA2 useCUDAdisable bondedCUDA bondedGPU usePMECUDA "
     "usePMEGPU "
@@ -33,9 +34,6 @@ static const struct {
     const char *switches, *settings;
 } unsupported[] = {
     {"velocityQuenching maximumMove", ""},
-    {"MonteCarloPressure",
-     "MonteCarloPressureTarget MonteCarloTemp MonteCarloPressureFreq MonteCarloAcceptanceRate "
-     "MonteCarloMaxVolume MonteCarloAdjustmentFreq"},
     {"multigrator", "multigratorPressureTarget multigratorTemperatureTarget multigratorPressureFreq "
                     "multigratorPressureRelaxationTime multigratorTemperatureRelaxationTime "
                     "multigratorTemperatureFreq multigratorNoseHooverChainLength"},
