@@ -98,10 +98,10 @@ static md_status evaluate(md_simulation *sim, md_job job, md_job_sums *sums, md_
         if (job.sum_scale < 0x1p-80)
             return md_fail(err, MD_FAILED, "the energy at step %lld is not a number", (long long)sim->step);
         job.sum_scale *= 0x1p-16;
+        job.step += job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0;
         job.phases =
             (job.phases & MD_PHASES(BIN, END) & ~MD_PHASE(STAGGER) & ~MD_PHASE(KINETIC)) | MD_PHASE(REFRESH);
         job.rounds = 1;
-        job.step = sim->step;
         job.rebuild = false;
     }
     sim->forces_ready = !memcmp(&kick, &job.last_weights, sizeof kick);

@@ -23,6 +23,7 @@ enum { SHAKEN_STEPS = 20, FAILURES_TO_FORGET = 2, FAILURES_TO_STALL = 14 };
 
 typedef struct {
     md_simulation *sim;
+    int64_t first_step;
     md_quasi_newton model;
     md_measurement best;
     int32_t largest_force_bits;
@@ -96,10 +97,11 @@ static md_status accept(search *s, bool has_move, md_error *err)
     return MD_OK;
 }
 
-static md_status evaluate(md_simulation *sim, md_phases phases, md_error *err)
+static md_status evaluate(const search *s, md_phases phases, md_error *err)
 {
-    return md_engine_measure_at_rest(
-        sim, md_engine_force_job(sim, phases | MD_PHASE(REFRESH), (md_weights){1, 1, 1}), err);
+    md_job job = md_engine_force_job(s->sim, phases | MD_PHASE(REFRESH), (md_weights){1, 1, 1});
+    job.step = s->first_step; /* moving biases wait, or energies could not be compared */
+    return md_engine_measure_at_rest(s->sim, job, err);
 }
 
 static md_status take_step(search *s, int64_t taken, md_error *err)
@@ -113,7 +115,7 @@ static md_status take_step(search *s, int64_t taken, md_error *err)
     descent->jitter = shaken ? JITTER : 0;
     descent->key[0] = (uint32_t)taken;
     s->at_best = false;
-    MD_TRY(evaluate(sim, move_phases(sim), err));
+    MD_TRY(evaluate(s, move_phases(sim), err));
     if (shaken || sim->measurement.potential < s->best.potential) {
         s->reach = fmin(LONGEST_REACH, 2 * descent->reach);
         s->share = 1, s->failures = 0;
@@ -158,7 +160,7 @@ static md_status follow_search(search *s, const md_minimiser *request, const md_
 {
     md_simulation *sim = s->sim;
     const md_phases sites = sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0;
-    MD_TRY(evaluate(sim, sim->system->constraints.count ? MD_PHASE(CONSTRAIN) | sites : 0, err));
+    MD_TRY(evaluate(s, sim->system->constraints.count ? MD_PHASE(CONSTRAIN) | sites : 0, err));
     MD_TRY(accept(s, false, err));
     for (int64_t taken = 0;; taken++) {
         const md_minimiser_end end = verdict(s, request);
@@ -197,6 +199,7 @@ md_status md_simulation_minimise(md_simulation *sim, const md_minimiser *request
     sim->strain_rate = md_vec_of(0, 0, 0);
 
     search s = {.sim = sim,
+                .first_step = sim->step,
                 .reach =
                     fmin(request->first_move > 0 ? request->first_move : USUAL_FIRST_MOVE, LONGEST_REACH),
                 .share = 1};
