@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define BIN_HEIGHT 2.0   /* A at the density of water; one or two groups */
+#define FREE_LEASH 3.0   /* A; where the list holds every pair anyway, it only keeps clusters compact */
 #define COARSE_CELL 10.0 /* A; for measuring density */
 
 void md_pair_list_set_exclusions(md_list_view *view, md_memory *memory, const md_graph *exclusions,
@@ -169,7 +170,11 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
 
     /* A longer leash makes every step dearer and builds rarer. The fastest hydrogens cover 65 A/ps. */
     const double cutoff = fmax(request->lj_cutoff, request->coulomb_cutoff);
-    const double leash = fmin(0.8 * sqrt(fmax(fabs(request->timestep), 5e-4) / 0.002), cutoff / 8);
+    const bool all_pairs =
+        md_cell_periodic_edges(&state->cell) == 0 &&
+        cutoff > md_vec_length(md_vec_of(list->extent[0], list->extent[1], list->extent[2]));
+    const double leash =
+        all_pairs ? FREE_LEASH : fmin(0.8 * sqrt(fmax(fabs(request->timestep), 5e-4) / 0.002), cutoff / 8);
     view->leash = md_number_of(leash);
     view->lead = md_number_of(fmin(leash / 80, 0.008));
     view->lj_cutoff = md_number_of(request->lj_cutoff);
