@@ -157,6 +157,7 @@ static void the_rest_of_colvars_is_refused_by_name(void **unused)
         {"colvar {\n distance {\n group1 { atomsFile w.pdb\n atomsCol B\n atomsColValue 7 }\n}\n}",
          "selects no atom"},
         {"\ncolvar {\n distance {\n}", "c.col:2: colvar opens a brace"},
+        {"", "c.col:1: this file defines no colvar"},
         {ENDS "}", "c.col:7: expected a keyword"},
     };
     for (size_t f = 0; f < sizeof faults / sizeof *faults; f++) {

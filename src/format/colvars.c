@@ -303,6 +303,8 @@ static md_status read_items(reader *in, md_item whole, md_error *err)
         "colvar", "harmonic", "colvarsTrajFrequency", "colvarsRestartFrequency", "smp", NULL};
     md_item found[COUNT], item;
     MD_TRY(md_items_sort(whole, names, HARMONIC + 1, found, err));
+    if (!found[COLVAR].line)
+        return md_item_fail(&whole, err, "defines no colvar");
     MD_TRY(md_item_steps(found[TRAJECTORY], &in->colvars->trajectory_interval, err));
     for (int kind = COLVAR; kind <= HARMONIC; kind++)
         for (md_item rest = whole; md_item_next(&rest, &item, err) == MD_OK && item.key.length;)
