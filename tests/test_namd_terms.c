@@ -124,6 +124,24 @@ static void a_moving_centre_goes_on_after_a_restart(void **unused)
     assert_fails(namd(BOX STILL COLVARS "run 10; firsttimestep 0; run 10", ""), MD_BAD_INPUT, "bias moves");
 }
 
+static void writing_variables_changes_nothing(void **unused)
+{
+    (void)unused;
+    double total[2];
+    for (int often = 0; often < 2; often++) {
+        char text[512];
+        snprintf(text, sizeof text,
+                 "colvarsTrajFrequency %d\n" ENDS "harmonic {\n colvars colvar1\n centers 3\n}", often);
+        scratch_file("c.col", text);
+        snprintf(text, sizeof text,
+                 BOX STILL COLVARS "outputEnergies 10; restartFreq %d; minimize 10; run 10", 2 * often);
+        assert_ok(namd(text, ""));
+        assert_near(logged(10, "KINETIC"), 0, 1e-3);
+        total[often] = logged(20, "TOTAL");
+    }
+    assert_near(total[1], total[0], 0);
+}
+
 /* The cell's boundary runs through both groups: two waters, and a whole layer. */
 static void wrapped_restarts_keep_groups_whole(void **unused)
 {
@@ -264,6 +282,7 @@ int main(void)
         cmocka_unit_test(the_field_acts_on_the_dipole),
         cmocka_unit_test(colvars_have_a_half_and_a_width),
         cmocka_unit_test(a_moving_centre_goes_on_after_a_restart),
+        cmocka_unit_test(writing_variables_changes_nothing),
         cmocka_unit_test(wrapped_restarts_keep_groups_whole),
         cmocka_unit_test(the_rest_of_colvars_is_refused_by_name),
         cmocka_unit_test(a_lone_ion_has_the_born_energy),

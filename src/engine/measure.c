@@ -289,7 +289,11 @@ md_status md_simulation_variables(md_simulation *sim, double *value, md_error *e
 {
     if (!sim->view.bias.variables)
         return MD_OK;
-    MD_TRY(md_engine_ready(sim, err));
+    /* With no weight, this leaves the forces on the device as they are. */
+    md_job job = md_engine_job(sim, MD_PHASE(BONDED));
+    job.term_kinds = MD_KIND_VARIABLES;
+    job.last_weights = (md_weights){0, 0, 0};
+    MD_TRY(md_engine_run_job(sim, job, NULL, err));
     md_memory_read(&sim->memory, value, sim->view.bias.value, sim->view.bias.variables * sizeof *value);
     return md_memory_status(&sim->memory, err);
 }
