@@ -1,5 +1,7 @@
 #include "atoms/atoms.h"
 
+#include "atoms/networks.h"
+
 #include <math.h>
 
 static md_status merge_lj_types(md_atoms *atoms, const md_system *system, md_error *err)
@@ -67,6 +69,7 @@ md_status md_atoms_create(md_atoms *atoms, md_atom_view *view, md_memory *memory
     };
     free(charge);
     free(type);
+    MD_TRY(md_networks_create(&view->networks, memory, system, groups, err));
     return md_memory_status(memory, err);
 }
 

@@ -1,5 +1,7 @@
 #include "atoms/groups.h"
 
+#include "atoms/networks.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -9,11 +11,13 @@ typedef struct {
     int32_t size, member[MD_GROUP_ATOMS];
     int32_t constraint[MD_GROUP_ATOMS]; /* 1 + its number, laid out as md_group_type.length2 */
     int32_t degree;
+    bool networked;
 } draft;
 
-static bool holds(const md_system *system, const md_constraint *constraint)
+static bool holds(const md_system *system, const draft *drafts, size_t constraint)
 {
-    return !system->atoms.at[constraint->atom[0]].fixed || !system->atoms.at[constraint->atom[1]].fixed;
+    return md_constraint_holds(system, constraint) &&
+           !drafts[system->constraints.at[constraint].atom[0]].networked;
 }
 
 /* A star's centre has the most constraints, and a triangle's the most mass. */
@@ -68,23 +72,19 @@ static md_status join_constrained(draft *drafts, const md_system *system, md_err
 {
     const md_constraint *constraints = system->constraints.at;
     for (size_t c = 0; c < system->constraints.count; c++)
-        for (int end = 0; end < 2 && holds(system, &constraints[c]); end++)
+        for (int end = 0; end < 2 && holds(system, drafts, c); end++)
             drafts[constraints[c].atom[end]].degree++;
     for (size_t c = 0; c < system->constraints.count; c++)
-        for (int end = 0; end < 2 && holds(system, &constraints[c]); end++) {
+        for (int end = 0; end < 2 && holds(system, drafts, c); end++) {
             draft *own = &drafts[constraints[c].atom[end]];
             if (outranks(system, drafts, constraints[c].atom[1 - end], own->parent))
                 own->parent = constraints[c].atom[1 - end];
         }
     for (int pass = 0; pass < 2; pass++)
         for (size_t c = 0; c < system->constraints.count; c++)
-            if (holds(system, &constraints[c]) &&
-                !add_constraint(drafts, &constraints[c], (int32_t)c, pass == 0))
-                return md_fail(
-                    err, MD_BAD_INPUT,
-                    "the constraint between atoms %d and %d is repeated or part of a chain; constraints "
-                    "may only join an atom to at most %d others",
-                    constraints[c].atom[0] + 1, constraints[c].atom[1] + 1, MD_GROUP_ATOMS - 1);
+            if (holds(system, drafts, c) && !add_constraint(drafts, &constraints[c], (int32_t)c, pass == 0))
+                return md_fail(err, MD_BAD_INPUT, "the constraint between atoms %d and %d is repeated",
+                               constraints[c].atom[0] + 1, constraints[c].atom[1] + 1);
     return MD_OK;
 }
 
@@ -96,7 +96,8 @@ static void join_hydrogens(draft *drafts, const md_system *system)
             const md_atom *atoms = system->atoms.at;
             if (atoms[light].hydrogen && !atoms[heavy].hydrogen && atoms[light].mass > 0 &&
                 atoms[heavy].mass > 0 && drafts[light].parent == light && drafts[light].size == 1 &&
-                drafts[heavy].parent == heavy && drafts[heavy].size < MD_GROUP_ATOMS) {
+                !drafts[light].networked && !drafts[heavy].networked && drafts[heavy].parent == heavy &&
+                drafts[heavy].size < MD_GROUP_ATOMS) {
                 drafts[light].parent = heavy;
                 drafts[heavy].member[drafts[heavy].size++] = light;
             }
@@ -138,6 +139,8 @@ static void describe(md_group_type *type, const draft *group, const md_system *s
             type->length2[m] = pow(system->constraints.at[group->constraint[m] - 1].length, 2);
         }
     }
+    if (group->networked)
+        type->kind = MD_GROUP_NETWORKED;
     describe_water(type);
 }
 
@@ -159,34 +162,61 @@ static md_status classify(md_groups *groups, const md_atom *atom, uint8_t *found
     return MD_OK;
 }
 
-/* Waters come last, so that the threads of a wave take the same path. */
+static md_status add_group(md_groups *groups, const draft *group, md_group_type *type,
+                           const md_system *system, int32_t *next, md_error *err)
+{
+    int32_t index;
+    for (int m = 0; m < group->size; m++)
+        MD_TRY(classify(groups, &system->atoms.at[group->member[m]], &type->coupling_class[m], err));
+    MD_TRY(md_table_intern(&groups->types, type, &index, err));
+    MD_TRY(md_list_push(&groups->groups, err, (md_int2){*next, index}));
+    for (int m = 0; m < group->size; m++) {
+        groups->internal[group->member[m]] = *next;
+        groups->input[(*next)++] = group->member[m];
+    }
+    return MD_OK;
+}
+
+static int compare_batches(const void *left, const void *right, void *batches)
+{
+    const int32_t a = *(const int32_t *)left, b = *(const int32_t *)right, *batch = batches;
+    return batch[a] != batch[b] ? batch[a] - batch[b] : a - b;
+}
+
+/* Waters come last, so that the threads of a wave take the same path. Before them are the networks, by batch.
+ */
 static md_status number_atoms(md_groups *groups, const draft *drafts, const md_system *system, md_error *err)
 {
+    const int32_t count = (int32_t)system->atoms.count;
     double lightest = INFINITY;
-    for (size_t a = 0; a < system->atoms.count; a++)
+    for (int32_t a = 0; a < count; a++)
         if (system->atoms.at[a].mass > 0)
             lightest = fmin(lightest, system->atoms.at[a].mass);
     int32_t next = 0;
-    for (int waters = 0; waters < 2; waters++)
-        for (size_t a = 0; a < system->atoms.count; a++) {
-            const draft *group = &drafts[a];
-            if (group->parent != (int32_t)a || (waters && !group->constraint[0]))
+    md_group_type type;
+    for (int waters = 0; waters < 2; waters++) {
+        for (int32_t a = 0; a < count; a++) {
+            if (drafts[a].parent != a || drafts[a].networked || (waters && !drafts[a].constraint[0]))
                 continue;
-            md_group_type type;
-            int32_t index;
-            describe(&type, group, system, lightest);
-            if ((type.kind == MD_GROUP_WATER) != waters)
-                continue;
-            groups->first_water += !waters;
-            for (int m = 0; m < group->size; m++)
-                MD_TRY(classify(groups, &system->atoms.at[group->member[m]], &type.coupling_class[m], err));
-            MD_TRY(md_table_intern(&groups->types, &type, &index, err));
-            MD_TRY(md_list_push(&groups->groups, err, (md_int2){next, index}));
-            for (int m = 0; m < group->size; m++) {
-                groups->internal[group->member[m]] = next;
-                groups->input[next++] = group->member[m];
-            }
+            describe(&type, &drafts[a], system, lightest);
+            if ((type.kind == MD_GROUP_WATER) == waters)
+                MD_TRY(add_group(groups, &drafts[a], &type, system, &next, err));
         }
+        if (waters)
+            break;
+        groups->first_networked = (int32_t)groups->groups.count;
+        int32_t end = next;
+        for (int32_t a = 0; a < count; a++)
+            if (drafts[a].networked)
+                groups->input[end++] = a;
+        qsort_r(groups->input + next, (size_t)(end - next), sizeof(int32_t), compare_batches, groups->batch);
+        while (next < end) {
+            const draft *group = &drafts[groups->input[next]];
+            describe(&type, group, system, lightest);
+            MD_TRY(add_group(groups, group, &type, system, &next, err));
+        }
+        groups->first_water = (int32_t)groups->groups.count;
+    }
     return MD_OK;
 }
 
@@ -195,11 +225,14 @@ md_status md_groups_create(md_groups *groups, const md_system *system, md_error 
     const size_t count = system->atoms.count;
     *groups = (md_groups){.internal = calloc(count, sizeof(int32_t)),
                           .input = calloc(count, sizeof(int32_t)),
+                          .batch = calloc(count, sizeof(int32_t)),
                           .types = {.row_size = sizeof(md_group_type)}};
     draft *drafts = calloc(count, sizeof *drafts);
-    md_status status = groups->internal && groups->input && drafts ? MD_OK : md_out_of_memory(err);
+    md_status status = groups->internal && groups->input && groups->batch && drafts
+                           ? md_find_networks(system, groups->batch, &groups->batches, err)
+                           : md_out_of_memory(err);
     for (int32_t a = 0; status == MD_OK && a < (int32_t)count; a++)
-        drafts[a] = (draft){.parent = a, .size = 1, .member = {a}};
+        drafts[a] = (draft){.parent = a, .size = 1, .member = {a}, .networked = groups->batch[a] >= 0};
     if (status == MD_OK)
         status = join_constrained(drafts, system, err);
     if (status == MD_OK) {
@@ -214,6 +247,7 @@ void md_groups_free(md_groups *groups)
 {
     free(groups->internal);
     free(groups->input);
+    free(groups->batch);
     md_list_free(&groups->groups);
     md_table_free(&groups->types);
 }

@@ -10,7 +10,13 @@
 
 enum { MD_GROUP_ATOMS = 5 };
 
-typedef enum { MD_GROUP_FREE, MD_GROUP_STAR, MD_GROUP_WATER, MD_GROUP_SITE } md_group_kind;
+typedef enum {
+    MD_GROUP_FREE,
+    MD_GROUP_STAR,
+    MD_GROUP_WATER,
+    MD_GROUP_SITE,
+    MD_GROUP_NETWORKED
+} md_group_kind;
 
 typedef struct {
     int32_t size;
@@ -26,6 +32,29 @@ typedef struct {
     uint32_t hydrogens;                /* a bit per member */
     uint8_t coupling_class[MD_GROUP_ATOMS];
 } md_group_type;
+
+/* Coupled constraints; see networks.h. Their atoms are numbered from the first of them. */
+enum { MD_NETWORK_COLOURS = 16 };
+
+typedef struct {
+    int32_t end[2];
+    double length2, inverse_mass[2];
+    md_vec bond; /* before the move */
+    double pull; /* the second end has been moved by this times its inverse mass times the bond */
+} md_network_link;
+
+typedef struct {
+    int32_t first_atom, end_atom, colours;
+    int32_t first_link[MD_NETWORK_COLOURS + 1];
+} md_network_batch;
+
+typedef struct {
+    int32_t batches;
+    int32_t first_group, first_atom; /* their groups lie just before the waters */
+    GLOBAL md_network_batch *batch;
+    GLOBAL md_network_link *link;
+    GLOBAL md_vec *move;
+} md_network_view;
 
 /* The cell edges by which an atom is brought into the cell. */
 typedef struct __attribute__((aligned(8))) {
@@ -65,6 +94,8 @@ typedef struct {
     md_vec edge[3], dual[3]; /* edges that are not periodic are zero, and so are their duals */
     md_vec origin, center;
     md_number near2; /* a vector whose square is less is its own nearest image */
+
+    md_network_view networks;
 } md_atom_view;
 
 #endif

@@ -1,6 +1,7 @@
 #include "bonded/bonded.h"
 
 #include "bonded/cmap.h"
+#include "bonded/sites.h"
 #include "model/units.h"
 
 #include <math.h>
@@ -243,28 +244,6 @@ static md_status build(builder *b, const md_bonded_request *request, md_error *e
     return make_blocks(b, request->groups, err);
 }
 
-static void copy_sites(md_bonded_view *view, md_memory *memory, const md_system *system,
-                       const md_groups *groups)
-{
-    md_site *sites = md_memory_scratch(memory, system->sites.count, sizeof *sites);
-    for (size_t s = 0; sites && s < system->sites.count; s++) {
-        md_site *site = &sites[s];
-        *site = system->sites.at[s];
-        site->atom = groups->internal[site->atom];
-        for (int p = 0; p < 4; p++)
-            site->parent[p] = site->parent[p] < 0 ? -1 : groups->internal[site->parent[p]];
-        if (site->form == MD_SITE_INTERNAL || site->form == MD_SITE_MIDPOINT) {
-            const double *given = system->sites.at[s].parameter, across = given[0] * sin(given[1]);
-            site->parameter[0] = given[0] * cos(given[1]);
-            site->parameter[1] = across * cos(given[2]);
-            site->parameter[2] = -across * sin(given[2]);
-        }
-    }
-    view->sites = (int32_t)system->sites.count;
-    view->site = md_memory_copy(memory, sites, system->sites.count, sizeof *sites);
-    free(sites);
-}
-
 md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bonded_request *request,
                            md_error *err)
 {
@@ -277,7 +256,7 @@ md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bon
                               : 1};
     for (int kind = 0; kind < MD_TERM_KINDS; kind++)
         b.rows[kind].row_size = term_rows[kind] * sizeof(double[4]);
-    const md_status status = build(&b, request, err);
+    md_status status = build(&b, request, err);
     if (status == MD_OK) {
         *view = (md_bonded_view){
             .blocks = (int32_t)b.blocks.count,
@@ -290,7 +269,7 @@ md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bon
                 md_memory_copy_reals(memory, (const double *)(const void *)b.rows[kind].bytes.at,
                                      b.rows[kind].bytes.count / sizeof(double));
         view->rows[MD_TERM_CMAP] = md_memory_copy_reals(memory, b.cmap_rows.at, b.cmap_rows.count);
-        copy_sites(view, memory, system, request->groups);
+        status = md_sites_create(view, memory, system, request->groups, err);
     }
     for (int kind = 0; kind < MD_TERM_KINDS; kind++)
         md_table_free(&b.rows[kind]);

@@ -39,8 +39,10 @@ typedef struct {
     GLOBAL md_vec *pivots; /* each reference lies this many cell edges from the one stored; may be NULL */
     double restraint_scale;
 
-    int32_t sites;
+    /* Sites that are built on each other form a family, in which parents come first. Most are alone. */
+    int32_t sites, site_families;
     GLOBAL md_site *site;
+    GLOBAL int32_t *family_start;
 } md_bonded_view;
 
 #endif

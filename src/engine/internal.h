@@ -107,6 +107,8 @@ void md_engine_book_stretch(md_simulation *sim);
 md_status md_engine_check_thermostat(const md_system *system, const md_protocol *protocol, md_error *err);
 int md_engine_thermostat_interval(const md_simulation *sim);
 void md_engine_set_friction(md_simulation *sim);
+/* The first bath's present temperature, if it follows a ramp. */
+double md_engine_ramp_temperature(const md_simulation *sim, double otherwise);
 /* Whether the step needs the sums of MD_PHASE_KINETIC. */
 bool md_engine_couples_at(const md_simulation *sim, int64_t step);
 /* Has the job begin by removing drift and rescaling, as far as they are due. */

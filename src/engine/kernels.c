@@ -7,6 +7,7 @@
 #include "engine/optional_kernel.h"
 #include "integrate/coupling_kernel.h"
 #include "integrate/descent_kernel.h"
+#include "integrate/network_motion_kernel.h"
 #include "integrate/observe_kernel.h"
 #include "integrate/stretch_kernel.h"
 #include "nonbonded/pair_kernel.h"
@@ -112,6 +113,18 @@ MD_INLINE void reset_force_counters(GLOBAL md_control *control, team t)
         control->spread_done.word = control->transform_round.word = 0;
 }
 
+MD_INLINE void network_parts(const md_view *v, const md_job *job, team t, md_cursor at, tally sums)
+{
+    const md_phases phases = MD_PHASE(CONSTRAIN) | MD_PHASE(STAGGER) | MD_PHASE(ADVANCE) |
+                             (job->trial_step ? MD_PHASE(OBSERVE) : 0);
+    const network_task task = at.phase == MD_PHASE_CONSTRAIN ? NETWORK_CONSTRAIN
+                              : at.phase == MD_PHASE_STAGGER ? NETWORK_STAGGER
+                              : at.phase == MD_PHASE_ADVANCE ? NETWORK_ADVANCE
+                                                             : NETWORK_OBSERVE;
+    if (phases & md_phase_bit(at.phase))
+        move_networks(&v->atoms, &v->motion, t, task, job->step + at.round, sums);
+}
+
 MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
 {
     const md_cursor at = own->at;
@@ -189,6 +202,8 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
     default:
         force_parts(v, job, t, own, sums);
     }
+    if (RARELY(atoms->networks.batches))
+        network_parts(v, job, t, at, sums);
     if (RARELY(v->solvent.form != MD_SOLVENT_NONE))
         solvent_parts(v, job, t, own->at, sums);
 }

@@ -87,6 +87,8 @@ md_status md_engine_drive_cell(md_simulation *sim, md_error *err)
         MD_TRY(md_simulation_measure(sim, &after, err));
         sim->bath_energy += before.potential - after.potential;
     }
+    sim->barostat.heat =
+        sim->protocol.boltzmann * md_engine_ramp_temperature(sim, sim->protocol.barostat.temperature);
     sim->strain_rate = md_barostat_drive(&sim->barostat, sim->strain_rate, &sim->cell, push_of(sim),
                                          normal_vector(sim->view.motion.key, sim->step, NOISE_STREAM));
     md_engine_book_stretch(sim);
@@ -131,7 +133,8 @@ md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err)
                        "at step %lld the cell has shrunk to less than twice the cutoff of %g A; use a larger "
                        "system or a shorter cutoff",
                        (long long)sim->step, cutoff);
-    job->phases |= MD_PHASE(STRETCH);
+    /* The atoms of a network follow the cell one by one, which stretches their bonds. */
+    job->phases |= MD_PHASE(STRETCH) | (view->atoms.networks.batches ? MD_PHASE(CONSTRAIN) : 0);
     sim->cell = cell;
     sim->stamp = 0;
     md_atoms_set_cell(&view->atoms, &cell);

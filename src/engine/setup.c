@@ -40,10 +40,9 @@ static md_status check_atoms(const md_system *system, md_error *err)
         const md_site *site = &system->sites.at[s];
         bool valid = system->atoms.at[site->atom].mass == 0 && site->parent[0] >= 0;
         for (int p = 0; p < 4; p++)
-            valid &= site->parent[p] < 0 || ((size_t)site->parent[p] < system->atoms.count &&
-                                             system->atoms.at[site->parent[p]].mass > 0);
+            valid &= site->parent[p] < 0 || (size_t)site->parent[p] < system->atoms.count;
         if (!valid)
-            return md_fail(err, MD_BAD_INPUT, "virtual site %d must have no mass, and parents that have",
+            return md_fail(err, MD_BAD_INPUT, "virtual site %d must have no mass, and parents that exist",
                            site->atom + 1);
     }
     if (massless != system->sites.count)

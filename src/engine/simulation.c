@@ -143,6 +143,17 @@ md_status md_engine_rebuild(md_simulation *sim, md_error *err)
     return status;
 }
 
+/* Without forces, staggering only makes the half step before obey the constraints. */
+static md_status constrain_velocities(md_simulation *sim, md_error *err)
+{
+    sim->view.motion.kick = 0;
+    sim->stamp = 0;
+    const md_status status =
+        md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(REFRESH) | MD_PHASE(STAGGER)), NULL, err);
+    describe_motion(sim);
+    return status;
+}
+
 md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_error *err)
 {
     MD_TRY(check_state(sim->system, state, &sim->state_hash, err));
@@ -157,7 +168,8 @@ md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_
     const bool constrain = sim->protocol.constrain_start && sim->system->constraints.count;
     const md_phases phases =
         (constrain ? MD_PHASE(CONSTRAIN) : 0) | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
-    return md_engine_run_job(sim, md_engine_job(sim, phases), NULL, err);
+    MD_TRY(md_engine_run_job(sim, md_engine_job(sim, phases), NULL, err));
+    return constrain && sim->protocol.velocities_lag ? constrain_velocities(sim, err) : MD_OK;
 }
 
 md_status md_simulation_get_state(md_simulation *sim, md_state *state, bool velocities, md_error *err)

@@ -83,6 +83,13 @@ int md_engine_thermostat_interval(const md_simulation *sim)
                : 0;
 }
 
+double md_engine_ramp_temperature(const md_simulation *sim, double otherwise)
+{
+    const md_bath bath = bath_at(&sim->protocol, 0);
+    return sim->protocol.thermostat.kind && bath.ramp.count ? md_bath_temperature(&bath, (double)sim->step)
+                                                            : otherwise;
+}
+
 void md_engine_set_friction(md_simulation *sim)
 {
     const md_protocol *protocol = &sim->protocol;

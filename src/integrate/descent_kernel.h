@@ -3,6 +3,7 @@
 #define ANYMD_INTEGRATE_DESCENT_KERNEL_H
 
 #include "constraint/constraint_kernel.h"
+#include "constraint/network_kernel.h"
 #include "integrate/view.h"
 #include "offload/random.h"
 
@@ -147,6 +148,39 @@ MD_INLINE void note_forces(const md_atom_view *atoms, const md_descent_view *des
     }
 }
 
+/* The same for coupled constraints. Moves are cut to the reach first, which keeps their tangent part
+ * downhill. */
+MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *descent,
+                             const GLOBAL md_network_batch *batch, team t, tally sums)
+{
+    const md_network_view *networks = &atoms->networks;
+    const bool tries = descent->task == MD_DESCENT_TRY;
+    aim_links(atoms, batch, tries ? descent->best : atoms->position);
+    FOR_BATCH_ATOMS (i, batch) {
+        const md_vec raw = raw_vector(atoms, descent, networks->first_atom + i);
+        const double size2 = md_vec_dot(raw, raw);
+        const double share = atoms->type[networks->first_atom + i] & MD_TYPE_FIXED ? 0
+                             : tries && size2 > descent->reach * descent->reach
+                                 ? descent->reach * double_rsqrt(size2)
+                                 : 1;
+        vec_store(&networks->move[i], md_vec_scale(share, raw));
+    }
+    int failed = -1;
+    NO_UNROLL
+    for (int pass = 0; pass <= tries; pass++)
+        failed = solve_batch(networks, batch, t, pass == 0);
+    FOR_BATCH_ATOMS (i, batch) {
+        const member_vectors v = {
+            .first = networks->first_atom + i, .size = 1, .at = {vec_load(&networks->move[i])}};
+        const md_vec best = vec_load(&descent->best[v.first]);
+        if (tries)
+            vec_store(&atoms->position[v.first],
+                      failed < 0 && descent->reach > 0 ? md_vec_add(best, v.at[0]) : best);
+        else
+            note_forces(atoms, descent, &v, sums);
+    }
+}
+
 /* Phase. */
 MD_INLINE void descend(const md_atom_view *atoms, const md_descent_view *descent, team t, tally sums)
 {
@@ -163,6 +197,8 @@ MD_INLINE void descend(const md_atom_view *atoms, const md_descent_view *descent
         const md_int2 record = atoms->group[index];
         member_vectors v = {.type = &atoms->group_type[record.y], .first = record.x};
         v.size = v.type->size;
+        if (v.type->kind == MD_GROUP_NETWORKED)
+            continue;
         FOR_EACH_MEMBER (m, &v)
             v.at[m] = raw_vector(atoms, descent, v.first + m);
         if (descent->task == MD_DESCENT_TRY && descent->clashes)
@@ -173,6 +209,8 @@ MD_INLINE void descend(const md_atom_view *atoms, const md_descent_view *descent
         else
             note_forces(atoms, descent, &v, sums);
     }
+    FOR_TEAM_ITEMS (t, b, atoms->networks.batches)
+        descend_batch(atoms, descent, &atoms->networks.batch[b], t, sums);
 }
 
 #endif

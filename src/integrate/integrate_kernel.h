@@ -175,14 +175,15 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
 MD_INLINE void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step)
 {
     const bool wide_used = atoms->control->wide_used;
-    const int others = atoms->first_water, waters = atoms->groups - others;
+    const int others = atoms->networks.first_group, waters = atoms->groups - atoms->first_water;
     const int other_waves = md_divide_up(others, WAVE_THREADS);
     bool moved = false;
     FOR_WAVE_ITEMS (t, wave, other_waves + md_divide_up(waters, WAVE_THREADS)) {
         if (wave >= other_waves) {
             const int item = (wave - other_waves) * WAVE_THREADS + thread_in_wave(),
                       water = md_min(item, waters - 1);
-            const md_int2 record = {atoms->count - 3 * (waters - water), atoms->group[others + water].y};
+            const md_int2 record = {atoms->count - 3 * (waters - water),
+                                    atoms->group[atoms->first_water + water].y};
             moved |= advance_group(atoms, motion, t, record, true, item < waters, step, wide_used);
         } else {
             const int item = wave * WAVE_THREADS + thread_in_wave();
@@ -200,6 +201,8 @@ MD_INLINE void constrain_positions(const md_atom_view *atoms, team t)
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];
         const group g = load_group(atoms, record, false);
+        if (g.type->kind == MD_GROUP_NETWORKED)
+            continue;
         md_vec move[MD_GROUP_ATOMS] = {{{0}}};
         constrain_moves(g.type, is_water(atoms, record), g.arm, move);
         FOR_MEMBERS (m, g.size) {
@@ -219,6 +222,8 @@ MD_INLINE void stagger_velocities(const md_atom_view *atoms, const md_motion_vie
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];
         const group g = load_group(atoms, record, false);
+        if (g.type->kind == MD_GROUP_NETWORKED)
+            continue;
         md_vec move[MD_GROUP_ATOMS] = {{{0}}};
         FOR_MEMBERS (m, g.size) {
             const md_vec force = force_read(atoms, atoms->slot[g.first + m], wide_used);

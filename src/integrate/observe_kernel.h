@@ -125,7 +125,10 @@ MD_INLINE void observe_groups(const md_atom_view *atoms, const md_motion_view *m
         md_vec force[MD_GROUP_ATOMS];
         FOR_MEMBERS (m, g.size)
             force[m] = force_read(atoms, atoms->slot[g.first + m], wide_used);
-        if (trial_step) {
+        if (g.type->kind == MD_GROUP_NETWORKED) {
+            if (!leverage)
+                continue;
+        } else if (trial_step) {
             tally_motion(atoms, motion, &g, is_water(atoms, record), force, sums);
             FOR_MEMBERS (m, leverage ? g.size : 0)
                 force[m] = md_vec_add(force[m], force_read(atoms, atoms->slot[g.first + m], wide_used));

@@ -78,7 +78,7 @@ bool md_is_water(const md_system *system, const md_neighbours *neighbours, int32
     return mass > 17 && mass < 25; /* isotopes and repartitioned masses included */
 }
 
-static int32_t find_root(int32_t *root, int32_t atom)
+int32_t md_find_set(int32_t *root, int32_t atom)
 {
     while (root[atom] != atom) {
         root[atom] = root[root[atom]];
@@ -87,10 +87,10 @@ static int32_t find_root(int32_t *root, int32_t atom)
     return atom;
 }
 
-static void join(int32_t *root, int32_t a, int32_t b)
+void md_join_sets(int32_t *root, int32_t a, int32_t b)
 {
-    a = find_root(root, a);
-    b = find_root(root, b);
+    a = md_find_set(root, a);
+    b = md_find_set(root, b);
     root[a > b ? a : b] = a > b ? b : a;
 }
 
@@ -99,9 +99,9 @@ void md_find_molecules(const md_system *system, int32_t *root)
     for (size_t i = 0; i < system->atoms.count; i++)
         root[i] = (int32_t)i;
     for (size_t l = 0; l < system->links.count; l++)
-        join(root, system->links.at[l].atom[0], system->links.at[l].atom[1]);
+        md_join_sets(root, system->links.at[l].atom[0], system->links.at[l].atom[1]);
     for (size_t s = 0; s < system->sites.count; s++)
-        join(root, system->sites.at[s].atom, system->sites.at[s].parent[0]);
+        md_join_sets(root, system->sites.at[s].atom, system->sites.at[s].parent[0]);
     for (size_t i = 0; i < system->atoms.count; i++)
         root[i] = root[root[i]];
 }
@@ -181,5 +181,43 @@ md_status md_exclude_neighbours(md_system *system, int links, bool pairs, md_err
     md_neighbours_free(&search.neighbours);
     free(search.next_site);
     free(search.seen_from);
+    return status;
+}
+
+/* `placed` lists the atoms that have been reached; `reached` marks them. */
+static void follow_links(const md_neighbours *neighbours, const md_system *system, const md_cell *cell,
+                         md_vec *position, int32_t *placed, bool *reached)
+{
+    md_vec dual[3];
+    md_cell_dual(cell, dual);
+    const double near = md_cell_least_width(cell) / 2;
+    for (size_t start = 0, count = 0, done = 0; start < system->atoms.count; start++) {
+        if (!reached[start])
+            reached[placed[count++] = (int32_t)start] = true;
+        for (; done < count; done++)
+            for (size_t k = neighbours->first[placed[done]]; k < neighbours->first[placed[done] + 1]; k++) {
+                const int32_t atom = neighbours->partner[k];
+                if (reached[atom])
+                    continue;
+                const md_vec from = position[placed[done]], bond = md_vec_sub(position[atom], from);
+                if (md_vec_length(bond) > near)
+                    position[atom] = md_vec_add(from, md_cell_reduce(cell, dual, bond));
+                reached[placed[count++] = atom] = true;
+            }
+    }
+}
+
+md_status md_make_whole(const md_system *system, const md_cell *cell, md_vec *position, md_error *err)
+{
+    md_neighbours neighbours;
+    MD_TRY(md_neighbours_create(&neighbours, system, err));
+    int32_t *placed = calloc(system->atoms.count + 1, sizeof *placed);
+    bool *reached = calloc(system->atoms.count + 1, sizeof *reached);
+    const md_status status = placed && reached ? MD_OK : md_out_of_memory(err);
+    if (status == MD_OK)
+        follow_links(&neighbours, system, cell, position, placed, reached);
+    free(placed);
+    free(reached);
+    md_neighbours_free(&neighbours);
     return status;
 }

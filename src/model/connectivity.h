@@ -3,6 +3,7 @@
 #ifndef ANYMD_MODEL_CONNECTIVITY_H
 #define ANYMD_MODEL_CONNECTIVITY_H
 
+#include "model/cell.h"
 #include "model/system.h"
 
 /* Atom i has the partners from partner[first[i]] up to partner[first[i + 1]]. */
@@ -23,6 +24,13 @@ md_status md_mark_hydrogens(md_system *system, md_error *err);
 
 /* Whether `atom` is the oxygen of a water; if so, sets its hydrogens. */
 bool md_is_water(const md_system *system, const md_neighbours *neighbours, int32_t atom, int32_t hydrogen[2]);
+
+/* Disjoint sets, which begin with root[i] = i. A set's root is its lowest member. */
+int32_t md_find_set(int32_t *root, int32_t atom);
+void md_join_sets(int32_t *root, int32_t a, int32_t b);
+
+/* Moves each atom that has mass to the image nearest the one that it is linked to. */
+md_status md_make_whole(const md_system *system, const md_cell *cell, md_vec *position, md_error *err);
 
 /* Sets root[i] to the first atom of the molecule that holds atom i. */
 void md_find_molecules(const md_system *system, int32_t *root);

@@ -2,7 +2,6 @@
 
 #include "model/units.h"
 
-#include <assert.h>
 #include <math.h>
 
 double md_ewald_beta(double cutoff, double remainder)
@@ -19,6 +18,15 @@ double md_ewald_beta(double cutoff, double remainder)
 static double switched_away(const md_interactions *in, int n, double r)
 {
     const double c = in->cutoff, s = in->switch_distance, m = n / 2.0;
+    const double span = c - s, t = (r - s) / span;
+    if (in->lj_form == MD_LJ_SHIFT)
+        return pow(c, -n);
+    if (in->lj_form == MD_LJ_SWITCH_R)
+        return pow(r, -n) * t * t * t * (10 - 15 * t + 6 * t * t);
+    if (in->lj_form == MD_LJ_FORCE_SWITCH_R) {
+        const double cubic = -((n + 4) * c - (n + 1) * s) / 3, quartic = ((n + 3) * c - (n + 1) * s) / 4;
+        return pow(c, -n) + n * span * pow(c, -n - 2) * (cubic * (pow(t, 3) - 1) + quartic * (pow(t, 4) - 1));
+    }
     if (in->lj_form == MD_LJ_SWITCH_R2)
         return pow(r, -n) *
                (1 - pow(c * c - r * r, 2) * (c * c + 2 * r * r - 3 * s * s) / pow(c * c - s * s, 3));
@@ -33,18 +41,20 @@ static double missing_integral(const md_interactions *in, int n)
     double integral = pow(c, 3 - n) / (n - 3);
     if (in->lj_form == MD_LJ_CUT)
         return integral;
+    if (in->lj_form == MD_LJ_SHIFT)
+        return integral + pow(c, 3 - n) / 3;
     const double h = (c - s) / PANELS;
     for (int i = 0; i <= PANELS; i++) {
         const double r = s + i * h, simpson = i == 0 || i == PANELS ? 1 : 2 + 2 * (i % 2);
-        integral += simpson * h / 3 * r * r * switched_away(in, n, r);
+        integral += r > 0 ? simpson * h / 3 * r * r * switched_away(in, n, r) : 0;
     }
-    return integral + switched_away(in, n, s) * s * s * s / 3; /* a force switch shifts everything below s */
+    /* A force switch shifts everything below s. */
+    return integral + (s > 0 ? switched_away(in, n, s) * s * s * s / 3 : 0);
 }
 
-md_status md_set_lj_tail(md_interactions *in, const md_system *system, md_error *err)
+/* The coefficients summed over all ordered pairs of atoms, each atom with itself included. */
+static md_status sum_coefficients(const md_system *system, md_lj *sum, md_error *err)
 {
-    assert(in->lj_form == MD_LJ_CUT || in->lj_form == MD_LJ_SWITCH_R2 ||
-           in->lj_form == MD_LJ_FORCE_SWITCH_R3);
     const size_t types = (size_t)system->lj_type_count;
     double *population = calloc(types + 1, sizeof *population);
     if (!population)
@@ -58,11 +68,44 @@ md_status md_set_lj_tail(md_interactions *in, const md_system *system, md_error 
             c6 += population[a] * population[b] * system->lj.at[a * types + b].c6;
         }
     free(population);
+    *sum = (md_lj){.c12 = c12, .c6 = c6};
+    return MD_OK;
+}
 
+static void set_tail(md_interactions *in, double c12, double c6)
+{
     in->tail_energy = 2 * MD_PI * (c12 * missing_integral(in, 12) - c6 * missing_integral(in, 6));
     /* Integration by parts turns the virial into the energy, plus the step of a potential that is cut. */
     in->tail_virial = in->tail_energy;
     if (in->lj_form == MD_LJ_CUT)
         in->tail_virial += 2 * MD_PI / 3 * (c12 * pow(in->cutoff, -9) - c6 * pow(in->cutoff, -3));
+}
+
+md_status md_set_lj_tail(md_interactions *in, const md_system *system, md_error *err)
+{
+    md_lj sum;
+    MD_TRY(sum_coefficients(system, &sum, err));
+    set_tail(in, sum.c12, sum.c6);
+    return MD_OK;
+}
+
+md_status md_set_mean_pair_tail(md_interactions *in, const md_system *system, bool repulsion, md_error *err)
+{
+    const size_t atoms = system->atoms.count, listed = system->exclusions.count;
+    md_lj sum;
+    MD_TRY(sum_coefficients(system, &sum, err));
+    for (size_t k = 0; k < listed + atoms; k++) {
+        const md_atom *a = &system->atoms
+                                .at[k < listed ? (size_t)system->exclusions.at[k].atom[0] : k - listed],
+                      *b = k < listed ? &system->atoms.at[system->exclusions.at[k].atom[1]] : a;
+        const md_lj *lj = &system->lj.at[(size_t)a->lj_type * system->lj_type_count + b->lj_type];
+        sum.c12 -= (a == b ? 1 : 2) * lj->c12, sum.c6 -= (a == b ? 1 : 2) * lj->c6;
+    }
+    const double n = (double)atoms, pairs = fmax(1, n * (n - 1) - 2 * (double)listed);
+    const double c12 = repulsion ? sum.c12 / pairs : 0, c6 = sum.c6 / pairs, s = in->switch_distance;
+    set_tail(in, n * n * c12, n * n * c6);
+    /* The integral undoes a shift for each atom with itself too. */
+    if (in->lj_form == MD_LJ_SHIFT || in->lj_form >= MD_LJ_FORCE_SWITCH_R3)
+        in->tail_constant = -n / 2 * (c12 * switched_away(in, 12, s) - c6 * switched_away(in, 6, s));
     return MD_OK;
 }

@@ -8,8 +8,12 @@
 /* The Ewald coefficient at which erfc(beta cutoff) is `remainder`, which lies between 0 and 1. */
 double md_ewald_beta(double cutoff, double remainder);
 
-/* Sets tail_energy and tail_virial to what a uniform fluid loses by the cutoff and the switching.
- * The form is MD_LJ_CUT, MD_LJ_SWITCH_R2 or MD_LJ_FORCE_SWITCH_R3. */
+/* Sets tail_energy and tail_virial to what a uniform fluid loses by the cutoff and the switching. */
 md_status md_set_lj_tail(md_interactions *interactions, const md_system *system, md_error *err);
+
+/* The same, and tail_constant, from the mean coefficients of the pairs that are not excluded; without
+ * `repulsion`, from c6 alone. Each exclusion must be listed once. */
+md_status md_set_mean_pair_tail(md_interactions *interactions, const md_system *system, bool repulsion,
+                                md_error *err);
 
 #endif

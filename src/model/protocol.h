@@ -120,9 +120,9 @@ typedef struct {
     md_cell_geometry geometry;
     double pressure[3];     /* the target along each axis, bar */
     double surface_tension; /* of all xy interfaces together, bar A (100 is 1 mN/m); not if isotropic */
-    double temperature;
-    double period, decay; /* piston: its mass per axis is groups kT period^2; its friction is 1/decay */
-    double time;          /* rescaling: the relaxation time of the volume, if the compressibility is right */
+    double temperature;     /* unless the thermostat's first bath follows a ramp */
+    double period, decay;   /* piston: its mass per axis is groups kT period^2; its friction is 1/decay */
+    double time; /* rescaling: the relaxation time of the volume, if the compressibility is right */
     double compressibility[3]; /* rescaling: 1/bar; an axis with zero stays as it is */
     int interval;              /* steps between scalings; the engine adjusts it, and chooses if it is zero */
     bool held[3];              /* these axes stay as they are */
@@ -159,7 +159,7 @@ typedef struct {
      */
     int pair_interval, mesh_interval;
     bool velocities_lag;  /* md_state's velocities are half a step behind its positions */
-    bool constrain_start; /* impose the constraints on the positions that are given */
+    bool constrain_start; /* impose the constraints on the given positions, and on velocities that lag */
 
     double boltzmann;
     double degrees_of_freedom;

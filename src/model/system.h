@@ -193,12 +193,14 @@ typedef enum {
     MD_SITE_ALONG,    /* r0 + (a + b/|u|) u; two parents */
     MD_SITE_BISECTOR, /* r0 + a w/|w|, w = u/|u| + v/|v| */
     MD_SITE_INTERNAL, /* at distance a from r0, angle b to r1, and torsion c in (site, r0, r1, r2) */
-    MD_SITE_MIDPOINT  /* the same, with the point half way from r1 to r2 in place of r1 */
+    MD_SITE_MIDPOINT, /* the same, with the point half way from r1 to r2 in place of r1 */
+    MD_SITE_TOWARD,   /* r0 + b w/|w|, w = (1 - a) u + a v */
+    MD_SITE_NORMAL    /* r0 + c w/|w|, w = (a v - u) x (b (r3 - r0) - u); four parents */
 } md_site_form;
 
 typedef struct {
     int32_t atom;
-    int32_t parent[4]; /* -1 where unused; a parent is never a site */
+    int32_t parent[4]; /* -1 where unused; a parent may be another site */
     md_site_form form;
     double parameter[3];
 } md_site;

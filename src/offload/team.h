@@ -111,6 +111,12 @@ MD_INLINE int64_t clock_nanoseconds(void)
 }
 #endif
 
+/* Keeps the compiler from moving a thread's later loads ahead of its DEVICE_ADD to the same place. */
+MD_INLINE void compiler_fence(void)
+{
+    __asm__ volatile("" ::: "memory");
+}
+
 /* Adds scale times each of a few values to consecutive fixed-point words of team memory. */
 MD_INLINE void team_add_row(SHARED fixed *row, int count, real scale, const real *value)
 {

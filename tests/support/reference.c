@@ -69,6 +69,10 @@ md_vec reference_site(const md_site *site, const md_vec parent[3])
     case MD_SITE_MIDPOINT:
         return reference_place(parent[0], md_vec_scale(0.5, md_vec_add(parent[1], parent[2])), parent[2], a,
                                b, c);
+    case MD_SITE_TOWARD:
+        return md_vec_step(parent[0], b, unit(md_vec_step(md_vec_scale(1 - a, u), a, v)));
+    case MD_SITE_NORMAL: /* needs a fourth parent; test_networks.c has it */
+        break;
     }
     abort();
 }

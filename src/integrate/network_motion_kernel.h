@@ -1,0 +1,123 @@
+/* network_motion_kernel.h: for atoms with coupled constraints, what integrate_kernel.h and observe_kernel.h
+ * do for groups. It runs within the same phases, and those kernels pass over these atoms. */
+#ifndef ANYMD_INTEGRATE_NETWORK_MOTION_KERNEL_H
+#define ANYMD_INTEGRATE_NETWORK_MOTION_KERNEL_H
+
+#include "constraint/network_kernel.h"
+#include "integrate/observe_kernel.h"
+
+typedef enum { NETWORK_CONSTRAIN, NETWORK_STAGGER, NETWORK_ADVANCE, NETWORK_OBSERVE } network_task;
+
+MD_INLINE group lone_atom(const md_atom_view *atoms, int index)
+{
+    const md_int2 record = atoms->group[atoms->networks.first_group + index];
+    return (group){.type = &atoms->group_type[record.y], .first = record.x, .size = 1};
+}
+
+MD_INLINE md_vec free_move(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
+                           network_task task)
+{
+    if (task == NETWORK_CONSTRAIN)
+        return md_vec_of(0, 0, 0);
+    const bool wide_used = atoms->control->wide_used, backward = task == NETWORK_STAGGER;
+    const md_vec force = force_read(atoms, atoms->slot[g->first], wide_used);
+    if (task == NETWORK_ADVANCE)
+        force_clear(atoms, atoms->slot[g->first], wide_used);
+    return md_vec_scale(
+        backward ? -motion->timestep : motion->timestep,
+        kicked(motion, g, 0, vec_load(&atoms->velocity[g->first]), force, backward ? -0.5 : 1));
+}
+
+MD_INLINE void tally_lone_motion(const md_atom_view *atoms, const group *g, md_vec after, tally sums)
+{
+    const double half_mass = g->type->mass[0] * (0.5 / MD_ACCELERATION);
+    const md_vec before = vec_load(&atoms->velocity[g->first]),
+                 mean = md_vec_scale(0.5, md_vec_add(before, after));
+    vec_store(&atoms->output[g->first], mean);
+    tally_add(sums, MD_W_KINETIC_BEFORE, half_mass * md_vec_dot(before, before));
+    tally_add(sums, MD_W_KINETIC_AFTER, half_mass * md_vec_dot(after, after));
+    tally_add(sums, MD_W_KINETIC, half_mass * md_vec_dot(mean, mean));
+    md_tensor kinetic = {{{0}}};
+    md_tensor_add_outer(&kinetic, half_mass, before, before);
+    md_tensor_add_outer(&kinetic, half_mass, after, after);
+    tally_symmetric(sums, MD_W_KINETIC_TENSOR, &kinetic);
+    tally_symmetric(sums, MD_W_GROUP_KINETIC_TENSOR, &kinetic);
+}
+
+MD_INLINE void tally_link(const md_atom_view *atoms, const md_motion_view *motion,
+                          const GLOBAL md_network_link *link, tally sums)
+{
+    const double strength =
+        link->pull * motion->inverse_timestep * motion->inverse_timestep * (1 / MD_ACCELERATION);
+    const md_vec bond = vec_load(&link->bond);
+    md_tensor virial = {{{0}}}, held = {{{0}}};
+    md_tensor_add_outer(&virial, strength, bond, bond);
+    tally_symmetric(sums, MD_W_CONSTRAINT_VIRIAL, &virial);
+    const int end = link->inverse_mass[1] == 0;
+    if (link->inverse_mass[end] > 0)
+        return;
+    md_tensor_add_outer(
+        &held, end ? -strength : strength, bond,
+        md_vec_sub(vec_load(&atoms->position[atoms->networks.first_atom + link->end[end]]), atoms->origin));
+    tally_add_tensor(sums, MD_W_FIXED_VIRIAL, &held);
+}
+
+MD_INLINE void finish_move(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
+                           md_vec move, network_task task, tally sums)
+{
+    md_vec velocity =
+        md_vec_scale(task == NETWORK_STAGGER ? -motion->inverse_timestep : motion->inverse_timestep, move);
+    const md_vec position = md_vec_add(vec_load(&atoms->position[g->first]), move);
+    if (task == NETWORK_OBSERVE) {
+        tally_lone_motion(atoms, g, velocity, sums);
+        return;
+    }
+    if (!is_sane(move)) {
+        report_blow_up(atoms, g->first);
+        return;
+    }
+    if (task == NETWORK_ADVANCE && motion->langevin)
+        velocity = md_vec_sub(md_vec_scale(2, velocity), vec_load(&atoms->velocity[g->first]));
+    if (task != NETWORK_CONSTRAIN)
+        vec_store(&atoms->velocity[g->first], velocity);
+    if (task != NETWORK_STAGGER)
+        vec_store(&atoms->position[g->first], position);
+    if (task == NETWORK_ADVANCE)
+        publish_atom(atoms, g->first, position);
+}
+
+MD_INLINE void move_networks(const md_atom_view *atoms, const md_motion_view *motion, team t,
+                             network_task task, int64_t step, tally sums)
+{
+    const md_network_view *networks = &atoms->networks;
+    team_barrier(); /* the groups have been using team memory */
+    FOR_TEAM_ITEMS (t, b, networks->batches) {
+        const GLOBAL md_network_batch *batch = &networks->batch[b];
+        aim_links(atoms, batch, atoms->position);
+        NO_UNROLL
+        for (int pass = 0; pass <= (task == NETWORK_ADVANCE && motion->langevin); pass++) {
+            FOR_BATCH_ATOMS (i, batch) {
+                const group g = lone_atom(atoms, i);
+                md_vec move[MD_GROUP_ATOMS] = {pass ? vec_load(&networks->move[i])
+                                                    : free_move(atoms, motion, &g, task)};
+                if (pass) {
+                    vec_store(&atoms->velocity[g.first], md_vec_scale(motion->inverse_timestep, move[0]));
+                    add_langevin(motion, &g, move, step);
+                }
+                vec_store(&networks->move[i], move[0]);
+            }
+            const int failed = solve_batch(networks, batch, t, false);
+            if (failed >= 0)
+                report_blow_up(atoms, failed);
+        }
+        FOR_BATCH_ATOMS (i, batch) {
+            const group g = lone_atom(atoms, i);
+            finish_move(atoms, motion, &g, vec_load(&networks->move[i]), task, sums);
+        }
+        if (task == NETWORK_OBSERVE)
+            FOR_BATCH_LINKS (k, batch)
+                tally_link(atoms, motion, &networks->link[k], sums);
+    }
+}
+
+#endif
