@@ -1,0 +1,210 @@
+#include "format/checkpoint.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored as they lie in memory");
+
+enum { VERSION = 1, MARKED_BYTES = 4096, NAME_BYTES = 16 };
+
+static const char magic[] = "anymd checkpoint";
+
+typedef struct {
+    char name[NAME_BYTES];
+    uint64_t size, checksum;
+} section_header;
+
+typedef struct {
+    char name[NAME_BYTES];
+    void *data;
+    size_t size;
+} section;
+
+/* The small sections as they are stored. */
+typedef struct {
+    uint64_t system[2];
+    struct {
+        int64_t step;
+        double time;
+        int64_t velocities_lag;
+    } clock;
+    md_vec cell[4];
+    struct {
+        double bath_energy;
+        md_vec strain_rate;
+    } coupling;
+    md_output_mark outputs[MD_CHECKPOINT_OUTPUTS];
+} record;
+
+enum { SECTIONS = 8 };
+
+static void list_sections(section list[SECTIONS], record *r, const md_state *state)
+{
+    const size_t vectors = state->atoms * sizeof(md_vec);
+    const section all[SECTIONS] = {
+        {"system", r->system, sizeof r->system},    {"clock", &r->clock, sizeof r->clock},
+        {"cell", r->cell, sizeof r->cell},          {"positions", state->position, vectors},
+        {"velocities", state->velocity, vectors},   {"coupling", &r->coupling, sizeof r->coupling},
+        {"outputs", r->outputs, sizeof r->outputs}, {"end", r, 0}};
+    memcpy(list, all, sizeof all);
+}
+
+/* FNV-1a. It is part of the format, so it is not shared with hashes that may change. */
+#define EMPTY_CHECKSUM 0xcbf29ce484222325U
+
+static uint64_t checksum(uint64_t sum, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        sum = (sum ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
+    return sum;
+}
+
+/* Masses, bonds and restraints may change between the stages of a project. */
+static uint64_t fingerprint(const md_system *system)
+{
+    uint64_t sum = EMPTY_CHECKSUM;
+    for (size_t a = 0; a < system->atoms.count; a++)
+        sum = checksum(sum, &(int32_t){(int32_t)lrint(1e4 * system->atoms.at[a].charge)}, sizeof(int32_t));
+    return sum;
+}
+
+/* A second link keeps the old file, so that `path` is never missing. */
+static md_status keep_previous(const char *path, const char *previous, md_error *err)
+{
+    struct stat old;
+    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode))
+        return MD_OK;
+    unlink(previous);
+    if (link(path, previous) != 0 && rename(path, previous) != 0)
+        return md_fail(err, MD_FAILED, "cannot keep %s as %s: %s", path, previous, strerror(errno));
+    return MD_OK;
+}
+
+md_status md_checkpoint_write(const md_checkpoint *checkpoint, const md_system *system, const char *path,
+                              const char *previous, md_error *err)
+{
+    const md_state *state = &checkpoint->state;
+    const md_cell *cell = &state->cell;
+    record r = {.system = {state->atoms, fingerprint(system)},
+                .clock = {state->step, checkpoint->time, checkpoint->velocities_lag},
+                .cell = {cell->edge[0], cell->edge[1], cell->edge[2], cell->origin},
+                .coupling = {checkpoint->bath_energy, state->strain_rate}};
+    memcpy(r.outputs, checkpoint->output, sizeof r.outputs);
+    section list[SECTIONS];
+    list_sections(list, &r, state);
+    md_output output;
+    MD_TRY(md_output_open(&output, path, MD_OUTPUT_REPLACE, err));
+    md_output_write(&output, magic, sizeof magic - 1);
+    md_output_write(&output, &(uint64_t){VERSION}, sizeof(uint64_t));
+    for (const section *s = list; s < list + SECTIONS; s++) {
+        section_header header = {.size = s->size, .checksum = checksum(EMPTY_CHECKSUM, s->data, s->size)};
+        memcpy(header.name, s->name, NAME_BYTES);
+        md_output_write(&output, &header, sizeof header);
+        md_output_write(&output, s->data, s->size);
+    }
+    md_status status = md_output_sync(&output, err);
+    if (status == MD_OK)
+        status = keep_previous(path, previous, err);
+    if (status == MD_OK)
+        return md_output_close(&output, err);
+    md_output_abandon(&output);
+    return status;
+}
+
+static md_status read_sections(FILE *file, const char *path, const md_system *system, record *r,
+                               const md_state *state, md_error *err)
+{
+    struct {
+        char magic[sizeof magic - 1];
+        uint64_t version;
+    } start;
+    if (fread(&start, sizeof start, 1, file) != 1 || memcmp(start.magic, magic, sizeof start.magic) != 0)
+        return md_fail(err, MD_BAD_INPUT, "%s is not an anymd checkpoint", path);
+    if (start.version != VERSION)
+        return md_fail(err, MD_BAD_INPUT, "%s is of format version %llu, and this program reads version %d",
+                       path, (unsigned long long)start.version, VERSION);
+    section list[SECTIONS];
+    list_sections(list, r, state);
+    for (const section *s = list; s < list + SECTIONS;) {
+        section_header header;
+        bool whole = fread(&header, sizeof header, 1, file) == 1 && header.size < INT64_MAX;
+        if (whole && memcmp(header.name, s->name, NAME_BYTES) != 0 &&
+            fseeko(file, (off_t)header.size, SEEK_CUR) == 0)
+            continue;
+        whole = whole && header.size == s->size && fread(s->data, 1, s->size, file) == s->size &&
+                checksum(EMPTY_CHECKSUM, s->data, s->size) == header.checksum;
+        if (!whole)
+            return md_fail(err, MD_BAD_INPUT,
+                           "%s is damaged or cut short at its section \"%s\"; try the previous checkpoint",
+                           path, s->name);
+        if (s++ == list && (r->system[0] != state->atoms || r->system[1] != fingerprint(system)))
+            return md_fail(err, MD_BAD_INPUT, "%s is from another system, with %s", path,
+                           r->system[0] != state->atoms ? "another number of atoms" : "other charges");
+    }
+    return MD_OK;
+}
+
+md_status md_checkpoint_read(md_checkpoint *checkpoint, const md_system *system, const char *path,
+                             md_error *err)
+{
+    *checkpoint = (md_checkpoint){0};
+    md_state *state = &checkpoint->state;
+    MD_TRY(md_state_create(state, system->atoms.count, err));
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return md_fail(err, MD_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+    record r = {0};
+    const md_status status = read_sections(file, path, system, &r, state, err);
+    fclose(file);
+    state->step = r.clock.step;
+    state->cell = (md_cell){{r.cell[0], r.cell[1], r.cell[2]}, r.cell[3]};
+    state->strain_rate = r.coupling.strain_rate;
+    checkpoint->velocities_lag = r.clock.velocities_lag != 0;
+    checkpoint->time = r.clock.time;
+    checkpoint->bath_energy = r.coupling.bath_energy;
+    for (int o = 0; o < MD_CHECKPOINT_OUTPUTS; o++) {
+        checkpoint->output[o] = r.outputs[o];
+        checkpoint->output[o].role[sizeof r.outputs[o].role - 1] = '\0';
+    }
+    return status;
+}
+
+/* False if the file is missing or shorter. */
+static bool checksum_before(const char *path, int64_t end, uint64_t *sum)
+{
+    char bytes[MARKED_BYTES];
+    const size_t size = end >= 0 && end < MARKED_BYTES ? (size_t)end : MARKED_BYTES;
+    FILE *file = end >= 0 ? fopen(path, "rb") : NULL;
+    const bool whole =
+        file && fseeko(file, end - (off_t)size, SEEK_SET) == 0 && fread(bytes, 1, size, file) == size;
+    if (file)
+        fclose(file);
+    *sum = checksum(EMPTY_CHECKSUM, bytes, whole ? size : 0);
+    return whole;
+}
+
+md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *output, md_error *err)
+{
+    struct stat kind;
+    *mark = (md_output_mark){0};
+    MD_TRY(md_output_sync(output, err));
+    if (stat(output->path, &kind) == 0 && !S_ISREG(kind.st_mode))
+        return MD_OK;
+    mark->size = md_output_size(output);
+    snprintf(mark->role, sizeof mark->role, "%s", role);
+    /* A file that was moved away does not stop the run; a resume will name it. */
+    (void)checksum_before(output->path, mark->size, &mark->checksum);
+    return MD_OK;
+}
+
+md_status md_output_check_mark(const md_output_mark *mark, const char *path, md_error *err)
+{
+    uint64_t sum;
+    if (!checksum_before(path, mark->size, &sum) || sum != mark->checksum)
+        return md_fail(err, MD_BAD_INPUT, "%s is missing, or is not the file that the checkpoint's run wrote",
+                       path);
+    return MD_OK;
+}

@@ -1,0 +1,42 @@
+/* checkpoint.h: everything that a run needs to go on, for any dialect. docs/checkpoint.md gives the layout.
+ */
+#ifndef ANYMD_FORMAT_CHECKPOINT_H
+#define ANYMD_FORMAT_CHECKPOINT_H
+
+#include "format/output.h"
+#include "model/state.h"
+#include "model/system.h"
+
+enum { MD_CHECKPOINT_OUTPUTS = 16 };
+
+/* How far an output had been written. */
+typedef struct {
+    char role[16]; /* such as "log"; empty for none */
+    int64_t size;
+    uint64_t checksum; /* of its last bytes */
+} md_output_mark;
+
+typedef struct {
+    md_state state;
+    bool velocities_lag;
+    double time;        /* ps */
+    double bath_energy; /* see md_measurement */
+    md_output_mark output[MD_CHECKPOINT_OUTPUTS];
+} md_checkpoint;
+
+/* The file that was there becomes `previous`. At every moment, `path` is a whole checkpoint or has never
+ * been. */
+md_status md_checkpoint_write(const md_checkpoint *checkpoint, const md_system *system, const char *path,
+                              const char *previous, md_error *err);
+
+/* Refuses a damaged file, and one from a system with other atoms or charges. Free the state whatever the
+ * result. */
+md_status md_checkpoint_read(md_checkpoint *checkpoint, const md_system *system, const char *path,
+                             md_error *err);
+
+/* Syncs an open output and notes its length. */
+md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *output, md_error *err);
+/* Whether the file still holds what was marked. It is not touched. */
+md_status md_output_check_mark(const md_output_mark *mark, const char *path, md_error *err);
+
+#endif
