@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const md_dialect *const dialects[] = {&md_namd_dialect, &md_amber_dialect, NULL};
+static const md_dialect *const dialects[] = {&md_namd_dialect, &md_amber_dialect, &md_gromacs_dialect, NULL};
 
 static void print_usage(FILE *out)
 {

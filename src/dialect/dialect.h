@@ -19,6 +19,6 @@ struct md_dialect {
     const char *const *energy_names;
 };
 
-extern const md_dialect md_namd_dialect, md_amber_dialect;
+extern const md_dialect md_namd_dialect, md_amber_dialect, md_gromacs_dialect;
 
 #endif

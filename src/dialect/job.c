@@ -124,7 +124,7 @@ double md_job_energy(const md_job *job, const md_measurement *measurement, const
 {
     double sum = 0;
     for (int part = 0; part < MD_E_COUNT; part++)
-        if (strcmp(job->dialect->energy_names[part], name) == 0)
+        if (strcmp(job->energy_names[part], name) == 0)
             sum += measurement->energy[part];
     return sum;
 }
@@ -149,6 +149,7 @@ static md_status execute(md_job *job, int argc, char **argv, md_error *err)
     for (int i = 0; i < 2; i++)
         if (outputs[i] && md_output_check(outputs[i], err) != MD_OK)
             return MD_BAD_INPUT;
+    job->energy_names = job->dialect->energy_names;
     MD_TRY(job->dialect->run(job, argc, argv, err));
     if (job->simulation)
         MD_TRY(summarise(job, err));

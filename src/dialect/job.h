@@ -32,6 +32,7 @@ typedef struct {
     double began; /* omp_get_wtime() when the program started */
     md_progress progress;
 
+    const char *const *energy_names; /* the dialect's, unless it has others for this job */
     md_system system;
     md_state state; /* the start; later, the dialect's copy for output */
     md_protocol protocol;

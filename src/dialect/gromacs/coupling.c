@@ -1,0 +1,208 @@
+/* From the mdp's integrator, thermostat and barostat to the protocol. */
+#include "dialect/gromacs/session.h"
+
+#include "model/velocities.h"
+
+#include <math.h>
+
+enum { LONGEST_INTERVAL = 100, STEPS_PER_RELAXATION = 5, MAX_RAMP_POINTS = 1000, MOMENTUM_GROUPS = 256 };
+
+/* A constraint is shared by the baths of its atoms, and each momentum group's three degrees by its baths. */
+static void count_degrees_of_freedom(md_job *job)
+{
+    const md_atom *atom = job->system.atoms.at;
+    md_protocol *protocol = &job->protocol;
+    double degrees[MOMENTUM_GROUPS][MD_MAX_BATHS] = {{0}};
+    for (size_t a = 0; a < job->system.atoms.count; a++)
+        degrees[atom[a].momentum_group][atom[a].bath] += atom[a].mass > 0 && !atom[a].fixed ? 3 : 0;
+    for (size_t c = 0; c < job->system.constraints.count; c++)
+        for (int end = 0; end < 2; end++) {
+            const int32_t *ends = job->system.constraints.at[c].atom;
+            const md_atom *own = &atom[ends[end]];
+            degrees[own->momentum_group][own->bath] -= own->fixed ? 0 : atom[ends[1 - end]].fixed ? 1 : 0.5;
+        }
+    for (int g = 0; g < MOMENTUM_GROUPS; g++) {
+        double total = 0;
+        for (int b = 0; b < MD_MAX_BATHS; b++)
+            total += degrees[g][b];
+        for (int b = 0; b < MD_MAX_BATHS && total > 0; b++) {
+            const double left = degrees[g][b] * (protocol->momentum_interval ? fmax(0, 1 - 3 / total) : 1);
+            protocol->thermostat.bath[b].degrees_of_freedom += left;
+            protocol->degrees_of_freedom += left;
+        }
+    }
+}
+
+static md_status set_ramps(gromacs_session *session, md_thermostat *thermostat, md_error *err)
+{
+    const gromacs_mdp *mdp = &session->mdp;
+    const int baths = thermostat->bath_count;
+    md_word kind[MD_MAX_BATHS];
+    const size_t kinds = md_words_split(mdp->annealing, kind, MD_MAX_BATHS);
+    bool any = false;
+    for (size_t b = 0; b < kinds && b < MD_MAX_BATHS; b++)
+        any |= !md_word_is(kind[b], "no");
+    if (!any)
+        return MD_OK;
+    if (kinds != (size_t)baths)
+        return mdp_fail(mdp, &mdp->annealing, err,
+                        "needs a thermostat, and one word for each of its tc-grps");
+    double counts[MD_MAX_BATHS], times[MD_MAX_BATHS * MAX_RAMP_POINTS],
+        temperatures[MD_MAX_BATHS * MAX_RAMP_POINTS];
+    size_t total = 0;
+    MD_TRY(mdp_numbers(mdp, &mdp->annealing_npoints, kinds, counts, err));
+    for (int b = 0; b < baths; total += (size_t)counts[b++])
+        if (counts[b] != rint(counts[b]) || counts[b] < (md_word_is(kind[b], "no") ? 0 : 2) ||
+            counts[b] > MAX_RAMP_POINTS)
+            return mdp_fail(mdp, &mdp->annealing_npoints, err,
+                            "must be from 2 to %d for each group that anneals", MAX_RAMP_POINTS);
+    MD_TRY(mdp_numbers(mdp, &mdp->annealing_time, total, times, err));
+    MD_TRY(mdp_numbers(mdp, &mdp->annealing_temp, total, temperatures, err));
+    for (size_t p = 0; p < total; p++)
+        MD_TRY(md_list_push(&session->ramp_points, err,
+                            (md_ramp_point){(times[p] - mdp->tinit) / mdp->dt, temperatures[p]}));
+    for (size_t b = 0, first = 0; b < kinds; first += (size_t)counts[b++]) {
+        const bool periodic = md_word_is(kind[b], "periodic");
+        if (md_word_is(kind[b], "no"))
+            continue;
+        if (!periodic && !md_word_is(kind[b], "single"))
+            return mdp_fail(mdp, &mdp->annealing, err, "takes no, single or periodic");
+        if (periodic ? times[first] != 0 : times[first] > mdp->tinit)
+            return mdp_fail(mdp, &mdp->annealing_time, err, "must begin %s",
+                            periodic ? "at 0 to be periodic" : "no later than tinit");
+        const size_t count = (size_t)counts[b];
+        thermostat->bath[b].ramp = (md_ramp){session->ramp_points.at + first, count,
+                                             periodic ? times[first + count - 1] / mdp->dt : 0};
+    }
+    return MD_OK;
+}
+
+/* As rarely as GROMACS would, and on steps that the removal of drift also takes by default. */
+static int usual_interval(double time, double timestep)
+{
+    int interval = (int)fmax(1, fmin(LONGEST_INTERVAL, time / (STEPS_PER_RELAXATION * timestep) + 1e-3));
+    while (LONGEST_INTERVAL % interval)
+        interval--;
+    return interval;
+}
+
+static md_status set_thermostat(gromacs_session *session, md_thermostat *thermostat, md_error *err)
+{
+    const gromacs_mdp *mdp = &session->mdp;
+    const size_t baths = md_words_split(mdp->tc_grps, NULL, 0);
+    double time[MD_MAX_BATHS], temperature[MD_MAX_BATHS], shortest = INFINITY;
+    MD_TRY(mdp_numbers(mdp, &mdp->tau_t, baths, time, err));
+    MD_TRY(mdp_numbers(mdp, &mdp->ref_t, baths, temperature, err));
+    thermostat->kind = mdp->integrator == MDP_SD      ? MD_THERMOSTAT_LANGEVIN
+                       : mdp->tcoupl == MDP_BERENDSEN ? MD_THERMOSTAT_WEAK
+                                                      : MD_THERMOSTAT_STOCHASTIC_RESCALE;
+    thermostat->bath_count = (int)baths;
+    const bool substituted = mdp->integrator == MDP_MD && mdp->tcoupl == MDP_EXTENDED;
+    for (size_t b = 0; b < baths; b++) {
+        md_bath *bath = &thermostat->bath[b];
+        const bool at_once = time[b] == 0 && mdp->integrator == MDP_MD && mdp->tcoupl == MDP_RESCALE;
+        if (temperature[b] < 0)
+            return mdp_fail(mdp, &mdp->ref_t, err, "must not be negative");
+        bath->temperature = temperature[b];
+        bath->time = bath->degrees_of_freedom < 1 ? INFINITY
+                     : time[b] > 0                ? time[b]
+                     : at_once                    ? 1e-30
+                                                  : INFINITY;
+        bath->friction = time[b] > 0 ? 1 / time[b] : 0;
+        shortest = time[b] > 0 ? fmin(shortest, time[b]) : shortest;
+    }
+    thermostat->interval =
+        mdp->nsttcouple > 0 && !substituted ? (int)mdp->nsttcouple : usual_interval(shortest, mdp->dt);
+    if (substituted)
+        md_job_note(session->job,
+                    "Stochastic velocity rescaling (v-rescale) takes the place of Nose-Hoover, with the "
+                    "same tau-t; both sample the canonical ensemble");
+    return MD_OK;
+}
+
+static md_status set_barostat(gromacs_session *session, md_barostat *barostat, md_error *err)
+{
+    static const md_cell_geometry geometries[] = {MD_CELL_ISOTROPIC, MD_CELL_SEMI_ISOTROPIC, MD_CELL_FLEXIBLE,
+                                                  MD_CELL_SEMI_ISOTROPIC};
+    static const size_t counts[] = {1, 2, 6, 2};
+    const gromacs_mdp *mdp = &session->mdp;
+    const md_thermostat *thermostat = &session->job->protocol.thermostat;
+    const size_t count = counts[mdp->pcoupltype];
+    double pressure[6] = {0}, compressibility[6] = {0};
+    MD_TRY(mdp_numbers(mdp, &mdp->compressibility, count, compressibility, err));
+    MD_TRY(mdp_numbers(mdp, &mdp->ref_p, count, pressure, err));
+    if (compressibility[3] != 0 || compressibility[4] != 0 || compressibility[5] != 0)
+        return mdp_fail(mdp, &mdp->compressibility, err,
+                        "must be 0 off the diagonal; shearing the box is not supported");
+    if (mdp->tau_p == 0)
+        return mdp_fail(mdp, &mdp->tau_p, err, "must be positive");
+    if (mdp->pcoupl != MDP_BERENDSEN && !thermostat->bath_count)
+        return mdp_fail(mdp, &mdp->pcoupl, err, "needs a thermostat, whose temperature it takes");
+    if (md_count_fixed_atoms(&session->job->system))
+        return mdp_fail(mdp, &mdp->pcoupl, err, "is not supported together with freezegrps");
+    *barostat = (md_barostat){
+        .kind = mdp->pcoupl == MDP_BERENDSEN ? MD_BAROSTAT_BERENDSEN : MD_BAROSTAT_STOCHASTIC_RESCALE,
+        .geometry = geometries[mdp->pcoupltype],
+        .temperature = thermostat->bath[0].temperature,
+        .time = mdp->tau_p,
+        .interval = mdp->nstpcouple > 0 && mdp->pcoupl != MDP_EXTENDED ? (int)mdp->nstpcouple : 0};
+    for (size_t d = 0; d < 3; d++) {
+        const size_t given = count == 6 ? d : count == 2 && d == 2;
+        barostat->pressure[d] = pressure[mdp->pcoupltype == MDP_SURFACE_TENSION ? 1 : given];
+        barostat->compressibility[d] = compressibility[given];
+    }
+    barostat->surface_tension = mdp->pcoupltype == MDP_SURFACE_TENSION ? 10 * pressure[0] : 0;
+    if (mdp->pcoupl == MDP_EXTENDED)
+        md_job_note(session->job,
+                    "Stochastic cell rescaling (C-rescale) takes the place of Parrinello-Rahman, with the "
+                    "same tau-p; both sample the isothermal-isobaric ensemble");
+    return MD_OK;
+}
+
+/* GROMACS's field adds nothing to the virial, which is what a fixed drop across the cell does. */
+static md_status set_field(gromacs_session *session, md_field *field, md_error *err)
+{
+    const double volt = 96.48533212 / MD_KJ_PER_KCAL; /* kcal/mol/e */
+    const gromacs_mdp *mdp = &session->mdp;
+    for (int d = 0; d < 3; d++) {
+        double given[4] = {0};
+        MD_TRY(*mdp->electric_field[d] ? mdp_numbers(mdp, &mdp->electric_field[d], 4, given, err) : MD_OK);
+        if (given[0] == 0)
+            continue;
+        if (given[1] != 0 || given[3] != 0 || session->job->protocol.barostat.kind)
+            return mdp_fail(mdp, &mdp->electric_field[d], err,
+                            "is supported only when steady, and at constant volume");
+        field->per_cell = true;
+        for (int e = 0; e < 3; e++)
+            field->strength[e] += 0.1 * volt * given[0] * session->job->state.cell.edge[e].at[d];
+    }
+    return MD_OK;
+}
+
+md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
+{
+    static const md_reference_rule rules[] = {MD_REFERENCES_STAY, MD_REFERENCES_SCALE, MD_REFERENCES_CENTER};
+    md_job *job = session->job;
+    const gromacs_mdp *mdp = &session->mdp;
+    md_protocol *protocol = &job->protocol;
+    const bool moves = !gromacs_minimises(session);
+    protocol->restraint_scale = 1;
+    protocol->reference_rule = rules[mdp->refcoord_scaling];
+    protocol->timestep = mdp->dt;
+    protocol->pair_interval = protocol->mesh_interval = 1;
+    protocol->velocities_lag = true;
+    protocol->constrain_start = !mdp->continuation && !session->resumed && !md_job_is_static(job);
+    protocol->boltzmann = MD_BOLTZMANN;
+    protocol->momentum_interval = moves && !mdp->comm_mode ? (int)mdp->nstcomm : 0;
+    count_degrees_of_freedom(job);
+    if (moves && mdp->gen_vel && mdp->continuation)
+        return mdp_fail(mdp, &mdp->gen_vel, err, "cannot be combined with continuation = yes");
+    if (moves && (mdp->integrator == MDP_SD || mdp->tcoupl))
+        MD_TRY(set_thermostat(session, &protocol->thermostat, err));
+    if (moves)
+        MD_TRY(set_ramps(session, &protocol->thermostat, err));
+    if (moves && mdp->pcoupl)
+        MD_TRY(set_barostat(session, &protocol->barostat, err));
+    md_job_note(job, "%.2f degrees of freedom", protocol->degrees_of_freedom);
+    return set_field(session, &protocol->field, err);
+}

@@ -1,0 +1,241 @@
+/* Groups of atoms: those of an index file, and those that GROMACS derives from residue and atom names. */
+#include "dialect/gromacs/session.h"
+
+#include "dialect/spelling.h"
+#include "format/preprocessor.h"
+#include "model/connectivity.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <string.h>
+
+enum { PROTEIN = 1, DNA = 2, RNA = 4, WATER = 8, ION = 16, OTHER = 32, ANY = 63, UNGROUPED = 255 };
+
+static const char kind_names[] = "Protein DNA RNA Water Ion";
+
+/* Used where there is no residuetypes.dat. An amino acid may also have N or C before its name. */
+static const char *const usual_residues[] = {
+    "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL "
+    "HID HIE HIP HSD HSE HSP HIS1 HISA HISB HISD HISE HISH HISP CYX CYM CYN CYS1 CYS2 CYSH ASH ASP1 ASPH "
+    "ASPP ASN1 "
+    "GLH GLUH GLUP LYN LYP LSN LYSH LYSN ARGN PHEH PHEU TRPH TRPU TYRH TYRU "
+    "ACE NME NHE NH2 NAC CT3 ABU AIB DAB DALA HYP MELEU MEVAL ORN PGLU PHL",
+    "DA DC DG DT DA3 DC3 DG3 DT3 DA5 DC5 DG5 DT5 DAN DCN DGN DTN",
+    "A C G U RA RC RG RU RA3 RC3 RG3 RU3 RT3 RA5 RC5 RG5 RU5 RT5 RAN RCN RGN RUN RTN",
+    "SOL WAT HOH OHH TIP T3P T4P T5P T3H",
+    "LI NA NA+ K RB CS MG CA CAL ZN CU CU1 F CL CL- BR I OH IB+",
+};
+
+#define MAIN_CHAIN "N CA C O O1 O2 OC1 OC2 OT OXT"
+#define MAIN_HYDROGENS " H H1 H2 H3 HN"
+
+static const struct {
+    const char *name;
+    unsigned kinds;
+    const char *only, *without; /* atom names */
+    bool heavy;
+} built_in[] = {
+    {"System", ANY, NULL, "", false},
+    {"Protein", PROTEIN, NULL, "", false},
+    {"Protein-H", PROTEIN, NULL, "", true},
+    {"C-alpha", PROTEIN, "CA", "", false},
+    {"Backbone", PROTEIN, "N CA C", "", false},
+    {"MainChain", PROTEIN, MAIN_CHAIN, "", false},
+    {"MainChain+Cb", PROTEIN, MAIN_CHAIN " CB", "", false},
+    {"MainChain+H", PROTEIN, MAIN_CHAIN MAIN_HYDROGENS, "", false},
+    {"SideChain", PROTEIN, NULL, MAIN_CHAIN MAIN_HYDROGENS, false},
+    {"SideChain-H", PROTEIN, NULL, MAIN_CHAIN, true},
+    {"non-Protein", ANY & ~PROTEIN, NULL, "", false},
+    {"DNA", DNA, NULL, "", false},
+    {"RNA", RNA, NULL, "", false},
+    {"Water", WATER, NULL, "", false},
+    {"SOL", WATER, NULL, "", false},
+    {"non-Water", ANY & ~WATER, NULL, "", false},
+    {"Ion", ION, NULL, "", false},
+    {"Other", OTHER, NULL, "", false},
+    {"Water_and_ions", WATER | ION, NULL, "", false},
+};
+enum { BUILT_IN = sizeof built_in / sizeof *built_in };
+
+typedef struct {
+    gromacs_session *session;
+    const md_system *system;
+    md_map kinds; /* by residue name */
+    bool kinds_listed;
+    uint8_t *group; /* of each atom, among those of the setting at hand */
+} selector;
+
+static md_key residue_key(md_word name)
+{
+    char upper[16];
+    md_word_copy(name, upper, sizeof upper);
+    for (char *c = upper; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    return md_name_key(md_word_of(upper));
+}
+
+static md_status read_residue_types(selector *s, md_error *err)
+{
+    char path[PATH_MAX], kind[16];
+    md_text text;
+    md_word word[2];
+    s->kinds_listed = md_find_in_folders(s->session->arguments.search_path, md_word_of("residuetypes.dat"),
+                                         path, sizeof path);
+    if (!s->kinds_listed)
+        return MD_OK;
+    md_status status = md_text_open(&text, path, err);
+    while (status == MD_OK && md_text_next_filled(&text)) {
+        md_words_split(text.line, word, 2);
+        md_word_copy(word[1], kind, sizeof kind);
+        const int place = md_place_among(kind_names, kind);
+        if (md_map_get(&s->kinds, residue_key(word[0])) < 0)
+            status = md_map_put(&s->kinds, residue_key(word[0]), place < 0 ? OTHER : 1 << place, err);
+    }
+    md_text_close(&text);
+    return status;
+}
+
+static md_status kind_of(selector *s, const char *residue, int32_t *kind, md_error *err)
+{
+    const md_key key = residue_key(md_word_of(residue));
+    if ((*kind = md_map_get(&s->kinds, key)) >= 0)
+        return MD_OK;
+    const bool terminal =
+        (*residue == 'N' || *residue == 'C') && md_place_among(usual_residues[0], residue + 1) >= 0;
+    *kind = terminal && !s->kinds_listed ? PROTEIN : OTHER;
+    for (int k = 0; k < 5 && !s->kinds_listed; k++)
+        *kind = md_place_among(usual_residues[k], residue) >= 0 ? 1 << k : *kind;
+    return md_map_put(&s->kinds, key, *kind, err);
+}
+
+static md_status take(selector *s, const char *const *setting, size_t atom, int number, md_error *err)
+{
+    if (s->group[atom] != UNGROUPED && s->group[atom] != number)
+        return mdp_fail(&s->session->mdp, setting, err, "puts atom %zu in two groups", atom + 1);
+    s->group[atom] = (uint8_t)number;
+    return MD_OK;
+}
+
+/* Residues that are not part of a protein, a nucleic acid or water have a group of their own name. */
+static md_status take_derived(selector *s, const char *const *setting, md_word name, int number,
+                              size_t *count, md_error *err)
+{
+    int g = 0;
+    while (g < BUILT_IN && !md_word_is(name, built_in[g].name))
+        g++;
+    int32_t kind = 0;
+    for (size_t a = 0; a < s->system->atoms.count; a++) {
+        const md_label *label = &s->system->labels.at[a];
+        if (!a || label->residue != label[-1].residue)
+            MD_TRY(kind_of(s, label->residue_name, &kind, err));
+        const bool member =
+            g == BUILT_IN
+                ? kind & (ION | OTHER) && md_word_is(name, label->residue_name)
+                : kind & built_in[g].kinds && !(built_in[g].heavy && md_is_hydrogen_name(label->name)) &&
+                      (!built_in[g].only || md_place_among(built_in[g].only, label->name) >= 0) &&
+                      md_place_among(built_in[g].without, label->name) < 0;
+        MD_TRY(member ? take(s, setting, a, number, err) : MD_OK);
+        *count += member;
+    }
+    return MD_OK;
+}
+
+static md_status take_group(selector *s, const char *const *setting, md_word name, int number, md_error *err)
+{
+    const md_ndx *index = &s->session->index;
+    const md_ndx_group *listed = NULL;
+    for (size_t g = 0; g < index->groups.count && !listed; g++)
+        listed = md_word_is(name, index->groups.at[g].name) ? &index->groups.at[g] : NULL;
+    size_t count = listed ? listed->count : 0;
+    for (size_t i = 0; i < count; i++)
+        MD_TRY(take(s, setting, (size_t)index->atoms.at[listed->first + i], number, err));
+    if (!listed)
+        MD_TRY(take_derived(s, setting, name, number, &count, err));
+    if (!listed && !count)
+        return mdp_fail(&s->session->mdp, setting, err,
+                        "names the group %.*s, which is neither built in nor %s", MD_WORD_ARGS(name),
+                        s->session->arguments.path[GROMACS_NDX] ? "in the index file"
+                                                                : "given in an index file (-n)");
+    md_job_note(s->session->job, "Group %.*s has %zu atoms", MD_WORD_ARGS(name), count);
+    return MD_OK;
+}
+
+/* Numbers each atom by its group among the setting's, of which there are at most `most`. */
+static md_status divide(selector *s, const char *const *setting, int most, md_error *err)
+{
+    memset(s->group, UNGROUPED, s->system->atoms.count);
+    if (md_words_split(*setting, NULL, 0) > (size_t)most)
+        return mdp_fail(&s->session->mdp, setting, err, "takes at most %d groups", most);
+    const char *cursor = *setting;
+    int number = 0;
+    for (md_word name; (name = md_word_next(&cursor)).length;)
+        MD_TRY(take_group(s, setting, name, number++, err));
+    return MD_OK;
+}
+
+static md_status freeze(selector *s, md_error *err)
+{
+    const gromacs_mdp *mdp = &s->session->mdp;
+    bool frozen[UNGROUPED + 1] = {false};
+    MD_TRY(divide(s, &mdp->freezegrps, UNGROUPED, err));
+    const size_t groups = md_words_split(mdp->freezegrps, NULL, 0);
+    if (md_words_split(mdp->freezedim, NULL, 0) != 3 * groups)
+        return mdp_fail(mdp, &mdp->freezedim, err, "needs three of Y or N for each of freezegrps");
+    const char *cursor = mdp->freezedim;
+    for (size_t i = 0; i < 3 * groups; i++) {
+        const int letter = toupper((unsigned char)*md_word_next(&cursor).at);
+        if ((letter != 'Y' && letter != 'N') || (i % 3 && frozen[i / 3] != (letter == 'Y')))
+            return mdp_fail(mdp, &mdp->freezedim, err,
+                            "must be Y Y Y or N N N; freezing only some axes is not supported");
+        frozen[i / 3] = letter == 'Y';
+    }
+    for (size_t a = 0; a < s->system->atoms.count; a++)
+        s->system->atoms.at[a].fixed = frozen[s->group[a]] && s->system->atoms.at[a].mass > 0;
+    return MD_OK;
+}
+
+static md_status apply(selector *s, md_error *err)
+{
+    gromacs_session *session = s->session;
+    const gromacs_mdp *mdp = &session->mdp;
+    const size_t atoms = s->system->atoms.count;
+    md_atom *atom = s->system->atoms.at;
+    MD_TRY(read_residue_types(s, err));
+    MD_TRY(freeze(s, err));
+    if (gromacs_minimises(session))
+        return MD_OK;
+    if (mdp->integrator == MDP_SD || mdp->tcoupl) {
+        MD_TRY(divide(s, &mdp->tc_grps, MD_MAX_BATHS, err));
+        for (size_t a = 0; a < atoms; a++)
+            if ((atom[a].bath = s->group[a]) == UNGROUPED)
+                return mdp_fail(mdp, &mdp->tc_grps, err, "must cover the system, but leaves out atom %zu",
+                                a + 1);
+    }
+    if (!mdp->comm_mode && mdp->nstcomm) {
+        MD_TRY(divide(s, &mdp->comm_grps, UNGROUPED, err));
+        for (size_t a = 0; a < atoms; a++)
+            atom[a].momentum_group = s->group[a];
+    }
+    if (mdp->nstxout_compressed) {
+        MD_TRY(divide(s, &mdp->compressed_x_grps, UNGROUPED, err));
+        for (size_t a = 0; a < atoms; a++)
+            if (s->group[a] != UNGROUPED || !*mdp->compressed_x_grps)
+                MD_TRY(md_list_push(&session->xtc_atoms, err, (int32_t)a));
+    }
+    return MD_OK;
+}
+
+md_status gromacs_apply_groups(gromacs_session *session, md_error *err)
+{
+    const md_system *system = &session->job->system;
+    const char *path = session->arguments.path[GROMACS_NDX];
+    if (path)
+        MD_TRY(md_ndx_read(&session->index, path, system->atoms.count, err));
+    if (*session->mdp.energygrps)
+        md_job_note(session->job, "Note: energies between energygrps are not written");
+    selector s = {.session = session, .system = system, .group = malloc(system->atoms.count)};
+    const md_status status = s.group ? apply(&s, err) : md_out_of_memory(err);
+    free(s.group);
+    md_map_free(&s.kinds);
+    return status;
+}

@@ -1,0 +1,219 @@
+/* From a job's files to its system and state. */
+#include "dialect/gromacs/session.h"
+
+#include "format/gro.h"
+#include "format/top.h"
+#include "model/connectivity.h"
+#include "model/replicate.h"
+#include "model/velocities.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+static md_status check_names(gromacs_session *session, const md_gro *gro, md_error *err)
+{
+    const md_label *label = session->job->system.labels.at;
+    size_t count = 0, first = 0;
+    for (size_t a = gro->state.atoms; a-- > 0;)
+        if (strncmp(label[a].name, gro->name[a], 5) != 0)
+            count++, first = a;
+    if (count && !session->arguments.tolerant)
+        return md_fail(
+            err, MD_BAD_INPUT,
+            "%s:%zu: atom %zu is %s here but %s in the topology, and %zu names differ in all; check the "
+            "order of [ molecules ], or give -maxwarn 1 if it is right",
+            session->arguments.path[GROMACS_CONF], first + 3, first + 1, gro->name[first], label[first].name,
+            count);
+    if (count)
+        md_job_note(session->job, "Warning: %zu atoms have other names in the topology, whose names are used",
+                    count);
+    return MD_OK;
+}
+
+static md_status read_system(gromacs_session *session, md_gro *gro, md_error *err)
+{
+    md_job *job = session->job;
+    char *const *path = session->arguments.path;
+    MD_TRY(md_gro_read(gro, path[GROMACS_CONF], err));
+    if (!(md_cell_volume(&gro->state.cell) > 0))
+        return md_fail(err, MD_BAD_INPUT, "%s: the box has no volume", path[GROMACS_CONF]);
+    const md_top_request request = {path[GROMACS_TOP], session->arguments.search_path, session->mdp.define,
+                                    (md_top_constraints)session->mdp.constraints, gro->state.atoms};
+    MD_TRY(md_top_read(&job->system, &request, err));
+    MD_TRY(check_names(session, gro, err));
+    job->state = gro->state;
+    gro->state = (md_state){0};
+    session->has_velocities = gro->has_velocities;
+    return MD_OK;
+}
+
+static md_status read_references(gromacs_session *session, md_gro *gro, md_error *err)
+{
+    md_job *job = session->job;
+    const char *path = session->arguments.path[GROMACS_REFERENCE];
+    if (!job->system.position_restraints.count)
+        return MD_OK;
+    if (access(path, F_OK) != 0)
+        return md_fail(err, MD_BAD_INPUT,
+                       "position restraints need their coordinates from -r, and there is no %s", path);
+    MD_TRY(md_gro_read(gro, path, err));
+    for (size_t r = 0; r < job->system.position_restraints.count; r++) {
+        md_position_restraint *restraint = &job->system.position_restraints.at[r];
+        if ((size_t)restraint->atom >= gro->state.atoms)
+            return md_fail(err, MD_BAD_INPUT, "%s ends before atom %d, which is restrained", path,
+                           restraint->atom + 1);
+        restraint->reference = gro->state.position[restraint->atom];
+    }
+    if (session->mdp.refcoord_scaling && !(md_cell_volume(&gro->state.cell) > 0))
+        return md_fail(err, MD_BAD_INPUT, "%s: refcoord-scaling needs a box that has a volume", path);
+    for (int d = 0; d < 3 && session->mdp.refcoord_scaling; d++)
+        job->protocol.reference_cell.edge[d] =
+            md_vec_scale(job->options.replicate[d], gro->state.cell.edge[d]);
+    return MD_OK;
+}
+
+/* Each atom lighter than the factor times the lightest is raised to that, at the cost of its bonded partner.
+ */
+static md_status repartition_masses(gromacs_session *session, const md_neighbours *neighbours, md_error *err)
+{
+    const md_system *system = &session->job->system;
+    const double *factor = &session->mdp.mass_repartition_factor;
+    md_atom *atom = system->atoms.at;
+    double least = INFINITY;
+    for (size_t a = 0; a < system->atoms.count; a++)
+        least = atom[a].mass > 0 ? fmin(least, *factor * atom[a].mass) : least;
+    for (int32_t a = 0; a < (int32_t)system->atoms.count; a++) {
+        if (atom[a].mass == 0 || atom[a].mass >= least)
+            continue;
+        if (neighbours->first[a + 1] - neighbours->first[a] != 1)
+            return mdp_fail(&session->mdp, factor, err, "needs light atom %d to have exactly one bond",
+                            a + 1);
+        const int32_t partner = neighbours->partner[neighbours->first[a]];
+        int32_t hydrogens[2];
+        if (md_is_water(system, neighbours, partner, hydrogens))
+            continue;
+        atom[partner].mass -= least - atom[a].mass;
+        atom[a].mass = least;
+        if (atom[partner].mass < least)
+            return mdp_fail(&session->mdp, factor, err, "would leave atom %d lighter than its hydrogens",
+                            partner + 1);
+    }
+    return MD_OK;
+}
+
+static md_status change_masses(gromacs_session *session, md_error *err)
+{
+    md_neighbours neighbours;
+    if (session->mdp.mass_repartition_factor == 1)
+        return MD_OK;
+    MD_TRY(md_neighbours_create(&neighbours, &session->job->system, err));
+    const md_status status = repartition_masses(session, &neighbours, err);
+    md_neighbours_free(&neighbours);
+    return status;
+}
+
+static bool is_gromacs_checkpoint(const char *path)
+{
+    unsigned char start[4] = {0};
+    FILE *file = fopen(path, "rb");
+    const bool read = file && fread(start, sizeof start, 1, file) == 1;
+    if (file)
+        fclose(file);
+    return read && memcmp(start, "\x00\x02\x9f\x29", sizeof start) == 0;
+}
+
+static md_status read_checkpoint(gromacs_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    char *const *paths = session->arguments.path;
+    md_checkpoint *checkpoint = &session->checkpoint;
+    session->resumed =
+        paths[GROMACS_CPI] && !gromacs_minimises(session) && access(paths[GROMACS_CPI], F_OK) == 0;
+    if (paths[GROMACS_CPI] && !session->resumed)
+        md_job_note(job, "Nothing to resume from %s; starting at the beginning", paths[GROMACS_CPI]);
+    const char *path = paths[session->resumed ? GROMACS_CPI : GROMACS_START];
+    job->state.step = session->mdp.init_step;
+    if (!path)
+        return MD_OK;
+    if (is_gromacs_checkpoint(path))
+        return md_fail(
+            err, MD_BAD_INPUT,
+            "%s is GROMACS's own checkpoint, which anymd cannot read. Give that run's last .gro file to -c "
+            "instead, or make one with: gmx trjconv -f %s -s RUN.tpr -o start.gro",
+            path, path);
+    MD_TRY(md_checkpoint_read(checkpoint, &job->system, path, err));
+    if (!checkpoint->velocities_lag)
+        return md_fail(err, MD_BAD_INPUT, "%s does not hold the half-step velocities of a leap-frog run",
+                       path);
+    const int64_t step = session->resumed ? checkpoint->state.step : job->state.step;
+    if (session->resumed &&
+        !(fabs(gromacs_time(session, step) - checkpoint->time) <= 1e-9 * fabs(checkpoint->time)))
+        return md_fail(err, MD_BAD_INPUT,
+                       "%s is from a run with another dt or tinit; to start from it, give it to -t", path);
+    md_state_free(&job->state);
+    job->state = checkpoint->state;
+    checkpoint->state = (md_state){0};
+    job->state.step = step;
+    checkpoint->bath_energy *= session->resumed;
+    session->has_velocities = true;
+    md_job_note(job, "%s %s at step %" PRId64, session->resumed ? "Resuming from" : "Starting from", path,
+                step);
+    return MD_OK;
+}
+
+md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    md_gro start = {0}, reference = {0};
+    md_status status = read_system(session, &start, err);
+    if (status == MD_OK)
+        status = read_references(session, &reference, err);
+    md_gro_free(&start);
+    md_gro_free(&reference);
+    MD_TRY(status);
+    MD_TRY(change_masses(session, err));
+    MD_TRY(gromacs_apply_groups(session, err));
+    if (!session->mdp.periodic_molecules)
+        MD_TRY(md_make_whole(&job->system, &job->state.cell, job->state.position, err));
+    const size_t atoms = job->state.atoms, listed = session->xtc_atoms.count;
+    MD_TRY(md_replicate(&job->system, &job->state, job->options.replicate, err));
+    for (size_t i = listed; i < listed * (job->state.atoms / atoms); i++) {
+        const int32_t copy = session->xtc_atoms.at[i - listed] + (int32_t)atoms;
+        MD_TRY(md_list_push(&session->xtc_atoms, err, copy));
+    }
+    double charge = 0;
+    for (size_t a = 0; a < job->state.atoms; a++)
+        charge += job->system.atoms.at[a].charge, session->mass += job->system.atoms.at[a].mass;
+    md_job_note(job, "%zu atoms, %zu constraints, %zu virtual sites, total charge %.4f e", job->state.atoms,
+                job->system.constraints.count, job->system.sites.count, charge);
+    return read_checkpoint(session, err);
+}
+
+/* Like grompp, this scales the draw to the exact temperature. */
+void gromacs_set_velocities(gromacs_session *session)
+{
+    md_job *job = session->job;
+    const gromacs_mdp *mdp = &session->mdp;
+    if (gromacs_minimises(session) || session->resumed)
+        return;
+    if (!mdp->gen_vel) {
+        if (!session->has_velocities)
+            md_job_note(
+                job, "Note: the coordinates have no velocities and gen-vel is off; the atoms start at rest");
+        return;
+    }
+    const uint64_t seed =
+        mdp->gen_seed == -1 || job->options.has_seed ? job->protocol.seed : (uint64_t)mdp->gen_seed;
+    md_draw_velocities(&job->system, MD_BOLTZMANN * mdp->gen_temp, seed, md_first_draw(&job->state),
+                       &job->state);
+    double drawn = 0, wanted = 0;
+    for (size_t a = 0; a < job->state.atoms; a++) {
+        const double mass = job->system.atoms.at[a].mass;
+        drawn += mass * md_vec_dot(job->state.velocity[a], job->state.velocity[a]);
+        wanted += mass > 0 ? 3 * MD_BOLTZMANN * mdp->gen_temp * MD_ACCELERATION : 0;
+    }
+    md_scale_velocities(&job->state, drawn > 0 ? sqrt(wanted / drawn) : 0);
+    md_remove_net_motion(&job->system, &job->state);
+}

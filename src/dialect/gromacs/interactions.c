@@ -1,0 +1,101 @@
+/* From the mdp's cutoffs and mesh to the protocol's interactions. */
+#include "dialect/gromacs/session.h"
+
+#include "model/long_range.h"
+
+#include <math.h>
+
+enum { MAX_GRID = 4096 };
+
+/* The sizes that grompp chooses from: a short list, and then a second one, doubled as often as needed. */
+static int grid_size(int least)
+{
+    static const int small[] = {6, 8, 10, 12, 14, 16, 20, 24, 25, 28, 32, 36, 40, 42, 44},
+                     doubled[] = {48, 50, 52, 54, 56, 60, 64, 70, 72, 75, 80, 81, 84};
+    for (size_t i = 0; i < sizeof small / sizeof *small; i++)
+        if (small[i] >= least)
+            return small[i];
+    for (int factor = 1;; factor *= 2)
+        for (size_t i = 0; i < sizeof doubled / sizeof *doubled; i++) {
+            const int size = factor * doubled[i];
+            if (size >= least && size % 4 == 0 && size != 140)
+                return size;
+        }
+}
+
+/* Each copy of a replicated system gets the grid of the original. */
+static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, md_ewald *ewald, md_error *err)
+{
+    if (mdp->pme_order < 4 || mdp->pme_order > 8)
+        return mdp_fail(mdp, &mdp->pme_order, err, "must be from 4 to 8");
+    *ewald = (md_ewald){.beta = md_ewald_beta(10 * mdp->rcoulomb, mdp->ewald_rtol),
+                        .order = (int)mdp->pme_order,
+                        .shift = mdp->coulomb_modifier == MDP_POTENTIAL_SHIFT,
+                        .net_charge_term = true};
+    for (int d = 0; d < 3; d++) {
+        const int copies = job->options.replicate[d], fewest = 2 * (ewald->order - 1);
+        const double least =
+            floor(md_vec_length(job->state.cell.edge[d]) / copies / (10 * mdp->fourierspacing) + 0.999);
+        if (mdp->fourier_n[d] && (mdp->fourier_n[d] < fewest || mdp->fourier_n[d] * copies > MAX_GRID))
+            return mdp_fail(mdp, &mdp->fourier_n[d], err, "must give %d to %d grid points", fewest, MAX_GRID);
+        if (!mdp->fourier_n[d] && least * copies > MAX_GRID)
+            return mdp_fail(mdp, &mdp->fourierspacing, err, "gives more than %d grid points along an edge",
+                            MAX_GRID);
+        ewald->grid[d] =
+            copies * (mdp->fourier_n[d] ? (int)mdp->fourier_n[d] : grid_size((int)fmax(least, fewest)));
+    }
+    return MD_OK;
+}
+
+static md_status set_coulomb(md_job *job, const gromacs_mdp *mdp, md_interactions *in, md_error *err)
+{
+    in->coulomb_cutoff = 10 * mdp->rcoulomb;
+    in->coulomb_constant = MD_COULOMB / mdp->epsilon_r;
+    in->coulomb_form = MD_COULOMB_REACTION_FIELD;
+    if (mdp->coulombtype == MDP_PME) {
+        in->coulomb_form = MD_COULOMB_EWALD;
+        return set_ewald(job, mdp, &in->ewald, err);
+    }
+    if (mdp->coulombtype == MDP_REACTION_FIELD) {
+        if (mdp->epsilon_rf != 0 && mdp->epsilon_rf < mdp->epsilon_r)
+            return mdp_fail(mdp, &mdp->epsilon_rf, err, "must be 0, for infinity, or at least epsilon-r");
+        in->reaction_field_dielectric = mdp->epsilon_rf / mdp->epsilon_r;
+    } else if (mdp->coulombtype == MDP_COULOMB_CUT && mdp->coulomb_modifier == MDP_UNMODIFIED) {
+        in->coulomb_form = MD_COULOMB_CUT;
+    } else if (mdp->coulombtype ==
+               MDP_COULOMB_CUT) { /* GROMACS shifts it as a reaction field of no strength */
+        in->reaction_field_dielectric = 1;
+    }
+    return MD_OK;
+}
+
+static md_status set_lennard_jones(const gromacs_mdp *mdp, md_interactions *in, md_error *err)
+{
+    static const md_lj_form forms[] = {MD_LJ_SHIFT, MD_LJ_CUT, MD_LJ_SWITCH_R, MD_LJ_FORCE_SWITCH_R};
+    in->cutoff = 10 * mdp->rvdw;
+    in->lj_form = forms[mdp->vdw_modifier];
+    if (mdp->vdwtype != MDP_VDW_CUT) {
+        if (mdp->vdw_modifier >= MDP_POTENTIAL_SWITCH)
+            return mdp_fail(mdp, &mdp->vdwtype, err, "must be cut-off when vdw-modifier is a switch");
+        in->lj_form = mdp->vdwtype == MDP_VDW_SWITCH ? MD_LJ_SWITCH_R : MD_LJ_FORCE_SWITCH_R;
+    }
+    const bool switched = in->lj_form != MD_LJ_CUT && in->lj_form != MD_LJ_SHIFT;
+    in->switch_distance = switched ? 10 * mdp->rvdw_switch : in->cutoff;
+    return switched && mdp->rvdw_switch >= mdp->rvdw
+               ? mdp_fail(mdp, &mdp->rvdw_switch, err, "must be less than rvdw")
+               : MD_OK;
+}
+
+md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    const gromacs_mdp *mdp = &session->mdp;
+    md_interactions *in = &job->protocol.interactions;
+    MD_TRY(set_lennard_jones(mdp, in, err));
+    MD_TRY(set_coulomb(job, mdp, in, err));
+    if (mdp->dispcorr)
+        MD_TRY(md_set_mean_pair_tail(in, &job->system, mdp->dispcorr >= MDP_ALL_ENER, err));
+    if (mdp->dispcorr == MDP_ENER || mdp->dispcorr == MDP_ALL_ENER)
+        in->tail_virial = 0;
+    return MD_OK;
+}

@@ -1,0 +1,202 @@
+/* Whole GROMACS jobs through the command line, on the butanol example. */
+#include "format/checkpoint.h"
+#include "format/gro.h"
+#include "format/text.h"
+#include "format/top.h"
+#include "support/program.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { ATOMS = 1840 };
+
+static md_error err;
+
+#define TOP " -p inputs/butanol/topol.top --device host --threads 1 "
+#define PLAIN "dt = 0.002\nrvdw = 0.7\nrcoulomb = 0.7\ncoulombtype = reaction_FIELD ; four lines\n"
+#define BATHS "tcoupl = v-rescale\ntc-grps = BUT Water\ntau-t = 0.01 0.01\nref-t = 100 400\n"
+
+static md_status gromacs(const char *mdp, const char *options)
+{
+    char line[400];
+    scratch_file("run.mdp", mdp);
+    snprintf(line, sizeof line, "gromacs -f run -c em.gro" TOP "%s", options);
+    return command(line);
+}
+
+static int minimise_the_example(void **state)
+{
+    return enter_scratch_folder(state) ||
+           command("gromacs -f inputs/butanol/em.mdp -c inputs/butanol/conf.gro -deffnm em" TOP) != MD_OK;
+}
+
+/* From the last block of energies in a log. */
+static double logged(const char *path, const char *name)
+{
+    md_text text;
+    double value = NAN;
+    assert_ok(md_text_open(&text, path, &err));
+    while (md_text_next(&text))
+        for (size_t column = 0; column < 75; column += 15)
+            if (md_word_is(md_text_columns(&text, column, 15), name) && md_text_next(&text))
+                assert_true(md_word_real(md_text_columns(&text, column, 15), &value));
+    md_text_close(&text);
+    return value;
+}
+
+static long size_of(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 ? file.st_size : -1;
+}
+
+static md_state checkpointed(const char *path)
+{
+    md_system system = {0};
+    md_checkpoint checkpoint;
+    assert_ok(md_top_read(&system, &(md_top_request){"inputs/butanol/topol.top", .atoms = ATOMS}, &err));
+    assert_ok(md_checkpoint_read(&checkpoint, &system, path, &err));
+    md_system_free(&system);
+    return checkpoint.state;
+}
+
+static void the_example_runs_through_its_stages(void **unused)
+{
+    (void)unused;
+    assert_logged("Steepest Descents converged to Fmax < 500");
+    assert_ok(command("gromacs -f inputs/butanol/nvt.mdp -c em -r em -deffnm nvt -nsteps 20" TOP));
+    assert_logged("Group Water has 1792 atoms");
+    assert_logged("2789.00 degrees of freedom");
+    assert_true(logged("nvt.log", "Position Rest.") > 0);
+    assert_ok(command("gromacs -f inputs/butanol/npt.mdp -c em -t nvt.cpt -deffnm npt -nsteps 0" TOP));
+    assert_near(logged("npt.log", "LJ (SR)"), logged("nvt.log", "LJ (SR)"), 0.05);
+    assert_near(logged("npt.log", "Temperature"), logged("nvt.log", "Temperature"), 0.05);
+    assert_ok(command("gromacs -f inputs/butanol/npt.mdp -c em -t nvt.cpt -deffnm npt -nsteps 20" TOP));
+    assert_true(size_of("#npt.log.1#") > 0 && size_of("#npt.cpt.1#") > 0 && size_of("npt.xtc") > 0);
+    md_gro gro;
+    assert_ok(md_gro_read(&gro, "npt.gro", &err));
+    assert_true(gro.has_velocities && gro.state.cell.edge[0].x != 24.8);
+    md_gro_free(&gro);
+}
+
+static void each_group_reaches_its_own_temperature(void **unused)
+{
+    (void)unused;
+    scratch_file("a.ndx", "[ first ]\n1 2 3\n4 5 6\n");
+    assert_ok(gromacs(
+        PLAIN "nsteps = 1\ngen-vel = yes\ntcoupl = berendsen\ntc-grps = Other SOL\ntau-t = 0.002 0.002\n"
+              "ref-t = 9 400\nannealing = single no\nannealing-npoints = 2 0\nannealing-time = 0 2\n"
+              "annealing-temp = 50 250\ntinit = 1\nfreezegrps = first\nfreezedim = Y Y Y\ndt = \n"
+              "comm-mode = none\nnstxout = 1\n",
+        "-n a.ndx"));
+    assert_logged("2779.00 degrees of freedom");
+    md_state state = checkpointed("state.cpt");
+    assert_near(md_vec_length(state.velocity[5]), 0, 0);
+    assert_near(logged("md.log", "Temperature"), (91 * 150 + 2688 * 400) / 2779.0, 25);
+    md_state_free(&state);
+}
+
+static void a_resumed_run_matches_an_unbroken_one(void **unused)
+{
+    (void)unused;
+    const char *mdp =
+        PLAIN "nsteps = 110\ngen-vel = yes\ngen-seed = 1\nnstenergy = 5\nnstxout-compressed = 5\n"
+              "compressed-x-grps = BUT\nnstvout = 35\ntcoupl = berendsen\ntc-grps = System\ntau-t = 1\nref-t "
+              "= 300\n";
+    assert_ok(gromacs(mdp, "-deffnm whole --precision double"));
+    assert_ok(gromacs(mdp, "-deffnm part -cpi -maxh 1e-9 --precision double"));
+    assert_logged("stopped by -maxh at step 100");
+    assert_true(size_of("part.gro") < 0);
+    /* Output beyond the checkpoint, as a kill leaves it. */
+    assert_int_equal(truncate("part.xtc", size_of("part.xtc") + 33), 0);
+    assert_ok(gromacs(mdp, "-deffnm part -cpi --precision double"));
+    assert_int_equal(size_of("part.edr"), size_of("whole.edr"));
+    assert_int_equal(size_of("part.xtc"), size_of("whole.xtc"));
+    assert_int_equal(size_of("part.trr"), size_of("whole.trr"));
+    assert_near(logged("part.log", "Conserved En."), logged("whole.log", "Conserved En."), 0.2);
+    md_state part = checkpointed("part.cpt"), whole = checkpointed("whole.cpt"),
+             earlier = checkpointed("part_prev.cpt");
+    assert_true(part.step == 110 && earlier.step == 100);
+    for (size_t a = 0; a < ATOMS; a++)
+        assert_near(md_vec_length(md_vec_sub(part.position[a], whole.position[a])), 0, 1e-8);
+    md_state_free(&part);
+    md_state_free(&whole);
+    md_state_free(&earlier);
+
+    const long log_size = size_of("part.log");
+    assert_int_equal(truncate("part.edr", 100), 0);
+    assert_fails(gromacs(mdp, "-deffnm part -cpi"), MD_BAD_INPUT, "part.edr is missing, or is not the file");
+    assert_int_equal(size_of("part.log"), log_size);
+}
+
+static void substitutions_are_logged(void **unused)
+{
+    (void)unused;
+    assert_ok(gromacs(
+        PLAIN "tcoupl = Nose-Hoover\ntc_grps = system\ntau_t = 1\nref_t = 300\nPcoupl = Parrinello-Rahman\n"
+              "pcoupltype = semiisotropic\ncompressibility = 4.5e-5 0\nref-p = 1 1\nnsteps = 20\n",
+        "-nobackup"));
+    assert_logged("takes the place of Nose-Hoover");
+    assert_logged("takes the place of Parrinello-Rahman");
+    md_state state = checkpointed("state.cpt");
+    assert_true(state.cell.edge[0].x != 24.8 && state.cell.edge[0].x == state.cell.edge[1].y);
+    assert_near(state.cell.edge[2].z, 24.8, 1e-12);
+    md_state_free(&state);
+}
+
+static void replicas_have_the_same_energy(void **unused)
+{
+    (void)unused;
+    const char *mdp = PLAIN BATHS "define = -DPOSRES -DPOSRES_FC=100\nrefcoord-scaling = com\n";
+    assert_ok(gromacs(mdp, "-r inputs/butanol/conf.gro --single-point one.json"));
+    assert_ok(gromacs(mdp, "-r inputs/butanol/conf.gro --single-point two.json --replicate 1 2 1"));
+    assert_near(json_member("two.json", "potential"), 2 * json_member("one.json", "potential"), 0.02);
+}
+
+static void what_we_lack_is_refused_by_name(void **unused)
+{
+    (void)unused;
+    static const char *const cases[][3] = {
+        {PLAIN "integrator = md-vv\n", "", "run.mdp:5: integrator = md-vv is not supported"},
+        {PLAIN "pull = yes\n", "", "run.mdp:5: pull = yes is not supported"},
+        {PLAIN "free_energy = yes\n", "", "free_energy = yes is not supported"},
+        {PLAIN "deform = 0 0 1e-3 0 0 0\n", "", "deform = 0 0 1e-3 0 0 0 is not supported"},
+        {PLAIN "nstep = 1\n", "", "did you mean nsteps?"},
+        {PLAIN "R-vdw = 1\n", "", "already set on line 2"},
+        {PLAIN "nsteps = 1.5\n", "", "whole number"},
+        {PLAIN "freezegrps = BUT\nfreezedim = Y N Y\n", "", "run.mdp:6: freezedim"},
+        {PLAIN "tcoupl = v-rescale\ntc-grps = SOL\n", "", "leaves out atom 1"},
+        {PLAIN "tcoupl = v-rescale\ntc-grps = System SOL\n", "", "atom 49 in two groups"},
+        {PLAIN "comm-grps = MEMB\n", "", "the group MEMB"},
+        {PLAIN "electric-field-z = 1 2 0 0\n", "", "only when steady"},
+        {PLAIN "define = -DPOSRES -DPOSRES_FC=1\n", "", "from -r"},
+        {PLAIN, "-s topol.tpr", "-f run.mdp -c conf.gro"},
+        {PLAIN, "-t theirs.cpt", "GROMACS's own checkpoint"},
+        {PLAIN, "-rerun a.xtc", "-rerun is not supported"},
+        {PLAIN, "-e absent/a.edr", "absent/a.edr"},
+    };
+    scratch_bytes("theirs.cpt", "\x00\x02\x9f\x29....", 8);
+    scratch_file("md.log", "earlier");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        describe_case("%s", cases[i][2]);
+        assert_fails(gromacs(cases[i][0], cases[i][1]), MD_BAD_INPUT, cases[i][2]);
+        assert_int_equal(size_of("md.log"), 7);
+    }
+    assert_ok(gromacs(PLAIN "pull = no\npull-coord1-k = 5\nnstlist = 20\naccelerate = 0 0 0\n",
+                      "-ntmpi 1 -pin on -v"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_example_runs_through_its_stages),
+        cmocka_unit_test(each_group_reaches_its_own_temperature),
+        cmocka_unit_test(a_resumed_run_matches_an_unbroken_one),
+        cmocka_unit_test(substitutions_are_logged),
+        cmocka_unit_test(replicas_have_the_same_energy),
+        cmocka_unit_test(what_we_lack_is_refused_by_name),
+    };
+    return cmocka_run_group_tests(tests, minimise_the_example, clean_up);
+}
