@@ -251,6 +251,7 @@ static void bad_input_is_named_with_its_line(void **unused)
         {"igb=6, ntr=1, restraintmask=':1 &'", "", "mdin:3: restraintmask: expected"},
         {"igb=6, ntr=1", "Title\nRES 1 2\nEND\nEND\n", "mdin:6: the line before must hold"},
         {"igb=6, ntr=1", "Title\n1.0\nLRES 1 2\nEND\nEND\n", "mdin:7: expected RES, ATOM, FIND or END"},
+        {"igb=6, ntr=1", "A\n1\nRES 1\nEND\nEnd cap\n1\nRSE 5\nEND\nEND\n", "mdin:11: expected RES"},
         {"igb=6, nmropt=1", " &wt type='VDW', value1=0.5 /\n", "mdin:5: &wt type='VDW' is not supported"},
         {"igb=6, nmropt=1", "NOESY=peaks\n", "mdin:5: NOESY=peaks is not supported"},
         {"igb=6, nmropt=1", " &rst iat=1,43 /\n", "mdin:5: atom 2 of this restraint does not exist"},

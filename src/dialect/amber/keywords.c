@@ -31,7 +31,7 @@ static const struct {
      {"ibelly ifqnt icfe ifsc ifmbar icnstph icnste iamd igamd isgld ips ipol ipb inp irism gbsa alpb "
       "idecomp "
       "itgtmd jar infe plumed ivcap iesp ievb ipimd ineb numexchg ntn iemap ramdint scaledmd imcdo mcwat "
-      "effreq efphase rdt plj1264 iamoeba iextpot nucat ntwc iphmd ireaf ithermostat therm_par",
+      "effreq efphase rdt plj1264 iamoeba iextpot ntwc iphmd ireaf ithermostat therm_par",
       ""}},
     {"ewald",
      AMBER_NFFT1,

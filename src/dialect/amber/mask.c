@@ -63,6 +63,19 @@ static bool read_range(md_word item, int64_t range[2])
            md_word_integer(dash ? (md_word){dash + 1, item.length - first.length - 1} : first, &range[1]);
 }
 
+size_t amber_atoms_before(const md_system *system, bool residue, int64_t number)
+{
+    size_t low = 0, high = system->atoms.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (1 + (residue ? system->labels.at[middle].residue : (int64_t)middle) < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 typedef enum { RESIDUES, ATOMS, TYPES } subject;
 
 static md_status read_items(parser *p, subject what, bool *selected)
@@ -77,13 +90,16 @@ static md_status read_items(parser *p, subject what, bool *selected)
             memchr(item.at, ';', item.length) || (numbered && range[0] > range[1]))
             return expected(p, "a name, a number or a rising range");
         p->at += item.length;
-        for (size_t i = 0; i < p->atoms; i++) {
+        const size_t first = numbered ? amber_atoms_before(p->system, what == RESIDUES, range[0]) : 0,
+                     end = numbered && range[1] < MD_MAX_ATOMS
+                               ? amber_atoms_before(p->system, what == RESIDUES, range[1] + 1)
+                               : p->atoms;
+        for (size_t i = first; i < end; i++) {
             const md_label *label = &p->system->labels.at[i];
-            const int64_t number = 1 + (what == RESIDUES ? label->residue : (int64_t)i);
             const char *name = what == RESIDUES ? label->residue_name
                                : what == TYPES  ? label->type
                                                 : label->name;
-            selected[i] |= numbered ? number >= range[0] && number <= range[1] : matches(item, name);
+            selected[i] |= numbered || matches(item, name);
         }
     } while (take(p, ','));
     return MD_OK;

@@ -10,4 +10,7 @@
 md_status amber_select(md_word mask, const md_system *system, const md_vec *position, bool *selected,
                        md_error *err);
 
+/* How many atoms come before the residue, or the atom, that has this number from 1. */
+size_t amber_atoms_before(const md_system *system, bool residue, int64_t number);
+
 #endif

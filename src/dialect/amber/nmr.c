@@ -1,6 +1,7 @@
 /* What nmropt=1 switches on: temperature ramps in &wt, and the restraints of a DISANG file. */
 #include "dialect/amber/session.h"
 
+#include "dialect/amber/mask.h"
 #include "dialect/spelling.h"
 
 #include <math.h>
@@ -172,7 +173,7 @@ static md_status read_restraint_setting(const md_namelist_file *file, const md_s
                             setting->name, MD_WORD_ARGS(setting->value));
 }
 
-/* -1 if there is none. Labels are in the order of their residues. */
+/* -1 if there is none. */
 static int32_t find_atom(const md_system *system, const restraint *r, int k)
 {
     const int32_t index = (int32_t)r->number[k] - 1;
@@ -181,8 +182,9 @@ static int32_t find_atom(const md_system *system, const restraint *r, int k)
     char name[16] = "";
     if (r->name[k].length)
         md_word_copy(r->name[k], name, sizeof name);
-    for (size_t i = 0; i < system->atoms.count && system->labels.at[i].residue <= index; i++)
-        if (system->labels.at[i].residue == index && md_word_is(md_word_of(name), system->labels.at[i].name))
+    const size_t end = amber_atoms_before(system, true, index + 2);
+    for (size_t i = amber_atoms_before(system, true, index + 1); i < end; i++)
+        if (md_word_is(md_word_of(name), system->labels.at[i].name))
             return (int32_t)i;
     return -1;
 }

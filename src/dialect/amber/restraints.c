@@ -82,18 +82,18 @@ static md_status read_ranges(group_reader *reader, bool residues, md_error *err)
     md_word word = md_word_next(&cursor);
     do {
         const md_word second = md_word_next(&cursor);
-        int64_t first, last = 0;
-        if (!md_word_integer(word, &first) || (second.length && !md_word_integer(second, &last)))
-            return group_fail(reader, err, "expected pairs of numbers after %s", residues ? "RES" : "ATOM");
-        first = llabs(first);
-        last = last ? llabs(last) : first;
+        const md_text at = {.path = reader->session->mdin.file.text.path, .number = reader->number};
+        int32_t first, last = 0;
+        MD_TRY(md_text_int(&at, word, "the first number of a range", -INT32_MAX, INT32_MAX, &first, err));
+        if (second.length)
+            MD_TRY(md_text_int(&at, second, "the last number of a range", -INT32_MAX, INT32_MAX, &last, err));
+        first = abs(first);
+        last = last ? abs(last) : first;
         if (last < first)
-            return group_fail(reader, err, "the range from %lld to %lld is empty", (long long)first,
-                              (long long)last);
-        for (size_t i = 0; i < system->atoms.count; i++) {
-            const int64_t number = 1 + (residues ? system->labels.at[i].residue : (int64_t)i);
-            reader->selected[i] |= number >= first && number <= last && passes_filters(reader, i);
-        }
+            return group_fail(reader, err, "the range from %d to %d is empty", first, last);
+        const size_t end = amber_atoms_before(system, residues, (int64_t)last + 1);
+        for (size_t i = amber_atoms_before(system, residues, first); i < end; i++)
+            reader->selected[i] |= passes_filters(reader, i);
     } while ((word = md_word_next(&cursor)).length);
     return MD_OK;
 }
@@ -114,31 +114,39 @@ static md_status read_group(group_reader *reader, md_word card, md_error *err)
     return MD_OK;
 }
 
-static bool opens_group(md_word card, const char *rest)
+/* A line that holds only a number, and perhaps a comment. */
+static bool is_weight(md_word card, const char *rest, double *weight)
 {
-    int64_t number;
     const md_word second = md_word_next(&rest);
-    return md_word_is(card, "FIND") ? !second.length
-                                    : (md_word_is(card, "RES") || md_word_is(card, "ATOM") ||
-                                       md_word_is(card, "LRES") || md_word_is(card, "RRES")) &&
-                                          md_word_integer(second, &number);
+    card.length -= card.length && card.at[card.length - 1] == ',';
+    return md_word_real(card, weight) && (!second.length || strchr("!#", *second.at));
 }
 
-/* A title may be any text, or blank, so a group is known by its first card; the line before is its weight. */
+static bool is_card(md_word word)
+{
+    return md_word_is(word, "RES") || md_word_is(word, "ATOM") || md_word_is(word, "FIND");
+}
+
+/* A title may be any text, or blank, so a group is known by its force constant. */
 static md_status read_groups(group_reader *reader, double *weights, md_error *err)
 {
     md_job *job = reader->session->job;
-    int groups = 0;
-    md_word before = md_word_of("");
-    for (md_word card; (card = next_card(reader)).length && !(groups && md_word_is(card, "END"));
-         before = card) {
-        double weight;
-        if (!opens_group(card, reader->line))
+    int groups = 0, titles = 0;
+    for (md_word card; (card = next_card(reader)).length;) {
+        double weight, next;
+        if (md_word_is(card, "END") && !md_words_split(reader->line, NULL, 0) && groups && !titles)
+            break;
+        if (!is_weight(card, reader->line, &weight)) {
+            if (titles++ && is_card(card))
+                return group_fail(reader, err, "the line before must hold only the group's force constant");
             continue;
-        before.length -= before.length && before.at[before.length - 1] == ',';
-        if (!md_word_real(before, &weight) || weight < 0)
-            return group_fail(reader, err, "the line before must hold the group's force constant");
+        }
+        for (card = next_card(reader); is_weight(card, reader->line, &next); card = next_card(reader))
+            weight = next;
+        if (weight < 0)
+            return group_fail(reader, err, "the group's force constant is negative");
         MD_TRY(read_group(reader, card, err));
+        titles = 0;
         md_job_note(job, "Restraint group %d has %zu atoms, at %g kcal/mol/A^2", ++groups,
                     apply_weight(&job->system, reader->selected, weight, weights), weight);
     }
