@@ -86,6 +86,29 @@ static void born_models_follow_sander(void **unused)
     }
 }
 
+/* Without Amber's least-squares mesh, EELEC would be off by tenths. */
+static void mesh_and_molecular_pressure_follow_sander(void **unused)
+{
+    (void)unused;
+    assert_ok(amber("ntpr=1, ntc=2, ntf=2, ntp=1", "", PROTEIN "-O --exact-mesh --precision double"));
+    assert_near(logged(1, "EELEC"), -21312.7686, 2e-3);
+    assert_near(logged(1, "EPtot"), -17611.8221, 2e-3);
+    assert_near(logged(1, "VIRIAL"), 1671.9721, 0.02);
+    assert_near(logged(1, "EKCMT"), 0.4488, 1e-3);
+    assert_near(logged(1, "PRESS"), -1375.1, 0.11);
+
+    md_rst7 rst7;
+    md_state moved = restart_of("inputs/protein/trpcage.rst7", PROTEIN_ATOMS, &rst7);
+    for (size_t i = 0; i < moved.atoms; i++)
+        moved.position[i].x += 1;
+    assert_ok(md_ncrst_write("moved", &moved, &rst7, &err));
+    md_state_free(&moved);
+    assert_ok(amber("ntpr=1, ntc=2, ntf=2, ntp=1, ntr=1, restraint_wt=3, restraintmask='@CA'", "",
+                    PROTEIN "-O --exact-mesh --precision double -ref moved"));
+    assert_near(logged(1, "RESTRAINT"), 20 * 3, 1e-3);
+    assert_near(logged(1, "VIRIAL"), 1671.9721, 0.02);
+}
+
 static void a_restart_of_either_kind_continues_the_run(void **unused)
 {
     (void)unused;
@@ -209,6 +232,22 @@ static void nscm_stops_rotation_in_vacuum(void **unused)
     assert_near(logged(3, "EKtot"), 0, 1e-3);
 }
 
+static void minimisation_lowers_the_energy_and_writes_no_velocities(void **unused)
+{
+    (void)unused;
+    assert_ok(amber("imin=1, igb=6, maxcyc=200, ncyc=10, ntpr=100", "", PEPTIDE "-O"));
+    char *cursor = strstr(section("FINAL RESULTS"), "NUMBER") + strlen("NUMBER");
+    assert_in_range(strtol(cursor, &cursor, 10), 2, 200);
+    const double energy = strtod(cursor, &cursor);
+    assert_true(energy < 0 && strtod(cursor, &cursor) < 0.5);
+    md_rst7 rst7;
+    md_state state = restart_of("restrt", PEPTIDE_ATOMS, &rst7);
+    assert_false(rst7.has_velocities);
+    md_state_free(&state);
+    assert_ok(amber("igb=6", "", PEPTIDE "-c restrt --single-point point.json"));
+    assert_near(json_member("point.json", "potential"), energy, 2e-3);
+}
+
 static void outputs_are_kept_without_the_flag_or_after_bad_input(void **unused)
 {
     (void)unused;
@@ -268,12 +307,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dynamics_from_rest_follow_sander),
         cmocka_unit_test(born_models_follow_sander),
+        cmocka_unit_test(mesh_and_molecular_pressure_follow_sander),
         cmocka_unit_test(a_restart_of_either_kind_continues_the_run),
         cmocka_unit_test(the_last_frame_is_the_wrapped_restart),
         cmocka_unit_test(groups_come_before_or_after_disang),
         cmocka_unit_test(the_temperature_follows_its_ramp_and_returns),
         cmocka_unit_test(every_thermostat_reaches_its_temperature),
         cmocka_unit_test(nscm_stops_rotation_in_vacuum),
+        cmocka_unit_test(minimisation_lowers_the_energy_and_writes_no_velocities),
         cmocka_unit_test(outputs_are_kept_without_the_flag_or_after_bad_input),
         cmocka_unit_test(bad_input_is_named_with_its_line),
     };

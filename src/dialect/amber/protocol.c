@@ -101,6 +101,7 @@ static md_status set_interactions(amber_session *session, md_error *err)
     protocol->field =
         (md_field){{value[AMBER_EFX], value[AMBER_EFY], value[AMBER_EFZ]}, .per_cell = value[AMBER_EFN] != 0};
     protocol->restraint_scale = 1;
+    protocol->reference_rule = MD_REFERENCES_MOLECULES;
     return value[AMBER_NTB] ? set_long_range(session, in, err) : MD_OK;
 }
 
@@ -153,7 +154,6 @@ static void set_barostat(amber_session *session)
                               .geometry = geometries[(int)value[AMBER_NTP] - 1],
                               .temperature = value[AMBER_TEMP0],
                               .time = value[AMBER_TAUP]};
-    session->job->protocol.reference_rule = MD_REFERENCES_MOLECULES;
     if (value[AMBER_CSURFTEN])
         barostat->surface_tension = 100 * value[AMBER_GAMMA_TEN] * value[AMBER_NINTERFACE];
     for (int d = 0; d < 3; d++) {
