@@ -199,19 +199,20 @@ static void the_temperature_follows_its_ramp_and_returns(void **unused)
         assert_near(logged(expected[i][0], "TEMP(K)"), expected[i][1], 0.01 * expected[i][1]);
 }
 
+/* At this time step, the wrong choice between whole and half steps is off by 15 K or more. */
 static void every_thermostat_reaches_its_temperature(void **unused)
 {
     (void)unused;
     static const char *const thermostats[] = {"ntt=1, tautp=0.1", "ntt=2, vrand=20", "ntt=3, gamma_ln=20",
                                               "ntt=11, tautp=0.05"};
     for (int i = 0; i < 4; i++) {
-        char settings[160];
+        char settings[200];
         snprintf(settings, sizeof settings,
-                 "igb=6, ntc=2, ntf=2, nstlim=4000, ntpr=200, ntave=2000, ig=3, temp0=400, %s",
+                 "igb=6, ntc=2, ntf=2, dt=0.002, nstlim=30000, ntpr=200, ntave=15000, ig=3, temp0=400, %s",
                  thermostats[i]);
         describe_case("%s", thermostats[i]);
         assert_ok(amber(settings, "", PEPTIDE "-O"));
-        assert_near(number_after(strstr(section("NSTEP =     4000"), "A V E R"), "TEMP(K)"), 400, 30);
+        assert_near(number_after(strstr(section("NSTEP =    30000"), "A V E R"), "TEMP(K)"), 400, 8);
         assert_holds(log_text, i == 2 ? "104 degrees of freedom" : "98 degrees of freedom");
     }
 }

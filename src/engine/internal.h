@@ -111,6 +111,8 @@ void md_engine_set_friction(md_simulation *sim);
 double md_engine_ramp_temperature(const md_simulation *sim, double otherwise);
 /* Whether the step needs the sums of MD_PHASE_KINETIC. */
 bool md_engine_couples_at(const md_simulation *sim, int64_t step);
+/* Whether the step must have been measured. */
+bool md_engine_thermostat_measures_at(const md_simulation *sim, int64_t step);
 /* Has the job begin by removing drift and rescaling, as far as they are due. */
 md_status md_engine_couple(md_simulation *sim, md_job *job, md_error *err);
 

@@ -99,6 +99,8 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
 {
     const int64_t measured = next_observed(p, sim->step, true), stop = next_stop(sim, p, measured),
                   steps = stop - sim->step;
+    if (md_engine_thermostat_measures_at(sim, sim->step))
+        MD_TRY(md_simulation_measure(sim, &(md_measurement){0}, err));
     MD_TRY(md_engine_drive_cell(sim, err));
     if (measured <= p->end)
         MD_TRY(md_engine_keep_slow_levels(sim, measured, err));
@@ -111,7 +113,8 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     MD_TRY(md_engine_couple(sim, &job, err));
     MD_TRY(md_engine_stretch_cell(sim, &job, err));
     const bool presses = md_engine_presses_at(sim, stop);
-    MD_TRY(md_engine_advance(sim, job, stop == measured || presses, err));
+    MD_TRY(md_engine_advance(
+        sim, job, stop == measured || presses || md_engine_thermostat_measures_at(sim, stop), err));
     if (presses)
         md_engine_book_stretch(sim);
     sim->statistics.steps += steps;

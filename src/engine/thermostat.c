@@ -129,6 +129,13 @@ bool md_engine_couples_at(const md_simulation *sim, int64_t step)
     return rescales_at(sim, step) || stops_drift_at(sim, step);
 }
 
+bool md_engine_thermostat_measures_at(const md_simulation *sim, int64_t step)
+{
+    const md_thermostat *thermostat = &sim->protocol.thermostat;
+    return thermostat->on_step && thermostat->kind == MD_THERMOSTAT_WEAK && !thermostat->bath_count &&
+           rescales_at(sim, step);
+}
+
 static md_status know_kinetic(md_simulation *sim, md_error *err)
 {
     md_job_sums sums;
@@ -173,8 +180,9 @@ static double coupled_kinetic(const md_simulation *sim, int index, double kineti
     const double mean =
         0.5 * bath.degrees_of_freedom * protocol->boltzmann * md_bath_temperature(&bath, (double)sim->step);
     const double elapsed = protocol->thermostat.interval * protocol->timestep / bath.time;
+    const double felt = md_engine_thermostat_measures_at(sim, sim->step) ? sim->measurement.kinetic : kinetic;
     if (protocol->thermostat.kind == MD_THERMOSTAT_WEAK)
-        return kinetic + fmin(elapsed, 1) * (mean - kinetic);
+        return fmax(0, kinetic + fmin(elapsed, 1) * (mean - felt));
     const uint32_t key[2] = {sim->view.motion.key[0], sim->view.motion.key[1] + (uint32_t)index};
     return md_rescaled_kinetic(kinetic, mean, bath.degrees_of_freedom, exp(-elapsed), key, sim->step);
 }

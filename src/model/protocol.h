@@ -93,6 +93,7 @@ typedef struct {
     double time;                        /* rescaling: the relaxation time of the kinetic energy */
     int interval; /* rescaling: steps between applications; Langevin: between steps of a ramp */
     md_ramp ramp;
+    bool on_step; /* weak, with one bath: steer md_measurement.kinetic, not that of the half step */
 
     /* If there are any, these take the place of the temperature, frictions, time and ramp above. */
     int bath_count;

@@ -126,10 +126,11 @@ static void set_thermostat(amber_session *session)
                                   .friction = value[AMBER_GAMMA_LN],
                                   .hydrogen_friction = value[AMBER_GAMMA_LN],
                                   .time = value[AMBER_TAUTP],
+                                  .on_step = true,
                                   .ramp = {.point = session->ramp.at, .count = session->ramp.count}};
     if (ntt == 1 || ntt == 11) {
         thermostat->kind = ntt == 1 ? MD_THERMOSTAT_WEAK : MD_THERMOSTAT_STOCHASTIC_RESCALE;
-        longest = fmin(longest, relaxation / (ntt == 1 ? 20 : 5));
+        longest = fmin(longest, relaxation / (ntt == 1 ? 10 : 5));
     } else if (ntt == 3 && value[AMBER_GAMMA_LN] > 0) {
         thermostat->kind = MD_THERMOSTAT_LANGEVIN;
     }

@@ -3,6 +3,8 @@
 
 #include "model/velocities.h"
 
+enum { BAROSTAT_RAMP_STEPS = 100 };
+
 static void draw_velocities(amber_session *session, double temperature)
 {
     md_job *job = session->job;
@@ -61,21 +63,26 @@ static bool is_due(int64_t step, int64_t interval)
     return interval > 0 && step % interval == 0;
 }
 
+static double target_temperature(const amber_session *session, int64_t step)
+{
+    const md_thermostat *thermostat = &session->job->protocol.thermostat;
+    return md_bath_temperature(&(md_bath){.temperature = thermostat->temperature, .ramp = thermostat->ramp},
+                               (double)step);
+}
+
 static md_status change_velocities(amber_session *session, int64_t step, md_error *err)
 {
     md_job *job = session->job;
-    const md_thermostat *thermostat = &job->protocol.thermostat;
     const bool collides = is_due(step, collision_interval(session));
     if (!collides && !is_due(step, rotation_interval(session)))
         return MD_OK;
     MD_TRY(md_simulation_get_state(job->simulation, &job->state, true, err));
-    if (collides) {
-        const md_bath bath = {.temperature = thermostat->temperature, .ramp = thermostat->ramp};
-        draw_velocities(session, md_bath_temperature(&bath, (double)step));
-    }
+    if (collides)
+        draw_velocities(session, target_temperature(session, step));
     if (rotation_interval(session))
         md_remove_net_rotation(&job->system, &job->state);
-    return md_simulation_set_state(job->simulation, &job->state, err);
+    MD_TRY(md_simulation_set_state(job->simulation, &job->state, err));
+    return collides ? take_half_step_back(job, err) : MD_OK;
 }
 
 static int64_t next_multiple(int64_t step, int64_t interval, int64_t limit)
@@ -102,6 +109,9 @@ static md_status run_dynamics(amber_session *session, md_observer *observers, in
         int64_t stop = next_multiple(step, step < slow ? slow : 0, end);
         stop = next_multiple(step, collision_interval(session), stop);
         stop = next_multiple(step, rotation_interval(session), stop);
+        /* The barostat's noise follows a ramp too. */
+        stop = next_multiple(step, session->ramp.count && session->molecule ? BAROSTAT_RAMP_STEPS : 0, stop);
+        job->protocol.barostat.temperature = target_temperature(session, (step + stop) / 2);
         MD_TRY(md_job_run(job, stop - step, observers, count, err));
         for (int i = 0; i < count; i++)
             observers[i].at_start = false;
