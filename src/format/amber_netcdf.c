@@ -37,10 +37,11 @@ bool md_is_netcdf(const char *path)
     return whole && ((!memcmp(magic, "CDF", 3) && magic[3] <= 5) || !memcmp(magic, "\211HDF", 4));
 }
 
-/* The library reads zeros beyond the end of a file that was cut short. In a copy it finds NaN instead. */
+enum { PADDING = 1 << 14 };
+
+/* `size` comes in as the most that is allowed. Zeros follow the file's bytes. */
 static md_status load_padded(const char *path, char **bytes, size_t *size, md_error *err)
 {
-    enum { PADDING = 1 << 14 };
     struct stat about;
     FILE *file = fopen(path, "rbe");
     md_status status = MD_OK;
@@ -48,12 +49,10 @@ static md_status load_padded(const char *path, char **bytes, size_t *size, md_er
         status = md_fail(err, MD_BAD_INPUT, "%s: %s", path, strerror(errno));
     } else if ((size_t)about.st_size > *size) {
         status = md_fail(err, MD_BAD_INPUT, "%s: too large for a restart of this topology", path);
-    } else if (!(*bytes = malloc(*size = (size_t)about.st_size + PADDING))) {
+    } else if (!(*bytes = calloc((*size = (size_t)about.st_size) + PADDING, 1))) {
         status = md_out_of_memory(err);
-    } else {
-        memset(*bytes, 0xff, *size);
-        if (fread(*bytes, 1, (size_t)about.st_size, file) != (size_t)about.st_size)
-            status = md_fail(err, MD_BAD_INPUT, "%s: cannot read the whole file", path);
+    } else if (fread(*bytes, 1, *size, file) != *size) {
+        status = md_fail(err, MD_BAD_INPUT, "%s: cannot read the whole file", path);
     }
     if (file)
         fclose(file);
@@ -135,7 +134,9 @@ md_status md_ncrst_read(const char *path, size_t atoms, md_state *state, md_rst7
     md_status status = load_padded(path, &bytes, &size, err);
     if (status == MD_OK) {
         int id;
-        const int code = nc_open_mem("restart", NC_NOWRITE, size, bytes, &id);
+        const int code = nc_open_mem("restart", NC_NOWRITE, size + PADDING, bytes, &id);
+        /* Now that the header is read, the data that a file has lost must read as NaN, not as zero. */
+        memset(bytes + size, 0xff, PADDING);
         status = code ? md_fail(err, MD_BAD_INPUT, "%s: %s", path, nc_strerror(code))
                       : read_restart(id, path, atoms, state, rst7, err);
         if (code == NC_NOERR)
