@@ -71,6 +71,9 @@ static void dynamics_from_rest_follow_sander(void **unused)
     assert_near(logged(20, "TEMP(K)"), 138.45, 0.02);
     assert_near(logged(20, "TIME(PS)"), 0.04, 1e-9);
     assert_file_holds("mdinfo", "NSTEP =       20");
+    assert_ok(amber(RIGID "nstlim=20, ntpr=20, nscm=0, ntc=3, ntf=3", "", PEPTIDE "-O"));
+    assert_near(logged(20, "EPtot"), 6.1257, 1e-3);
+    assert_near(logged(20, "TEMP(K)"), 160.61, 0.02);
 }
 
 static void born_models_follow_sander(void **unused)

@@ -55,20 +55,31 @@ static md_status read_state(amber_session *session, md_error *err)
     return settle_cell(session, err);
 }
 
-/* Amber constrains the bonds that the topology lists with hydrogen, and keeps every angle. */
-static md_status constrain_hydrogens(amber_session *session, md_error *err)
+/* How many bonds ntc or ntf covers. Those with hydrogen come first, and Urey-Bradley terms last. */
+static size_t leading_bonds(const amber_session *session, amber_key key)
+{
+    const md_system *system = &session->job->system;
+    const double level = session->mdin.value[key];
+    size_t count = level > 1 ? session->prmtop.hydrogen_bonds : 0;
+    while (level > 2 && count < system->bonds.count && system->bonds.at[count].energy == MD_E_BOND)
+        count++;
+    return count;
+}
+
+/* Amber constrains bonds as the topology lists them, and keeps every angle. */
+static md_status constrain_bonds(amber_session *session, md_error *err)
 {
     const amber_mdin *mdin = &session->mdin;
     md_system *system = &session->job->system;
-    const size_t count = session->prmtop.hydrogen_bonds;
+    const size_t rigid = leading_bonds(session, AMBER_NTC), count = leading_bonds(session, AMBER_NTF);
     if (mdin->value[AMBER_NTC] == 1 && session->prmtop.needs_rigid_water)
         return amber_fail(mdin, AMBER_NTC, err, "cannot be used with five-site water, which must be rigid");
-    for (size_t b = 0; mdin->value[AMBER_NTC] == 2 && b < count; b++) {
+    for (size_t b = 0; b < rigid; b++) {
         const md_bond *bond = &system->bonds.at[b];
         MD_TRY(md_list_push(&system->constraints, err,
                             (md_constraint){{bond->atom[0], bond->atom[1]}, bond->length}));
     }
-    if (mdin->value[AMBER_NTF] == 2 && count) {
+    if (count) {
         system->bonds.count -= count;
         memmove(system->bonds.at, system->bonds.at + count, system->bonds.count * sizeof *system->bonds.at);
     }
@@ -115,7 +126,7 @@ md_status amber_read_inputs(amber_session *session, md_error *err)
     if (session->prmtop.has_c4)
         md_job_note(job, "The topology's 12-6-4 terms are %s", options.ignore_c4 ? "off" : "on");
     MD_TRY(read_state(session, err));
-    MD_TRY(constrain_hydrogens(session, err));
+    MD_TRY(constrain_bonds(session, err));
     settle_charge(session);
     MD_TRY(amber_set_solvent(session, err));
     MD_TRY(amber_add_position_restraints(session, err));

@@ -154,7 +154,7 @@ static md_status refuse_contradictions(const amber_mdin *mdin, md_error *err)
         {v[AMBER_IREST] && v[AMBER_NTX] < 4, AMBER_IREST, "needs the velocities that ntx=5 reads"},
         {v[AMBER_NTT] > 3 && v[AMBER_NTT] != 11, AMBER_NTT, "is not supported; 0 to 3 and 11 are"},
         {dynamics && v[AMBER_GAMMA_LN] > 0 && v[AMBER_NTT] != 3, AMBER_GAMMA_LN, "needs ntt=3"},
-        {v[AMBER_NTF] > v[AMBER_NTC], AMBER_NTF, "leaves out bonds to hydrogen, so it needs ntc=2"},
+        {v[AMBER_NTF] > v[AMBER_NTC], AMBER_NTF, "leaves out bonds that ntc does not constrain"},
         {v[AMBER_IGB] == 3 || v[AMBER_IGB] == 4, AMBER_IGB, "is not supported; 1, 2 and 5 to 8 are"},
         {v[AMBER_IGB] && v[AMBER_NTB], AMBER_IGB, "needs ntb=0"},
         {v[AMBER_IGB] && v[AMBER_DIELC] != 1, AMBER_DIELC, "cannot be used with igb; set intdiel"},

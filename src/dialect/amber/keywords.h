@@ -50,8 +50,8 @@
     X(CSURFTEN, "csurften", WHOLE, 0, 0, 3)                                                                  \
     X(GAMMA_TEN, "gamma_ten", REAL, 0, -1e6, 1e6)                                                            \
     X(NINTERFACE, "ninterface", WHOLE, 2, 0, 1000)                                                           \
-    X(NTC, "ntc", WHOLE, 1, 1, 2)                                                                            \
-    X(NTF, "ntf", WHOLE, 1, 1, 2)                                                                            \
+    X(NTC, "ntc", WHOLE, 1, 1, 3)                                                                            \
+    X(NTF, "ntf", WHOLE, 1, 1, 3)                                                                            \
     X(NTB, "ntb", WHOLE, 1, 0, 2)                                                                            \
     X(CUT, "cut", REAL, 8, 0, AMBER_MANY)                                                                    \
     X(FSWITCH, "fswitch", REAL, -1, -1e6, 1e6)                                                               \
