@@ -129,6 +129,7 @@ static void it_survives_overlapping_atoms(void **unused)
             assert_int_equal(minimise(simulation, (md_minimiser){300, .largest_force = 10}, &seen),
                              MD_MINIMISER_CONVERGED);
             assert_true(seen.first.potential > 1e20 && seen.last.potential < 0);
+            assert_true(seen.first.energy[MD_E_MESH] > 1 && seen.first.energy[MD_E_MESH] < 1e3);
             assert_ok(md_simulation_forces(simulation, s.state.velocity, &err));
             assert_ok(md_simulation_run(simulation, 20, NULL, 0, &err));
             md_simulation_destroy(simulation);

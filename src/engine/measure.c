@@ -84,19 +84,32 @@ static void note_steps(md_simulation *sim, const md_job *job, const md_job_sums 
     }
 }
 
+/* A sum on a finer scale is the better one, unless it lost a term that did not fit. Such a term is far larger
+ * than all that the coarser scale rounds away. */
+static void keep_finer(md_job_sums *sums, const md_job_sums *finer, double scale)
+{
+    for (int w = MD_W_VIRIAL; w < MD_FORCE_SUMS * MD_SUM_WORDS; w++)
+        if (fabs(sums->forces[w] - finer->forces[w]) * scale < 0x1p32)
+            sums->forces[w] = finer->forces[w];
+}
+
 /* Runs a job that evaluates forces. If a sum does not fit, as with overlapping atoms, the last evaluation is
  * repeated on a coarser scale. */
 static md_status evaluate(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err)
 {
     const md_weights kick = md_engine_kick_weights(sim, job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0);
     sim->forces_ready = false;
-    for (;;) {
+    md_job_sums finer;
+    for (bool again = false;; again = true) {
         MD_TRY(md_engine_run_job(sim, job, sums, err));
+        if (again)
+            keep_finer(sums, &finer, job.sum_scale);
         note_steps(sim, &job, sums);
         if (sums->forces[MD_W_TOO_LARGE] == 0 && sums->motion[MD_W_TOO_LARGE] == 0)
             break;
         if (job.sum_scale < 0x1p-80)
             return md_fail(err, MD_FAILED, "the energy at step %lld is not a number", (long long)sim->step);
+        finer = *sums;
         job.sum_scale *= 0x1p-16;
         job.step += job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0;
         job.phases =
@@ -179,7 +192,6 @@ static void fill_measurement(md_simulation *sim, const md_force_totals *totals, 
     md_measurement *m = &sim->measurement;
     *m = (md_measurement){.step = sim->step,
                           .cell = sim->cell,
-                          .strain_rate = sim->strain_rate,
                           .kinetic = motion[MD_W_KINETIC],
                           .kinetic_before = motion[MD_W_KINETIC_BEFORE],
                           .kinetic_after = motion[MD_W_KINETIC_AFTER],

@@ -172,6 +172,13 @@ md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_
     return constrain && sim->protocol.velocities_lag ? constrain_velocities(sim, err) : MD_OK;
 }
 
+void md_simulation_get_cell(const md_simulation *sim, md_state *state)
+{
+    state->cell = sim->cell;
+    state->strain_rate = sim->strain_rate;
+    state->step = sim->step;
+}
+
 md_status md_simulation_get_state(md_simulation *sim, md_state *state, bool velocities, md_error *err)
 {
     const md_atom_view *view = &sim->view.atoms;
@@ -183,9 +190,7 @@ md_status md_simulation_get_state(md_simulation *sim, md_state *state, bool velo
         MD_TRY(md_engine_run_job(sim, job, NULL, err));
         sim->output_has_velocities = true;
     }
-    state->cell = sim->cell;
-    state->strain_rate = sim->strain_rate;
-    state->step = sim->step;
+    md_simulation_get_cell(sim, state);
     md_atoms_read(&sim->atoms, view, &sim->memory, state->position, view->position);
     if (velocities)
         md_atoms_read(&sim->atoms, view, &sim->memory, state->velocity,

@@ -51,6 +51,9 @@ md_status md_simulation_variables(md_simulation *simulation, double *value, md_e
 /* The kinetic energy in each of the thermostat's baths, from the velocities half a step before. */
 md_status md_simulation_bath_kinetic(md_simulation *simulation, double kinetic[MD_MAX_BATHS], md_error *err);
 
+/* Sets only the step, the cell and the strain rate, which costs nothing. */
+void md_simulation_get_cell(const md_simulation *simulation, md_state *state);
+
 /* Called at every step whose number, less `offset`, is a multiple of `interval`; never if that is zero.
  * Observers of one step are called in order. A status other than MD_OK ends the run with that status. */
 typedef struct {

@@ -68,7 +68,7 @@ MD_INLINE void tally_motion(const md_atom_view *atoms, const md_motion_view *mot
     constrain_moves(g->type, water, g->arm, move);
     double energy[3] = {0, 0, 0}, mass = 0;
     md_tensor kinetic = {{{0}}};
-    md_vec momentum[2] = {{{0}}, {{0}}}, unbalanced = md_vec_of(0, 0, 0);
+    md_vec momentum[2] = {0}, unbalanced = md_vec_of(0, 0, 0);
     FOR_MEMBERS (m, g->size) {
         const double half_mass = g->type->mass[m] * (0.5 / MD_ACCELERATION);
         const md_vec before = vec_load(&atoms->velocity[g->first + m]),

@@ -9,7 +9,6 @@
 typedef struct {
     int64_t step;
     md_cell cell;
-    md_vec strain_rate; /* see md_state */
 
     /* Between slow steps, energies and virials hold the last slow values. */
     double energy[MD_E_COUNT];

@@ -29,7 +29,7 @@ static md_status run(namd_call *call, md_error *err)
     const char *rest = call->text;
     const bool repeat = !md_word_is(md_word_next(&rest), "norepeat");
     const int slow = call->session->job->protocol.mesh_interval;
-    int64_t steps;
+    int64_t steps = 0;
     MD_TRY(read_steps(call, repeat ? call->text : rest, &steps, err));
     if (steps % slow)
         return call_fail(call, err, "run takes a multiple of the %d steps between slow forces", slow);
@@ -38,7 +38,7 @@ static md_status run(namd_call *call, md_error *err)
 
 static md_status minimize(namd_call *call, md_error *err)
 {
-    int64_t steps;
+    int64_t steps = 0;
     MD_TRY(read_steps(call, call->text, &steps, err));
     return namd_minimise(call->session, steps, err);
 }

@@ -195,10 +195,9 @@ static md_status write_velocities(void *session, md_simulation *simulation, int6
 static md_status write_cell(void *context, md_simulation *simulation, int64_t step, md_error *err)
 {
     namd_session *session = context;
-    md_measurement measurement;
-    MD_TRY(md_simulation_measure(simulation, &measurement, err));
-    md_write_xsc_record(&session->outputs.xst, step, &measurement.cell,
-                        rate_to_write(session, &measurement.strain_rate));
+    md_state now;
+    md_simulation_get_cell(simulation, &now);
+    md_write_xsc_record(&session->outputs.xst, step, &now.cell, rate_to_write(session, &now.strain_rate));
     return md_output_flush(&session->outputs.xst, err);
 }
 
@@ -231,8 +230,7 @@ int namd_output_observers(namd_session *session, md_observer *observers)
         (md_observer){.interval = namd_integer(config, NAMD_DCD_INTERVAL), .call = write_positions};
     observers[1] =
         (md_observer){.interval = namd_integer(config, NAMD_VELOCITY_INTERVAL), .call = write_velocities};
-    observers[2] = (md_observer){
-        .interval = namd_integer(config, NAMD_XST_INTERVAL), .measures = true, .call = write_cell};
+    observers[2] = (md_observer){.interval = namd_integer(config, NAMD_XST_INTERVAL), .call = write_cell};
     observers[3] =
         (md_observer){.interval = namd_integer(config, NAMD_RESTART_INTERVAL), .call = write_restart};
     for (int i = 0; i < 4; i++)
