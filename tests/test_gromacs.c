@@ -155,6 +155,39 @@ static void replicas_have_the_same_energy(void **unused)
     assert_near(json_member("two.json", "potential"), 2 * json_member("one.json", "potential"), 0.02);
 }
 
+/* One ion in a skewed box gains q E t/m. */
+static void a_field_pushes_along_its_axis(void **unused)
+{
+    (void)unused;
+    scratch_file(
+        "ion.top",
+        "[ defaults ]\n1 1\n[ atomtypes ]\nI 20 1 A 0 0\n[ moleculetype ]\nI 0\n[ atoms ]\n1 I 1 I I\n"
+        "[ system ]\n[ molecules ]\nI 1\n");
+    scratch_file("ion.gro", "\n1\n    1I        I    1   1.000   1.000   1.000\n3 3 2.1 0 0 0 0 1.5 1.5\n");
+    assert_ok(gromacs(
+        PLAIN "nsteps = 50\ncomm-mode = none\nelectric-field-x = 1 0 0 0\nelectric-field-z = -2 0 0 0\n",
+        "-p ion.top -c ion.gro -deffnm pushed"));
+    md_gro gro;
+    assert_ok(md_gro_read(&gro, "pushed.gro", &err));
+    for (int d = 0; d < 3; d++)
+        assert_near(gro.state.velocity[0].at[d], 964.853 * ((double[]){1, 0, -2})[d] * 0.1 / 20, 1e-3);
+    md_gro_free(&gro);
+}
+
+static void repartitioning_includes_water(void **unused)
+{
+    (void)unused;
+    assert_ok(gromacs(PLAIN "gen-vel = yes\nmass-repartition-factor = 3\n", "-deffnm heavy"));
+    md_state state = checkpointed("heavy.cpt");
+    double hydrogen = 0, oxygen = 0;
+    for (size_t o = 48; o < ATOMS; o += 4)
+        oxygen += md_vec_dot(state.velocity[o], state.velocity[o]),
+            hydrogen += md_vec_dot(state.velocity[o + 1], state.velocity[o + 1]);
+    assert_near(hydrogen / oxygen, 3, 1); /* 10 with ordinary masses */
+    md_state_free(&state);
+    assert_fails(gromacs(PLAIN "mass-repartition-factor = 7\n", ""), MD_BAD_INPUT, "mass-repartition-factor");
+}
+
 static void what_we_lack_is_refused_by_name(void **unused)
 {
     (void)unused;
@@ -196,6 +229,8 @@ int main(void)
         cmocka_unit_test(a_resumed_run_matches_an_unbroken_one),
         cmocka_unit_test(substitutions_are_logged),
         cmocka_unit_test(replicas_have_the_same_energy),
+        cmocka_unit_test(a_field_pushes_along_its_axis),
+        cmocka_unit_test(repartitioning_includes_water),
         cmocka_unit_test(what_we_lack_is_refused_by_name),
     };
     return cmocka_run_group_tests(tests, minimise_the_example, clean_up);

@@ -278,8 +278,9 @@ static void an_xtc_frame_decodes_to_its_positions(void **unused)
             memcpy(point[k ? a + k + 1 : a], last, sizeof last);
         }
     }
-    for (size_t i = 0; i < 3 * s.state.atoms; i++)
-        assert_near(0.01 * (double)point[i / 3][i % 3], s.state.position[i / 3].at[i % 3], 0.00501);
+    for (size_t a = 0; a < s.state.atoms; a++)
+        for (int d = 0; d < 3; d++)
+            assert_near(0.01 * (double)point[a][d], s.state.position[a].at[d], 0.00501);
     free(point);
     random_system_free(&s);
 }

@@ -8,6 +8,7 @@
 #include <omp.h>
 #include <stdarg.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 /* A name without an extension gets the usual one. */
@@ -72,7 +73,7 @@ static md_status set_file(gromacs_arguments *arguments, gromacs_file file, const
     const char *extension = strrchr(name, '.'), *usual = files[file].extension;
     if (extension && strcmp(extension, ".tpr") == 0)
         return refuse_run_input(err);
-    const bool complete = extension && strcmp(extension, usual) == 0;
+    const bool complete = extension && strcasecmp(extension, usual) == 0;
     if (!complete && extension &&
         md_place_among(".pdb .g96 .brk .ent .esp .tng .trr .xtc .gro", extension) >= 0)
         return md_fail(err, MD_BAD_INPUT, "%s takes a %s file, not %s", files[file].flag, usual, name);

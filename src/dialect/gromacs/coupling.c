@@ -145,7 +145,8 @@ static md_status set_barostat(gromacs_session *session, md_barostat *barostat, m
         .geometry = geometries[mdp->pcoupltype],
         .temperature = thermostat->bath[0].temperature,
         .time = mdp->tau_p,
-        .interval = mdp->nstpcouple > 0 && mdp->pcoupl != MDP_EXTENDED ? (int)mdp->nstpcouple : 0};
+        .interval =
+            mdp->nstpcouple > 0 && mdp->pcoupl != MDP_EXTENDED ? (int)mdp->nstpcouple : LONGEST_INTERVAL};
     for (size_t d = 0; d < 3; d++) {
         const size_t given = count == 6 ? d : count == 2 && d == 2;
         barostat->pressure[d] = pressure[mdp->pcoupltype == MDP_SURFACE_TENSION ? 1 : given];
@@ -159,7 +160,7 @@ static md_status set_barostat(gromacs_session *session, md_barostat *barostat, m
     return MD_OK;
 }
 
-/* GROMACS's field adds nothing to the virial, which is what a fixed drop across the cell does. */
+/* GROMACS's field adds nothing to the virial, like one that is given per cell. */
 static md_status set_field(gromacs_session *session, md_field *field, md_error *err)
 {
     const double volt = 96.48533212 / MD_KJ_PER_KCAL; /* kcal/mol/e */
@@ -174,7 +175,7 @@ static md_status set_field(gromacs_session *session, md_field *field, md_error *
                             "is supported only when steady, and at constant volume");
         field->per_cell = true;
         for (int e = 0; e < 3; e++)
-            field->strength[e] += 0.1 * volt * given[0] * session->job->state.cell.edge[e].at[d];
+            field->strength[e] += 0.1 * volt * given[0] * session->job->state.cell.edge[d].at[e];
     }
     return MD_OK;
 }

@@ -91,9 +91,6 @@ static md_status repartition_masses(gromacs_session *session, const md_neighbour
             return mdp_fail(&session->mdp, factor, err, "needs light atom %d to have exactly one bond",
                             a + 1);
         const int32_t partner = neighbours->partner[neighbours->first[a]];
-        int32_t hydrogens[2];
-        if (md_is_water(system, neighbours, partner, hydrogens))
-            continue;
         atom[partner].mass -= least - atom[a].mass;
         atom[a].mass = least;
         if (atom[partner].mass < least)
