@@ -51,7 +51,9 @@ MD_INLINE void tally_link(const md_atom_view *atoms, const md_motion_view *motio
         link->pull * motion->inverse_timestep * motion->inverse_timestep * (1 / MD_ACCELERATION);
     const md_vec bond = vec_load(&link->bond);
     md_tensor virial = {{{0}}}, held = {{{0}}};
-    md_tensor_add_outer(&virial, strength, bond, bond);
+    /* As in LINCS, the lever has the constrained length, even at a start from rounded coordinates. */
+    md_tensor_add_outer(
+        &virial, strength * link->length2 * double_rsqrt(link->length2 * md_vec_dot(bond, bond)), bond, bond);
     tally_symmetric(sums, MD_W_CONSTRAINT_VIRIAL, &virial);
     const int end = link->inverse_mass[1] == 0;
     if (link->inverse_mass[end] > 0)
