@@ -4,31 +4,44 @@
 
 #include <math.h>
 
+typedef struct {
+    int32_t atoms, type;
+} type_use;
+
+static int commonest_first(const void *left, const void *right)
+{
+    const type_use *a = left, *b = right;
+    return a->atoms != b->atoms ? b->atoms - a->atoms : a->type - b->type;
+}
+
+/* The commonest types get the lowest numbers, which the host looks up fastest. */
 static md_status merge_lj_types(md_atoms *atoms, const md_system *system, md_error *err)
 {
     const size_t types = system->lj_type_count;
     md_table rows = {.row_size = types * sizeof(md_lj)};
-    md_lj *none = calloc(types, sizeof *none);
-    bool *used = calloc(types, sizeof *used);
+    md_lj *row = calloc(types, sizeof *row);
+    type_use *use = calloc(types, sizeof *use);
     atoms->kernel_type = calloc(types, sizeof *atoms->kernel_type);
     int32_t zero;
     md_status status =
-        none && used && atoms->kernel_type ? md_table_intern(&rows, none, &zero, err) : md_out_of_memory(err);
-    for (size_t a = 0; status == MD_OK && a < system->atoms.count; a++)
-        used[system->atoms.at[a].lj_type] = true;
-    for (size_t i = 0; status == MD_OK && i < types; i++) {
-        if (!used[i])
-            continue;
-        md_lj *row = none;
-        for (size_t j = 0; j < types; j++) {
-            const md_lj lj = system->lj.at[i * types + j];
-            row[j] = used[j] && (lj.c12 != 0 || lj.c6 != 0 || lj.c4 != 0) ? lj : (md_lj){0};
+        row && use && atoms->kernel_type ? md_table_intern(&rows, row, &zero, err) : md_out_of_memory(err);
+    if (status == MD_OK) {
+        for (size_t a = 0; a < system->atoms.count; a++) {
+            type_use *own = &use[system->atoms.at[a].lj_type];
+            *own = (type_use){own->atoms + 1, system->atoms.at[a].lj_type};
         }
-        status = md_table_intern(&rows, row, &atoms->kernel_type[i], err);
+        qsort(use, types, sizeof *use, commonest_first);
+    }
+    for (size_t i = 0; status == MD_OK && i < types && use[i].atoms; i++) {
+        for (size_t j = 0; j < types && use[j].atoms; j++) {
+            const md_lj lj = system->lj.at[use[i].type * types + use[j].type];
+            row[j] = lj.c12 != 0 || lj.c6 != 0 || lj.c4 != 0 ? lj : (md_lj){0};
+        }
+        status = md_table_intern(&rows, row, &atoms->kernel_type[use[i].type], err);
     }
     atoms->lj_types = (int32_t)rows.rows;
-    free(none);
-    free(used);
+    free(row);
+    free(use);
     md_table_free(&rows);
     return status;
 }

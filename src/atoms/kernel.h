@@ -228,15 +228,21 @@ MD_INLINE void force_clear(const md_atom_view *atoms, int slot, bool wide_used)
 /* Phase: moves the host threads' private forces into the first copy. */
 MD_INLINE void collect_forces(const md_atom_view *atoms, team t)
 {
-    const int slots = atoms->control->slots;
-    const int first = share_start(slots, t.index, t.count),
-              words = 4 * (share_start(slots, t.index + 1, t.count) - first);
+    enum { RUN = 32 }; /* words; slots come in eights */
+    const int runs = 4 * atoms->control->slots / RUN, first = share_start(runs, t.index, t.count) * RUN / 4;
+    const int words = share_start(runs, t.index + 1, t.count) * RUN - 4 * first;
     GLOBAL fixed *restrict total = force_word(atoms, 0, first, 0);
     for (int copy = 1; !MD_ON_GPU && copy < t.count; copy++) {
         GLOBAL fixed *restrict part = force_word(atoms, copy, first, 0);
-        for (int w = 0; w < words; w++) {
-            total[w] = (fixed)((uint64_t)total[w] + (uint64_t)part[w]);
-            part[w] = 0;
+        /* Most of a copy is untouched; only reading it leaves its cache lines shared. */
+        for (int base = 0; base < words; base += RUN) {
+            fixed any = 0;
+            for (int w = base; w < base + RUN; w++)
+                any |= part[w];
+            for (int w = base; any && w < base + RUN; w++) {
+                total[w] = (fixed)((uint64_t)total[w] + (uint64_t)part[w]);
+                part[w] = 0;
+            }
         }
     }
 }

@@ -87,8 +87,7 @@ MD_INLINE bool shake(const GLOBAL md_group_type *type, const md_vec arm[], md_ve
             const int a = m ? 0 : 1, b = m ? m : 2;
             const real3 change = real3_sub(shift[b], shift[a]), now = real3_add(spokes[m].now, change);
             const real miss = spokes[m].miss - real3_dot(change, real3_add(spokes[m].now, now));
-            const real root = real_rsqrt(2 * (w[a] + w[b]) * real3_dot(spokes[m].old, now)),
-                       pull = miss * root * root;
+            const real pull = miss * real_inverse(2 * (w[a] + w[b]) * real3_dot(spokes[m].old, now));
             shift[a] = real3_step(shift[a], -pull * w[a], spokes[m].old);
             shift[b] = real3_step(shift[b], pull * w[b], spokes[m].old);
             held &= real_abs(miss) < (real)(IS_DOUBLE ? 1e-12 : 1e-7) * (1 + 8 * real_abs(spokes[m].miss));

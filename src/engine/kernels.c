@@ -37,7 +37,7 @@ typedef struct {
     md_phases parts; /* the phases that it stands for */
     md_weights weights;
     bool measure, overlap;
-    int32_t clusters, items, slots, mesh_seen;
+    int32_t pair_items, items, slots, mesh_seen;
 } progress;
 
 /* Overlapped, a few teams transform the mesh while the rest are at work on bonds and pairs; they then join
@@ -72,12 +72,13 @@ MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, SHARED p
     const int busy = own->overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
     if (thread_in_team() == TEAM_THREADS - 1) {
         const int slots = own->slots = control->slots;
-        const int clusters = own->clusters = own->parts & MD_PHASE(PAIRS) ? slots / MD_CLUSTER : 0;
+        const int pair_items = own->pair_items =
+            own->parts & MD_PHASE(PAIRS) ? slots / MD_CLUSTER << v->list.part_shift : 0;
         const int items = own->items =
-            clusters + (own->parts & MD_PHASE(GATHER) ? md_divide_up(slots, GATHER_SLOTS) : 0);
+            pair_items + (own->parts & MD_PHASE(GATHER) ? md_divide_up(slots, GATHER_SLOTS) : 0);
         own->mesh_seen = 0;
-        dealer_set(&own->deal, t, clusters ? clusters : items, busy,
-                   clusters ? control->pair_queues : control->gather_queues);
+        dealer_set(&own->deal, t, pair_items ? pair_items : items, busy,
+                   pair_items ? control->pair_queues : control->gather_queues);
     }
     if (own->parts & MD_PHASES(SPREAD, RESTORE))
         mesh_parts(v, t, own, sums);
@@ -91,15 +92,15 @@ MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, SHARED p
     reload_memory();
     if (!own->items)
         return;
-    int item = own->clusters ? pair_forces(&v->atoms, &v->list, &v->pairs, team_afresh(t), &own->deal,
-                                           &own->clusters, own_weights(own), own->measure, sums)
-                             : dealer_share(dealer_draw(&own->deal));
+    int item = own->pair_items ? pair_forces(&v->atoms, &v->list, &v->pairs, team_afresh(t), &own->deal,
+                                             &own->pair_items, own_weights(own), own->measure, sums)
+                               : dealer_share(dealer_draw(&own->deal));
     reload_memory();
     if (own->overlap && item < own->items)
         wave_wait(&control->transform_round, 3 * v->mesh.transform_teams, &control->barrier, &own->mesh_seen);
     while (item < own->items) {
         const int drawn = dealer_draw(&own->deal);
-        gather_forces(&v->atoms, &v->mesh, t, (item - own->clusters) * GATHER_SLOTS, own->slots,
+        gather_forces(&v->atoms, &v->mesh, t, (item - own->pair_items) * GATHER_SLOTS, own->slots,
                       own->weights.mesh);
         item = dealer_share(drawn);
     }
@@ -279,7 +280,7 @@ static void OWN(on_cpu)(const md_device *device, const md_view *view, const md_j
     map(to : view[ : 1], job[ : 1])
 #pragma omp parallel num_threads(threads)
     {
-#if MD_ON_GPU || (defined(ANYMD_OFFLOAD) && !defined(ANYMD_TEST_DEVICES))
+#if MD_ON_GPU || defined(ANYMD_OFFLOAD)
         (void)view, (void)job;
 #else
         _Alignas(128) char memory[TEAM_BYTES];

@@ -6,6 +6,8 @@
 #include "nonbonded/view.h"
 #include "offload/lanes.h"
 
+#define CLOSEST2 ((real)1e-3) /* A^2; keeps the energy of atoms on top of each other finite */
+
 typedef struct {
     vreal force; /* over r: times the vector from the partner, it is the force */
     vreal energy;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { SPARE_REALS = 32 }; /* the host loads the start of a row as whole vectors */
+
 static md_lj_law lj_law(const md_interactions *interactions)
 {
     const double c = interactions->cutoff, s = interactions->switch_distance, span = c - s;
@@ -81,7 +83,7 @@ static md_coulomb_law coulomb_law(const md_interactions *interactions, const md_
 static void copy_tables(md_pair_view *view, md_memory *memory, const md_system *system, const md_atoms *atoms)
 {
     const size_t types = atoms->lj_types, given = system->lj_type_count;
-    double *table = md_memory_scratch(memory, 2 * types * types, sizeof *table);
+    double *table = md_memory_scratch(memory, 2 * types * types + SPARE_REALS, sizeof *table);
     double *c4 = md_memory_scratch(memory, types * types, sizeof *c4);
     bool any_c4 = false;
     for (size_t i = 0; table && c4 && i < given; i++)
@@ -94,7 +96,7 @@ static void copy_tables(md_pair_view *view, md_memory *memory, const md_system *
             any_c4 |= lj.c4 != 0;
         }
     view->types = atoms->lj_types;
-    view->table = md_memory_copy_reals(memory, table, 2 * types * types);
+    view->table = md_memory_copy_reals(memory, table, 2 * types * types + SPARE_REALS);
     view->c4 = any_c4 ? md_memory_copy_reals(memory, c4, types * types) : NULL;
     free(table);
     free(c4);
@@ -110,7 +112,8 @@ md_status md_pairs_create(md_pair_view *view, double *self_energy, md_memory *me
     copy_tables(view, memory, system, atoms);
     if (view->c4 && view->lj.form != MD_LJ_CUT)
         return md_fail(err, MD_BAD_INPUT, "the 12-6-4 potential cannot be shifted or switched");
-    if (!view->c4 && view->lj.form != MD_LJ_SWITCH_R && view->coulomb.form != MD_COULOMB_SHIFT)
+    if (view->lj.form != MD_LJ_SWITCH_R && view->coulomb.form != MD_COULOMB_SHIFT &&
+        view->coulomb.shift.in_double == 0)
         set_slope(&view->coulomb);
 
     double at_zero = 0, squares = 0;

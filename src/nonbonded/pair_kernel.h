@@ -1,16 +1,21 @@
 /* pair_kernel.h: short-range forces. Each lane takes one listed atom and meets the cluster's eight in turn.
- * The fast variants fix the potential at compile time; the general one serves any potential, and energies. */
+ * The fast variants fix the potential at compile time; the general one serves any potential. */
 #ifndef ANYMD_NONBONDED_PAIR_KERNEL_H
 #define ANYMD_NONBONDED_PAIR_KERNEL_H
 
 #include "nonbonded/laws_kernel.h"
 #include "pairlist/search_kernel.h"
 
-/* Compile-time constants. */
+/* Fast variants are left out where they would cost more to compile than they save. */
+#define FAST_PAIRS (!IS_DOUBLE)
+#define FAST_MEASURED_PAIRS (FAST_PAIRS && (MD_ON_GPU || LANES == 32 || WIDE_VECTORS))
+
+/* Compile-time constants, but for `measure` in the general variant. */
 typedef struct {
     bool fast;
     md_lj_form form; /* if fast */
     bool measure;
+    bool c4; /* if fast */
 } pair_variant;
 
 typedef struct {
@@ -53,12 +58,21 @@ MD_INLINE void apply_pair(pair_cluster *c, int i, vreal3 *on_partner, vreal forc
     c->x[i] = vreal_fma(force, d.x, c->x[i]);
     c->y[i] = vreal_fma(force, d.y, c->y[i]);
     c->z[i] = vreal_fma(force, d.z, c->z[i]);
-    *on_partner = vreal3_step(*on_partner, -force, d);
+    hold_in_memory(&c->x[i]), hold_in_memory(&c->y[i]), hold_in_memory(&c->z[i]);
+    *on_partner = vreal3_of(vreal_fma(-force, d.x, on_partner->x), vreal_fma(-force, d.y, on_partner->y),
+                            vreal_fma(-force, d.z, on_partner->z));
 }
 
 MD_INLINE vint mask_bit(vint mask, int bit)
 {
     return (mask & (1 << bit)) != 0;
+}
+
+MD_INLINE pair_term add_c4(const md_pair_view *pairs, pair_term term, vint index, vreal inverse)
+{
+    const vreal inverse2 = inverse * inverse,
+                attraction = vreal_gather(REALS(pairs->c4), index) * inverse2 * inverse2;
+    return (pair_term){term.force - attraction * inverse2, term.energy - attraction * (real)0.25};
 }
 
 MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluster *c, const partner *j,
@@ -68,7 +82,9 @@ MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluste
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
         const vreal3 d = separation(c, i, j);
-        const vreal r2 = vreal3_dot(d, d), inverse = vreal_rsqrt(r2);
+        const vreal r2 =
+            variant.measure ? vreal_max(vreal3_dot(d, d), vreal_all(CLOSEST2)) : vreal3_dot(d, d);
+        const vreal inverse = vreal_rsqrt(r2);
         const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
         vreal slope = vreal_all(p->slope[MD_SHORT_FORCE_DEGREE]);
         UNROLL
@@ -82,12 +98,26 @@ MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluste
         }
         const vreal charges = c->memory->charge[i] * j->charge;
         vreal force = vreal_keep(inside, charges * coulomb);
+        if (variant.measure) {
+            const md_coulomb_law *law = &p->pairs->coulomb;
+            const vreal t = r2 * (2 * NUMBER(law->inverse_cutoff2)) - 1;
+            vreal smooth = vreal_all(NUMBER(law->smooth.at[MD_SHORT_FORCE_DEGREE + 1]));
+            UNROLL
+            for (int power = MD_SHORT_FORCE_DEGREE; power >= 0; power--)
+                smooth = smooth * t + NUMBER(law->smooth.at[power]);
+            c->coulomb_energy +=
+                vreal_keep(inside, charges * ((masked ? vreal_keep(included, inverse) : inverse) - smooth));
+        }
         if (i < lj_atoms) {
             const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)p->pairs->table, c->memory->row[i], j->type);
-            const vint lj_inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->lj.cutoff2)));
-            force = vreal_select(masked ? lj_inside & included : lj_inside,
-                                 force + lj_pair(&p->pairs->lj, variant.form, r2, inverse, lj.x, lj.y).force,
-                                 force);
+            pair_term term = lj_pair(&p->pairs->lj, variant.form, r2, inverse, lj.x, lj.y);
+            if (variant.c4)
+                term = add_c4(p->pairs, term, (int32_t)c->memory->row[i] + j->type, inverse);
+            vint lj_inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->lj.cutoff2)));
+            lj_inside = masked ? lj_inside & included : lj_inside;
+            force = vreal_select(lj_inside, force + term.force, force);
+            if (variant.measure)
+                c->lj_energy += vreal_keep(lj_inside, term.energy);
         }
         apply_pair(c, i, &on_partner, force, d);
     }
@@ -97,14 +127,8 @@ MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluste
 MD_INLINE pair_term general_lj(const md_pair_view *pairs, vint index, vreal r2, vreal inverse)
 {
     const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)pairs->table, 0, index);
-    pair_term term = lj_pair(&pairs->lj, pairs->lj.form, r2, inverse, lj.x, lj.y);
-    if (pairs->c4) {
-        const vreal inverse2 = inverse * inverse,
-                    attraction = vreal_gather(REALS(pairs->c4), index) * inverse2 * inverse2;
-        term.force -= attraction * inverse2;
-        term.energy -= attraction * (real)0.25;
-    }
-    return term;
+    const pair_term term = lj_pair(&pairs->lj, pairs->lj.form, r2, inverse, lj.x, lj.y);
+    return pairs->c4 ? add_c4(pairs, term, index, inverse) : term;
 }
 
 MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner *j, int lj_atoms, vint mask)
@@ -114,8 +138,8 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
     vreal r2[MD_CLUSTER];
     pair_term smooth[MD_CLUSTER];
     UNROLL
-    for (int i = 0; i < MD_CLUSTER; i++) /* atoms on top of each other stay finite */
-        r2[i] = vreal_max(vreal3_dot(separation(c, i, j), separation(c, i, j)), vreal_all((real)1e-3));
+    for (int i = 0; i < MD_CLUSTER; i++)
+        r2[i] = vreal_max(vreal3_dot(separation(c, i, j), separation(c, i, j)), vreal_all(CLOSEST2));
     if (RARELY(law->frozen.degree > 0 && wave_any((mask >> MD_CLUSTER & ~mask) != 0))) {
         smooth_pairs(law, &law->frozen, r2, smooth);
         UNROLL
@@ -160,16 +184,16 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
 typedef struct {
     const GLOBAL int32_t *entries;
     int wave;
-    vint slot, image, type, mask, later_entry;
-    vreal4 xq;
+    vint image, type, mask, later_entry;
+    pending xq;
 } list_reader;
 
 MD_INLINE void fetch_partner(const pair_pass *p, list_reader *reader, vint entry)
 {
-    reader->slot = entry & MD_SLOT_MASK;
     reader->image = entry_image(entry);
-    reader->type = vint_gather(p->list->slot_type, reader->slot);
-    reader->xq = vreal4_gather(REAL4S(p->atoms->slot_xq), reader->slot);
+    reader->xq = pending_start(REAL4S(p->atoms->slot_xq), entry & MD_SLOT_MASK);
+    if (MD_ON_GPU)
+        reader->type = vint_gather(p->list->slot_type, reader->xq.index);
 }
 
 /* Goes on to wave `end`. */
@@ -179,9 +203,10 @@ MD_INLINE void meet_waves(const pair_pass *p, pair_variant variant, team t, pair
 {
     NO_UNROLL
     for (; reader->wave < end; reader->wave++) {
-        const vreal3 shift = vreal3_xyz(vreal4_gather(REAL4S(p->list->shift), reader->image));
-        const partner j = {reader->slot, reader->type, vreal3_add(vreal3_xyz(reader->xq), shift),
-                           reader->xq.w * NUMBER(p->pairs->coulomb.constant)};
+        const vreal4 xq = pending_shifted(reader->xq, REAL4S(p->list->shift), reader->image);
+        const vint type =
+            MD_ON_GPU || !lj_atoms ? reader->type : vint_gather(p->list->slot_type, reader->xq.index);
+        const partner j = {reader->xq.index, type, vreal3_xyz(xq), xq.w * NUMBER(p->pairs->coulomb.constant)};
         const vint mask = masked ? reader->mask : vint_all(MD_FULL_MASK);
         if (masked)
             reader->mask = reader->wave + 1 < head->masked_waves
@@ -210,13 +235,18 @@ MD_INLINE void prefetch_list(const md_list_view *list, int cluster, const GLOBAL
                              : row + like.start + (ptrdiff_t)(line - 2) * LANES);
 }
 
-MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_cluster *c, int cluster)
+/* A small system's lists are cut into parts, so that every wave has one. */
+MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_cluster *c, int item)
 {
     const md_list_view *list = p->list;
-    const md_list_head head = list->head[cluster];
+    const int cluster = item >> list->part_shift, part = item - (cluster << list->part_shift);
+    md_list_head head = list->head[cluster];
     const GLOBAL int32_t *masks = list->masks + (size_t)cluster * list->masked_room;
     list_reader reader = {.entries = list->entries + (size_t)cluster * list->row_length + head.start,
-                          .mask = vint_load(masks)};
+                          .wave = head.waves * part >> list->part_shift};
+    const int end = head.waves * (part + 1) >> list->part_shift, lj_end = md_min(head.lj_waves, end);
+    reader.mask = reader.wave < head.masked_waves ? vint_load(masks + (ptrdiff_t)reader.wave * LANES)
+                                                  : vint_all(MD_FULL_MASK);
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
         const real4 xq = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i];
@@ -226,21 +256,21 @@ MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_
         c->memory->charge[i] = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i].w;
         c->memory->row[i] = list->slot_type[cluster * MD_CLUSTER + i] * p->pairs->types;
     }
-    reader.later_entry = vint_load(reader.entries + LANES);
-    fetch_partner(p, &reader, vint_load(reader.entries));
+    reader.later_entry = vint_load(reader.entries + (ptrdiff_t)(reader.wave + 1) * LANES);
+    fetch_partner(p, &reader, vint_load(reader.entries + (ptrdiff_t)reader.wave * LANES));
     prefetch_list(list, cluster + TEAM_WAVES,
                   reader.entries - head.start + (ptrdiff_t)TEAM_WAVES * list->row_length, head);
     wave_barrier();
     if (!variant.fast) {
-        meet_waves(p, variant, t, c, &reader, &head, head.waves, head.lj_atoms, true, masks);
+        meet_waves(p, variant, t, c, &reader, &head, end, head.lj_atoms, true, masks);
         return;
     }
-    meet_waves(p, variant, t, c, &reader, &head, head.masked_waves, MD_CLUSTER, true, masks);
-    if (head.lj_atoms <= MD_CLUSTER / 2)
-        meet_waves(p, variant, t, c, &reader, &head, head.lj_waves, MD_CLUSTER / 2, false, masks);
+    meet_waves(p, variant, t, c, &reader, &head, md_min(head.masked_waves, end), MD_CLUSTER, true, masks);
+    if (head.lj_atoms <= MD_CLUSTER / 2 && !variant.measure)
+        meet_waves(p, variant, t, c, &reader, &head, lj_end, MD_CLUSTER / 2, false, masks);
     else
-        meet_waves(p, variant, t, c, &reader, &head, head.lj_waves, MD_CLUSTER, false, masks);
-    meet_waves(p, variant, t, c, &reader, &head, head.waves, 0, false, masks);
+        meet_waves(p, variant, t, c, &reader, &head, lj_end, MD_CLUSTER, false, masks);
+    meet_waves(p, variant, t, c, &reader, &head, end, 0, false, masks);
 }
 
 /* The virial is taken about the cluster's first atom. */
@@ -257,31 +287,51 @@ MD_INLINE void tally_cluster(pair_cluster *c, tally sums)
 }
 
 MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED dealer *deal,
-                            const SHARED int32_t *clusters, tally sums)
+                            const SHARED int32_t *items, tally sums)
 {
     UNROLL
     for (int power = 0; variant.fast && power <= MD_SHORT_FORCE_DEGREE; power++)
         p->slope[power] =
             p->mesh_share * NUMBER(p->pairs->coulomb.slope[power]) + (power ? 0 : p->slow_slope);
-    int cluster = dealer_share(dealer_draw(deal));
-    while (cluster < *clusters) {
+    int item = dealer_share(dealer_draw(deal));
+    while (item < *items) {
         pair_cluster c = {.memory = wave_memory(t)};
-        meet_list(p, variant, t, &c, cluster);
+        meet_list(p, variant, t, &c, item);
         const int drawn = dealer_draw(deal);
         if (variant.measure)
             tally_cluster(&c, sums);
         const vreal scale = vreal_keep((lane_numbers() & (CLUSTERS_PER_WAVE - 1)) == 0, vreal_all(p->scale));
         const vreal3 total = vreal3_of(wave_sum_eight(c.x), wave_sum_eight(c.y), wave_sum_eight(c.z));
-        force_add_lanes(p->atoms, t, cluster * MD_CLUSTER + lane_numbers() / CLUSTERS_PER_WAVE,
+        force_add_lanes(p->atoms, t,
+                        (item >> p->list->part_shift) * MD_CLUSTER + lane_numbers() / CLUSTERS_PER_WAVE,
                         vreal3_scale(scale, total));
-        cluster = dealer_share(drawn);
+        item = dealer_share(drawn);
     }
-    return cluster;
+    return item;
 }
 
-/* Phase. Returns the first item that this wave drew past the last cluster. */
+MD_INLINE int fast_clusters(pair_pass *p, bool measure, team t, SHARED dealer *deal,
+                            const SHARED int32_t *items, tally sums)
+{
+    switch (p->pairs->lj.form) {
+    case MD_LJ_SWITCH_R2:
+        return pair_clusters(p, (pair_variant){true, MD_LJ_SWITCH_R2, measure, false}, t, deal, items, sums);
+    case MD_LJ_FORCE_SWITCH_R3:
+        return pair_clusters(p, (pair_variant){true, MD_LJ_FORCE_SWITCH_R3, measure, false}, t, deal, items,
+                             sums);
+    case MD_LJ_FORCE_SWITCH_R:
+        return pair_clusters(p, (pair_variant){true, MD_LJ_FORCE_SWITCH_R, measure, false}, t, deal, items,
+                             sums);
+    default:
+        if (!measure && p->pairs->c4)
+            return pair_clusters(p, (pair_variant){true, MD_LJ_CUT, false, true}, t, deal, items, sums);
+        return pair_clusters(p, (pair_variant){true, MD_LJ_CUT, measure, false}, t, deal, items, sums);
+    }
+}
+
+/* Phase. Returns the first item that this wave drew past the last of `items`. */
 MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, const md_pair_view *pairs,
-                          team t, SHARED dealer *deal, const SHARED int32_t *clusters, md_weights weights,
+                          team t, SHARED dealer *deal, const SHARED int32_t *items, md_weights weights,
                           bool measure, tally sums)
 {
     const real mesh_share =
@@ -294,20 +344,12 @@ MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, c
                    .slow_slope = (mesh_share - 1) * NUMBER(pairs->coulomb.inverse_cutoff) *
                                  NUMBER(pairs->coulomb.inverse_cutoff2)};
 
-    if (measure)
-        return pair_clusters(&p, (pair_variant){.measure = true}, t, deal, clusters, sums);
-    if (IS_DOUBLE || !pairs->coulomb.fast)
-        return pair_clusters(&p, (pair_variant){.fast = false}, t, deal, clusters, sums);
-    switch (pairs->lj.form) {
-    case MD_LJ_SWITCH_R2:
-        return pair_clusters(&p, (pair_variant){true, MD_LJ_SWITCH_R2, false}, t, deal, clusters, sums);
-    case MD_LJ_FORCE_SWITCH_R3:
-        return pair_clusters(&p, (pair_variant){true, MD_LJ_FORCE_SWITCH_R3, false}, t, deal, clusters, sums);
-    case MD_LJ_FORCE_SWITCH_R:
-        return pair_clusters(&p, (pair_variant){true, MD_LJ_FORCE_SWITCH_R, false}, t, deal, clusters, sums);
-    default:
-        return pair_clusters(&p, (pair_variant){true, MD_LJ_CUT, false}, t, deal, clusters, sums);
-    }
+    if (FAST_PAIRS && pairs->coulomb.fast && !measure)
+        return fast_clusters(&p, false, t, deal, items, sums);
+    if (FAST_MEASURED_PAIRS && pairs->coulomb.fast && mesh_share == 1 && !pairs->c4 &&
+        !pairs->coulomb.frozen.degree)
+        return fast_clusters(&p, true, t, deal, items, sums);
+    return pair_clusters(&p, (pair_variant){.measure = measure}, t, deal, items, sums);
 }
 
 #endif

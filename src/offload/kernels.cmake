@@ -82,16 +82,15 @@ if(triples)
   list(JOIN triples "," triples)
   list(PREPEND offload_flags -fopenmp -fopenmp-version=51 -fopenmp-targets=${triples} -foffload-lto)
 
-  # A library of its own, so that device code is linked once and not again for every test.
-  add_library(anymd_offload SHARED src/offload/probe.c)
-  set(objects anymd_offload)
+  add_library(probe OBJECT src/offload/probe.c)
+  set(objects probe)
   foreach(precision mixed double)
     string(COMPARE EQUAL ${precision} double in_double)
     add_library(${precision}_offload OBJECT src/engine/kernels.c)
     target_compile_definitions(${precision}_offload PRIVATE ANYMD_KERNELS=md_${precision}_offload ANYMD_OFFLOAD
                                $<${in_double}:ANYMD_DOUBLE>)
     target_compile_options(${precision}_offload PRIVATE -fopenmp-offload-mandatory)
-    target_sources(anymd_offload PRIVATE $<TARGET_OBJECTS:${precision}_offload>)
+    
     list(APPEND objects ${precision}_offload)
     string(APPEND kernel_builds "X(md_${precision}_offload, ${in_double}, 1, MD_VECTORS_PLAIN, 0)\n")
   endforeach()
@@ -123,10 +122,18 @@ if(triples)
                            -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
                            "SHELL:-mllvm -openmp-opt-disable")
   endforeach()
-  target_link_options(anymd_offload PRIVATE -O3 ${offload_flags} -Wl,-mllvm,-inline-threshold=100000000
-                      -L${llvm_libraries} -Wl,-rpath,${llvm_libraries})
-  target_link_libraries(anymd_offload PRIVATE m)
-  target_link_libraries(core PUBLIC anymd_offload)
+  # Device code is linked once, into plain objects, and not again for every test.
+  string(REPLACE "SHELL:" "" link_flags "${offload_flags}")
+  string(REPLACE " " ";" link_flags "${link_flags}")
+  foreach(target probe mixed_offload double_offload)
+    add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM
+                       COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
+                               ${CMAKE_C_COMPILER} -r -O3 ${link_flags} -L${llvm_libraries} -nostdlib
+                               -Wl,-mllvm,-inline-threshold=100000000 $<TARGET_OBJECTS:${target}> -lomptarget.devicertl
+                               -o ${target}_linked.o)
+    target_sources(core PRIVATE ${CMAKE_BINARY_DIR}/${target}_linked.o)
+  endforeach()
+  target_link_libraries(core PUBLIC ${llvm_libraries}/libomptarget.so)
 else()
   target_sources(core PRIVATE src/offload/probe.c)
 endif()

@@ -83,6 +83,12 @@ MD_INLINE real real_sqrt(real a)
 #include "offload/lanes_host.h"
 #endif
 
+#ifdef WIDE
+#define WIDE_VECTORS 1
+#else
+#define WIDE_VECTORS 0
+#endif
+
 /* Good to a few units in the last place. */
 MD_INLINE real real_rsqrt(real x)
 {
@@ -91,6 +97,12 @@ MD_INLINE real real_rsqrt(real x)
 #else
     return 1 / real_sqrt(x);
 #endif
+}
+
+/* For x > 0. */
+MD_INLINE real real_inverse(real x)
+{
+    return MD_ON_GPU ? real_rsqrt(x) * real_rsqrt(x) : 1 / x;
 }
 
 /* a / b for 0 <= a < 2^20 and b > 0. A GPU has no integer divider. */
@@ -156,14 +168,26 @@ MD_INLINE vint vint_gather_shared(const SHARED int32_t *table, vint index)
     return value;
 }
 
-MD_INLINE vreal4 vreal4_gather_shared(const SHARED real4 *table, vint index)
+/* An atom and the shift of its image, whose w is zero. A GPU starts loading the atom early, and adds the
+ * shift when it is needed; the host, which runs ahead by itself, does both at once. */
+typedef struct {
+    const GLOBAL real4 *table;
+    vint index;
+    vreal4 value;
+} pending;
+
+MD_INLINE pending pending_start(const GLOBAL real4 *table, vint index)
 {
-#if MD_ON_GPU
-    return table[index];
-#else
-    return vreal4_gather(table, index);
-#endif
+    return (pending){table, index, MD_ON_GPU ? vreal4_gather(table, index) : (vreal4){0}};
 }
+
+#if MD_ON_GPU
+#define pending_shifted(atom, shifts, image)                                                                 \
+    ((vreal4){(atom).value.x + (shifts)[image].x, (atom).value.y + (shifts)[image].y,                        \
+              (atom).value.z + (shifts)[image].z, (atom).value.w})
+#else
+#define pending_shifted(atom, shifts, image) vreal4_gather_sum((atom).table, (atom).index, shifts, image)
+#endif
 
 MD_INLINE bool wave_any(vint mask)
 {

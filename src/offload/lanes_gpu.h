@@ -226,6 +226,11 @@ MD_INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
     return REAL_CALL(__builtin_fma)(a, b, c);
 }
 
+MD_INLINE void hold_in_memory(const vreal *sum)
+{
+    (void)sum;
+}
+
 MD_INLINE void reload_memory(void)
 {
     __asm__ volatile("" ::: "memory");

@@ -12,8 +12,10 @@
 
 #if !IS_DOUBLE && LANES == 16 && defined(__AVX512F__)
 #define WITH_AVX512 1
+#define WIDE(operation) _mm512_##operation
 #elif !IS_DOUBLE && LANES == 8 && defined(__AVX2__)
 #define WITH_AVX2 1
+#define WIDE(operation) _mm256_##operation
 #endif
 #ifdef __SSE2__
 #include <immintrin.h>
@@ -97,12 +99,20 @@ MD_INLINE vint vint_select(vint mask, vint yes, vint no)
 
 MD_INLINE vreal vreal_min(vreal a, vreal b)
 {
+#ifdef WIDE
+    return WIDE(min_ps)(a, b);
+#else
     return vreal_select(vreal_less(a, b), a, b);
+#endif
 }
 
 MD_INLINE vreal vreal_max(vreal a, vreal b)
 {
+#ifdef WIDE
+    return WIDE(max_ps)(a, b);
+#else
     return vreal_select(vreal_less(b, a), a, b);
+#endif
 }
 
 MD_INLINE vreal vreal_abs(vreal a)
@@ -113,7 +123,7 @@ MD_INLINE vreal vreal_abs(vreal a)
 MD_INLINE vreal vreal_rsqrt(vreal x)
 {
     vreal y = {0};
-#if defined(WITH_AVX512) || defined(WITH_AVX2)
+#ifdef WIDE
 #ifdef WITH_AVX512
     y = _mm512_rsqrt14_ps(x);
 #else
@@ -129,10 +139,8 @@ MD_INLINE vreal vreal_rsqrt(vreal x)
 
 MD_INLINE vfixed vreal_round(vreal x)
 {
-#if defined(WITH_AVX512)
-    return (vfixed)_mm512_cvtps_epi32(x);
-#elif defined(WITH_AVX2)
-    return (vfixed)_mm256_cvtps_epi32(x);
+#ifdef WIDE
+    return (vfixed)WIDE(cvtps_epi32)(x);
 #else
     vfixed rounded = {0};
     FOR_LANES (l)
@@ -150,29 +158,75 @@ MD_INLINE vint vint_load(const int32_t *consecutive)
 
 MD_INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
 {
+#ifdef WIDE
+    return WIDE(fmadd_ps)(a, b, c);
+#else
     return a * b + c;
+#endif
 }
 
 /* Keeps the compiler from holding in registers what was put in memory to free them. */
 MD_INLINE void reload_memory(void)
 {
+    __asm__ volatile("" ::: "memory");
 }
 
+/* A host has too few registers for these sums. Kept in memory from the start, they are not moved about. */
+MD_INLINE void hold_in_memory(vreal *sum)
+{
+    __asm__ volatile("" : "+m"(*sum));
+}
+
+/* Lanes used as addresses are cheaper to load than to extract. */
+typedef struct {
+    uint32_t at[LANES];
+} lane_indices;
+
+MD_INLINE void spill_indices(lane_indices *to, vint index)
+{
+    memcpy(to, &index, sizeof index);
+    __asm__("" : "+m"(*to));
+}
+
+/* Two vectors' worth of the row must be readable. */
 MD_INLINE vreal2 vreal2_gather_row(const real2 *table, uint32_t row, vint index)
 {
-    table += row;
     vreal2 value = {{0}, {0}};
+    table += row;
+#if defined(WITH_AVX512)
+    const __m512i twice = (__m512i)(index + index);
+    if (!_mm512_cmpge_epi32_mask((__m512i)index, _mm512_set1_epi32(LANES))) {
+        const __m512 low = _mm512_loadu_ps(table), high = _mm512_loadu_ps(table + LANES / 2);
+        return (vreal2){_mm512_permutex2var_ps(low, twice, high),
+                        _mm512_permutex2var_ps(low, (__m512i)(index + index + 1), high)};
+    }
+    const __m512 low = (__m512)_mm512_i32gather_pd(_mm512_castsi512_si256((__m512i)index), table, 8);
+    const __m512 high = (__m512)_mm512_i32gather_pd(_mm512_extracti64x4_epi64((__m512i)index, 1), table, 8);
+    value.x = _mm512_permutex2var_ps(low, (__m512i)(2 * lane_numbers()), high);
+    value.y = _mm512_permutex2var_ps(low, (__m512i)(2 * lane_numbers() + 1), high);
+#elif defined(WITH_AVX2)
+    if (!_mm256_movemask_ps((__m256)(index >= LANES / 2))) {
+        const __m256 start = _mm256_loadu_ps(&table->x);
+        return (vreal2){_mm256_permutevar8x32_ps(start, (__m256i)(index + index)),
+                        _mm256_permutevar8x32_ps(start, (__m256i)(index + index + 1))};
+    }
+    lane_indices lanes;
+    spill_indices(&lanes, index);
+#define BOTH(l) _mm256_castpd_ps(_mm256_broadcast_sd((const double *)(const void *)(table + lanes.at[l])))
+    const __m256 low = _mm256_blend_ps(_mm256_blend_ps(BOTH(0), BOTH(1), 0x0C),
+                                       _mm256_blend_ps(BOTH(4), BOTH(5), 0xC0), 0xF0);
+    const __m256 high = _mm256_blend_ps(_mm256_blend_ps(BOTH(2), BOTH(3), 0x0C),
+                                        _mm256_blend_ps(BOTH(6), BOTH(7), 0xC0), 0xF0);
+#undef BOTH
+    value = (vreal2){_mm256_shuffle_ps(low, high, 0x88), _mm256_shuffle_ps(low, high, 0xDD)};
+#else
     FOR_LANES (l)
         value.x[l] = table[index[l]].x, value.y[l] = table[index[l]].y;
+#endif
     return value;
 }
 
-#if defined(WITH_AVX512) || defined(WITH_AVX2)
-#ifdef WITH_AVX512
-#define WIDE(operation) _mm512_##operation
-#else
-#define WIDE(operation) _mm256_##operation
-#endif
+#ifdef WIDE
 
 /* Within each set of four lanes, rows become columns. */
 MD_INLINE void transpose_quads(vreal row[4])
@@ -183,10 +237,10 @@ MD_INLINE void transpose_quads(vreal row[4])
     row[2] = WIDE(shuffle_ps)(high01, high23, 0x44), row[3] = WIDE(shuffle_ps)(high01, high23, 0xEE);
 }
 
-/* The items of lanes `first`, first + 4 and so on, side by side. */
-MD_INLINE vreal load_quads(const float *table, vint index, int first)
+/* The items of lanes `first`, first + 4 and so on, side by side. Indices count floats. */
+MD_INLINE vreal load_quads(const float *table, const lane_indices *index, int first)
 {
-#define QUAD(k) _mm_load_ps(table + (size_t)4 * (uint32_t)index[first + 4 * (k)])
+#define QUAD(k) _mm_load_ps(table + index->at[first + 4 * (k)])
 #ifdef WITH_AVX512
     return _mm512_insertf32x4(
         _mm512_insertf32x4(_mm512_insertf32x4(_mm512_castps128_ps512(QUAD(0)), QUAD(1), 1), QUAD(2), 2),
@@ -201,11 +255,13 @@ MD_INLINE vreal load_quads(const float *table, vint index, int first)
 MD_INLINE vreal4 vreal4_gather(const real4 *table, vint index)
 {
     vreal4 value = {{0}, {0}, {0}, {0}};
-#if defined(WITH_AVX512) || defined(WITH_AVX2)
+#ifdef WIDE
     vreal row[4];
+    lane_indices lanes;
+    spill_indices(&lanes, index << 2);
     UNROLL
     for (int r = 0; r < 4; r++)
-        row[r] = load_quads((const float *)table, index, r);
+        row[r] = load_quads((const float *)table, &lanes, r);
     transpose_quads(row);
     value = (vreal4){row[0], row[1], row[2], row[3]};
 #else
@@ -217,18 +273,40 @@ MD_INLINE vreal4 vreal4_gather(const real4 *table, vint index)
     return value;
 }
 
+/* first[i] + second[j], for the price of little more than one. */
+MD_INLINE vreal4 vreal4_gather_sum(const real4 *first, vint i, const real4 *second, vint j)
+{
+#ifdef WIDE
+    vreal row[4];
+    lane_indices lanes[2];
+    spill_indices(&lanes[0], i << 2);
+    spill_indices(&lanes[1], j << 2);
+    UNROLL
+    for (int r = 0; r < 4; r++)
+        row[r] =
+            load_quads((const float *)first, &lanes[0], r) + load_quads((const float *)second, &lanes[1], r);
+    transpose_quads(row);
+    return (vreal4){row[0], row[1], row[2], row[3]};
+#else
+    const vreal4 a = vreal4_gather(first, i), b = vreal4_gather(second, j);
+    return (vreal4){a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
+#endif
+}
+
 /* table[index] += (x, y, z, 0) for each lane in turn. */
 MD_INLINE void scatter_add_quads(fixed_quad *table, vint index, vfixed x, vfixed y, vfixed z)
 {
-#if defined(WITH_AVX512) || defined(WITH_AVX2)
+#ifdef WIDE
     union {
         vreal row[4];
         fixed_quad quad[4][LANES / 4];
     } turned = {{(vreal)x, (vreal)y, (vreal)z, vreal_all(0)}};
+    lane_indices lanes;
+    spill_indices(&lanes, index << 2);
     transpose_quads(turned.row);
     UNROLL
     FOR_LANES (l)
-        table[(uint32_t)index[l]] += turned.quad[l % 4][l / 4];
+        *(fixed_quad *)((fixed *)table + lanes.at[l]) += turned.quad[l % 4][l / 4];
 #else
     FOR_LANES (l)
         table[index[l]] += (fixed_quad){x[l], y[l], z[l], 0};
@@ -334,14 +412,26 @@ MD_INLINE void wave_sort_out(int32_t *row, int length, int cursor[3], vint first
 /* Lane l gets the sum over all lanes of value[l / (LANES / 8)]. The values are used up. */
 MD_INLINE vreal wave_sum_eight(vreal value[8])
 {
+#ifdef WITH_AVX2
+    const vreal low = _mm256_hadd_ps(_mm256_hadd_ps(value[0], value[1]), _mm256_hadd_ps(value[2], value[3]));
+    const vreal high = _mm256_hadd_ps(_mm256_hadd_ps(value[4], value[5]), _mm256_hadd_ps(value[6], value[7]));
+    return _mm256_permute2f128_ps(low, high, 0x20) + _mm256_permute2f128_ps(low, high, 0x31);
+#else
     real total[8] = {0};
-    for (int i = 0; i < 8; i++)
+    UNROLL
+    for (int i = 0; i < 8; i++) {
+#ifdef WITH_AVX512
+        total[i] = _mm512_reduce_add_ps(value[i]);
+#else
         FOR_LANES (l)
             total[i] += value[i][l];
+#endif
+    }
     vreal spread = {0};
     FOR_LANES (l)
         spread[l] = total[l / (LANES / 8)];
     return spread;
+#endif
 }
 
 /* The sum over the lanes that this thread runs. */

@@ -69,7 +69,7 @@ static void *allocate(md_memory *memory, size_t bytes)
     md_error ignored;
     if (memory->failure)
         return NULL;
-    char *allocated = memory->device.host ? malloc(bytes + ALIGNMENT)
+    char *allocated = memory->device.host ? calloc(1, bytes + ALIGNMENT)
                                           : omp_target_alloc(bytes + ALIGNMENT, memory->device.number);
     char *aligned = allocated ? allocated + (-(uintptr_t)allocated % ALIGNMENT) : NULL;
     if (!allocated || md_list_push(&memory->buffers, &ignored, (md_buffer){allocated, aligned, bytes})) {
@@ -86,7 +86,8 @@ static void *allocate(md_memory *memory, size_t bytes)
 void *md_memory_new(md_memory *memory, size_t count, size_t item_size)
 {
     void *buffer = allocate(memory, count * item_size);
-    md_memory_clear(memory, buffer, count * item_size);
+    if (!memory->device.host) /* host pages are zero already, and go to the thread that first touches them */
+        md_memory_clear(memory, buffer, count * item_size);
     return buffer;
 }
 

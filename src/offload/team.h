@@ -117,14 +117,6 @@ MD_INLINE void compiler_fence(void)
     __asm__ volatile("" ::: "memory");
 }
 
-/* Adds scale times each of a few values to consecutive fixed-point words of team memory. */
-MD_INLINE void team_add_row(SHARED fixed *row, int count, real scale, const real *value)
-{
-    UNROLL
-    for (int i = 0; i < count; i++)
-        TEAM_ADD(row + i, round_to_fixed(scale * value[i]));
-}
-
 MD_INLINE void prefetch(const GLOBAL void *at)
 {
 #ifdef __NVPTX__

@@ -180,6 +180,11 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
     view->lj_cutoff = md_number_of(request->lj_cutoff);
     view->coulomb_cutoff = md_number_of(request->coulomb_cutoff);
 
+    const int waves = memory->device.teams * memory->shape.team_threads / memory->shape.lanes;
+    for (view->part_shift = 0;
+         view->part_shift < 3 && (atoms->count / MD_CLUSTER + 1) << (view->part_shift + 1) <= waves;)
+        view->part_shift++;
+
     const double side = cbrt(MD_CLUSTER / list->density);
     int32_t cells[3];
     divide_region(cells, &region, (double[3]){side, side, BIN_HEIGHT * cbrt(0.1 / list->density)},

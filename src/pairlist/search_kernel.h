@@ -111,10 +111,8 @@ MD_INLINE vint slots_fixed(const md_atom_view *atoms, const md_list_view *list, 
 
 /* Squared distances to the nearest of the cluster's atoms (x), and to a few that include its Lennard-Jones
  * ones (y). */
-MD_INLINE vreal2 distances_to(const search *s, vreal4 at, vint entry)
+MD_INLINE vreal2 distances_to(const search *s, vreal3 d)
 {
-    const vreal3 d =
-        vreal3_add(vreal3_xyz(at), vreal3_xyz(vreal4_gather_shared(s->memory->shift, entry_image(entry))));
     vreal least = {0}, lj_least = {0};
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
@@ -141,17 +139,17 @@ MD_INLINE void test_candidates(const md_atom_view *atoms, const md_list_view *li
         s->memory->candidate[s->candidates + i] = atoms->slot_capacity - MD_CLUSTER;
     wave_barrier();
     vint next_entry = vint_gather_shared(s->memory->candidate, which) + member;
-    vreal4 next = vreal4_gather(REAL4S(list->slot_anchor), next_entry & MD_SLOT_MASK);
+    pending next = pending_start(REAL4S(list->slot_anchor), next_entry & MD_SLOT_MASK);
     NO_UNROLL
     for (int first = 0; first < s->candidates; first += CLUSTERS_PER_WAVE) {
         const vint entry = next_entry;
-        const vreal4 anchor = next;
+        const vreal4 anchor = pending_shifted(next, s->memory->shift, entry_image(entry));
         next_entry = vint_gather_shared(s->memory->candidate + first + CLUSTERS_PER_WAVE, which) + member;
-        next = vreal4_gather(REAL4S(list->slot_anchor), next_entry & MD_SLOT_MASK);
+        next = pending_start(REAL4S(list->slot_anchor), next_entry & MD_SLOT_MASK);
         const vint masked =
             ((vint_gather_shared(s->memory->filter, (entry >> 5) & (FILTER_WORDS - 1)) >> (entry & 31)) &
              1) != 0;
-        const vreal2 d2 = distances_to(s, anchor, entry);
+        const vreal2 d2 = distances_to(s, vreal3_xyz(anchor));
         const vreal leash = vreal_abs(anchor.w);
         const vint lj = vreal_less(vreal_all(0), anchor.w) & within(d2.y, s->lj_radius + leash);
         const vint near = lj | (vreal_less(vreal_all(0), leash) & within(d2.x, s->coulomb_radius + leash));
@@ -182,9 +180,10 @@ MD_INLINE void test_clusters(const md_atom_view *atoms, const md_list_view *list
             const vint entry =
                 vint_select(wanted < total, wave_shuffle(first, owner) + wanted * MD_CLUSTER, vint_all(0));
             const vint bounds = (entry & MD_SLOT_MASK) >> 2;
-            const vreal4 sphere = vreal4_gather(REAL4S(list->bounds), bounds);
+            const pending at = pending_start(REAL4S(list->bounds), bounds);
+            const vreal4 sphere = pending_shifted(at, s->memory->shift, entry_image(entry));
             const vreal lj_radius = vreal_gather(REALS(list->bounds) + 7, 4 * bounds);
-            const vreal2 d2 = distances_to(s, sphere, entry);
+            const vreal2 d2 = distances_to(s, vreal3_xyz(sphere));
             const vint near =
                 within(d2.x, s->coulomb_radius + sphere.w) | within(d2.y, s->lj_radius + lj_radius);
             s->candidates +=

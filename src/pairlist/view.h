@@ -58,6 +58,7 @@ typedef struct {
     GLOBAL int32_t *first_exclusion, *exclusion;
 
     int32_t row_length, masked_room;
+    int32_t part_shift; /* the pair kernel takes each list in 2^part_shift parts */
     GLOBAL md_list_head *head;
     GLOBAL int32_t *entries, *masks;
 } md_list_view;

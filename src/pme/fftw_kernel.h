@@ -3,6 +3,7 @@
 #define ANYMD_PME_FFTW_KERNEL_H
 
 #include "pme/influence_kernel.h"
+#include "pme/tile_kernel.h"
 
 #include <fftw3.h>
 
@@ -17,12 +18,41 @@ MD_INLINE FFTW(complex) * plane_modes(const md_mesh_view *mesh, int x)
     return (FFTW(complex) *)(void *)(REALS(mesh->planes) + (size_t)x * mesh->plane_size);
 }
 
+MD_INLINE void collect_slice(const md_mesh_view *mesh, fixed *plane, const fixed *slice, int y, int first_z)
+{
+    for (int j = 0; j < mesh->tile[1]; j++, y = y + 1 == mesh->grid[1] ? 0 : y + 1)
+        for (int k = 0, z = first_z; k < mesh->tile[2]; z = 0) {
+            const int count = md_min(mesh->tile[2] - k, mesh->grid[2] - z);
+            fixed *restrict to = plane + (ptrdiff_t)y * mesh->padded[2] + z;
+            const fixed *restrict from = slice + (ptrdiff_t)j * mesh->tile[2] + k;
+            for (int i = 0; i < count; i++)
+                to[i] += from[i];
+            k += count;
+        }
+}
+
+/* Adds every tile's share to plane x. A tile may reach around a small grid more than once. */
+MD_INLINE void collect_tiles(const md_mesh_view *mesh, fixed *plane, int x)
+{
+    const int across = mesh->blocks[1] * mesh->blocks[2];
+    for (int slab = 0; slab < mesh->blocks[0]; slab++)
+        for (int i = wrap_point(x - tile_origin(mesh, 0, slab), mesh->grid[0]); i < mesh->tile[0];
+             i += mesh->grid[0])
+            for (int b = 0; b < across; b++)
+                collect_slice(mesh, plane,
+                              kept_tile(mesh, slab * across + b) +
+                                  (ptrdiff_t)i * mesh->tile[1] * mesh->tile[2],
+                              wrap_point(tile_origin(mesh, 1, b / mesh->blocks[2]), mesh->grid[1]),
+                              wrap_point(tile_origin(mesh, 2, b % mesh->blocks[2]), mesh->grid[2]));
+}
+
 MD_INLINE void transform_planes(const md_mesh_view *mesh, team t)
 {
     const int points = mesh->grid[1] * mesh->padded[2];
     real *restrict plane = REALS(mesh->work) + (size_t)t.index * mesh->work_size;
     FOR_ITEMS (t, x, mesh->grid[0]) {
-        fixed *restrict charge = (fixed *)mesh->charge + (size_t)x * points;
+        fixed *charge = (fixed *)mesh->charge + (size_t)x * points;
+        collect_tiles(mesh, charge, x);
         for (int p = 0; p < points; p++)
             plane[p] = (real)charge[p], charge[p] = 0;
         FFTW(execute_dft_r2c)(mesh->plane_forward, plane, plane_modes(mesh, x));
@@ -70,10 +100,17 @@ MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally
             real2 *row = (real2 *)(void *)(plane_modes(mesh, x) + (ptrdiff_t)y * mesh->complex_row);
             mode[0] = signed_mode(x, mesh->grid[0]);
             const int count = kept && abs(mode[0]) <= mesh->modes[0] ? mesh->modes[2] + 1 : 0;
+            /* Most modes have no Nyquist term and no energy to sum, and take the short way. */
+            const bool plain = !measure && 2 * mode[0] != mesh->grid[0] && 2 * mode[1] != mesh->grid[1];
+            const int quick = plain ? md_min(count, (mesh->grid[2] + 1) / 2) : 0;
+            const real twice = (real)((mode[0] ? 1 : 2) * (mode[1] ? 1 : 2));
             for (int z = 0; z < count; z++) {
                 mode[2] = z;
                 const real factor =
-                    solve_mode(mesh, mode, row[z].x * row[z].x + row[z].y * row[z].y, measure, &own);
+                    z && z < quick
+                        ? twice * deconvolution_at(mesh, abs(mode[0]), abs(mode[1]), z) *
+                              influence_at(mesh, mode[0], mode[1], z).value
+                        : solve_mode(mesh, mode, row[z].x * row[z].x + row[z].y * row[z].y, measure, &own);
                 row[z].x *= factor, row[z].y *= factor;
             }
             memset(row + count, 0, (mesh->complex_row - count) * sizeof *row);

@@ -30,7 +30,7 @@ MD_INLINE influence influence_at(const md_mesh_view *mesh, int x, int y, int z)
     if (k2 == 0 || place >= MD_SPECTRUM_INTERVALS)
         return g;
     const real4 c = REAL4S(mesh->spectrum)[(int)place];
-    const real t = place - real_floor(place), root = real_rsqrt(k2), inverse = root * root;
+    const real t = place - (real)(int)place, inverse = real_inverse(k2);
     const real f = ((c.w * t + c.z) * t + c.y) * t + c.x;
     const real f_slope = ((3 * c.w * t + 2 * c.z) * t + c.y) * NUMBER(mesh->inverse_spectrum_step);
     g.value = NUMBER(mesh->influence_scale) * f * inverse;

@@ -5,7 +5,8 @@
 #include <fftw3.h>
 #include <math.h>
 
-enum { MOST_POINTS = 1024 };
+enum { MOST_POINTS = 1024, SPARE_POINTS = 4 }; /* the host reads and adds rows in whole fours */
+enum { KEPT_TILE_BYTES = 1 << 19 };            /* to stay in a core's cache */
 #define GROUP_RADIUS 1.1 /* A; a hydrogen's distance from the atom that it is sorted with */
 
 /* Picoseconds, fitted to the benchmark systems. A higher degree means the general pair kernel, at half the
@@ -89,8 +90,8 @@ static void allocate_grids(md_mesh_view *view, md_memory *memory)
     }
     view->charge =
         md_memory_new(memory, (size_t)view->grid[0] * view->grid[1] * padded[2], memory->real_size);
-    view->potential =
-        md_memory_new(memory, (size_t)view->grid[0] * padded[1] * view->potential_row, memory->real_size);
+    view->potential = md_memory_new(
+        memory, (size_t)view->grid[0] * padded[1] * view->potential_row + SPARE_POINTS, memory->real_size);
     view->planes = md_memory_new(memory, (size_t)padded[0] * view->plane_size, memory->real_size);
     view->work = md_memory_new(memory, (size_t)memory->device.teams * view->work_size, memory->real_size);
 }
@@ -116,8 +117,10 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
         view->deconvolution[d] = md_memory_copy_reals(memory, weights, plan->modes[d] + 1);
     }
     for (int p = 0; p < plan->order; p++)
-        for (int power = 0; power <= plan->order; power++)
-            view->window[p][power] = md_number_of(plan->window[p][power]);
+        for (int power = 0; power <= plan->order; power++) {
+            view->window.in_double[power][p] = plan->window[p][power];
+            view->window.in_float[power][p] = (float)plan->window[p][power];
+        }
     view->spectrum =
         md_memory_copy_reals(memory, &plan->spectrum[0][0], sizeof plan->spectrum / sizeof(double));
 
@@ -162,55 +165,64 @@ void md_mesh_set_cell(md_mesh_view *view, const md_cell *cell, double coulomb_co
         md_number_of(4 * MD_PI * coulomb_constant / md_cell_volume(cell) / view->charge_scale.in_double);
 }
 
-/* In units of one stencil point's time; infinite if the tile does not fit. */
-static double try_blocks(md_mesh_view *view, const md_memory *memory, const md_list_view *list,
+typedef struct {
+    int32_t blocks[3], tile[3];
+    double cost; /* in units of one stencil point's time; infinite if the tile does not fit */
+} tiling;
+
+static tiling try_blocks(const md_mesh_view *view, const md_memory *memory, const int size[3],
                          const double margin[3], double atoms)
 {
+    tiling t;
     double points = 1, blocks = 1;
     for (int d = 0; d < 3; d++) {
-        view->block[d] = md_divide_up(list->cells[d], view->blocks[d]);
-        view->tile[d] =
-            (int)ceil(view->block[d] * view->points_per_cell[d].in_double + 2 * margin[d]) + view->order;
-        points *= view->tile[d], blocks *= view->blocks[d], atoms *= (double)view->block[d] / list->cells[d];
+        t.blocks[d] = md_divide_up(view->cells[d], size[d]);
+        const int cells = md_divide_up(view->cells[d], t.blocks[d]);
+        t.tile[d] = (int)ceil(cells * view->points_per_cell[d] + 2 * margin[d]) + view->order;
+        points *= t.tile[d], blocks *= t.blocks[d], atoms *= (double)cells / view->cells[d];
     }
-    if (points * (double)memory->real_size > memory->shape.team_bytes)
-        return INFINITY;
-    const bool gpu = memory->shape.gpu;
-    const double rows = view->tile[0] * view->tile[1];
     const double flush =
-        gpu ? 30 * rows * md_divide_up(view->tile[2], memory->shape.lanes) + 20000 : 10 * points;
-    return ceil(blocks / memory->device.teams) * (atoms * pow(view->order, 3) + flush);
+        memory->shape.gpu
+            ? 10 * t.tile[0] * md_round_up(t.tile[1] * t.tile[2], memory->shape.team_threads) / 8.0 + 20000
+            : points;
+    const bool fits = (points + 2 * SPARE_POINTS) * (double)memory->real_size <=
+                      (memory->shape.fftw ? KEPT_TILE_BYTES : memory->shape.team_bytes);
+    t.cost = fits ? ceil(blocks / memory->device.teams) * (atoms * pow(view->order, 3) + flush) : INFINITY;
+    return t;
 }
 
-static void choose_blocks(md_mesh_view *view, const md_memory *memory, const md_list_view *list,
-                          const double margin[3], double atoms)
+static void choose_blocks(md_mesh_view *view, md_memory *memory, const double margin[3], double atoms)
 {
-    md_mesh_view trial = *view;
-    double best = INFINITY;
-    for (int d = 0; d < 3; d++) /* if nothing fits, atoms go straight to the grid */
-        view->blocks[d] = list->cells[d], view->tile[d] = view->order;
-    for (int x = 1; x <= md_min(list->cells[0], 16); x++)
-        for (int y = 1; y <= md_min(list->cells[1], 16); y++)
-            for (int z = 1; z <= md_min(list->cells[2], 64); z++) {
-                const int size[3] = {x, y, z};
-                for (int d = 0; d < 3; d++)
-                    trial.blocks[d] = md_divide_up(list->cells[d], size[d]);
-                const double cost = try_blocks(&trial, memory, list, margin, atoms);
-                if (cost < best)
-                    best = cost, *view = trial;
+    /* If nothing fits, atoms go straight to the grid. */
+    tiling best = {{view->cells[0], view->cells[1], 1}, {view->order, view->order, view->order}, INFINITY};
+    for (int x = 1; x <= md_min(view->cells[0], 20); x++)
+        for (int y = 1; y <= md_min(view->cells[1], 20); y++)
+            for (int z = 1; z <= md_min(view->cells[2], 80); z++) {
+                const tiling trial = try_blocks(view, memory, (int[3]){x, y, z}, margin, atoms);
+                best = trial.cost < best.cost ? trial : best;
             }
+    for (int d = 0; d < 3; d++)
+        view->blocks[d] = best.blocks[d], view->tile[d] = best.tile[d];
+    view->tile_size = md_round_up(best.tile[0] * best.tile[1] * best.tile[2] + SPARE_POINTS, 4);
+    if (memory->shape.fftw) {
+        md_memory_release(memory, view->tiles);
+        view->tiles =
+            md_memory_new(memory, (size_t)best.blocks[0] * best.blocks[1] * best.blocks[2] * view->tile_size,
+                          memory->real_size);
+    }
 }
 
-void md_mesh_fit(md_mesh_view *view, const md_memory *memory, const md_list_view *list, size_t atoms)
+void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, size_t atoms)
 {
     double margin[3];
     for (int d = 0; d < 3; d++) {
         const double per_cell = (double)view->grid[d] / list->cells[d];
         margin[d] = (GROUP_RADIUS + list->leash.in_double) * list->cells_per_length[d].in_double * per_cell;
-        view->points_per_cell[d] = md_number_of(per_cell);
-        view->tile_start[d] = md_number_of(view->stencil_start.in_double - view->grid[d] / 2.0 - margin[d]);
+        view->cells[d] = list->cells[d];
+        view->points_per_cell[d] = per_cell;
+        view->tile_start[d] = view->stencil_start.in_double - view->grid[d] / 2.0 - margin[d];
     }
-    choose_blocks(view, memory, list, margin, (double)atoms);
+    choose_blocks(view, memory, margin, (double)atoms);
     /* The more pairs there are to hide it behind, the fewer teams the transform needs, and the less they
      * wait. */
     const int teams = memory->device.teams, hidden = md_min((int)(atoms / (300 * (size_t)teams)), 3);

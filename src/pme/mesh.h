@@ -17,6 +17,6 @@ void md_mesh_destroy(md_mesh_view *view, const md_memory *memory);
 void md_mesh_set_cell(md_mesh_view *view, const md_cell *cell, double coulomb_constant);
 
 /* Chooses the spreading blocks. Call it after md_mesh_set_cell, and whenever the sorting grid changes. */
-void md_mesh_fit(md_mesh_view *view, const md_memory *memory, const md_list_view *list, size_t atoms);
+void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, size_t atoms);
 
 #endif

@@ -3,8 +3,9 @@
 #define ANYMD_PME_SPREAD_KERNEL_H
 
 #include "atoms/kernel.h"
+#include "offload/quads.h"
 #include "pairlist/view.h"
-#include "pme/view.h"
+#include "pme/tile_kernel.h"
 
 /* Runs the statement with `constant` equal to the order, known at compile time. */
 #define FOR_ONE_ORDER(value, constant, statement)                                                            \
@@ -42,23 +43,57 @@ MD_INLINE stencil place_stencil(const md_mesh_view *mesh, real4 xq)
     return s;
 }
 
-/* The weight (x) and its slope (y). */
-MD_INLINE real2 window_at(const md_mesh_view *mesh, int order, int point, real offset)
+enum { MOST_QUADS = MD_MAX_MESH_ORDER / 4 };
+
+#define FOR_QUADS(q, order)                                                                                  \
+    UNROLL                                                                                                   \
+    for (int q = 0; q < ((order) + 3) / 4; q++)
+
+typedef struct {
+    quad weight[MOST_QUADS], slope[MOST_QUADS];
+} window;
+
+MD_INLINE window window_at(const md_mesh_view *mesh, int order, real offset)
 {
-    real2 w = {NUMBER(mesh->window[point][order]), 0};
-    UNROLL
-    for (int power = order - 1; power >= 0; power--) {
-        w.y = power == order - 1 ? w.x : w.y * offset + w.x;
-        w.x = w.x * offset + NUMBER(mesh->window[point][power]);
+    window w = {0};
+    FOR_QUADS (q, order) {
+        UNROLL
+        for (int power = order; power >= 0; power--) {
+            const real *c = NUMBER(mesh->window)[power] + (ptrdiff_t)4 * q;
+            if (power < order)
+                w.slope[q] = power == order - 1 ? w.weight[q] : w.slope[q] * offset + w.weight[q];
+            w.weight[q] = power == order ? (quad){c[0], c[1], c[2], c[3]}
+                                         : w.weight[q] * offset + (quad){c[0], c[1], c[2], c[3]};
+        }
     }
     return w;
 }
 
-MD_INLINE int wrap_point(int point, int points)
+/* The weight (x) and slope (y) of one point. Only the lowest order is worth unrolling along x; for the
+ * others, whose `point` is no constant, it is worked out afresh. */
+MD_INLINE real2 window_point(const md_mesh_view *mesh, int order, int point, real offset)
 {
-    point += point < 0 ? points : point >= points ? -points : 0;
-    return RARELY((unsigned)point >= (unsigned)points) ? (point % points + points) % points : point;
+    if (order == 4) {
+        const window w = window_at(mesh, order, offset);
+        return (real2){w.weight[0][point], w.slope[0][point]};
+    }
+    real2 w = {0, 0};
+    UNROLL
+    for (int power = order; power >= 0; power--)
+        w = (real2){w.x * offset + NUMBER(mesh->window)[power][point], w.y * offset + w.x};
+    return w;
 }
+
+#define FOR_EACH_PLANE(x, order, statement)                                                                  \
+    if ((order) == 4) {                                                                                      \
+        UNROLL                                                                                               \
+        for (int x = 0; x < 4; x++)                                                                          \
+            statement;                                                                                       \
+    } else {                                                                                                 \
+        NO_UNROLL                                                                                            \
+        for (int x = 0; x < (order); x++)                                                                    \
+            statement;                                                                                       \
+    }
 
 MD_INLINE GLOBAL fixed *charge_row(const md_mesh_view *mesh, int x, int y)
 {
@@ -80,7 +115,7 @@ MD_INLINE void spread_outside(const md_mesh_view *mesh, stencil s, real charge)
             real weight = 0;
             NO_UNROLL
             for (int power = order; power >= 0; power--)
-                weight = weight * s.offset[d] + NUMBER(mesh->window[at[d]][power]);
+                weight = weight * s.offset[d] + NUMBER(mesh->window)[power][at[d]];
             share *= weight;
         }
         DEVICE_ADD(charge_row(mesh, s.first[0] + at[0], s.first[1] + at[1]) +
@@ -89,22 +124,26 @@ MD_INLINE void spread_outside(const md_mesh_view *mesh, stencil s, real charge)
     }
 }
 
+MD_INLINE void spread_plane(int order, SHARED fixed *corner, int row, real charge, const window *y,
+                            const window *z)
+{
+    UNROLL
+    for (int j = 0; j < order; j++)
+        FOR_QUADS (q, order)
+            quad_add_fixed(corner + j * row + 4 * q, order - 4 * q,
+                           charge * y->weight[j / 4][j % 4] * z->weight[q]);
+}
+
 MD_INLINE void spread_atom(const md_mesh_view *mesh, int order, SHARED fixed *corner, stencil s, real charge)
 {
-    real along_y[MD_MAX_MESH_ORDER], along_z[MD_MAX_MESH_ORDER];
-    UNROLL
-    for (int p = 0; p < order; p++) {
-        along_y[p] = window_at(mesh, order, p, s.offset[1]).x;
-        along_z[p] = window_at(mesh, order, p, s.offset[2]).x;
-    }
-    NO_UNROLL
-    for (int x = 0; x < order; x++) {
-        const real plane = charge * window_at(mesh, order, x, s.offset[0]).x;
-        UNROLL
-        for (int y = 0; y < order; y++)
-            team_add_row(corner + (x * mesh->tile[1] + y) * mesh->tile[2], order, plane * along_y[y],
-                         along_z);
-    }
+    const window y = window_at(mesh, order, s.offset[1]), z = window_at(mesh, order, s.offset[2]);
+    const int row = mesh->tile[2], plane = mesh->tile[1] * row;
+    real weight[4] = {0};
+    FOR_EACH_PLANE(x, 4, weight[x] = order == 4 ? window_point(mesh, 4, x, s.offset[0]).x : 0)
+    FOR_EACH_PLANE(
+        x, order,
+        spread_plane(order, corner + x * plane, row,
+                     charge * (order == 4 ? weight[x] : window_point(mesh, order, x, s.offset[0]).x), &y, &z))
 }
 
 /* Adds the tile to the grid and leaves it zero. Each thread follows one line along x. */
@@ -135,10 +174,9 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
     int first[3], count[3], origin[3];
     UNROLL
     for (int d = 0; d < 3; d++) {
-        first[d] = small_quotient(list->cells[d] * place[d], mesh->blocks[d]);
-        count[d] = small_quotient(list->cells[d] * (place[d] + 1), mesh->blocks[d]) - first[d];
-        origin[d] =
-            (int)real_floor((real)first[d] * NUMBER(mesh->points_per_cell[d]) + NUMBER(mesh->tile_start[d]));
+        first[d] = block_start(mesh, d, place[d]);
+        count[d] = block_start(mesh, d, place[d] + 1) - first[d];
+        origin[d] = tile_origin(mesh, d, place[d]);
     }
     const int columns = count[0] * count[1], threads = md_max(small_quotient(TEAM_THREADS, columns), 1);
     FOR_IN_TEAM (thread, columns * threads) {
@@ -169,6 +207,8 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
                 FOR_THE_ORDER(mesh->order, order, spread_atom(mesh, order, tile + corner, s, charge))
         }
     }
+    if (KEEPS_TILES)
+        return;
     team_barrier();
     flush_tile(mesh, tile, origin);
     team_barrier();
@@ -180,55 +220,63 @@ MD_INLINE void spread_charges(const md_atom_view *atoms, const md_list_view *lis
 {
     SHARED fixed *tile = (SHARED fixed *)(SHARED void *)t.memory;
     const int blocks = mesh->blocks[0] * mesh->blocks[1] * mesh->blocks[2];
-    if (t.count - 1 - t.index >= blocks)
-        return;
-    FOR_IN_TEAM (quad, md_divide_up(mesh->tile[0] * mesh->tile[1] * mesh->tile[2], 4))
-        ((SHARED real4 *)tile)[quad] = (real4){0, 0, 0, 0};
-    team_barrier();
-    for (int block = t.count - 1 - t.index; block < blocks; block += t.count)
+    for (int first = t.count - 1 - t.index, block = first; block < blocks; block += t.count) {
+#if KEEPS_TILES
+        tile = kept_tile(mesh, block);
+#endif
+        if (KEEPS_TILES || block == first) {
+            FOR_IN_TEAM (four, mesh->tile_size / 4)
+                ((SHARED real4 *)tile)[four] = (real4){0, 0, 0, 0};
+            team_barrier();
+        }
         spread_block(atoms, list, mesh, tile, block);
+    }
+}
+
+typedef struct {
+    int x;
+    uint32_t row[MD_MAX_MESH_ORDER];
+    window y;
+    quad value[MOST_QUADS], by_x[MOST_QUADS], by_y[MOST_QUADS]; /* summed over x and y, for each z */
+} gathering;
+
+MD_INLINE void gather_plane(const md_mesh_view *mesh, int order, gathering *g, real2 x)
+{
+    const uint32_t plane = g->x * mesh->padded[1] * mesh->potential_row;
+    FOR_QUADS (q, order) {
+        quad sum = {0}, slope = {0};
+        UNROLL
+        for (int j = 0; j < order; j++) {
+            const quad potential =
+                quad_load(REALS(mesh->potential) + (plane + g->row[j]) + (ptrdiff_t)4 * q, order - 4 * q);
+            sum += g->y.weight[j / 4][j % 4] * potential, slope += g->y.slope[j / 4][j % 4] * potential;
+        }
+        g->value[q] += x.x * sum, g->by_x[q] += x.y * sum, g->by_y[q] += x.x * slope;
+    }
+    g->x = g->x + 1 == mesh->grid[0] ? 0 : g->x + 1;
 }
 
 /* The potential's gradient in grid coordinates. */
 MD_INLINE real3 gather_atom(const md_mesh_view *mesh, int order, stencil s)
 {
-    real2 along_y[MD_MAX_MESH_ORDER];
-    real weight_z[MD_MAX_MESH_ORDER], slope_z[MD_MAX_MESH_ORDER];
-    uint32_t row[MD_MAX_MESH_ORDER];
-    int x = wrap_point(s.first[0], mesh->grid[0]), y = wrap_point(s.first[1], mesh->grid[1]);
+    gathering g = {.x = wrap_point(s.first[0], mesh->grid[0]), .y = window_at(mesh, order, s.offset[1])};
     const int z = wrap_point(s.first[2], mesh->grid[2]);
+    int y = wrap_point(s.first[1], mesh->grid[1]);
     UNROLL
-    for (int p = 0; p < order; p++) {
-        const real2 w = window_at(mesh, order, p, s.offset[2]);
-        weight_z[p] = w.x, slope_z[p] = w.y;
-        along_y[p] = window_at(mesh, order, p, s.offset[1]);
-        row[p] = y * mesh->potential_row + z;
+    for (int j = 0; j < order; j++) {
+        g.row[j] = y * mesh->potential_row + z;
         y = y + 1 == mesh->grid[1] ? 0 : y + 1;
     }
-    /* Summing over x and y first leaves whole rows, which the host treats as vectors. */
-    real value[MD_MAX_MESH_ORDER] = {0}, by_x[MD_MAX_MESH_ORDER] = {0}, by_y[MD_MAX_MESH_ORDER] = {0};
-    UNROLL_TWO
-    for (int i = 0; i < order; i++) {
-        const uint32_t plane = x * mesh->padded[1] * mesh->potential_row;
-        const real2 along_x = window_at(mesh, order, i, s.offset[0]);
-        real sum[MD_MAX_MESH_ORDER] = {0}, slope[MD_MAX_MESH_ORDER] = {0};
-        UNROLL
-        for (int j = 0; j < order; j++) {
-            const GLOBAL real *potential = REALS(mesh->potential) + (plane + row[j]);
-            UNROLL
-            for (int k = 0; k < order; k++)
-                sum[k] += along_y[j].x * potential[k], slope[k] += along_y[j].y * potential[k];
-        }
-        UNROLL
-        for (int k = 0; k < order; k++)
-            value[k] += along_x.x * sum[k], by_x[k] += along_x.y * sum[k], by_y[k] += along_x.x * slope[k];
-        x = x + 1 == mesh->grid[0] ? 0 : x + 1;
-    }
+    FOR_EACH_PLANE(x, order, gather_plane(mesh, order, &g, window_point(mesh, order, x, s.offset[0])))
+    const window along = window_at(mesh, order, s.offset[2]);
     real3 gradient = {0, 0, 0};
-    UNROLL
-    for (int k = 0; k < order; k++)
-        gradient = real3_add(gradient,
-                             real3_of(weight_z[k] * by_x[k], weight_z[k] * by_y[k], slope_z[k] * value[k]));
+    FOR_QUADS (q, order) {
+        const quad by_x = along.weight[q] * g.by_x[q], by_y = along.weight[q] * g.by_y[q],
+                   by_z = along.slope[q] * g.value[q];
+        UNROLL
+        for (int k = 0; k < md_min(4, order - 4 * q); k++)
+            gradient = real3_add(gradient, real3_of(by_x[k], by_y[k], by_z[k]));
+    }
     return gradient;
 }
 

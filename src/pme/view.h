@@ -14,11 +14,16 @@ typedef struct {
     md_number to_grid[3][3]; /* to_grid[d] . position is a grid coordinate */
     md_number stencil_start; /* from an atom's grid coordinate to just past its first point */
     md_number wave[3][3];    /* the wave vector of mode 1 along each axis */
-    md_number window[MD_MAX_MESH_ORDER][MD_MAX_MESH_ORDER + 1];
+    struct {
+        double in_double[MD_MAX_MESH_ORDER + 1][MD_MAX_MESH_ORDER];
+        float in_float[MD_MAX_MESH_ORDER + 1][MD_MAX_MESH_ORDER];
+    } window; /* by power, then by point; zero past the order */
 
     /* A team spreads a block of the sort's cells onto a tile of the grid in its own memory. */
-    int32_t block[3], blocks[3], tile[3];
-    md_number points_per_cell[3], tile_start[3];
+    int32_t cells[3], blocks[3], tile[3];
+    int32_t tile_size;
+    GLOBAL void *tiles; /* with FFTW, each block keeps its tile here, and each plane collects its share */
+    double points_per_cell[3], tile_start[3];
     md_number charge_scale; /* the charge grid is in fixed point */
 
     int32_t padded[3], terms[3]; /* points and terms along each axis, rounded up to fours */
