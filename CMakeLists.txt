@@ -17,12 +17,19 @@ include_directories(src include)
 include(CTest)
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson netcdf tcl8.6)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson tcl8.6)
+pkg_check_modules(NETCDF REQUIRED IMPORTED_TARGET netcdf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|offload/probe)\\.c$")
 add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+# NetCDF is loaded on first use, by the name that linking it would record.
+execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${NETCDF_LINK_LIBRARIES} OUTPUT_VARIABLE netcdf_header)
+string(REGEX MATCH "libnetcdf\\.so[.0-9]*\n" netcdf_name "${netcdf_header}")
+string(STRIP "${netcdf_name}" netcdf_name)
+set_source_files_properties(src/format/amber_netcdf.c PROPERTIES INCLUDE_DIRECTORIES "${NETCDF_INCLUDE_DIRS}"
+                            COMPILE_DEFINITIONS "ANYMD_NETCDF_LIBRARY=\"${netcdf_name}\"")
 include(src/offload/kernels.cmake)
 
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)

@@ -83,7 +83,7 @@ MD_INLINE GLOBAL fixed *force_word(const md_atom_view *atoms, int copy, int slot
 }
 
 /* `scaled` is in narrow units. Clashes in a freshly built system come this way. */
-MD_INLINE void force_add_wide(const md_atom_view *atoms, int slot, real3 scaled)
+APART void force_add_wide(const md_atom_view *atoms, int slot, real3 scaled)
 {
     NO_UNROLL
     for (int axis = 0; axis < 3; axis++) {
@@ -226,7 +226,7 @@ MD_INLINE void force_clear(const md_atom_view *atoms, int slot, bool wide_used)
 }
 
 /* Phase: moves the host threads' private forces into the first copy. */
-MD_INLINE void collect_forces(const md_atom_view *atoms, team t)
+APART void collect_forces(const md_atom_view *atoms, team t)
 {
     enum { RUN = 32 }; /* words; slots come in eights */
     const int runs = 4 * atoms->control->slots / RUN, first = share_start(runs, t.index, t.count) * RUN / 4;
@@ -248,7 +248,7 @@ MD_INLINE void collect_forces(const md_atom_view *atoms, team t)
 }
 
 /* Phase: readies an evaluation of forces at positions that no step has just produced. */
-MD_INLINE void refresh_atoms(const md_atom_view *atoms, team t)
+APART void refresh_atoms(const md_atom_view *atoms, team t)
 {
     const bool wide_used = atoms->control->wide_used;
     FOR_ITEMS (t, atom, atoms->count) {
@@ -258,7 +258,7 @@ MD_INLINE void refresh_atoms(const md_atom_view *atoms, team t)
 }
 
 /* Phase: forces in atom order, for the host. */
-MD_INLINE void export_forces(const md_atom_view *atoms, team t)
+APART void export_forces(const md_atom_view *atoms, team t)
 {
     const bool wide_used = atoms->control->wide_used;
     FOR_ITEMS (t, atom, atoms->count)

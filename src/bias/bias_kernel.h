@@ -24,7 +24,7 @@ MD_INLINE void push_atom(const bias_work *w, int atom, md_vec force, md_vec leve
     force_add(w->atoms, w->own, w->atoms->slot[atom],
               vec_narrow(md_vec_scale(FORCE_SCALE * (real)w->weight, force)));
     if (w->measure) {
-        md_tensor virial = {{{0}}};
+        md_tensor virial = {0};
         md_tensor_add_outer(&virial, 1, force, lever);
         tally_add_tensor(w->sums, MD_W_VIRIAL, &virial);
     }
@@ -44,7 +44,7 @@ MD_INLINE md_vec one_of_four(const md_vec v[4], int which)
 MD_INLINE void well_force(const bias_work *w, const GLOBAL md_well *well)
 {
     const int points = md_well_atoms((const md_well *)well);
-    md_vec point[4] = {{{0}}};
+    md_vec point[4] = {0};
     UNROLL
     for (int k = 1; k < 4; k++)
         if (k < points)
@@ -67,7 +67,7 @@ MD_INLINE void well_force(const bias_work *w, const GLOBAL md_well *well)
 }
 
 /* `sharers` are the teams that take part, here and below. */
-MD_INLINE void well_forces(const bias_work *w, team sharers)
+APART void well_forces(const bias_work *w, team sharers)
 {
     /* Counting teams from the last keeps these away from the first bonded terms. */
     sharers.index = sharers.count - 1 - sharers.index;
@@ -213,7 +213,7 @@ MD_INLINE void rmsd_bias(const bias_work *w, int index, int64_t step)
 }
 
 /* Every thread of each team must come here. The team's memory is used. */
-MD_INLINE void variable_forces(const bias_work *w, team sharers, int64_t step)
+APART void variable_forces(const bias_work *w, team sharers, int64_t step)
 {
     FOR_TEAM_ITEMS (sharers, index, w->bias->variables) {
         team_barrier();

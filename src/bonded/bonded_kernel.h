@@ -379,9 +379,8 @@ MD_INLINE void stage_atoms(terms *w, const GLOBAL int32_t *block_atom, int count
 }
 
 /* Phase. `kinds` has a bit for each md_term_kind to evaluate. */
-MD_INLINE void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded,
-                             const md_pair_view *pairs, team t, team sharers, md_weights weights,
-                             unsigned kinds, bool measure, tally sums)
+APART void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded, const md_pair_view *pairs,
+                         team t, team sharers, md_weights weights, unsigned kinds, bool measure, tally sums)
 {
     /* 1-4 pairs that follow the cutoff also follow the pairs' time step. */
     const int pair_weight = pairs->pairs_follow_cutoff ? weights.pair : weights.bonded;

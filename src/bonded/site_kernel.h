@@ -93,7 +93,7 @@ MD_INLINE int family_start(const md_bonded_view *bonded, int family)
 }
 
 /* Phase. */
-MD_INLINE void place_sites(const md_atom_view *atoms, const md_bonded_view *bonded, team t)
+APART void place_sites(const md_atom_view *atoms, const md_bonded_view *bonded, team t)
 {
     FOR_ITEMS (t, family, bonded->site_families)
         for (int s = family_start(bonded, family), end = family_start(bonded, family + 1); s < end; s++) {
@@ -123,8 +123,8 @@ MD_INLINE void add_to_parent(const md_atom_view *atoms, int parent, md_vec force
 }
 
 /* Phase. */
-MD_INLINE void spread_site_forces(const md_atom_view *atoms, const md_bonded_view *bonded, team t,
-                                  bool measure, tally sums)
+APART void spread_site_forces(const md_atom_view *atoms, const md_bonded_view *bonded, team t, bool measure,
+                              tally sums)
 {
     FOR_ITEMS (t, family, bonded->site_families)
         for (int first = family_start(bonded, family), s = family_start(bonded, family + 1) - 1; s >= first;

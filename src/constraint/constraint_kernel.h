@@ -62,7 +62,7 @@ typedef struct {
 } spoke;
 
 /* Element 0 joins members 1 and 2. */
-MD_INLINE bool shake(const GLOBAL md_group_type *type, const md_vec arm[], md_vec move[])
+APART bool shake(const GLOBAL md_group_type *type, const md_vec arm[], md_vec move[])
 {
     enum { MOST_ROUNDS = 1000 };
     spoke spokes[MD_GROUP_ATOMS];

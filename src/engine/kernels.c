@@ -1,5 +1,5 @@
-/* kernels.c: the target regions. ANYMD_KERNELS names this build; ANYMD_DOUBLE, ANYMD_LANES, ANYMD_FFTW and
- * ANYMD_OFFLOAD choose its precision, host wave width, transform and devices. */
+/* kernels.c: the target regions. ANYMD_KERNELS names this build; ANYMD_DOUBLE, ANYMD_LANES, ANYMD_CPU_TUNED and
+ * ANYMD_OFFLOAD choose its precision, host wave width, loop order and devices. */
 #include "engine/kernels.h"
 
 #include "bonded/bonded_kernel.h"
@@ -13,12 +13,10 @@
 #include "nonbonded/pair_kernel.h"
 #include "pme/spread_kernel.h"
 
-#ifdef ANYMD_FFTW
+#if CPU_TUNED
 #include "pme/fftw_kernel.h"
-#define USES_FFTW true
 #else
 #include "pme/dense_kernel.h"
-#define USES_FFTW false
 #endif
 
 /* Regions are told apart by the name of the function around them. */
@@ -368,7 +366,7 @@ static md_shape OWN(shape)(const md_device *device)
     md_shape shape = {0};
     (void)device;
 #pragma omp target device(device->number) map(from : shape)
-    shape = (md_shape){LANES, TEAM_THREADS, TEAM_BYTES, MD_ON_GPU, USES_FFTW};
+    shape = (md_shape){LANES, TEAM_THREADS, TEAM_BYTES, MD_ON_GPU, CPU_TUNED};
     return shape;
 }
 

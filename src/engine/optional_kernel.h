@@ -7,7 +7,7 @@
 #include "solvent/solvent_kernel.h"
 
 /* Goes with the bonded terms, on all threads of the teams that share them. */
-MD_INLINE void bias_parts(const md_view *v, const md_job *job, team t, team sharers, int round, tally sums)
+APART void bias_parts(const md_view *v, const md_job *job, team t, team sharers, int round, tally sums)
 {
     const bias_work work = {
         &v->atoms, &v->bias, t, md_job_weights(job, round).bonded, job->measure && round + 1 == job->rounds,
@@ -21,7 +21,7 @@ MD_INLINE void bias_parts(const md_view *v, const md_job *job, team t, team shar
 }
 
 /* Called after every phase's other work, in a system that has implicit solvent. */
-MD_INLINE void solvent_parts(const md_view *v, const md_job *job, team t, md_cursor at, tally sums)
+APART void solvent_parts(const md_view *v, const md_job *job, team t, md_cursor at, tally sums)
 {
     const born_work work = {.atoms = &v->atoms,
                             .list = &v->list,

@@ -2,6 +2,7 @@
 
 #include "format/output.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -10,6 +11,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+/* The library brings forty others with it, so it is loaded only by jobs that use it. */
+static void *library;
+
+#define NC(function) ((__typeof__(&(function)))dlsym(library, #function))
+
+md_status md_netcdf_load(md_error *err)
+{
+#pragma omp critical(netcdf)
+    library = library ? library : dlopen(ANYMD_NETCDF_LIBRARY, RTLD_NOW);
+    return library ? MD_OK : md_fail(err, MD_FAILED, "NetCDF files need %s", dlerror());
+}
 
 #define NC_TRY(call)                                                                                         \
     do {                                                                                                     \
@@ -66,16 +79,16 @@ static md_status read_numbers(int id, const char *path, const char *name, size_t
     int variable, rank, dimension[3];
     size_t length = 0;
     double held = 1, scale = 1;
-    if (nc_inq_varid(id, name, &variable) || nc_inq_varndims(id, variable, &rank) || rank > 3 ||
-        nc_inq_vardimid(id, variable, dimension))
+    if (NC(nc_inq_varid)(id, name, &variable) || NC(nc_inq_varndims)(id, variable, &rank) || rank > 3 ||
+        NC(nc_inq_vardimid)(id, variable, dimension))
         return md_fail(err, MD_BAD_INPUT, "%s: there is no variable \"%s\" as Amber defines it", path, name);
     for (int d = 0; d < rank; d++)
-        held *= nc_inq_dimlen(id, dimension[d], &length) ? 0 : (double)length;
+        held *= NC(nc_inq_dimlen)(id, dimension[d], &length) ? 0 : (double)length;
     if (held != (double)count)
         return md_fail(err, MD_BAD_INPUT, "%s: \"%s\" holds %.0f numbers, not %zu", path, name, held, count);
-    bool valid = nc_get_var_double(id, variable, values) == NC_NOERR;
-    if (nc_inq_attlen(id, variable, "scale_factor", &length) == NC_NOERR)
-        valid &= length == 1 && nc_get_att_double(id, variable, "scale_factor", &scale) == NC_NOERR;
+    bool valid = NC(nc_get_var_double)(id, variable, values) == NC_NOERR;
+    if (NC(nc_inq_attlen)(id, variable, "scale_factor", &length) == NC_NOERR)
+        valid &= length == 1 && NC(nc_get_att_double)(id, variable, "scale_factor", &scale) == NC_NOERR;
     for (size_t i = 0; valid && i < count; i++)
         valid = fabs(values[i] *= scale) < 1e15;
     return valid ? MD_OK
@@ -86,7 +99,7 @@ static md_status read_numbers(int id, const char *path, const char *name, size_t
 static bool has_variable(int id, const char *name)
 {
     int variable;
-    return nc_inq_varid(id, name, &variable) == NC_NOERR;
+    return NC(nc_inq_varid)(id, name, &variable) == NC_NOERR;
 }
 
 static md_status read_cell(int id, const char *path, md_cell *cell, md_error *err)
@@ -107,13 +120,14 @@ static md_status read_restart(int id, const char *path, size_t atoms, md_state *
 {
     int dimension;
     size_t length = 0;
-    if (nc_inq_dimid(id, "frame", &dimension) == NC_NOERR)
+    if (NC(nc_inq_dimid)(id, "frame", &dimension) == NC_NOERR)
         return md_fail(err, MD_BAD_INPUT, "%s: this is a trajectory, not a restart file", path);
-    if (nc_inq_dimid(id, "atom", &dimension) || nc_inq_dimlen(id, dimension, &length) || length != atoms)
+    if (NC(nc_inq_dimid)(id, "atom", &dimension) || NC(nc_inq_dimlen)(id, dimension, &length) ||
+        length != atoms)
         return md_fail(err, MD_BAD_INPUT, "%s: the file has %zu atoms but the topology has %zu", path, length,
                        atoms);
-    if (nc_inq_attlen(id, NC_GLOBAL, "title", &length) || length >= sizeof rst7->title ||
-        nc_get_att_text(id, NC_GLOBAL, "title", rst7->title))
+    if (NC(nc_inq_attlen)(id, NC_GLOBAL, "title", &length) || length >= sizeof rst7->title ||
+        NC(nc_get_att_text)(id, NC_GLOBAL, "title", rst7->title))
         rst7->title[0] = '\0';
     MD_TRY(md_state_create(state, atoms, err));
     MD_TRY(read_numbers(id, path, "coordinates", 3 * atoms, (double *)state->position, err));
@@ -129,18 +143,19 @@ md_status md_ncrst_read(const char *path, size_t atoms, md_state *state, md_rst7
 {
     *state = (md_state){0};
     *rst7 = (md_rst7){0};
+    MD_TRY(md_netcdf_load(err));
     char *bytes = NULL;
     size_t size = 256 * atoms + (1 << 20);
     md_status status = load_padded(path, &bytes, &size, err);
     if (status == MD_OK) {
         int id;
-        const int code = nc_open_mem("restart", NC_NOWRITE, size + PADDING, bytes, &id);
+        const int code = NC(nc_open_mem)("restart", NC_NOWRITE, size + PADDING, bytes, &id);
         /* Now that the header is read, the data that a file has lost must read as NaN, not as zero. */
         memset(bytes + size, 0xff, PADDING);
-        status = code ? md_fail(err, MD_BAD_INPUT, "%s: %s", path, nc_strerror(code))
+        status = code ? md_fail(err, MD_BAD_INPUT, "%s: %s", path, NC(nc_strerror)(code))
                       : read_restart(id, path, atoms, state, rst7, err);
         if (code == NC_NOERR)
-            nc_close(id);
+            NC(nc_close)(id);
     }
     free(bytes);
     if (status != MD_OK)
@@ -150,7 +165,7 @@ md_status md_ncrst_read(const char *path, size_t atoms, md_state *state, md_rst7
 
 static int put_text(int id, int variable, const char *name, const char *text)
 {
-    return nc_put_att_text(id, variable, name, strlen(text), text);
+    return NC(nc_put_att_text)(id, variable, name, strlen(text), text);
 }
 
 /* `dimensions` are named, and end with NULL. */
@@ -158,11 +173,11 @@ static int define(int id, const char *name, nc_type type, const char *units, con
 {
     int dimension[3], rank = 0, variable;
     for (; dimensions[rank]; rank++)
-        NC_TRY(nc_inq_dimid(id, dimensions[rank], &dimension[rank]));
-    NC_TRY(nc_def_var(id, name, type, rank, dimension, &variable));
+        NC_TRY(NC(nc_inq_dimid)(id, dimensions[rank], &dimension[rank]));
+    NC_TRY(NC(nc_def_var)(id, name, type, rank, dimension, &variable));
     if (units == parts[MD_FRAME_VELOCITIES].units)
-        NC_TRY(
-            nc_put_att_double(id, variable, "scale_factor", NC_DOUBLE, 1, &parts[MD_FRAME_VELOCITIES].scale));
+        NC_TRY(NC(nc_put_att_double)(id, variable, "scale_factor", NC_DOUBLE, 1,
+                                     &parts[MD_FRAME_VELOCITIES].scale));
     return units ? put_text(id, variable, "units", units) : NC_NOERR;
 }
 
@@ -171,9 +186,9 @@ static int define(int id, const char *name, nc_type type, const char *units, con
 static int define_cell(int id, bool restart)
 {
     int unused;
-    NC_TRY(nc_def_dim(id, "cell_spatial", 3, &unused));
-    NC_TRY(nc_def_dim(id, "label", 5, &unused));
-    NC_TRY(nc_def_dim(id, "cell_angular", 3, &unused));
+    NC_TRY(NC(nc_def_dim)(id, "cell_spatial", 3, &unused));
+    NC_TRY(NC(nc_def_dim)(id, "label", 5, &unused));
+    NC_TRY(NC(nc_def_dim)(id, "cell_angular", 3, &unused));
     NC_TRY(define(id, "cell_spatial", NC_CHAR, NULL, DIMENSIONS("cell_spatial")));
     NC_TRY(define(id, "cell_angular", NC_CHAR, NULL, DIMENSIONS("cell_angular", "label")));
     NC_TRY(define(id, "cell_lengths", NC_DOUBLE, "angstrom", DIMENSIONS("frame", "cell_spatial") + restart));
@@ -183,7 +198,8 @@ static int define_cell(int id, bool restart)
 static int put_labels(int id, const char *name, const char *labels)
 {
     int variable;
-    return nc_inq_varid(id, name, &variable) == NC_NOERR ? nc_put_var_text(id, variable, labels) : NC_NOERR;
+    return NC(nc_inq_varid)(id, name, &variable) == NC_NOERR ? NC(nc_put_var_text)(id, variable, labels)
+                                                             : NC_NOERR;
 }
 
 /* A restart is a frame in double precision, without the dimension "frame". */
@@ -199,11 +215,11 @@ static int write_header(int id, bool restart, const char *title, const md_amber_
     int unused;
     for (size_t a = 0; a < sizeof attributes / sizeof *attributes; a++)
         NC_TRY(put_text(id, NC_GLOBAL, attributes[a][0], attributes[a][1]));
-    NC_TRY(nc_set_fill(id, NC_NOFILL, &unused));
+    NC_TRY(NC(nc_set_fill)(id, NC_NOFILL, &unused));
     if (!restart)
-        NC_TRY(nc_def_dim(id, "frame", NC_UNLIMITED, &unused));
-    NC_TRY(nc_def_dim(id, "spatial", 3, &unused));
-    NC_TRY(nc_def_dim(id, "atom", frame->atoms, &unused));
+        NC_TRY(NC(nc_def_dim)(id, "frame", NC_UNLIMITED, &unused));
+    NC_TRY(NC(nc_def_dim)(id, "spatial", 3, &unused));
+    NC_TRY(NC(nc_def_dim)(id, "atom", frame->atoms, &unused));
     NC_TRY(define(id, "time", real, "picosecond", DIMENSIONS("frame") + restart));
     NC_TRY(define(id, "spatial", NC_CHAR, NULL, DIMENSIONS("spatial")));
     for (int p = 0; p < MD_FRAME_PARTS; p++)
@@ -212,7 +228,7 @@ static int write_header(int id, bool restart, const char *title, const md_amber_
                           DIMENSIONS("frame", "atom", "spatial") + restart));
     if (md_cell_periodic_edges(&frame->cell))
         NC_TRY(define_cell(id, restart));
-    NC_TRY(nc_enddef(id));
+    NC_TRY(NC(nc_enddef)(id));
     NC_TRY(put_labels(id, "spatial", "xyz"));
     NC_TRY(put_labels(id, "cell_spatial", "abc"));
     return put_labels(id, "cell_angular", "alphabeta gamma");
@@ -224,8 +240,8 @@ static int put_numbers(int id, bool restart, size_t frame, const char *name, siz
 {
     int variable;
     const size_t start[3] = {frame, 0, 0}, count[3] = {1, rows, 3};
-    NC_TRY(nc_inq_varid(id, name, &variable));
-    return nc_put_vara_double(id, variable, start + restart, count + restart, values);
+    NC_TRY(NC(nc_inq_varid)(id, name, &variable));
+    return NC(nc_put_vara_double)(id, variable, start + restart, count + restart, values);
 }
 
 static int put_part(int id, bool restart, size_t index, const md_amber_frame *frame, int p)
@@ -260,14 +276,15 @@ static int write_frame(int id, bool restart, size_t index, const char *title, co
 
 static md_status write_verdict(int code, const char *path, md_error *err)
 {
-    return code == NC_NOERR ? MD_OK : md_fail(err, MD_FAILED, "cannot write %s: %s", path, nc_strerror(code));
+    return code == NC_NOERR ? MD_OK
+                            : md_fail(err, MD_FAILED, "cannot write %s: %s", path, NC(nc_strerror)(code));
 }
 
 static int compose_restart(const char *title, const md_amber_frame *frame, NC_memio *image)
 {
     int id;
-    NC_TRY(nc_create_mem("restart", NC_64BIT_OFFSET, 0, &id));
-    const int written = write_frame(id, true, 0, title, frame), closed = nc_close_memio(id, image);
+    NC_TRY(NC(nc_create_mem)("restart", NC_64BIT_OFFSET, 0, &id));
+    const int written = write_frame(id, true, 0, title, frame), closed = NC(nc_close_memio)(id, image);
     return written != NC_NOERR ? written : closed;
 }
 
@@ -277,6 +294,7 @@ md_status md_ncrst_write(const char *path, const md_state *state, const md_rst7 
                                   rst7->time,
                                   {state->position, rst7->has_velocities ? state->velocity : NULL},
                                   state->cell};
+    MD_TRY(md_netcdf_load(err));
     NC_memio image = {0};
     md_output output;
     md_status status = write_verdict(compose_restart(rst7->title, &frame, &image), path, err);
@@ -297,22 +315,23 @@ static int append_frame(md_netcdf_trajectory *trajectory, const md_amber_frame *
         char path[PATH_MAX + 8];
         size_t buffer = 1 << 18;
         snprintf(path, sizeof path, "%s%s", trajectory->path[0] == '/' ? "" : "./", trajectory->path);
-        NC_TRY(nc__create(path, NC_CLOBBER | NC_64BIT_OFFSET, 0, &buffer, &trajectory->id));
+        NC_TRY(NC(nc__create)(path, NC_CLOBBER | NC_64BIT_OFFSET, 0, &buffer, &trajectory->id));
         trajectory->open = true;
     }
     NC_TRY(write_frame(trajectory->id, false, trajectory->frames++, trajectory->title, frame));
-    return nc_sync(trajectory->id);
+    return NC(nc_sync)(trajectory->id);
 }
 
 md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_amber_frame *frame,
                                      md_error *err)
 {
+    MD_TRY(md_netcdf_load(err));
     return write_verdict(append_frame(trajectory, frame), trajectory->path, err);
 }
 
 md_status md_netcdf_trajectory_close(md_netcdf_trajectory *trajectory, md_error *err)
 {
-    const int code = trajectory->open ? nc_close(trajectory->id) : NC_NOERR;
+    const int code = trajectory->open ? NC(nc_close)(trajectory->id) : NC_NOERR;
     trajectory->open = false;
     return write_verdict(code, trajectory->path, err);
 }

@@ -34,4 +34,7 @@ md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_
                                      md_error *err);
 md_status md_netcdf_trajectory_close(md_netcdf_trajectory *trajectory, md_error *err);
 
+/* The functions above do this themselves; a job that will write NetCDF later calls it first. */
+md_status md_netcdf_load(md_error *err);
+
 #endif

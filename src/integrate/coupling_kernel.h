@@ -8,7 +8,7 @@
 #include "model/units.h"
 
 /* Phase: the kinetic energy and momentum of the stored velocities. */
-MD_INLINE void sum_kinetic(const md_atom_view *atoms, team t, tally sums)
+APART void sum_kinetic(const md_atom_view *atoms, team t, tally sums)
 {
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];
@@ -34,8 +34,8 @@ MD_INLINE void sum_kinetic(const md_atom_view *atoms, team t, tally sums)
 
 /* Phase: each free atom's velocity becomes scale times (velocity - drift). The arguments are the first
  * class's, which spares most jobs a transfer. */
-MD_INLINE void rescale_velocities(const md_atom_view *atoms, const md_motion_view *motion, team t,
-                                  double first_scale, md_vec first_drift)
+APART void rescale_velocities(const md_atom_view *atoms, const md_motion_view *motion, team t,
+                              double first_scale, md_vec first_drift)
 {
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];

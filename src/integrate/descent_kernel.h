@@ -102,7 +102,7 @@ MD_INLINE void try_move(const md_atom_view *atoms, const md_descent_view *descen
         longest2 = __builtin_fmax(longest2, md_vec_dot(v->at[m], v->at[m]));
     const double share =
         longest2 > descent->reach * descent->reach ? descent->reach * double_rsqrt(longest2) : 1;
-    md_vec arm[MD_GROUP_ATOMS] = {{{0}}}, move[MD_GROUP_ATOMS] = {{{0}}};
+    md_vec arm[MD_GROUP_ATOMS] = {{{0}}}, move[MD_GROUP_ATOMS] = {0};
     FOR_MEMBERS (m, v->size) {
         arm[m] = md_vec_sub(vec_load(&descent->best[v->first + m]), vec_load(&descent->best[v->first]));
         move[m] = md_vec_scale(share, v->at[m]);
@@ -182,7 +182,7 @@ MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *d
 }
 
 /* Phase. */
-MD_INLINE void descend(const md_atom_view *atoms, const md_descent_view *descent, team t, tally sums)
+APART void descend(const md_atom_view *atoms, const md_descent_view *descent, team t, tally sums)
 {
     GLOBAL md_control *control = atoms->control;
     if (descent->task == MD_DESCENT_LOCATE) {

@@ -47,7 +47,7 @@ MD_INLINE bool is_sane(md_vec move)
 
 /* Friction and noise act half way through the drift, as in BAOAB. Half of the change of velocity thus enters
  * the move, and the velocity follows from the constrained move. */
-MD_INLINE void add_langevin(const md_motion_view *motion, const group *g, md_vec move[], int64_t step)
+APART void add_langevin(const md_motion_view *motion, const group *g, md_vec move[], int64_t step)
 {
     FOR_MEMBERS (m, g->size) {
         const int bath = 2 * g->type->coupling_class[m] + (g->type->hydrogens >> m & 1);
@@ -104,7 +104,7 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
     g.size = water ? 3 : g.type->size;
     const int own = active ? g.size : 0;
     int slot[MD_GROUP_ATOMS];
-    narrow_force force[MD_GROUP_ATOMS] = {{{0}}};
+    narrow_force force[MD_GROUP_ATOMS] = {0};
     md_vec move[MD_GROUP_ATOMS];
     FOR_MEMBERS (m, most)
         slot[m] = atoms->slot[g.first + md_min(m, g.size - 1)];
@@ -172,7 +172,7 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
 }
 
 /* Phase: one step, which uses up the forces. Waters fill waves of their own. */
-MD_INLINE void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step)
+APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step)
 {
     const bool wide_used = atoms->control->wide_used;
     const int others = atoms->networks.first_group, waters = atoms->groups - atoms->first_water;
@@ -196,7 +196,7 @@ MD_INLINE void advance_groups(const md_atom_view *atoms, const md_motion_view *m
 }
 
 /* Phase: imposes the constraints on positions that may not obey them. */
-MD_INLINE void constrain_positions(const md_atom_view *atoms, team t)
+APART void constrain_positions(const md_atom_view *atoms, team t)
 {
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];
@@ -216,7 +216,7 @@ MD_INLINE void constrain_positions(const md_atom_view *atoms, team t)
 }
 
 /* Phase: turns on-step velocities into those of half a step before. */
-MD_INLINE void stagger_velocities(const md_atom_view *atoms, const md_motion_view *motion, team t)
+APART void stagger_velocities(const md_atom_view *atoms, const md_motion_view *motion, team t)
 {
     const bool wide_used = atoms->control->wide_used;
     FOR_ITEMS (t, index, atoms->groups) {

@@ -24,19 +24,19 @@ MD_INLINE void tally_anchored(tally to, const md_tensor *t)
 }
 
 /* Forces on free members act about the group's centre of mass; those on fixed members are held. */
-MD_INLINE void tally_leverage(const md_atom_view *atoms, const group *g, const md_vec force[], tally sums)
+APART void tally_leverage(const md_atom_view *atoms, const group *g, const md_vec force[], tally sums)
 {
     md_vec center = md_vec_of(0, 0, 0);
     double mass = 0;
     FOR_MEMBERS (m, g->size)
         center = md_vec_step(center, g->type->mass[m], g->arm[m]), mass += g->type->mass[m];
     center = md_vec_scale(double_inverse(mass), center);
-    md_tensor internal = {{{0}}};
+    md_tensor internal = {0};
     FOR_MEMBERS (m, g->size)
         if (g->type->inverse_mass[m] > 0)
             md_tensor_add_outer(&internal, 1, force[m], md_vec_sub(g->arm[m], center));
     tally_add_tensor(sums, MD_W_INTERNAL_VIRIAL, &internal);
-    md_tensor held = {{{0}}};
+    md_tensor held = {0};
     bool any_fixed = false;
     FOR_MEMBERS (m, g->size)
         if (g->type->inverse_mass[m] == 0) {
@@ -47,7 +47,7 @@ MD_INLINE void tally_leverage(const md_atom_view *atoms, const group *g, const m
     if (!RARELY(any_fixed))
         return;
     tally_add_tensor(sums, MD_W_FIXED_VIRIAL, &held);
-    md_tensor on_center = {{{0}}};
+    md_tensor on_center = {0};
     FOR_MEMBERS (m, g->size)
         if (g->type->inverse_mass[m] > 0)
             md_tensor_add_outer(&on_center, 1, force[m],
@@ -56,10 +56,10 @@ MD_INLINE void tally_leverage(const md_atom_view *atoms, const group *g, const m
 }
 
 /* Leaves each member's constraint force in `force`, which comes in as the force of the kick. */
-MD_INLINE void tally_motion(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
-                            bool water, md_vec force[], tally sums)
+APART void tally_motion(const md_atom_view *atoms, const md_motion_view *motion, const group *g, bool water,
+                        md_vec force[], tally sums)
 {
-    md_vec move[MD_GROUP_ATOMS] = {{{0}}};
+    md_vec move[MD_GROUP_ATOMS] = {0};
     FOR_MEMBERS (m, g->size) {
         move[m] = md_vec_scale(motion->timestep,
                                kicked(motion, g, m, vec_load(&atoms->velocity[g->first + m]), force[m], 1));
@@ -93,7 +93,7 @@ MD_INLINE void tally_motion(const md_atom_view *atoms, const md_motion_view *mot
     for (int i = 0; i < 3; i++)
         tally_add(sums, MD_W_KINETIC_BEFORE + i, energy[i]);
     tally_symmetric(sums, MD_W_KINETIC_TENSOR, &kinetic);
-    md_tensor of_group = {{{0}}}, virial = {{{0}}};
+    md_tensor of_group = {{{0}}}, virial = {0};
     md_tensor_add_outer(&of_group, double_inverse(mass), momentum[0], momentum[0]);
     md_tensor_add_outer(&of_group, double_inverse(mass), momentum[1], momentum[1]);
     tally_symmetric(sums, MD_W_GROUP_KINETIC_TENSOR, &of_group);
@@ -111,8 +111,8 @@ MD_INLINE void tally_motion(const md_atom_view *atoms, const md_motion_view *mot
 /* Phase. With `leverage`, the internal and fixed virials include the forces at hand, which then must not be
  * weighted. With `trial_step` the forces must be those of the kick, and on-step velocities are left in
  * `output`. */
-MD_INLINE void observe_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, bool leverage,
-                              bool trial_step, tally sums)
+APART void observe_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, bool leverage,
+                          bool trial_step, tally sums)
 {
     const bool wide_used = atoms->control->wide_used;
     FOR_ITEMS (t, index, atoms->groups) {

@@ -25,7 +25,7 @@ MD_INLINE void stretch_anchor(const md_atom_view *atoms, const md_stretch_view *
 
 /* Phase, before a step and with the new cell in the view. A group's centre of mass follows the cell and slows
  * down as much; a group with a fixed atom stays. The step then publishes every atom. */
-MD_INLINE void stretch_groups(const md_atom_view *atoms, const md_stretch_view *stretch, team t)
+APART void stretch_groups(const md_atom_view *atoms, const md_stretch_view *stretch, team t)
 {
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];

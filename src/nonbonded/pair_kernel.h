@@ -1,184 +1,9 @@
-/* pair_kernel.h: short-range forces. Each lane takes one listed atom and meets the cluster's eight in turn.
- * The fast variants fix the potential at compile time; the general one serves any potential. */
+/* pair_kernel.h: short-range forces. A wave takes a cluster and walks its list; each lane takes one listed
+ * atom and meets the cluster's eight in turn. */
 #ifndef ANYMD_NONBONDED_PAIR_KERNEL_H
 #define ANYMD_NONBONDED_PAIR_KERNEL_H
 
-#include "nonbonded/laws_kernel.h"
-#include "pairlist/search_kernel.h"
-
-/* Fast variants are left out where they would cost more to compile than they save. */
-#define FAST_PAIRS (!IS_DOUBLE)
-#define FAST_MEASURED_PAIRS (FAST_PAIRS && (MD_ON_GPU || LANES == 32 || WIDE_VECTORS))
-
-/* Compile-time constants, but for `measure` in the general variant. */
-typedef struct {
-    bool fast;
-    md_lj_form form; /* if fast */
-    bool measure;
-    bool c4; /* if fast */
-} pair_variant;
-
-typedef struct {
-    const md_atom_view *atoms;
-    const md_list_view *list;
-    const md_pair_view *pairs;
-    real scale;      /* from kcal/mol/A to accumulator units, with the pairs' weight */
-    real mesh_share; /* the weight of S, relative to the pairs' */
-    real slow_slope; /* for pairs that are not excluded, on top of the polynomial */
-    real slope[MD_SHORT_FORCE_DEGREE + 1];
-} pair_pass;
-
-/* What registers have no room for. */
-typedef struct __attribute__((aligned(16))) {
-    real charge[MD_CLUSTER];
-    uint32_t row[MD_CLUSTER];
-} pair_memory;
-
-typedef struct {
-    real3 atom[MD_CLUSTER];
-    SHARED pair_memory *memory;
-    vreal x[MD_CLUSTER], y[MD_CLUSTER], z[MD_CLUSTER]; /* forces */
-    vreal lj_energy, coulomb_energy;
-    vtensor virial;
-} pair_cluster;
-
-typedef struct {
-    vint slot, type;
-    vreal3 at;
-    vreal charge; /* times the Coulomb constant */
-} partner;
-
-MD_INLINE vreal3 separation(const pair_cluster *c, int i, const partner *j)
-{
-    return vreal3_sub(vreal3_all(c->atom[i].x, c->atom[i].y, c->atom[i].z), j->at);
-}
-
-MD_INLINE void apply_pair(pair_cluster *c, int i, vreal3 *on_partner, vreal force, vreal3 d)
-{
-    c->x[i] = vreal_fma(force, d.x, c->x[i]);
-    c->y[i] = vreal_fma(force, d.y, c->y[i]);
-    c->z[i] = vreal_fma(force, d.z, c->z[i]);
-    hold_in_memory(&c->x[i]), hold_in_memory(&c->y[i]), hold_in_memory(&c->z[i]);
-    *on_partner = vreal3_of(vreal_fma(-force, d.x, on_partner->x), vreal_fma(-force, d.y, on_partner->y),
-                            vreal_fma(-force, d.z, on_partner->z));
-}
-
-MD_INLINE vint mask_bit(vint mask, int bit)
-{
-    return (mask & (1 << bit)) != 0;
-}
-
-MD_INLINE pair_term add_c4(const md_pair_view *pairs, pair_term term, vint index, vreal inverse)
-{
-    const vreal inverse2 = inverse * inverse,
-                attraction = vreal_gather(REALS(pairs->c4), index) * inverse2 * inverse2;
-    return (pair_term){term.force - attraction * inverse2, term.energy - attraction * (real)0.25};
-}
-
-MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluster *c, const partner *j,
-                           int lj_atoms, bool masked, vint mask)
-{
-    vreal3 on_partner = vreal3_all(0, 0, 0);
-    UNROLL
-    for (int i = 0; i < MD_CLUSTER; i++) {
-        const vreal3 d = separation(c, i, j);
-        const vreal r2 =
-            variant.measure ? vreal_max(vreal3_dot(d, d), vreal_all(CLOSEST2)) : vreal3_dot(d, d);
-        const vreal inverse = vreal_rsqrt(r2);
-        const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
-        vreal slope = vreal_all(p->slope[MD_SHORT_FORCE_DEGREE]);
-        UNROLL
-        for (int power = MD_SHORT_FORCE_DEGREE - 1; power >= 0; power--)
-            slope = slope * r2 + p->slope[power];
-        vreal coulomb = inverse * inverse * inverse + slope;
-        vint inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->coulomb.cutoff2)));
-        if (masked) {
-            coulomb = vreal_select(included, coulomb, slope - p->slow_slope);
-            inside &= counts;
-        }
-        const vreal charges = c->memory->charge[i] * j->charge;
-        vreal force = vreal_keep(inside, charges * coulomb);
-        if (variant.measure) {
-            const md_coulomb_law *law = &p->pairs->coulomb;
-            const vreal t = r2 * (2 * NUMBER(law->inverse_cutoff2)) - 1;
-            vreal smooth = vreal_all(NUMBER(law->smooth.at[MD_SHORT_FORCE_DEGREE + 1]));
-            UNROLL
-            for (int power = MD_SHORT_FORCE_DEGREE; power >= 0; power--)
-                smooth = smooth * t + NUMBER(law->smooth.at[power]);
-            c->coulomb_energy +=
-                vreal_keep(inside, charges * ((masked ? vreal_keep(included, inverse) : inverse) - smooth));
-        }
-        if (i < lj_atoms) {
-            const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)p->pairs->table, c->memory->row[i], j->type);
-            pair_term term = lj_pair(&p->pairs->lj, variant.form, r2, inverse, lj.x, lj.y);
-            if (variant.c4)
-                term = add_c4(p->pairs, term, (int32_t)c->memory->row[i] + j->type, inverse);
-            vint lj_inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->lj.cutoff2)));
-            lj_inside = masked ? lj_inside & included : lj_inside;
-            force = vreal_select(lj_inside, force + term.force, force);
-            if (variant.measure)
-                c->lj_energy += vreal_keep(lj_inside, term.energy);
-        }
-        apply_pair(c, i, &on_partner, force, d);
-    }
-    return on_partner;
-}
-
-MD_INLINE pair_term general_lj(const md_pair_view *pairs, vint index, vreal r2, vreal inverse)
-{
-    const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)pairs->table, 0, index);
-    const pair_term term = lj_pair(&pairs->lj, pairs->lj.form, r2, inverse, lj.x, lj.y);
-    return pairs->c4 ? add_c4(pairs, term, index, inverse) : term;
-}
-
-MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner *j, int lj_atoms, vint mask)
-{
-    const md_coulomb_law *law = &p->pairs->coulomb;
-    vreal3 on_partner = vreal3_all(0, 0, 0);
-    vreal r2[MD_CLUSTER];
-    pair_term smooth[MD_CLUSTER];
-    UNROLL
-    for (int i = 0; i < MD_CLUSTER; i++)
-        r2[i] = vreal_max(vreal3_dot(separation(c, i, j), separation(c, i, j)), vreal_all(CLOSEST2));
-    if (RARELY(law->frozen.degree > 0 && wave_any((mask >> MD_CLUSTER & ~mask) != 0))) {
-        smooth_pairs(law, &law->frozen, r2, smooth);
-        UNROLL
-        for (int i = 0; i < MD_CLUSTER; i++) {
-            const vint frozen =
-                mask_bit(mask >> MD_CLUSTER & ~mask, i) & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2)));
-            const vreal charges = vreal_keep(frozen, p->mesh_share * c->memory->charge[i] * j->charge);
-            c->coulomb_energy += charges * smooth[i].energy;
-            apply_pair(c, i, &on_partner, charges * smooth[i].force, separation(c, i, j));
-        }
-    }
-    smooth_pairs(law, &law->smooth, r2, smooth);
-    UNROLL
-    for (int i = 0; i < MD_CLUSTER; i++) {
-        const vreal inverse = vreal_rsqrt(r2[i]);
-        const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
-        const pair_term direct = coulomb_direct(law, r2[i], inverse), slow = coulomb_slow_part(law, r2[i]);
-        const real slow_share = p->mesh_share - 1;
-        const pair_term own = pair_term_keep(included, (pair_term){direct.force + slow_share * slow.force,
-                                                                   direct.energy + slow_share * slow.energy -
-                                                                       p->mesh_share * NUMBER(law->shift)});
-        const vreal charges = c->memory->charge[i] * j->charge;
-        const pair_term coulomb =
-            pair_term_keep(counts & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2))),
-                           (pair_term){charges * (own.force - p->mesh_share * smooth[i].force),
-                                       charges * (own.energy - p->mesh_share * smooth[i].energy)});
-        vreal force = coulomb.force;
-        c->coulomb_energy += coulomb.energy;
-        if (i < lj_atoms) {
-            const pair_term lj =
-                pair_term_keep(included & vreal_less(r2[i], vreal_all(NUMBER(p->pairs->lj.cutoff2))),
-                               general_lj(p->pairs, (int32_t)c->memory->row[i] + j->type, r2[i], inverse));
-            force += lj.force;
-            c->lj_energy += lj.energy;
-        }
-        apply_pair(c, i, &on_partner, force, separation(c, i, j));
-    }
-    return on_partner;
-}
+#include "nonbonded/sweep_kernel.h"
 
 /* A place in a cluster's list. The next two waves' loads are under way while this one is computed. */
 typedef struct {
@@ -215,12 +40,14 @@ MD_INLINE void meet_waves(const pair_pass *p, pair_variant variant, team t, pair
         fetch_partner(p, reader, reader->later_entry);
         reader->later_entry = vint_load(reader->entries + (ptrdiff_t)(reader->wave + 2) * LANES);
         reload_memory();
-        const vreal3 force = variant.fast
-                                 ? meet_fast(p, variant, c, &j, lj_atoms, masked, mask)
-                                 : meet_general(p, c, &j, reader->wave < head->lj_waves ? lj_atoms : 0, mask);
-        if (variant.measure)
-            vtensor_add_outer(&c->virial, force, vreal3_scale(vreal_all(-1), separation(c, 0, &j)));
-        force_add_lanes(p->atoms, t, j.slot, vreal3_scale(vreal_all(p->scale), force));
+        const vreal3 force =
+            variant.fast
+                ? meet_fast(p, variant, c, &j, lj_atoms, masked, mask)
+                : meet_general(p, c, &j,
+                               reader->wave < head->lj_waves || reader->wave >= head->coulomb_waves ? lj_atoms
+                                                                                                    : 0,
+                               mask);
+        part_from(p, variant, t, c, &j, force);
     }
 }
 
@@ -228,11 +55,13 @@ MD_INLINE void meet_waves(const pair_pass *p, pair_variant variant, team t, pair
 MD_INLINE void prefetch_list(const md_list_view *list, int cluster, const GLOBAL int32_t *row,
                              md_list_head like)
 {
-    const int line = thread_in_wave();
-    if (line <= like.waves + 3)
-        prefetch(line == 0   ? (const GLOBAL void *)(list->head + cluster)
-                 : line == 1 ? list->masks + (size_t)cluster * list->masked_room
-                             : row + like.start + (ptrdiff_t)(line - 2) * LANES);
+    enum { LINE = MD_ON_GPU ? 32 : 16 }; /* entries in a cache line */
+    const int masked = md_divide_up(like.masked_waves * LANES, LINE) + !MD_ON_GPU;
+    FOR_IN_WAVE (line, md_min(masked + like.waves * LANES / LINE + 3, MD_ON_GPU ? LANES : 64))
+        prefetch(line == 0 ? (const GLOBAL void *)(list->head + cluster)
+                 : line <= masked
+                     ? list->masks + (size_t)cluster * list->masked_room + (ptrdiff_t)(line - 1) * LINE
+                     : row + like.start + (ptrdiff_t)(line - masked - 1) * LINE);
 }
 
 /* A small system's lists are cut into parts, so that every wave has one. */
@@ -256,6 +85,11 @@ MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_
         c->memory->charge[i] = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i].w;
         c->memory->row[i] = list->slot_type[cluster * MD_CLUSTER + i] * p->pairs->types;
     }
+    if (CPU_TUNED && variant.fast) {
+        prefetch_list(list, cluster + 1, reader.entries - head.start + list->row_length, head);
+        sweep_list(p, variant, t, c, &head, reader.entries, masks, reader.wave, end);
+        return;
+    }
     reader.later_entry = vint_load(reader.entries + (ptrdiff_t)(reader.wave + 1) * LANES);
     fetch_partner(p, &reader, vint_load(reader.entries + (ptrdiff_t)reader.wave * LANES));
     prefetch_list(list, cluster + TEAM_WAVES,
@@ -274,7 +108,7 @@ MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_
 }
 
 /* The virial is taken about the cluster's first atom. */
-MD_INLINE void tally_cluster(pair_cluster *c, tally sums)
+APART void tally_cluster(pair_cluster *c, tally sums)
 {
     UNROLL
     for (int i = 1; i < MD_CLUSTER; i++)
@@ -310,29 +144,27 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED d
     return item;
 }
 
-MD_INLINE int fast_clusters(pair_pass *p, bool measure, team t, SHARED dealer *deal,
-                            const SHARED int32_t *items, tally sums)
-{
-    switch (p->pairs->lj.form) {
-    case MD_LJ_SWITCH_R2:
-        return pair_clusters(p, (pair_variant){true, MD_LJ_SWITCH_R2, measure, false}, t, deal, items, sums);
-    case MD_LJ_FORCE_SWITCH_R3:
-        return pair_clusters(p, (pair_variant){true, MD_LJ_FORCE_SWITCH_R3, measure, false}, t, deal, items,
-                             sums);
-    case MD_LJ_FORCE_SWITCH_R:
-        return pair_clusters(p, (pair_variant){true, MD_LJ_FORCE_SWITCH_R, measure, false}, t, deal, items,
-                             sums);
-    default:
-        if (!measure && p->pairs->c4)
-            return pair_clusters(p, (pair_variant){true, MD_LJ_CUT, false, true}, t, deal, items, sums);
-        return pair_clusters(p, (pair_variant){true, MD_LJ_CUT, measure, false}, t, deal, items, sums);
+#define PAIR_VARIANT(name, ...)                                                                              \
+    APART int name(pair_pass p, team t, SHARED dealer *deal, const SHARED int32_t *items, tally sums)        \
+    {                                                                                                        \
+        return pair_clusters(&p, (pair_variant){__VA_ARGS__}, t, deal, items, sums);                         \
     }
-}
+
+PAIR_VARIANT(general_forces, .measure = p.measure)
+PAIR_VARIANT(cut_forces, .fast = true, .form = MD_LJ_CUT)
+PAIR_VARIANT(c4_forces, .fast = true, .form = MD_LJ_CUT, .c4 = true)
+PAIR_VARIANT(switched_forces, .fast = true, .form = MD_LJ_SWITCH_R2)
+PAIR_VARIANT(r3_forces, .fast = true, .form = MD_LJ_FORCE_SWITCH_R3)
+PAIR_VARIANT(r_forces, .fast = true, .form = MD_LJ_FORCE_SWITCH_R)
+PAIR_VARIANT(cut_energies, .fast = true, .form = MD_LJ_CUT, .measure = true)
+PAIR_VARIANT(switched_energies, .fast = true, .form = MD_LJ_SWITCH_R2, .measure = true)
+PAIR_VARIANT(r3_energies, .fast = true, .form = MD_LJ_FORCE_SWITCH_R3, .measure = true)
+PAIR_VARIANT(r_energies, .fast = true, .form = MD_LJ_FORCE_SWITCH_R, .measure = true)
 
 /* Phase. Returns the first item that this wave drew past the last of `items`. */
-MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, const md_pair_view *pairs,
-                          team t, SHARED dealer *deal, const SHARED int32_t *items, md_weights weights,
-                          bool measure, tally sums)
+APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const md_pair_view *pairs, team t,
+                      SHARED dealer *deal, const SHARED int32_t *items, md_weights weights, bool measure,
+                      tally sums)
 {
     const real mesh_share =
         pairs->coulomb.form == MD_COULOMB_EWALD ? (real)weights.mesh / (real)weights.pair : 1;
@@ -341,15 +173,24 @@ MD_INLINE int pair_forces(const md_atom_view *atoms, const md_list_view *list, c
                    .pairs = pairs,
                    .scale = FORCE_SCALE * (real)weights.pair,
                    .mesh_share = mesh_share,
+                   .measure = measure,
                    .slow_slope = (mesh_share - 1) * NUMBER(pairs->coulomb.inverse_cutoff) *
                                  NUMBER(pairs->coulomb.inverse_cutoff2)};
 
+    const md_lj_form form = pairs->lj.form;
     if (FAST_PAIRS && pairs->coulomb.fast && !measure)
-        return fast_clusters(&p, false, t, deal, items, sums);
+        return form == MD_LJ_SWITCH_R2         ? switched_forces(p, t, deal, items, sums)
+               : form == MD_LJ_FORCE_SWITCH_R3 ? r3_forces(p, t, deal, items, sums)
+               : form == MD_LJ_FORCE_SWITCH_R  ? r_forces(p, t, deal, items, sums)
+               : pairs->c4                     ? c4_forces(p, t, deal, items, sums)
+                                               : cut_forces(p, t, deal, items, sums);
     if (FAST_MEASURED_PAIRS && pairs->coulomb.fast && mesh_share == 1 && !pairs->c4 &&
         !pairs->coulomb.frozen.degree)
-        return fast_clusters(&p, true, t, deal, items, sums);
-    return pair_clusters(&p, (pair_variant){.measure = measure}, t, deal, items, sums);
+        return form == MD_LJ_SWITCH_R2         ? switched_energies(p, t, deal, items, sums)
+               : form == MD_LJ_FORCE_SWITCH_R3 ? r3_energies(p, t, deal, items, sums)
+               : form == MD_LJ_FORCE_SWITCH_R  ? r_energies(p, t, deal, items, sums)
+                                               : cut_energies(p, t, deal, items, sums);
+    return general_forces(p, t, deal, items, sums);
 }
 
 #endif

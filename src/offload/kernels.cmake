@@ -57,14 +57,14 @@ endmacro()
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   if(NOT ANYMD_AVX2_ONLY)
-    add_host_kernels(mixed_avx512 0 AVX512 16 -DANYMD_FFTW -march=x86-64-v4 -mprefer-vector-width=512)
+    add_host_kernels(mixed_avx512 0 AVX512 16 -DANYMD_CPU_TUNED -march=x86-64-v4 -mprefer-vector-width=512)
   endif()
-  add_host_kernels(mixed_avx2 0 AVX2 8 -DANYMD_FFTW -march=x86-64-v3)
-  add_host_kernels(double_avx2 1 AVX2 8 -DANYMD_FFTW -march=x86-64-v3)
+  add_host_kernels(mixed_avx2 0 AVX2 8 -DANYMD_CPU_TUNED -march=x86-64-v3)
+  add_host_kernels(double_avx2 1 AVX2 8 -DANYMD_CPU_TUNED -march=x86-64-v3)
 endif()
 if(NOT ANYMD_AVX2_ONLY)
-  add_host_kernels(mixed_plain 0 PLAIN 8 -DANYMD_FFTW)
-  add_host_kernels(double_plain 1 PLAIN 8 -DANYMD_FFTW)
+  add_host_kernels(mixed_plain 0 PLAIN 8 -DANYMD_CPU_TUNED)
+  add_host_kernels(double_plain 1 PLAIN 8 -DANYMD_CPU_TUNED)
 endif()
 if(ANYMD_TEST_DEVICES)
   foreach(lanes 32 64)
@@ -128,7 +128,7 @@ if(triples)
   foreach(target probe mixed_offload double_offload)
     add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM
                        COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
-                               ${CMAKE_C_COMPILER} -r -O3 ${link_flags} -L${llvm_libraries} -nostdlib
+                               ${CMAKE_C_COMPILER} -r -O3 -Wno-unused-command-line-argument ${link_flags} -L${llvm_libraries} -nostdlib
                                -Wl,-mllvm,-inline-threshold=100000000 $<TARGET_OBJECTS:${target}> -lomptarget.devicertl
                                -o ${target}_linked.o)
     target_sources(core PRIVATE ${CMAKE_BINARY_DIR}/${target}_linked.o)

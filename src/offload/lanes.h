@@ -24,6 +24,14 @@ typedef int32_t fixed;
 #define REAL_CALL(function) function##f
 #endif
 
+/* Builds that users run on a CPU take its own order of loops, and FFTW. The rest take a GPU's, on any device.
+ */
+#ifdef ANYMD_CPU_TUNED
+#define CPU_TUNED 1
+#else
+#define CPU_TUNED 0
+#endif
+
 #ifdef __clang__
 #define UNROLL _Pragma("unroll")
 #define UNROLL_TWO _Pragma("unroll 2")
@@ -37,6 +45,13 @@ typedef int32_t fixed;
 #endif
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define OUT_OF_LINE __attribute__((noinline, unused)) static
+/* A call costs a GPU its registers. On a CPU it costs nothing, and one huge function takes minutes to
+ * compile. */
+#if MD_ON_GPU
+#define APART MD_INLINE
+#else
+#define APART OUT_OF_LINE
+#endif
 
 typedef struct __attribute__((aligned(2 * sizeof(real)))) {
     real x, y;
@@ -81,12 +96,6 @@ MD_INLINE real real_sqrt(real a)
 #include "offload/lanes_gpu.h"
 #else
 #include "offload/lanes_host.h"
-#endif
-
-#ifdef WIDE
-#define WIDE_VECTORS 1
-#else
-#define WIDE_VECTORS 0
 #endif
 
 /* Good to a few units in the last place. */
@@ -136,12 +145,23 @@ MD_INLINE vreal vreal_keep(vint mask, vreal value)
     return vreal_select(mask, value, vreal_all(0));
 }
 
+/* By symmetry and one turn of an eighth, the series only ever sees |t| <= tan(pi/8). */
 MD_INLINE vreal vreal_atan2(vreal y, vreal x)
 {
-    vreal angle = {0};
-    FOR_LANES (l)
-        LANE(angle, l) = REAL_CALL(atan2)(LANE(y, l), LANE(x, l));
-    return angle;
+    const real eighth = (real)0.785398163397448309616;
+    const vreal low = vreal_min(vreal_abs(x), vreal_abs(y)),
+                high = vreal_max(vreal_max(vreal_abs(x), vreal_abs(y)), vreal_all((real)1e-30));
+    const vint turned = vreal_less((real)0.41421356 * high, low);
+    const vreal above = vreal_select(turned, low - high, low), below = vreal_select(turned, low + high, high);
+    const vreal t = MD_ON_GPU ? above * vreal_rsqrt(below) * vreal_rsqrt(below) : above / below;
+    vreal series = vreal_all(0);
+    UNROLL
+    for (int n = IS_DOUBLE ? 39 : 15; n > 1; n -= 2)
+        series = (1 / (real)n - series) * (t * t);
+    vreal angle = t - t * series + vreal_keep(turned, vreal_all(eighth));
+    angle = vreal_select(vreal_less(vreal_abs(x), vreal_abs(y)), 2 * eighth - angle, angle);
+    angle = vreal_select(vreal_less(x, vreal_all(0)), 4 * eighth - angle, angle);
+    return vreal_select(vreal_less(y, vreal_all(0)), -angle, angle);
 }
 
 MD_INLINE vreal vreal_gather(const GLOBAL real *table, vint index)

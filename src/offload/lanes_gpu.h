@@ -226,11 +226,6 @@ MD_INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
     return REAL_CALL(__builtin_fma)(a, b, c);
 }
 
-MD_INLINE void hold_in_memory(const vreal *sum)
-{
-    (void)sum;
-}
-
 MD_INLINE void reload_memory(void)
 {
     __asm__ volatile("" ::: "memory");
@@ -263,9 +258,9 @@ MD_INLINE int wave_compact(SHARED int32_t *to, vint kept, vint value)
     return lane_set_count(set);
 }
 
-MD_INLINE void wave_sort_out(GLOBAL int32_t *row, int length, int cursor[3], vint first, vint second,
-                             vint third, vint value)
+MD_INLINE void wave_sort_out(GLOBAL int32_t *row, int length, int cursor[4], const vint kind[4], vint value)
 {
+    const vint first = kind[0], second = kind[1], third = kind[2]; /* a GPU has no use for the fourth */
     const lane_set set[3] = {wave_ballot(first), wave_ballot(second), wave_ballot(third)};
     const int rising = cursor[1];
     cursor[0] -= lane_set_count(set[0]), cursor[1] += lane_set_count(set[1]),

@@ -168,13 +168,7 @@ MD_INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
 /* Keeps the compiler from holding in registers what was put in memory to free them. */
 MD_INLINE void reload_memory(void)
 {
-    __asm__ volatile("" ::: "memory");
-}
-
-/* A host has too few registers for these sums. Kept in memory from the start, they are not moved about. */
-MD_INLINE void hold_in_memory(vreal *sum)
-{
-    __asm__ volatile("" : "+m"(*sum));
+    
 }
 
 /* Lanes used as addresses are cheaper to load than to extract. */
@@ -393,19 +387,17 @@ MD_INLINE int wave_compact(int32_t *to, vint kept, vint value)
     return lane_set_count(set);
 }
 
-/* Appends to three lists in one row; no lane is in two. The second grows up from its cursor and the others
- * down. Cursors move on even where the row has no room, and a spare wave after its `length` takes the
- * overhang. */
-MD_INLINE void wave_sort_out(int32_t *row, int length, int cursor[3], vint first, vint second, vint third,
-                             vint value)
+/* Appends to four lists in one row; no lane is in two. The odd ones grow up from their cursors and the even ones
+ * down. Cursors move on even where the row has no room, and a spare wave after its `length` takes the overhang. */
+MD_INLINE void wave_sort_out(int32_t *row, int length, int cursor[4], const vint kind[4], vint value)
 {
-    const lane_set set[3] = {wave_ballot(first), wave_ballot(second), wave_ballot(third)};
     UNROLL
-    for (int k = 0; k < 3; k++) {
-        const int count = lane_set_count(set[k]), place = k == 1 ? cursor[k] : cursor[k] - count;
-        cursor[k] += k == 1 ? count : -count;
-        if ((k || count) && place >= 0 && place <= length)
-            store_set(row + place, set[k], value);
+    for (int k = 0; k < 4; k++) {
+        const lane_set set = wave_ballot(kind[k]);
+        const int count = lane_set_count(set), place = k % 2 ? cursor[k] : cursor[k] - count;
+        cursor[k] += k % 2 ? count : -count;
+        if ((k || count) && (unsigned)place <= (unsigned)length)
+            store_set(row + place, set, value);
     }
 }
 

@@ -40,7 +40,7 @@ MD_INLINE void team_word_add(GLOBAL uint64_t *words, int word, int64_t value)
 #endif
 }
 
-MD_INLINE void tally_add(tally to, int word, double value)
+APART void tally_add(tally to, int word, double value)
 {
     GLOBAL uint64_t *words = (GLOBAL uint64_t *)(*to.sums + to.first);
     const double scaled = value * *to.scale;

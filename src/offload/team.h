@@ -121,8 +121,10 @@ MD_INLINE void prefetch(const GLOBAL void *at)
 {
 #ifdef __NVPTX__
     __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(at));
+#elif MD_ON_GPU
+ (void)at;
 #else
-    (void)at;
+ __builtin_prefetch(at);
 #endif
 }
 

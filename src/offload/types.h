@@ -64,7 +64,7 @@ typedef struct {
     int team_threads; /* on the host a team is one thread, which runs one wave as a vector */
     int team_bytes;   /* of team memory */
     bool gpu;
-    bool fftw; /* transforms go through FFTW */
+    bool cpu_tuned; /* takes a CPU's order of loops, and FFTW */
 } md_shape;
 
 /* Every sum that leaves a kernel is fixed point, so its value does not depend on the order of its terms. */

@@ -31,7 +31,7 @@ typedef struct {
     real lj_radius, coulomb_radius; /* before the partner's leash is added */
     GLOBAL int32_t *row;
     int candidates;
-    int cursor[3]; /* in the row, of masked entries, those with Lennard-Jones, and the rest */
+    int cursor[4]; /* in the row, of each kind of entry */
 } search;
 
 MD_INLINE void filter_insert(SHARED search_memory *memory, int slot)
@@ -130,8 +130,7 @@ MD_INLINE vint within(vreal distance2, vreal radius)
     return vreal_less(distance2, radius * vreal_abs(radius));
 }
 
-/* Masked entries grow down from masked_room, Lennard-Jones ones up from it, and the rest down from the row's
- * end. */
+/* The first two kinds of entry grow down and up from masked_room, and the last two from before far_room. */
 MD_INLINE void test_candidates(const md_atom_view *atoms, const md_list_view *list, search *s)
 {
     const vint member = lane_numbers() & (MD_CLUSTER - 1), which = lane_numbers() >> 3;
@@ -152,9 +151,12 @@ MD_INLINE void test_candidates(const md_atom_view *atoms, const md_list_view *li
         const vreal2 d2 = distances_to(s, vreal3_xyz(anchor));
         const vreal leash = vreal_abs(anchor.w);
         const vint lj = vreal_less(vreal_all(0), anchor.w) & within(d2.y, s->lj_radius + leash);
-        const vint near = lj | (vreal_less(vreal_all(0), leash) & within(d2.x, s->coulomb_radius + leash));
-        wave_sort_out(s->row, list->row_length - LANES, s->cursor, near & masked, lj & (masked == 0),
-                      near & (masked == 0) & (lj == 0), entry);
+        const vint coulomb = vreal_less(vreal_all(0), leash) & within(d2.x, s->coulomb_radius + leash),
+                   open = masked == 0;
+        const vint far = CPU_TUNED && list->far_room ? lj & (coulomb == 0) : vint_all(0);
+        const vint kind[4] = {(lj | coulomb) & masked, lj & (far == 0) & open, coulomb & (lj == 0) & open,
+                              far & open};
+        wave_sort_out(s->row, list->row_length - LANES, s->cursor, kind, entry);
     }
     wave_barrier();
     s->candidates = 0;
@@ -272,27 +274,39 @@ MD_INLINE vint exact_mask(const md_atom_view *atoms, const md_list_view *list, c
 
 /* How many entries of each kind a row has, whether or not they fitted. */
 typedef struct {
-    int masked, lj, plain;
+    int masked, lj, plain, far;
 } row_counts;
 
-/* Joins the three parts of the row, pads it to whole waves and writes its masks. */
+/* Moves entries down to `to`, and pads the row that starts at `entries` to a whole wave. Returns its length.
+ */
+MD_INLINE int append_entries(const md_atom_view *atoms, GLOBAL int32_t *entries, int to,
+                             const GLOBAL int32_t *from, int count)
+{
+    wave_barrier();
+    for (int base = 0; base < count; base += LANES) {
+        const vint moved = vint_load(from + base);
+        wave_barrier();
+        FOR_LANES (l)
+            if (CPU_TUNED || base + l < count)
+                entries[to + base + l] = LANE(moved, l);
+    }
+    wave_barrier();
+    const int length = md_round_up(to + count, LANES);
+    FOR_IN_WAVE (i, length - to - count)
+        entries[to + count + i] = atoms->slot_capacity - 1;
+    wave_barrier();
+    return length;
+}
+
+/* Joins the parts of the row and writes its masks. */
 MD_INLINE md_list_head close_row(const md_atom_view *atoms, const md_list_view *list, const search *s,
                                  row_counts n)
 {
-    const int start = s->cursor[0], total = n.masked + n.lj + n.plain;
+    const int start = s->cursor[0];
     GLOBAL int32_t *entries = s->row + start;
-    wave_barrier();
-    for (int base = 0; base < n.plain; base += LANES) {
-        const vint moved = vint_load(s->row + s->cursor[2] + base);
-        wave_barrier();
-        FOR_LANES (l)
-            if (base + l < n.plain)
-                entries[n.masked + n.lj + base + l] = LANE(moved, l);
-    }
-    wave_barrier();
-    FOR_IN_WAVE (i, md_round_up(total, LANES) - total)
-        entries[total + i] = atoms->slot_capacity - 1;
-    wave_barrier();
+    const int near = append_entries(atoms, entries, n.masked + n.lj, s->row + s->cursor[2], n.plain);
+    const int total =
+        CPU_TUNED ? append_entries(atoms, entries, near, s->row + s->cursor[3] - n.far, n.far) : near;
     for (int base = 0; base < n.masked; base += LANES) {
         const vint mask = exact_mask(atoms, list, s, vint_load(entries + base));
         FOR_LANES (l)
@@ -300,14 +314,15 @@ MD_INLINE md_list_head close_row(const md_atom_view *atoms, const md_list_view *
     }
     wave_barrier();
     return (md_list_head){.start = start,
-                          .masked_waves = md_divide_up(n.masked, LANES),
-                          .lj_waves = md_divide_up(n.masked + n.lj, LANES),
-                          .waves = (int16_t)md_divide_up(total, LANES),
-                          .lj_atoms = (int16_t)s->lj_atoms};
+                          .masked_waves = (int16_t)md_divide_up(n.masked, LANES),
+                          .lj_waves = (int16_t)md_divide_up(n.masked + n.lj, LANES),
+                          .coulomb_waves = (int16_t)(near / LANES),
+                          .waves = (int16_t)(total / LANES),
+                          .lj_atoms = s->lj_atoms};
 }
 
 /* Phase. */
-MD_INLINE void search_pairs(const md_atom_view *atoms, const md_list_view *list, team t, SHARED dealer *deal)
+APART void search_pairs(const md_atom_view *atoms, const md_list_view *list, team t, SHARED dealer *deal)
 {
     GLOBAL md_control *control = atoms->control;
     const float_bits reach2 = {.bits = control->reach};
@@ -319,19 +334,19 @@ MD_INLINE void search_pairs(const md_atom_view *atoms, const md_list_view *list,
     }
     for (int cluster = dealer_share(dealer_draw(deal)); cluster < clusters;
          cluster = dealer_share(dealer_draw(deal))) {
-        const int end = list->row_length - LANES; /* the last wave is spare */
+        const int end = list->row_length - list->far_room - LANES; /* the last wave is spare */
         search s = {.memory = wave_memory(t),
                     .cluster = cluster,
                     .row = list->entries + (size_t)cluster * list->row_length,
-                    .cursor = {list->masked_room, list->masked_room, end}};
+                    .cursor = {list->masked_room, list->masked_room, end, end}};
         load_cluster(list, &s);
         note_exclusions(atoms, list, &s);
         test_columns(atoms, list, &s, reach);
         const row_counts n = {list->masked_room - s.cursor[0], s.cursor[1] - list->masked_room,
-                              end - s.cursor[2]};
-        if (RARELY(s.cursor[0] < 0 || s.cursor[1] > s.cursor[2])) {
+                              end - s.cursor[2], s.cursor[3] - end};
+        if (RARELY(s.cursor[0] < 0 || s.cursor[1] + LANES > s.cursor[2] || n.far > list->far_room)) {
             ATOMIC_MAX(&control->most_masked, n.masked);
-            ATOMIC_MAX(&control->most_unmasked, n.lj + n.plain + LANES);
+            ATOMIC_MAX(&control->most_unmasked, md_max(n.lj + n.plain, MD_FAR_SHARE * n.far) + 2 * LANES);
             flag_raise(&control->barrier, MD_FLAG_LIST_FULL);
             continue;
         }

@@ -28,7 +28,7 @@ MD_INLINE md_vec place_anchor(const md_atom_view *atoms, const md_list_view *lis
 }
 
 /* Phase 1: sets anchors, and links each group into the bin of its first atom. */
-MD_INLINE void sort_bin(const md_atom_view *atoms, const md_list_view *list, team t)
+APART void sort_bin(const md_atom_view *atoms, const md_list_view *list, team t)
 {
     float_bits reach2 = {0};
     FOR_ITEMS (t, g, atoms->groups) {
@@ -77,7 +77,7 @@ MD_INLINE void sort_bin(const md_atom_view *atoms, const md_list_view *list, tea
 }
 
 /* Phase 2: finds each bin's first slot. Columns are padded to whole clusters. */
-MD_INLINE void sort_scan(const md_atom_view *atoms, const md_list_view *list, team t)
+APART void sort_scan(const md_atom_view *atoms, const md_list_view *list, team t)
 {
     const int columns = list->cells[0] * list->cells[1], bins = list->cells[2] + 1;
     const int wave = wave_in_team() * t.count + t.index, waves = TEAM_WAVES * t.count;
@@ -121,7 +121,7 @@ MD_INLINE void sort_scan(const md_atom_view *atoms, const md_list_view *list, te
 }
 
 /* Phase 3: orders the groups of each bin by height. */
-MD_INLINE void sort_rank(const md_atom_view *atoms, const md_list_view *list, team t)
+APART void sort_rank(const md_atom_view *atoms, const md_list_view *list, team t)
 {
     FOR_ITEMS (t, g, atoms->groups) {
         const md_int4 own = list->node[g];
@@ -199,7 +199,7 @@ MD_INLINE void bound_cluster(const md_atom_view *atoms, const md_list_view *list
 }
 
 /* Phase 4: fills the slots, with each cluster's Lennard-Jones atoms first. */
-MD_INLINE void sort_pack(const md_atom_view *atoms, const md_list_view *list, team t)
+APART void sort_pack(const md_atom_view *atoms, const md_list_view *list, team t)
 {
     const int slots = atoms->control->slots;
     FOR_ITEMS (t, place, slots)

@@ -11,6 +11,7 @@
 
 enum {
     MD_CLUSTER = 8,
+    MD_FAR_SHARE = 2, /* far_room is this many times less than the room for the other unmasked entries */
     /* An entry is a slot, with the number of its periodic image above it. */
     MD_IMAGE_SHIFT = 27,
     MD_SLOT_MASK = (1 << MD_IMAGE_SHIFT) - 1,
@@ -24,12 +25,13 @@ enum {
 /* Padding lies this far out, in Angstrom: on one side for clusters, on the other for list entries. */
 #define MD_FAR_AWAY 1e9
 
-/* A cluster's entries start with those that need masks, go on with those that need Lennard-Jones, and end
- * with those that need only Coulomb. Counts are in waves, from the start. */
+/* A cluster's entries start with those that need masks, go on with those that need both Lennard-Jones and Coulomb,
+ * and then those that need only Coulomb. On a CPU, those that need only Lennard-Jones come last, in waves of
+ * their own. Counts are in waves, from the start. */
 typedef struct __attribute__((aligned(16))) {
     int32_t start;
-    int32_t masked_waves, lj_waves;
-    int16_t waves, lj_atoms; /* the cluster's atoms with Lennard-Jones come first */
+    int16_t masked_waves, lj_waves, coulomb_waves, waves;
+    int32_t lj_atoms; /* the cluster's atoms with Lennard-Jones come first */
 } md_list_head;
 
 typedef struct {
@@ -40,6 +42,7 @@ typedef struct {
     md_number leash, lead;   /* the lightest atom's, in A; and the time by which anchors run ahead */
     md_number lj_cutoff, coulomb_cutoff;
     bool skip_fixed;
+ bool sorts_far; /* entries that need only Lennard-Jones go apart */
 
     GLOBAL int32_t *column_atoms;
     GLOBAL int32_t *bin_atoms, *bin_head, *bin_start; /* cells[2] + 1 for each column */
@@ -57,7 +60,7 @@ typedef struct {
 
     GLOBAL int32_t *first_exclusion, *exclusion;
 
-    int32_t row_length, masked_room;
+    int32_t row_length, masked_room, far_room;
     int32_t part_shift; /* the pair kernel takes each list in 2^part_shift parts */
     GLOBAL md_list_head *head;
     GLOBAL int32_t *entries, *masks;

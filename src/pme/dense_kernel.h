@@ -184,7 +184,7 @@ MD_INLINE product product_of(const md_mesh_view *mesh, GLOBAL real *work, mesh_s
 }
 
 /* Three phases. All six products share one copy of the code, which then stays in the instruction cache. */
-MD_INLINE void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums)
+APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums)
 {
     GLOBAL real *work = team_work(mesh, t);
     FOR_TEAM_ITEMS (t, item, stage == MESH_SOLVE ? mesh->modes[1] + 1 : mesh->grid[0]) {

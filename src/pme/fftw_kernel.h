@@ -134,7 +134,7 @@ MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
 }
 
 /* Three phases. */
-MD_INLINE void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums)
+APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums)
 {
     if (stage == MESH_TRANSFORM)
         transform_planes(mesh, t);

@@ -13,7 +13,7 @@ enum { KEPT_TILE_BYTES = 1 << 19 };            /* to stay in a core's cache */
  * speed. */
 md_mesh_costs md_mesh_device_costs(const md_memory *memory)
 {
-    if (memory->shape.fftw)
+    if (memory->shape.cpu_tuned)
         return (md_mesh_costs){.pair = 700,
                                .pair_degree = 300,
                                .list_margin = 2.7,
@@ -79,7 +79,7 @@ static void plan_transforms(md_mesh_view *view, md_memory *memory)
 static void allocate_grids(md_mesh_view *view, md_memory *memory)
 {
     const int *padded = view->padded, *terms = view->terms;
-    if (memory->shape.fftw) { /* every plane and row keeps the alignment that FFTW planned for */
+    if (memory->shape.cpu_tuned) { /* every plane and row keeps the alignment that FFTW planned for */
         view->complex_row = md_round_up(view->grid[2] / 2 + 1, 4);
         view->plane_size = 2 * view->grid[1] * view->complex_row;
         view->work_size = md_round_up(view->grid[1] * padded[2], 32);
@@ -132,9 +132,9 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
         md_number_of(exp2((memory->real_size == sizeof(double) ? 50 : 24) - ceil(log2(largest))));
 
     allocate_grids(view, memory);
-    for (int d = 0; d < 3 && !memory->shape.fftw; d++)
+    for (int d = 0; d < 3 && !memory->shape.cpu_tuned; d++)
         copy_matrices(view, memory, d);
-    if (memory->shape.fftw && !memory->failure)
+    if (memory->shape.cpu_tuned && !memory->failure)
         plan_transforms(view, memory);
     return md_memory_status(memory, err);
 }
@@ -186,7 +186,7 @@ static tiling try_blocks(const md_mesh_view *view, const md_memory *memory, cons
             ? 10 * t.tile[0] * md_round_up(t.tile[1] * t.tile[2], memory->shape.team_threads) / 8.0 + 20000
             : points;
     const bool fits = (points + 2 * SPARE_POINTS) * (double)memory->real_size <=
-                      (memory->shape.fftw ? KEPT_TILE_BYTES : memory->shape.team_bytes);
+                      (memory->shape.cpu_tuned ? KEPT_TILE_BYTES : memory->shape.team_bytes);
     t.cost = fits ? ceil(blocks / memory->device.teams) * (atoms * pow(view->order, 3) + flush) : INFINITY;
     return t;
 }
@@ -204,7 +204,7 @@ static void choose_blocks(md_mesh_view *view, md_memory *memory, const double ma
     for (int d = 0; d < 3; d++)
         view->blocks[d] = best.blocks[d], view->tile[d] = best.tile[d];
     view->tile_size = md_round_up(best.tile[0] * best.tile[1] * best.tile[2] + SPARE_POINTS, 4);
-    if (memory->shape.fftw) {
+    if (memory->shape.cpu_tuned) {
         md_memory_release(memory, view->tiles);
         view->tiles =
             md_memory_new(memory, (size_t)best.blocks[0] * best.blocks[1] * best.blocks[2] * view->tile_size,

@@ -103,7 +103,7 @@ MD_INLINE GLOBAL fixed *charge_row(const md_mesh_view *mesh, int x, int y)
 }
 
 /* For the odd atom that lies outside its block's tile. */
-MD_INLINE void spread_outside(const md_mesh_view *mesh, stencil s, real charge)
+APART void spread_outside(const md_mesh_view *mesh, stencil s, real charge)
 {
     const int order = mesh->order;
     NO_UNROLL
@@ -215,8 +215,8 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
 }
 
 /* Phase. The charge grid is zero beforehand. */
-MD_INLINE void spread_charges(const md_atom_view *atoms, const md_list_view *list, const md_mesh_view *mesh,
-                              team t)
+APART void spread_charges(const md_atom_view *atoms, const md_list_view *list, const md_mesh_view *mesh,
+                          team t)
 {
     SHARED fixed *tile = (SHARED fixed *)(SHARED void *)t.memory;
     const int blocks = mesh->blocks[0] * mesh->blocks[1] * mesh->blocks[2];
@@ -283,8 +283,8 @@ MD_INLINE real3 gather_atom(const md_mesh_view *mesh, int order, stencil s)
 enum { GATHER_SLOTS = MD_ON_GPU ? LANES : 256 };
 
 /* Phase, for one wave's GATHER_SLOTS. */
-MD_INLINE void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, team t, int first,
-                             int slots, int weight)
+APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, team t, int first, int slots,
+                         int weight)
 {
     FOR_IN_WAVE (i, md_min(GATHER_SLOTS, slots - first)) {
         const real4 xq = REAL4S(atoms->slot_xq)[first + i];

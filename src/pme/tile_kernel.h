@@ -6,11 +6,7 @@
 #include "pme/view.h"
 
 /* Host threads have no cheap atomics, so they leave their tiles for the transform to collect. */
-#ifdef ANYMD_FFTW
-#define KEEPS_TILES 1
-#else
-#define KEEPS_TILES 0
-#endif
+#define KEEPS_TILES CPU_TUNED
 
 MD_INLINE int wrap_point(int point, int points)
 {

@@ -256,7 +256,7 @@ MD_INLINE void solvent_pass(const born_work *w, born_pass pass, team t)
 }
 
 /* Phase: the second pass. */
-MD_INLINE void solvated_pairs(const born_work *w, team t)
+APART void solvated_pairs(const born_work *w, team t)
 {
     if (!IS_DOUBLE && !w->measure && w->solvated && w->pairs->lj.form <= MD_LJ_SHIFT &&
         w->pairs->coulomb.form == MD_COULOMB_CUT)
@@ -276,7 +276,7 @@ MD_INLINE void sort_spheres(const md_atom_view *atoms, const md_list_view *list,
 }
 
 /* Phase: uses up the integrals, and starts each slope with the atom's energy with itself. */
-MD_INLINE void born_radii(const born_work *w, team t)
+APART void born_radii(const born_work *w, team t)
 {
     const md_solvent_view *solvent = w->solvent;
     const int slots = w->atoms->control->slots;

@@ -43,6 +43,9 @@ static md_status check_output(const amber_session *session, amber_file file, con
     struct stat about;
     const bool exists = stat(path, &about) == 0, trajectory = file >= AMBER_MDCRD && file <= AMBER_MDFRC;
     MD_TRY(md_output_check(path, err));
+    if (trajectory ? session->mdin.value[AMBER_IOUTFM] != 0
+                   : file == AMBER_RESTRT && session->mdin.value[AMBER_NTXO] == 2)
+        MD_TRY(md_netcdf_load(err));
     if (exists && S_ISREG(about.st_mode) && !session->overwrite)
         return md_fail(err, MD_BAD_INPUT, "%s exists; give -O to overwrite it", path);
     if (exists && !S_ISREG(about.st_mode) && trajectory && session->mdin.value[AMBER_IOUTFM])

@@ -1,0 +1,223 @@
+/* meeting_kernel.h: the forces between a cluster and one wave of its partners. The fast variants fix the
+ * potential at compile time; the general one serves any potential. */
+#ifndef ANYMD_NONBONDED_MEETING_KERNEL_H
+#define ANYMD_NONBONDED_MEETING_KERNEL_H
+
+#include "nonbonded/laws_kernel.h"
+#include "pairlist/search_kernel.h"
+
+/* Fast variants are left out where they would cost more to compile than they save. */
+#define FAST_PAIRS (!IS_DOUBLE || CPU_TUNED)
+#define FAST_MEASURED_PAIRS (FAST_PAIRS && (MD_ON_GPU || CPU_TUNED || LANES == 32))
+
+/* Compile-time constants, but for `measure` in the general variant. */
+typedef struct {
+    bool fast;
+    md_lj_form form; /* if fast */
+    bool measure;
+    bool c4; /* if fast */
+} pair_variant;
+
+typedef struct {
+    const md_atom_view *atoms;
+    const md_list_view *list;
+    const md_pair_view *pairs;
+    bool measure;
+    real scale;      /* from kcal/mol/A to accumulator units, with the pairs' weight */
+    real mesh_share; /* the weight of S, relative to the pairs' */
+    real slow_slope; /* for pairs that are not excluded, on top of the polynomial */
+    real slope[MD_SHORT_FORCE_DEGREE + 1];
+} pair_pass;
+
+/* What registers have no room for. */
+typedef struct __attribute__((aligned(16))) {
+    real charge[MD_CLUSTER];
+    uint32_t row[MD_CLUSTER];
+} pair_memory;
+
+typedef struct {
+    real3 atom[MD_CLUSTER];
+    SHARED pair_memory *memory;
+    vreal x[MD_CLUSTER], y[MD_CLUSTER], z[MD_CLUSTER]; /* forces */
+    vreal lj_energy, coulomb_energy;
+    vtensor virial;
+} pair_cluster;
+
+typedef struct {
+    vint slot, type;
+    vreal3 at;
+    vreal charge; /* times the Coulomb constant */
+} partner;
+
+MD_INLINE vreal3 separation(const pair_cluster *c, int i, const partner *j)
+{
+    return vreal3_sub(vreal3_all(c->atom[i].x, c->atom[i].y, c->atom[i].z), j->at);
+}
+
+MD_INLINE void apply_pair(pair_cluster *c, int i, vreal3 *on_partner, vreal force, vreal3 d)
+{
+    c->x[i] = vreal_fma(force, d.x, c->x[i]);
+    c->y[i] = vreal_fma(force, d.y, c->y[i]);
+    c->z[i] = vreal_fma(force, d.z, c->z[i]);
+
+    *on_partner = vreal3_of(vreal_fma(-force, d.x, on_partner->x), vreal_fma(-force, d.y, on_partner->y),
+                            vreal_fma(-force, d.z, on_partner->z));
+}
+
+MD_INLINE vint mask_bit(vint mask, int bit)
+{
+    return (mask & (1 << bit)) != 0;
+}
+
+MD_INLINE pair_term add_c4(const md_pair_view *pairs, pair_term term, vint index, vreal inverse)
+{
+    const vreal inverse2 = inverse * inverse,
+                attraction = vreal_gather(REALS(pairs->c4), index) * inverse2 * inverse2;
+    return (pair_term){term.force - attraction * inverse2, term.energy - attraction * (real)0.25};
+}
+
+/* One cluster atom against a wave of partners. */
+typedef struct {
+    vreal3 d;
+    vreal charges;
+    uint32_t row;
+    vint type;
+    vint counts, included; /* if masked */
+} fast_meeting;
+
+typedef struct {
+    bool masked, lj, coulomb;
+} pair_needs;
+
+/* The force over r. Energies are added only if the variant measures. */
+MD_INLINE vreal fast_pair(const pair_pass *p, pair_variant variant, pair_needs needs, const fast_meeting *m,
+                          vreal *lj_energy, vreal *coulomb_energy)
+{
+    const md_coulomb_law *law = &p->pairs->coulomb;
+    const vreal r2 =
+        variant.measure ? vreal_max(vreal3_dot(m->d, m->d), vreal_all(CLOSEST2)) : vreal3_dot(m->d, m->d);
+    const vreal inverse = vreal_rsqrt(r2);
+    vreal slope = vreal_all(p->slope[MD_SHORT_FORCE_DEGREE]);
+    UNROLL
+    for (int power = MD_SHORT_FORCE_DEGREE - 1; power >= 0; power--)
+        slope = slope * r2 + p->slope[power];
+    vreal coulomb = inverse * inverse * inverse + slope;
+    vint inside = vreal_less(r2, vreal_all(NUMBER(law->cutoff2)));
+    if (needs.masked) {
+        coulomb = vreal_select(m->included, coulomb, slope - p->slow_slope);
+        inside &= m->counts;
+    }
+    vreal force = needs.coulomb ? vreal_keep(inside, m->charges * coulomb) : vreal_all(0);
+    if (variant.measure && needs.coulomb) {
+        const vreal t = r2 * (2 * NUMBER(law->inverse_cutoff2)) - 1;
+        vreal smooth = vreal_all(NUMBER(law->smooth.at[MD_SHORT_FORCE_DEGREE + 1]));
+        UNROLL
+        for (int power = MD_SHORT_FORCE_DEGREE; power >= 0; power--)
+            smooth = smooth * t + NUMBER(law->smooth.at[power]);
+        *coulomb_energy += vreal_keep(
+            inside, m->charges * ((needs.masked ? vreal_keep(m->included, inverse) : inverse) - smooth));
+    }
+    if (!needs.lj)
+        return force;
+    const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)p->pairs->table, m->row, m->type);
+    pair_term term = lj_pair(&p->pairs->lj, variant.form, r2, inverse, lj.x, lj.y);
+    if (variant.c4)
+        term = add_c4(p->pairs, term, (int32_t)m->row + m->type, inverse);
+    inside = vreal_less(r2, vreal_all(NUMBER(p->pairs->lj.cutoff2)));
+    inside = needs.masked ? inside & m->included : inside;
+    if (variant.measure)
+        *lj_energy += vreal_keep(inside, term.energy);
+    if (!needs.coulomb)
+        return vreal_keep(inside, term.force);
+    return MD_ON_GPU ? vreal_select(inside, force + term.force, force)
+                     : force + vreal_keep(inside, term.force);
+}
+
+MD_INLINE fast_meeting meeting_of(vreal3 d, real charge, uint32_t row, int i, const partner *j, vint mask)
+{
+    return (fast_meeting){d,       charge * j->charge, row,
+                          j->type, mask_bit(mask, i),  mask_bit(mask, i) & mask_bit(mask, MD_CLUSTER + i)};
+}
+
+MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluster *c, const partner *j,
+                           int lj_atoms, bool masked, vint mask)
+{
+    vreal3 on_partner = vreal3_all(0, 0, 0);
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const fast_meeting m =
+            meeting_of(separation(c, i, j), c->memory->charge[i], c->memory->row[i], i, j, mask);
+        apply_pair(c, i, &on_partner,
+                   fast_pair(p, variant, (pair_needs){masked, i < lj_atoms, true}, &m, &c->lj_energy,
+                             &c->coulomb_energy),
+                   m.d);
+    }
+    return on_partner;
+}
+
+MD_INLINE pair_term general_lj(const md_pair_view *pairs, vint index, vreal r2, vreal inverse)
+{
+    const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)pairs->table, 0, index);
+    const pair_term term = lj_pair(&pairs->lj, pairs->lj.form, r2, inverse, lj.x, lj.y);
+    return pairs->c4 ? add_c4(pairs, term, index, inverse) : term;
+}
+
+MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner *j, int lj_atoms, vint mask)
+{
+    const md_coulomb_law *law = &p->pairs->coulomb;
+    vreal3 on_partner = vreal3_all(0, 0, 0);
+    vreal r2[MD_CLUSTER];
+    pair_term smooth[MD_CLUSTER];
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++)
+        r2[i] = vreal_max(vreal3_dot(separation(c, i, j), separation(c, i, j)), vreal_all(CLOSEST2));
+    if (RARELY(law->frozen.degree > 0 && wave_any((mask >> MD_CLUSTER & ~mask) != 0))) {
+        smooth_pairs(law, &law->frozen, r2, smooth);
+        UNROLL
+        for (int i = 0; i < MD_CLUSTER; i++) {
+            const vint frozen =
+                mask_bit(mask >> MD_CLUSTER & ~mask, i) & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2)));
+            const vreal charges = vreal_keep(frozen, p->mesh_share * c->memory->charge[i] * j->charge);
+            c->coulomb_energy += charges * smooth[i].energy;
+            apply_pair(c, i, &on_partner, charges * smooth[i].force, separation(c, i, j));
+        }
+    }
+    smooth_pairs(law, &law->smooth, r2, smooth);
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const vreal inverse = vreal_rsqrt(r2[i]);
+        const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
+        const pair_term direct = coulomb_direct(law, r2[i], inverse), slow = coulomb_slow_part(law, r2[i]);
+        const real slow_share = p->mesh_share - 1;
+        const pair_term own = pair_term_keep(included, (pair_term){direct.force + slow_share * slow.force,
+                                                                   direct.energy + slow_share * slow.energy -
+                                                                       p->mesh_share * NUMBER(law->shift)});
+        const vreal charges = c->memory->charge[i] * j->charge;
+        const pair_term coulomb =
+            pair_term_keep(counts & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2))),
+                           (pair_term){charges * (own.force - p->mesh_share * smooth[i].force),
+                                       charges * (own.energy - p->mesh_share * smooth[i].energy)});
+        vreal force = coulomb.force;
+        c->coulomb_energy += coulomb.energy;
+        if (i < lj_atoms) {
+            const pair_term lj =
+                pair_term_keep(included & vreal_less(r2[i], vreal_all(NUMBER(p->pairs->lj.cutoff2))),
+                               general_lj(p->pairs, (int32_t)c->memory->row[i] + j->type, r2[i], inverse));
+            force += lj.force;
+            c->lj_energy += lj.energy;
+        }
+        apply_pair(c, i, &on_partner, force, separation(c, i, j));
+    }
+    return on_partner;
+}
+
+/* Hands a wave's partners their forces. */
+MD_INLINE void part_from(const pair_pass *p, pair_variant variant, team t, pair_cluster *c, const partner *j,
+                         vreal3 force)
+{
+    if (variant.measure)
+        vtensor_add_outer(&c->virial, force, vreal3_scale(vreal_all(-1), separation(c, 0, j)));
+    force_add_lanes(p->atoms, t, j->slot, vreal3_scale(vreal_all(p->scale), force));
+}
+
+#endif
