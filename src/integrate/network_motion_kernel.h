@@ -92,12 +92,13 @@ MD_INLINE void move_networks(const md_atom_view *atoms, const md_motion_view *mo
                              network_task task, int64_t step, tally sums)
 {
     const md_network_view *networks = &atoms->networks;
+    const int passes = task == NETWORK_ADVANCE && motion->langevin ? 2 : 1;
     team_barrier(); /* the groups have been using team memory */
     FOR_TEAM_ITEMS (t, b, networks->batches) {
         const GLOBAL md_network_batch *batch = &networks->batch[b];
         aim_links(atoms, batch, atoms->position);
         NO_UNROLL
-        for (int pass = 0; pass <= (task == NETWORK_ADVANCE && motion->langevin); pass++) {
+        for (int pass = 0; pass < passes; pass++) {
             FOR_BATCH_ATOMS (i, batch) {
                 const group g = lone_atom(atoms, i);
                 md_vec move[MD_GROUP_ATOMS] = {pass ? vec_load(&networks->move[i])

@@ -122,7 +122,7 @@ APART void observe_groups(const md_atom_view *atoms, const md_motion_view *motio
             vec_store(&atoms->output[g.first], md_vec_of(0, 0, 0));
             continue;
         }
-        md_vec force[MD_GROUP_ATOMS];
+        md_vec force[MD_GROUP_ATOMS] = {{{0}}};
         FOR_MEMBERS (m, g.size)
             force[m] = force_read(atoms, atoms->slot[g.first + m], wide_used);
         if (g.type->kind == MD_GROUP_NETWORKED) {
