@@ -79,6 +79,7 @@ MD_INLINE pair_term add_c4(const md_pair_view *pairs, pair_term term, vint index
 /* One cluster atom against a wave of partners. */
 typedef struct {
     vreal3 d;
+    vreal r2, inverse;
     vreal charges;
     uint32_t row;
     vint type;
@@ -94,9 +95,7 @@ MD_INLINE vreal fast_pair(const pair_pass *p, pair_variant variant, pair_needs n
                           vreal *lj_energy, vreal *coulomb_energy)
 {
     const md_coulomb_law *law = &p->pairs->coulomb;
-    const vreal r2 =
-        variant.measure ? vreal_max(vreal3_dot(m->d, m->d), vreal_all(CLOSEST2)) : vreal3_dot(m->d, m->d);
-    const vreal inverse = vreal_rsqrt(r2);
+    const vreal r2 = m->r2, inverse = m->inverse;
     vreal slope = vreal_all(p->slope[MD_SHORT_FORCE_DEGREE]);
     UNROLL
     for (int power = MD_SHORT_FORCE_DEGREE - 1; power >= 0; power--)
@@ -133,10 +132,17 @@ MD_INLINE vreal fast_pair(const pair_pass *p, pair_variant variant, pair_needs n
                      : force + vreal_keep(inside, term.force);
 }
 
-MD_INLINE fast_meeting meeting_of(vreal3 d, real charge, uint32_t row, int i, const partner *j, vint mask)
+MD_INLINE vreal squared_distance(pair_variant variant, vreal3 d)
 {
-    return (fast_meeting){d,       charge * j->charge, row,
-                          j->type, mask_bit(mask, i),  mask_bit(mask, i) & mask_bit(mask, MD_CLUSTER + i)};
+    return variant.measure ? vreal_max(vreal3_dot(d, d), vreal_all(CLOSEST2)) : vreal3_dot(d, d);
+}
+
+MD_INLINE fast_meeting meeting_of(vreal3 d, vreal r2, vreal inverse, real charge, uint32_t row, int i,
+                                  const partner *j, vint mask)
+{
+    return (fast_meeting){
+        d,   r2,      inverse,           charge * j->charge,
+        row, j->type, mask_bit(mask, i), mask_bit(mask, i) & mask_bit(mask, MD_CLUSTER + i)};
 }
 
 MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluster *c, const partner *j,
@@ -145,8 +151,10 @@ MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluste
     vreal3 on_partner = vreal3_all(0, 0, 0);
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
+        const vreal3 d = separation(c, i, j);
+        const vreal r2 = squared_distance(variant, d);
         const fast_meeting m =
-            meeting_of(separation(c, i, j), c->memory->charge[i], c->memory->row[i], i, j, mask);
+            meeting_of(d, r2, vreal_rsqrt(r2), c->memory->charge[i], c->memory->row[i], i, j, mask);
         apply_pair(c, i, &on_partner,
                    fast_pair(p, variant, (pair_needs){masked, i < lj_atoms, true}, &m, &c->lj_energy,
                              &c->coulomb_energy),

@@ -16,7 +16,7 @@ typedef struct {
 MD_INLINE void fetch_partner(const pair_pass *p, list_reader *reader, vint entry)
 {
     reader->image = entry_image(entry);
-    reader->xq = pending_start(REAL4S(p->atoms->slot_xq), entry & MD_SLOT_MASK);
+    reader->xq = pending_start(REAL4S(p->atoms->slot_xq), entry & MD_SLOT_MASK, false);
     if (MD_ON_GPU)
         reader->type = vint_gather(p->list->slot_type, reader->xq.index);
 }

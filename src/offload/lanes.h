@@ -175,8 +175,14 @@ MD_INLINE vreal vreal_gather(const GLOBAL real *table, vint index)
 MD_INLINE vint vint_gather(const GLOBAL int32_t *table, vint index)
 {
     vint value = {0};
+#if MD_ON_GPU
+    value = table[(uint32_t)index];
+#else
+    lane_indices lanes;
+    spill_indices(&lanes, index);
     FOR_LANES (l)
-        LANE(value, l) = table[(uint32_t)LANE(index, l)];
+        value[l] = table[lanes.at[l]];
+#endif
     return value;
 }
 
@@ -193,12 +199,13 @@ MD_INLINE vint vint_gather_shared(const SHARED int32_t *table, vint index)
 typedef struct {
     const GLOBAL real4 *table;
     vint index;
+    bool in_eights; /* as for vreal4_gather_sum */
     vreal4 value;
 } pending;
 
-MD_INLINE pending pending_start(const GLOBAL real4 *table, vint index)
+MD_INLINE pending pending_start(const GLOBAL real4 *table, vint index, bool in_eights)
 {
-    return (pending){table, index, MD_ON_GPU ? vreal4_gather(table, index) : (vreal4){0}};
+    return (pending){table, index, in_eights, MD_ON_GPU ? vreal4_gather(table, index) : (vreal4){0}};
 }
 
 #if MD_ON_GPU
@@ -206,7 +213,8 @@ MD_INLINE pending pending_start(const GLOBAL real4 *table, vint index)
     ((vreal4){(atom).value.x + (shifts)[image].x, (atom).value.y + (shifts)[image].y,                        \
               (atom).value.z + (shifts)[image].z, (atom).value.w})
 #else
-#define pending_shifted(atom, shifts, image) vreal4_gather_sum((atom).table, (atom).index, shifts, image)
+#define pending_shifted(atom, shifts, image)                                                                 \
+    vreal4_gather_sum((atom).table, (atom).index, shifts, image, (atom).in_eights)
 #endif
 
 MD_INLINE bool wave_any(vint mask)

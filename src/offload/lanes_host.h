@@ -168,7 +168,6 @@ MD_INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
 /* Keeps the compiler from holding in registers what was put in memory to free them. */
 MD_INLINE void reload_memory(void)
 {
-    
 }
 
 /* Lanes used as addresses are cheaper to load than to extract. */
@@ -267,14 +266,21 @@ MD_INLINE vreal4 vreal4_gather(const real4 *table, vint index)
     return value;
 }
 
-/* first[i] + second[j], for the price of little more than one. */
-MD_INLINE vreal4 vreal4_gather_sum(const real4 *first, vint i, const real4 *second, vint j)
+/* first[i] + second[j], for the price of little more than one. `in_eights` promises that every eight lanes
+ * have consecutive i and one j. */
+MD_INLINE vreal4 vreal4_gather_sum(const real4 *first, vint i, const real4 *second, vint j, bool in_eights)
 {
 #ifdef WIDE
     vreal row[4];
     lane_indices lanes[2];
-    spill_indices(&lanes[0], i << 2);
-    spill_indices(&lanes[1], j << 2);
+    if (in_eights) {
+        UNROLL
+        FOR_LANES (l)
+            lanes[0].at[l] = (size_t)4 * i[l & -8] + 4 * (l & 7), lanes[1].at[l] = 4 * j[l & -8];
+    } else {
+        spill_indices(&lanes[0], i << 2);
+        spill_indices(&lanes[1], j << 2);
+    }
     UNROLL
     for (int r = 0; r < 4; r++)
         row[r] =
@@ -282,6 +288,7 @@ MD_INLINE vreal4 vreal4_gather_sum(const real4 *first, vint i, const real4 *seco
     transpose_quads(row);
     return (vreal4){row[0], row[1], row[2], row[3]};
 #else
+    (void)in_eights;
     const vreal4 a = vreal4_gather(first, i), b = vreal4_gather(second, j);
     return (vreal4){a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
 #endif
@@ -362,19 +369,22 @@ MD_INLINE int thread_in_team(void)
     return 0;
 }
 
-MD_INLINE void store_set(int32_t *to, lane_set set, vint value)
+/* Stores the set's lanes one after another, from `at` or, if `down`, up to it. The rest of a wave's length on
+ * that side may be overwritten with other lanes. */
+MD_INLINE void store_set(int32_t *at, bool down, lane_set set, vint value)
 {
+    const int count = lane_set_count(set);
 #ifdef WITH_AVX512
-    _mm512_mask_storeu_epi32(to, (__mmask16)((1U << lane_set_count(set)) - 1),
+    _mm512_mask_storeu_epi32(down ? at - count : at, (__mmask16)((1U << count) - 1),
                              _mm512_maskz_compress_epi32((__mmask16)set, (__m512i)value));
 #elif LANES == 8 && defined(__AVX2__)
-    const uint64_t lanes = _pext_u64(0x0706050403020100ULL, _pdep_u64(set, 0x0101010101010101ULL) * 0xFF);
+    uint64_t lanes = _pext_u64(0x0706050403020100ULL, _pdep_u64(set, 0x0101010101010101ULL) * 0xFF);
+    lanes = down ? lanes << (8 * (LANES - count) & 63) : lanes;
     const vint packed = wave_shuffle(value, (vint)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)lanes)));
-    const vint merged = vint_select(lane_numbers() < lane_set_count(set), packed, vint_load(to));
-    memcpy(to, &merged, sizeof merged);
+    memcpy(down ? at - LANES : at, &packed, sizeof packed);
 #else
-    for (; set; set &= set - 1)
-        *to++ = value[__builtin_ctzll(set)];
+    for (at -= down ? count : 0; set; set &= set - 1)
+        *at++ = value[__builtin_ctzll(set)];
 #endif
 }
 
@@ -383,21 +393,22 @@ MD_INLINE void store_set(int32_t *to, lane_set set, vint value)
 MD_INLINE int wave_compact(int32_t *to, vint kept, vint value)
 {
     const lane_set set = wave_ballot(kept);
-    store_set(to, set, value);
+    store_set(to, false, set, value);
     return lane_set_count(set);
 }
 
-/* Appends to four lists in one row; no lane is in two. The odd ones grow up from their cursors and the even ones
- * down. Cursors move on even where the row has no room, and a spare wave after its `length` takes the overhang. */
+/* Appends to four lists in one row; no lane is in two. The odd ones grow up from their cursors and the even
+ * ones down. Cursors move on even where the row has no room, and each list needs a spare wave ahead of it;
+ * one follows `length`. */
 MD_INLINE void wave_sort_out(int32_t *row, int length, int cursor[4], const vint kind[4], vint value)
 {
     UNROLL
     for (int k = 0; k < 4; k++) {
         const lane_set set = wave_ballot(kind[k]);
-        const int count = lane_set_count(set), place = k % 2 ? cursor[k] : cursor[k] - count;
-        cursor[k] += k % 2 ? count : -count;
-        if ((k || count) && (unsigned)place <= (unsigned)length)
-            store_set(row + place, set, value);
+        const int start = k % 2 ? cursor[k] : cursor[k] - LANES;
+        if ((k || set) && (unsigned)start <= (unsigned)length)
+            store_set(row + cursor[k], k % 2 == 0, set, value);
+        cursor[k] += k % 2 ? lane_set_count(set) : -lane_set_count(set);
     }
 }
 

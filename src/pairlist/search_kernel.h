@@ -133,31 +133,43 @@ MD_INLINE vint within(vreal distance2, vreal radius)
 /* The first two kinds of entry grow down and up from masked_room, and the last two from before far_room. */
 MD_INLINE void test_candidates(const md_atom_view *atoms, const md_list_view *list, search *s)
 {
+    const int length = list->row_length - LANES;
+    const bool sorts_far = CPU_TUNED && list->far_room;
+    int cursor[4] = {s->cursor[0], s->cursor[1], s->cursor[2], s->cursor[3]};
     const vint member = lane_numbers() & (MD_CLUSTER - 1), which = lane_numbers() >> 3;
     FOR_IN_WAVE (i, 2 * CLUSTERS_PER_WAVE)
         s->memory->candidate[s->candidates + i] = atoms->slot_capacity - MD_CLUSTER;
     wave_barrier();
-    vint next_entry = vint_gather_shared(s->memory->candidate, which) + member;
-    pending next = pending_start(REAL4S(list->slot_anchor), next_entry & MD_SLOT_MASK);
+    vint next_cluster = vint_gather_shared(s->memory->candidate, which);
+    pending next = pending_start(REAL4S(list->slot_anchor), (next_cluster & MD_SLOT_MASK) + member, true);
     NO_UNROLL
     for (int first = 0; first < s->candidates; first += CLUSTERS_PER_WAVE) {
-        const vint entry = next_entry;
-        const vreal4 anchor = pending_shifted(next, s->memory->shift, entry_image(entry));
-        next_entry = vint_gather_shared(s->memory->candidate + first + CLUSTERS_PER_WAVE, which) + member;
-        next = pending_start(REAL4S(list->slot_anchor), next_entry & MD_SLOT_MASK);
+        const vint cluster =
+                       MD_ON_GPU ? next_cluster : vint_gather_shared(s->memory->candidate + first, which),
+                   entry = cluster + member;
+        if (!MD_ON_GPU)
+            next = pending_start(REAL4S(list->slot_anchor), (cluster & MD_SLOT_MASK) + member, true);
+        const vreal4 anchor = pending_shifted(next, s->memory->shift, entry_image(cluster));
+        if (MD_ON_GPU) {
+            next_cluster = vint_gather_shared(s->memory->candidate + first + CLUSTERS_PER_WAVE, which);
+            next = pending_start(REAL4S(list->slot_anchor), (next_cluster & MD_SLOT_MASK) + member, true);
+        }
         const vint masked =
-            ((vint_gather_shared(s->memory->filter, (entry >> 5) & (FILTER_WORDS - 1)) >> (entry & 31)) &
+            ((vint_gather_shared(s->memory->filter, (cluster >> 5) & (FILTER_WORDS - 1)) >> (entry & 31)) &
              1) != 0;
         const vreal2 d2 = distances_to(s, vreal3_xyz(anchor));
         const vreal leash = vreal_abs(anchor.w);
         const vint lj = vreal_less(vreal_all(0), anchor.w) & within(d2.y, s->lj_radius + leash);
         const vint coulomb = vreal_less(vreal_all(0), leash) & within(d2.x, s->coulomb_radius + leash),
                    open = masked == 0;
-        const vint far = CPU_TUNED && list->far_room ? lj & (coulomb == 0) : vint_all(0);
+        const vint far = sorts_far ? lj & (coulomb == 0) : vint_all(0);
         const vint kind[4] = {(lj | coulomb) & masked, lj & (far == 0) & open, coulomb & (lj == 0) & open,
                               far & open};
-        wave_sort_out(s->row, list->row_length - LANES, s->cursor, kind, entry);
+        wave_sort_out(s->row, length, cursor, kind, entry);
     }
+    UNROLL
+    for (int k = 0; k < 4; k++)
+        s->cursor[k] = cursor[k];
     wave_barrier();
     s->candidates = 0;
 }
@@ -182,7 +194,7 @@ MD_INLINE void test_clusters(const md_atom_view *atoms, const md_list_view *list
             const vint entry =
                 vint_select(wanted < total, wave_shuffle(first, owner) + wanted * MD_CLUSTER, vint_all(0));
             const vint bounds = (entry & MD_SLOT_MASK) >> 2;
-            const pending at = pending_start(REAL4S(list->bounds), bounds);
+            const pending at = pending_start(REAL4S(list->bounds), bounds, false);
             const vreal4 sphere = pending_shifted(at, s->memory->shift, entry_image(entry));
             const vreal lj_radius = vreal_gather(REALS(list->bounds) + 7, 4 * bounds);
             const vreal2 d2 = distances_to(s, vreal3_xyz(sphere));
@@ -344,8 +356,8 @@ APART void search_pairs(const md_atom_view *atoms, const md_list_view *list, tea
         test_columns(atoms, list, &s, reach);
         const row_counts n = {list->masked_room - s.cursor[0], s.cursor[1] - list->masked_room,
                               end - s.cursor[2], s.cursor[3] - end};
-        if (RARELY(s.cursor[0] < 0 || s.cursor[1] + LANES > s.cursor[2] || n.far > list->far_room)) {
-            ATOMIC_MAX(&control->most_masked, n.masked);
+        if (RARELY(s.cursor[0] < LANES || s.cursor[1] + LANES > s.cursor[2] || n.far > list->far_room)) {
+            ATOMIC_MAX(&control->most_masked, n.masked + LANES);
             ATOMIC_MAX(&control->most_unmasked, md_max(n.lj + n.plain, MD_FAR_SHARE * n.far) + 2 * LANES);
             flag_raise(&control->barrier, MD_FLAG_LIST_FULL);
             continue;
