@@ -37,11 +37,11 @@ typedef int32_t fixed;
 #define UNROLL_TWO _Pragma("unroll 2")
 #define UNROLL_FOUR _Pragma("unroll 4")
 #define NO_UNROLL _Pragma("nounroll")
-#else
-#define UNROLL _Pragma("GCC unroll 16")
-#define UNROLL_TWO _Pragma("GCC unroll 2")
-#define UNROLL_FOUR _Pragma("GCC unroll 4")
-#define NO_UNROLL _Pragma("GCC unroll 1")
+#else /* GCC takes no such hint on a loop with a compound condition, and unrolls short loops by itself */
+#define UNROLL
+#define UNROLL_TWO
+#define UNROLL_FOUR
+#define NO_UNROLL
 #endif
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define OUT_OF_LINE __attribute__((noinline, unused)) static
@@ -205,7 +205,10 @@ typedef struct {
 
 MD_INLINE pending pending_start(const GLOBAL real4 *table, vint index, bool in_eights)
 {
-    return (pending){table, index, in_eights, MD_ON_GPU ? vreal4_gather(table, index) : (vreal4){0}};
+    pending started = {.table = table, .index = index, .in_eights = in_eights};
+    if (MD_ON_GPU)
+        started.value = vreal4_gather(table, index);
+    return started;
 }
 
 #if MD_ON_GPU
