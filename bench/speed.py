@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 SYSTEMS = Path(__file__).resolve().parent / "systems"
+SMALL = SYSTEMS.parent.parent / "inputs" / "butanol"  # for cases with no system
 
 
 @dataclass
@@ -40,6 +41,7 @@ CASES = {
     "apoa1": Case("apoa1", 10000),
     "apoa1-npt12": Case("apoa1", 6000, "npt12.mdp"),
     "apoa1x12": Case("apoa1", 2000, copies=(2, 2, 3)),
+    "small": Case("", 20000, copies=(2, 1, 1)),
     "switch12": Case("dhfr", 10000, changes=SWITCHED),
     "langevin4": Case(
         "dhfr",
@@ -170,7 +172,7 @@ def time_gromacs(gmx: str, case: Case, steps: int, host: bool, folder: Path) -> 
     )
     if not host and re.search(r"\[ *dihedrals *\]|\.itp", top):
         place += " -bonded gpu"
-    times = []
+    times: list[float] = []
     for interval in (25, 50) if host else (100, 200):
         options = f"-deffnm peer -noconfout -ntmpi 1 -pin on -resetstep {min(600, steps // 2)} -nstlist {interval} {place}"
         try:
@@ -228,6 +230,7 @@ def main() -> None:
     for word in ("dhfr", "apoa1") if args.accuracy else args.cases:
         name, _, job = word.partition("=")
         case = CASES[name]
+        job = job or ("" if case.system else str(SMALL))
         steps = (
             max(200, case.steps * len(os.sched_getaffinity(0)) // 200)
             if args.host
