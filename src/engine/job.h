@@ -109,11 +109,13 @@ MD_INLINE md_phases md_job_phases(const md_job *job, int round)
            ~(weights.pair ? 0 : MD_PHASE(PAIRS) | MD_BORN_PHASES);
 }
 
-/* What follows the phase `done`, given the flags after it. A job starts from phase -1. */
+/* What follows the phase `done`, given the flags after it. A job starts from phase -1. A quick team may
+ * change a flag in the next phase before a slow one reads it, so no choice here may depend on such a flag. */
 MD_INLINE md_cursor md_job_next(const md_job *job, md_cursor done, unsigned flags)
 {
     const bool checks =
-        done.phase == MD_PHASE_CONSTRAIN || done.phase == MD_PHASE_ADVANCE || done.phase == MD_PHASE_SEARCH;
+        done.phase == MD_PHASE_SEARCH ||
+        done.phase == (job->phases & MD_PHASE(ADVANCE) ? MD_PHASE_ADVANCE : MD_PHASE_CONSTRAIN);
     if (flags & MD_FLAG_STALLED || (checks && flags & (MD_FLAG_BLOWN_UP | MD_FLAG_LIST_FULL)))
         return (md_cursor){MD_PHASE_END, done.round};
     md_phases wanted = md_job_phases(job, done.round) | MD_PHASE(END);

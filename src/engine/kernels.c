@@ -219,9 +219,7 @@ MD_INLINE void begin_phase(const md_job *job, SHARED progress *own, md_cursor at
     own->measure = job->measure && at.round + 1 == job->rounds;
 }
 
-/* One thread waits for the other teams and sets what comes next. A flag may change again in the next phase
- * before a slow team reads it, so md_job_next acts on each only after the last of the phases that raise it.
- */
+/* One thread waits for the other teams and sets what comes next. */
 MD_INLINE void finish_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
 {
     GLOBAL md_control *control = v->atoms.control;

@@ -61,6 +61,8 @@ md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weight
     phases |= MD_PHASES(BIN, SEARCH);
     phases |= sim->view.solvent.form == MD_SOLVENT_NONE ? MD_PHASE(PAIRS) : MD_BORN_PHASES;
     phases |= sim->view.bonded.blocks || md_bias_acts(&sim->view.bias) ? MD_PHASE(BONDED) : 0;
+    /* Where the pairs rest, some phase must still part two moves, each of which raises flags. */
+    phases |= sim->protocol.pair_interval > 1 ? MD_PHASE(BONDED) : 0;
     phases |= sim->has_mesh ? MD_MESH_PHASES : 0;
     phases |= sim->view.bonded.sites ? MD_PHASE(SPREAD_SITES) : 0;
     phases |= sim->view.bonded.sites && phases & MD_PHASE(ADVANCE) ? MD_PHASE(PLACE_SITES) : 0;
