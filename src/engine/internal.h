@@ -30,8 +30,10 @@ typedef struct {
     md_force_totals totals;
 } md_slow_level;
 
+/* One slope through stretches of dynamics, between which a new state may make the energy jump. */
 typedef struct {
-    double count, time, energy, time2, time_energy, first_time, first_energy;
+    double count, mean_time, mean_energy; /* of the present stretch */
+    double spread, covariance;            /* about each stretch's means */
 } md_drift_fit;
 
 struct md_simulation {
@@ -72,7 +74,7 @@ struct md_simulation {
 
     md_drift_fit drift;
     md_statistics statistics;
-    double staged_seconds[MD_PHASE_END];
+    double staged_seconds[MD_PHASE_END], run_seconds[MD_PHASE_END]; /* in all regions; within runs */
 };
 
 __attribute__((format(printf, 2, 3))) void md_engine_note(const md_simulation *sim, const char *format, ...);
@@ -96,6 +98,8 @@ void md_engine_plan_barostat(md_simulation *sim);
 bool md_engine_presses_at(const md_simulation *sim, int64_t step);
 /* The next step at which the barostat needs the host, or `limit` if that comes first. */
 int64_t md_engine_pressure_stop(const md_simulation *sim, int64_t limit);
+/* Whether the cell is too far from the one that the mesh and the layout were planned for. */
+bool md_engine_outgrew_plan(const md_simulation *sim);
 /* Sets the strain rate from the pressure, if that is due. */
 md_status md_engine_drive_cell(md_simulation *sim, md_error *err);
 /* Has the job begin with the stretch that is due, if any. The view then has the new cell. */

@@ -93,6 +93,15 @@ static void keep_finer(md_job_sums *sums, const md_job_sums *finer, double scale
             sums->forces[w] = finer->forces[w];
 }
 
+/* Whether a measuring kernel rounds its forces otherwise than the plain one. Such forces are not used for the
+ * kick, or a trajectory would depend on when it was looked at. */
+static bool measuring_changes_forces(const md_simulation *sim)
+{
+    const md_pair_view *pairs = &sim->view.pairs;
+    return sim->view.solvent.form != MD_SOLVENT_NONE ||
+           (pairs->coulomb.fast && (pairs->c4 || pairs->coulomb.frozen.degree));
+}
+
 /* Runs a job that evaluates forces. If a sum does not fit, as with overlapping atoms, the last evaluation is
  * repeated on a coarser scale. */
 static md_status evaluate(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err)
@@ -117,7 +126,8 @@ static md_status evaluate(md_simulation *sim, md_job job, md_job_sums *sums, md_
         job.rounds = 1;
         job.rebuild = false;
     }
-    sim->forces_ready = !memcmp(&kick, &job.last_weights, sizeof kick);
+    sim->forces_ready =
+        !memcmp(&kick, &job.last_weights, sizeof kick) && !(job.measure && measuring_changes_forces(sim));
     return MD_OK;
 }
 
@@ -209,7 +219,8 @@ static void fill_measurement(md_simulation *sim, const md_force_totals *totals, 
     m->group_virial = m->virial;
     md_tensor_add(&m->group_virial, -1, &totals->internal_virial);
     sim->anchored_push = totals->anchored_push;
-    sim->measured = sim->output_has_velocities = true;
+    sim->measured = true;
+    sim->output_has_velocities = sim->forces_ready;
     sim->at_rest = false;
 }
 
@@ -269,6 +280,10 @@ md_status md_simulation_measure(md_simulation *sim, md_measurement *measurement,
 
 static md_status read_forces(md_simulation *sim, md_job job, md_vec *force, md_job_sums *sums, md_error *err)
 {
+    if (sim->control.capped) { /* by an earlier evaluation */
+        md_engine_reset_forces(sim);
+        job.rebuild = true;
+    }
     job.phases |= MD_PHASE(EXPORT);
     sim->output_has_velocities = false;
     MD_TRY(evaluate(sim, job, sums, err));

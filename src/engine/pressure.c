@@ -65,7 +65,7 @@ static md_vec push_of(const md_simulation *sim)
     return push;
 }
 
-static bool outgrew_plan(const md_simulation *sim)
+bool md_engine_outgrew_plan(const md_simulation *sim)
 {
     const double most = sim->has_mesh && !sim->options.exact_mesh ? MESH_GROWTH : LAYOUT_CHANGE;
     for (int e = 0; e < 3; e++) {
@@ -82,7 +82,7 @@ md_status md_engine_drive_cell(md_simulation *sim, md_error *err)
         return MD_OK;
     md_measurement before, after;
     MD_TRY(md_simulation_measure(sim, &before, err));
-    if (outgrew_plan(sim)) {
+    if (md_engine_outgrew_plan(sim)) {
         MD_TRY(md_engine_rebuild(sim, err));
         MD_TRY(md_simulation_measure(sim, &after, err));
         sim->bath_energy += before.potential - after.potential;

@@ -47,11 +47,13 @@ static void fit_drift(md_simulation *sim)
         return;
     const double conserved = m->potential + m->kinetic + m->bath_energy,
                  now = (double)sim->statistics.steps * sim->protocol.timestep;
-    if (fit->count == 0)
-        fit->first_time = now, fit->first_energy = conserved;
-    const double time = now - fit->first_time, energy = conserved - fit->first_energy;
-    fit->count++, fit->time += time, fit->energy += energy;
-    fit->time2 += time * time, fit->time_energy += time * energy;
+    if (fit->count++ == 0)
+        fit->mean_time = now, fit->mean_energy = conserved;
+    const double later = now - fit->mean_time;
+    fit->mean_time += later / fit->count;
+    fit->mean_energy += (conserved - fit->mean_energy) / fit->count;
+    fit->spread += later * (now - fit->mean_time);
+    fit->covariance += later * (conserved - fit->mean_energy);
 }
 
 typedef struct {
@@ -136,6 +138,11 @@ static md_status follow_plan(md_simulation *sim, const plan *p, md_error *err)
     }
 }
 
+static double phase_seconds(const md_simulation *sim, int phase)
+{
+    return sim->staged_seconds[phase] + 1e-9 * (double)sim->control.nanoseconds[phase];
+}
+
 md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer *observers,
                             int observer_count, md_error *err)
 {
@@ -143,10 +150,15 @@ md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer
         return md_fail(err, MD_BAD_INPUT, "cannot run %lld steps", (long long)steps);
     sim->measured &= !sim->at_rest;
     MD_TRY(md_engine_ready(sim, err));
+    double before[MD_PHASE_END];
+    for (int phase = 0; phase < MD_PHASE_END; phase++)
+        before[phase] = phase_seconds(sim, phase);
     const double began = omp_get_wtime();
     if (sim->statistics.first_step == 0)
         sim->statistics.first_step = began;
     const md_status status = follow_plan(sim, &(plan){observers, observer_count, sim->step + steps}, err);
     sim->statistics.seconds += omp_get_wtime() - began;
+    for (int phase = 0; phase < MD_PHASE_END; phase++)
+        sim->run_seconds[phase] += phase_seconds(sim, phase) - before[phase];
     return status;
 }

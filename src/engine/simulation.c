@@ -100,6 +100,7 @@ static md_status check_state(const md_system *system, const md_state *state, uin
 void md_engine_start_cycle(md_simulation *sim)
 {
     sim->cycle_origin = sim->step;
+    sim->drift.count = 0;
     sim->staggered = sim->protocol.velocities_lag;
     sim->forces_ready = sim->measured = sim->output_has_velocities = sim->kinetic_known = false;
     sim->slow[0].valid = sim->slow[1].valid = false;
@@ -122,10 +123,8 @@ static void release_device_data(md_simulation *sim)
     sim->view = (md_view){0};
 }
 
-static md_status rebuild(md_simulation *sim, md_state *state, md_error *err)
+static md_status rebuild(md_simulation *sim, const md_state *state, md_error *err)
 {
-    md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, state->velocity, sim->view.atoms.velocity);
-    MD_TRY(md_simulation_get_state(sim, state, false, err));
     release_device_data(sim);
     sim->control.wide_used = 0;
     memset(sim->control.sums, 0, sizeof sim->control.sums);
@@ -138,7 +137,10 @@ md_status md_engine_rebuild(md_simulation *sim, md_error *err)
 {
     md_state state;
     MD_TRY(md_state_create(&state, sim->system->atoms.count, err));
-    const md_status status = rebuild(sim, &state, err);
+    md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, state.velocity, sim->view.atoms.velocity);
+    md_status status = md_simulation_get_state(sim, &state, false, err);
+    if (status == MD_OK)
+        status = rebuild(sim, &state, err);
     md_state_free(&state);
     return status;
 }
@@ -164,7 +166,7 @@ md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_
     sim->strain_rate = state->strain_rate;
     sim->step = state->step;
     md_engine_start_cycle(sim);
-    MD_TRY(load_state(sim, state, err));
+    MD_TRY(md_engine_outgrew_plan(sim) ? rebuild(sim, state, err) : load_state(sim, state, err));
     const bool constrain = sim->protocol.constrain_start && sim->system->constraints.count;
     const md_phases phases =
         (constrain ? MD_PHASE(CONSTRAIN) : 0) | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
@@ -279,14 +281,13 @@ void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
     _Static_assert((int)MD_PHASE_END <= (int)MD_MAX_PHASES && (int)MD_PHASE_END <= (int)MD_CLOCKS,
                    "room for every phase");
     const md_drift_fit *fit = &sim->drift;
-    const double spread = fit->count * fit->time2 - fit->time * fit->time;
     *statistics = sim->statistics;
     statistics->device = sim->memory.device.name;
     statistics->device_bytes = sim->memory.peak_bytes;
     statistics->list_builds = sim->control.list_builds;
-    statistics->drift = spread > 0 ? (fit->count * fit->time_energy - fit->time * fit->energy) / spread : NAN;
+    statistics->drift = fit->spread > 0 ? fit->covariance / fit->spread : NAN;
     for (int phase = 0; phase < MD_PHASE_END; phase++) {
-        const double seconds = sim->staged_seconds[phase] + 1e-9 * (double)sim->control.nanoseconds[phase];
+        const double seconds = sim->run_seconds[phase];
         if (seconds > 0) {
             statistics->phase[statistics->phase_count].name = names[phase];
             statistics->phase[statistics->phase_count++].seconds = seconds;

@@ -34,7 +34,8 @@ md_status md_simulation_create(md_simulation **out, const md_system *system, con
                                const md_state *state, const md_options *options, md_error *err);
 void md_simulation_destroy(md_simulation *simulation);
 
-/* Between runs, anything but `interactions` may change. Both calls are cheap. */
+/* Between runs, anything but `interactions` may change. Both calls are cheap, unless the cell
+ * differs enough to need a new mesh. */
 md_status md_simulation_set_protocol(md_simulation *simulation, const md_protocol *protocol, md_error *err);
 md_status md_simulation_set_state(md_simulation *simulation, const md_state *state, md_error *err);
 

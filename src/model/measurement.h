@@ -16,7 +16,9 @@ typedef struct {
 
     double kinetic;                       /* of the mean of the two half-step velocities */
     double kinetic_before, kinetic_after; /* half a step either side */
-    double bath_energy; /* what coupling has taken out so far; with it the total is conserved */
+    /* What rescaling, momentum removal and the barostat have taken out so far. With it the total is
+     * conserved, except under Langevin dynamics, whose heat is not counted. */
+    double bath_energy;
 
     md_tensor force_virial;      /* of the potential alone */
     md_tensor constraint_virial; /* of the constraint forces */
