@@ -18,7 +18,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 SYSTEMS = Path(__file__).resolve().parent / "systems"
-SMALL = SYSTEMS.parent.parent / "inputs" / "butanol"  # for cases with no system
 
 
 @dataclass
@@ -41,7 +40,7 @@ CASES = {
     "apoa1": Case("apoa1", 10000),
     "apoa1-npt12": Case("apoa1", 6000, "npt12.mdp"),
     "apoa1x12": Case("apoa1", 2000, copies=(2, 2, 3)),
-    "small": Case("", 20000, copies=(2, 1, 1)),
+    "water": Case("water", 20000),
     "switch12": Case("dhfr", 10000, changes=SWITCHED),
     "langevin4": Case(
         "dhfr",
@@ -230,7 +229,6 @@ def main() -> None:
     for word in ("dhfr", "apoa1") if args.accuracy else args.cases:
         name, _, job = word.partition("=")
         case = CASES[name]
-        job = job or ("" if case.system else str(SMALL))
         steps = (
             max(200, case.steps * len(os.sched_getaffinity(0)) // 200)
             if args.host

@@ -113,8 +113,8 @@ if(triples)
     target_link_libraries(anymd_test_device PRIVATE m)
     target_link_libraries(core PUBLIC anymd_test_device)
   endif()
-  # LLVM's OpenMP pass takes minutes on code that is not yet optimised, so it runs only when linking. It leaves
-  # one call of the fused region's body, which is then inlined whatever its size.
+  # LLVM's OpenMP pass takes minutes on code that is not yet optimised, so it runs only when linking, and only
+  # long enough to leave one call of the fused region's body. That is then inlined whatever its size.
   foreach(target ${objects})
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
                           C_COMPILER_LAUNCHER "${CMAKE_COMMAND};-E;env;LIBRARY_PATH=${llvm_libraries}")
@@ -129,7 +129,8 @@ if(triples)
     add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM
                        COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
                                ${CMAKE_C_COMPILER} -r -O3 -Wno-unused-command-line-argument ${link_flags} -L${llvm_libraries} -nostdlib
-                               -Wl,-mllvm,-inline-threshold=100000000 $<TARGET_OBJECTS:${target}> -lomptarget.devicertl
+                               -Wl,-mllvm,-inline-threshold=100000000,-mllvm,-openmp-opt-max-iterations=32
+                               $<TARGET_OBJECTS:${target}> -lomptarget.devicertl
                                -o ${target}_linked.o)
     target_sources(core PRIVATE ${CMAKE_BINARY_DIR}/${target}_linked.o)
   endforeach()
