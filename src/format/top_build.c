@@ -1,8 +1,8 @@
 /* From the molecules of a GROMACS topology to a system, in the model's units. */
 #include "format/top_reader.h"
 
-#include "atoms/graph.h"
 #include "model/connectivity.h"
+#include "model/graph.h"
 #include "model/units.h"
 
 #include <ctype.h>

@@ -11,31 +11,19 @@ static bool joins_real_atoms(const md_system *system, md_atom_pair link)
     return system->atoms.at[link.atom[0]].mass > 0 && system->atoms.at[link.atom[1]].mass > 0;
 }
 
-md_status md_neighbours_create(md_neighbours *neighbours, const md_system *system, md_error *err)
+md_status md_neighbours_create(md_graph *neighbours, const md_system *system, md_error *err)
 {
-    size_t *first = calloc(system->atoms.count + 2, sizeof *first);
-    int32_t *partner = calloc(2 * system->links.count + 1, sizeof *partner);
-    *neighbours = (md_neighbours){first, partner};
-    if (!first || !partner) {
-        md_neighbours_free(neighbours);
+    md_atom_pair *links = calloc(system->links.count + 1, sizeof *links);
+    size_t count = 0;
+    *neighbours = (md_graph){0};
+    if (!links)
         return md_out_of_memory(err);
-    }
     for (size_t l = 0; l < system->links.count; l++)
-        for (int end = 0; end < 2 && joins_real_atoms(system, system->links.at[l]); end++)
-            first[system->links.at[l].atom[end] + 2]++;
-    for (size_t i = 0; i < system->atoms.count; i++)
-        first[i + 2] += first[i + 1];
-    for (size_t l = 0; l < system->links.count; l++)
-        for (int end = 0; end < 2 && joins_real_atoms(system, system->links.at[l]); end++)
-            partner[first[system->links.at[l].atom[end] + 1]++] = system->links.at[l].atom[1 - end];
-    return MD_OK;
-}
-
-void md_neighbours_free(md_neighbours *neighbours)
-{
-    free(neighbours->first);
-    free(neighbours->partner);
-    *neighbours = (md_neighbours){0};
+        if (joins_real_atoms(system, system->links.at[l]))
+            links[count++] = system->links.at[l];
+    const md_status status = md_graph_create(neighbours, system->atoms.count, links, count, NULL, err);
+    free(links);
+    return status;
 }
 
 static int initial(const char *name)
@@ -50,21 +38,21 @@ bool md_is_hydrogen_name(const char *name)
 
 md_status md_mark_hydrogens(md_system *system, md_error *err)
 {
-    md_neighbours neighbours;
+    md_graph neighbours;
     MD_TRY(md_neighbours_create(&neighbours, system, err));
     for (size_t i = 0; i < system->atoms.count; i++) {
         md_atom *atom = &system->atoms.at[i];
-        const size_t links = neighbours.first[i + 1] - neighbours.first[i];
+        const int32_t links = neighbours.first[i + 1] - neighbours.first[i];
         const bool named = system->labels.count && md_is_hydrogen_name(system->labels.at[i].name);
         /* A methyl carbon that has given mass away can be lighter than its hydrogens, but has four links. */
         atom->hydrogen =
             atom->mass >= 0.9 && (named ? atom->mass < 5 && links > 0 : atom->mass <= 3.5 && links < 3);
     }
-    md_neighbours_free(&neighbours);
+    md_graph_free(&neighbours);
     return MD_OK;
 }
 
-bool md_is_water(const md_system *system, const md_neighbours *neighbours, int32_t atom, int32_t hydrogen[2])
+bool md_is_water(const md_system *system, const md_graph *neighbours, int32_t atom, int32_t hydrogen[2])
 {
     if (system->atoms.at[atom].hydrogen || neighbours->first[atom + 1] - neighbours->first[atom] != 2)
         return false;
@@ -108,7 +96,7 @@ void md_find_molecules(const md_system *system, int32_t *root)
 
 typedef struct {
     md_system *system;
-    md_neighbours neighbours;
+    md_graph neighbours;
     int32_t
         *next_site; /* chains each atom to its sites; zero ends the chain, else the site's number plus one */
     int32_t *seen_from; /* the last centre, plus one, whose search reached this atom */
@@ -138,7 +126,7 @@ static md_status exclude_around(exclusion_search *search, int32_t centre, md_err
     MD_TRY(exclude_families(search, centre, centre, 0, err));
     for (int apart = 1; apart <= search->links; apart++)
         for (const int shell_end = tail; head < shell_end; head++)
-            for (size_t n = search->neighbours.first[queue[head]];
+            for (int32_t n = search->neighbours.first[queue[head]];
                  n < search->neighbours.first[queue[head] + 1]; n++) {
                 const int32_t other = search->neighbours.partner[n];
                 if (search->seen_from[other] == centre + 1)
@@ -178,14 +166,14 @@ md_status md_exclude_neighbours(md_system *system, int links, bool pairs, md_err
                                .pairs = pairs};
     const md_status status =
         search.next_site && search.seen_from ? exclude_all(&search, err) : md_out_of_memory(err);
-    md_neighbours_free(&search.neighbours);
+    md_graph_free(&search.neighbours);
     free(search.next_site);
     free(search.seen_from);
     return status;
 }
 
 /* `placed` lists the atoms that have been reached; `reached` marks them. */
-static void follow_links(const md_neighbours *neighbours, const md_system *system, const md_cell *cell,
+static void follow_links(const md_graph *neighbours, const md_system *system, const md_cell *cell,
                          md_vec *position, int32_t *placed, bool *reached)
 {
     md_vec dual[3];
@@ -195,7 +183,7 @@ static void follow_links(const md_neighbours *neighbours, const md_system *syste
         if (!reached[start])
             reached[placed[count++] = (int32_t)start] = true;
         for (; done < count; done++)
-            for (size_t k = neighbours->first[placed[done]]; k < neighbours->first[placed[done] + 1]; k++) {
+            for (int32_t k = neighbours->first[placed[done]]; k < neighbours->first[placed[done] + 1]; k++) {
                 const int32_t atom = neighbours->partner[k];
                 if (reached[atom])
                     continue;
@@ -209,7 +197,7 @@ static void follow_links(const md_neighbours *neighbours, const md_system *syste
 
 md_status md_make_whole(const md_system *system, const md_cell *cell, md_vec *position, md_error *err)
 {
-    md_neighbours neighbours;
+    md_graph neighbours;
     MD_TRY(md_neighbours_create(&neighbours, system, err));
     int32_t *placed = calloc(system->atoms.count + 1, sizeof *placed);
     bool *reached = calloc(system->atoms.count + 1, sizeof *reached);
@@ -218,6 +206,6 @@ md_status md_make_whole(const md_system *system, const md_cell *cell, md_vec *po
         follow_links(&neighbours, system, cell, position, placed, reached);
     free(placed);
     free(reached);
-    md_neighbours_free(&neighbours);
+    md_graph_free(&neighbours);
     return status;
 }

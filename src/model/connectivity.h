@@ -4,17 +4,10 @@
 #define ANYMD_MODEL_CONNECTIVITY_H
 
 #include "model/cell.h"
-#include "model/system.h"
-
-/* Atom i has the partners from partner[first[i]] up to partner[first[i + 1]]. */
-typedef struct {
-    size_t *first;
-    int32_t *partner;
-} md_neighbours;
+#include "model/graph.h"
 
 /* Links to massless atoms are left out. */
-md_status md_neighbours_create(md_neighbours *neighbours, const md_system *system, md_error *err);
-void md_neighbours_free(md_neighbours *neighbours);
+md_status md_neighbours_create(md_graph *neighbours, const md_system *system, md_error *err);
 
 /* Whether a name, after any leading digits, begins with H. */
 bool md_is_hydrogen_name(const char *name);
@@ -23,7 +16,7 @@ bool md_is_hydrogen_name(const char *name);
 md_status md_mark_hydrogens(md_system *system, md_error *err);
 
 /* Whether `atom` is the oxygen of a water; if so, sets its hydrogens. */
-bool md_is_water(const md_system *system, const md_neighbours *neighbours, int32_t atom, int32_t hydrogen[2]);
+bool md_is_water(const md_system *system, const md_graph *neighbours, int32_t atom, int32_t hydrogen[2]);
 
 /* Disjoint sets, which begin with root[i] = i. A set's root is its lowest member. */
 int32_t md_find_set(int32_t *root, int32_t atom);

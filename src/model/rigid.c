@@ -14,7 +14,7 @@ static bool both_fixed(const md_system *system, int32_t a, int32_t b)
     return system->atoms.at[a].fixed && system->atoms.at[b].fixed;
 }
 
-static void mark_waters(const md_system *system, const md_neighbours *neighbours, water_atom *water)
+static void mark_waters(const md_system *system, const md_graph *neighbours, water_atom *water)
 {
     int32_t h[2];
     for (int32_t i = 0; i < (int32_t)system->atoms.count; i++)
@@ -66,8 +66,8 @@ static void remove_water_angles(md_system *system, water_atom *water)
     system->angles.count = kept;
 }
 
-static md_status constrain(md_system *system, md_rigid rigid, const md_neighbours *neighbours,
-                           water_atom *water, md_error *err)
+static md_status constrain(md_system *system, md_rigid rigid, const md_graph *neighbours, water_atom *water,
+                           md_error *err)
 {
     mark_waters(system, neighbours, water);
     MD_TRY(constrain_bonds(system, rigid, water, err));
@@ -88,13 +88,13 @@ static md_status constrain(md_system *system, md_rigid rigid, const md_neighbour
 md_status md_make_rigid(md_system *system, md_rigid rigid, md_error *err)
 {
     if (rigid != MD_RIGID_NONE) {
-        md_neighbours neighbours;
+        md_graph neighbours;
         MD_TRY(md_neighbours_create(&neighbours, system, err));
         water_atom *water = calloc(system->atoms.count + 1, sizeof *water);
         const md_status status =
             water ? constrain(system, rigid, &neighbours, water, err) : md_out_of_memory(err);
         free(water);
-        md_neighbours_free(&neighbours);
+        md_graph_free(&neighbours);
         MD_TRY(status);
     }
     size_t kept = 0;

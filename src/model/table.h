@@ -3,15 +3,13 @@
 #define ANYMD_MODEL_TABLE_H
 
 #include "model/list.h"
-
-#include <stdint.h>
+#include "model/map.h"
 
 /* Zero everything but row_size to start. Rows are compared as bytes, so clear their padding. */
 typedef struct {
     size_t row_size, rows;
     MD_LIST(char) bytes;
-    int32_t *bucket; /* row + 1, or zero */
-    size_t buckets;
+    md_map by_hash;
 } md_table;
 
 md_status md_table_intern(md_table *table, const void *row, int32_t *index, md_error *err);

@@ -18,14 +18,14 @@ static md_status describe_molecules(md_wrapper *wrapper, const md_system *system
     wrapper->molecule = calloc(wrapper->molecules + 1, sizeof *wrapper->molecule);
     if (!wrapper->molecule)
         return md_out_of_memory(err);
-    md_neighbours neighbours;
+    md_graph neighbours;
     MD_TRY(md_neighbours_create(&neighbours, system, err));
     for (size_t i = 0; i < wrapper->atoms; i++) {
         int32_t hydrogen[2];
         wrapper->molecule[molecule_of[i]].atoms++;
         wrapper->molecule[molecule_of[i]].water |= md_is_water(system, &neighbours, (int32_t)i, hydrogen);
     }
-    md_neighbours_free(&neighbours);
+    md_graph_free(&neighbours);
     return MD_OK;
 }
 

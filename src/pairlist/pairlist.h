@@ -2,8 +2,8 @@
 #ifndef ANYMD_PAIRLIST_PAIRLIST_H
 #define ANYMD_PAIRLIST_PAIRLIST_H
 
-#include "atoms/graph.h"
 #include "atoms/view.h"
+#include "model/graph.h"
 #include "model/state.h"
 #include "offload/memory.h"
 #include "pairlist/view.h"

@@ -76,7 +76,7 @@ static md_status read_references(gromacs_session *session, md_gro *gro, md_error
 
 /* Each atom lighter than the factor times the lightest is raised to that, at the cost of its bonded partner.
  */
-static md_status repartition_masses(gromacs_session *session, const md_neighbours *neighbours, md_error *err)
+static md_status repartition_masses(gromacs_session *session, const md_graph *neighbours, md_error *err)
 {
     const md_system *system = &session->job->system;
     const double *factor = &session->mdp.mass_repartition_factor;
@@ -102,12 +102,12 @@ static md_status repartition_masses(gromacs_session *session, const md_neighbour
 
 static md_status change_masses(gromacs_session *session, md_error *err)
 {
-    md_neighbours neighbours;
+    md_graph neighbours;
     if (session->mdp.mass_repartition_factor == 1)
         return MD_OK;
     MD_TRY(md_neighbours_create(&neighbours, &session->job->system, err));
     const md_status status = repartition_masses(session, &neighbours, err);
-    md_neighbours_free(&neighbours);
+    md_graph_free(&neighbours);
     return status;
 }
 

@@ -1,4 +1,4 @@
-#include "atoms/graph.h"
+#include "model/graph.h"
 
 static int compare_atoms(const void *a, const void *b)
 {
@@ -34,8 +34,10 @@ md_status md_graph_create(md_graph *graph, size_t atoms, const md_atom_pair *pai
                        INT32_MAX / 2);
     graph->first = calloc(atoms + 2, sizeof *graph->first);
     graph->partner = calloc(2 * count + 1, sizeof *graph->partner);
-    if (!graph->first || !graph->partner)
+    if (!graph->first || !graph->partner) {
+        md_graph_free(graph);
         return md_out_of_memory(err);
+    }
     for (int pass = 0; pass < 2; pass++) {
         for (size_t p = 0; p < count; p++)
             for (int end = 0; end < 2; end++) {

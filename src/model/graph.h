@@ -1,6 +1,6 @@
 /* graph.h: each atom's partners in a list of pairs. */
-#ifndef ANYMD_ATOMS_GRAPH_H
-#define ANYMD_ATOMS_GRAPH_H
+#ifndef ANYMD_MODEL_GRAPH_H
+#define ANYMD_MODEL_GRAPH_H
 
 #include "model/system.h"
 
@@ -9,7 +9,7 @@ typedef struct {
     int32_t *first, *partner;
 } md_graph;
 
-/* `number` renumbers the atoms, or is NULL. Free the graph whatever the result. */
+/* `number` renumbers the atoms, or is NULL. On failure the graph is empty. */
 md_status md_graph_create(md_graph *graph, size_t atoms, const md_atom_pair *pairs, size_t count,
                           const int32_t *number, md_error *err);
 void md_graph_free(md_graph *graph);
