@@ -1,5 +1,6 @@
 /* What the engine keeps from one call to the next, and the order in which its teams go through a job. */
 #include "engine/internal.h"
+#include "model/velocities.h"
 #include "support/random_terms.h"
 #include "support/trial.h"
 
@@ -231,6 +232,89 @@ static void new_velocities_are_no_drift(void **unused)
     random_system_free(&s);
 }
 
+enum { WITH_FIXED = 1, WITH_NETWORKS = 2, WITH_SLOW_LEVELS = 4, WITH_SUCTION = 8, COMBINATIONS = 16 };
+
+static void build_combination(random_system *s, int with)
+{
+    random_recipe recipe = water(4);
+    random_stream random = random_seeded(2);
+    recipe.cell = random_cell(&random, 3, (double[]){17, 17.5, 18}, true);
+    recipe.sites = recipe.restraints = true, recipe.fixed = with & WITH_FIXED;
+    random_system_build(s, &recipe);
+    for (size_t b = 0; with & WITH_NETWORKS && b < s->system.bonds.count; b++) {
+        const md_bond *bond = &s->system.bonds.at[b];
+        const md_vec arm = md_vec_sub(s->state.position[bond->atom[0]], s->state.position[bond->atom[1]]);
+        if (bond->energy == MD_E_BOND)
+            assert_ok(md_list_push(&s->system.constraints, &err,
+                                   (md_constraint){{bond->atom[0], bond->atom[1]}, md_vec_length(arm)}));
+    }
+    trial_use_ewald(s, 0.45, 6, 0.9);
+    md_protocol *p = &s->protocol;
+    p->interactions.lj_form = MD_LJ_SWITCH_R2, p->interactions.ewald.shift = true;
+    p->timestep = 0.0005;
+    p->degrees_of_freedom = (double)md_degrees_of_freedom(&s->system);
+    p->field = (md_field){.strength = {0.3, -0.2, 0.1}};
+    if (with & WITH_SLOW_LEVELS)
+        p->pair_interval = 2, p->mesh_interval = 4;
+    p->thermostat = (md_thermostat){MD_THERMOSTAT_STOCHASTIC_RESCALE, 300, .time = 0.05, .interval = 3};
+    const double target = with & WITH_SUCTION ? -20000 : 20000;
+    p->barostat = (md_barostat){MD_BAROSTAT_BERENDSEN,
+                                MD_CELL_FLEXIBLE,
+                                {target, target, target},
+                                .time = 0.8,
+                                .compressibility = {4.5e-5, 4.5e-5, 4.5e-5},
+                                .interval = 4};
+}
+
+enum { COMBINED_STEPS = 200 };
+
+/* Returns the change of the conserved energy. */
+static double run_in_pieces(md_simulation *simulation, int piece)
+{
+    md_measurement first, last;
+    assert_ok(md_simulation_minimise(simulation, &(md_minimiser){.steps = 25}, NULL, 0, NULL, &err));
+    assert_ok(md_simulation_run(simulation, 0, NULL, 0, &err));
+    assert_ok(md_simulation_measure(simulation, &first, &err));
+    const md_observer observer = {piece < COMBINED_STEPS ? 7 : 0, .measures = true, .call = measure};
+    for (int done = 0; done < COMBINED_STEPS; done += piece)
+        assert_ok(md_simulation_run(simulation, piece, &observer, 1, &err));
+    assert_ok(md_simulation_measure(simulation, &last, &err));
+    return last.potential + last.kinetic + last.bath_energy - first.potential - first.kinetic;
+}
+
+/* Sites, restraints, a field, a minimisation, a thermostat and a cell that changes by a tenth are in each. */
+static void features_work_together(void **unused)
+{
+    (void)unused;
+    for (int with = 0; with < COMBINATIONS; with++) {
+        random_system s;
+        build_combination(&s, with);
+        trial_target staged = *host;
+        staged.options.schedule = MD_SCHEDULE_STAGED;
+        md_simulation *whole = trial_start(&s, host, true, "all at once"),
+                      *pieces = trial_start(&s, &staged, true, "all at once");
+        describe_case("combination %d", with);
+        const double error = run_in_pieces(whole, COMBINED_STEPS);
+        /* The baths exchange about 100 kcal/mol. A stretch also changes the speed at which a network turns,
+         * which is not booked. */
+        if (!(with & WITH_NETWORKS))
+            assert_near(error, 0, 1.5);
+        run_in_pieces(pieces, 5);
+        md_state end = trial_state(whole, s.state.atoms), other = trial_state(pieces, s.state.atoms);
+        assert_memory_equal(end.position, other.position, end.atoms * sizeof(md_vec));
+        reference r;
+        reference_evaluate(&r, &s.system, &s.protocol, &end, REFERENCE_AS_CUT);
+        assert_ok(md_simulation_forces(whole, other.velocity, &err));
+        assert_forces_near("force", other.velocity, r.force, end.atoms, 0.02, 0);
+        reference_free(&r);
+        md_state_free(&end);
+        md_state_free(&other);
+        md_simulation_destroy(whole);
+        md_simulation_destroy(pieces);
+        random_system_free(&s);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +325,7 @@ int main(void)
         cmocka_unit_test(a_clash_that_was_relieved_is_forgotten),
         cmocka_unit_test(only_runs_count_toward_the_phases),
         cmocka_unit_test(new_velocities_are_no_drift),
+        cmocka_unit_test(features_work_together),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
