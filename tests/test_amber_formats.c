@@ -17,8 +17,7 @@ typedef struct {
     const char *values;
 } section;
 
-/* A chain H-C-C-C-C whose first hydrogen outweighs its carbon, then a three-bond water with an extra point.
- */
+/* A chain H-C-C-C-C whose first hydrogen outweighs its carbon, then a four-site water of three bonds. */
 static const section topology[] = {
     {"TITLE", 'a', "demo"},
     {"POINTERS", 'I', "9 2 4 4 1 2 2 2 0 0 17 2 4 2 2 4 1 2 2 1 0 0 0 0 0 0 0 1 5 0 1"},

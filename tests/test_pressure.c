@@ -123,8 +123,7 @@ static void cool(random_system *s)
     s->protocol.thermostat = (md_thermostat){0};
 }
 
-/* The work is booked from the pressure, so this holds only if that is the energy's slope under the stretch.
- */
+/* The work is booked from the pressure, so this holds only if that is the energy's slope. */
 static void the_work_of_the_cell_balances_the_energy(void **unused)
 {
     (void)unused;

@@ -8,8 +8,7 @@
 
 typedef struct {
     md_groups groups;
-    /* Lennard-Jones types as kernels number them: equal ones merged, and zero for those with no interaction.
-     */
+    /* Lennard-Jones types as kernels number them: equal ones merged, and zero for inert ones. */
     int32_t lj_types;
     int32_t *kernel_type; /* by the system's type */
     md_vec *staging;      /* one vector per atom */

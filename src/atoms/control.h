@@ -25,8 +25,7 @@ enum {
         MD_W_FIXED_VIRIAL + 9, /* in the group pressure's diagonal, of groups with fixed atoms */
     MD_MOTION_SUMS = (MD_W_ANCHORED_PUSH + 3 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
-    /* Atoms of one coupling class share a heat bath and a momentum group. Each sums its energy and momentum.
-     */
+    /* A coupling class shares a heat bath and a momentum group. Each sums its energy and momentum. */
     MD_W_CLASSES = 1,
     MD_CLASS_WORDS = 4,
     MD_COUPLING_SUMS = 48 / MD_SUM_WORDS,

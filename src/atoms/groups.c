@@ -183,8 +183,7 @@ static int compare_batches(const void *left, const void *right, void *batches)
     return batch[a] != batch[b] ? batch[a] - batch[b] : a - b;
 }
 
-/* Waters come last, so that the threads of a wave take the same path. Before them are the networks, by batch.
- */
+/* Waters come last, so that a wave's threads take one path. Before them are the networks, by batch. */
 static md_status number_atoms(md_groups *groups, const draft *drafts, const md_system *system, md_error *err)
 {
     const int32_t count = (int32_t)system->atoms.count;

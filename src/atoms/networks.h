@@ -6,8 +6,7 @@
 #include "atoms/groups.h"
 #include "offload/memory.h"
 
-/* Sets batch[a] for each atom of a network, and -1 for the others. Returns the number of batches in *count.
- */
+/* Sets batch[a] for each atom of a network, and -1 for the others. *count is the number of batches. */
 md_status md_find_networks(const md_system *system, int32_t *batch, int32_t *count, md_error *err);
 
 md_status md_networks_create(md_network_view *view, md_memory *memory, const md_system *system,

@@ -14,8 +14,7 @@ enum { MD_BLOCK_ATOMS = 64, MD_SERIES_ORDER = 6 };
 typedef enum {
     MD_TERM_BOND,    /* k, length (squared if quartic), form, energy */
     MD_TERM_ANGLE,   /* k, angle (or its cosine), form, energy */
-    MD_TERM_SERIES,  /* a torsion's constant, energy, 0, 0; then the cosine and sine coefficient of each order
-                      */
+    MD_TERM_SERIES,  /* a torsion's constant, energy, 0, 0; then each order's cosine and sine factor */
     MD_TERM_TORSION, /* k, phase, n (0 if harmonic), energy; then the phase's cosine and sine */
     MD_TERM_PAIR,    /* 12 c12, 6 c6, the scaled Coulomb product, and the full one for a distant exclusion */
     MD_TERM_CMAP,    /* two records; size, 0, 0, 0, then sixteen coefficients for each patch */

@@ -67,8 +67,7 @@ struct md_simulation {
     bool measured, output_has_velocities, kinetic_known;
     bool at_rest; /* the measurement is a minimisation's */
     md_measurement measurement;
-    md_vec
-        anchored_push; /* its share of volume times group pressure from groups that a stretch leaves behind */
+    md_vec anchored_push; /* the share of volume times group pressure from groups that a stretch leaves */
     double coupling_sums[MD_COUPLING_SUMS * MD_SUM_WORDS];
     md_slow_level slow[2]; /* pairs, mesh */
 
@@ -120,8 +119,9 @@ bool md_engine_thermostat_measures_at(const md_simulation *sim, int64_t step);
 /* Has the job begin by removing drift and rescaling, as far as they are due. */
 md_status md_engine_couple(md_simulation *sim, md_job *job, md_error *err);
 
-/* launch.c. A job for the current step with no phases; then the same with those that evaluate all forces. */
+/* launch.c. */
 md_status md_engine_open_device(md_simulation *sim, md_error *err);
+/* A job for the current step with only these phases; then the same with those that evaluate all forces. */
 md_job md_engine_job(const md_simulation *sim, md_phases phases);
 md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weights weights);
 /* Runs a job to its end, growing the list as needed. `sums` may be NULL. */

@@ -22,7 +22,7 @@ typedef enum {
     MD_PHASE_SEARCH,
     MD_PHASE_BORN_INTEGRALS,
     MD_PHASE_BORN_RADII,
-    MD_PHASE_FORCES, /* the next eight, overlapped */
+    MD_PHASE_FORCES, /* from SPREAD to GATHER, overlapped */
     MD_PHASE_SPREAD,
     MD_PHASE_TRANSFORM,
     MD_PHASE_SOLVE,

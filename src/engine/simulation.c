@@ -200,8 +200,7 @@ md_status md_simulation_get_state(md_simulation *sim, md_state *state, bool velo
     return md_memory_status(&sim->memory, err);
 }
 
-/* The velocities that the user sees carry over; those of the half step follow the new forces and time step.
- */
+/* The velocities that the user sees carry over; those of the half step follow the new protocol. */
 static md_status change_steps(md_simulation *sim, const md_protocol *protocol, md_error *err)
 {
     md_state state;

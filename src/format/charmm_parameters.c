@@ -47,8 +47,7 @@ static bool is_keyword(md_word word, const char *keyword)
     return md_word_is(word, keyword);
 }
 
-/* A line of `names` types and then `fewer` or `more` numbers. Real files have remarks without a ! after them.
- */
+/* A line of `names` types and then `fewer` or `more` numbers. Remarks may follow, even without a !. */
 static md_status read_values(reader *in, size_t names, size_t fewer, size_t more, double *values,
                              md_error *err)
 {

@@ -1,6 +1,5 @@
 /* colvars_syntax.h: the syntax of Colvars files. An item is a keyword, in any letter case, and then either
- * the rest of its line or the text between a pair of braces, which may hold more items. # begins a comment.
- */
+ * the rest of its line or the text between braces, which may hold more items. # begins a comment. */
 #ifndef ANYMD_FORMAT_COLVARS_SYNTAX_H
 #define ANYMD_FORMAT_COLVARS_SYNTAX_H
 

@@ -101,8 +101,7 @@ static bool fits(md_vec v, double limit)
     return fabs(v.x) < limit && fabs(v.y) < limit && fabs(v.z) < limit;
 }
 
-/* Residues of large molecules keep their numbers. Those of one-residue molecules would repeat, and count on.
- */
+/* Residues of large molecules keep their numbers. Those of one-residue molecules count on instead. */
 md_status md_gro_write(md_output *output, const char *title, const md_system *system, const md_state *state,
                        bool velocities, md_error *err)
 {

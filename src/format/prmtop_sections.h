@@ -35,8 +35,7 @@ md_section *md_sections_find(md_sections *sections, const char *name);
 md_status md_sections_take(md_sections *sections, const char *name, md_section_kind kind, size_t count,
                            const md_section **section, md_error *err);
 
-/* The values of such a section. Optional ones are NULL if absent; integers must lie from `least` to `most`.
- */
+/* Such a section's values. Optional ones are NULL if absent; integers lie from `least` to `most`. */
 md_status md_sections_reals(md_sections *sections, const char *name, size_t count, const double **values,
                             md_error *err);
 md_status md_sections_optional_reals(md_sections *sections, const char *name, size_t count,

@@ -187,8 +187,7 @@ static bool ends_a_water(const md_system *system, int32_t oxygen, int32_t site)
            atoms[oxygen + 1].mass == atoms[oxygen + 2].mass && atoms[oxygen].mass > atoms[oxygen + 1].mass;
 }
 
-/* Each such site lies on the bisector, as far out as its bond to the oxygen is long, and has no bonded terms.
- */
+/* Each such site lies on the bisector, at its bond's length from the oxygen, and has no bonded terms. */
 static md_status add_water_sites(md_system *system, int32_t *entries, md_error *err)
 {
     size_t kept = 0;

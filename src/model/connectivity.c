@@ -97,8 +97,7 @@ void md_find_molecules(const md_system *system, int32_t *root)
 typedef struct {
     md_system *system;
     md_graph neighbours;
-    int32_t
-        *next_site; /* chains each atom to its sites; zero ends the chain, else the site's number plus one */
+    int32_t *next_site; /* chains each atom to its sites: the next one's number plus one, or zero */
     int32_t *seen_from; /* the last centre, plus one, whose search reached this atom */
     int links;
     bool pairs;

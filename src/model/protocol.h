@@ -37,8 +37,7 @@ typedef struct {
 } md_ewald;
 
 /* An atom's Born radius R follows from I, the integral of 1/(4 pi r^4) over the other atoms' spheres outside
- * its own radius r0 (md_born_atom). Beyond four times a sphere's radius, its part of I is a five-term series.
- */
+ * its own radius r0 (md_born_atom). Beyond four times its radius, a sphere's part is a five-term series. */
 typedef enum {
     MD_SOLVENT_NONE,
     MD_SOLVENT_BORN_PLAIN, /* 1/R = 1/r0 - I (Hawkins, Cramer and Truhlar) */
@@ -138,8 +137,7 @@ typedef enum {
     MD_REFERENCES_MOLECULES /* the centre of mass of the references in the atom's molecule */
 } md_reference_rule;
 
-/* A uniform electric field E, in MD_E_EXTERNAL: -q E . (r - the cell's origin), with r followed continuously.
- */
+/* A uniform electric field E, in MD_E_EXTERNAL: -q E . (r - the cell's origin), with r never wrapped. */
 typedef struct {
     double strength[3]; /* kcal/mol/A/e */
     /* `strength` is instead in kcal/mol/e, and component d of E is its product with the dual of edge d: in a
@@ -156,8 +154,7 @@ typedef struct {
 
     double timestep;
     /* Impulse multiple time steps, counted from the last state given. The mesh interval is a multiple of the
-     * pair interval. The fast part of Coulomb is 1/r - (3 - r^2/c^2)/(2c). Both are 1 for a single time step.
-     */
+     * pair interval. The fast part of Coulomb is 1/r - (3 - r^2/c^2)/(2c). Both are 1 without them. */
     int pair_interval, mesh_interval;
     bool velocities_lag;  /* md_state's velocities are half a step behind its positions */
     bool constrain_start; /* impose the constraints on the given positions, and on velocities that lag */

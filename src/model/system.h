@@ -160,8 +160,7 @@ typedef enum {
     MD_VARIABLE_DISTANCE,   /* |c1 - c0| */
     MD_VARIABLE_PROJECTION, /* (c1 - c0) . axis */
     MD_VARIABLE_TORSION,    /* of c0 to c3 */
-    MD_VARIABLE_RMSD /* of c0's atoms from their references after the best shift and rotation; no mass weights
-                      */
+    MD_VARIABLE_RMSD        /* of c0's atoms from their references, after the best fit; no mass weights */
 } md_variable_form;
 
 /* A collective variable. */

@@ -30,8 +30,7 @@ MD_INLINE vreal distant_sphere(bool slope, pair_distance p, vreal s)
     return s * t * (slope ? p.inverse2 * p.inverse2 : p.inverse2) * sum;
 }
 
-/* Sums the shells around the atom, from `low` to `high`, that the sphere cuts, and those that it holds whole.
- */
+/* Sums the shells around the atom, from `low` to `high`, that the sphere cuts or holds whole. */
 MD_INLINE vreal near_sphere(const md_solvent_view *solvent, bool slope, pair_distance p, vreal r0, vreal s)
 {
     const vreal low = vreal_max(r0, vreal_abs(p.r - s)),

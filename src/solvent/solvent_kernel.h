@@ -270,9 +270,9 @@ MD_INLINE void sort_spheres(const md_atom_view *atoms, const md_list_view *list,
                             const md_solvent_view *solvent, team t)
 {
     const int slots = atoms->control->slots;
+    GLOBAL real4 *sphere = REAL4S(solvent->sphere);
     FOR_ITEMS (t, slot, slots)
-        REAL4S(solvent->sphere)
-    [slot] = REAL4S(solvent->atom)[(ptrdiff_t)2 * md_max(list->slot_atom[slot], 0)];
+        sphere[slot] = REAL4S(solvent->atom)[(ptrdiff_t)2 * md_max(list->slot_atom[slot], 0)];
 }
 
 /* Phase: uses up the integrals, and starts each slope with the atom's energy with itself. */

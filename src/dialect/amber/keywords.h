@@ -89,8 +89,7 @@ typedef struct {
     const md_setting *given[AMBER_KEY_COUNT]; /* NULL for a default */
 } amber_mdin;
 
-/* Takes the settings from the parsed file, and refuses those that are unsupported or contradict each other.
- */
+/* Takes the settings from the parsed file, and refuses unsupported or contradictory ones. */
 md_status amber_read_settings(amber_mdin *mdin, md_error *err);
 
 const char *amber_key_name(amber_key key);

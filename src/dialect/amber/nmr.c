@@ -67,8 +67,7 @@ static md_status add_ramp_points(amber_session *session, const double step[2], c
     return MD_OK;
 }
 
-/* Outside the steps of its &wt lists, the temperature is temp0. The ramp so far ends with a jump back to it.
- */
+/* Outside its &wt lists, the temperature is temp0. The ramp so far ends with a jump back to it. */
 static md_status add_ramp(amber_session *session, size_t line, const double *field, md_error *err)
 {
     const double rest = session->mdin.value[AMBER_TEMP0], first = field[FIRST_STEP];

@@ -59,8 +59,7 @@ typedef struct {
     md_state checkpoint;
 } namd_session;
 
-/* inputs.c: reads the job's system and state, and replicates them. Random velocities are left for the caller.
- */
+/* inputs.c: reads and replicates the job's system and state. Random velocities are left for the caller. */
 md_status namd_read_inputs(namd_session *session, md_error *err);
 
 /* protocol.c: the interactions, once, and the settings that may change between runs. */
@@ -86,8 +85,7 @@ int namd_log_observers(namd_session *session, md_observer *observers);
 int namd_output_observers(namd_session *session, md_observer *observers);
 extern const char *const namd_energy_names[MD_E_COUNT];
 
-/* outputs.c: checking touches no file. Beginning a run starts the XST file and follows renamed trajectories.
- */
+/* outputs.c: checking touches no file. Beginning starts the XST file and follows renamed trajectories. */
 md_status namd_check_outputs(const namd_session *session, md_error *err);
 md_status namd_begin_outputs(namd_session *session, md_error *err);
 /* Writes prefix.coor, .vel and .xsc. */

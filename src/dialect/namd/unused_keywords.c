@@ -28,8 +28,7 @@ static const char ignored[] =
     "staticAtomAssignment replicaUniformPatchGrids numInputProcs numOutputProcs numOutputWriters";
 static const char *const ignored_prefixes[] = {"twoAway", "FFTW"};
 
-/* A feature stops the run when one of its switches is neither off nor zero; its settings are then harmless.
- */
+/* A feature stops the run unless its switches are off or zero, when its settings are harmless. */
 static const struct {
     const char *switches, *settings;
 } unsupported[] = {
