@@ -10,6 +10,8 @@
 #define FAST_PAIRS (!IS_DOUBLE || CPU_TUNED)
 #define FAST_MEASURED_PAIRS (FAST_PAIRS && (MD_ON_GPU || CPU_TUNED || LANES == 32))
 
+enum { MOST_SWEPT_TYPES = 1024 }; /* for the fast variants, if CPU_TUNED */
+
 /* Compile-time constants, but for `measure` in the general variant. */
 typedef struct {
     bool fast;
@@ -84,6 +86,7 @@ typedef struct {
     uint32_t row;
     vint type;
     vint counts, included; /* if masked */
+    vreal2 lj;             /* if CPU_TUNED, the table's entries */
 } fast_meeting;
 
 typedef struct {
@@ -118,7 +121,7 @@ MD_INLINE vreal fast_pair(const pair_pass *p, pair_variant variant, pair_needs n
     }
     if (!needs.lj)
         return force;
-    const vreal2 lj = vreal2_gather_row((GLOBAL real2 *)p->pairs->table, m->row, m->type);
+    const vreal2 lj = CPU_TUNED ? m->lj : vreal2_gather_row((GLOBAL real2 *)p->pairs->table, m->row, m->type);
     pair_term term = lj_pair(&p->pairs->lj, variant.form, r2, inverse, lj.x, lj.y);
     if (variant.c4)
         term = add_c4(p->pairs, term, (int32_t)m->row + m->type, inverse);
@@ -141,8 +144,9 @@ MD_INLINE fast_meeting meeting_of(vreal3 d, vreal r2, vreal inverse, real charge
                                   const partner *j, vint mask)
 {
     return (fast_meeting){
-        d,   r2,      inverse,           charge * j->charge,
-        row, j->type, mask_bit(mask, i), mask_bit(mask, i) & mask_bit(mask, MD_CLUSTER + i)};
+        d,       r2,      inverse,           charge * j->charge,
+        row,     j->type, mask_bit(mask, i), mask_bit(mask, i) & mask_bit(mask, MD_CLUSTER + i),
+        {r2, r2}};
 }
 
 MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluster *c, const partner *j,

@@ -3,7 +3,11 @@
 #ifndef ANYMD_NONBONDED_PAIR_KERNEL_H
 #define ANYMD_NONBONDED_PAIR_KERNEL_H
 
+#include "nonbonded/meeting_kernel.h"
+
+#if CPU_TUNED
 #include "nonbonded/sweep_kernel.h"
+#endif
 
 /* A place in a cluster's list. The next two waves' loads are under way while this one is computed. */
 typedef struct {
@@ -85,11 +89,13 @@ MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_
         c->memory->charge[i] = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i].w;
         c->memory->row[i] = list->slot_type[cluster * MD_CLUSTER + i] * p->pairs->types;
     }
-    if (CPU_TUNED && variant.fast) {
+#if CPU_TUNED
+    if (variant.fast) {
         prefetch_list(list, cluster + 1, reader.entries - head.start + list->row_length, head);
         sweep_list(p, variant, t, c, &head, reader.entries, masks, reader.wave, end);
         return;
     }
+#endif
     reader.later_entry = vint_load(reader.entries + (ptrdiff_t)(reader.wave + 1) * LANES);
     fetch_partner(p, &reader, vint_load(reader.entries + (ptrdiff_t)reader.wave * LANES));
     prefetch_list(list, cluster + TEAM_WAVES,
@@ -178,14 +184,14 @@ APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const
                                  NUMBER(pairs->coulomb.inverse_cutoff2)};
 
     const md_lj_form form = pairs->lj.form;
-    if (FAST_PAIRS && pairs->coulomb.fast && !measure)
+    const bool fast = pairs->coulomb.fast && (!CPU_TUNED || pairs->types <= MOST_SWEPT_TYPES);
+    if (FAST_PAIRS && fast && !measure)
         return form == MD_LJ_SWITCH_R2         ? switched_forces(p, t, deal, items, sums)
                : form == MD_LJ_FORCE_SWITCH_R3 ? r3_forces(p, t, deal, items, sums)
                : form == MD_LJ_FORCE_SWITCH_R  ? r_forces(p, t, deal, items, sums)
                : pairs->c4                     ? c4_forces(p, t, deal, items, sums)
                                                : cut_forces(p, t, deal, items, sums);
-    if (FAST_MEASURED_PAIRS && pairs->coulomb.fast && mesh_share == 1 && !pairs->c4 &&
-        !pairs->coulomb.frozen.degree)
+    if (FAST_MEASURED_PAIRS && fast && mesh_share == 1 && !pairs->c4 && !pairs->coulomb.frozen.degree)
         return form == MD_LJ_SWITCH_R2         ? switched_energies(p, t, deal, items, sums)
                : form == MD_LJ_FORCE_SWITCH_R3 ? r3_energies(p, t, deal, items, sums)
                : form == MD_LJ_FORCE_SWITCH_R  ? r_energies(p, t, deal, items, sums)

@@ -1,6 +1,5 @@
-/* sweep_kernel.h: the order of the pair loop that suits a CPU, whose registers cannot hold a cluster. A
- * stretch of the list is gathered into memory, and each cluster atom sweeps over it in a short loop of its
- * own. */
+/* sweep_kernel.h: the order of the pair loop that suits a CPU. A stretch of the list is gathered into memory
+ * and swept several times, so that each sweep fits the registers and its chains of arithmetic overlap. */
 #ifndef ANYMD_NONBONDED_SWEEP_KERNEL_H
 #define ANYMD_NONBONDED_SWEEP_KERNEL_H
 
@@ -8,90 +7,176 @@
 
 typedef struct {
     partner j;
+    lane_indices paired; /* each partner's place in the paired table */
     vreal3 force;
-    vreal r2, inverse; /* from the atom that is sweeping */
+    vreal r2[MD_CLUSTER], inverse[MD_CLUSTER];
 } swept_wave;
 
-enum { SWEEP_WAVES = 16384 / sizeof(swept_wave) }; /* half of a core's nearest cache */
+enum { SWEEP_WAVES = 20480 / sizeof(swept_wave) }; /* most of a core's nearest cache */
 
 typedef struct {
-    vreal3 at, force;
-    real charge;
-    uint32_t row;
-    int i;
-    vreal lj_energy, coulomb_energy;
-} sweeper;
+    vreal3 at[MD_CLUSTER];
+    vreal charge[MD_CLUSTER];
+    swept_wave wave[SWEEP_WAVES];
+    /* The cluster atoms' rows of the table, side by side, so that one gather serves two atoms. */
+    real4 paired[MOST_SWEPT_TYPES][MD_CLUSTER / 2];
+} sweep_memory;
 
-MD_INLINE void sweep(const pair_pass *p, pair_variant variant, pair_needs needs, sweeper *s,
-                     swept_wave *restrict waves, const GLOBAL int32_t *masks, int first, int end)
+MD_INLINE void gather_wave(const pair_pass *p, swept_wave *wave, const int32_t *entries)
+{
+    const vint entry = vint_load(entries), slot = entry & MD_SLOT_MASK;
+    const real4 *atoms = REAL4S(p->atoms->slot_xq);
+    const vreal4 xq =
+        wave_any(entry_image(entry) != MD_HOME_IMAGE)
+            ? pending_shifted(pending_start(atoms, slot, false), REAL4S(p->list->shift), entry_image(entry))
+            : vreal4_gather_listed(atoms, entries, MD_HOME_IMAGE << MD_IMAGE_SHIFT);
+    wave->j.slot = slot, wave->j.at = vreal3_xyz(xq), wave->j.charge = xq.w;
+    wave->force = vreal3_all(0, 0, 0);
+}
+
+MD_INLINE void gather_types(const pair_pass *p, pair_variant variant, sweep_memory *s, const int32_t *entries,
+                            int first, int end)
+{
+    const int32_t *types = p->list->slot_type;
+    for (int w = first; w < end; w++) {
+        if (variant.c4 || ROWS_FIT_REGISTERS)
+            s->wave[w].j.type = vint_gather(types, s->wave[w].j.slot);
+        if (ROWS_FIT_REGISTERS) {
+            spill_indices(&s->wave[w].paired, s->wave[w].j.type * (4 * MD_CLUSTER / 2));
+            continue;
+        }
+        UNROLL
+        FOR_LANES (l)
+            s->wave[w].paired.at[l] =
+                scalar_word(types[scalar_word(entries[w * LANES + l]) & MD_SLOT_MASK] * (4 * MD_CLUSTER / 2));
+    }
+}
+
+MD_INLINE void sweep_distances(pair_variant variant, sweep_memory *s, int first, int end, int atoms)
+{
+    NO_UNROLL
+    for (int i = 0; i < atoms; i += 2) {
+        const vreal3 at[2] = {s->at[i], s->at[i + 1]};
+        NO_UNROLL
+        for (int w = first; w < end; w++) {
+            swept_wave *wave = &s->wave[w];
+            const vreal a = squared_distance(variant, vreal3_sub(at[0], wave->j.at)),
+                        b = squared_distance(variant, vreal3_sub(at[1], wave->j.at));
+            wave->r2[i] = a, wave->r2[i + 1] = b;
+            wave->inverse[i] = vreal_rsqrt(a), wave->inverse[i + 1] = vreal_rsqrt(b);
+        }
+    }
+}
+
+/* Each wave meets the whole cluster. */
+MD_INLINE void sweep_coulomb(const pair_pass *p, pair_variant variant, bool masked, pair_cluster *c,
+                             sweep_memory *s, const int32_t *masks, int first, int end)
 {
     NO_UNROLL
     for (int w = first; w < end; w++) {
-        const vint mask = needs.masked ? vint_load(masks + (ptrdiff_t)w * LANES) : vint_all(0);
-        const fast_meeting m = meeting_of(vreal3_sub(s->at, waves[w].j.at), waves[w].r2, waves[w].inverse,
-                                          s->charge, s->row, s->i, &waves[w].j, mask);
-        const vreal force = fast_pair(p, variant, needs, &m, &s->lj_energy, &s->coulomb_energy);
-        const vreal3 push = vreal3_scale(force, m.d);
-        s->force = vreal3_add(s->force, push);
-        waves[w].force = vreal3_sub(waves[w].force, push);
+        swept_wave *wave = &s->wave[w];
+        const vint mask = masked ? vint_load(masks + (ptrdiff_t)w * LANES) : vint_all(0);
+        const partner j = wave->j;
+        vreal3 on_partner = vreal3_all(0, 0, 0);
+        NO_UNROLL
+        for (int i = 0; i < MD_CLUSTER; i++) {
+            fast_meeting m =
+                meeting_of(vreal3_sub(s->at[i], j.at), wave->r2[i], wave->inverse[i], 0, 0, i, &j, mask);
+            m.charges = s->charge[i] * j.charge;
+            apply_pair(c, i, &on_partner,
+                       fast_pair(p, variant, (pair_needs){masked, false, true}, &m, &c->lj_energy,
+                                 &c->coulomb_energy),
+                       m.d);
+        }
+        wave->force = on_partner;
+    }
+}
+
+/* The table's entries for cluster atoms i and i + 1. */
+MD_INLINE vreal4 paired_entries(const pair_pass *p, const pair_cluster *c, const sweep_memory *s, int i,
+                                const swept_wave *wave)
+{
+    if (!row_is_in_registers(wave->j.type))
+        return vreal4_gather_spilled(&s->paired[0][i / 2], &wave->paired);
+    const vreal2 a = vreal2_gather_row(p->pairs->table, c->memory->row[i], wave->j.type),
+                 b = vreal2_gather_row(p->pairs->table, c->memory->row[i + 1], wave->j.type);
+    return (vreal4){a.x, a.y, b.x, b.y};
+}
+
+/* Cluster atoms i and i + 1 meet each wave. */
+MD_INLINE void sweep_lj(const pair_pass *p, pair_variant variant, bool masked, pair_cluster *c,
+                        sweep_memory *s, const int32_t *masks, int i, vreal3 on_atom[2], int first, int end)
+{
+    NO_UNROLL
+    for (int w = first; w < end; w++) {
+        swept_wave *wave = &s->wave[w];
+        const vint mask = masked ? vint_load(masks + (ptrdiff_t)w * LANES) : vint_all(0);
+        const vreal4 lj = paired_entries(p, c, s, i, wave);
+        vreal force[2];
+        UNROLL
+        for (int k = 0; k < 2; k++) {
+            fast_meeting m = meeting_of(wave->j.at, wave->r2[i + k], wave->inverse[i + k], 0,
+                                        c->memory->row[i + k], i + k, &wave->j, mask);
+            m.lj = k ? (vreal2){lj.z, lj.w} : (vreal2){lj.x, lj.y};
+            force[k] = fast_pair(p, variant, (pair_needs){masked, true, false}, &m, &c->lj_energy,
+                                 &c->coulomb_energy);
+        }
+        vreal3 on_partner = wave->force;
+        UNROLL
+        for (int k = 0; k < 2; k++) {
+            const vreal3 d = vreal3_sub(s->at[i + k], wave->j.at);
+            on_atom[k] =
+                vreal3_of(vreal_fma(force[k], d.x, on_atom[k].x), vreal_fma(force[k], d.y, on_atom[k].y),
+                          vreal_fma(force[k], d.z, on_atom[k].z));
+            on_partner =
+                vreal3_of(vreal_fma(-force[k], d.x, on_partner.x), vreal_fma(-force[k], d.y, on_partner.y),
+                          vreal_fma(-force[k], d.z, on_partner.z));
+        }
+        wave->force = on_partner;
     }
 }
 
 MD_INLINE void sweep_list(const pair_pass *p, pair_variant variant, team t, pair_cluster *c,
-                          const md_list_head *head, const GLOBAL int32_t *entries,
-                          const GLOBAL int32_t *masks, int first, int end)
+                          const md_list_head *head, const int32_t *entries, const int32_t *masks, int first,
+                          int end)
 {
-    swept_wave waves[SWEEP_WAVES];
     const md_pair_view pairs = *p->pairs; /* private, so that its constants can stay in registers */
     pair_pass own = *p;
     own.pairs = &pairs;
+    sweep_memory s;
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        s.at[i] = vreal3_all(c->atom[i].x, c->atom[i].y, c->atom[i].z);
+        s.charge[i] = vreal_all(c->memory->charge[i] * NUMBER(pairs.coulomb.constant));
+    }
+    for (int i = 0; i < head->lj_atoms; i += 2)
+        interleave_rows(&s.paired[0][i / 2], MD_CLUSTER / 2, (const real2 *)pairs.table + c->memory->row[i],
+                        (const real2 *)pairs.table + c->memory->row[i + 1], pairs.types);
     for (; first < end; first += SWEEP_WAVES) {
         const int count = md_min(end - first, SWEEP_WAVES);
         const int masked = md_max(md_min(head->masked_waves - first, count), 0),
-                  lj = md_max(md_min(head->lj_waves - first, count), 0);
-        const int near = md_max(md_min(head->coulomb_waves - first, count), 0);
-        for (int w = 0; w < count; w++) {
-            const vint entry = vint_load(entries + (ptrdiff_t)(first + w) * LANES),
-                       slot = entry & MD_SLOT_MASK;
-            const pending atom = pending_start(REAL4S(p->atoms->slot_xq), slot, false);
-            const vreal4 xq = pending_shifted(atom, REAL4S(p->list->shift), entry_image(entry));
-            waves[w] =
-                (swept_wave){.j = {slot, w < lj || w >= near ? vint_gather(p->list->slot_type, slot) : slot,
-                                   vreal3_xyz(xq), xq.w * NUMBER(pairs.coulomb.constant)},
-                             .force = vreal3_all(0, 0, 0)};
-        }
+                  lj = md_max(md_min(head->lj_waves - first, count), 0),
+                  near = md_max(md_min(head->coulomb_waves - first, count), 0);
+        const int32_t *own_entries = entries + (ptrdiff_t)first * LANES,
+                      *own_masks = masks + (ptrdiff_t)first * LANES;
+        for (int w = 0; w < count; w++)
+            gather_wave(p, &s.wave[w], own_entries + (ptrdiff_t)w * LANES);
+        gather_types(p, variant, &s, own_entries, 0, lj);
+        gather_types(p, variant, &s, own_entries, near, count);
+        sweep_distances(variant, &s, 0, near, MD_CLUSTER);
+        sweep_distances(variant, &s, near, count, head->lj_atoms);
+        sweep_coulomb(&own, variant, true, c, &s, own_masks, 0, masked);
+        sweep_coulomb(&own, variant, false, c, &s, own_masks, masked, near);
         NO_UNROLL
-        for (int i = 0; i < MD_CLUSTER; i++) {
-            sweeper s = {vreal3_all(c->atom[i].x, c->atom[i].y, c->atom[i].z),
-                         vreal3_of(c->x[i], c->y[i], c->z[i]),
-                         c->memory->charge[i],
-                         c->memory->row[i],
-                         i,
-                         c->lj_energy,
-                         c->coulomb_energy};
-            const bool has_lj = i < head->lj_atoms;
-            /* Distances first: two short chains of arithmetic overlap better than one long one. */
-            NO_UNROLL
-            for (int w = 0; w < (has_lj ? count : near); w++) {
-                waves[w].r2 = squared_distance(variant, vreal3_sub(s.at, waves[w].j.at));
-                waves[w].inverse = vreal_rsqrt(waves[w].r2);
-            }
-            const GLOBAL int32_t *own_masks = masks + (ptrdiff_t)first * LANES;
-            sweep(&own, variant, (pair_needs){true, true, true}, &s, waves, own_masks, 0,
-                  has_lj ? masked : 0);
-            sweep(&own, variant, (pair_needs){true, false, true}, &s, waves, own_masks, 0,
-                  has_lj ? 0 : masked);
-            sweep(&own, variant, (pair_needs){false, true, true}, &s, waves, own_masks, masked,
-                  has_lj ? lj : 0);
-            sweep(&own, variant, (pair_needs){false, false, true}, &s, waves, own_masks, has_lj ? lj : masked,
-                  near);
-            sweep(&own, variant, (pair_needs){false, true, false}, &s, waves, own_masks, near,
-                  has_lj ? count : 0);
-            c->x[i] = s.force.x, c->y[i] = s.force.y, c->z[i] = s.force.z;
-            c->lj_energy = s.lj_energy, c->coulomb_energy = s.coulomb_energy;
+        for (int i = 0; i < head->lj_atoms; i += 2) {
+            vreal3 on_atom[2] = {{c->x[i], c->y[i], c->z[i]}, {c->x[i + 1], c->y[i + 1], c->z[i + 1]}};
+            sweep_lj(&own, variant, true, c, &s, own_masks, i, on_atom, 0, masked);
+            sweep_lj(&own, variant, false, c, &s, own_masks, i, on_atom, masked, lj);
+            sweep_lj(&own, variant, false, c, &s, own_masks, i, on_atom, near, count);
+            for (int k = 0; k < 2; k++)
+                c->x[i + k] = on_atom[k].x, c->y[i + k] = on_atom[k].y, c->z[i + k] = on_atom[k].z;
         }
         for (int w = 0; w < count; w++)
-            part_from(p, variant, t, c, &waves[w].j, waves[w].force);
+            part_from(p, variant, t, c, &s.wave[w].j, s.wave[w].force);
     }
 }
 

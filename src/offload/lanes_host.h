@@ -181,6 +181,42 @@ MD_INLINE void spill_indices(lane_indices *to, vint index)
     __asm__("" : "+m"(*to));
 }
 
+/* Keeps the compiler from gathering scalar work into a vector that it must then take apart. */
+MD_INLINE uint32_t scalar_word(uint32_t word)
+{
+    __asm__("" : "+r"(word));
+    return word;
+}
+
+/* Rounds `count` up to even. */
+MD_INLINE void interleave_rows(real4 *to, ptrdiff_t stride, const real2 *a, const real2 *b, int count)
+{
+    typedef real four __attribute__((vector_size(sizeof(real4)), aligned(sizeof(real))));
+    NO_UNROLL
+    for (int k = 0; k < count; k += 2) {
+        const four x = *(const four *)(a + k), y = *(const four *)(b + k);
+        *(four *)(to + k * stride) = __builtin_shufflevector(x, y, 0, 1, 4, 5);
+        *(four *)(to + (k + 1) * stride) = __builtin_shufflevector(x, y, 2, 3, 6, 7);
+    }
+}
+
+#ifdef WITH_AVX512
+#define ROWS_FIT_REGISTERS 1
+#else
+#define ROWS_FIT_REGISTERS 0
+#endif
+
+/* Whether vreal2_gather_row needs only a permutation for these indices. */
+MD_INLINE bool row_is_in_registers(vint index)
+{
+#ifdef WITH_AVX512
+    return !_mm512_cmpge_epi32_mask((__m512i)index, _mm512_set1_epi32(LANES));
+#else
+    (void)index;
+    return false;
+#endif
+}
+
 /* Two vectors' worth of the row must be readable. */
 MD_INLINE vreal2 vreal2_gather_row(const real2 *table, uint32_t row, vint index)
 {
@@ -188,7 +224,7 @@ MD_INLINE vreal2 vreal2_gather_row(const real2 *table, uint32_t row, vint index)
     table += row;
 #if defined(WITH_AVX512)
     const __m512i twice = (__m512i)(index + index);
-    if (!_mm512_cmpge_epi32_mask((__m512i)index, _mm512_set1_epi32(LANES))) {
+    if (row_is_in_registers(index)) {
         const __m512 low = _mm512_loadu_ps(table), high = _mm512_loadu_ps(table + LANES / 2);
         return (vreal2){_mm512_permutex2var_ps(low, twice, high),
                         _mm512_permutex2var_ps(low, (__m512i)(index + index + 1), high)};
@@ -245,25 +281,42 @@ MD_INLINE vreal load_quads(const float *table, const lane_indices *index, int fi
 }
 #endif
 
-MD_INLINE vreal4 vreal4_gather(const real4 *table, vint index)
+/* Indices count reals. */
+MD_INLINE vreal4 vreal4_gather_spilled(const real4 *table, const lane_indices *lanes)
 {
-    vreal4 value = {{0}, {0}, {0}, {0}};
 #ifdef WIDE
     vreal row[4];
-    lane_indices lanes;
-    spill_indices(&lanes, index << 2);
     UNROLL
     for (int r = 0; r < 4; r++)
-        row[r] = load_quads((const float *)table, &lanes, r);
+        row[r] = load_quads((const real *)table, lanes, r);
     transpose_quads(row);
-    value = (vreal4){row[0], row[1], row[2], row[3]};
+    return (vreal4){row[0], row[1], row[2], row[3]};
 #else
+    vreal4 value = {{0}, {0}, {0}, {0}};
     FOR_LANES (l) {
-        const real4 item = table[index[l]];
-        value.x[l] = item.x, value.y[l] = item.y, value.z[l] = item.z, value.w[l] = item.w;
+        const real *item = (const real *)table + lanes->at[l];
+        value.x[l] = item[0], value.y[l] = item[1], value.z[l] = item[2], value.w[l] = item[3];
     }
-#endif
     return value;
+#endif
+}
+
+MD_INLINE vreal4 vreal4_gather(const real4 *table, vint index)
+{
+    lane_indices lanes;
+    spill_indices(&lanes, index << 2);
+    return vreal4_gather_spilled(table, &lanes);
+}
+
+/* table[list[l] - base], which does not wait for a vector of indices to be taken apart. */
+MD_INLINE vreal4 vreal4_gather_listed(const real4 *table, const int32_t *list, uint32_t base)
+{
+    lane_indices lanes;
+    __asm__("" : "+r"(list));
+    UNROLL
+    FOR_LANES (l)
+        lanes.at[l] = scalar_word(4 * (uint32_t)list[l] - 4 * base);
+    return vreal4_gather_spilled(table, &lanes);
 }
 
 /* first[i] + second[j], for the price of little more than one. `in_eights` promises that every eight lanes
