@@ -7,9 +7,16 @@
 #include "model/units.h"
 #include "nonbonded/laws_kernel.h"
 
+/* A GPU keeps each axis together, and a CPU each atom, which it then moves as one short vector. */
+#if CPU_TUNED
+#define STAGED(array, axis, place) array[place][axis]
+#else
+#define STAGED(array, axis, place) array[axis][place]
+#endif
+
 typedef struct {
-    double position[3][MD_BLOCK_ATOMS];
-    fixed force[3][MD_BLOCK_ATOMS];
+    double STAGED(position, 3 + CPU_TUNED, MD_BLOCK_ATOMS);
+    fixed STAGED(force, 3 + CPU_TUNED, MD_BLOCK_ATOMS);
     int32_t slot[MD_BLOCK_ATOMS];
 } block_memory;
 
@@ -36,8 +43,8 @@ MD_INLINE vint place_of(const terms *w, int atom)
 
 MD_INLINE md_vec staged_position(const terms *w, int place)
 {
-    return md_vec_of(w->memory->position[0][place], w->memory->position[1][place],
-                     w->memory->position[2][place]);
+    return md_vec_of(STAGED(w->memory->position, 0, place), STAGED(w->memory->position, 1, place),
+                     STAGED(w->memory->position, 2, place));
 }
 
 MD_INLINE void set_lane(vreal3 *v, int lane, md_vec value)
@@ -50,9 +57,13 @@ MD_INLINE void set_lane(vreal3 *v, int lane, md_vec value)
 MD_INLINE vreal3 arm(const terms *w, int from, int to)
 {
     const vint a = place_of(w, from), b = place_of(w, to);
+#if CPU_TUNED
+    vreal3 d = vreal3_xyz(vreal4_gather_difference(w->memory->position[0], b, a));
+#else
     vreal3 d = vreal3_all(0, 0, 0);
     FOR_LANES (l)
         set_lane(&d, l, md_vec_sub(staged_position(w, LANE(b, l)), staged_position(w, LANE(a, l))));
+#endif
     if (RARELY(thread_any(vreal_less(vreal_all(NUMBER(w->atoms->near2)), vreal3_dot(d, d))))) {
         NO_UNROLL
         FOR_LANES (l)
@@ -73,12 +84,17 @@ MD_INLINE void push(terms *w, int atom, vreal3 force, vreal3 offset)
     if (RARELY(thread_any(lanes_are_narrow(scaled) == 0)))
         scaled = divert_wide(w->atoms, vint_gather_shared(w->memory->slot, place), scaled);
     const vfixed x = vreal_round(scaled.x), y = vreal_round(scaled.y), z = vreal_round(scaled.z);
+#if CPU_TUNED
+    const vfixed active = __builtin_convertvector(w->active != 0, vfixed);
+    scatter_add_quads((fixed_quad *)w->memory->force, place, x & active, y & active, z & active);
+#else
     FOR_LANES (l)
         if (LANE(w->active, l)) {
-            TEAM_ADD(&w->memory->force[0][LANE(place, l)], LANE(x, l));
-            TEAM_ADD(&w->memory->force[1][LANE(place, l)], LANE(y, l));
-            TEAM_ADD(&w->memory->force[2][LANE(place, l)], LANE(z, l));
+            TEAM_ADD(&STAGED(w->memory->force, 0, LANE(place, l)), LANE(x, l));
+            TEAM_ADD(&STAGED(w->memory->force, 1, LANE(place, l)), LANE(y, l));
+            TEAM_ADD(&STAGED(w->memory->force, 2, LANE(place, l)), LANE(z, l));
         }
+#endif
 }
 
 MD_INLINE vreal3 opposite(vreal3 v)
@@ -370,8 +386,9 @@ MD_INLINE void stage_atoms(terms *w, const GLOBAL int32_t *block_atom, int count
         for (int k = 0; k < EACH; k++) {
             const int place = first + k * WAVE_THREADS;
             UNROLL
-            for (int axis = 0; axis < 3; axis++)
-                w->memory->position[axis][place] = position[k].at[axis], w->memory->force[axis][place] = 0;
+            for (int axis = 0; axis < 3 + CPU_TUNED; axis++)
+                STAGED(w->memory->position, axis, place) = axis < 3 ? position[k].at[axis] : 0,
+                                                  STAGED(w->memory->force, axis, place) = 0;
             w->memory->slot[place] = slot[k];
         }
     }
@@ -401,8 +418,8 @@ APART void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded
         block_terms(&w, bonded, pairs, block, first, FORCE_SCALE * (real)weight, mesh_share);
         wave_barrier();
         FOR_IN_WAVE (place, count)
-            force_add_fixed(atoms, t, w.memory->slot[place], w.memory->force[0][place],
-                            w.memory->force[1][place], w.memory->force[2][place]);
+            force_add_fixed(atoms, t, w.memory->slot[place], STAGED(w.memory->force, 0, place),
+                            STAGED(w.memory->force, 1, place), STAGED(w.memory->force, 2, place));
         if (measure)
             tally_add_lanes(sums, MD_W_VIRIAL, &w.virial);
     }

@@ -219,6 +219,15 @@ MD_INLINE void begin_phase(const md_job *job, SHARED progress *own, md_cursor at
     own->measure = job->measure && at.round + 1 == job->rounds;
 }
 
+/* Bonds and pairs need nothing from the mesh or from each other, and host threads sum forces apart. Without
+ * barriers between them, the dealing of pairs evens out all three. */
+MD_INLINE bool flows_on(const md_job *job, md_cursor done)
+{
+    const int next = md_job_next(job, done, 0).phase;
+    return (done.phase == MD_PHASE_RESTORE || done.phase == MD_PHASE_BONDED) &&
+           (next == MD_PHASE_BONDED || next == MD_PHASE_PAIRS);
+}
+
 /* One thread waits for the other teams and sets what comes next. */
 MD_INLINE void finish_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
 {
@@ -227,6 +236,8 @@ MD_INLINE void finish_phase(const md_view *v, const md_job *job, team t, SHARED 
     md_cursor next = {MD_PHASE_END, done.round};
     if (job->one_phase) {
         own->at = next;
+    } else if (CPU_TUNED && flows_on(job, done)) {
+        begin_phase(job, own, next = md_job_next(job, done, 0));
     } else {
         thread_arrive(&control->barrier);
         /* The usual case, with no flags, is ready before the wait ends. */

@@ -94,97 +94,190 @@ MD_INLINE void store_members(GLOBAL md_vec *to, team t, int first, int size, int
 #endif
 }
 
+/* A group in the course of a step. */
+typedef struct {
+    group g;
+    bool suspect;
+    md_image image;
+    int slot[MD_GROUP_ATOMS];
+    md_vec move[MD_GROUP_ATOMS];
+    real3 undisturbed[MD_GROUP_ATOMS]; /* the move without Langevin's forces, if there are any */
+} stepping;
+
 /* Latency decides this phase, so loads are grouped and none waits behind a branch: absent members repeat the
  * last. A thread that is not `active` repeats the last group, and stores nothing. */
-MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *motion, team t, md_int2 record,
-                             bool water, bool active, int64_t step, bool wide_used)
+MD_INLINE void begin_step(const md_atom_view *atoms, const md_motion_view *motion, stepping *s,
+                          md_int2 record, bool water, bool active, bool wide_used)
 {
     const int most = water ? 3 : MD_GROUP_ATOMS;
-    group g = {.type = &atoms->group_type[record.y], .first = record.x, .water = water};
-    g.size = water ? 3 : g.type->size;
-    const int own = active ? g.size : 0;
-    int slot[MD_GROUP_ATOMS];
+    group *g = &s->g;
+    g->type = &atoms->group_type[record.y], g->first = record.x, g->water = water;
+    g->size = water ? 3 : g->type->size;
+    const int own = active ? g->size : 0;
     narrow_force force[MD_GROUP_ATOMS] = {0};
-    md_vec move[MD_GROUP_ATOMS];
     FOR_MEMBERS (m, most)
-        slot[m] = atoms->slot[g.first + md_min(m, g.size - 1)];
+        s->slot[m] = atoms->slot[g->first + md_min(m, g->size - 1)];
     FOR_MEMBERS (m, most) {
-        move[m] = vec_load(&atoms->velocity[g.first + md_min(m, g.size - 1)]);
-        g.arm[m] = vec_load(&atoms->position[g.first + md_min(m, g.size - 1)]);
+        s->move[m] = vec_load(&atoms->velocity[g->first + md_min(m, g->size - 1)]);
+        g->arm[m] = vec_load(&atoms->position[g->first + md_min(m, g->size - 1)]);
     }
-    const md_image image = atoms->image[g.first];
+    s->image = atoms->image[g->first];
     FOR_MEMBERS (m, most)
         if (m < own)
-            force[m] = force_take(atoms, slot[m]);
-    prefetch(REAL4S(atoms->anchor) + g.first);
-    prefetch(REALS(atoms->charge) + g.first);
-    g.lead = g.arm[0];
-    bool suspect = false;
+            force[m] = force_take(atoms, s->slot[m]);
+    prefetch(REAL4S(atoms->anchor) + g->first);
+    prefetch(REALS(atoms->charge) + g->first);
+    g->lead = g->arm[0];
+    s->suspect = false;
     FOR_MEMBERS (m, most) {
-        const double kick = motion->kick * g.type->inverse_mass[m];
-        suspect |= (kick > 0) & force_is_suspect(force[m]);
-        g.arm[m] = md_vec_sub(g.arm[m], g.lead);
-        move[m] = md_vec_scale(motion->timestep, md_vec_step(move[m], kick, force_value(force[m])));
+        const double kick = motion->kick * g->type->inverse_mass[m];
+        s->suspect |= (kick > 0) & force_is_suspect(force[m]);
+        g->arm[m] = md_vec_sub(g->arm[m], g->lead);
+        s->move[m] = md_vec_scale(motion->timestep, md_vec_step(s->move[m], kick, force_value(force[m])));
+        s->undisturbed[m] = real3_of(0, 0, 0);
     }
     if (RARELY(wide_used)) {
         FOR_MEMBERS (m, own) {
-            move[m] = md_vec_step(move[m], motion->timestep * motion->kick * g.type->inverse_mass[m],
-                                  wide_force_value(atoms, slot[m]));
-            force_clear(atoms, slot[m], true);
+            s->move[m] = md_vec_step(s->move[m], motion->timestep * motion->kick * g->type->inverse_mass[m],
+                                     wide_force_value(atoms, s->slot[m]));
+            force_clear(atoms, s->slot[m], true);
         }
     }
-    real3 undisturbed[MD_GROUP_ATOMS] = {{0}};
-    NO_UNROLL
-    for (int pass = 0; pass <= motion->langevin; pass++) {
-        if (pass) {
-            FOR_MEMBERS (m, most)
-                undisturbed[m] = vec_narrow(move[m]);
-            add_langevin(motion, &g, move, step);
-        }
-        constrain_moves(g.type, water, g.arm, move);
-    }
+}
+
+MD_INLINE void disturb_step(const md_motion_view *motion, stepping *s, bool water, int64_t step)
+{
+    FOR_MEMBERS (m, water ? 3 : MD_GROUP_ATOMS)
+        s->undisturbed[m] = vec_narrow(s->move[m]);
+    add_langevin(motion, &s->g, s->move, step);
+}
+
+/* True if a member has outrun its leash. */
+MD_INLINE bool finish_step(const md_atom_view *atoms, const md_motion_view *motion, team t, const stepping *s,
+                           bool water, bool active)
+{
+    const group *g = &s->g;
+    const int most = water ? 3 : MD_GROUP_ATOMS, size = water ? 3 : g->size, own = active ? size : 0;
+    bool suspect = s->suspect;
     md_vec result[MD_GROUP_ATOMS];
     FOR_MEMBERS (m, most) {
-        const md_vec before = md_vec_of(undisturbed[m].x, undisturbed[m].y, undisturbed[m].z);
-        suspect |= m < own && !is_sane(move[m]);
+        const md_vec before = md_vec_of(s->undisturbed[m].x, s->undisturbed[m].y, s->undisturbed[m].z);
+        suspect |= m < own && !is_sane(s->move[m]);
         result[m] = md_vec_scale(motion->inverse_timestep,
-                                 md_vec_sub(md_vec_scale(motion->langevin ? 2 : 1, move[m]), before));
+                                 md_vec_sub(md_vec_scale(motion->langevin ? 2 : 1, s->move[m]), before));
     }
-    const int first = active ? g.first : g.first + g.size;
+    const int first = active ? g->first : g->first + size;
     store_members(atoms->velocity, t, first, own, most, result);
 
     real4 anchor[MD_GROUP_ATOMS];
     real charge[MD_GROUP_ATOMS];
     FOR_MEMBERS (m, most) {
-        const int atom = g.first + md_min(m, g.size - 1);
-        result[m] = md_vec_add(vec_load(&atoms->position[atom]), move[m]);
+        const int atom = g->first + md_min(m, size - 1);
+        result[m] = md_vec_add(vec_load(&atoms->position[atom]), s->move[m]);
         anchor[m] = REAL4S(atoms->anchor)[atom], charge[m] = REALS(atoms->charge)[atom];
     }
-    const md_vec center = image_center(atoms, image);
+    const md_vec center = image_center(atoms, s->image);
     bool moved = false;
     FOR_MEMBERS (m, most)
-        if (m < own && (water || g.type->kind != MD_GROUP_SITE))
-            moved |= publish_position(atoms, slot[m], anchor[m], charge[m], md_vec_sub(result[m], center));
+        if (m < own && (water || g->type->kind != MD_GROUP_SITE))
+            moved |= publish_position(atoms, s->slot[m], anchor[m], charge[m], md_vec_sub(result[m], center));
     store_members(atoms->position, t, first, own, most, result);
     if (RARELY(suspect))
-        report_blow_up(atoms, g.first);
+        report_blow_up(atoms, g->first);
     return moved;
 }
+
+MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *motion, team t, md_int2 record,
+                             bool water, bool active, int64_t step, bool wide_used)
+{
+    stepping s;
+    begin_step(atoms, motion, &s, record, water, active, wide_used);
+    NO_UNROLL
+    for (int pass = 0; pass <= motion->langevin; pass++) {
+        if (pass)
+            disturb_step(motion, &s, water, step);
+        constrain_moves(s.g.type, water, s.g.arm, s.move);
+    }
+    return finish_step(atoms, motion, t, &s, water, active);
+}
+
+MD_INLINE md_int2 water_record(const md_atom_view *atoms, int water)
+{
+    return (md_int2){atoms->count - 3 * (atoms->groups - atoms->first_water - water),
+                     atoms->group[atoms->first_water + water].y};
+}
+
+#if CPU_TUNED
+enum { WATER_BATCH = 16 };
+
+/* Waters of one type, side by side, so that the compiler settles a vector of them at once. */
+APART void settle_batch(const md_group_type *shared, stepping s[WATER_BATCH], int count)
+{
+    const md_group_type type = *shared;
+    double arms[3][3][WATER_BATCH], moves[3][3][WATER_BATCH];
+    for (int k = 0; k < WATER_BATCH; k++)
+        FOR_MEMBERS (m, 3)
+            for (int d = 0; d < 3; d++) {
+                const stepping *from = &s[md_min(k, count - 1)];
+                arms[m][d][k] = from->g.arm[m].at[d], moves[m][d][k] = from->move[m].at[d];
+            }
+    for (int k = 0; k < WATER_BATCH; k++) {
+        md_vec arm[MD_GROUP_ATOMS], move[MD_GROUP_ATOMS];
+        FOR_MEMBERS (m, 3) {
+            arm[m] = md_vec_of(arms[m][0][k], arms[m][1][k], arms[m][2][k]);
+            move[m] = md_vec_of(moves[m][0][k], moves[m][1][k], moves[m][2][k]);
+        }
+        settle(&type, arm, move);
+        FOR_MEMBERS (m, 3)
+            moves[m][0][k] = move[m].x, moves[m][1][k] = move[m].y, moves[m][2][k] = move[m].z;
+    }
+    for (int k = 0; k < count; k++)
+        FOR_MEMBERS (m, 3)
+            s[k].move[m] = md_vec_of(moves[m][0][k], moves[m][1][k], moves[m][2][k]);
+}
+
+APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step,
+                          bool wide_used)
+{
+    const int waters = atoms->groups - atoms->first_water, end = share_start(waters, t.index + 1, t.count);
+    bool moved = false;
+    for (int first = share_start(waters, t.index, t.count), count; first < end; first += count) {
+        stepping s[WATER_BATCH];
+        const int type = water_record(atoms, first).y;
+        for (count = 0; count < md_min(WATER_BATCH, end - first); count++) {
+            const md_int2 record = water_record(atoms, first + count);
+            if (record.y != type)
+                break;
+            begin_step(atoms, motion, &s[count], record, true, true, wide_used);
+        }
+        for (int pass = 0; pass <= motion->langevin; pass++) {
+            for (int k = 0; pass && k < count; k++)
+                disturb_step(motion, &s[k], true, step);
+            settle_batch(&atoms->group_type[type], s, count);
+        }
+        for (int k = 0; k < count; k++)
+            moved |= finish_step(atoms, motion, t, &s[k], true, true);
+    }
+    return moved;
+}
+#endif
 
 /* Phase: one step, which uses up the forces. Waters fill waves of their own. */
 APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step)
 {
     const bool wide_used = atoms->control->wide_used;
-    const int others = atoms->networks.first_group, waters = atoms->groups - atoms->first_water;
+    const int others = atoms->networks.first_group,
+              waters = CPU_TUNED ? 0 : atoms->groups - atoms->first_water;
     const int other_waves = md_divide_up(others, WAVE_THREADS);
     bool moved = false;
+#if CPU_TUNED
+    moved = advance_waters(atoms, motion, t, step, wide_used);
+#endif
     FOR_WAVE_ITEMS (t, wave, other_waves + md_divide_up(waters, WAVE_THREADS)) {
         if (wave >= other_waves) {
-            const int item = (wave - other_waves) * WAVE_THREADS + thread_in_wave(),
-                      water = md_min(item, waters - 1);
-            const md_int2 record = {atoms->count - 3 * (waters - water),
-                                    atoms->group[atoms->first_water + water].y};
-            moved |= advance_group(atoms, motion, t, record, true, item < waters, step, wide_used);
+            const int item = (wave - other_waves) * WAVE_THREADS + thread_in_wave();
+            moved |= advance_group(atoms, motion, t, water_record(atoms, md_min(item, waters - 1)), true,
+                                   item < waters, step, wide_used);
         } else {
             const int item = wave * WAVE_THREADS + thread_in_wave();
             moved |= advance_group(atoms, motion, t, atoms->group[md_min(item, others - 1)], false,

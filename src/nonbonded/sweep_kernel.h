@@ -68,30 +68,6 @@ MD_INLINE void sweep_distances(pair_variant variant, sweep_memory *s, int first,
     }
 }
 
-/* Each wave meets the whole cluster. */
-MD_INLINE void sweep_coulomb(const pair_pass *p, pair_variant variant, bool masked, pair_cluster *c,
-                             sweep_memory *s, const int32_t *masks, int first, int end)
-{
-    NO_UNROLL
-    for (int w = first; w < end; w++) {
-        swept_wave *wave = &s->wave[w];
-        const vint mask = masked ? vint_load(masks + (ptrdiff_t)w * LANES) : vint_all(0);
-        const partner j = wave->j;
-        vreal3 on_partner = vreal3_all(0, 0, 0);
-        NO_UNROLL
-        for (int i = 0; i < MD_CLUSTER; i++) {
-            fast_meeting m =
-                meeting_of(vreal3_sub(s->at[i], j.at), wave->r2[i], wave->inverse[i], 0, 0, i, &j, mask);
-            m.charges = s->charge[i] * j.charge;
-            apply_pair(c, i, &on_partner,
-                       fast_pair(p, variant, (pair_needs){masked, false, true}, &m, &c->lj_energy,
-                                 &c->coulomb_energy),
-                       m.d);
-        }
-        wave->force = on_partner;
-    }
-}
-
 /* The table's entries for cluster atoms i and i + 1. */
 MD_INLINE vreal4 paired_entries(const pair_pass *p, const pair_cluster *c, const sweep_memory *s, int i,
                                 const swept_wave *wave)
@@ -104,22 +80,22 @@ MD_INLINE vreal4 paired_entries(const pair_pass *p, const pair_cluster *c, const
 }
 
 /* Cluster atoms i and i + 1 meet each wave. */
-MD_INLINE void sweep_lj(const pair_pass *p, pair_variant variant, bool masked, pair_cluster *c,
-                        sweep_memory *s, const int32_t *masks, int i, vreal3 on_atom[2], int first, int end)
+MD_INLINE void sweep(const pair_pass *p, pair_variant variant, pair_needs needs, pair_cluster *c,
+                     sweep_memory *s, const int32_t *masks, int i, vreal3 on_atom[2], int first, int end)
 {
     NO_UNROLL
     for (int w = first; w < end; w++) {
         swept_wave *wave = &s->wave[w];
-        const vint mask = masked ? vint_load(masks + (ptrdiff_t)w * LANES) : vint_all(0);
-        const vreal4 lj = paired_entries(p, c, s, i, wave);
+        const vint mask = needs.masked ? vint_load(masks + (ptrdiff_t)w * LANES) : vint_all(0);
+        const vreal4 lj = needs.lj ? paired_entries(p, c, s, i, wave) : (vreal4){0};
         vreal force[2];
         UNROLL
         for (int k = 0; k < 2; k++) {
             fast_meeting m = meeting_of(wave->j.at, wave->r2[i + k], wave->inverse[i + k], 0,
                                         c->memory->row[i + k], i + k, &wave->j, mask);
+            m.charges = s->charge[i + k] * wave->j.charge;
             m.lj = k ? (vreal2){lj.z, lj.w} : (vreal2){lj.x, lj.y};
-            force[k] = fast_pair(p, variant, (pair_needs){masked, true, false}, &m, &c->lj_energy,
-                                 &c->coulomb_energy);
+            force[k] = fast_pair(p, variant, needs, &m, &c->lj_energy, &c->coulomb_energy);
         }
         vreal3 on_partner = wave->force;
         UNROLL
@@ -164,14 +140,22 @@ MD_INLINE void sweep_list(const pair_pass *p, pair_variant variant, team t, pair
         gather_types(p, variant, &s, own_entries, near, count);
         sweep_distances(variant, &s, 0, near, MD_CLUSTER);
         sweep_distances(variant, &s, near, count, head->lj_atoms);
-        sweep_coulomb(&own, variant, true, c, &s, own_masks, 0, masked);
-        sweep_coulomb(&own, variant, false, c, &s, own_masks, masked, near);
         NO_UNROLL
-        for (int i = 0; i < head->lj_atoms; i += 2) {
+        for (int i = 0; i < MD_CLUSTER; i += 2) {
             vreal3 on_atom[2] = {{c->x[i], c->y[i], c->z[i]}, {c->x[i + 1], c->y[i + 1], c->z[i + 1]}};
-            sweep_lj(&own, variant, true, c, &s, own_masks, i, on_atom, 0, masked);
-            sweep_lj(&own, variant, false, c, &s, own_masks, i, on_atom, masked, lj);
-            sweep_lj(&own, variant, false, c, &s, own_masks, i, on_atom, near, count);
+            const bool has_lj = i < head->lj_atoms;
+            if (has_lj) {
+                sweep(&own, variant, (pair_needs){true, true, true}, c, &s, own_masks, i, on_atom, 0, masked);
+                sweep(&own, variant, (pair_needs){false, true, true}, c, &s, own_masks, i, on_atom, masked,
+                      lj);
+                sweep(&own, variant, (pair_needs){false, true, false}, c, &s, own_masks, i, on_atom, near,
+                      count);
+            } else {
+                sweep(&own, variant, (pair_needs){true, false, true}, c, &s, own_masks, i, on_atom, 0,
+                      masked);
+            }
+            sweep(&own, variant, (pair_needs){false, false, true}, c, &s, own_masks, i, on_atom,
+                  has_lj ? lj : masked, near);
             for (int k = 0; k < 2; k++)
                 c->x[i + k] = on_atom[k].x, c->y[i + k] = on_atom[k].y, c->z[i + k] = on_atom[k].z;
         }

@@ -308,6 +308,15 @@ MD_INLINE vreal4 vreal4_gather(const real4 *table, vint index)
     return vreal4_gather_spilled(table, &lanes);
 }
 
+MD_INLINE vreal4 vreal4_load(const real4 *consecutive)
+{
+    lane_indices lanes;
+    UNROLL
+    FOR_LANES (l)
+        lanes.at[l] = 4 * l;
+    return vreal4_gather_spilled(consecutive, &lanes);
+}
+
 /* table[list[l] - base], which does not wait for a vector of indices to be taken apart. */
 MD_INLINE vreal4 vreal4_gather_listed(const real4 *table, const int32_t *list, uint32_t base)
 {
@@ -317,6 +326,23 @@ MD_INLINE vreal4 vreal4_gather_listed(const real4 *table, const int32_t *list, u
     FOR_LANES (l)
         lanes.at[l] = scalar_word(4 * (uint32_t)list[l] - 4 * base);
     return vreal4_gather_spilled(table, &lanes);
+}
+
+/* Items are four doubles; item i less item j, before it is rounded. */
+MD_INLINE vreal4 vreal4_gather_difference(const double *table, vint i, vint j)
+{
+    typedef double wide __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double))));
+    typedef real narrow __attribute__((vector_size(sizeof(real4)), aligned(sizeof(real))));
+    lane_indices lanes[2];
+    real4 difference[LANES];
+    spill_indices(&lanes[0], i << 2);
+    spill_indices(&lanes[1], j << 2);
+    UNROLL
+    FOR_LANES (l) {
+        *(narrow *)&difference[l] = __builtin_convertvector(
+            *(const wide *)(table + lanes[0].at[l]) - *(const wide *)(table + lanes[1].at[l]), narrow);
+    }
+    return vreal4_load(difference);
 }
 
 /* first[i] + second[j], for the price of little more than one. `in_eights` promises that every eight lanes

@@ -43,6 +43,35 @@ MD_INLINE stencil place_stencil(const md_mesh_view *mesh, real4 xq)
     return s;
 }
 
+#if CPU_TUNED
+typedef struct {
+    int32_t first[3][LANES];
+    real offset[3][LANES];
+} lane_stencils;
+
+/* A loop that compiles to vector code. Lanes that are not `wanted` are placed at the centre. */
+MD_INLINE lane_stencils place_stencils(const md_mesh_view *mesh, vreal4 xq, vint wanted)
+{
+    lane_stencils all;
+    real at[3][LANES];
+    const vreal kept[3] = {vreal_keep(wanted, xq.x), vreal_keep(wanted, xq.y), vreal_keep(wanted, xq.z)};
+    memcpy(at, kept, sizeof at);
+    FOR_LANES (l) {
+        const stencil s = place_stencil(mesh, (real4){at[0][l], at[1][l], at[2][l], 0});
+        UNROLL
+        for (int d = 0; d < 3; d++)
+            all.first[d][l] = s.first[d], all.offset[d][l] = s.offset[d];
+    }
+    return all;
+}
+
+MD_INLINE stencil stencil_of_lane(const lane_stencils *all, int l)
+{
+    return (stencil){{all->first[0][l], all->first[1][l], all->first[2][l]},
+                     {all->offset[0][l], all->offset[1][l], all->offset[2][l]}};
+}
+#endif
+
 enum { MOST_QUADS = MD_MAX_MESH_ORDER / 4 };
 
 #define FOR_QUADS(q, order)                                                                                  \
@@ -256,8 +285,7 @@ MD_INLINE void gather_plane(const md_mesh_view *mesh, int order, gathering *g, r
     g->x = g->x + 1 == mesh->grid[0] ? 0 : g->x + 1;
 }
 
-/* The potential's gradient in grid coordinates. */
-MD_INLINE real3 gather_atom(const md_mesh_view *mesh, int order, stencil s)
+MD_INLINE gathering gather_planes(const md_mesh_view *mesh, int order, stencil s)
 {
     gathering g = {.x = wrap_point(s.first[0], mesh->grid[0]), .y = window_at(mesh, order, s.offset[1])};
     const int z = wrap_point(s.first[2], mesh->grid[2]);
@@ -268,6 +296,13 @@ MD_INLINE real3 gather_atom(const md_mesh_view *mesh, int order, stencil s)
         y = y + 1 == mesh->grid[1] ? 0 : y + 1;
     }
     FOR_EACH_PLANE(x, order, gather_plane(mesh, order, &g, window_point(mesh, order, x, s.offset[0])))
+    return g;
+}
+
+/* The potential's gradient in grid coordinates. */
+MD_INLINE real3 gather_atom(const md_mesh_view *mesh, int order, stencil s)
+{
+    const gathering g = gather_planes(mesh, order, s);
     const window along = window_at(mesh, order, s.offset[2]);
     real3 gradient = {0, 0, 0};
     FOR_QUADS (q, order) {
@@ -282,10 +317,63 @@ MD_INLINE real3 gather_atom(const md_mesh_view *mesh, int order, stencil s)
 
 enum { GATHER_SLOTS = MD_ON_GPU ? LANES : 256 };
 
+#if CPU_TUNED
+/* Only the sums over x and y are taken atom by atom; the rest has an atom to a lane. */
+MD_INLINE void gather_lanes(const md_atom_view *atoms, const md_mesh_view *mesh, int order, team t, int first,
+                            int slots, real scale)
+{
+    const vint slot = vint_select(first + lane_numbers() < slots, first + lane_numbers(),
+                                  vint_all(atoms->slot_capacity - 1));
+    const vreal4 xq = vreal4_gather(REAL4S(atoms->slot_xq), slot);
+    const vint charged = vreal_less(vreal_all(0), vreal_abs(xq.w));
+    const lane_stencils stencils = place_stencils(mesh, xq, charged);
+    real4 sums[3][MOST_QUADS][LANES];
+    NO_UNROLL
+    FOR_LANES (l) {
+        const gathering g = gather_planes(mesh, order, stencil_of_lane(&stencils, l));
+        FOR_QUADS (q, order)
+            *(quad *)&sums[0][q][l] = g.by_x[q], *(quad *)&sums[1][q][l] = g.by_y[q],
+                   *(quad *)&sums[2][q][l] = g.value[q];
+    }
+    vreal gradient[3] = {{0}}, offset;
+    memcpy(&offset, stencils.offset[2], sizeof offset);
+    FOR_QUADS (q, order) {
+        const vreal4 sum[3] = {vreal4_load(sums[0][q]), vreal4_load(sums[1][q]), vreal4_load(sums[2][q])};
+        UNROLL
+        for (int k = 0; k < md_min(4, order - 4 * q); k++) {
+            vreal weight = vreal_all(NUMBER(mesh->window)[order][4 * q + k]), slope = vreal_all(0);
+            UNROLL
+            for (int power = order - 1; power >= 0; power--)
+                slope = slope * offset + weight,
+                weight = weight * offset + NUMBER(mesh->window)[power][4 * q + k];
+            UNROLL
+            for (int d = 0; d < 3; d++)
+                gradient[d] += (d < 2 ? weight : slope) * (k == 0   ? sum[d].x
+                                                           : k == 1 ? sum[d].y
+                                                           : k == 2 ? sum[d].z
+                                                                    : sum[d].w);
+        }
+    }
+    vreal force[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        force[axis] =
+            scale * xq.w *
+            (gradient[0] * NUMBER(mesh->to_grid[0][axis]) + gradient[1] * NUMBER(mesh->to_grid[1][axis]) +
+             gradient[2] * NUMBER(mesh->to_grid[2][axis]));
+    force_add_lanes(atoms, t, slot, vreal3_of(force[0], force[1], force[2]));
+}
+#endif
+
 /* Phase, for one wave's GATHER_SLOTS. */
 APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, team t, int first, int slots,
                          int weight)
 {
+#if CPU_TUNED
+    for (int base = first; base < md_min(first + GATHER_SLOTS, slots); base += LANES)
+        FOR_THE_ORDER(mesh->order, order,
+                      gather_lanes(atoms, mesh, order, t, base, slots, -FORCE_SCALE * (real)weight))
+#else
     FOR_IN_WAVE (i, md_min(GATHER_SLOTS, slots - first)) {
         const real4 xq = REAL4S(atoms->slot_xq)[first + i];
         if (xq.w == 0)
@@ -301,6 +389,7 @@ APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, te
                            g.z * NUMBER(mesh->to_grid[2][axis]));
         force_add(atoms, t, first + i, real3_of(force[0], force[1], force[2]));
     }
+#endif
 }
 
 #endif
