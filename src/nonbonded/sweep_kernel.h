@@ -26,10 +26,12 @@ MD_INLINE void gather_wave(const pair_pass *p, swept_wave *wave, const int32_t *
 {
     const vint entry = vint_load(entries), slot = entry & MD_SLOT_MASK;
     const real4 *atoms = REAL4S(p->atoms->slot_xq);
-    const vreal4 xq =
-        wave_any(entry_image(entry) != MD_HOME_IMAGE)
-            ? pending_shifted(pending_start(atoms, slot, false), REAL4S(p->list->shift), entry_image(entry))
-            : vreal4_gather_listed(atoms, entries, MD_HOME_IMAGE << MD_IMAGE_SHIFT);
+    const real4 *shifts = REAL4S(p->list->shift);
+    if (!shifts)
+        __builtin_unreachable();
+    const vreal4 xq = wave_any(entry_image(entry) != MD_HOME_IMAGE)
+                          ? vreal4_gather_listed(atoms, shifts, entries, MD_IMAGE_SHIFT)
+                          : vreal4_gather_listed(atoms, NULL, entries, MD_IMAGE_SHIFT);
     wave->j.slot = slot, wave->j.at = vreal3_xyz(xq), wave->j.charge = xq.w;
     wave->force = vreal3_all(0, 0, 0);
 }

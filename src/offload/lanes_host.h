@@ -16,6 +16,8 @@
 #elif !IS_DOUBLE && LANES == 8 && defined(__AVX2__)
 #define WITH_AVX2 1
 #define WIDE(operation) _mm256_##operation
+#elif LANES == 8 && defined(__AVX2__)
+#define WITH_AVX2_DOUBLE 1
 #endif
 #ifdef __SSE2__
 #include <immintrin.h>
@@ -24,6 +26,7 @@
 typedef real vreal __attribute__((vector_size(LANES * sizeof(real))));
 typedef int32_t vint __attribute__((vector_size(LANES * sizeof(int32_t))));
 typedef fixed vfixed __attribute__((vector_size(LANES * sizeof(fixed))));
+typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real))));
 typedef uint64_t lane_set;
 /* Unsigned, because fixed-point sums may wrap on the way to their total. */
 #if IS_DOUBLE
@@ -130,6 +133,12 @@ MD_INLINE vreal vreal_rsqrt(vreal x)
     y = _mm256_rsqrt_ps(x);
 #endif
     return (y * -0.5F) * (x * y * y - 3);
+#elif defined(WITH_AVX2_DOUBLE)
+    /* One step in single precision, and one of the third order. */
+    const __m256 narrow = __builtin_convertvector(x, __m256), seed = _mm256_rsqrt_ps(narrow);
+    y = __builtin_convertvector((seed * -0.5F) * (narrow * seed * seed - 3), vreal);
+    const vreal miss = 1 - x * y * y;
+    return y + y * miss * (0.5 + 0.375 * miss);
 #else
     FOR_LANES (l)
         y[l] = real_sqrt(x[l]);
@@ -141,6 +150,15 @@ MD_INLINE vfixed vreal_round(vreal x)
 {
 #ifdef WIDE
     return (vfixed)WIDE(cvtps_epi32)(x);
+#elif IS_DOUBLE
+    /* Adding a large constant leaves a rounded integer in the low bits: first x / 2^32, then the rest. */
+    typedef uint64_t bits __attribute__((vector_size(sizeof(vreal))));
+    const vreal high = x + 0x1.8p84, low = x - (high - 0x1.8p84) + 0x1.8p52;
+    return (vfixed)(((bits)high << 32) + (bits)low - (bits)vreal_all(0x1.8p52));
+#elif defined(__aarch64__)
+    FOR_LANES (l)
+        x[l] = __builtin_rintf(x[l]);
+    return __builtin_convertvector(x, vfixed);
 #else
     vfixed rounded = {0};
     FOR_LANES (l)
@@ -191,12 +209,11 @@ MD_INLINE uint32_t scalar_word(uint32_t word)
 /* Rounds `count` up to even. */
 MD_INLINE void interleave_rows(real4 *to, ptrdiff_t stride, const real2 *a, const real2 *b, int count)
 {
-    typedef real four __attribute__((vector_size(sizeof(real4)), aligned(sizeof(real))));
     NO_UNROLL
     for (int k = 0; k < count; k += 2) {
-        const four x = *(const four *)(a + k), y = *(const four *)(b + k);
-        *(four *)(to + k * stride) = __builtin_shufflevector(x, y, 0, 1, 4, 5);
-        *(four *)(to + (k + 1) * stride) = __builtin_shufflevector(x, y, 2, 3, 6, 7);
+        const quad x = *(const quad *)(a + k), y = *(const quad *)(b + k);
+        *(quad *)(to + k * stride) = __builtin_shufflevector(x, y, 0, 1, 4, 5);
+        *(quad *)(to + (k + 1) * stride) = __builtin_shufflevector(x, y, 2, 3, 6, 7);
     }
 }
 
@@ -233,21 +250,6 @@ MD_INLINE vreal2 vreal2_gather_row(const real2 *table, uint32_t row, vint index)
     const __m512 high = (__m512)_mm512_i32gather_pd(_mm512_extracti64x4_epi64((__m512i)index, 1), table, 8);
     value.x = _mm512_permutex2var_ps(low, (__m512i)(2 * lane_numbers()), high);
     value.y = _mm512_permutex2var_ps(low, (__m512i)(2 * lane_numbers() + 1), high);
-#elif defined(WITH_AVX2)
-    if (!_mm256_movemask_ps((__m256)(index >= LANES / 2))) {
-        const __m256 start = _mm256_loadu_ps(&table->x);
-        return (vreal2){_mm256_permutevar8x32_ps(start, (__m256i)(index + index)),
-                        _mm256_permutevar8x32_ps(start, (__m256i)(index + index + 1))};
-    }
-    lane_indices lanes;
-    spill_indices(&lanes, index);
-#define BOTH(l) _mm256_castpd_ps(_mm256_broadcast_sd((const double *)(const void *)(table + lanes.at[l])))
-    const __m256 low = _mm256_blend_ps(_mm256_blend_ps(BOTH(0), BOTH(1), 0x0C),
-                                       _mm256_blend_ps(BOTH(4), BOTH(5), 0xC0), 0xF0);
-    const __m256 high = _mm256_blend_ps(_mm256_blend_ps(BOTH(2), BOTH(3), 0x0C),
-                                        _mm256_blend_ps(BOTH(6), BOTH(7), 0xC0), 0xF0);
-#undef BOTH
-    value = (vreal2){_mm256_shuffle_ps(low, high, 0x88), _mm256_shuffle_ps(low, high, 0xDD)};
 #else
     FOR_LANES (l)
         value.x[l] = table[index[l]].x, value.y[l] = table[index[l]].y;
@@ -279,6 +281,18 @@ MD_INLINE vreal load_quads(const float *table, const lane_indices *index, int fi
 #endif
 #undef QUAD
 }
+#elif LANES == 8
+MD_INLINE void transpose_quad(quad row[4])
+{
+    const quad a = __builtin_shufflevector(row[0], row[2], 0, 1, 4, 5),
+               b = __builtin_shufflevector(row[1], row[3], 0, 1, 4, 5),
+               c = __builtin_shufflevector(row[0], row[2], 2, 3, 6, 7),
+               d = __builtin_shufflevector(row[1], row[3], 2, 3, 6, 7);
+    row[0] = __builtin_shufflevector(a, b, 0, 4, 2, 6), row[1] = __builtin_shufflevector(a, b, 1, 5, 3, 7);
+    row[2] = __builtin_shufflevector(c, d, 0, 4, 2, 6), row[3] = __builtin_shufflevector(c, d, 1, 5, 3, 7);
+}
+
+#define JOIN_QUADS(low, high) __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7)
 #endif
 
 /* Indices count reals. */
@@ -291,6 +305,15 @@ MD_INLINE vreal4 vreal4_gather_spilled(const real4 *table, const lane_indices *l
         row[r] = load_quads((const real *)table, lanes, r);
     transpose_quads(row);
     return (vreal4){row[0], row[1], row[2], row[3]};
+#elif LANES == 8
+    quad row[LANES];
+    UNROLL
+    FOR_LANES (l)
+        row[l] = *(const quad *)((const real *)table + lanes->at[l]);
+    transpose_quad(row);
+    transpose_quad(row + 4);
+    return (vreal4){JOIN_QUADS(row[0], row[4]), JOIN_QUADS(row[1], row[5]), JOIN_QUADS(row[2], row[6]),
+                    JOIN_QUADS(row[3], row[7])};
 #else
     vreal4 value = {{0}, {0}, {0}, {0}};
     FOR_LANES (l) {
@@ -317,30 +340,33 @@ MD_INLINE vreal4 vreal4_load(const real4 *consecutive)
     return vreal4_gather_spilled(consecutive, &lanes);
 }
 
-/* table[list[l] - base], which does not wait for a vector of indices to be taken apart. */
-MD_INLINE vreal4 vreal4_gather_listed(const real4 *table, const int32_t *list, uint32_t base)
+/* Each entry of the list holds an index to `first` in its low `bits`, and above them one to `second`, which
+ * is added unless it is NULL. Read from memory, indices need not wait for a vector to be taken apart. */
+MD_INLINE vreal4 vreal4_gather_listed(const real4 *first, const real4 *second, const int32_t *list, int bits)
 {
-    lane_indices lanes;
+    real4 item[LANES];
     __asm__("" : "+r"(list));
     UNROLL
-    FOR_LANES (l)
-        lanes.at[l] = scalar_word(4 * (uint32_t)list[l] - 4 * base);
-    return vreal4_gather_spilled(table, &lanes);
+    FOR_LANES (l) {
+        const uint32_t entry = scalar_word(list[l]);
+        const quad own = *(const quad *)((const real *)first + 4 * (size_t)(entry & ((1U << bits) - 1)));
+        *(quad *)&item[l] = second ? own + *(const quad *)(second + (entry >> bits)) : own;
+    }
+    return vreal4_load(item);
 }
 
 /* Items are four doubles; item i less item j, before it is rounded. */
 MD_INLINE vreal4 vreal4_gather_difference(const double *table, vint i, vint j)
 {
     typedef double wide __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double))));
-    typedef real narrow __attribute__((vector_size(sizeof(real4)), aligned(sizeof(real))));
     lane_indices lanes[2];
     real4 difference[LANES];
     spill_indices(&lanes[0], i << 2);
     spill_indices(&lanes[1], j << 2);
     UNROLL
     FOR_LANES (l) {
-        *(narrow *)&difference[l] = __builtin_convertvector(
-            *(const wide *)(table + lanes[0].at[l]) - *(const wide *)(table + lanes[1].at[l]), narrow);
+        *(quad *)&difference[l] = __builtin_convertvector(
+            *(const wide *)(table + lanes[0].at[l]) - *(const wide *)(table + lanes[1].at[l]), quad);
     }
     return vreal4_load(difference);
 }
@@ -387,6 +413,20 @@ MD_INLINE void scatter_add_quads(fixed_quad *table, vint index, vfixed x, vfixed
     UNROLL
     FOR_LANES (l)
         *(fixed_quad *)((fixed *)table + lanes.at[l]) += turned.quad[l % 4][l / 4];
+#elif LANES == 8
+    const vreal axis[3] = {(vreal)x, (vreal)y, (vreal)z};
+    quad row[LANES] = {{0}};
+    lane_indices lanes;
+    spill_indices(&lanes, index << 2);
+    UNROLL
+    for (int d = 0; d < 3; d++)
+        row[d] = __builtin_shufflevector(axis[d], axis[d], 0, 1, 2, 3),
+        row[4 + d] = __builtin_shufflevector(axis[d], axis[d], 4, 5, 6, 7);
+    transpose_quad(row);
+    transpose_quad(row + 4);
+    UNROLL
+    FOR_LANES (l)
+        *(fixed_quad *)((fixed *)table + lanes.at[l]) += (fixed_quad)row[l];
 #else
     FOR_LANES (l)
         table[index[l]] += (fixed_quad){x[l], y[l], z[l], 0};
@@ -448,6 +488,18 @@ MD_INLINE int thread_in_team(void)
     return 0;
 }
 
+#if LANES == 8 && defined(__AVX2__)
+/* Each set's lane numbers, a byte each. Some processors take hundreds of cycles to do this with pext. */
+#define PLACED(set, l)                                                                                       \
+    ((uint64_t)((set) >> (l) & 1) * (l) << 8 * __builtin_popcount((set) & ((1 << (l)) - 1)))
+#define SETS_1(s)                                                                                            \
+    PLACED(s, 1) | PLACED(s, 2) | PLACED(s, 3) | PLACED(s, 4) | PLACED(s, 5) | PLACED(s, 6) | PLACED(s, 7)
+#define SETS_4(s) SETS_1(s), SETS_1((s) + 1), SETS_1((s) + 2), SETS_1((s) + 3)
+#define SETS_16(s) SETS_4(s), SETS_4((s) + 4), SETS_4((s) + 8), SETS_4((s) + 12)
+#define SETS_64(s) SETS_16(s), SETS_16((s) + 16), SETS_16((s) + 32), SETS_16((s) + 48)
+static const uint64_t lanes_of_set[256] = {SETS_64(0), SETS_64(64), SETS_64(128), SETS_64(192)};
+#endif
+
 /* Stores the set's lanes one after another, from `at` or, if `down`, up to it. The rest of a wave's length on
  * that side may be overwritten with other lanes. */
 MD_INLINE void store_set(int32_t *at, bool down, lane_set set, vint value)
@@ -457,7 +509,7 @@ MD_INLINE void store_set(int32_t *at, bool down, lane_set set, vint value)
     _mm512_mask_storeu_epi32(down ? at - count : at, (__mmask16)((1U << count) - 1),
                              _mm512_maskz_compress_epi32((__mmask16)set, (__m512i)value));
 #elif LANES == 8 && defined(__AVX2__)
-    uint64_t lanes = _pext_u64(0x0706050403020100ULL, _pdep_u64(set, 0x0101010101010101ULL) * 0xFF);
+    uint64_t lanes = lanes_of_set[set];
     lanes = down ? lanes << (8 * (LANES - count) & 63) : lanes;
     const vint packed = wave_shuffle(value, (vint)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)lanes)));
     memcpy(down ? at - LANES : at, &packed, sizeof packed);

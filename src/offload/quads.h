@@ -4,7 +4,9 @@
 
 #include "offload/team.h"
 
+#if MD_ON_GPU
 typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real))));
+#endif
 
 /* Only the first `count` are promised. The host reads all four. */
 MD_INLINE quad quad_load(const GLOBAL real *at, int count)

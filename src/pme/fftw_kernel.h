@@ -25,8 +25,14 @@ MD_INLINE void collect_slice(const md_mesh_view *mesh, fixed *plane, const fixed
             const int count = md_min(mesh->tile[2] - k, mesh->grid[2] - z);
             fixed *restrict to = plane + (ptrdiff_t)y * mesh->padded[2] + z;
             const fixed *restrict from = slice + (ptrdiff_t)j * mesh->tile[2] + k;
-            for (int i = 0; i < count; i++)
-                to[i] += from[i];
+            int i = 0;
+            NO_UNROLL
+            for (; i < count - 3; i += 4)
+                *(fixed_quad *)(to + i) += *(const fixed_quad *)(from + i);
+            UNROLL
+            for (int rest = 0; rest < 3; rest++)
+                if (i + rest < count)
+                    to[i + rest] += from[i + rest];
             k += count;
         }
 }
@@ -87,12 +93,27 @@ MD_INLINE real solve_mode(const md_mesh_view *mesh, const int mode[3], real powe
     return total;
 }
 
+/* Notes the cell that a sheet's factors are for, and says whether they were for it already. */
+MD_INLINE bool factors_are_current(const md_mesh_view *mesh, real *header)
+{
+    bool same = true;
+    for (int k = 0; k < MD_SHEET_HEADER; k++) {
+        const real now = k < 9 ? NUMBER(mesh->wave[k / 3][k % 3]) : NUMBER(mesh->influence_scale);
+        same &= header[k] == now;
+        header[k] = now;
+    }
+    return same;
+}
+
 MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally sums)
 {
     FOR_TEAM_ITEMS (t, y, mesh->grid[1]) {
         int mode[3] = {0, signed_mode(y, mesh->grid[1]), 0};
         const bool kept = abs(mode[1]) <= mesh->modes[1];
         FFTW(complex) *lines = plane_modes(mesh, 0) + (ptrdiff_t)y * mesh->complex_row;
+        real *sheet =
+            REALS(mesh->factors) + (size_t)y * (MD_SHEET_HEADER + mesh->grid[0] * mesh->complex_row);
+        const bool current = !measure && factors_are_current(mesh, sheet);
         mode_sums own = {0};
         if (kept)
             FFTW(execute_dft)(mesh->lines_forward, lines, lines);
@@ -104,15 +125,23 @@ MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally
             const bool plain = !measure && 2 * mode[0] != mesh->grid[0] && 2 * mode[1] != mesh->grid[1];
             const int quick = plain ? md_min(count, (mesh->grid[2] + 1) / 2) : 0;
             const real twice = (real)((mode[0] ? 1 : 2) * (mode[1] ? 1 : 2));
-            for (int z = 0; z < count; z++) {
+            real *factors = sheet + MD_SHEET_HEADER + (ptrdiff_t)x * mesh->complex_row;
+            for (int z = 0; !current && z < count; z++) {
                 mode[2] = z;
                 const real factor =
                     z && z < quick
                         ? twice * deconvolution_at(mesh, abs(mode[0]), abs(mode[1]), z) *
                               influence_at(mesh, mode[0], mode[1], z).value
                         : solve_mode(mesh, mode, row[z].x * row[z].x + row[z].y * row[z].y, measure, &own);
-                row[z].x *= factor, row[z].y *= factor;
+                if (measure)
+                    row[z].x *= factor, row[z].y *= factor;
+                else
+                    factors[z] = factor;
             }
+            const int scaled = measure ? 0 : count;
+            NO_UNROLL
+            for (int z = 0; z < scaled; z += 2)
+                *(quad *)(row + z) *= (quad){factors[z], factors[z], factors[z + 1], factors[z + 1]};
             memset(row + count, 0, (mesh->complex_row - count) * sizeof *row);
         }
         if (kept)

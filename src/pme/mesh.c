@@ -83,6 +83,9 @@ static void allocate_grids(md_mesh_view *view, md_memory *memory)
         view->complex_row = md_round_up(view->grid[2] / 2 + 1, 4);
         view->plane_size = 2 * view->grid[1] * view->complex_row;
         view->work_size = md_round_up(view->grid[1] * padded[2], 32);
+        view->factors = md_memory_new(
+            memory, (size_t)view->grid[1] * (MD_SHEET_HEADER + view->grid[0] * view->complex_row),
+            memory->real_size);
     } else {
         view->plane_size = terms[1] * terms[2];
         view->work_size =

@@ -9,6 +9,8 @@
 #include "offload/types.h"
 #include "pme/plan.h"
 
+enum { MD_SHEET_HEADER = 10 }; /* reals: the wave vectors and the influence's scale */
+
 typedef struct {
     int32_t grid[3], order, modes[3];
     md_number to_grid[3][3]; /* to_grid[d] . position is a grid coordinate */
@@ -42,6 +44,7 @@ typedef struct {
     md_number inverse_spectrum_step, influence_scale;
 
     int32_t complex_row;
+    void *factors; /* a sheet for each y: the cell that it is for, then what each mode is multiplied by */
     void *plane_forward, *plane_backward, *lines_forward, *lines_backward; /* FFTW's plans */
 } md_mesh_view;
 
