@@ -68,6 +68,7 @@ md_status md_atoms_create(md_atoms *atoms, md_atom_view *view, md_memory *memory
         .first_water = groups->first_water,
         .control = md_memory_new(memory, 1, sizeof(md_control)),
         .team_sums = md_memory_new(memory, (size_t)memory->device.teams * MD_SUMS, sizeof(md_sum)),
+        .zone_notes = md_memory_new(memory, memory->device.teams, MD_ZONE_NOTE_BYTES),
         .position = md_memory_new(memory, count, sizeof(md_vec)),
         .velocity = md_memory_new(memory, count, sizeof(md_vec)),
         .output = md_memory_new(memory, count, sizeof(md_vec)),

@@ -82,6 +82,28 @@ MD_INLINE GLOBAL fixed *force_word(const md_atom_view *atoms, int copy, int slot
     return force + ((size_t)copy * atoms->slot_capacity + slot) * 4 + axis;
 }
 
+#if !MD_ON_GPU
+/* The slots are cut into at most 32 zones, and each thread notes those that it has added to. */
+MD_INLINE int zone_shift(const md_atom_view *atoms)
+{
+    return 32 - __builtin_clz((unsigned)(atoms->slot_capacity - 1) >> 5 | 7);
+}
+
+typedef uint32_t zone_lanes __attribute__((vector_size(sizeof(vint)), aligned(16)));
+
+typedef struct {
+    zone_lanes by_lane;
+    uint32_t singly;
+} zone_notes;
+
+_Static_assert(sizeof(zone_notes) <= MD_ZONE_NOTE_BYTES, "a thread's notes");
+
+MD_INLINE zone_notes *zones_of(const md_atom_view *atoms, int copy)
+{
+    return (zone_notes *)((char *)atoms->zone_notes + (size_t)copy * MD_ZONE_NOTE_BYTES);
+}
+#endif
+
 /* `scaled` is in narrow units. Clashes in a freshly built system come this way. */
 APART void force_add_wide(const md_atom_view *atoms, int slot, real3 scaled)
 {
@@ -116,6 +138,8 @@ MD_INLINE void force_add_fixed(const md_atom_view *atoms, team t, int slot, fixe
     }
 #else
     *(fixed_quad *)word += (fixed_quad){x, y, z, 0};
+    if (t.index)
+        zones_of(atoms, t.index)->singly |= 1U << (slot >> zone_shift(atoms));
 #endif
 }
 
@@ -156,6 +180,9 @@ MD_INLINE void force_add_lanes(const md_atom_view *atoms, team t, vint slot, vre
     force_add_fixed(atoms, t, slot, x, y, z);
 #else
     scatter_add_quads((fixed_quad *)force_word(atoms, t.index, 0, 0), slot, x, y, z);
+    if (t.index)
+        zones_of(atoms, t.index)->by_lane |= (zone_lanes)vint_all(1)
+                                             << (zone_lanes)(slot >> zone_shift(atoms));
 #endif
 }
 
@@ -225,26 +252,50 @@ MD_INLINE void force_clear(const md_atom_view *atoms, int slot, bool wide_used)
         atoms->wide_force[(size_t)3 * slot + axis] = 0;
 }
 
+/* Before forces are added. */
+MD_INLINE void forget_zones(const md_atom_view *atoms, team t)
+{
+#if MD_ON_GPU
+    (void)atoms, (void)t;
+#else
+    memset(zones_of(atoms, t.index), 0, sizeof(zone_notes));
+#endif
+}
+
 /* Phase: moves the host threads' private forces into the first copy. */
 APART void collect_forces(const md_atom_view *atoms, team t)
 {
-    enum { RUN = 32 }; /* words; slots come in eights */
-    const int runs = 4 * atoms->control->slots / RUN, first = share_start(runs, t.index, t.count) * RUN / 4;
-    const int words = share_start(runs, t.index + 1, t.count) * RUN - 4 * first;
-    GLOBAL fixed *restrict total = force_word(atoms, 0, first, 0);
-    for (int copy = 1; !MD_ON_GPU && copy < t.count; copy++) {
-        GLOBAL fixed *restrict part = force_word(atoms, copy, first, 0);
-        /* Most of a copy is untouched; only reading it leaves its cache lines shared. */
-        for (int base = 0; base < words; base += RUN) {
+#if MD_ON_GPU
+    (void)atoms, (void)t;
+#else
+    enum { RUN = 8, WORDS = 4 * RUN }; /* slots come in eights */
+    const int runs = atoms->control->slots / RUN, shift = zone_shift(atoms);
+    const int first = share_start(runs, t.index, t.count) * RUN,
+              end = share_start(runs, t.index + 1, t.count) * RUN;
+    for (int copy = 1; copy < t.count; copy++) {
+        uint32_t zones = zones_of(atoms, copy)->singly;
+        FOR_LANES (l)
+            zones |= zones_of(atoms, copy)->by_lane[l];
+        for (int slot = first; slot < end; slot += RUN) {
+            if (!(zones >> (slot >> shift) & 1)) {
+                slot |= (1 << shift) - RUN;
+                continue;
+            }
+            fixed *restrict total = force_word(atoms, 0, slot, 0), *restrict part =
+                                                                       force_word(atoms, copy, slot, 0);
+            /* Only reading what is untouched leaves its cache lines shared. */
             fixed any = 0;
-            for (int w = base; w < base + RUN; w++)
+            for (int w = 0; w < WORDS; w++)
                 any |= part[w];
-            for (int w = base; any && w < base + RUN; w++) {
+            if (!any)
+                continue;
+            for (int w = 0; w < WORDS; w++) {
                 total[w] = (fixed)((uint64_t)total[w] + (uint64_t)part[w]);
                 part[w] = 0;
             }
         }
     }
+#endif
 }
 
 /* Phase: readies an evaluation of forces at positions that no step has just produced. */

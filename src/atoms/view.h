@@ -8,7 +8,7 @@
 
 #include "atoms/control.h"
 
-enum { MD_GROUP_ATOMS = 5 };
+enum { MD_GROUP_ATOMS = 5, MD_ZONE_NOTE_BYTES = 512 };
 
 typedef enum {
     MD_GROUP_FREE,
@@ -96,6 +96,7 @@ typedef struct {
     md_number near2; /* a vector whose square is less is its own nearest image */
 
     md_network_view networks;
+    GLOBAL void *zone_notes; /* on the host, MD_ZONE_NOTE_BYTES per thread: where its copy may hold forces */
 } md_atom_view;
 
 #endif

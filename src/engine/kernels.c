@@ -134,8 +134,10 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
                               ? MD_FIRST_COUPLING_SUM
                               : 0;
     const tally sums = {&atoms->team_sums, &job->sum_scale, t.index * MD_SUMS + first_sum};
-    if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH)
+    if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH) {
         reset_force_counters(control, t);
+        forget_zones(atoms, t);
+    }
     switch ((md_phase)at.phase) {
     case MD_PHASE_RESCALE:
         rescale_velocities(atoms, &v->motion, t, job->velocity_scale, job->velocity_drift);

@@ -122,9 +122,9 @@ MD_INLINE void prefetch(const GLOBAL void *at)
 #ifdef __NVPTX__
     __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(at));
 #elif MD_ON_GPU
- (void)at;
+    (void)at;
 #else
- __builtin_prefetch(at);
+    __builtin_prefetch(at);
 #endif
 }
 
@@ -197,6 +197,38 @@ MD_INLINE int share_start(int items, int index, int parts)
 #define FOR_WAVE_ITEMS FOR_ITEMS
 #endif
 
+#if CPU_TUNED
+/* Hands out items of uneven cost. Each thread works through its own run of neighbouring items, and so keeps
+ * to its own part of memory; only then does it help with the others' runs. */
+typedef struct {
+    int32_t items, runs, run, runs_left;
+    md_counter *queues;
+} dealer;
+
+/* The MD_QUEUES queues must be zero. */
+MD_INLINE void dealer_set(dealer *d, team t, int items, int first_home, md_counter *queues)
+{
+    (void)first_home;
+    const int runs = md_min(t.count, MD_QUEUES);
+    *d = (dealer){items, runs, t.index * runs / t.count, runs, queues};
+}
+
+/* The items are used up when it is past the last. */
+MD_INLINE int dealer_draw(dealer *d)
+{
+    for (; d->runs_left; d->runs_left--, d->run = (d->run + 1) % d->runs) {
+        uint64_t *taken = &d->queues[d->run].word;
+        const int first = share_start(d->items, d->run, d->runs),
+                  end = share_start(d->items, d->run + 1, d->runs);
+        if (first + (int)__atomic_load_n(taken, __ATOMIC_RELAXED) >= end)
+            continue;
+        const int item = first + (int)ATOMIC(fetch_add, taken, 1);
+        if (item < end)
+            return item;
+    }
+    return d->items;
+}
+#else
 /* Hands out items of uneven cost to waves. Teams from `first_home` on begin with a run of neighbouring items,
  * which share their cache; the rest are drawn from queues by whichever wave is free. */
 typedef struct {
@@ -227,6 +259,7 @@ MD_INLINE int dealer_draw(SHARED dealer *d)
         return d->home_first + ticket;
     return d->queued_first + wave + (int)ATOMIC(fetch_add, &d->queues[wave].word, 1) * TEAM_WAVES;
 }
+#endif
 
 MD_INLINE int dealer_share(int drawn)
 {

@@ -14,11 +14,11 @@ enum { KEPT_TILE_BYTES = 1 << 19 };            /* to stay in a core's cache */
 md_mesh_costs md_mesh_device_costs(const md_memory *memory)
 {
     if (memory->shape.cpu_tuned)
-        return (md_mesh_costs){.pair = 700,
-                               .pair_degree = 300,
+        return (md_mesh_costs){.pair = 1300,
+                               .pair_degree = 550,
                                .list_margin = 2.7,
-                               .stencil_point = 500,
-                               .grid_point = 9000,
+                               .stencil_point = 900,
+                               .grid_point = 10000,
                                .smooth_sizes = true};
     return (md_mesh_costs){.pair = 1.7,
                            .pair_degree = 0.7,
