@@ -18,6 +18,12 @@ MD_INLINE FFTW(complex) * plane_modes(const md_mesh_view *mesh, int x)
     return (FFTW(complex) *)(void *)(REALS(mesh->planes) + (size_t)x * mesh->plane_size);
 }
 
+/* Rows of modes on their way from one axis to the next. */
+MD_INLINE FFTW(complex) * own_modes(const md_mesh_view *mesh, team t)
+{
+    return (FFTW(complex) *)(void *)(REALS(mesh->work) + (size_t)t.index * mesh->work_size);
+}
+
 MD_INLINE void collect_slice(const md_mesh_view *mesh, fixed *plane, const fixed *slice, int y, int first_z)
 {
     for (int j = 0; j < mesh->tile[1]; j++, y = y + 1 == mesh->grid[1] ? 0 : y + 1)
@@ -55,13 +61,14 @@ MD_INLINE void collect_tiles(const md_mesh_view *mesh, fixed *plane, int x)
 MD_INLINE void transform_planes(const md_mesh_view *mesh, team t)
 {
     const int points = mesh->grid[1] * mesh->padded[2];
-    real *restrict plane = REALS(mesh->work) + (size_t)t.index * mesh->work_size;
+    real *plane = (real *)own_modes(mesh, t) + mesh->plane_size;
     FOR_ITEMS (t, x, mesh->grid[0]) {
         fixed *charge = (fixed *)mesh->charge + (size_t)x * points;
         collect_tiles(mesh, charge, x);
         for (int p = 0; p < points; p++)
             plane[p] = (real)charge[p], charge[p] = 0;
-        FFTW(execute_dft_r2c)(mesh->plane_forward, plane, plane_modes(mesh, x));
+        FFTW(execute_dft_r2c)(mesh->axis_forward[2], plane, own_modes(mesh, t));
+        FFTW(execute_dft)(mesh->axis_forward[1], own_modes(mesh, t), plane_modes(mesh, x));
     }
 }
 
@@ -109,18 +116,22 @@ MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally
 {
     FOR_TEAM_ITEMS (t, y, mesh->grid[1]) {
         int mode[3] = {0, signed_mode(y, mesh->grid[1]), 0};
-        const bool kept = abs(mode[1]) <= mesh->modes[1];
         FFTW(complex) *lines = plane_modes(mesh, 0) + (ptrdiff_t)y * mesh->complex_row;
+        if (abs(mode[1]) > mesh->modes[1]) {
+            for (int x = 0; x < mesh->grid[0]; x++)
+                memset(plane_modes(mesh, x) + (ptrdiff_t)y * mesh->complex_row, 0,
+                       mesh->kept_columns * sizeof *lines);
+            continue;
+        }
         real *sheet =
             REALS(mesh->factors) + (size_t)y * (MD_SHEET_HEADER + mesh->grid[0] * mesh->complex_row);
         const bool current = !measure && factors_are_current(mesh, sheet);
         mode_sums own = {0};
-        if (kept)
-            FFTW(execute_dft)(mesh->lines_forward, lines, lines);
+        FFTW(execute_dft)(mesh->axis_forward[0], lines, own_modes(mesh, t));
         for (int x = 0; x < mesh->grid[0]; x++) {
-            real2 *row = (real2 *)(void *)(plane_modes(mesh, x) + (ptrdiff_t)y * mesh->complex_row);
+            real2 *row = (real2 *)(void *)(own_modes(mesh, t) + (ptrdiff_t)x * mesh->complex_row);
             mode[0] = signed_mode(x, mesh->grid[0]);
-            const int count = kept && abs(mode[0]) <= mesh->modes[0] ? mesh->modes[2] + 1 : 0;
+            const int count = abs(mode[0]) <= mesh->modes[0] ? mesh->modes[2] + 1 : 0;
             /* Most modes have no Nyquist term and no energy to sum, and take the short way. */
             const bool plain = !measure && 2 * mode[0] != mesh->grid[0] && 2 * mode[1] != mesh->grid[1];
             const int quick = plain ? md_min(count, (mesh->grid[2] + 1) / 2) : 0;
@@ -142,10 +153,9 @@ MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally
             NO_UNROLL
             for (int z = 0; z < scaled; z += 2)
                 *(quad *)(row + z) *= (quad){factors[z], factors[z], factors[z + 1], factors[z + 1]};
-            memset(row + count, 0, (mesh->complex_row - count) * sizeof *row);
+            memset(row + count, 0, (mesh->kept_columns - count) * sizeof *row);
         }
-        if (kept)
-            FFTW(execute_dft)(mesh->lines_backward, lines, lines);
+        FFTW(execute_dft)(mesh->axis_backward[0], own_modes(mesh, t), lines);
         if (measure)
             tally_modes(sums, &own);
     }
@@ -155,7 +165,11 @@ MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
 {
     FOR_ITEMS (t, x, mesh->grid[0]) {
         real *row = REALS(mesh->potential) + (size_t)x * mesh->padded[1] * mesh->potential_row;
-        FFTW(execute_dft_c2r)(mesh->plane_backward, plane_modes(mesh, x), row);
+        FFTW(complex) *modes = own_modes(mesh, t);
+        if (mesh->kept_columns < mesh->complex_row)
+            memset(modes, 0, mesh->plane_size * sizeof(real));
+        FFTW(execute_dft)(mesh->axis_backward[1], plane_modes(mesh, x), modes);
+        FFTW(execute_dft_c2r)(mesh->axis_backward[2], modes, row);
         for (int y = 0; y < mesh->grid[1]; y++, row += mesh->potential_row)
             for (int z = 0; z < mesh->order - 1; z++)
                 row[mesh->grid[2] + z] = row[z];

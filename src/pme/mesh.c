@@ -47,22 +47,26 @@ static void copy_matrices(md_mesh_view *view, md_memory *memory, int d)
     free(backward);
 }
 
-/* Estimated plans depend on sizes alone, so runs repeat. */
+/* Estimated plans depend on sizes alone, so runs repeat. Each axis goes out of place, which spares FFTW its
+ * buffers, and only the columns that hold kept modes go along y and x. */
 #define PLAN_TRANSFORMS(prefix)                                                                              \
     do {                                                                                                     \
-        const int *plane = view->grid + 1, modes[2] = {plane[0], view->complex_row};                         \
-        const int kept = view->modes[2] + 1, stride = view->plane_size / 2;                                  \
-        void *out = view->planes;                                                                            \
-        view->plane_forward =                                                                                \
-            prefix##plan_many_dft_r2c(2, plane, 1, view->work, (int[2]){plane[0], view->padded[2]}, 1, 0,    \
-                                      out, modes, 1, 0, FFTW_ESTIMATE);                                      \
-        view->plane_backward =                                                                               \
-            prefix##plan_many_dft_c2r(2, plane, 1, out, modes, 1, 0, view->potential,                        \
-                                      (int[2]){plane[0], view->potential_row}, 1, 0, FFTW_ESTIMATE);         \
-        view->lines_forward = prefix##plan_many_dft(1, view->grid, kept, out, NULL, stride, 1, out, NULL,    \
-                                                    stride, 1, FFTW_FORWARD, FFTW_ESTIMATE);                 \
-        view->lines_backward = prefix##plan_many_dft(1, view->grid, kept, out, NULL, stride, 1, out, NULL,   \
-                                                     stride, 1, FFTW_BACKWARD, FFTW_ESTIMATE);               \
+        const int *grid = view->grid, row = view->complex_row, stride = view->plane_size / 2;                \
+        const int kept = view->kept_columns;                                                                 \
+        void *work = view->work, *planes = view->planes, *potential = view->potential;                       \
+        void **forward = view->axis_forward, **backward = view->axis_backward;                               \
+        forward[2] = prefix##plan_many_dft_r2c(1, grid + 2, grid[1], potential, NULL, 1, view->padded[2],    \
+                                               work, NULL, 1, row, FFTW_ESTIMATE);                           \
+        backward[2] = prefix##plan_many_dft_c2r(1, grid + 2, grid[1], work, NULL, 1, row, potential, NULL,   \
+                                                1, view->potential_row, FFTW_ESTIMATE);                      \
+        forward[1] = prefix##plan_many_dft(1, grid + 1, kept, work, NULL, row, 1, planes, NULL, row, 1,      \
+                                           FFTW_FORWARD, FFTW_ESTIMATE);                                     \
+        backward[1] = prefix##plan_many_dft(1, grid + 1, kept, planes, NULL, row, 1, work, NULL, row, 1,     \
+                                            FFTW_BACKWARD, FFTW_ESTIMATE);                                   \
+        forward[0] = prefix##plan_many_dft(1, grid, kept, planes, NULL, stride, 1, work, NULL, row, 1,       \
+                                           FFTW_FORWARD, FFTW_ESTIMATE);                                     \
+        backward[0] = prefix##plan_many_dft(1, grid, kept, work, NULL, row, 1, planes, NULL, stride, 1,      \
+                                            FFTW_BACKWARD, FFTW_ESTIMATE);                                   \
     } while (0)
 
 static void plan_transforms(md_mesh_view *view, md_memory *memory)
@@ -72,8 +76,9 @@ static void plan_transforms(md_mesh_view *view, md_memory *memory)
         PLAN_TRANSFORMS(fftw_);
     else
         PLAN_TRANSFORMS(fftwf_);
-    if (!view->plane_forward || !view->plane_backward || !view->lines_forward || !view->lines_backward)
-        memory->failure = "FFTW could not plan the mesh transform";
+    for (int d = 0; d < 3; d++)
+        if (!view->axis_forward[d] || !view->axis_backward[d])
+            memory->failure = "FFTW could not plan the mesh transform";
 }
 
 static void allocate_grids(md_mesh_view *view, md_memory *memory)
@@ -82,7 +87,9 @@ static void allocate_grids(md_mesh_view *view, md_memory *memory)
     if (memory->shape.cpu_tuned) { /* every plane and row keeps the alignment that FFTW planned for */
         view->complex_row = md_round_up(view->grid[2] / 2 + 1, 4);
         view->plane_size = 2 * view->grid[1] * view->complex_row;
-        view->work_size = md_round_up(view->grid[1] * padded[2], 32);
+        view->kept_columns = md_round_up(view->modes[2] + 1, 4);
+        view->work_size = md_round_up(
+            view->plane_size + md_max(view->grid[1] * padded[2], 2 * view->grid[0] * view->complex_row), 32);
         view->factors = md_memory_new(
             memory, (size_t)view->grid[1] * (MD_SHEET_HEADER + view->grid[0] * view->complex_row),
             memory->real_size);
@@ -144,7 +151,8 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
 
 void md_mesh_destroy(md_mesh_view *view, const md_memory *memory)
 {
-    void *plans[] = {view->plane_forward, view->plane_backward, view->lines_forward, view->lines_backward};
+    void *plans[] = {view->axis_forward[0],  view->axis_forward[1],  view->axis_forward[2],
+                     view->axis_backward[0], view->axis_backward[1], view->axis_backward[2]};
 #pragma omp critical(fftw_planner)
     for (size_t p = 0; p < sizeof plans / sizeof *plans; p++) {
         if (plans[p] && memory->real_size == sizeof(double))

@@ -157,8 +157,11 @@ static void polish(const md_mesh_search *search, candidate *best)
     walk_band(search, best, 1.02);
 }
 
+/* FFTW takes about twice as long over odd sizes. */
 static bool is_smooth(int size)
 {
+    if (size % 2)
+        return false;
     for (int factor = 2; factor <= 7; factor++)
         while (size % factor == 0)
             size /= factor;

@@ -43,9 +43,9 @@ typedef struct {
     GLOBAL void *spectrum;
     md_number inverse_spectrum_step, influence_scale;
 
-    int32_t complex_row;
+    int32_t complex_row, kept_columns;
     void *factors; /* a sheet for each y: the cell that it is for, then what each mode is multiplied by */
-    void *plane_forward, *plane_backward, *lines_forward, *lines_backward; /* FFTW's plans */
+    void *axis_forward[3], *axis_backward[3]; /* FFTW's plans */
 } md_mesh_view;
 
 #endif
