@@ -32,10 +32,8 @@ set_source_files_properties(src/format/amber_netcdf.c PROPERTIES INCLUDE_DIRECTO
                             COMPILE_DEFINITIONS "ANYMD_NETCDF_LIBRARY=\"${netcdf_name}\"")
 include(src/offload/kernels.cmake)
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
-  add_executable(anymd src/cli/main.c)
-  target_link_libraries(anymd PRIVATE core)
-endif()
+add_executable(anymd src/cli/main.c)
+target_link_libraries(anymd PRIVATE core)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

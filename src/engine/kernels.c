@@ -1,5 +1,5 @@
-/* kernels.c: the target regions. ANYMD_KERNELS names this build; ANYMD_DOUBLE, ANYMD_LANES, ANYMD_CPU_TUNED and
- * ANYMD_OFFLOAD choose its precision, host wave width, loop order and devices. */
+/* kernels.c: the target regions. ANYMD_KERNELS names this build; ANYMD_DOUBLE, ANYMD_LANES, ANYMD_CPU_TUNED
+ * and ANYMD_OFFLOAD choose its precision, host wave width, loop order and devices. */
 #include "engine/kernels.h"
 
 #include "bonded/bonded_kernel.h"

@@ -18,8 +18,8 @@ MD_INLINE pair_term pair_term_keep(vint mask, pair_term term)
     return (pair_term){vreal_keep(mask, term.force), vreal_keep(mask, term.energy)};
 }
 
-/* c12 and c6 come multiplied by 12 and 6. Not cut off. An `inverse` distance of zero gives a harmless value.
- */
+/* c12 and c6 come multiplied by 12 and 6. Not cut off. An `inverse` distance of zero gives a
+ * harmless value. */
 MD_INLINE pair_term lj_pair(const md_lj_law *law, md_lj_form form, vreal r2, vreal inverse, vreal c12,
                             vreal c6)
 {

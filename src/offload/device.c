@@ -15,8 +15,8 @@
 enum { CUDA_MULTIPROCESSORS = 16, CUDA_MAJOR = 75, CUDA_MINOR = 76, CUDA_SCHEDULE_SPIN = 1 };
 enum { AMD_WAVES_PER_UNIT = 32 };
 
-/* OpenMP tells neither a GPU's name nor its size, so the driver is asked. Each call returns zero on success.
- */
+/* OpenMP tells neither a GPU's name nor its size, so the driver is asked. Each call returns zero
+ * on success. */
 typedef struct {
     int (*start)(unsigned);
     int (*count)(int *);

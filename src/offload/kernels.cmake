@@ -90,7 +90,6 @@ if(triples)
     target_compile_definitions(${precision}_offload PRIVATE ANYMD_KERNELS=md_${precision}_offload ANYMD_OFFLOAD
                                $<${in_double}:ANYMD_DOUBLE>)
     target_compile_options(${precision}_offload PRIVATE -fopenmp-offload-mandatory)
-    
     list(APPEND objects ${precision}_offload)
     string(APPEND kernel_builds "X(md_${precision}_offload, ${in_double}, 1, MD_VECTORS_PLAIN, 0)\n")
   endforeach()
@@ -125,6 +124,9 @@ if(triples)
   # Device code is linked once, into plain objects, and not again for every test.
   string(REPLACE "SHELL:" "" link_flags "${offload_flags}")
   string(REPLACE " " ";" link_flags "${link_flags}")
+  if(ANYMD_TEST_DEVICES)
+    list(APPEND link_flags -Xoffload-linker-${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu ${OpenMP_omp_LIBRARY})
+  endif()
   foreach(target probe mixed_offload double_offload)
     add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM
                        COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}

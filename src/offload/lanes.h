@@ -24,8 +24,8 @@ typedef int32_t fixed;
 #define REAL_CALL(function) function##f
 #endif
 
-/* Builds that users run on a CPU take its own order of loops, and FFTW. The rest take a GPU's, on any device.
- */
+/* Builds that users run on a CPU take its own order of loops, and FFTW. The rest take a GPU's, on
+ * any device. */
 #ifdef ANYMD_CPU_TUNED
 #define CPU_TUNED 1
 #else

@@ -16,8 +16,8 @@ static md_vendor vendor_on_device(void)
     return THIS_VENDOR;
 }
 
-#ifdef __clang__ /* GCC builds for the host only, and version 12 drops a static function that has a variant  \
-                  */
+/* GCC builds for the host only, and version 12 drops a static function that has a variant. */
+#ifdef __clang__
 #pragma omp declare variant(vendor_on_device) match(device = {kind(nohost)})
 #endif
 static md_vendor vendor_here(void)

@@ -148,8 +148,8 @@ MD_INLINE team team_afresh(team t)
     return t;
 }
 
-/* The same for a pointer into constant memory. The assembler still sees the address, and needs no register.
- */
+/* The same for a pointer into constant memory. The assembler still sees the address, and needs
+ * no register. */
 MD_INLINE const void *constants_afresh(const void *constants)
 {
 #ifdef __NVPTX__

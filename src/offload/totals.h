@@ -22,8 +22,8 @@ MD_INLINE double wave_total(double value)
     return value;
 }
 
-/* Replaces each of a few values by its sum over the team. All its threads call this, and it uses its memory.
- */
+/* Replaces each of a few values by its sum over the team. All its threads call this, and it uses
+ * its memory. */
 MD_INLINE void team_totals(team t, double *value, int count)
 {
     SHARED double *part = (SHARED double *)(SHARED void *)t.memory,

@@ -117,11 +117,11 @@ md_status md_pair_list_grow(md_list_view *view, const md_atom_view *atoms, md_me
                             int unmasked, md_error *err)
 {
     const int lanes = memory->shape.lanes, unit = md_max(lanes, 32);
-    const int unmasked_room =
-        md_max(view->row_length - view->masked_room - view->far_room, md_round_up(unmasked + unmasked / 8, unit));
+    const int unmasked_room = md_max(view->row_length - view->masked_room - view->far_room,
+                                     md_round_up(unmasked + unmasked / 8, unit));
     view->masked_room = md_max(view->masked_room, md_round_up(masked + masked / 4, unit));
     view->far_room = view->sorts_far ? unmasked_room / MD_FAR_SHARE : 0;
- view->row_length = view->masked_room + unmasked_room + view->far_room;
+    view->row_length = view->masked_room + unmasked_room + view->far_room;
     if (view->row_length / lanes > INT16_MAX)
         return md_fail(err, MD_BAD_INPUT, "an atom has over %d neighbours; use a shorter cutoff",
                        INT16_MAX * lanes);
@@ -179,12 +179,14 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
     view->leash = md_number_of(leash);
     view->lead = md_number_of(fmin(leash / 80, 0.008));
     view->sorts_far = memory->shape.cpu_tuned && request->coulomb_cutoff < request->lj_cutoff;
- view->lj_cutoff = md_number_of(request->lj_cutoff);
+    view->lj_cutoff = md_number_of(request->lj_cutoff);
     view->coulomb_cutoff = md_number_of(request->coulomb_cutoff);
 
+    /* Lists are cut into parts until every wave has one, or two where they are long. */
     const int waves = memory->device.teams * memory->shape.team_threads / memory->shape.lanes;
+    const int most_parts = waves * (request->lj_cutoff > 11 ? 2 : 1);
     for (view->part_shift = 0;
-         view->part_shift < 3 && (atoms->count / MD_CLUSTER + 1) << (view->part_shift + 1) <= waves;)
+         view->part_shift < 3 && (atoms->count / MD_CLUSTER + 1) << (view->part_shift + 1) <= most_parts;)
         view->part_shift++;
 
     const double side = cbrt(MD_CLUSTER / list->density);

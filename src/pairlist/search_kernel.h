@@ -1,5 +1,5 @@
-/* search_kernel.h: builds each cluster's list. A wave narrows the search from columns to clusters to atoms.
- */
+/* search_kernel.h: builds each cluster's list. A wave narrows the search from columns to clusters
+ * to atoms. */
 #ifndef ANYMD_PAIRLIST_SEARCH_KERNEL_H
 #define ANYMD_PAIRLIST_SEARCH_KERNEL_H
 
@@ -174,8 +174,8 @@ MD_INLINE void test_candidates(const md_atom_view *atoms, const md_list_view *li
     s->candidates = 0;
 }
 
-/* Each lane offers `count` consecutive clusters from the entry `first`; those with bounds in range are kept.
- */
+/* Each lane offers `count` consecutive clusters from the entry `first`; those with bounds in range
+ * are kept. */
 MD_INLINE void test_clusters(const md_atom_view *atoms, const md_list_view *list, search *s, vint first,
                              vint count, bool last)
 {
@@ -289,8 +289,8 @@ typedef struct {
     int masked, lj, plain, far;
 } row_counts;
 
-/* Moves entries down to `to`, and pads the row that starts at `entries` to a whole wave. Returns its length.
- */
+/* Moves entries down to `to`, and pads the row that starts at `entries` to a whole wave. Returns
+ * its length. */
 MD_INLINE int append_entries(const md_atom_view *atoms, GLOBAL int32_t *entries, int to,
                              const GLOBAL int32_t *from, int count)
 {

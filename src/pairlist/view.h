@@ -25,9 +25,9 @@ enum {
 /* Padding lies this far out, in Angstrom: on one side for clusters, on the other for list entries. */
 #define MD_FAR_AWAY 1e9
 
-/* A cluster's entries start with those that need masks, go on with those that need both Lennard-Jones and Coulomb,
- * and then those that need only Coulomb. On a CPU, those that need only Lennard-Jones come last, in waves of
- * their own. Counts are in waves, from the start. */
+/* A cluster's entries start with those that need masks, go on with those that need both Lennard-Jones and
+ * Coulomb, and then those that need only Coulomb. On a CPU, those that need only Lennard-Jones come last, in
+ * waves of their own. Counts are in waves, from the start. */
 typedef struct __attribute__((aligned(16))) {
     int32_t start;
     int16_t masked_waves, lj_waves, coulomb_waves, waves;
@@ -42,7 +42,7 @@ typedef struct {
     md_number leash, lead;   /* the lightest atom's, in A; and the time by which anchors run ahead */
     md_number lj_cutoff, coulomb_cutoff;
     bool skip_fixed;
- bool sorts_far; /* entries that need only Lennard-Jones go apart */
+    bool sorts_far; /* entries that need only Lennard-Jones go apart */
 
     GLOBAL int32_t *column_atoms;
     GLOBAL int32_t *bin_atoms, *bin_head, *bin_start; /* cells[2] + 1 for each column */

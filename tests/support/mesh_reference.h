@@ -1,7 +1,6 @@
 /* mesh_reference.h: what a mesh plan means, and the Ewald sum that it stands for, in plain double precision.
  * Results lack the Coulomb constant. The virial is the sum of r (x) f: minus the energy's derivative by
- * strain.
- */
+ * strain. */
 #ifndef ANYMD_TESTS_MESH_REFERENCE_H
 #define ANYMD_TESTS_MESH_REFERENCE_H
 

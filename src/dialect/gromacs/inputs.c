@@ -74,8 +74,8 @@ static md_status read_references(gromacs_session *session, md_gro *gro, md_error
     return MD_OK;
 }
 
-/* Each atom lighter than the factor times the lightest is raised to that, at the cost of its bonded partner.
- */
+/* Each atom lighter than the factor times the lightest is raised to that, at the cost of its
+ * bonded partner. */
 static md_status repartition_masses(gromacs_session *session, const md_graph *neighbours, md_error *err)
 {
     const md_system *system = &session->job->system;

@@ -15,8 +15,8 @@ enum { MDP_ISOTROPIC, MDP_SEMIISOTROPIC, MDP_ANISOTROPIC, MDP_SURFACE_TENSION };
 
 enum { MDP_MOST_KEYS = 80 };
 
-/* A choice is its place in the list, with "no" first. Texts are never NULL, and last as long as the settings.
- */
+/* A choice is its place in the list, with "no" first. Texts are never NULL, and last as long as
+ * the settings. */
 typedef struct {
     md_text file;
     size_t line[MDP_MOST_KEYS];
