@@ -248,6 +248,11 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
             const md_int2 record = water_record(atoms, first + count);
             if (record.y != type)
                 break;
+            for (int m = 0; m < 3; m += 2) {
+                const int later = atoms->slot[md_min(record.x + 3 * WATER_BATCH + m, atoms->count - 1)];
+                prefetch(force_word(atoms, 0, later, 0));
+                prefetch(REAL4S(atoms->slot_xq) + later);
+            }
             begin_step(atoms, motion, &s[count], record, true, true, wide_used);
         }
         for (int pass = 0; pass <= motion->langevin; pass++) {

@@ -91,7 +91,6 @@ MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_
     }
 #if CPU_TUNED
     if (variant.fast) {
-        prefetch_list(list, cluster + 1, reader.entries - head.start + list->row_length, head);
         sweep_list(p, variant, t, c, &head, reader.entries, masks, reader.wave, end);
         return;
     }

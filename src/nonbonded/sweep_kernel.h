@@ -12,7 +12,8 @@ typedef struct {
     vreal r2[MD_CLUSTER], inverse[MD_CLUSTER];
 } swept_wave;
 
-enum { SWEEP_WAVES = 20480 / sizeof(swept_wave) }; /* most of a core's nearest cache */
+/* The stretch stays in a core's nearest cache. */
+enum { SWEEP_WAVES = sizeof(vreal) > 32 ? 18 : 24 };
 
 typedef struct {
     vreal3 at[MD_CLUSTER];
@@ -121,6 +122,9 @@ MD_INLINE void sweep_list(const pair_pass *p, pair_variant variant, team t, pair
     const md_pair_view pairs = *p->pairs; /* private, so that its constants can stay in registers */
     pair_pass own = *p;
     own.pairs = &pairs;
+    for (int w = 0; w <= head->masked_waves; w++)
+        prefetch(masks + p->list->masked_room + (ptrdiff_t)w * LANES);
+    prefetch(entries + p->list->row_length - 2 * LANES);
     sweep_memory s;
     for (int i = 0; i < MD_CLUSTER; i++) {
         s.at[i] = vreal3_all(c->atom[i].x, c->atom[i].y, c->atom[i].z);
@@ -136,8 +140,10 @@ MD_INLINE void sweep_list(const pair_pass *p, pair_variant variant, team t, pair
                   near = md_max(md_min(head->coulomb_waves - first, count), 0);
         const int32_t *own_entries = entries + (ptrdiff_t)first * LANES,
                       *own_masks = masks + (ptrdiff_t)first * LANES;
-        for (int w = 0; w < count; w++)
+        for (int w = 0; w < count; w++) {
             gather_wave(p, &s.wave[w], own_entries + (ptrdiff_t)w * LANES);
+            prefetch(own_entries + p->list->row_length + (ptrdiff_t)w * LANES); /* the next cluster's */
+        }
         gather_types(p, variant, &s, own_entries, 0, lj);
         gather_types(p, variant, &s, own_entries, near, count);
         sweep_distances(variant, &s, 0, near, MD_CLUSTER);

@@ -188,8 +188,8 @@ MD_INLINE void reload_memory(void)
 {
 }
 
-/* Lanes used as addresses are cheaper to load than to extract. */
-typedef struct {
+/* Lanes used as addresses are cheaper to load than to extract, unless the store straddles cache lines. */
+typedef struct __attribute__((aligned(sizeof(vint)))) {
     uint32_t at[LANES];
 } lane_indices;
 

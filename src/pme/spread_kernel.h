@@ -160,7 +160,8 @@ MD_INLINE void spread_plane(int order, SHARED fixed *corner, int row, real charg
     for (int j = 0; j < order; j++)
         FOR_QUADS (q, order)
             quad_add_fixed(corner + j * row + 4 * q, order - 4 * q,
-                           charge * y->weight[j / 4][j % 4] * z->weight[q]);
+                           CPU_TUNED ? charge * (y->weight[j / 4][j % 4] * z->weight[q])
+                                     : charge * y->weight[j / 4][j % 4] * z->weight[q]);
 }
 
 MD_INLINE void spread_atom(const md_mesh_view *mesh, int order, SHARED fixed *corner, stencil s, real charge)
@@ -195,6 +196,41 @@ MD_INLINE void flush_tile(const md_mesh_view *mesh, SHARED fixed *tile, const in
     }
 }
 
+MD_INLINE void spread_stencil(const md_mesh_view *mesh, SHARED fixed *tile, const int origin[3], stencil s,
+                              real charge)
+{
+    bool inside = true;
+    int corner = 0;
+    UNROLL
+    for (int d = 0; d < 3; d++) {
+        inside &= (unsigned)(s.first[d] - origin[d]) <= (unsigned)(mesh->tile[d] - mesh->order);
+        corner = corner * mesh->tile[d] + (inside ? s.first[d] - origin[d] : 0);
+    }
+    if (RARELY(!inside))
+        spread_outside(mesh, s, charge);
+    else
+        FOR_THE_ORDER(mesh->order, order, spread_atom(mesh, order, tile + corner, s, charge))
+}
+
+#if CPU_TUNED
+MD_INLINE void spread_ranks(const md_atom_view *atoms, const md_list_view *list, const md_mesh_view *mesh,
+                            fixed *tile, const int origin[3], int rank, int end)
+{
+    for (; rank < end; rank += LANES) {
+        const vint present = rank + lane_numbers() < end;
+        const vint slot =
+            vint_gather(list->slot_of_rank, vint_select(present, rank + lane_numbers(), vint_all(rank)));
+        const vreal4 xq = vreal4_gather(REAL4S(atoms->slot_xq), slot);
+        const lane_stencils stencils = place_stencils(mesh, xq, present);
+        const vreal scaled = xq.w * NUMBER(mesh->charge_scale);
+        real charge[LANES];
+        memcpy(charge, &scaled, sizeof charge);
+        for (int l = 0; l < md_min(end - rank, LANES); l++)
+            spread_stencil(mesh, tile, origin, stencil_of_lane(&stencils, l), charge[l]);
+    }
+}
+#endif
+
 MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list, const md_mesh_view *mesh,
                             SHARED fixed *tile, int block)
 {
@@ -212,6 +248,9 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
         const int c = small_quotient(thread, threads), x = small_quotient(c, count[1]);
         const int column = (first[0] + x) * list->cells[1] + first[1] + c - x * count[1];
         const GLOBAL int32_t *start = list->bin_start + column * (list->cells[2] + 1) + first[2];
+#if CPU_TUNED
+        spread_ranks(atoms, list, mesh, tile, origin, start[0], start[count[2]]);
+#else
         /* Each atom's loads are under way while the one before it is spread. */
         const int end = start[count[2]];
         int rank = start[0] + thread - c * threads;
@@ -223,18 +262,9 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
             later = rank + 2 * threads < end ? list->slot_of_rank[rank + 2 * threads] : 0;
             const stencil s = place_stencil(mesh, xq);
             const real charge = xq.w * NUMBER(mesh->charge_scale);
-            bool inside = true;
-            int corner = 0;
-            UNROLL
-            for (int d = 0; d < 3; d++) {
-                inside &= (unsigned)(s.first[d] - origin[d]) <= (unsigned)(mesh->tile[d] - mesh->order);
-                corner = corner * mesh->tile[d] + (inside ? s.first[d] - origin[d] : 0);
-            }
-            if (RARELY(!inside))
-                spread_outside(mesh, s, charge);
-            else
-                FOR_THE_ORDER(mesh->order, order, spread_atom(mesh, order, tile + corner, s, charge))
+            spread_stencil(mesh, tile, origin, s, charge);
         }
+#endif
     }
     if (KEEPS_TILES)
         return;
@@ -254,7 +284,8 @@ APART void spread_charges(const md_atom_view *atoms, const md_list_view *list, c
         tile = kept_tile(mesh, block);
 #endif
         if (KEEPS_TILES || block == first) {
-            FOR_IN_TEAM (four, mesh->tile_size / 4)
+            const int fours = mesh->tile_size / 4;
+            FOR_IN_TEAM (four, fours)
                 ((SHARED real4 *)tile)[four] = (real4){0, 0, 0, 0};
             team_barrier();
         }
