@@ -277,11 +277,12 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
 APART void spread_charges(const md_atom_view *atoms, const md_list_view *list, const md_mesh_view *mesh,
                           team t)
 {
-    SHARED fixed *tile = (SHARED fixed *)(SHARED void *)t.memory;
     const int blocks = mesh->blocks[0] * mesh->blocks[1] * mesh->blocks[2];
     for (int first = t.count - 1 - t.index, block = first; block < blocks; block += t.count) {
 #if KEEPS_TILES
-        tile = kept_tile(mesh, block);
+        fixed *tile = kept_tile(mesh, block);
+#else
+        SHARED fixed *tile = (SHARED fixed *)(SHARED void *)t.memory;
 #endif
         if (KEEPS_TILES || block == first) {
             const int fours = mesh->tile_size / 4;
