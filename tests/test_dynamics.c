@@ -361,6 +361,22 @@ static void a_blow_up_is_reported(void **unused)
     }
 }
 
+/* In the fast pair kernel their force is not a number, so it cannot throw them apart and be noticed. */
+static void ions_in_one_place_stop_a_run_that_measures_nothing(void **unused)
+{
+    (void)unused;
+    random_recipe recipe = solution(9, false);
+    recipe.waters = recipe.chains = 0, recipe.restraints = false, recipe.temperature = 0;
+    random_system s;
+    random_system_build(&s, &recipe);
+    s.protocol.interactions.coulomb_form = MD_COULOMB_REACTION_FIELD;
+    s.state.position[1] = s.state.position[0];
+    md_simulation *simulation = trial_start(&s, trial_targets, true, "ions in one place");
+    assert_fails(md_simulation_run(simulation, 3, NULL, 0, &err), MD_FAILED, "undefined");
+    md_simulation_destroy(simulation);
+    random_system_free(&s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -373,6 +389,7 @@ int main(void)
         cmocka_unit_test(thermostats_give_the_canonical_kinetic_energy),
         cmocka_unit_test(momentum_is_removed),
         cmocka_unit_test(a_blow_up_is_reported),
+        cmocka_unit_test(ions_in_one_place_stop_a_run_that_measures_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -209,6 +209,12 @@ md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, m
         MD_TRY(launch(sim, &job, err));
         MD_TRY(follow_up(sim, &job, err));
     }
+    /* A force without a direction was left out, so it threw no atom far enough to raise a flag. */
+    if (job.phases & MD_PHASE(ADVANCE) && sim->control.capped)
+        return md_fail(err, MD_FAILED,
+                       "by step %lld, a force was undefined or too large to hold; "
+                       "check for overlapping atoms, or minimise",
+                       (long long)job.step + job.rounds);
     sim->list_ready |= (job.phases & MD_PHASE(SEARCH)) != 0;
     if (sums) {
         const md_sum *now = sim->control.sums;
