@@ -140,10 +140,12 @@ MD_INLINE void test_candidates(const md_atom_view *atoms, const md_list_view *li
     FOR_IN_WAVE (i, 2 * CLUSTERS_PER_WAVE)
         s->memory->candidate[s->candidates + i] = atoms->slot_capacity - MD_CLUSTER;
     wave_barrier();
-    vint next_cluster = vint_gather_shared(s->memory->candidate, which);
+    vint next_cluster;
     pending next;
-    if (MD_ON_GPU)
+    if (MD_ON_GPU) { /* loads run one round ahead */
+        next_cluster = vint_gather_shared(s->memory->candidate, which);
         next = pending_start(REAL4S(list->slot_anchor), (next_cluster & MD_SLOT_MASK) + member, true);
+    }
     NO_UNROLL
     for (int first = 0; first < s->candidates; first += CLUSTERS_PER_WAVE) {
         const vint cluster =
