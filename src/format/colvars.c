@@ -77,7 +77,7 @@ static md_status read_marked_pdb(reader *in, const md_item item[3], marking *mar
     const md_status status = md_read_pdb(&in->pdb, path, in->system, err);
     if (status != MD_OK) {
         const md_error cause = *err;
-        md_item_error(&item[0], err, "needs a PDB file of the whole system: %s", cause.message);
+        (void)md_item_fail(&item[0], err, "needs a PDB file of the whole system: %s", cause.message);
         return status;
     }
     for (size_t i = 0; mark->column >= 0 && i < in->pdb.count; i++)

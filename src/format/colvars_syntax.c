@@ -1,18 +1,12 @@
 #include "format/colvars_syntax.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-void md_item_error(const md_item *item, md_error *err, const char *format, ...)
+void md_item_locate(const md_item *item, md_error *err)
 {
-    char cause[sizeof err->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    md_error_set(err, "%s:%zu: %.*s %s", item->path, item->line, MD_WORD_ARGS(item->key), cause);
+    md_error_prefix(err, "%s:%zu: %.*s ", item->path, item->line, MD_WORD_ARGS(item->key));
 }
 
 md_status md_items_open(md_text *text, md_item *whole, const char *path, md_error *err)

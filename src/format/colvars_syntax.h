@@ -37,8 +37,7 @@ md_status md_item_steps(md_item item, int64_t *steps, md_error *err);
 md_status md_item_switch(md_item item, bool *on, md_error *err);
 
 /* An error at the item's line, which opens with its keyword. */
-__attribute__((format(printf, 3, 4))) void md_item_error(const md_item *item, md_error *err,
-                                                         const char *format, ...);
-#define md_item_fail(item, err, ...) (md_item_error(item, err, __VA_ARGS__), MD_BAD_INPUT)
+void md_item_locate(const md_item *item, md_error *err);
+#define md_item_fail(item, err, ...) md_fail_at(md_item_locate(item, err), err, __VA_ARGS__)
 
 #endif

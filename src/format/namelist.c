@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,14 +17,9 @@ typedef struct {
     bool has_value; /* since the last comma or equals sign */
 } parser;
 
-void md_namelist_error(const md_namelist_file *file, size_t line, md_error *err, const char *format, ...)
+void md_namelist_locate(const md_namelist_file *file, size_t line, md_error *err)
 {
-    char message[sizeof err->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    md_text_error(&(md_text){.path = file->text.path, .number = line}, err, "%s", message);
+    md_text_locate(&(md_text){.path = file->text.path, .number = line}, err);
 }
 
 md_status md_setting_number(const md_namelist_file *file, const md_setting *setting, bool whole, double least,

@@ -35,9 +35,9 @@ typedef struct {
 md_status md_namelist_parse(md_namelist_file *file, md_error *err);
 void md_namelist_free(md_namelist_file *file);
 
-__attribute__((format(printf, 4, 5))) void md_namelist_error(const md_namelist_file *file, size_t line,
-                                                             md_error *err, const char *format, ...);
-#define md_namelist_fail(...) (md_namelist_error(__VA_ARGS__), MD_BAD_INPUT)
+void md_namelist_locate(const md_namelist_file *file, size_t line, md_error *err);
+#define md_namelist_fail(file, line, err, ...)                                                               \
+    md_fail_at(md_namelist_locate(file, line, err), err, __VA_ARGS__)
 
 /* A number from `least` to `most`, or an error that names the setting. */
 md_status md_setting_number(const md_namelist_file *file, const md_setting *setting, bool whole, double least,

@@ -1,7 +1,6 @@
 #include "format/prmtop_sections.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -191,17 +190,10 @@ md_status md_sections_integers(md_sections *sections, const char *name, size_t c
     return MD_OK;
 }
 
-void md_section_error(const md_sections *sections, const md_section *section, size_t index, md_error *err,
-                      const char *format, ...)
+void md_section_locate(const md_sections *sections, const md_section *section, size_t index, md_error *err)
 {
-    char *cause;
-    va_list arguments;
-    va_start(arguments, format);
-    const bool formatted = vasprintf(&cause, format, arguments) >= 0;
-    va_end(arguments);
     md_text place = sections->text;
     place.number = section->line + (section->ragged || index == 0 ? 0 : index / section->per_line);
-    md_text_error(&place, err, "in section %s, %s", section->name, formatted ? cause : "a value is wrong");
-    if (formatted)
-        free(cause);
+    md_error_prefix(err, "in section %s, ", section->name);
+    md_text_locate(&place, err);
 }

@@ -44,9 +44,8 @@ md_status md_sections_integers(md_sections *sections, const char *name, size_t c
                                int64_t most, const int32_t **values, md_error *err);
 
 /* An error at the line of value `index`, which names the section. */
-__attribute__((format(printf, 5, 6))) void md_section_error(const md_sections *sections,
-                                                            const md_section *section, size_t index,
-                                                            md_error *err, const char *format, ...);
-#define md_section_fail(...) (md_section_error(__VA_ARGS__), MD_BAD_INPUT)
+void md_section_locate(const md_sections *sections, const md_section *section, size_t index, md_error *err);
+#define md_section_fail(sections, section, index, err, ...)                                                  \
+    md_fail_at(md_section_locate(sections, section, index, err), err, __VA_ARGS__)
 
 #endif

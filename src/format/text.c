@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -138,14 +137,9 @@ size_t md_text_remaining(const md_text *text)
     return text->size - text->next + (text->again ? text->length + 1 : 0);
 }
 
-void md_text_error(const md_text *text, md_error *err, const char *format, ...)
+void md_text_locate(const md_text *text, md_error *err)
 {
-    char cause[sizeof err->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    md_error_set(err, "%s:%zu: %s", text->path, text->number > 0 ? text->number : 1, cause);
+    md_error_prefix(err, "%s:%zu: ", text->path, text->number > 0 ? text->number : 1);
 }
 
 static bool is_blank(char c)

@@ -38,9 +38,8 @@ void md_text_unread(md_text *text);
 /* Bytes after the current line. Check a count that the file claims against this before allocating. */
 size_t md_text_remaining(const md_text *text);
 
-__attribute__((format(printf, 3, 4))) void md_text_error(const md_text *text, md_error *err,
-                                                         const char *format, ...);
-#define md_text_fail(text, err, ...) (md_text_error(text, err, __VA_ARGS__), MD_BAD_INPUT)
+void md_text_locate(const md_text *text, md_error *err);
+#define md_text_fail(text, err, ...) md_fail_at(md_text_locate(text, err), err, __VA_ARGS__)
 
 /* Part of a line, not NUL-terminated. Print it with "%.*s" and MD_WORD_ARGS. */
 typedef struct {

@@ -124,7 +124,7 @@ static md_status read_atom(top_reader *reader, md_error *err)
     MD_TRY(md_list_push(&molecule->types, err, type));
     if (!reader->types.at[type].shell)
         return MD_OK;
-    md_text_error(top_place(reader), err, "shell particles are not supported");
+    (void)md_text_fail(top_place(reader), err, "shell particles are not supported");
     return refuse_later(reader, err);
 }
 
@@ -191,8 +191,8 @@ static md_status read_term(top_reader *reader, const section *in, md_error *err)
     term.mirrored = in->first->kind == TOP_SITE_3 && (function == -3 || function == -4);
     const form *f = find_form(in->first, term.mirrored ? -function : function);
     if (!f) {
-        md_text_error(top_place(reader), err, "function type %d of [ %s ] is not supported", function,
-                      in->name);
+        (void)md_text_fail(top_place(reader), err, "function type %d of [ %s ] is not supported", function,
+                           in->name);
         return refuse_later(reader, err);
     }
     term.kind = f->kind;
@@ -292,7 +292,7 @@ static md_status read_line(top_reader *reader, section *in, md_error *err)
         return in->read(reader, err);
     if (in->first)
         return in->place == IN_MOLECULE ? read_term(reader, in, err) : read_entry(reader, in, err);
-    md_text_error(top_place(reader), err, "[ %s ] is not supported", in->name);
+    (void)md_text_fail(top_place(reader), err, "[ %s ] is not supported", in->name);
     return refuse_later(reader, err);
 }
 

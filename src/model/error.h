@@ -10,9 +10,13 @@ typedef struct {
 } md_error;
 
 __attribute__((format(printf, 2, 3))) void md_error_set(md_error *err, const char *format, ...);
+/* Puts text before the message. */
+__attribute__((format(printf, 2, 3))) void md_error_prefix(md_error *err, const char *format, ...);
 
 /* Sets the message and yields the status. A macro, so that static analysis sees the value. */
 #define md_fail(err, status, ...) (md_error_set(err, __VA_ARGS__), (md_status)(status))
+/* Bad input. `locate` is a call that puts the place, such as "file:line: ", before the message. */
+#define md_fail_at(locate, err, ...) (md_error_set(err, __VA_ARGS__), locate, MD_BAD_INPUT)
 #define md_out_of_memory(err) md_fail(err, MD_FAILED, "out of memory")
 
 #define MD_TRY(call)                                                                                         \

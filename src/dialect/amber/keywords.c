@@ -2,7 +2,6 @@
 
 #include "dialect/spelling.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #define ROW(id, ...) {__VA_ARGS__},
@@ -49,15 +48,10 @@ const char *amber_key_name(amber_key key)
     return table[key].name;
 }
 
-void amber_error(const amber_mdin *mdin, amber_key key, md_error *err, const char *format, ...)
+void amber_locate(const amber_mdin *mdin, amber_key key, md_error *err)
 {
-    char message[sizeof err->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    md_namelist_error(&mdin->file, mdin->given[key] ? mdin->given[key]->line : mdin->cntrl_line, err,
-                      "%s=%.10g %s", table[key].name, mdin->value[key], message);
+    md_error_prefix(err, "%s=%.10g ", table[key].name, mdin->value[key]);
+    md_namelist_locate(&mdin->file, mdin->given[key] ? mdin->given[key]->line : mdin->cntrl_line, err);
 }
 
 static md_status set_key(amber_mdin *mdin, amber_key key, const md_setting *setting, md_error *err)

@@ -100,8 +100,7 @@ static inline int64_t amber_integer(const amber_mdin *mdin, amber_key key)
 }
 
 /* An error at the setting's line that begins "name=value". */
-__attribute__((format(printf, 4, 5))) void amber_error(const amber_mdin *mdin, amber_key key, md_error *err,
-                                                       const char *format, ...);
-#define amber_fail(...) (amber_error(__VA_ARGS__), MD_BAD_INPUT)
+void amber_locate(const amber_mdin *mdin, amber_key key, md_error *err);
+#define amber_fail(mdin, key, err, ...) md_fail_at(amber_locate(mdin, key, err), err, __VA_ARGS__)
 
 #endif

@@ -165,7 +165,7 @@ static md_status read_weights(amber_session *session, bool *selected, double *we
     md_error cause;
     const md_status status = amber_select(mask->value, &job->system, job->state.position, selected, &cause);
     if (status != MD_OK) {
-        md_namelist_error(&mdin->file, mask->line, err, "restraintmask: %s", cause.message);
+        (void)md_namelist_fail(&mdin->file, mask->line, err, "restraintmask: %s", cause.message);
         return status;
     }
     const double weight = mdin->value[AMBER_RESTRAINT_WT];

@@ -3,7 +3,6 @@
 #include "dialect/spelling.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -247,19 +246,15 @@ void mdp_free(gromacs_mdp *mdp)
     md_text_close(&mdp->file);
 }
 
-void mdp_error(const gromacs_mdp *mdp, const void *setting, md_error *err, const char *format, ...)
+void mdp_locate(const gromacs_mdp *mdp, const void *setting, md_error *err)
 {
     const key *k = keys;
     while (k + 1 < keys + KEYS && (const char *)mdp + k->offset != setting)
         k++;
-    char line[32] = "", message[512];
+    char line[32] = "";
     if (mdp->line[k - keys])
         snprintf(line, sizeof line, ":%zu", mdp->line[k - keys]);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    md_error_set(err, "%s%s: %.*s %s", mdp->file.path, line, (int)strcspn(k->name, "|"), k->name, message);
+    md_error_prefix(err, "%s%s: %.*s ", mdp->file.path, line, (int)strcspn(k->name, "|"), k->name);
 }
 
 md_status mdp_numbers(const gromacs_mdp *mdp, const char *const *setting, size_t count, double *value,

@@ -51,9 +51,8 @@ md_status mdp_read(gromacs_mdp *mdp, const char *path, md_error *err);
 void mdp_free(gromacs_mdp *mdp);
 
 /* `setting` points at a field. The message follows the file, the line and the key. */
-__attribute__((format(printf, 4, 5))) void mdp_error(const gromacs_mdp *mdp, const void *setting,
-                                                     md_error *err, const char *format, ...);
-#define mdp_fail(mdp, setting, err, ...) (mdp_error(mdp, setting, err, __VA_ARGS__), MD_BAD_INPUT)
+void mdp_locate(const gromacs_mdp *mdp, const void *setting, md_error *err);
+#define mdp_fail(mdp, setting, err, ...) md_fail_at(mdp_locate(mdp, setting, err), err, __VA_ARGS__)
 
 /* The numbers of a text, which must be exactly `count`. */
 md_status mdp_numbers(const gromacs_mdp *mdp, const char *const *setting, size_t count, double *value,

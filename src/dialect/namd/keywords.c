@@ -4,7 +4,6 @@
 
 #include <assert.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -203,16 +202,11 @@ const char *namd_text(const namd_config *config, namd_key key)
     return config->value[key].text;
 }
 
-void namd_key_error(const namd_config *config, namd_key key, md_error *err, const char *format, ...)
+void namd_key_locate(const namd_config *config, namd_key key, md_error *err)
 {
-    char cause[sizeof err->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
     const md_word name = first_word(table[key].spellings);
-    md_error_set(err, "%s: %.*s %s", namd_given(config, key) ? config->value[key].where : config->path,
-                 MD_WORD_ARGS(name), cause);
+    md_error_prefix(err, "%s: %.*s ", namd_given(config, key) ? config->value[key].where : config->path,
+                    MD_WORD_ARGS(name));
 }
 
 md_status namd_need(const namd_config *config, namd_key key, namd_key by, md_error *err)

@@ -203,9 +203,8 @@ int64_t namd_integer(const namd_config *config, namd_key key);
 const char *namd_text(const namd_config *config, namd_key key);
 
 /* An error at the line that set `key`, which opens the message. */
-__attribute__((format(printf, 4, 5))) void namd_key_error(const namd_config *config, namd_key key,
-                                                          md_error *err, const char *format, ...);
-#define namd_fail(config, key, err, ...) (namd_key_error(config, key, err, __VA_ARGS__), MD_BAD_INPUT)
+void namd_key_locate(const namd_config *config, namd_key key, md_error *err);
+#define namd_fail(config, key, err, ...) md_fail_at(namd_key_locate(config, key, err), err, __VA_ARGS__)
 
 /* Fails unless `key` is given. `by` is the keyword that needs it, or NAMD_KEY_COUNT if every job does. */
 md_status namd_need(const namd_config *config, namd_key key, namd_key by, md_error *err);
