@@ -11,6 +11,9 @@ endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 # Lane types never cross a function's boundary, so their calling convention does not matter.
 add_compile_options(-Wall -Wextra -Werror -Wno-psabi -fno-math-errno)
+# The same objects go into the program and the shared library. Calls among them stay direct.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
 add_compile_definitions(_GNU_SOURCE ANYMD_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
 
@@ -32,6 +35,14 @@ set_source_files_properties(src/format/amber_netcdf.c PROPERTIES INCLUDE_DIRECTO
                             COMPILE_DEFINITIONS "ANYMD_NETCDF_LIBRARY=\"${netcdf_name}\"")
 include(src/offload/kernels.cmake)
 
+add_library(libanymd SHARED src/api/exports.map)
+target_link_libraries(libanymd PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,core>)
+target_link_options(libanymd PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/api/exports.map)
+set_target_properties(libanymd PROPERTIES OUTPUT_NAME anymd EXPORT_NAME anymd LINKER_LANGUAGE C
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/exports.map)
+
+# The program holds the library, so that it is one file to copy.
 add_executable(anymd src/cli/main.c)
 target_link_libraries(anymd PRIVATE core)
 

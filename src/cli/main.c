@@ -1,6 +1,6 @@
-#include "cli/command.h"
+#include <anymd/anymd.h>
 
 int main(int argc, char **argv)
 {
-    return md_command(argc, argv, stdout, stderr);
+    return anymd_main(argc, argv);
 }

@@ -115,7 +115,7 @@ if(triples)
   # LLVM's OpenMP pass takes minutes on code that is not yet optimised, so it runs only when linking, and only
   # long enough to leave one call of the fused region's body. That is then inlined whatever its size.
   foreach(target ${objects})
-    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
+    set_target_properties(${target} PROPERTIES
                           C_COMPILER_LAUNCHER "${CMAKE_COMMAND};-E;env;LIBRARY_PATH=${llvm_libraries}")
     target_compile_options(${target} PRIVATE ${kernel_flags} ${offload_flags} -fopenmp-cuda-mode
                            -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
