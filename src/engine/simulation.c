@@ -233,6 +233,11 @@ md_status md_simulation_set_protocol(md_simulation *sim, const md_protocol *prot
     return MD_OK;
 }
 
+void md_simulation_set_schedule(md_simulation *sim, md_schedule schedule)
+{
+    sim->options.schedule = schedule;
+}
+
 static md_status set_up(md_simulation *sim, const md_state *state, md_error *err)
 {
     MD_TRY(md_engine_check(sim->system, &sim->protocol, err));
@@ -285,6 +290,10 @@ void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
     statistics->device_bytes = sim->memory.peak_bytes;
     statistics->list_builds = sim->control.list_builds;
     statistics->drift = fit->spread > 0 ? fit->covariance / fit->spread : NAN;
+    statistics->coulomb_cutoff = sim->coulomb_cutoff;
+    statistics->mesh_order = sim->view.mesh.order;
+    for (int d = 0; d < 3; d++)
+        statistics->mesh_grid[d] = sim->view.mesh.grid[d];
     for (int phase = 0; phase < MD_PHASE_END; phase++) {
         const double seconds = sim->run_seconds[phase];
         if (seconds > 0) {

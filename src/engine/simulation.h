@@ -38,6 +38,8 @@ void md_simulation_destroy(md_simulation *simulation);
  * differs enough to need a new mesh. */
 md_status md_simulation_set_protocol(md_simulation *simulation, const md_protocol *protocol, md_error *err);
 md_status md_simulation_set_state(md_simulation *simulation, const md_state *state, md_error *err);
+/* So may the schedule. */
+void md_simulation_set_schedule(md_simulation *simulation, md_schedule schedule);
 
 /* These three describe the current step, and may be called from an observer.
  * `state` comes from md_state_create; with `velocities` false, they are left as they are, which is cheaper.
@@ -93,6 +95,8 @@ typedef struct {
     double first_step;   /* omp_get_wtime() when the first step began */
     size_t device_bytes; /* peak */
     double drift;        /* slope of the conserved energy over measured steps, kcal/mol/ps; NaN if unknown */
+    double coulomb_cutoff;        /* A; as the mesh plan left it */
+    int mesh_grid[3], mesh_order; /* zero without a mesh */
     int phase_count;
     struct {
         const char *name;
