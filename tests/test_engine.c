@@ -212,7 +212,7 @@ static void only_runs_count_toward_the_phases(void **unused)
     random_system_free(&s);
 }
 
-static void new_velocities_are_no_drift(void **unused)
+static void new_velocities_and_langevin_heat_are_no_drift(void **unused)
 {
     (void)unused;
     random_system s;
@@ -225,9 +225,15 @@ static void new_velocities_are_no_drift(void **unused)
     memset(s.state.velocity, 0, s.state.atoms * sizeof(md_vec)); /* which takes out over 100 kcal/mol */
     assert_ok(md_simulation_set_state(simulation, &s.state, &err));
     assert_ok(md_simulation_run(simulation, 20, &observer, 1, &err));
+    s.protocol.thermostat = (md_thermostat){.temperature = 600, .friction = 100, .hydrogen_friction = 100};
+    for (int langevin = 1; langevin >= 0; langevin--) { /* which puts as much back */
+        s.protocol.thermostat.kind = langevin ? MD_THERMOSTAT_LANGEVIN : MD_THERMOSTAT_NONE;
+        assert_ok(md_simulation_set_protocol(simulation, &s.protocol, &err));
+        assert_ok(md_simulation_run(simulation, 20, &observer, 1, &err));
+    }
     md_statistics statistics;
     md_simulation_statistics(simulation, &statistics);
-    assert_near(statistics.drift * 40 * s.protocol.timestep, 0, 2);
+    assert_near(statistics.drift * 60 * s.protocol.timestep, 0, 2);
     md_simulation_destroy(simulation);
     random_system_free(&s);
 }
@@ -295,10 +301,8 @@ static void features_work_together(void **unused)
                       *pieces = trial_start(&s, &staged, true, "all at once");
         describe_case("combination %d", with);
         const double error = run_in_pieces(whole, COMBINED_STEPS);
-        /* The baths exchange about 100 kcal/mol. A stretch also changes the speed at which a network turns,
-         * which is not booked. */
-        if (!(with & WITH_NETWORKS))
-            assert_near(error, 0, 1.5);
+        /* The baths exchange about 100 kcal/mol. */
+        assert_near(error, 0, 1.5);
         run_in_pieces(pieces, 5);
         md_state end = trial_state(whole, s.state.atoms), other = trial_state(pieces, s.state.atoms);
         assert_memory_equal(end.position, other.position, end.atoms * sizeof(md_vec));
@@ -324,7 +328,7 @@ int main(void)
         cmocka_unit_test(a_new_cell_gets_a_new_mesh),
         cmocka_unit_test(a_clash_that_was_relieved_is_forgotten),
         cmocka_unit_test(only_runs_count_toward_the_phases),
-        cmocka_unit_test(new_velocities_are_no_drift),
+        cmocka_unit_test(new_velocities_and_langevin_heat_are_no_drift),
         cmocka_unit_test(features_work_together),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

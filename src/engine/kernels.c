@@ -121,7 +121,8 @@ MD_INLINE void network_parts(const md_view *v, const md_job *job, team t, md_cur
                               : at.phase == MD_PHASE_ADVANCE ? NETWORK_ADVANCE
                                                              : NETWORK_OBSERVE;
     if (phases & md_phase_bit(at.phase))
-        move_networks(&v->atoms, &v->motion, t, task, job->step + at.round, sums);
+        move_networks(&v->atoms, &v->motion, t, task, job->phases & MD_PHASE(STRETCH), job->step + at.round,
+                      sums);
 }
 
 MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)

@@ -43,6 +43,8 @@ static void fit_drift(md_simulation *sim)
 {
     const md_measurement *m = &sim->measurement;
     md_drift_fit *fit = &sim->drift;
+    if (sim->view.motion.langevin) /* its heat is not counted, so nothing is conserved across it */
+        fit->count = 0;
     if (!sim->measured || sim->view.motion.langevin)
         return;
     const double conserved = m->potential + m->kinetic + m->bath_energy,

@@ -88,8 +88,27 @@ MD_INLINE void finish_move(const md_atom_view *atoms, const md_motion_view *moti
         publish_atom(atoms, g->first, position);
 }
 
+/* A stretch slows every atom as much as it lengthens the bonds. Whatever the constraints then take back of
+ * the length they must give back in speed, or the cell would do work on rotations that it cannot change. */
+MD_INLINE void restore_rotations(const md_atom_view *atoms, const GLOBAL md_network_batch *batch)
+{
+    GLOBAL md_vec *velocity = atoms->velocity + atoms->networks.first_atom;
+    NO_UNROLL
+    for (int colour = 0; colour < batch->colours; colour++) {
+        FOR_TEAM_RANGE (k, batch->first_link[colour], batch->first_link[colour + 1]) {
+            const GLOBAL md_network_link *link = &atoms->networks.link[k];
+            const md_vec a = vec_load(&velocity[link->end[0]]), b = vec_load(&velocity[link->end[1]]);
+            const double wa = link->inverse_mass[0], wb = link->inverse_mass[1];
+            const double share = link->pull * double_inverse(1 + link->pull * (wa + wb));
+            vec_store(&velocity[link->end[0]], md_vec_step(a, share * wa, md_vec_sub(b, a)));
+            vec_store(&velocity[link->end[1]], md_vec_step(b, share * wb, md_vec_sub(a, b)));
+        }
+        team_barrier();
+    }
+}
+
 MD_INLINE void move_networks(const md_atom_view *atoms, const md_motion_view *motion, team t,
-                             network_task task, int64_t step, tally sums)
+                             network_task task, bool after_stretch, int64_t step, tally sums)
 {
     const md_network_view *networks = &atoms->networks;
     const int passes = task == NETWORK_ADVANCE && motion->langevin ? 2 : 1;
@@ -117,6 +136,8 @@ MD_INLINE void move_networks(const md_atom_view *atoms, const md_motion_view *mo
             const group g = lone_atom(atoms, i);
             finish_move(atoms, motion, &g, vec_load(&networks->move[i]), task, sums);
         }
+        if (task == NETWORK_CONSTRAIN && after_stretch)
+            restore_rotations(atoms, batch);
         if (task == NETWORK_OBSERVE)
             FOR_BATCH_LINKS (k, batch)
                 tally_link(atoms, motion, &networks->link[k], sums);
