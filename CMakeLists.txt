@@ -24,7 +24,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson tcl8.6
 pkg_check_modules(NETCDF REQUIRED IMPORTED_TARGET netcdf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|offload/probe)\\.c$")
+list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|offload/(probe|ceiling_kernels))\\.c$")
 add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
 # NetCDF is loaded on first use, by the name that linking it would record.

@@ -45,14 +45,6 @@ static double logged(int step, const char *name)
     return number_after(section(heading), name);
 }
 
-static void assert_file_holds(const char *path, const char *phrase)
-{
-    md_text text;
-    assert_ok(md_text_open(&text, path, &err));
-    assert_holds(text.contents, phrase);
-    md_text_close(&text);
-}
-
 static md_state restart_of(const char *path, size_t atoms, md_rst7 *rst7)
 {
     md_state state;

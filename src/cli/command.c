@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/options.h"
+#include "cli/page_commands.h"
 #include "dialect/dialect.h"
 
 #include <omp.h>
@@ -16,8 +17,12 @@ static void print_usage(FILE *out)
         fprintf(out, "  anymd %s %s\n", (*dialect)->name, (*dialect)->usage);
     fprintf(out, "  anymd verify DIALECT ARGS...   compare each kernel with the host in double precision\n"
                  "  anymd devices                  list the devices, and why one cannot be used\n"
+                 "  anymd bench                    check and time every device, and write the results\n"
+                 "  anymd bench RESULTS.json...    make one page of such results\n"
                  "  anymd --version\n\nOptions, anywhere after the dialect:\n");
     md_print_options(out);
+    fprintf(out, "\nOptions of bench:\n");
+    md_print_page_options(out);
 }
 
 static void print_line(void *out, const char *text)
@@ -60,6 +65,8 @@ static md_status dispatch(md_job *job, int argc, char **argv, md_error *err)
         if (argc > 2)
             return md_fail(err, MD_BAD_INPUT, "devices takes no arguments");
         md_devices_describe(print_line, job->log);
+    } else if (strcmp(argv[1], "bench") == 0) {
+        MD_TRY(md_bench_command(argc - 1, argv + 1, job->log, err));
     } else {
         job->options.verify = strcmp(argv[1], "verify") == 0;
         const int first = 1 + job->options.verify;

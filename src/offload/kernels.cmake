@@ -83,7 +83,8 @@ if(triples)
   list(PREPEND offload_flags -fopenmp -fopenmp-version=51 -fopenmp-targets=${triples} -foffload-lto)
 
   add_library(probe OBJECT src/offload/probe.c)
-  set(objects probe)
+  add_library(ceiling_kernels OBJECT src/offload/ceiling_kernels.c)
+  set(objects probe ceiling_kernels)
   foreach(precision mixed double)
     string(COMPARE EQUAL ${precision} double in_double)
     add_library(${precision}_offload OBJECT src/engine/kernels.c)
@@ -127,7 +128,7 @@ if(triples)
   if(ANYMD_TEST_DEVICES)
     list(APPEND link_flags -Xoffload-linker-${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu ${OpenMP_omp_LIBRARY})
   endif()
-  foreach(target probe mixed_offload double_offload)
+  foreach(target probe ceiling_kernels mixed_offload double_offload)
     add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM
                        COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
                                ${CMAKE_C_COMPILER} -r -O3 -Wno-unused-command-line-argument ${link_flags} -L${llvm_libraries} -nostdlib
@@ -138,7 +139,7 @@ if(triples)
   endforeach()
   target_link_libraries(core PUBLIC ${llvm_libraries}/libomptarget.so)
 else()
-  target_sources(core PRIVATE src/offload/probe.c)
+  target_sources(core PRIVATE src/offload/probe.c src/offload/ceiling_kernels.c)
 endif()
 
 file(CONFIGURE OUTPUT generated/kernel_builds.inc CONTENT "${kernel_builds}")

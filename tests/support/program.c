@@ -1,6 +1,7 @@
 #include "support/program.h"
 
 #include "cli/command.h"
+#include "format/text.h"
 
 #include <jansson.h>
 #include <limits.h>
@@ -58,4 +59,13 @@ void check_holds(const char *text, const char *phrase, const char *file, int lin
 {
     if (!strstr(text, phrase))
         fail_at(file, line, "\"%s\" is not in:\n%s", phrase, text);
+}
+
+void check_file_holds(const char *path, const char *phrase, const char *file, int line)
+{
+    md_text text;
+    md_error err;
+    assert_ok(md_text_open(&text, path, &err));
+    check_holds(text.contents, phrase, file, line);
+    md_text_close(&text);
 }

@@ -18,5 +18,7 @@ double json_member(const char *path, const char *name);
 #define assert_logged(phrase) assert_holds(log_text, phrase)
 #define assert_holds(text, phrase) check_holds(text, phrase, __FILE__, __LINE__)
 void check_holds(const char *text, const char *phrase, const char *file, int line);
+#define assert_file_holds(path, phrase) check_file_holds(path, phrase, __FILE__, __LINE__)
+void check_file_holds(const char *path, const char *phrase, const char *file, int line);
 
 #endif
