@@ -80,6 +80,8 @@ md_status md_atoms_create(md_atoms *atoms, md_atom_view *view, md_memory *memory
         .slot = md_memory_new(memory, count, sizeof(int32_t)),
         .image = md_memory_new(memory, count, sizeof(md_image)),
         .anchor = md_memory_new(memory, count, 4 * memory->real_size),
+        .sorted_position = md_memory_new(memory, count, sizeof(md_vec)),
+        .sorted_velocity = md_memory_new(memory, count, sizeof(md_vec)),
     };
     free(charge);
     free(type);
@@ -128,6 +130,14 @@ void md_atoms_write_state(md_atoms *atoms, const md_atom_view *view, md_memory *
             staging[a] = type->inverse_mass[m] > 0 ? state->velocity[groups->input[a]] : md_vec_of(0, 0, 0);
     }
     md_memory_write(memory, view->velocity, staging, state->atoms * sizeof *staging);
+}
+
+void md_atoms_write(md_atoms *atoms, const md_atom_view *view, md_memory *memory, GLOBAL md_vec *to_device,
+                    const md_vec *from)
+{
+    for (int32_t a = 0; a < view->count; a++)
+        atoms->staging[a] = from[atoms->groups.input[a]];
+    md_memory_write(memory, to_device, atoms->staging, (size_t)view->count * sizeof *from);
 }
 
 void md_atoms_read(md_atoms *atoms, const md_atom_view *view, md_memory *memory, md_vec *to,

@@ -25,6 +25,8 @@ void md_atoms_set_cell(md_atom_view *view, const md_cell *cell);
 /* A group that the cell's boundary splits is made whole. */
 void md_atoms_write_state(md_atoms *atoms, const md_atom_view *view, md_memory *memory,
                           const md_state *state);
+void md_atoms_write(md_atoms *atoms, const md_atom_view *view, md_memory *memory, GLOBAL md_vec *to_device,
+                    const md_vec *from);
 void md_atoms_read(md_atoms *atoms, const md_atom_view *view, md_memory *memory, md_vec *to,
                    const GLOBAL md_vec *from_device);
 

@@ -84,6 +84,7 @@ typedef struct {
     GLOBAL int32_t *slot;
     GLOBAL md_image *image;
     GLOBAL void *anchor;
+    GLOBAL md_vec *sorted_position, *sorted_velocity; /* from which a resumed run builds the same list */
 
     int32_t slot_capacity;
     GLOBAL void *slot_xq; /* position about `center`, and charge */

@@ -7,6 +7,7 @@
 #include "engine/kernels.h"
 #include "engine/simulation.h"
 #include "integrate/barostat.h"
+#include "integrate/quasi_newton.h"
 #include "pairlist/pairlist.h"
 #include "solvent/solvent.h"
 
@@ -36,6 +37,21 @@ typedef struct {
     double spread, covariance;            /* about each stretch's means */
 } md_drift_fit;
 
+/* A minimisation between two steps. */
+typedef struct {
+    int64_t first_step;
+    md_quasi_newton model;
+    md_measurement best;
+    int32_t largest_force_bits;
+    double force_bound[MD_DESCENT_PAIRS]; /* the largest forces behind each pair */
+    double reach, share;                  /* of the next step */
+    int failures;                         /* in a row */
+    bool at_best;
+} md_search;
+
+typedef MD_LIST(md_atom_pair) md_atom_pairs;
+
+/* Whatever later bits depend on, and cannot be derived, must also be in snapshot.c. */
 struct md_simulation {
     const md_system *system;
     md_protocol protocol;
@@ -55,7 +71,10 @@ struct md_simulation {
     double net_charge_energy; /* times the volume */
 
     md_barostat_plan barostat;
-    md_cell cell, planned_cell; /* now, and when the device's work was planned */
+    md_cell cell, planned_cell;       /* now, and when the device's work was planned */
+    md_cell fitted_cell, sorted_cell; /* when the sort's grid was chosen, and when the list was built */
+    bool planned_slow_steps;
+    md_atom_pairs distant; /* excluded pairs that have a term of their own */
     md_vec strain_rate;
     int64_t step;
     int64_t cycle_origin; /* a step at which every level of force acts */
@@ -71,6 +90,10 @@ struct md_simulation {
     double coupling_sums[MD_COUPLING_SUMS * MD_SUM_WORDS];
     md_slow_level slow[2]; /* pairs, mesh */
 
+    bool searching;
+    md_search search;
+
+    uint64_t system_hash; /* zero until a snapshot needs it */
     md_drift_fit drift;
     md_statistics statistics;
     double staged_seconds[MD_PHASE_END], run_seconds[MD_PHASE_END]; /* in all regions; within runs */
@@ -78,7 +101,7 @@ struct md_simulation {
 
 __attribute__((format(printf, 2, 3))) void md_engine_note(const md_simulation *sim, const char *format, ...);
 
-/* setup.c: builds the force terms on the device. */
+/* setup.c: builds the force terms on the device. A state without positions repeats the last plan. */
 md_status md_engine_check(const md_system *system, const md_protocol *protocol, md_error *err);
 md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *err);
 
@@ -86,8 +109,23 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
 md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err);
 /* Builds the device's data afresh for the current cell, and carries the state over unchanged. */
 md_status md_engine_rebuild(md_simulation *sim, md_error *err);
+/* The same for the plan that `sim` describes. The device then holds no state. */
+md_status md_engine_repeat_plan(md_simulation *sim, md_error *err);
+/* Checks a new protocol, and gives it the parts that never change. */
+md_status md_engine_admit_protocol(const md_simulation *sim, md_protocol *protocol, md_error *err);
+md_status md_engine_check_state(const md_system *system, const md_state *state, uint64_t *hash,
+                                md_error *err);
+/* Gives the view the protocol and the noise's key. */
+void md_engine_describe_motion(md_simulation *sim);
 /* Forgets what was derived from the velocities, which are now as md_state has them. */
 void md_engine_start_cycle(md_simulation *sim);
+
+/* fingerprint.c: of everything in the system, and in the protocol, that results depend on. */
+uint64_t md_system_fingerprint(const md_system *system);
+uint64_t md_protocol_fingerprint(const md_protocol *protocol, const md_system *system);
+
+/* minimise.c: gives the view a minimisation's arrays. */
+void md_engine_allocate_descent(md_simulation *sim);
 
 /* run.c. */
 bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, bool end);
@@ -101,6 +139,8 @@ int64_t md_engine_pressure_stop(const md_simulation *sim, int64_t limit);
 bool md_engine_outgrew_plan(const md_simulation *sim);
 /* Sets the strain rate from the pressure, if that is due. */
 md_status md_engine_drive_cell(md_simulation *sim, md_error *err);
+/* Moves the cell, and no atom, on the same grids. */
+md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err);
 /* Has the job begin with the stretch that is due, if any. The view then has the new cell. */
 md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err);
 /* Gives the bath the work of half a stretch, at the pressure just measured. */
@@ -126,6 +166,7 @@ md_job md_engine_job(const md_simulation *sim, md_phases phases);
 md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weights weights);
 /* Runs a job to its end, growing the list as needed. `sums` may be NULL. */
 md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err);
+void md_engine_write_control(md_simulation *sim);
 /* Forgets all forces and faults on the device. */
 void md_engine_reset_forces(md_simulation *sim);
 /* "atom 12 (CA of ALA 3)", from its number on the device. */

@@ -162,6 +162,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
         refresh_atoms(atoms, t);
         break;
     case MD_PHASE_BIN:
+        note_sorted_state(atoms, t);
         sort_bin(atoms, &v->list, t);
         break;
     case MD_PHASE_SCAN:

@@ -85,7 +85,7 @@ void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, siz
     }
 }
 
-static void write_control(md_simulation *sim)
+void md_engine_write_control(md_simulation *sim)
 {
     md_memory_write(&sim->memory, sim->view.atoms.control, &sim->control, offsetof(md_control, spread_done));
 }
@@ -97,7 +97,7 @@ void md_engine_reset_forces(md_simulation *sim)
                         sizeof(int64_t[3]) * sim->view.atoms.slot_capacity);
     sim->control.barrier.word = 0;
     sim->control.wide_used = sim->control.capped = sim->control.culprit = sim->control.reach = 0;
-    write_control(sim);
+    md_engine_write_control(sim);
     sim->list_ready = sim->forces_ready = false;
 }
 
@@ -175,13 +175,13 @@ static md_status follow_up(md_simulation *sim, md_job *job, md_error *err)
         sim->options.schedule = MD_SCHEDULE_STAGED;
         job->overlap = false;
         control->barrier.word &= MD_FLAG_MOVED;
-        write_control(sim);
+        md_engine_write_control(sim);
     } else if (flags & MD_FLAG_LIST_FULL) {
         MD_TRY(md_pair_list_grow(&sim->view.list, &sim->view.atoms, &sim->memory, control->most_masked,
                                  control->most_unmasked, err));
         sim->stamp = 0;
         control->barrier.word = 0;
-        write_control(sim);
+        md_engine_write_control(sim);
         job->start = (md_cursor){MD_PHASE_BIN, control->last.round};
     } else {
         job->start = md_job_next(job, control->last, flags);
@@ -216,6 +216,8 @@ md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, m
                        "check for overlapping atoms, or minimise",
                        (long long)job.step + job.rounds);
     sim->list_ready |= (job.phases & MD_PHASE(SEARCH)) != 0;
+    if (sim->control.list_builds != before.list_builds)
+        sim->sorted_cell = sim->cell;
     if (sums) {
         const md_sum *now = sim->control.sums;
         decode(sums->forces, now, before.sums, MD_FORCE_SUMS, job.sum_scale);

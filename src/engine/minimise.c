@@ -3,8 +3,6 @@
  * has every clashing group move as far as the worst. */
 #include "engine/internal.h"
 
-#include "integrate/quasi_newton.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -21,18 +19,6 @@
 
 enum { SHAKEN_STEPS = 20, FAILURES_TO_FORGET = 2, FAILURES_TO_STALL = 14 };
 
-typedef struct {
-    md_simulation *sim;
-    int64_t first_step;
-    md_quasi_newton model;
-    md_measurement best;
-    int32_t largest_force_bits;
-    double force_bound[MD_DESCENT_PAIRS]; /* the largest forces behind each pair */
-    double reach, share;                  /* of the next step */
-    int failures;                         /* in a row */
-    bool at_best;
-} search;
-
 static md_job descent_job(md_simulation *sim, md_descent_task task)
 {
     sim->view.descent.task = task;
@@ -45,12 +31,12 @@ static md_phases move_phases(md_simulation *sim)
     return descent_job(sim, MD_DESCENT_TRY).phases | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
 }
 
-static void forget(search *s)
+static void forget(md_search *s)
 {
     s->model.count = s->model.next = 0;
 }
 
-static double largest_force(const search *s)
+static double largest_force(const md_search *s)
 {
     float square;
     memcpy(&square, &s->largest_force_bits, sizeof square);
@@ -59,9 +45,9 @@ static double largest_force(const search *s)
 
 /* Keeps the positions whose forces are on the device. The sums are in fixed point and forces span twenty
  * orders of magnitude, so their scale is guessed from the last steps; a wrong guess costs the history. */
-static md_status accept(search *s, bool has_move, md_error *err)
+static md_status accept(md_simulation *sim, bool has_move, md_error *err)
 {
-    md_simulation *sim = s->sim;
+    md_search *s = &sim->search;
     md_quasi_newton *model = &s->model;
     const double before = largest_force(s), atoms = (double)sim->system->atoms.count;
     double bound = before;
@@ -97,16 +83,16 @@ static md_status accept(search *s, bool has_move, md_error *err)
     return MD_OK;
 }
 
-static md_status evaluate(const search *s, md_phases phases, md_error *err)
+static md_status evaluate(md_simulation *sim, md_phases phases, md_error *err)
 {
-    md_job job = md_engine_force_job(s->sim, phases | MD_PHASE(REFRESH), (md_weights){1, 1, 1});
-    job.step = s->first_step; /* moving biases wait, or energies could not be compared */
-    return md_engine_measure_at_rest(s->sim, job, err);
+    md_job job = md_engine_force_job(sim, phases | MD_PHASE(REFRESH), (md_weights){1, 1, 1});
+    job.step = sim->search.first_step; /* moving biases wait, or energies could not be compared */
+    return md_engine_measure_at_rest(sim, job, err);
 }
 
-static md_status take_step(search *s, int64_t taken, md_error *err)
+static md_status take_step(md_simulation *sim, int64_t taken, md_error *err)
 {
-    md_simulation *sim = s->sim;
+    md_search *s = &sim->search;
     md_descent_view *descent = &sim->view.descent;
     const bool shaken = s->best.potential > COINCIDENT_ENERGY && taken < SHAKEN_STEPS;
     md_quasi_newton_step(&s->model, s->share, descent);
@@ -115,11 +101,11 @@ static md_status take_step(search *s, int64_t taken, md_error *err)
     descent->jitter = shaken ? JITTER : 0;
     descent->key[0] = (uint32_t)taken;
     s->at_best = false;
-    MD_TRY(evaluate(s, move_phases(sim), err));
+    MD_TRY(evaluate(sim, move_phases(sim), err));
     if (shaken || sim->measurement.potential < s->best.potential) {
         s->reach = fmin(LONGEST_REACH, 2 * descent->reach);
         s->share = 1, s->failures = 0;
-        return accept(s, true, err);
+        return accept(sim, true, err);
     }
     s->share *= BACKTRACK;
     if (++s->failures == FAILURES_TO_FORGET)
@@ -128,9 +114,9 @@ static md_status take_step(search *s, int64_t taken, md_error *err)
 }
 
 /* Makes the simulation describe the best positions. */
-static md_status present(search *s, md_error *err)
+static md_status present(md_simulation *sim, md_error *err)
 {
-    md_simulation *sim = s->sim;
+    md_search *s = &sim->search;
     if (!s->at_best) {
         sim->view.descent.reach = 0;
         MD_TRY(md_engine_run_job(sim, md_engine_job(sim, move_phases(sim)), NULL, err));
@@ -147,7 +133,7 @@ static md_status present(search *s, md_error *err)
     return MD_OK;
 }
 
-static md_minimiser_end verdict(const search *s, const md_minimiser *request)
+static md_minimiser_end verdict(const md_search *s, const md_minimiser *request)
 {
     if (s->best.potential < COINCIDENT_ENERGY &&
         (s->best.largest_force < request->largest_force || s->best.rms_force < request->rms_force))
@@ -155,28 +141,62 @@ static md_minimiser_end verdict(const search *s, const md_minimiser *request)
     return s->failures >= FAILURES_TO_STALL ? MD_MINIMISER_STALLED : MD_MINIMISER_OUT_OF_STEPS;
 }
 
-static md_status follow_search(search *s, const md_minimiser *request, const md_observer *observers,
+static md_status follow_search(md_simulation *sim, const md_minimiser *request, const md_observer *observers,
                                int count, md_error *err)
 {
-    md_simulation *sim = s->sim;
-    const md_phases sites = sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0;
-    MD_TRY(evaluate(s, sim->system->constraints.count ? MD_PHASE(CONSTRAIN) | sites : 0, err));
-    MD_TRY(accept(s, false, err));
-    for (int64_t taken = 0;; taken++) {
+    const md_search *s = &sim->search;
+    for (const int64_t start = sim->step;; sim->cycle_origin = ++sim->step) {
         const md_minimiser_end end = verdict(s, request);
-        const bool last = taken == request->steps || end == MD_MINIMISER_CONVERGED ||
+        const bool last = sim->step - start == request->steps || end == MD_MINIMISER_CONVERGED ||
                           (end == MD_MINIMISER_STALLED && !request->takes_every_step);
         for (int i = 0; i < count; i++)
-            if (md_observer_is_due(&observers[i], sim->step, taken == 0, last)) {
-                MD_TRY(present(s, err));
+            if (md_observer_is_due(&observers[i], sim->step, sim->step == start, last)) {
+                MD_TRY(observers[i].at_pauses ? MD_OK : present(sim, err));
                 MD_TRY(observers[i].call(observers[i].context, sim, sim->step, err));
             }
         if (last)
-            return present(s, err);
+            return present(sim, err);
         if (end != MD_MINIMISER_STALLED)
-            MD_TRY(take_step(s, taken, err));
-        sim->cycle_origin = ++sim->step;
+            MD_TRY(take_step(sim, sim->step - s->first_step, err));
     }
+}
+
+static void release_descent(md_simulation *sim)
+{
+    md_descent_view *descent = &sim->view.descent;
+    md_memory_release(&sim->memory, descent->best);
+    md_memory_release(&sim->memory, descent->force);
+    md_memory_release(&sim->memory, descent->history);
+    *descent = (md_descent_view){0};
+}
+
+void md_engine_allocate_descent(md_simulation *sim)
+{
+    const size_t atoms = sim->system->atoms.count;
+    md_memory *memory = &sim->memory;
+    release_descent(sim);
+    sim->view.descent =
+        (md_descent_view){.best = md_memory_new(memory, atoms, sizeof(md_vec)),
+                          .force = md_memory_new(memory, atoms, sizeof(md_vec)),
+                          .history = md_memory_new(memory, atoms, sizeof(float[2 * MD_DESCENT_PAIRS][3]))};
+}
+
+static md_status begin_search(md_simulation *sim, const md_minimiser *request, md_error *err)
+{
+    const md_phases sites = sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0;
+    md_engine_allocate_descent(sim);
+    md_memory_clear(&sim->memory, sim->view.atoms.velocity, sim->system->atoms.count * sizeof(md_vec));
+    md_engine_start_cycle(sim);
+    sim->control.largest_force = sim->control.largest_force_atom = 0;
+    md_engine_reset_forces(sim);
+    sim->strain_rate = md_vec_of(0, 0, 0);
+    sim->searching = true;
+    sim->search = (md_search){
+        .first_step = sim->step,
+        .reach = fmin(request->first_move > 0 ? request->first_move : USUAL_FIRST_MOVE, LONGEST_REACH),
+        .share = 1};
+    MD_TRY(evaluate(sim, sim->system->constraints.count ? MD_PHASE(CONSTRAIN) | sites : 0, err));
+    return accept(sim, false, err);
 }
 
 md_status md_simulation_minimise(md_simulation *sim, const md_minimiser *request,
@@ -185,30 +205,14 @@ md_status md_simulation_minimise(md_simulation *sim, const md_minimiser *request
 {
     if (request->steps < 0 || request->steps > INT64_MAX / 4)
         return md_fail(err, MD_BAD_INPUT, "cannot minimise for %lld steps", (long long)request->steps);
-    const size_t atoms = sim->system->atoms.count;
-    md_memory *memory = &sim->memory;
-    md_descent_view *descent = &sim->view.descent;
-    *descent =
-        (md_descent_view){.best = md_memory_new(memory, atoms, sizeof(md_vec)),
-                          .force = md_memory_new(memory, atoms, sizeof(md_vec)),
-                          .history = md_memory_new(memory, atoms, sizeof(float[2 * MD_DESCENT_PAIRS][3]))};
-    md_memory_clear(memory, sim->view.atoms.velocity, atoms * sizeof(md_vec));
-    md_engine_start_cycle(sim);
-    sim->control.largest_force = sim->control.largest_force_atom = 0;
-    md_engine_reset_forces(sim);
-    sim->strain_rate = md_vec_of(0, 0, 0);
-
-    search s = {.sim = sim,
-                .first_step = sim->step,
-                .reach =
-                    fmin(request->first_move > 0 ? request->first_move : USUAL_FIRST_MOVE, LONGEST_REACH),
-                .share = 1};
-    const md_status status = follow_search(&s, request, observers, observer_count, err);
+    /* Only a restored simulation is in the middle of a search. */
+    md_status status = sim->searching ? MD_OK : begin_search(sim, request, err);
+    if (status == MD_OK)
+        status = follow_search(sim, request, observers, observer_count, err);
     if (end)
-        *end = verdict(&s, request);
-    md_memory_release(memory, descent->best);
-    md_memory_release(memory, descent->force);
-    md_memory_release(memory, descent->history);
+        *end = verdict(&sim->search, request);
+    sim->searching = false;
+    release_descent(sim);
     md_engine_reset_forces(sim);
     return status;
 }

@@ -115,6 +115,17 @@ static md_stretch_view describe_stretch(const md_simulation *sim, md_vec strain)
     return stretch;
 }
 
+md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err)
+{
+    md_view *view = &sim->view;
+    sim->cell = *cell;
+    sim->stamp = 0;
+    md_atoms_set_cell(&view->atoms, cell);
+    if (sim->has_mesh)
+        md_mesh_set_cell(&view->mesh, cell, sim->protocol.interactions.coulomb_constant);
+    return md_pair_list_set_cell(&sim->list, &view->list, &view->atoms, &sim->memory, cell, err);
+}
+
 md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err)
 {
     const int halves = md_engine_presses_at(sim, sim->step) + md_engine_presses_at(sim, sim->step + 1);
@@ -135,10 +146,5 @@ md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err)
                        (long long)sim->step, cutoff);
     /* The atoms of a network follow the cell one by one, which stretches their bonds. */
     job->phases |= MD_PHASE(STRETCH) | (view->atoms.networks.batches ? MD_PHASE(CONSTRAIN) : 0);
-    sim->cell = cell;
-    sim->stamp = 0;
-    md_atoms_set_cell(&view->atoms, &cell);
-    if (sim->has_mesh)
-        md_mesh_set_cell(&view->mesh, &cell, sim->protocol.interactions.coulomb_constant);
-    return md_pair_list_set_cell(&sim->list, &view->list, &view->atoms, &sim->memory, &cell, err);
+    return md_engine_set_cell(sim, &cell, err);
 }

@@ -24,6 +24,8 @@ static int64_t next_due(int64_t step, int64_t interval, int64_t limit)
 
 bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, bool end)
 {
+    if (observer->at_pauses)
+        return !end;
     return (start ? observer->at_start : is_due(step - observer->offset, observer->interval)) ||
            (observer->at_end && end);
 }
@@ -151,6 +153,7 @@ md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer
     if (steps < 0 || steps > INT64_MAX / 4)
         return md_fail(err, MD_BAD_INPUT, "cannot run %lld steps", (long long)steps);
     sim->measured &= !sim->at_rest;
+    sim->searching = false;
     MD_TRY(md_engine_ready(sim, err));
     double before[MD_PHASE_END];
     for (int phase = 0; phase < MD_PHASE_END; phase++)

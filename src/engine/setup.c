@@ -85,12 +85,10 @@ static void mark_near(const md_graph *links, int32_t *mark, int32_t from)
     }
 }
 
-typedef MD_LIST(md_atom_pair) pair_list;
-
 /* The pair kernel corrects the mesh for an excluded pair only inside the cutoff. Atoms within three bonds of
  * each other never part by half as much again, so only the other exclusions need a term of their own. */
 static md_status list_distant(const md_simulation *sim, const md_state *state, const md_graph *exclusions,
-                              const md_graph *links, int32_t *mark, int32_t *stand_in, pair_list *distant,
+                              const md_graph *links, int32_t *mark, int32_t *stand_in, md_atom_pairs *distant,
                               md_error *err)
 {
     const md_system *system = sim->system;
@@ -119,7 +117,7 @@ static md_status list_distant(const md_simulation *sim, const md_state *state, c
 }
 
 static md_status find_distant(md_simulation *sim, const md_state *state, const md_graph *exclusions,
-                              pair_list *distant, md_error *err)
+                              md_atom_pairs *distant, md_error *err)
 {
     const md_system *system = sim->system;
     md_graph links;
@@ -139,22 +137,22 @@ static md_status build_topology(md_simulation *sim, const md_state *state, bool 
 {
     const md_system *system = sim->system;
     md_graph exclusions;
-    pair_list distant = {0};
+    md_atom_pairs *distant = &sim->distant;
     md_status status = md_graph_create(&exclusions, system->atoms.count, system->exclusions.at,
                                        system->exclusions.count, sim->atoms.groups.internal, err);
     if (status == MD_OK) {
         md_pair_list_set_exclusions(&sim->view.list, &sim->memory, &exclusions, system->atoms.count,
                                     skip_fixed);
-        status = sim->has_mesh ? find_distant(sim, state, &exclusions, &distant, err) : MD_OK;
+        status =
+            sim->has_mesh && state->position ? find_distant(sim, state, &exclusions, distant, err) : MD_OK;
     }
     md_graph_free(&exclusions);
-    const md_bonded_request request = {system, &sim->atoms.groups, &sim->protocol.interactions, distant.at,
-                                       distant.count};
+    const md_bonded_request request = {system, &sim->atoms.groups, &sim->protocol.interactions, distant->at,
+                                       distant->count};
     if (status == MD_OK)
         status = md_bonded_create(&sim->view.bonded, &sim->memory, &request, err);
     md_references_create(&sim->view.bonded, &sim->memory, system, sim->protocol.reference_rule,
                          &sim->protocol.reference_cell);
-    md_list_free(&distant);
     return status;
 }
 
@@ -186,7 +184,7 @@ static md_status build_mesh(md_simulation *sim, const md_cell *cell, bool skip_f
         MD_TRY(md_mesh_plan_exact(plan, system, cell, interactions, err));
     else
         MD_TRY(md_mesh_plan_tuned(plan, system, cell, interactions, &costs,
-                                  skip_fixed || sim->protocol.mesh_interval > 1, err));
+                                  skip_fixed || sim->planned_slow_steps, err));
     if (skip_fixed && plan->compact)
         MD_TRY(md_mesh_plan_exact(written, system, cell, interactions, err));
     note_plan(sim, plan);
@@ -212,6 +210,8 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
     sim->has_mesh = interactions->coulomb_form == MD_COULOMB_EWALD;
     sim->coulomb_cutoff = interactions->coulomb_cutoff;
     sim->planned_cell = state->cell;
+    if (state->position)
+        sim->planned_slow_steps = sim->protocol.mesh_interval > 1, sim->distant.count = 0;
     MD_TRY(md_atoms_create(&sim->atoms, &sim->view.atoms, &sim->memory, system, err));
     MD_TRY(
         md_solvent_create(&sim->view.solvent, &sim->memory, system, &sim->atoms.groups, interactions, err));

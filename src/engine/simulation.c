@@ -37,7 +37,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 29;
 }
 
-static void describe_motion(md_simulation *sim)
+void md_engine_describe_motion(md_simulation *sim)
 {
     const md_protocol *protocol = &sim->protocol;
     const uint64_t key = mix(mix(0, protocol->seed), sim->state_hash);
@@ -64,6 +64,7 @@ md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err
                                      sim->protocol.timestep};
     md_engine_reset_forces(sim);
     sim->stamp = 0;
+    sim->fitted_cell = state->cell;
     MD_TRY(
         md_pair_list_fit(&sim->list, &sim->view.list, &sim->view.atoms, &sim->memory, &request, state, err));
     md_solvent_fit(&sim->view.solvent, &sim->memory, sim->view.atoms.slot_capacity);
@@ -74,7 +75,7 @@ md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err
     return MD_OK;
 }
 
-static md_status check_state(const md_system *system, const md_state *state, uint64_t *hash, md_error *err)
+md_status md_engine_check_state(const md_system *system, const md_state *state, uint64_t *hash, md_error *err)
 {
     if (state->atoms != system->atoms.count)
         return md_fail(err, MD_BAD_INPUT, "the state has %zu atoms and the system %zu", state->atoms,
@@ -101,6 +102,7 @@ void md_engine_start_cycle(md_simulation *sim)
 {
     sim->cycle_origin = sim->step;
     sim->drift.count = 0;
+    sim->searching = false;
     sim->staggered = sim->protocol.velocities_lag;
     sim->forces_ready = sim->measured = sim->output_has_velocities = sim->kinetic_known = false;
     sim->slow[0].valid = sim->slow[1].valid = false;
@@ -108,7 +110,7 @@ void md_engine_start_cycle(md_simulation *sim)
 
 static md_status load_state(md_simulation *sim, const md_state *state, md_error *err)
 {
-    describe_motion(sim);
+    md_engine_describe_motion(sim);
     md_atoms_set_cell(&sim->view.atoms, &state->cell);
     md_atoms_write_state(&sim->atoms, &sim->view.atoms, &sim->memory, state);
     return md_engine_fit(sim, state, err);
@@ -123,14 +125,24 @@ static void release_device_data(md_simulation *sim)
     sim->view = (md_view){0};
 }
 
-static md_status rebuild(md_simulation *sim, const md_state *state, md_error *err)
+static md_status build_afresh(md_simulation *sim, const md_state *state, md_error *err)
 {
     release_device_data(sim);
     sim->control.wide_used = 0;
     memset(sim->control.sums, 0, sizeof sim->control.sums);
     sim->measured = sim->output_has_velocities = sim->slow[0].valid = sim->slow[1].valid = false;
-    MD_TRY(md_engine_build(sim, state, err));
+    return md_engine_build(sim, state, err);
+}
+
+static md_status rebuild(md_simulation *sim, const md_state *state, md_error *err)
+{
+    MD_TRY(build_afresh(sim, state, err));
     return load_state(sim, state, err);
+}
+
+md_status md_engine_repeat_plan(md_simulation *sim, md_error *err)
+{
+    return build_afresh(sim, &(md_state){.cell = sim->planned_cell}, err);
 }
 
 md_status md_engine_rebuild(md_simulation *sim, md_error *err)
@@ -152,13 +164,13 @@ static md_status constrain_velocities(md_simulation *sim, md_error *err)
     sim->stamp = 0;
     const md_status status =
         md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(REFRESH) | MD_PHASE(STAGGER)), NULL, err);
-    describe_motion(sim);
+    md_engine_describe_motion(sim);
     return status;
 }
 
 md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_error *err)
 {
-    MD_TRY(check_state(sim->system, state, &sim->state_hash, err));
+    MD_TRY(md_engine_check_state(sim->system, state, &sim->state_hash, err));
     if (sim->has_mesh && md_cell_periodic_edges(&state->cell) < 3)
         return md_fail(err, MD_BAD_INPUT, "the cell must stay periodic");
     MD_TRY(md_barostat_check(&sim->protocol.barostat, &state->cell, err));
@@ -213,15 +225,20 @@ static md_status change_steps(md_simulation *sim, const md_protocol *protocol, m
     return status;
 }
 
+md_status md_engine_admit_protocol(const md_simulation *sim, md_protocol *protocol, md_error *err)
+{
+    protocol->interactions = sim->protocol.interactions;
+    protocol->reference_rule = sim->protocol.reference_rule;
+    protocol->reference_cell = sim->protocol.reference_cell;
+    MD_TRY(md_barostat_check(&protocol->barostat, &sim->cell, err));
+    return check_protocol(sim->system, protocol, err);
+}
+
 md_status md_simulation_set_protocol(md_simulation *sim, const md_protocol *protocol, md_error *err)
 {
     const md_protocol *old = &sim->protocol;
     md_protocol changed = *protocol;
-    changed.interactions = old->interactions;
-    changed.reference_rule = old->reference_rule;
-    changed.reference_cell = old->reference_cell;
-    MD_TRY(md_barostat_check(&protocol->barostat, &sim->cell, err));
-    MD_TRY(check_protocol(sim->system, protocol, err));
+    MD_TRY(md_engine_admit_protocol(sim, &changed, err));
     if (protocol->mesh_interval > 1 && sim->coulomb_cutoff != old->interactions.coulomb_cutoff)
         return md_fail(err, MD_BAD_INPUT, "multiple time steps cannot be switched on after the first run");
     if (protocol->timestep != old->timestep || protocol->pair_interval != old->pair_interval ||
@@ -229,7 +246,7 @@ md_status md_simulation_set_protocol(md_simulation *sim, const md_protocol *prot
         protocol->velocities_lag != old->velocities_lag || !md_same_field(&protocol->field, &old->field))
         return change_steps(sim, &changed, err);
     sim->protocol = changed;
-    describe_motion(sim);
+    md_engine_describe_motion(sim);
     return MD_OK;
 }
 
@@ -242,7 +259,7 @@ static md_status set_up(md_simulation *sim, const md_state *state, md_error *err
 {
     MD_TRY(md_engine_check(sim->system, &sim->protocol, err));
     MD_TRY(check_protocol(sim->system, &sim->protocol, err));
-    MD_TRY(check_state(sim->system, state, &sim->state_hash, err));
+    MD_TRY(md_engine_check_state(sim->system, state, &sim->state_hash, err));
     if (md_cell_periodic_edges(&sim->protocol.reference_cell) == 0)
         sim->protocol.reference_cell = state->cell;
     MD_TRY(md_engine_open_device(sim, err));
@@ -271,6 +288,7 @@ void md_simulation_destroy(md_simulation *sim)
     if (!sim)
         return;
     release_device_data(sim);
+    md_list_free(&sim->distant);
     free(sim);
 }
 
@@ -287,6 +305,7 @@ void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
     const md_drift_fit *fit = &sim->drift;
     *statistics = sim->statistics;
     statistics->device = sim->memory.device.name;
+    statistics->gpu = sim->memory.device.gpu;
     statistics->device_bytes = sim->memory.peak_bytes;
     statistics->list_builds = sim->control.list_builds;
     statistics->drift = fit->spread > 0 ? fit->covariance / fit->spread : NAN;

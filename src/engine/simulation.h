@@ -66,6 +66,9 @@ typedef struct {
     bool measures; /* will call md_simulation_measure, which the engine then prepares cheaply */
     md_status (*call)(void *context, md_simulation *simulation, int64_t step, md_error *err);
     void *context;
+    /* Instead called whenever the host has control, which it also takes at `interval`: before the first step,
+     * and then every second or so, but not after the last. Such an observer may only save, or end the run. */
+    bool at_pauses;
 } md_observer;
 
 /* `steps` may be zero. A system that blows up fails with the step and the atoms in the message. */
@@ -85,11 +88,31 @@ md_status md_simulation_minimise(md_simulation *simulation, const md_minimiser *
                                  const md_observer *observers, int observer_count, md_minimiser_end *end,
                                  md_error *err);
 
+/* All that a simulation needs to go on from one step. Any step will do, and saving changes no later bit. */
+typedef struct {
+    md_state state;     /* as md_simulation_get_state gives it */
+    double bath_energy; /* see md_measurement */
+    void *detail;       /* the rest, which only the engine reads; NULL if there is none */
+    size_t detail_size;
+} md_snapshot;
+
+/* Between runs or from an observer. Free the snapshot whatever the result. */
+md_status md_simulation_save(md_simulation *simulation, md_snapshot *snapshot, md_error *err);
+void md_snapshot_free(md_snapshot *snapshot);
+
+/* Between runs, on any simulation of the same atoms; the protocol is taken as by md_simulation_set_protocol.
+ * The next run or minimisation then gives the bits that the saved one would have, if the program, device,
+ * options, system and protocol are the same. If not, it is a valid continuation, and a note says what
+ * differs. `exact` may be NULL. */
+md_status md_simulation_restore(md_simulation *simulation, const md_protocol *protocol,
+                                const md_snapshot *snapshot, bool *exact, md_error *err);
+
 enum { MD_MAX_PHASES = 40 };
 
 /* Totals over all runs so far. */
 typedef struct {
     const char *device;
+    bool gpu;
     int64_t steps, list_builds;
     double seconds;      /* wall clock inside md_simulation_run, observers included */
     double first_step;   /* omp_get_wtime() when the first step began */

@@ -165,9 +165,11 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
                            const md_list_request *request, const md_state *state, md_error *err)
 {
     list->request = *request;
-    measure_extent(list, state);
+    if (state->position)
+        measure_extent(list, state);
     const md_cell region = sorted_region(list, &state->cell);
-    list->density = measure_density(memory, &region, state);
+    if (state->position)
+        list->density = measure_density(memory, &region, state);
 
     /* A longer leash makes every step dearer and builds rarer. The fastest hydrogens cover 65 A/ps. */
     const double cutoff = fmax(request->lj_cutoff, request->coulomb_cutoff);

@@ -25,7 +25,7 @@ void md_pair_list_set_exclusions(md_list_view *view, md_memory *memory, const md
                                  size_t atoms, bool skip_fixed);
 
 /* Fits the sorting grid to these positions; buffers are kept if it comes out the same. The list must be built
- * afterwards. `atoms` already has the cell. */
+ * afterwards. `atoms` already has the cell. A state without positions repeats the fit that `list` is from. */
 md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view *atoms, md_memory *memory,
                            const md_list_request *request, const md_state *state, md_error *err);
 

@@ -76,6 +76,17 @@ APART void sort_bin(const md_atom_view *atoms, const md_list_view *list, team t)
         ATOMIC_MAX(&atoms->control->reach, LANE(largest, 0));
 }
 
+/* Part of phase 1. A checkpoint holds what the list was built from, and so needs to know nothing of it. */
+APART void note_sorted_state(const md_atom_view *atoms, team t)
+{
+    FOR_ITEMS (t, word, 3 * atoms->count) {
+        const double position = ((GLOBAL double *)atoms->position)[word],
+                     velocity = ((GLOBAL double *)atoms->velocity)[word];
+        ((GLOBAL double *)atoms->sorted_position)[word] = position;
+        ((GLOBAL double *)atoms->sorted_velocity)[word] = velocity;
+    }
+}
+
 /* Phase 2: finds each bin's first slot. Columns are padded to whole clusters. */
 APART void sort_scan(const md_atom_view *atoms, const md_list_view *list, team t)
 {

@@ -66,15 +66,20 @@ static int list_observers(gromacs_session *session, md_observer *list)
     const int64_t trr[] = {mdp->nstxout, mdp->nstvout, mdp->nstfout};
     int count = 0;
     list[count++] =
-        (md_observer){moves ? mdp->nstenergy : 1, 0, fresh, true, true, gromacs_write_edr, session};
-    list[count++] = (md_observer){mdp->nstlog, 0, fresh, true, true, gromacs_log_energies, session};
+        (md_observer){moves ? mdp->nstenergy : 1, 0, fresh, true, true, gromacs_write_edr, session, false};
+    list[count++] = (md_observer){mdp->nstlog, 0, fresh, true, true, gromacs_log_energies, session, false};
     for (int i = 0; i < 3; i++)
-        list[count++] = (md_observer){trr[i], 0, fresh, false, false, write_trr, session};
+        list[count++] = (md_observer){trr[i], 0, fresh, false, false, write_trr, session, false};
     if (moves) {
-        list[count++] = (md_observer){
-            mdp->nstxout_compressed, 0,      fresh && is_due(step, mdp->nstxout_compressed), false, false,
-            gromacs_write_xtc,       session};
-        list[count++] = (md_observer){WATCH_INTERVAL, 0, false, false, false, watch, session};
+        list[count++] = (md_observer){mdp->nstxout_compressed,
+                                      0,
+                                      fresh && is_due(step, mdp->nstxout_compressed),
+                                      false,
+                                      false,
+                                      gromacs_write_xtc,
+                                      session,
+                                      false};
+        list[count++] = (md_observer){WATCH_INTERVAL, 0, false, false, false, watch, session, false};
     }
     session->last_energy_step = fresh || !mdp->nstenergy ? step - fresh : step - step % mdp->nstenergy;
     session->last_trr_step = -1;

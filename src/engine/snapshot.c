@@ -1,0 +1,353 @@
+/* snapshot.c: saves a simulation at any step, and restores it to the last bit.
+ *
+ * The rounding of forces depends on the mesh plan, the sort's grid and the pair list, which were all made at
+ * earlier steps. A snapshot holds what each was made from, and restoring makes them again with the usual
+ * code. Of the list's own data only the anchors are kept, since a barostat moves them between builds. */
+#include "engine/internal.h"
+
+#include "model/map.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { LAYOUT = 1 }; /* changes with the meaning of the record or of the arrays */
+
+/* The detail begins with this. Stored velocities in input order, distant pairs and device arrays follow. */
+typedef struct {
+    uint64_t layout, size;
+    char version[16], device[sizeof((md_device){0}.name)];
+    int64_t double_precision, exact_mesh, lanes;
+    uint64_t system, protocol, list_shape; /* fingerprints */
+
+    double timestep;
+    int64_t pair_interval, mesh_interval, cycle_origin;
+    int64_t staggered, has_velocities; /* the second is false if the state's are the stored ones */
+    uint64_t state_hash;
+
+    md_cell planned_cell, fitted_cell, sorted_cell;
+    int64_t planned_slow_steps;
+    uint64_t distant;
+    md_pair_list list;
+    int64_t list_ready, list_ran_out;
+    int32_t reach, largest_force, largest_force_atom;
+
+    int64_t measured, at_rest, searching;
+    md_measurement measurement;
+    md_vec anchored_push;
+    md_slow_level slow[2];
+    md_search search;
+} record;
+
+typedef struct {
+    GLOBAL void *at;
+    size_t size;
+} device_array;
+
+enum { SORTED_POSITION, SORTED_VELOCITY, ANCHOR, BEST, FORCE, HISTORY, ARRAYS };
+
+/* Returns their total size. */
+static size_t list_arrays(const md_simulation *sim, const record *r, device_array list[ARRAYS])
+{
+    const md_atom_view *atoms = &sim->view.atoms;
+    const md_descent_view *descent = &sim->view.descent;
+    const size_t listed = r->list_ready ? sim->system->atoms.count : 0,
+                 searched = r->searching ? sim->system->atoms.count : 0;
+    list[SORTED_POSITION] = (device_array){atoms->sorted_position, listed * sizeof(md_vec)};
+    list[SORTED_VELOCITY] = (device_array){atoms->sorted_velocity, listed * sizeof(md_vec)};
+    list[ANCHOR] = (device_array){atoms->anchor, listed * 4 * sim->memory.real_size};
+    list[BEST] = (device_array){descent->best, searched * sizeof(md_vec)};
+    list[FORCE] = (device_array){descent->force, searched * sizeof(md_vec)};
+    list[HISTORY] = (device_array){descent->history, searched * sizeof(float[2 * MD_DESCENT_PAIRS][3])};
+    size_t total = 0;
+    for (int a = 0; a < ARRAYS; a++)
+        total += list[a].size;
+    return total;
+}
+
+static size_t velocity_bytes(const md_simulation *sim, const record *r)
+{
+    return r->has_velocities ? sim->system->atoms.count * sizeof(md_vec) : 0;
+}
+
+/* Anchors and leashes from a program that orders atoms or cuts lists otherwise would let pairs be missed. */
+static uint64_t list_shape(const md_simulation *sim)
+{
+    const md_list_view *list = &sim->view.list;
+    const double lengths[] = {list->leash.in_double, list->lead.in_double, list->coulomb_cutoff.in_double};
+    uint64_t bits[3], hash = 1;
+    memcpy(bits, lengths, sizeof bits);
+    for (int d = 0; d < 3; d++)
+        hash = md_hash(md_hash(hash, bits[d]), (uint64_t)list->cells[d]);
+    for (size_t a = 0; a < sim->system->atoms.count; a++)
+        hash = md_hash(hash, (uint64_t)sim->atoms.groups.input[a]);
+    return hash;
+}
+
+static void describe_setting(md_simulation *sim, const md_protocol *protocol, record *r)
+{
+    if (!sim->system_hash)
+        sim->system_hash = md_system_fingerprint(sim->system);
+    memset(r, 0, sizeof *r);
+    r->layout = LAYOUT, r->size = sizeof *r;
+    snprintf(r->version, sizeof r->version, "%s", ANYMD_VERSION);
+    snprintf(r->device, sizeof r->device, "%s", sim->memory.device.name);
+    r->double_precision = sim->options.double_precision;
+    r->exact_mesh = sim->options.exact_mesh;
+    r->lanes = sim->memory.shape.lanes;
+    r->system = sim->system_hash;
+    r->protocol = md_protocol_fingerprint(protocol, sim->system);
+    r->timestep = protocol->timestep;
+    r->pair_interval = protocol->pair_interval, r->mesh_interval = protocol->mesh_interval;
+}
+
+static void describe_step(const md_simulation *sim, record *r)
+{
+    r->list_shape = list_shape(sim);
+    r->cycle_origin = sim->cycle_origin;
+    r->staggered = sim->staggered;
+    r->has_velocities = sim->staggered != sim->protocol.velocities_lag;
+    r->state_hash = sim->state_hash;
+    r->planned_cell = sim->planned_cell, r->fitted_cell = sim->fitted_cell, r->sorted_cell = sim->sorted_cell;
+    r->planned_slow_steps = sim->planned_slow_steps;
+    r->distant = sim->distant.count;
+    r->list = sim->list;
+    r->list_ready = sim->list_ready;
+    r->list_ran_out = (sim->control.barrier.word & MD_FLAG_MOVED) != 0;
+    r->reach = sim->control.reach;
+    r->largest_force = sim->control.largest_force, r->largest_force_atom = sim->control.largest_force_atom;
+    r->measured = sim->measured, r->at_rest = sim->at_rest, r->searching = sim->searching;
+    r->measurement = sim->measurement;
+    r->anchored_push = sim->anchored_push;
+    r->slow[0] = sim->slow[0], r->slow[1] = sim->slow[1];
+    r->search = sim->search;
+}
+
+md_status md_simulation_save(md_simulation *sim, md_snapshot *snapshot, md_error *err)
+{
+    *snapshot = (md_snapshot){.bath_energy = sim->bath_energy};
+    MD_TRY(md_state_create(&snapshot->state, sim->system->atoms.count, err));
+    MD_TRY(md_simulation_get_state(sim, &snapshot->state, true, err));
+    record r;
+    describe_setting(sim, &sim->protocol, &r);
+    describe_step(sim, &r);
+    device_array arrays[ARRAYS];
+    const size_t distant = r.distant * sizeof(md_atom_pair);
+    snapshot->detail_size = sizeof r + velocity_bytes(sim, &r) + distant + list_arrays(sim, &r, arrays);
+    char *at = snapshot->detail = malloc(snapshot->detail_size);
+    if (!at)
+        return md_out_of_memory(err);
+    at = mempcpy(at, &r, sizeof r);
+    if (r.has_velocities)
+        md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, (md_vec *)(void *)at,
+                      sim->view.atoms.velocity);
+    at += velocity_bytes(sim, &r);
+    if (distant)
+        at = mempcpy(at, sim->distant.at, distant);
+    for (int a = 0; a < ARRAYS; at += arrays[a++].size)
+        if (arrays[a].size)
+            md_memory_read(&sim->memory, at, arrays[a].at, arrays[a].size);
+    return md_memory_status(&sim->memory, err);
+}
+
+void md_snapshot_free(md_snapshot *snapshot)
+{
+    md_state_free(&snapshot->state);
+    free(snapshot->detail);
+    *snapshot = (md_snapshot){0};
+}
+
+/* A snapshot's parts. Without a record that this program can read, only the state is known. */
+typedef struct {
+    const md_state *state;
+    const record *r;
+    const md_vec *velocity; /* as the device stores them */
+    const md_atom_pair *distant;
+    const char *arrays;
+    size_t array_bytes;
+} contents;
+
+static contents open_snapshot(const md_simulation *sim, const md_snapshot *snapshot)
+{
+    const contents bare = {.state = &snapshot->state};
+    const record *r = snapshot->detail;
+    if (snapshot->detail_size < sizeof *r || r->layout != LAYOUT || r->size != sizeof *r ||
+        r->distant > sim->system->exclusions.count ||
+        snapshot->detail_size < sizeof *r + velocity_bytes(sim, r) + r->distant * sizeof(md_atom_pair))
+        return bare;
+    const char *velocity = (const char *)(r + 1), *distant = velocity + velocity_bytes(sim, r),
+               *arrays = distant + r->distant * sizeof(md_atom_pair);
+    return (contents){&snapshot->state,
+                      r,
+                      r->has_velocities ? (const md_vec *)(const void *)velocity : snapshot->state.velocity,
+                      (const md_atom_pair *)(const void *)distant,
+                      arrays,
+                      snapshot->detail_size - (size_t)(arrays - (const char *)r)};
+}
+
+/* Whether all that serves as an index or a length is in range. */
+static bool is_sound(const md_simulation *sim, const contents *c)
+{
+    const record *r = c->r;
+    const md_quasi_newton *model = &r->search.model;
+    const size_t atoms = sim->system->atoms.count;
+    device_array arrays[ARRAYS];
+    bool sound = c->array_bytes == list_arrays(sim, r, arrays) && r->list.density > 0 &&
+                 r->cycle_origin <= c->state->step && (size_t)r->largest_force_atom < atoms &&
+                 (unsigned)model->count <= MD_DESCENT_PAIRS && (unsigned)model->next < MD_DESCENT_PAIRS &&
+                 (size_t)r->search.best.largest_force_atom + 1 <= atoms;
+    for (size_t i = 0; i < r->distant; i++)
+        sound &= (size_t)c->distant[i].atom[0] < atoms && (size_t)c->distant[i].atom[1] < atoms;
+    return sound;
+}
+
+/* NULL if nothing does. */
+static const char *what_differs(const record *then, const record *now, char *text, size_t size)
+{
+    if (!then || strncmp(then->version, now->version, sizeof now->version) != 0)
+        return "comes from another version of anymd";
+    if (strncmp(then->device, now->device, sizeof now->device) != 0 || then->lanes != now->lanes) {
+        snprintf(text, size, "ran on another device or number of threads (%.*s)", (int)sizeof then->device,
+                 then->device);
+        return text;
+    }
+    if (then->double_precision != now->double_precision)
+        return then->double_precision ? "ran in double precision" : "ran in mixed precision";
+    if (then->exact_mesh != now->exact_mesh)
+        return then->exact_mesh ? "ran on the job's exact mesh" : "ran on a mesh of its own choice";
+    if (then->system != now->system)
+        return "had other masses, parameters or restraints";
+    return then->protocol != now->protocol ? "had other settings or another seed" : NULL;
+}
+
+static bool same_cell(const md_cell *a, const md_cell *b)
+{
+    bool same = true;
+    for (int d = 0; d < 3; d++)
+        for (int e = 0; e < 3; e++)
+            same &= a->edge[e].at[d] == b->edge[e].at[d] && a->origin.at[d] == b->origin.at[d];
+    return same;
+}
+
+static md_status restore_plan(md_simulation *sim, const contents *c, md_error *err)
+{
+    const record *r = c->r;
+    const size_t bytes = r->distant * sizeof(md_atom_pair);
+    if (same_cell(&r->planned_cell, &sim->planned_cell) && r->planned_slow_steps == sim->planned_slow_steps &&
+        r->distant == sim->distant.count && (!bytes || memcmp(c->distant, sim->distant.at, bytes) == 0))
+        return MD_OK;
+    MD_TRY(md_list_reserve(&sim->distant, r->distant + 1, err));
+    memcpy(sim->distant.at, c->distant, bytes);
+    sim->distant.count = r->distant;
+    sim->planned_cell = r->planned_cell;
+    sim->planned_slow_steps = r->planned_slow_steps;
+    return md_engine_repeat_plan(sim, err);
+}
+
+static md_status restore_grids(md_simulation *sim, const contents *c, md_error *err)
+{
+    MD_TRY(restore_plan(sim, c, err));
+    sim->list = c->r->list;
+    md_atoms_set_cell(&sim->view.atoms, &c->r->fitted_cell);
+    return md_engine_fit(sim, &(md_state){.atoms = c->state->atoms, .cell = c->r->fitted_cell}, err);
+}
+
+static md_status restore_list(md_simulation *sim, const contents *c, md_error *err)
+{
+    const md_atom_view *atoms = &sim->view.atoms;
+    const size_t bytes = c->state->atoms * sizeof(md_vec);
+    MD_TRY(md_engine_set_cell(sim, &c->r->sorted_cell, err));
+    md_memory_write(&sim->memory, atoms->position, c->arrays, bytes);
+    md_memory_write(&sim->memory, atoms->velocity, c->arrays + bytes, bytes);
+    sim->control.reach = c->r->reach;
+    md_engine_write_control(sim);
+    md_job job = md_engine_job(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
+    job.rebuild = true;
+    return md_engine_run_job(sim, job, NULL, err);
+}
+
+static void restore_motion(md_simulation *sim, const contents *c)
+{
+    const md_atom_view *atoms = &sim->view.atoms;
+    md_atoms_write(&sim->atoms, atoms, &sim->memory, atoms->velocity, c->velocity);
+    sim->staggered = c->r->staggered;
+    sim->cycle_origin = c->r->cycle_origin;
+}
+
+static md_status restore_step(md_simulation *sim, const contents *c, md_error *err)
+{
+    const record *r = c->r;
+    const md_atom_view *atoms = &sim->view.atoms;
+    sim->step = c->state->step;
+    sim->state_hash = r->state_hash;
+    md_engine_start_cycle(sim);
+    md_engine_describe_motion(sim);
+    MD_TRY(r->list_ready ? restore_list(sim, c, err) : MD_OK);
+    MD_TRY(md_engine_set_cell(sim, &c->state->cell, err));
+    md_atoms_write(&sim->atoms, atoms, &sim->memory, atoms->position, c->state->position);
+    restore_motion(sim, c);
+
+    if (r->searching)
+        md_engine_allocate_descent(sim);
+    device_array arrays[ARRAYS];
+    list_arrays(sim, r, arrays);
+    const char *at = c->arrays;
+    for (int a = 0; a < ARRAYS; at += arrays[a++].size)
+        if (arrays[a].size)
+            md_memory_write(&sim->memory, arrays[a].at, at, arrays[a].size);
+    sim->control.barrier.word |= r->list_ran_out ? MD_FLAG_MOVED : 0;
+    sim->control.largest_force = r->largest_force, sim->control.largest_force_atom = r->largest_force_atom;
+    md_engine_write_control(sim);
+
+    sim->measured = r->measured, sim->at_rest = r->at_rest, sim->searching = r->searching;
+    sim->measurement = r->measurement;
+    sim->anchored_push = r->anchored_push;
+    sim->slow[0] = r->slow[0], sim->slow[1] = r->slow[1];
+    sim->search = r->search;
+    return MD_OK;
+}
+
+/* With steps of the same lengths, the half-step velocities and the cycle of slow forces still hold. */
+static md_status restore_state(md_simulation *sim, const contents *c, md_error *err)
+{
+    const md_protocol *protocol = &sim->protocol;
+    const record *r = c->r;
+    const bool replan = protocol->mesh_interval > 1 && !sim->planned_slow_steps;
+    MD_TRY(md_simulation_set_state(sim, c->state, err));
+    MD_TRY(replan ? md_engine_rebuild(sim, err) : MD_OK);
+    if (r && r->timestep == protocol->timestep && r->pair_interval == protocol->pair_interval &&
+        r->mesh_interval == protocol->mesh_interval && r->cycle_origin <= sim->step &&
+        r->system == sim->system_hash)
+        restore_motion(sim, c);
+    return MD_OK;
+}
+
+md_status md_simulation_restore(md_simulation *sim, const md_protocol *protocol, const md_snapshot *snapshot,
+                                bool *exact, md_error *err)
+{
+    md_protocol admitted = *protocol;
+    uint64_t unused;
+    MD_TRY(md_engine_admit_protocol(sim, &admitted, err));
+    MD_TRY(md_engine_check_state(sim->system, &snapshot->state, &unused, err));
+    sim->protocol = admitted;
+    record now;
+    describe_setting(sim, &admitted, &now);
+    const contents c = open_snapshot(sim, snapshot);
+    char text[256];
+    const char *difference = what_differs(c.r, &now, text, sizeof text);
+    if (!difference) {
+        if (!is_sound(sim, &c))
+            return md_fail(err, MD_BAD_INPUT, "the saved state of the engine is not valid");
+        MD_TRY(restore_grids(sim, &c, err));
+        difference = list_shape(sim) == c.r->list_shape ? NULL : "comes from another build of anymd";
+    }
+    if (difference)
+        md_engine_note(sim, "The saved run %s, so this one continues it validly but not bit for bit",
+                       difference);
+    MD_TRY(difference ? restore_state(sim, &c, err) : restore_step(sim, &c, err));
+    if (!difference || admitted.barostat.kind != MD_BAROSTAT_NONE)
+        sim->strain_rate = snapshot->state.strain_rate;
+    sim->bath_energy = snapshot->bath_energy;
+    if (exact)
+        *exact = !difference;
+    return md_memory_status(&sim->memory, err);
+}
