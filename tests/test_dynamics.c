@@ -361,19 +361,47 @@ static void a_blow_up_is_reported(void **unused)
     }
 }
 
-/* In the fast pair kernel their force is not a number, so it cannot throw them apart and be noticed. */
-static void ions_in_one_place_stop_a_run_that_measures_nothing(void **unused)
+static void build_two_ions(random_system *s)
 {
-    (void)unused;
     random_recipe recipe = solution(9, false);
     recipe.waters = recipe.chains = 0, recipe.restraints = false, recipe.temperature = 0;
+    random_system_build(s, &recipe);
+    s->protocol.interactions.coulomb_form = MD_COULOMB_REACTION_FIELD;
+}
+
+/* Their force has no direction, so it cannot throw them apart and be noticed. */
+static void ions_in_one_place_stop_a_run_under_any_pair_kernel(void **unused)
+{
+    (void)unused;
     random_system s;
-    random_system_build(&s, &recipe);
-    s.protocol.interactions.coulomb_form = MD_COULOMB_REACTION_FIELD;
-    s.state.position[1] = s.state.position[0];
-    md_simulation *simulation = trial_start(&s, trial_targets, true, "ions in one place");
-    assert_fails(md_simulation_run(simulation, 3, NULL, 0, &err), MD_FAILED, "undefined");
-    md_simulation_destroy(simulation);
+    build_two_ions(&s);
+    for (int variant = 0; variant < 4; variant++) {
+        s.protocol.interactions.coulomb_form = variant & 1 ? MD_COULOMB_SHIFT : MD_COULOMB_REACTION_FIELD;
+        s.state.position[1] = md_vec_step(s.state.position[0], variant & 2, s.state.cell.edge[1]);
+        md_simulation *simulation = trial_start(&s, host, true, "ions in one place");
+        assert_fails(md_simulation_run(simulation, 3, NULL, 0, &err), MD_FAILED, "step 0, atom 1 and atom 2");
+        md_simulation_destroy(simulation);
+    }
+    random_system_free(&s);
+}
+
+/* An ion at 100 A/ps passes a wall in its sixth step, whether or not that is the last. */
+static void a_force_beyond_all_range_names_its_step_and_atom(void **unused)
+{
+    (void)unused;
+    random_system s;
+    build_two_ions(&s);
+    s.state.position[1] = md_vec_add(s.state.position[0], md_vec_of(5, 0, 0));
+    s.state.velocity[1] = md_vec_of(100, 0, 0);
+    const md_well wall = {{0, 1, -1, -1}, MD_E_RESTRAINT, {0, 0, 5.55, INFINITY}, {0, 1e20}};
+    assert_ok(md_list_push(&s.system.wells, &err, wall));
+    for (int steps = 6; steps < 40; steps += 30)
+        for (const trial_target *target = trial_targets; target->name; target++) {
+            md_simulation *simulation = trial_start(&s, target, true, "a wall");
+            assert_fails(md_simulation_run(simulation, steps, NULL, 0, &err), MD_FAILED,
+                         "at step 6, the force on atom ");
+            md_simulation_destroy(simulation);
+        }
     random_system_free(&s);
 }
 
@@ -389,7 +417,8 @@ int main(void)
         cmocka_unit_test(thermostats_give_the_canonical_kinetic_energy),
         cmocka_unit_test(momentum_is_removed),
         cmocka_unit_test(a_blow_up_is_reported),
-        cmocka_unit_test(ions_in_one_place_stop_a_run_that_measures_nothing),
+        cmocka_unit_test(ions_in_one_place_stop_a_run_under_any_pair_kernel),
+        cmocka_unit_test(a_force_beyond_all_range_names_its_step_and_atom),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

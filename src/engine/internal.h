@@ -90,6 +90,7 @@ struct md_simulation {
     double coupling_sums[MD_COUPLING_SUMS * MD_SUM_WORDS];
     md_slow_level slow[2]; /* pairs, mesh */
 
+    md_atom_pair coincident; /* in the state that was given; the same atom twice for none */
     bool searching;
     md_search search;
 
@@ -169,8 +170,16 @@ md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, m
 void md_engine_write_control(md_simulation *sim);
 /* Forgets all forces and faults on the device. */
 void md_engine_reset_forces(md_simulation *sim);
-/* "atom 12 (CA of ALA 3)", from its number on the device. */
+
+/* faults.c. "atom 12 (CA of ALA 3)", from its number on the device. */
 void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, size_t size);
+/* These two fail with the step and the atoms: after MD_FLAG_BLOWN_UP, and after a force was capped. */
+md_status md_engine_report_blow_up(md_simulation *sim, const md_job *job, md_error *err);
+md_status md_engine_report_lost_force(md_simulation *sim, int64_t step, md_error *err);
+/* Notes two atoms that lie on one spot, where the force between them has no direction. */
+md_status md_engine_find_coincidence(md_simulation *sim, const md_state *state, md_error *err);
+/* Fails if there are such atoms. */
+md_status md_engine_check_coincidence(const md_simulation *sim, md_error *err);
 
 /* measure.c. The weights of the kick, `ahead` steps from now. */
 md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);

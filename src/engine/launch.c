@@ -2,7 +2,6 @@
 #include "engine/internal.h"
 
 #include <omp.h>
-#include <stdio.h>
 #include <string.h>
 
 /* The build lists its kernels as X(name, double, offload, vectors, lanes), the most wanted first. */
@@ -73,18 +72,6 @@ md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weight
     return job;
 }
 
-void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, size_t size)
-{
-    const int32_t input = sim->atoms.groups.input[atom];
-    if (sim->system->labels.count) {
-        const md_label *label = &sim->system->labels.at[input];
-        snprintf(text, size, "atom %d (%s of %s %s)", input + 1, label->name, label->residue_name,
-                 label->residue_id);
-    } else {
-        snprintf(text, size, "atom %d", input + 1);
-    }
-}
-
 void md_engine_write_control(md_simulation *sim)
 {
     md_memory_write(&sim->memory, sim->view.atoms.control, &sim->control, offsetof(md_control, spread_done));
@@ -119,48 +106,6 @@ static md_status launch(md_simulation *sim, md_job *job, md_error *err)
     return md_memory_status(&sim->memory, err);
 }
 
-/* The search gives up on a group that has come apart without saying which. Returns -1 if none is found. */
-static int32_t farthest_hydrogen(md_simulation *sim)
-{
-    const md_system *system = sim->system;
-    md_vec *position = calloc(system->atoms.count, sizeof *position);
-    if (!position)
-        return -1;
-    md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, position, sim->view.atoms.position);
-    md_vec dual[3];
-    md_cell_dual(&sim->cell, dual);
-    int32_t found = -1;
-    double longest = 0;
-    for (size_t k = 0; k < system->links.count; k++) {
-        const int32_t *atom = system->links.at[k].atom, end = atom[system->atoms.at[atom[1]].hydrogen];
-        const md_vec bond =
-            md_cell_reduce(&sim->cell, dual, md_vec_sub(position[atom[0]], position[atom[1]]));
-        if (system->atoms.at[end].hydrogen && md_vec_length(bond) > longest)
-            longest = md_vec_length(bond), found = sim->atoms.groups.internal[end];
-    }
-    free(position);
-    return found;
-}
-
-static md_status report_blow_up(md_simulation *sim, const md_job *job, md_error *err)
-{
-    const long long step = job->step + (job->phases & MD_PHASE(ADVANCE) ? sim->control.last.round + 1 : 0);
-    const int32_t culprit = sim->control.culprit ? sim->control.culprit - 1 : farthest_hydrogen(sim);
-    char atom[96] = "an atom";
-    if (culprit >= 0)
-        md_engine_name_atom(sim, culprit, atom, sizeof atom);
-    if (!sim->control.culprit)
-        return md_fail(err, MD_FAILED,
-                       "at step %lld, the bond to %s spans too much of the periodic cell; "
-                       "check for overlapping atoms, minimise, or shorten the time step",
-                       step, atom);
-    return md_fail(
-        err, MD_FAILED,
-        "the system is unstable at step %lld: %s moves too fast, or its rigid bonds cannot be kept; "
-        "check for overlapping atoms, minimise, or shorten the time step",
-        step, atom);
-}
-
 /* Acts on the flags that a region left, and sets where the job goes on. */
 static md_status follow_up(md_simulation *sim, md_job *job, md_error *err)
 {
@@ -169,7 +114,7 @@ static md_status follow_up(md_simulation *sim, md_job *job, md_error *err)
     if (flags & MD_FLAG_STALLED && control->last.phase >= 0)
         return md_fail(err, MD_FAILED, "the GPU stopped making progress; try again with the staged schedule");
     if (flags & MD_FLAG_BLOWN_UP && !(flags & MD_FLAG_STALLED))
-        return report_blow_up(sim, job, err);
+        return md_engine_report_blow_up(sim, job, err);
     if (flags & MD_FLAG_STALLED) {
         md_engine_note(sim, "The GPU cannot hold all teams at once; going on with the staged schedule");
         sim->options.schedule = MD_SCHEDULE_STAGED;
@@ -209,12 +154,8 @@ md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, m
         MD_TRY(launch(sim, &job, err));
         MD_TRY(follow_up(sim, &job, err));
     }
-    /* A force without a direction was left out, so it threw no atom far enough to raise a flag. */
     if (job.phases & MD_PHASE(ADVANCE) && sim->control.capped)
-        return md_fail(err, MD_FAILED,
-                       "by step %lld, a force was undefined or too large to hold; "
-                       "check for overlapping atoms, or minimise",
-                       (long long)job.step + job.rounds);
+        return md_engine_report_lost_force(sim, job.step + job.rounds, err);
     sim->list_ready |= (job.phases & MD_PHASE(SEARCH)) != 0;
     if (sim->control.list_builds != before.list_builds)
         sim->sorted_cell = sim->cell;

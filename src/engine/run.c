@@ -154,7 +154,10 @@ md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer
         return md_fail(err, MD_BAD_INPUT, "cannot run %lld steps", (long long)steps);
     sim->measured &= !sim->at_rest;
     sim->searching = false;
+    MD_TRY(md_engine_check_coincidence(sim, err));
     MD_TRY(md_engine_ready(sim, err));
+    if (sim->control.capped)
+        return md_engine_report_lost_force(sim, sim->step, err);
     double before[MD_PHASE_END];
     for (int phase = 0; phase < MD_PHASE_END; phase++)
         before[phase] = phase_seconds(sim, phase);

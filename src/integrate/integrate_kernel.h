@@ -274,6 +274,9 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
     const int others = atoms->networks.first_group,
               waters = CPU_TUNED ? 0 : atoms->groups - atoms->first_water;
     const int other_waves = md_divide_up(others, WAVE_THREADS);
+    /* A force without a direction was left out, and would throw no atom far enough to be noticed. */
+    if (RARELY(wide_used) && first_thread(t) && atoms->control->capped)
+        flag_raise(&atoms->control->barrier, MD_FLAG_BLOWN_UP);
     bool moved = false;
 #if CPU_TUNED
     moved = advance_waters(atoms, motion, t, step, wide_used);
