@@ -30,12 +30,18 @@ static void print_line(void *out, const char *text)
     fprintf(out, "%s\n", text);
 }
 
+const md_dialect *md_find_dialect(const char *name)
+{
+    const md_dialect *const *dialect = dialects;
+    while (*dialect && strcmp(name, (*dialect)->name) != 0)
+        dialect++;
+    return *dialect;
+}
+
 /* argv[0] is the dialect's name. */
 static md_status run_dialect(md_job *job, int argc, char **argv, md_error *err)
 {
-    for (const md_dialect *const *dialect = dialects; *dialect; dialect++)
-        if (strcmp(argv[0], (*dialect)->name) == 0)
-            job->dialect = *dialect;
+    job->dialect = md_find_dialect(argv[0]);
     if (!job->dialect)
         return md_fail(err, MD_BAD_INPUT, "unknown %s \"%s\"; see anymd --help",
                        job->options.verify ? "dialect" : "command", argv[0]);

@@ -54,9 +54,32 @@ md_status md_job_choose_seed(md_job *job, const uint64_t *own, md_error *err)
     return MD_OK;
 }
 
-bool md_job_is_static(const md_job *job)
+bool md_job_only_evaluates(const md_job *job)
 {
     return job->options.verify || job->options.single_point;
+}
+
+bool md_job_is_static(const md_job *job)
+{
+    return md_job_only_evaluates(job) || job->options.load;
+}
+
+static md_status keep_ramps(md_job *job, md_error *err)
+{
+    md_thermostat *thermostat = &job->protocol.thermostat;
+    size_t points = thermostat->ramp.count;
+    for (int b = 0; b < thermostat->bath_count; b++)
+        points += thermostat->bath[b].ramp.count;
+    MD_TRY(md_list_reserve(&job->loaded.ramp_points, points, err));
+    md_ramp_point *next = job->loaded.ramp_points.at;
+    for (int b = -1; b < thermostat->bath_count; b++) {
+        md_ramp *ramp = b < 0 ? &thermostat->ramp : &thermostat->bath[b].ramp;
+        if (ramp->count) {
+            ramp->point = memcpy(next, ramp->point, ramp->count * sizeof *next);
+            next += ramp->count;
+        }
+    }
+    return MD_OK;
 }
 
 md_status md_job_start(md_job *job, md_error *err)
@@ -66,6 +89,7 @@ md_status md_job_start(md_job *job, md_error *err)
     job->finished = md_job_is_static(job);
     if (job->options.verify)
         return md_verify(job, err);
+    MD_TRY(job->options.load ? keep_ramps(job, err) : MD_OK);
     MD_TRY(md_simulation_create(&job->simulation, &job->system, &job->protocol, &job->state,
                                 &job->options.engine, err));
     MD_TRY(md_job_flush_log(job, err));
@@ -143,7 +167,7 @@ static md_status summarise(md_job *job, md_error *err)
     return job->options.report ? md_write_report(job, &statistics, speed, err) : MD_OK;
 }
 
-static md_status execute(md_job *job, int argc, char **argv, md_error *err)
+md_status md_job_load(md_job *job, int argc, char **argv, md_error *err)
 {
     const char *const outputs[] = {job->options.single_point, job->options.report};
     for (int i = 0; i < 2; i++)
@@ -158,13 +182,19 @@ static md_status execute(md_job *job, int argc, char **argv, md_error *err)
     return md_job_flush_log(job, err);
 }
 
-md_status md_job_execute(md_job *job, int argc, char **argv, md_error *err)
+void md_job_free(md_job *job)
 {
-    const md_status status = execute(job, argc, argv, err);
-    fflush(md_job_log(job));
     md_simulation_destroy(job->simulation);
     job->simulation = NULL;
     md_state_free(&job->state);
     md_system_free(&job->system);
+    md_list_free(&job->loaded.ramp_points);
+}
+
+md_status md_job_execute(md_job *job, int argc, char **argv, md_error *err)
+{
+    const md_status status = md_job_load(job, argc, argv, err);
+    fflush(md_job_log(job));
+    md_job_free(job);
     return status;
 }

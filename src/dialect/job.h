@@ -11,6 +11,7 @@ typedef struct md_dialect md_dialect;
 typedef struct {
     md_options engine;
     bool has_steps, has_seed, verify;
+    bool load; /* stop at the start, and leave the steps to the caller of md_job_load */
     int64_t steps;
     uint64_t seed;
     int replicate[3];
@@ -23,6 +24,13 @@ typedef struct {
     double began, shown; /* seconds */
     bool visible;
 } md_progress;
+
+/* What the caller of md_job_load needs in order to step as the dialect would. */
+typedef struct {
+    int64_t rotation_interval; /* steps between removals of the net rotation; zero for never */
+    const char *obstacle;      /* names a setting that only the dialect's own run carries out; or NULL */
+    MD_LIST(md_ramp_point) ramp_points; /* the protocol's, which must outlive the dialect's session */
+} md_loaded_job;
 
 /* The caller sets the first five fields, `progress.terminal` if it wants one, and zeroes the rest. */
 typedef struct {
@@ -39,10 +47,15 @@ typedef struct {
     md_simulation *simulation;
     double simulated_time; /* ps */
     bool finished;         /* a single point or a verification has taken the place of the run */
+    md_loaded_job loaded;
 } md_job;
 
 /* Runs the dialect, writes the report and frees everything. */
 md_status md_job_execute(md_job *job, int argc, char **argv, md_error *err);
+
+/* The same in two parts, between which a job with options.load has its simulation. */
+md_status md_job_load(md_job *job, int argc, char **argv, md_error *err);
+void md_job_free(md_job *job);
 
 /* One line of the log, after the dialect's prefix. */
 __attribute__((format(printf, 2, 3))) void md_job_note(md_job *job, const char *format, ...);
@@ -53,8 +66,10 @@ md_status md_job_flush_log(md_job *job, md_error *err);
 /* Sets protocol.seed from --seed, else from the job's own (NULL for none), else afresh; and logs it. */
 md_status md_job_choose_seed(md_job *job, const uint64_t *own, md_error *err);
 
-/* Whether the job only looks at its start, so that it must write none of its own outputs. */
+/* Whether the dialect stops at the start, so that it must write none of its own outputs. */
 bool md_job_is_static(const md_job *job);
+/* Whether, besides, no step will ever be taken. */
+bool md_job_only_evaluates(const md_job *job);
 
 /* Creates the simulation, or does the single point or the verification and sets `finished`. */
 md_status md_job_start(md_job *job, md_error *err);

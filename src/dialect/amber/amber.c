@@ -81,7 +81,8 @@ static md_status start(amber_session *session, md_error *err)
     MD_TRY(amber_set_protocol(session, err));
     MD_TRY(amber_prepare_state(session, err));
     amber_print_settings(session);
-    return md_job_start(job, err);
+    MD_TRY(md_job_start(job, err));
+    return job->options.load ? amber_hand_over(session, err) : MD_OK;
 }
 
 /* The log is held back until the job is known to be good, so that bad input leaves an earlier mdout alone. */

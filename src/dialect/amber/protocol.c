@@ -175,7 +175,7 @@ md_status amber_set_protocol(amber_session *session, md_error *err)
     const double *value = session->mdin.value;
     MD_TRY(set_interactions(session, err));
     /* A measurement tries a step, which a strained start must not fail where no step is asked for. */
-    protocol->timestep = md_job_is_static(job) ? fmin(value[AMBER_DT], 1e-4) : value[AMBER_DT];
+    protocol->timestep = md_job_only_evaluates(job) ? fmin(value[AMBER_DT], 1e-4) : value[AMBER_DT];
     protocol->pair_interval = protocol->mesh_interval = 1;
     protocol->velocities_lag = true;
     protocol->boltzmann = AMBER_BOLTZMANN;

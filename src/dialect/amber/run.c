@@ -58,6 +58,16 @@ static int64_t collision_interval(const amber_session *session)
     return session->mdin.value[AMBER_NTT] == 2 ? amber_integer(&session->mdin, AMBER_VRAND) : 0;
 }
 
+md_status amber_hand_over(amber_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    if (session->mdin.value[AMBER_IMIN])
+        return MD_OK;
+    job->loaded.rotation_interval = rotation_interval(session);
+    job->loaded.obstacle = collision_interval(session) ? "ntt=2" : NULL;
+    return session->mdin.value[AMBER_IREST] ? MD_OK : take_half_step_back(job, err);
+}
+
 static bool is_due(int64_t step, int64_t interval)
 {
     return interval > 0 && step % interval == 0;

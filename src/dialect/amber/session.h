@@ -142,5 +142,7 @@ double amber_time(const amber_session *session, int64_t steps);
 /* run.c: the starting velocities, and then the minimisation or dynamics of a job that has started. */
 md_status amber_prepare_state(amber_session *session, md_error *err);
 md_status amber_run(amber_session *session, md_error *err);
+/* In place of the run, for a job that is only loaded. */
+md_status amber_hand_over(amber_session *session, md_error *err);
 
 #endif

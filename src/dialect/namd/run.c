@@ -58,6 +58,8 @@ md_status namd_start(namd_session *session, md_error *err)
         draw_velocities(session, namd_real(config, NAMD_TEMPERATURE));
     remove_net_motion(session);
     job->state.step = session->step = namd_integer(config, NAMD_FIRST_STEP);
+    if (namd_on(config, NAMD_REASSIGN_INTERVAL) || namd_on(config, NAMD_RESCALE_INTERVAL))
+        job->loaded.obstacle = "reassignFreq or rescaleFreq";
     return md_job_start(job, err);
 }
 

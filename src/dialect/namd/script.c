@@ -25,6 +25,17 @@ static const char prelude[] = "rename exit {}\n"
                               "    }\n"
                               "}\n";
 
+/* A script that the library loads has the job's log for a terminal. */
+static const char log_as_terminal[] =
+    "rename puts ::anymd::puts\n"
+    "proc puts args {\n"
+    "    set words [lsearch -all -inline -not -exact $args -nonewline]\n"
+    "    if {[llength $words] > 1 && [lindex $words 0] ni {stdout stderr}} {\n"
+    "        tailcall ::anymd::puts {*}$args\n"
+    "    }\n"
+    "    print [lindex $words end]\n"
+    "}\n";
+
 static md_status unknown_keyword(const namd_call *call, md_error *err)
 {
     md_spelling spelling = {.typed = call->name};
@@ -150,7 +161,8 @@ static md_status evaluate(interpreter *in, Tcl_Interp *tcl, const char *path)
     if (Tcl_Init(tcl) != TCL_OK)
         md_job_note(session->job,
                     "Tcl's script library is not installed, so only its built-in commands work");
-    if (Tcl_EvalEx(tcl, prelude, -1, TCL_EVAL_GLOBAL) != TCL_OK)
+    if (Tcl_EvalEx(tcl, prelude, -1, TCL_EVAL_GLOBAL) != TCL_OK ||
+        (session->job->options.load && Tcl_EvalEx(tcl, log_as_terminal, -1, TCL_EVAL_GLOBAL) != TCL_OK))
         return md_fail(in->err, MD_FAILED, "cannot start Tcl: %s", Tcl_GetStringResult(tcl));
     Tcl_CreateObjCommand(tcl, "::unknown", on_unknown_command, in, NULL);
     MD_TRY(md_job_flush_log(session->job, in->err));
