@@ -19,9 +19,10 @@ static void print_usage(FILE *out)
                  "  anymd devices                  list the devices, and why one cannot be used\n"
                  "  anymd bench                    check and time every device, and write the results\n"
                  "  anymd bench RESULTS.json...    make one page of such results\n"
+                 "  anymd plot LOG...              make a page of charts from the logs of any dialect\n"
                  "  anymd --version\n\nOptions, anywhere after the dialect:\n");
     md_print_options(out);
-    fprintf(out, "\nOptions of bench:\n");
+    fprintf(out, "\nOptions of bench and plot:\n");
     md_print_page_options(out);
 }
 
@@ -73,6 +74,8 @@ static md_status dispatch(md_job *job, int argc, char **argv, md_error *err)
         md_devices_describe(print_line, job->log);
     } else if (strcmp(argv[1], "bench") == 0) {
         MD_TRY(md_bench_command(argc - 1, argv + 1, job->log, err));
+    } else if (strcmp(argv[1], "plot") == 0) {
+        MD_TRY(md_plot_command(argc - 1, argv + 1, job->log, err));
     } else {
         job->options.verify = strcmp(argv[1], "verify") == 0;
         const int first = 1 + job->options.verify;

@@ -3,15 +3,17 @@
 #include "bench/bench.h"
 #include "cli/options.h"
 #include "format/text.h"
+#include "plot/plot.h"
 
 #include <getopt.h>
 
-typedef enum { PAGE, FORCE, SVG, JSON, SECONDS, DEVICE, THREADS, OPTION_COUNT } page_option;
+typedef enum { JOIN, PAGE, FORCE, SVG, JSON, SECONDS, DEVICE, THREADS, OPTION_COUNT } page_option;
 
 void md_print_page_options(FILE *out)
 {
     fputs("  -o, --page FILE                   the HTML page\n"
           "  --force                           replace a file that is not one of anymd's pages\n"
+          "  --join                            plot: the logs are pieces of one run, in order\n"
           "  --svg FILE                        bench: the main chart alone\n"
           "  --json FILE                       bench: the results; by default, a new dated file\n"
           "  --seconds S                       bench: the time for each device\n"
@@ -19,17 +21,18 @@ void md_print_page_options(FILE *out)
           out);
 }
 
-/* Sets the value of each of the first `count` options that is given, and leaves the files from argv[optind].
- */
-static md_status read_options(int argc, char **argv, int count, char *value[OPTION_COUNT], md_error *err)
+/* Accepts the options from `first` to `last`. Sets the value of each that is given, and leaves the files from
+ * argv[optind] on. */
+static md_status read_options(int argc, char **argv, page_option first, page_option last,
+                              char *value[OPTION_COUNT], md_error *err)
 {
-    static const char *const names[OPTION_COUNT] = {"page",    "force",  "svg",    "json",
-                                                    "seconds", "device", "threads"};
+    static const char *const names[OPTION_COUNT] = {"join", "page",    "force",  "svg",
+                                                    "json", "seconds", "device", "threads"};
     enum { FIRST_CODE = 256 };
     struct option table[OPTION_COUNT + 1] = {0};
-    for (int o = 0; o < count; o++)
-        table[o] =
-            (struct option){names[o], o == FORCE ? no_argument : required_argument, NULL, FIRST_CODE + o};
+    for (page_option o = first; o <= last; o++)
+        table[o - first] = (struct option){
+            names[o], o == JOIN || o == FORCE ? no_argument : required_argument, NULL, FIRST_CODE + (int)o};
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, ":o:", table, NULL)) != -1;) {
         if (code == ':')
@@ -59,7 +62,7 @@ static md_status read_device(md_device_request *device, char *const value[OPTION
 md_status md_bench_command(int argc, char **argv, FILE *log, md_error *err)
 {
     char *value[OPTION_COUNT] = {0};
-    MD_TRY(read_options(argc, argv, OPTION_COUNT, value, err));
+    MD_TRY(read_options(argc, argv, PAGE, THREADS, value, err));
     md_bench_request request = {.inputs = argv + optind,
                                 .input_count = argc - optind,
                                 .one_device = value[DEVICE] != NULL,
@@ -77,4 +80,18 @@ md_status md_bench_command(int argc, char **argv, FILE *log, md_error *err)
                        value[SECONDS]);
     MD_TRY(read_device(&request.device, value, err));
     return md_bench(&request, log, err);
+}
+
+md_status md_plot_command(int argc, char **argv, FILE *log, md_error *err)
+{
+    char *value[OPTION_COUNT] = {0};
+    MD_TRY(read_options(argc, argv, JOIN, FORCE, value, err));
+    if (optind == argc)
+        return md_fail(err, MD_BAD_INPUT, "plot needs a log, as in: anymd plot run.log");
+    const md_plot_request request = {.logs = argv + optind,
+                                     .log_count = argc - optind,
+                                     .join = value[JOIN] != NULL,
+                                     .page = value[PAGE],
+                                     .force = value[FORCE] != NULL};
+    return md_plot(&request, log, err);
 }

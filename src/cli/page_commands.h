@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 md_status md_bench_command(int argc, char **argv, FILE *log, md_error *err);
+md_status md_plot_command(int argc, char **argv, FILE *log, md_error *err);
 
 void md_print_page_options(FILE *out);
 

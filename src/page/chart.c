@@ -109,26 +109,52 @@ static void write_vertex(md_output *out, const frame *f, md_point p, bool begins
                      down(f, p.y) * UNITS / 100);
 }
 
-/* Of each run of points within one stretch, only the lowest and the highest are drawn. A gap shows only if
- * it ends a stretch. */
-static void write_line(md_output *out, const frame *f, const md_series *series, double stretches)
+/* The points of a series that lie side by side within one stretch of the chart's width. */
+typedef struct {
+    const md_point *end;
+    const md_point *low, *high; /* NULL if all are gaps */
+    md_point mean;
+} stretch;
+
+static double stretch_number(const frame *f, double x, double stretches)
 {
-    const md_point *p = series->point, *end = p + series->count;
-    md_output_printf(out, "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\"><path class=\"line\" d=\"",
-                     UNITS, UNITS);
-    for (bool begins = true; p < end;) {
-        const md_point *first = p, *low = NULL, *high = NULL;
-        const double stretch = floor(md_scale_place(&f->x, p->x) * stretches);
-        do {
-            low = !isnan(p->y) && (!low || p->y < low->y) ? p : low;
-            high = !isnan(p->y) && (!high || p->y > high->y) ? p : high;
-        } while (++p < end && (double)series->count > 2 * stretches &&
-                 floor(md_scale_place(&f->x, p->x) * stretches) == stretch);
-        if (low && high)
-            write_vertex(out, f, *(low < high ? low : high), begins || isnan(first->y));
-        if (low && high && low != high)
-            write_vertex(out, f, *(low < high ? high : low), false);
-        begins = isnan(p[-1].y);
+    return fmin(floor(md_scale_place(&f->x, x) * stretches), ceil(stretches) - 1);
+}
+
+/* With no stretches, each point is alone. */
+static stretch stretch_from(const frame *f, const md_point *p, const md_point *end, double stretches)
+{
+    const double number = stretch_number(f, p->x, stretches);
+    stretch s = {0};
+    double count = 0;
+    do {
+        if (isnan(p->y))
+            continue;
+        s.low = !s.low || p->y < s.low->y ? p : s.low;
+        s.high = !s.high || p->y > s.high->y ? p : s.high;
+        s.mean.x += (p->x - s.mean.x) / ++count;
+        s.mean.y += (p->y - s.mean.y) / count;
+    } while (++p < end && stretches && stretch_number(f, p->x, stretches) == number);
+    s.end = p;
+    return s;
+}
+
+/* Draws the extremes or the mean of each stretch. A gap shows only if it ends a stretch. */
+static void write_line(md_output *out, const frame *f, const md_series *series, double stretches,
+                       bool extremes)
+{
+    const md_point *end = series->point + series->count;
+    bool begins = true;
+    md_output_printf(out,
+                     "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\"><path class=\"line%s\" d=\"",
+                     UNITS, UNITS, extremes ? " band" : "");
+    for (stretch s = {.end = series->point}; s.end < end; begins = isnan(s.end[-1].y)) {
+        s = stretch_from(f, s.end, end, stretches);
+        if (!s.low || !s.high)
+            continue;
+        write_vertex(out, f, extremes ? *(s.low < s.high ? s.low : s.high) : s.mean, begins);
+        if (extremes)
+            write_vertex(out, f, *(s.low < s.high ? s.high : s.low), false);
     }
     md_output_printf(out, "\"/></svg>\n");
 }
@@ -164,8 +190,15 @@ static void write_plot(md_output *out, const md_chart *chart, const frame *f)
     const double stretches = fmax(LEAST_STRETCHES, STRETCHES / fmax(1, (double)chart->count / 4));
     write_axes(out, chart, f);
     for (const md_series *s = chart->series; s < chart->series + chart->count; s++) {
+        if ((double)s->count <= stretches)
+            continue;
         open_style(out, s->style);
-        write_line(out, f, s, stretches);
+        write_line(out, f, s, stretches, true);
+        md_output_printf(out, "</g>\n");
+    }
+    for (const md_series *s = chart->series; s < chart->series + chart->count; s++) {
+        open_style(out, s->style);
+        write_line(out, f, s, (double)s->count <= stretches ? 0 : stretches / 4, false);
         if (s->count <= MOST_MARKS)
             write_marks(out, chart, f, s);
         md_output_printf(out, "</g>\n");

@@ -15,7 +15,7 @@ typedef struct {
     const char *remark; /* follows the name in the legend; may be NULL */
     int style;          /* series of one style look alike in every chart */
     const md_point *point;
-    size_t count; /* a long series is thinned, and keeps the extremes of each stretch */
+    size_t count; /* a long series becomes a pale band of its extremes, and a line of its mean */
 } md_series;
 
 typedef struct {

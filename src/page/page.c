@@ -21,6 +21,7 @@ static const char chart_style[] =
     ".paper{fill:var(--paper);stroke:var(--rule)}.grid{stroke:var(--rule)}.axis{stroke:var(--faint)}\n"
     ".line{fill:none;stroke:currentColor;stroke-width:1.5;stroke-linejoin:round;stroke-linecap:round;"
     "vector-effect:non-scaling-stroke}\n"
+    ".band{opacity:.35;stroke-dasharray:none}\n"
     ".mark{fill:currentColor;stroke:var(--paper)}.title{font-size:17px;font-weight:600;fill:var(--ink)}\n"
     ".name{font-size:13px;fill:var(--ink)}\n"
     ".value{fill:var(--ink);stroke:var(--paper);stroke-width:3;paint-order:stroke}\n";

@@ -182,7 +182,10 @@ static md_status prepare_run(namd_session *session, md_error *err)
         MD_TRY(fetch(session, err));
         MD_TRY(store(session, &job->state, err));
     }
+    const double timestep = job->protocol.timestep;
     MD_TRY(namd_set_dynamics(session, err));
+    if (job->protocol.timestep != timestep)
+        md_job_note(job, "TIMESTEP %g", job->protocol.timestep * 1000);
     MD_TRY(md_simulation_set_protocol(job->simulation, &job->protocol, err));
     MD_TRY(namd_check_outputs(session, err));
     return namd_begin_outputs(session, err);
