@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <omp.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,13 +20,25 @@ typedef struct {
     uint32_t word;  /* what the stream holds */
 } trials;
 
+/* Of one core; zero if unknown. sysconf may give the whole chip's, of which a few cores reach only a part. */
+static double last_cache_bytes(void)
+{
+    char kibibytes[32] = "";
+    FILE *file = fopen("/sys/devices/system/cpu/cpu0/cache/index3/size", "re");
+    if (!file)
+        return 0;
+    const bool known = fgets(kibibytes, sizeof kibibytes, file) != NULL;
+    fclose(file);
+    return known ? 1024 * strtod(kibibytes, NULL) : 0;
+}
+
 size_t md_ceiling_stream_bytes(const md_device *device)
 {
     if (device->gpu)
         return 2048 * MIB;
-    const double cache = (double)sysconf(_SC_LEVEL3_CACHE_SIZE),
+    const double cache = last_cache_bytes(),
                  installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    /* A processor with many cores may report only one of its caches. */
+    /* Many threads reach several such caches. */
     return (size_t)fmin(fmax(fmax(256, 32.0 * device->teams) * MIB, 8 * cache), installed / 8);
 }
 

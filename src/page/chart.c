@@ -249,7 +249,7 @@ void md_chart_write(md_output *page, const md_chart *chart)
 
 md_status md_chart_write_picture(const char *path, const md_chart *chart, md_error *err)
 {
-    enum { WIDTH = 720, HEIGHT = 280, MARGIN = 20, TOP = 68, ROW = 20 };
+    enum { WIDTH = 820, HEIGHT = 300, MARGIN = 20, TOP = 68, ROW = 20 };
     const frame f = frame_of(chart);
     const int legend = TOP + HEIGHT + BELOW + ROW;
     md_output out;
