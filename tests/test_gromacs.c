@@ -58,8 +58,11 @@ static md_state checkpointed(const char *path)
     md_checkpoint checkpoint;
     assert_ok(md_top_read(&system, &(md_top_request){"inputs/butanol/topol.top", .atoms = ATOMS}, &err));
     assert_ok(md_checkpoint_read(&checkpoint, &system, path, &err));
+    const md_state state = checkpoint.state;
+    checkpoint.state = (md_state){0};
+    md_checkpoint_free(&checkpoint);
     md_system_free(&system);
-    return checkpoint.state;
+    return state;
 }
 
 static void the_example_runs_through_its_stages(void **unused)
@@ -96,39 +99,6 @@ static void each_group_reaches_its_own_temperature(void **unused)
     assert_near(md_vec_length(state.velocity[5]), 0, 0);
     assert_near(logged("md.log", "Temperature"), (91 * 150 + 2688 * 400) / 2779.0, 25);
     md_state_free(&state);
-}
-
-static void a_resumed_run_matches_an_unbroken_one(void **unused)
-{
-    (void)unused;
-    const char *mdp =
-        PLAIN "nsteps = 110\ngen-vel = yes\ngen-seed = 1\nnstenergy = 5\nnstxout-compressed = 5\n"
-              "compressed-x-grps = BUT\nnstvout = 35\ntcoupl = berendsen\ntc-grps = System\ntau-t = 1\nref-t "
-              "= 300\n";
-    assert_ok(gromacs(mdp, "-deffnm whole --precision double"));
-    assert_ok(gromacs(mdp, "-deffnm part -cpi -maxh 1e-9 --precision double"));
-    assert_logged("stopped by -maxh at step 100");
-    assert_true(size_of("part.gro") < 0);
-    /* Output beyond the checkpoint, as a kill leaves it. */
-    assert_int_equal(truncate("part.xtc", size_of("part.xtc") + 33), 0);
-    assert_ok(gromacs(mdp, "-deffnm part -cpi --precision double"));
-    assert_int_equal(size_of("part.edr"), size_of("whole.edr"));
-    assert_int_equal(size_of("part.xtc"), size_of("whole.xtc"));
-    assert_int_equal(size_of("part.trr"), size_of("whole.trr"));
-    assert_near(logged("part.log", "Conserved En."), logged("whole.log", "Conserved En."), 0.2);
-    md_state part = checkpointed("part.cpt"), whole = checkpointed("whole.cpt"),
-             earlier = checkpointed("part_prev.cpt");
-    assert_true(part.step == 110 && earlier.step == 100);
-    for (size_t a = 0; a < ATOMS; a++)
-        assert_near(md_vec_length(md_vec_sub(part.position[a], whole.position[a])), 0, 1e-8);
-    md_state_free(&part);
-    md_state_free(&whole);
-    md_state_free(&earlier);
-
-    const long log_size = size_of("part.log");
-    assert_int_equal(truncate("part.edr", 100), 0);
-    assert_fails(gromacs(mdp, "-deffnm part -cpi"), MD_BAD_INPUT, "part.edr is missing, or is not the file");
-    assert_int_equal(size_of("part.log"), log_size);
 }
 
 static void substitutions_are_logged(void **unused)
@@ -226,7 +196,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_example_runs_through_its_stages),
         cmocka_unit_test(each_group_reaches_its_own_temperature),
-        cmocka_unit_test(a_resumed_run_matches_an_unbroken_one),
         cmocka_unit_test(substitutions_are_logged),
         cmocka_unit_test(replicas_have_the_same_energy),
         cmocka_unit_test(a_field_pushes_along_its_axis),

@@ -293,7 +293,9 @@ static void checkpoints_keep_every_bit_and_refuse_damage(void **unused)
     random_system_build(&s, &(random_recipe){4, random_cell(&random, 3, (double[]){15, 15, 15}, true),
                                              .waters = 2, .temperature = 300});
     const char *path = scratch_path("a.cpt"), *previous = scratch_path("b.cpt");
-    md_checkpoint written = {s.state, true, 1.5, -3, {{"log", 12, 34}}}, read;
+    md_checkpoint written = {s.state, true, 1.5, -3, .output = {{"log", 12, 34}}}, read;
+    md_section own = {"own", "abcde", 5};
+    written.extra.at = &own, written.extra.count = 1;
     written.state.strain_rate.y = 0.25;
     for (written.state.step = 1LL << 40; written.state.step < (1LL << 40) + 2; written.state.step++)
         assert_ok(md_checkpoint_write(&written, &s.system, path, previous, &err));
@@ -304,7 +306,8 @@ static void checkpoints_keep_every_bit_and_refuse_damage(void **unused)
     assert_memory_equal(read.state.position, s.state.position, sizeof(md_vec[6]));
     assert_memory_equal(read.state.velocity, s.state.velocity, sizeof(md_vec[6]));
     assert_memory_equal(&read.state.cell, &s.state.cell, sizeof(md_cell));
-    md_state_free(&read.state);
+    assert_memory_equal(md_checkpoint_section(&read, "own")->data, "abcde", 5);
+    md_checkpoint_free(&read);
 
     unsigned char bytes[2048] = {0};
     FILE *file = fopen(path, "rb");
@@ -313,21 +316,21 @@ static void checkpoints_keep_every_bit_and_refuse_damage(void **unused)
     for (size_t at = 0; at < size; at += 3) {
         assert_fails(md_checkpoint_read(&read, &s.system, scratch_bytes("c.cpt", bytes, at), &err),
                      MD_BAD_INPUT, "c.cpt");
-        md_state_free(&read.state);
+        md_checkpoint_free(&read);
         bytes[at] ^= 4;
         assert_fails(md_checkpoint_read(&read, &s.system, scratch_bytes("c.cpt", bytes, size), &err),
                      MD_BAD_INPUT, "c.cpt");
-        md_state_free(&read.state);
+        md_checkpoint_free(&read);
         bytes[at] ^= 4;
     }
     /* A section from a later version is passed over. */
     memmove(bytes + 24 + 40, bytes + 24, size - 24);
     memcpy(bytes + 24, (uint64_t[]){'n', 0, 8, 0, 0}, 40);
     assert_ok(md_checkpoint_read(&read, &s.system, scratch_bytes("c.cpt", bytes, size + 40), &err));
-    md_state_free(&read.state);
+    md_checkpoint_free(&read);
     s.system.atoms.at[1].charge += 0.01;
     assert_fails(md_checkpoint_read(&read, &s.system, path, &err), MD_BAD_INPUT, "another system");
-    md_state_free(&read.state);
+    md_checkpoint_free(&read);
     random_system_free(&s);
 }
 

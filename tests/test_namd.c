@@ -76,7 +76,7 @@ static void bad_command_lines_are_named(void **unused)
         {"namd a --steps=-1", "whole number"},
         {"namd a --replicate 2 2", "X Y Z"},
         {"namd a --precision half", "mixed|double"},
-        {"namd a --resume", "--resume is not supported"},
+        {"namd a --max-hours 0", "--max-hours takes a number above 0"},
         {"namd a +replicas 4", "+replicas is not supported"},
         {"namd a --report nowhere/r.json", "nowhere/r.json"},
     };

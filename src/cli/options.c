@@ -4,9 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef enum {
     DEVICE,
@@ -21,6 +19,8 @@ typedef enum {
     SCHEDULE,
     LANES,
     RESUME,
+    MAX_HOURS,
+    CHECKPOINT_MINUTES,
     OPTION_COUNT
 } option;
 
@@ -39,7 +39,10 @@ static const struct {
     [REPORT] = {"--report", "FILE", "write the run's timing as JSON"},
     [SCHEDULE] = {"--schedule", "auto|staged|sequential", "the last two are slower, and time each phase"},
     [LANES] = {"--lanes", "N", NULL},
-    [RESUME] = {"--resume", "", NULL},
+    [RESUME] = {"--resume", "", "go on from this job's checkpoint, or start if there is none"},
+    [MAX_HOURS] = {"--max-hours", "H", "write a checkpoint and stop within this time"},
+    [CHECKPOINT_MINUTES] = {"--checkpoint-minutes", "M",
+                            "the longest time between checkpoints; 15 by default"},
 };
 
 void md_print_options(FILE *out)
@@ -103,11 +106,9 @@ static md_status read_path(option o, const char *text, const char **path, md_err
 {
     if (!*text)
         return bad_value(o, text, err);
-    char folder[PATH_MAX] = "", *joined;
-    if (text[0] != '/' && !getcwd(folder, sizeof folder))
+    char *joined = md_absolute_path(text);
+    if (!joined)
         return md_fail(err, MD_FAILED, "cannot find the current folder: %s", strerror(errno));
-    if (asprintf(&joined, "%s%s%s", folder, *folder ? "/" : "", text) < 0)
-        return md_out_of_memory(err);
     free((void *)*path);
     *path = joined;
     return MD_OK;
@@ -150,9 +151,18 @@ static md_status apply(md_job_options *options, option o, const char *const valu
         return read_path(o, value[0], &options->single_point, err);
     case REPORT:
         return read_path(o, value[0], &options->report, err);
+    case MAX_HOURS:
+        if (!md_word_real(md_word_of(value[0]), &options->max_hours) || options->max_hours <= 0)
+            return md_fail(err, MD_BAD_INPUT, "--max-hours takes a number above 0, not \"%s\"", value[0]);
+        return MD_OK;
+    case CHECKPOINT_MINUTES:
+        options->has_checkpoint_minutes = true;
+        if (!md_word_real(md_word_of(value[0]), &options->checkpoint_minutes))
+            return md_fail(err, MD_BAD_INPUT, "--checkpoint-minutes takes a number, not \"%s\"", value[0]);
+        return MD_OK;
     default:
-        return md_fail(err, MD_BAD_INPUT, "%s is not supported; continue from the job's restart files",
-                       table[o].name);
+        options->resume = true;
+        return MD_OK;
     }
 }
 

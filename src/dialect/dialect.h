@@ -17,6 +17,9 @@ struct md_dialect {
 
     /* The dialect's name for each part of the energy; parts with one name add up. */
     const char *const *energy_names;
+
+    /* Whether a checkpoint that holds nothing of the dialect's own is enough to resume from. */
+    bool resumes_bare_state;
 };
 
 extern const md_dialect md_namd_dialect, md_amber_dialect, md_gromacs_dialect;

@@ -5,6 +5,7 @@
 #include "dialect/verify.h"
 #include "format/output.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <omp.h>
@@ -47,6 +48,9 @@ static void note_from_engine(void *job, const char *line)
 md_status md_job_choose_seed(md_job *job, const uint64_t *own, md_error *err)
 {
     uint32_t fresh = 0;
+    md_job_record saved;
+    if (!own && md_job_peek(job, "job", &saved, sizeof saved))
+        own = &saved.seed;
     if (!job->options.has_seed && !own && getrandom(&fresh, sizeof fresh, 0) != sizeof fresh)
         return md_fail(err, MD_FAILED, "cannot get a random seed: %s", strerror(errno));
     job->protocol.seed = job->options.has_seed ? job->options.seed : own ? *own : fresh;
@@ -82,11 +86,29 @@ static md_status keep_ramps(md_job *job, md_error *err)
     return MD_OK;
 }
 
+/* The inputs' own positions may clash, or have been replaced by a restart file since. */
+static md_status start_from_checkpoint(md_job *job, md_error *err)
+{
+    const md_state *saved = &job->checkpoints.read.state;
+    if (saved->step < 0 || saved->step > INT64_MAX / 4)
+        return md_fail(err, MD_BAD_INPUT, "%s has no valid step", job->checkpoints.source);
+    if (md_cell_periodic_edges(&job->protocol.reference_cell) == 0)
+        job->protocol.reference_cell = job->state.cell;
+    memcpy(job->state.position, saved->position, saved->atoms * sizeof(md_vec));
+    memcpy(job->state.velocity, saved->velocity, saved->atoms * sizeof(md_vec));
+    job->state.cell = saved->cell;
+    job->state.step = saved->step;
+    return MD_OK;
+}
+
 md_status md_job_start(md_job *job, md_error *err)
 {
     job->options.engine.note = note_from_engine;
     job->options.engine.note_context = job;
     job->finished = md_job_is_static(job);
+    job->checkpoints.record.first_cell = job->state.cell;
+    if (job->checkpoints.pending)
+        MD_TRY(start_from_checkpoint(job, err));
     if (job->options.verify)
         return md_verify(job, err);
     MD_TRY(job->options.load ? keep_ramps(job, err) : MD_OK);
@@ -96,13 +118,43 @@ md_status md_job_start(md_job *job, md_error *err)
     return job->options.single_point ? md_write_single_point(job, err) : MD_OK;
 }
 
+enum { MOST_OBSERVERS = 24 };
+
+/* The watcher comes last, so that a checkpoint holds all of its step's output. */
+static md_status prepare(md_job *job, const md_observer *given, int count, md_observer *observers,
+                         md_error *err)
+{
+    assert(count < MOST_OBSERVERS);
+    for (int i = 0; i < count; i++) {
+        observers[i] = given[i];
+        observers[i].at_start &= !job->checkpoints.pending;
+    }
+    observers[count] = md_job_watcher(job);
+    return job->checkpoints.pending ? md_job_restore(job, err)
+                                    : md_simulation_set_protocol(job->simulation, &job->protocol, err);
+}
+
 md_status md_job_run(md_job *job, int64_t steps, const md_observer *observers, int observer_count,
                      md_error *err)
 {
-    MD_TRY(md_simulation_set_protocol(job->simulation, &job->protocol, err));
-    MD_TRY(md_simulation_run(job->simulation, steps, observers, observer_count, err));
-    job->simulated_time += (double)steps * job->protocol.timestep;
-    return MD_OK;
+    const bool done = job->checkpoints.pending && steps == 0;
+    md_observer all[MOST_OBSERVERS];
+    md_state before, after;
+    MD_TRY(prepare(job, observers, observer_count, all, err));
+    md_simulation_get_cell(job->simulation, &before);
+    const md_status status =
+        done ? MD_OK : md_simulation_run(job->simulation, steps, all, observer_count + 1, err);
+    md_simulation_get_cell(job->simulation, &after);
+    job->simulated_time += (double)(after.step - before.step) * job->protocol.timestep;
+    return status;
+}
+
+md_status md_job_minimise(md_job *job, const md_minimiser *request, const md_observer *observers,
+                          int observer_count, md_minimiser_end *end, md_error *err)
+{
+    md_observer all[MOST_OBSERVERS];
+    MD_TRY(prepare(job, observers, observer_count, all, err));
+    return md_simulation_minimise(job->simulation, request, all, observer_count + 1, end, err);
 }
 
 void md_job_expect_steps(md_job *job, int64_t first_step, int64_t steps)
@@ -175,7 +227,7 @@ md_status md_job_load(md_job *job, int argc, char **argv, md_error *err)
             return MD_BAD_INPUT;
     job->energy_names = job->dialect->energy_names;
     MD_TRY(job->dialect->run(job, argc, argv, err));
-    if (job->simulation)
+    if (job->simulation && !job->checkpoints.pending)
         MD_TRY(summarise(job, err));
     if (!job->finished && job->dialect->end_log)
         job->dialect->end_log(job);
@@ -184,6 +236,7 @@ md_status md_job_load(md_job *job, int argc, char **argv, md_error *err)
 
 void md_job_free(md_job *job)
 {
+    md_job_close_checkpoint(job);
     md_simulation_destroy(job->simulation);
     job->simulation = NULL;
     md_state_free(&job->state);

@@ -2,6 +2,7 @@
 #ifndef ANYMD_DIALECT_JOB_H
 #define ANYMD_DIALECT_JOB_H
 
+#include "dialect/checkpoints.h"
 #include "engine/simulation.h"
 
 #include <stdio.h>
@@ -14,6 +15,9 @@ typedef struct {
     bool load; /* stop at the start, and leave the steps to the caller of md_job_load */
     int64_t steps;
     uint64_t seed;
+    bool resume, has_checkpoint_minutes;
+    double checkpoint_minutes; /* negative for no checkpoints on the way */
+    double max_hours;          /* zero for no limit */
     int replicate[3];
     const char *single_point, *report; /* absolute, since a dialect may change the folder; NULL for none */
 } md_job_options;
@@ -33,7 +37,7 @@ typedef struct {
 } md_loaded_job;
 
 /* The caller sets the first five fields, `progress.terminal` if it wants one, and zeroes the rest. */
-typedef struct {
+struct md_job {
     const md_dialect *dialect;
     md_job_options options;
     FILE *log;
@@ -48,7 +52,8 @@ typedef struct {
     double simulated_time; /* ps */
     bool finished;         /* a single point or a verification has taken the place of the run */
     md_loaded_job loaded;
-} md_job;
+    md_checkpoints checkpoints;
+};
 
 /* Runs the dialect, writes the report and frees everything. */
 md_status md_job_execute(md_job *job, int argc, char **argv, md_error *err);
@@ -63,7 +68,8 @@ __attribute__((format(printf, 2, 3))) void md_job_note(md_job *job, const char *
 FILE *md_job_log(md_job *job);
 md_status md_job_flush_log(md_job *job, md_error *err);
 
-/* Sets protocol.seed from --seed, else from the job's own (NULL for none), else afresh; and logs it. */
+/* Sets protocol.seed from --seed, else from the job's own (NULL for none), else from its checkpoint, else
+ * afresh; and logs it. */
 md_status md_job_choose_seed(md_job *job, const uint64_t *own, md_error *err);
 
 /* Whether the dialect stops at the start, so that it must write none of its own outputs. */
@@ -74,12 +80,14 @@ bool md_job_only_evaluates(const md_job *job);
 /* Creates the simulation, or does the single point or the verification and sets `finished`. */
 md_status md_job_start(md_job *job, md_error *err);
 
-/* Gives the simulation the job's protocol and runs it. */
+/* These give the simulation the job's protocol and run it, with checkpoints on the way. A pending job goes on
+ * from its checkpoint, whose step has been observed already; the steps are then those that remain. */
 md_status md_job_run(md_job *job, int64_t steps, const md_observer *observers, int observer_count,
                      md_error *err);
+md_status md_job_minimise(md_job *job, const md_minimiser *request, const md_observer *observers,
+                          int observer_count, md_minimiser_end *end, md_error *err);
 
-/* A dialect announces the steps ahead, and reports from an observer that it has anyway: one made for the
- * purpose would let a terminal change the schedule. */
+/* A dialect announces the steps ahead, for the progress line. */
 void md_job_expect_steps(md_job *job, int64_t first_step, int64_t steps);
 void md_job_show_progress(md_job *job, int64_t step);
 

@@ -3,6 +3,7 @@
 #include "format/output.h"
 
 #include <dlfcn.h>
+#include <endian.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -215,7 +216,8 @@ static int write_header(int id, bool restart, const char *title, const md_amber_
     int unused;
     for (size_t a = 0; a < sizeof attributes / sizeof *attributes; a++)
         NC_TRY(put_text(id, NC_GLOBAL, attributes[a][0], attributes[a][1]));
-    NC_TRY(NC(nc_set_fill)(id, NC_NOFILL, &unused));
+    /* In memory, the padding between variables would hold whatever was there. */
+    NC_TRY(NC(nc_set_fill)(id, restart ? NC_FILL : NC_NOFILL, &unused));
     if (!restart)
         NC_TRY(NC(nc_def_dim)(id, "frame", NC_UNLIMITED, &unused));
     NC_TRY(NC(nc_def_dim)(id, "spatial", 3, &unused));
@@ -308,24 +310,45 @@ md_status md_ncrst_write(const char *path, const md_state *state, const md_rst7 
     return status;
 }
 
+static md_status open_trajectory(md_netcdf_trajectory *trajectory, bool create, md_error *err)
+{
+    MD_TRY(md_netcdf_load(err));
+    /* The library would take some relative names for URLs. */
+    char path[PATH_MAX + 8];
+    size_t buffer = 1 << 18;
+    snprintf(path, sizeof path, "%s%s", trajectory->path[0] == '/' ? "" : "./", trajectory->path);
+    const int code = create ? NC(nc__create)(path, NC_CLOBBER | NC_64BIT_OFFSET, 0, &buffer, &trajectory->id)
+                            : NC(nc__open)(path, NC_WRITE, &buffer, &trajectory->id);
+    trajectory->open = code == NC_NOERR;
+    return write_verdict(code, trajectory->path, err);
+}
+
+/* The library cannot drop frames. Their number follows the file's first four bytes. */
+md_status md_netcdf_trajectory_continue(md_netcdf_trajectory *trajectory, md_error *err)
+{
+    int unused;
+    md_output_patch(&trajectory->file, 4, &(uint32_t){htobe32((uint32_t)trajectory->frames)},
+                    sizeof(uint32_t));
+    MD_TRY(md_output_flush(&trajectory->file, err));
+    MD_TRY(open_trajectory(trajectory, false, err));
+    return write_verdict(NC(nc_set_fill)(trajectory->id, NC_NOFILL, &unused), trajectory->path, err);
+}
+
 static int append_frame(md_netcdf_trajectory *trajectory, const md_amber_frame *frame)
 {
-    if (!trajectory->open) {
-        /* The library would take some relative names for URLs. */
-        char path[PATH_MAX + 8];
-        size_t buffer = 1 << 18;
-        snprintf(path, sizeof path, "%s%s", trajectory->path[0] == '/' ? "" : "./", trajectory->path);
-        NC_TRY(NC(nc__create)(path, NC_CLOBBER | NC_64BIT_OFFSET, 0, &buffer, &trajectory->id));
-        trajectory->open = true;
-    }
     NC_TRY(write_frame(trajectory->id, false, trajectory->frames++, trajectory->title, frame));
-    return NC(nc_sync)(trajectory->id);
+    NC_TRY(NC(nc_sync)(trajectory->id));
+    return fseeko(trajectory->file.file, 0, SEEK_END) == 0 ? NC_NOERR : errno;
 }
 
 md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_amber_frame *frame,
                                      md_error *err)
 {
-    MD_TRY(md_netcdf_load(err));
+    if (!trajectory->open) {
+        trajectory->frames = 0;
+        MD_TRY(md_output_open(&trajectory->file, trajectory->path, MD_OUTPUT_STREAM, err));
+        MD_TRY(open_trajectory(trajectory, true, err));
+    }
     return write_verdict(append_frame(trajectory, frame), trajectory->path, err);
 }
 
@@ -333,5 +356,6 @@ md_status md_netcdf_trajectory_close(md_netcdf_trajectory *trajectory, md_error 
 {
     const int code = trajectory->open ? NC(nc_close)(trajectory->id) : NC_NOERR;
     trajectory->open = false;
+    md_output_abandon(&trajectory->file);
     return write_verdict(code, trajectory->path, err);
 }

@@ -2,6 +2,7 @@
 #ifndef ANYMD_FORMAT_AMBER_NETCDF_H
 #define ANYMD_FORMAT_AMBER_NETCDF_H
 
+#include "format/output.h"
 #include "format/rst7.h"
 
 /* By the file's first bytes. */
@@ -27,7 +28,12 @@ typedef struct {
     bool open;
     int id;
     size_t frames;
+    md_output file; /* locks, syncs and measures what the library writes */
 } md_netcdf_trajectory;
+
+/* Goes on with a trajectory whose `file` is open, and has been cut back to `frames`. */
+enum { MD_NETCDF_COUNTER_BYTES = 8 };
+md_status md_netcdf_trajectory_continue(md_netcdf_trajectory *trajectory, md_error *err);
 
 /* The first frame empties the file, which is complete after each. Close it even after a failure. */
 md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_amber_frame *frame,

@@ -1,6 +1,8 @@
 #include "format/checkpoint.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,7 +10,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored as they lie in memory");
 
-enum { VERSION = 1, MARKED_BYTES = 4096, NAME_BYTES = 16 };
+enum { VERSION = 1, MARKED_BYTES = 4096, NAME_BYTES = 16, MOST_EXTRAS = 256 };
 
 static const char magic[] = "anymd checkpoint";
 
@@ -16,12 +18,6 @@ typedef struct {
     char name[NAME_BYTES];
     uint64_t size, checksum;
 } section_header;
-
-typedef struct {
-    char name[NAME_BYTES];
-    void *data;
-    size_t size;
-} section;
 
 /* The small sections as they are stored. */
 typedef struct {
@@ -41,10 +37,10 @@ typedef struct {
 
 enum { SECTIONS = 8 };
 
-static void list_sections(section list[SECTIONS], record *r, const md_state *state)
+static void list_sections(md_section list[SECTIONS], record *r, const md_state *state)
 {
     const size_t vectors = state->atoms * sizeof(md_vec);
-    const section all[SECTIONS] = {
+    const md_section all[SECTIONS] = {
         {"system", r->system, sizeof r->system},    {"clock", &r->clock, sizeof r->clock},
         {"cell", r->cell, sizeof r->cell},          {"positions", state->position, vectors},
         {"velocities", state->velocity, vectors},   {"coupling", &r->coupling, sizeof r->coupling},
@@ -71,6 +67,40 @@ static uint64_t fingerprint(const md_system *system)
     return sum;
 }
 
+/* An extra section's covers its name too, since no reader would miss a name that it does not know. */
+static uint64_t section_checksum(const md_section *s, bool extra)
+{
+    return checksum(checksum(EMPTY_CHECKSUM, s->name, extra ? NAME_BYTES : 0), s->data, s->size);
+}
+
+static void write_section(md_output *output, const md_section *s, bool extra)
+{
+    section_header header = {.size = s->size, .checksum = section_checksum(s, extra)};
+    memcpy(header.name, s->name, NAME_BYTES);
+    md_output_write(output, &header, sizeof header);
+    md_output_write(output, s->data, s->size);
+}
+
+char *md_checkpoint_previous_name(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *extension = strrchr(slash ? slash : path, '.');
+    const size_t stem = extension ? (size_t)(extension - path) : strlen(path);
+    char *name;
+    return asprintf(&name, "%.*s_prev.cpt", (int)stem, path) < 0 ? NULL : name;
+}
+
+/* Makes the renaming outlast a power cut. Not every file system can. */
+static void sync_folder(const char *path)
+{
+    char *copy = strdup(path);
+    const int folder = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder >= 0) {
+        (void)fsync(folder);
+        close(folder);
+    }
+    free(copy);
+}
+
 /* A second link keeps the old file, so that `path` is never missing. */
 static md_status keep_previous(const char *path, const char *previous, md_error *err)
 {
@@ -93,53 +123,83 @@ md_status md_checkpoint_write(const md_checkpoint *checkpoint, const md_system *
                 .cell = {cell->edge[0], cell->edge[1], cell->edge[2], cell->origin},
                 .coupling = {checkpoint->bath_energy, state->strain_rate}};
     memcpy(r.outputs, checkpoint->output, sizeof r.outputs);
-    section list[SECTIONS];
+    md_section list[SECTIONS];
     list_sections(list, &r, state);
     md_output output;
     MD_TRY(md_output_open(&output, path, MD_OUTPUT_REPLACE, err));
     md_output_write(&output, magic, sizeof magic - 1);
     md_output_write(&output, &(uint64_t){VERSION}, sizeof(uint64_t));
-    for (const section *s = list; s < list + SECTIONS; s++) {
-        section_header header = {.size = s->size, .checksum = checksum(EMPTY_CHECKSUM, s->data, s->size)};
-        memcpy(header.name, s->name, NAME_BYTES);
-        md_output_write(&output, &header, sizeof header);
-        md_output_write(&output, s->data, s->size);
-    }
+    for (int s = 0; s < SECTIONS - 1; s++)
+        write_section(&output, &list[s], false);
+    for (size_t s = 0; s < checkpoint->extra.count; s++)
+        write_section(&output, &checkpoint->extra.at[s], true);
+    write_section(&output, &list[SECTIONS - 1], false);
     md_status status = md_output_sync(&output, err);
     if (status == MD_OK)
         status = keep_previous(path, previous, err);
     if (status == MD_OK)
-        return md_output_close(&output, err);
+        status = md_output_close(&output, err);
     md_output_abandon(&output);
+    sync_folder(path);
     return status;
 }
 
-static md_status read_sections(FILE *file, const char *path, const md_system *system, record *r,
-                               const md_state *state, md_error *err)
+static md_status damaged(md_checkpoint *checkpoint, const char *path, const char *name, md_error *err)
 {
+    checkpoint->damaged = true;
+    return md_fail(err, MD_BAD_INPUT, "%s is damaged or cut short at its section \"%s\"", path, name);
+}
+
+/* Nothing is allocated for more than the file holds. */
+static md_status read_extra(md_checkpoint *checkpoint, FILE *file, const char *path,
+                            const section_header *header, md_error *err)
+{
+    struct stat about;
+    md_section s = {.size = header->size};
+    memcpy(s.name, header->name, NAME_BYTES);
+    if (fstat(fileno(file), &about) != 0 || (int64_t)s.size > about.st_size - ftello(file) ||
+        s.name[NAME_BYTES - 1] || checkpoint->extra.count == MOST_EXTRAS)
+        return damaged(checkpoint, path, "end", err);
+    MD_TRY(md_list_reserve(&checkpoint->extra, checkpoint->extra.count + 1, err));
+    if (!(s.data = malloc(s.size + 1)))
+        return md_out_of_memory(err);
+    checkpoint->extra.at[checkpoint->extra.count++] = s;
+    if (fread(s.data, 1, s.size, file) != s.size || section_checksum(&s, true) != header->checksum)
+        return damaged(checkpoint, path, "end", err);
+    return MD_OK;
+}
+
+static md_status read_sections(FILE *file, const char *path, const md_system *system, record *r,
+                               md_checkpoint *checkpoint, md_error *err)
+{
+    const md_state *state = &checkpoint->state;
     struct {
         char magic[sizeof magic - 1];
         uint64_t version;
     } start;
-    if (fread(&start, sizeof start, 1, file) != 1 || memcmp(start.magic, magic, sizeof start.magic) != 0)
+    checkpoint->damaged =
+        fread(&start, sizeof start, 1, file) != 1 || memcmp(start.magic, magic, sizeof start.magic) != 0;
+    if (checkpoint->damaged)
         return md_fail(err, MD_BAD_INPUT, "%s is not an anymd checkpoint", path);
     if (start.version != VERSION)
         return md_fail(err, MD_BAD_INPUT, "%s is of format version %llu, and this program reads version %d",
                        path, (unsigned long long)start.version, VERSION);
-    section list[SECTIONS];
+    md_section list[SECTIONS];
     list_sections(list, r, state);
-    for (const section *s = list; s < list + SECTIONS;) {
+    for (const md_section *s = list; s < list + SECTIONS;) {
         section_header header;
         bool whole = fread(&header, sizeof header, 1, file) == 1 && header.size < INT64_MAX;
-        if (whole && memcmp(header.name, s->name, NAME_BYTES) != 0 &&
-            fseeko(file, (off_t)header.size, SEEK_CUR) == 0)
+        const bool other = whole && memcmp(header.name, s->name, NAME_BYTES) != 0;
+        if (other && s == list + SECTIONS - 1) {
+            MD_TRY(read_extra(checkpoint, file, path, &header, err));
+            continue;
+        }
+        if (other && fseeko(file, (off_t)header.size, SEEK_CUR) == 0)
             continue;
         whole = whole && header.size == s->size && fread(s->data, 1, s->size, file) == s->size &&
-                checksum(EMPTY_CHECKSUM, s->data, s->size) == header.checksum;
+                section_checksum(s, false) == header.checksum;
         if (!whole)
-            return md_fail(err, MD_BAD_INPUT,
-                           "%s is damaged or cut short at its section \"%s\"; try the previous checkpoint",
-                           path, s->name);
+            return damaged(checkpoint, path, s->name, err);
         if (s++ == list && (r->system[0] != state->atoms || r->system[1] != fingerprint(system)))
             return md_fail(err, MD_BAD_INPUT, "%s is from another system, with %s", path,
                            r->system[0] != state->atoms ? "another number of atoms" : "other charges");
@@ -154,10 +214,12 @@ md_status md_checkpoint_read(md_checkpoint *checkpoint, const md_system *system,
     md_state *state = &checkpoint->state;
     MD_TRY(md_state_create(state, system->atoms.count, err));
     FILE *file = fopen(path, "rb");
-    if (!file)
+    if (!file) {
+        checkpoint->damaged = errno == ENOENT;
         return md_fail(err, MD_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+    }
     record r = {0};
-    const md_status status = read_sections(file, path, system, &r, state, err);
+    const md_status status = read_sections(file, path, system, &r, checkpoint, err);
     fclose(file);
     state->step = r.clock.step;
     state->cell = (md_cell){{r.cell[0], r.cell[1], r.cell[2]}, r.cell[3]};
@@ -172,11 +234,27 @@ md_status md_checkpoint_read(md_checkpoint *checkpoint, const md_system *system,
     return status;
 }
 
+void md_checkpoint_free(md_checkpoint *checkpoint)
+{
+    md_state_free(&checkpoint->state);
+    for (size_t s = 0; s < checkpoint->extra.count; s++)
+        free(checkpoint->extra.at[s].data);
+    md_list_free(&checkpoint->extra);
+}
+
+const md_section *md_checkpoint_section(const md_checkpoint *checkpoint, const char *name)
+{
+    for (size_t s = 0; s < checkpoint->extra.count; s++)
+        if (strncmp(checkpoint->extra.at[s].name, name, NAME_BYTES) == 0)
+            return &checkpoint->extra.at[s];
+    return NULL;
+}
+
 /* False if the file is missing or shorter. */
-static bool checksum_before(const char *path, int64_t end, uint64_t *sum)
+static bool checksum_between(const char *path, int64_t first, int64_t end, uint64_t *sum)
 {
     char bytes[MARKED_BYTES];
-    const size_t size = end >= 0 && end < MARKED_BYTES ? (size_t)end : MARKED_BYTES;
+    const size_t size = end <= first ? 0 : end - first < MARKED_BYTES ? (size_t)(end - first) : MARKED_BYTES;
     FILE *file = end >= 0 ? fopen(path, "rb") : NULL;
     const bool whole =
         file && fseeko(file, end - (off_t)size, SEEK_SET) == 0 && fread(bytes, 1, size, file) == size;
@@ -186,24 +264,25 @@ static bool checksum_before(const char *path, int64_t end, uint64_t *sum)
     return whole;
 }
 
-md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *output, md_error *err)
+md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *output, int64_t counter_bytes,
+                             md_error *err)
 {
-    struct stat kind;
     *mark = (md_output_mark){0};
     MD_TRY(md_output_sync(output, err));
-    if (stat(output->path, &kind) == 0 && !S_ISREG(kind.st_mode))
+    if (!md_names_a_file(output->path))
         return MD_OK;
     mark->size = md_output_size(output);
     snprintf(mark->role, sizeof mark->role, "%s", role);
     /* A file that was moved away does not stop the run; a resume will name it. */
-    (void)checksum_before(output->path, mark->size, &mark->checksum);
+    (void)checksum_between(output->path, counter_bytes, mark->size, &mark->checksum);
     return MD_OK;
 }
 
-md_status md_output_check_mark(const md_output_mark *mark, const char *path, md_error *err)
+md_status md_output_check_mark(const md_output_mark *mark, const char *path, int64_t counter_bytes,
+                               md_error *err)
 {
     uint64_t sum;
-    if (!checksum_before(path, mark->size, &sum) || sum != mark->checksum)
+    if (!checksum_between(path, counter_bytes, mark->size, &sum) || sum != mark->checksum)
         return md_fail(err, MD_BAD_INPUT, "%s is missing, or is not the file that the checkpoint's run wrote",
                        path);
     return MD_OK;

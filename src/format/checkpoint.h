@@ -16,26 +16,43 @@ typedef struct {
 } md_output_mark;
 
 typedef struct {
+    char name[16];
+    void *data;
+    size_t size;
+} md_section;
+
+typedef struct {
     md_state state;
     bool velocities_lag;
     double time;        /* ps */
     double bath_energy; /* see md_measurement */
     md_output_mark output[MD_CHECKPOINT_OUTPUTS];
+    MD_LIST(md_section) extra; /* what only its writer understands */
+    bool damaged;              /* reading failed because the file is missing or not whole */
 } md_checkpoint;
+
+/* NAME_prev.cpt for NAME.cpt. To be freed; NULL on failure. */
+char *md_checkpoint_previous_name(const char *path);
 
 /* The file that was there becomes `previous`. At every moment, `path` is a whole checkpoint or has never
  * been. */
 md_status md_checkpoint_write(const md_checkpoint *checkpoint, const md_system *system, const char *path,
                               const char *previous, md_error *err);
 
-/* Refuses a damaged file, and one from a system with other atoms or charges. Free the state whatever the
+/* Refuses a damaged file, and one from a system with other atoms or charges. Free the checkpoint whatever the
  * result. */
 md_status md_checkpoint_read(md_checkpoint *checkpoint, const md_system *system, const char *path,
                              md_error *err);
+void md_checkpoint_free(md_checkpoint *checkpoint);
 
-/* Syncs an open output and notes its length. */
-md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *output, md_error *err);
+/* NULL if there is none of that name. */
+const md_section *md_checkpoint_section(const md_checkpoint *checkpoint, const char *name);
+
+/* Syncs an open output and notes its length. Its first `counter_bytes` may change later. */
+md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *output, int64_t counter_bytes,
+                             md_error *err);
 /* Whether the file still holds what was marked. It is not touched. */
-md_status md_output_check_mark(const md_output_mark *mark, const char *path, md_error *err);
+md_status md_output_check_mark(const md_output_mark *mark, const char *path, int64_t counter_bytes,
+                               md_error *err);
 
 #endif

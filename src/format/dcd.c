@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A frame is a run of 4-byte words: the cell's record and one record for each axis. */
-enum { CELL_WORDS = 14, COUNTERS_OFFSET = 8 };
+enum { CELL_WORDS = 14, COUNTERS_OFFSET = 8, HEADER_BYTES = 276 };
 
 static int32_t saturate(int64_t value)
 {
@@ -20,11 +20,44 @@ static void write_record(md_output *output, const void *bytes, uint32_t size)
     md_output_write(output, &size, sizeof size);
 }
 
+static md_status prepare(md_dcd *dcd, const md_dcd_layout *layout, md_error *err)
+{
+    dcd->layout = *layout;
+    dcd->frame = calloc(CELL_WORDS + 3 * (layout->atoms + 2), sizeof(float));
+    return dcd->frame ? MD_OK : md_out_of_memory(err);
+}
+
+static md_status write_counters(md_dcd *dcd, int64_t step, md_error *err)
+{
+    const int32_t counters[4] = {saturate(dcd->frames), saturate(dcd->layout.first_step),
+                                 saturate(dcd->layout.interval), saturate(step)};
+    md_output_patch(&dcd->output, COUNTERS_OFFSET, counters, sizeof counters);
+    return md_output_flush(&dcd->output, err);
+}
+
+md_status md_dcd_continue(md_dcd *dcd, const md_dcd_layout *layout, md_error *err)
+{
+    MD_TRY(prepare(dcd, layout, err));
+    const int64_t frame_bytes = 4 * ((layout->with_cell ? CELL_WORDS : 0) + 3 * ((int64_t)layout->atoms + 2)),
+                  held = md_output_size(&dcd->output) - HEADER_BYTES;
+    int32_t counters[3];
+    FILE *file = fopen(dcd->output.path, "rbe");
+    const bool read =
+        file && fseek(file, COUNTERS_OFFSET, SEEK_SET) == 0 && fread(counters, sizeof counters, 1, file) == 1;
+    if (file)
+        fclose(file);
+    if (!read || held < 0 || held % frame_bytes)
+        return md_fail(err, MD_BAD_INPUT, "%s has frames of another kind than this job writes",
+                       dcd->output.path);
+    dcd->frames = held / frame_bytes;
+    dcd->layout.first_step = counters[1], dcd->layout.interval = counters[2];
+    return write_counters(dcd, dcd->layout.first_step + (dcd->frames - 1) * dcd->layout.interval, err);
+}
+
 md_status md_dcd_open(md_dcd *dcd, const char *path, const md_dcd_layout *layout, md_error *err)
 {
-    *dcd = (md_dcd){.layout = *layout, .frame = calloc(CELL_WORDS + 3 * (layout->atoms + 2), sizeof(float))};
-    if (!dcd->frame)
-        return md_out_of_memory(err);
+    *dcd = (md_dcd){0};
+    MD_TRY(prepare(dcd, layout, err));
     MD_TRY(md_output_open(&dcd->output, path, MD_OUTPUT_STREAM, err));
     const struct {
         char magic[4];
@@ -87,10 +120,8 @@ md_status md_dcd_write(md_dcd *dcd, int64_t step, const md_vec *values, double s
         z[i + 1] = (float)(scale * values[i].z);
     }
     md_output_write(&dcd->output, dcd->frame, (size_t)(end - dcd->frame) * sizeof *end);
-    const int32_t counters[4] = {saturate(++dcd->frames), saturate(dcd->layout.first_step),
-                                 saturate(dcd->layout.interval), saturate(step)};
-    md_output_patch(&dcd->output, COUNTERS_OFFSET, counters, sizeof counters);
-    return md_output_flush(&dcd->output, err);
+    dcd->frames++;
+    return write_counters(dcd, step, err);
 }
 
 md_status md_dcd_close(md_dcd *dcd, md_error *err)

@@ -1,16 +1,20 @@
 #include "format/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static md_status cannot_write(const char *path, int code, md_status status, md_error *err)
 {
-    return md_fail(err, status, "cannot write %s: %s", path, strerror(code));
+    return md_fail(err, status, "cannot write %s: %s", path,
+                   code == EWOULDBLOCK ? "another run is writing it" : strerror(code));
 }
 
 static void record(md_output *output, bool succeeded)
@@ -38,6 +42,27 @@ static char *link_target(const char *path)
     return target ? target : strdup(path);
 }
 
+/* Where a file system has no locks, the file is used without one. */
+static int open_locked(const char *path, int flags, int lock)
+{
+    for (;;) {
+        struct stat held, named;
+        const int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+        if (descriptor < 0 || !lock || (flock(descriptor, lock) != 0 && errno != EWOULDBLOCK))
+            return descriptor;
+        const bool locked = flock(descriptor, lock) == 0;
+        /* The run that held the lock may have renamed or removed the file. */
+        if (locked &&
+            (fstat(descriptor, &held) != 0 || (stat(path, &named) == 0 && held.st_ino == named.st_ino)))
+            return descriptor;
+        close(descriptor);
+        if (!locked) {
+            errno = EWOULDBLOCK;
+            return -1;
+        }
+    }
+}
+
 static bool open_file(md_output *output, const char *path, md_output_mode mode)
 {
     struct stat old;
@@ -45,21 +70,27 @@ static bool open_file(md_output *output, const char *path, md_output_mode mode)
     const bool regular = !exists || S_ISREG(old.st_mode);
     const bool aside = mode == MD_OUTPUT_REPLACE && regular;
     output->path = aside ? link_target(path) : strdup(path);
-    if (!output->path)
+    if (!output->path || (aside && exists && access(path, W_OK) != 0))
         return false;
-    if (aside) {
-        char suffix[32];
-        snprintf(suffix, sizeof suffix, ".%d.part", (int)getpid());
-        output->aside = joined(output->path, suffix);
-        if (!output->aside || (exists && access(path, W_OK) != 0))
-            return false;
+    /* Always the same name, so that what a killed run left is used up. */
+    char *name = aside ? joined(output->path, ".anymd.part") : NULL;
+    const int lock = !regular || mode == MD_OUTPUT_GLIMPSE ? 0 : aside ? LOCK_EX : LOCK_EX | LOCK_NB;
+    const int descriptor =
+        aside && !name ? -1 : open_locked(aside ? name : path, aside ? O_NOFOLLOW : 0, lock);
+    if (descriptor < 0) {
+        free(name);
+        return false;
     }
+    output->aside = name;
     /* Not "a", under which a patch would land at the end. */
-    const bool keep = mode == MD_OUTPUT_APPEND && exists && regular;
-    output->file = fopen(aside ? output->aside : path, keep ? "r+be" : "wbe");
-    if (output->file && aside && exists)
-        (void)fchmod(fileno(output->file), old.st_mode & ACCESSPERMS); /* some file systems have no modes */
-    return output->file && (!keep || fseeko(output->file, 0, SEEK_END) == 0);
+    if (!(output->file = fdopen(descriptor, "wb"))) {
+        close(descriptor);
+        return false;
+    }
+    if (aside && exists)
+        (void)fchmod(descriptor, old.st_mode & ACCESSPERMS); /* some file systems have no modes */
+    return !regular ||
+           (mode == MD_OUTPUT_APPEND ? fseeko(output->file, 0, SEEK_END) : ftruncate(descriptor, 0)) == 0;
 }
 
 md_status md_output_open(md_output *output, const char *path, md_output_mode mode, md_error *err)
@@ -67,9 +98,10 @@ md_status md_output_open(md_output *output, const char *path, md_output_mode mod
     *output = (md_output){0};
     if (open_file(output, path, mode))
         return MD_OK;
-    const md_status status = cannot_write(path, errno, MD_FAILED, err);
+    const int cause = errno;
     md_output_abandon(output);
-    return status;
+    output->error = cause;
+    return cannot_write(path, cause, MD_FAILED, err);
 }
 
 void md_output_printf(md_output *output, const char *format, ...)
@@ -132,34 +164,39 @@ md_status md_output_sync(md_output *output, md_error *err)
     return verdict(output, err);
 }
 
+/* The lock is held until the file has its name. */
 static md_status put_in_place(md_output *output, md_error *err)
 {
+    MD_TRY(md_output_sync(output, err));
     if (output->backup_suffix)
         MD_TRY(md_output_back_up(output->path, output->backup_suffix, err));
     record(output, rename(output->aside, output->path) == 0);
-    return verdict(output, err);
+    MD_TRY(verdict(output, err));
+    free(output->aside);
+    output->aside = NULL;
+    return MD_OK;
 }
 
 md_status md_output_close(md_output *output, md_error *err)
 {
     if (!output->file)
         return MD_OK;
-    (void)(output->aside ? md_output_sync(output, err) : md_output_flush(output, err));
-    record(output, fclose(output->file) == 0);
-    output->file = NULL;
-    md_status status = verdict(output, err);
-    if (status == MD_OK && output->aside)
-        status = put_in_place(output, err);
+    md_status status = output->aside ? put_in_place(output, err) : md_output_flush(output, err);
+    if (status == MD_OK) {
+        record(output, fclose(output->file) == 0);
+        output->file = NULL;
+        status = verdict(output, err);
+    }
     md_output_abandon(output);
     return status;
 }
 
 void md_output_abandon(md_output *output)
 {
-    if (output->file)
-        fclose(output->file);
     if (output->aside)
         unlink(output->aside);
+    if (output->file)
+        fclose(output->file);
     free(output->path);
     free(output->aside);
     *output = (md_output){0};
@@ -200,4 +237,38 @@ md_status md_output_check(const char *path, md_error *err)
         access(dirname(target), W_OK | X_OK) == 0 ? MD_OK : cannot_write(path, errno, MD_BAD_INPUT, err);
     free(target);
     return status;
+}
+
+bool md_names_a_file(const char *path)
+{
+    struct stat about;
+    const bool redirected = strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+    return !redirected && (stat(path, &about) != 0 || S_ISREG(about.st_mode));
+}
+
+bool md_same_file(const char *a, const char *b)
+{
+    const char *const paths[2] = {a, b};
+    char copy[2][PATH_MAX];
+    const char *name[2] = {"", ""};
+    struct stat about[2];
+    for (int k = 0; k < 2; k++) {
+        const char *slash = strrchr(paths[k], '/');
+        snprintf(copy[k], PATH_MAX, "%s", paths[k]);
+        if (stat(paths[k], &about[k]) == 0)
+            continue;
+        name[k] = slash ? slash + 1 : paths[k];
+        if (stat(dirname(copy[k]), &about[k]) != 0)
+            return false;
+    }
+    return about[0].st_dev == about[1].st_dev && about[0].st_ino == about[1].st_ino &&
+           !S_ISCHR(about[0].st_mode) && strcmp(name[0], name[1]) == 0;
+}
+
+char *md_absolute_path(const char *path)
+{
+    char folder[PATH_MAX] = "", *absolute;
+    if (path[0] != '/' && !getcwd(folder, sizeof folder))
+        return NULL;
+    return asprintf(&absolute, "%s%s%s", folder, *folder ? "/" : "", path) < 0 ? NULL : absolute;
 }

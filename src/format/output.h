@@ -12,7 +12,8 @@
 typedef enum {
     MD_OUTPUT_REPLACE, /* written aside; closing syncs it and renames it over the old file */
     MD_OUTPUT_STREAM,  /* emptied now, and readable as it grows */
-    MD_OUTPUT_APPEND   /* a stream that keeps what is there */
+    MD_OUTPUT_APPEND,  /* a stream that keeps what is there */
+    MD_OUTPUT_GLIMPSE  /* a stream that other runs may overwrite, since nothing depends on it */
 } md_output_mode;
 
 /* A zeroed output is closed. */
@@ -23,7 +24,9 @@ typedef struct {
     int error;
 } md_output;
 
-/* Links are followed, and devices and pipes are written in place. On failure nothing needs closing. */
+/* Links are followed, and devices and pipes are written in place. A file is locked while it is open: a
+ * replacement waits for another run's, and a stream fails with `error` EWOULDBLOCK. On failure nothing needs
+ * closing. */
 md_status md_output_open(md_output *output, const char *path, md_output_mode mode, md_error *err);
 
 __attribute__((format(printf, 2, 3))) void md_output_printf(md_output *output, const char *format, ...);
@@ -49,5 +52,12 @@ md_status md_output_back_up(const char *path, const char *suffix, md_error *err)
 
 /* Whether the path could be written, without touching it: for refusing a job before it starts. */
 md_status md_output_check(const char *path, md_error *err);
+
+/* Whether the path is, or would become, a regular file of that name, and no device or pipe. */
+bool md_names_a_file(const char *path);
+/* Files that do not exist yet are compared by folder and name. */
+bool md_same_file(const char *a, const char *b);
+/* To be freed; NULL on failure. Links are left as they are. */
+char *md_absolute_path(const char *path);
 
 #endif

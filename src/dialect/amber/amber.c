@@ -75,9 +75,12 @@ static md_status start(amber_session *session, md_error *err)
 
     amber_print_heading(job, "1.  RESOURCE   USE: ");
     MD_TRY(amber_read_nmr_options(session, err));
-    if (!md_job_is_static(job))
-        MD_TRY(amber_check_outputs(session, err));
     MD_TRY(amber_read_inputs(session, err));
+    MD_TRY(amber_open_checkpoint(session, err));
+    if (!md_job_is_static(job)) {
+        MD_TRY(amber_check_outputs(session, err));
+        MD_TRY(amber_add_streams(session, err));
+    }
     MD_TRY(amber_set_protocol(session, err));
     MD_TRY(amber_prepare_state(session, err));
     amber_print_settings(session);
@@ -99,30 +102,40 @@ static md_status start_quietly(amber_session *session, char **opening, md_error 
     return status;
 }
 
+static md_status run_and_close(amber_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    MD_TRY(md_job_excuse_stop(job, amber_run(session, err), err));
+    MD_TRY(job->checkpoints.stopped ? amber_write_restart(session, err) : MD_OK);
+    MD_TRY(amber_close_outputs(session, err));
+    amber_print_heading(job, "5.  TIMINGS");
+    amber_print_timing(job->log, session);
+    md_job_note(job, " Total wall time: %11.0f    seconds", omp_get_wtime() - job->began);
+    MD_TRY(md_job_flush_log(job, err));
+    return job->checkpoints.stopped ? MD_OK : md_job_finish(job, err);
+}
+
 static md_status run_into_mdout(amber_session *session, const char *opening, md_error *err)
 {
     md_job *job = session->job;
     FILE *const log = job->log;
-    md_output mdout = {0};
-    if (*session->path[AMBER_MDOUT]) {
-        MD_TRY(md_output_open(&mdout, session->path[AMBER_MDOUT], MD_OUTPUT_STREAM, err));
-        job->log = mdout.file;
-    }
-    fputs(opening, job->log);
-    md_status status = amber_run(session, err);
-    if (status == MD_OK)
-        status = amber_close_outputs(session, err);
-    if (status == MD_OK) {
-        amber_print_heading(job, "5.  TIMINGS");
-        amber_print_timing(job->log, session);
-        md_job_note(job, " Total wall time: %11.0f    seconds", omp_get_wtime() - job->began);
-    } else {
-        md_job_note(job, "ERROR: %s", err->message);
-    }
+    md_output *mdout = &session->log.mdout;
+    const char *restart = session->path[AMBER_RESTRT];
+    if ((session->mdin.value[AMBER_IMIN] || md_job_steps_taken(job, 1) == session->steps) &&
+        md_job_is_complete(job, *restart ? restart : NULL))
+        return MD_OK;
+    MD_TRY(amber_begin_job(session, err));
+    const bool goes_on = mdout->file;
+    if (*session->path[AMBER_MDOUT] && !goes_on)
+        MD_TRY(md_output_open(mdout, session->path[AMBER_MDOUT], MD_OUTPUT_STREAM, err));
+    job->log = mdout->file ? mdout->file : log;
+    if (!goes_on)
+        fputs(opening, job->log);
+    const md_status status = run_and_close(session, err);
+    if (status != MD_OK)
+        md_job_note(job, "%s %s", job->checkpoints.stopped ? "The run was" : "ERROR:", err->message);
     job->log = log;
-    md_error later;
-    const md_status closed = md_output_close(&mdout, status == MD_OK ? err : &later);
-    return status == MD_OK ? closed : status;
+    return status == MD_OK ? md_output_close(mdout, err) : status;
 }
 
 static md_status run_session(amber_session *session, int argc, char **argv, md_error *err)
@@ -144,6 +157,7 @@ static md_status run(md_job *job, int argc, char **argv, md_error *err)
     const md_status status = run_session(&session, argc, argv, err);
     md_error later;
     (void)amber_close_outputs(&session, &later); /* only a failed job has any left */
+    md_output_abandon(&session.log.mdout);
     md_namelist_free(&session.mdin.file);
     md_prmtop_free(&session.prmtop);
     md_list_free(&session.ramp);

@@ -107,7 +107,7 @@ static md_status write_info(amber_session *session, const sample *s, bool last, 
         return MD_OK;
     *written = now;
     md_output info;
-    MD_TRY(md_output_open(&info, session->path[AMBER_MDINFO], MD_OUTPUT_STREAM, err));
+    MD_TRY(md_output_open(&info, session->path[AMBER_MDINFO], MD_OUTPUT_GLIMPSE, err));
     print_sample(info.file, session, s);
     amber_print_timing(info.file, session);
     return md_output_close(&info, err);
@@ -191,7 +191,6 @@ static md_status observe_dynamics(void *context, md_simulation *simulation, int6
         print_average(session, &log->recent, amber_integer(&session->mdin, AMBER_NTAVE));
         log->recent = (amber_average){0};
     }
-    md_job_show_progress(session->job, step);
     return md_job_flush_log(session->job, err);
 }
 
@@ -230,7 +229,7 @@ int amber_log_observers(amber_session *session, md_observer *observers)
         shortest = outputs[i] > 0 && outputs[i] < shortest ? outputs[i] : shortest;
     const int64_t sampling = session->log.sample_interval =
         md_sample_interval(shortest, session->job->protocol.mesh_interval);
-    if (sampling > 1)
+    if (sampling > 1 && !session->job->checkpoints.pending)
         md_job_note(session->job, "Averages come from a sample every %" PRId64 " steps%s", sampling,
                     session->molecule ? "; those of PRESS, EKCMT and VIRIAL from the printed steps" : "");
     observer.call = observe_dynamics;

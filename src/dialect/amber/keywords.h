@@ -29,6 +29,7 @@
     X(MAXCYC, "maxcyc", WHOLE, 1, 0, AMBER_MANY)                                                             \
     X(NTMIN, "ntmin", WHOLE, 1, 0, 3)                                                                        \
     X(DRMS, "drms", REAL, 1e-4, 0, 1e9)                                                                      \
+    X(TIMLIM, "timlim", REAL, 0, 0, 1e15)                                                                    \
     X(NSTLIM, "nstlim", WHOLE, 1, 0, AMBER_MANY)                                                             \
     X(NSCM, "nscm", WHOLE, 1000, 0, 2e9)                                                                     \
     X(NRESPA, "nrespa", WHOLE, 1, 1, 100)                                                                    \

@@ -152,8 +152,9 @@ void amber_print_timing(FILE *out, const amber_session *session)
 {
     const md_job *job = session->job;
     const double steps = (double)session->log.last_step, seconds = omp_get_wtime() - job->progress.began,
-                 nanoseconds = steps * job->protocol.timestep / 1000;
-    if (session->mdin.value[AMBER_IMIN] || steps < 1)
+                 timed = steps + 1 - (double)job->progress.first_step, /* since it was resumed */
+        nanoseconds = timed * job->protocol.timestep / 1000;
+    if (session->mdin.value[AMBER_IMIN] || timed < 1)
         return;
     fprintf(out,
             "| %s\n"
@@ -162,6 +163,6 @@ void amber_print_timing(FILE *out, const amber_session *session)
             "|     Elapsed(s) = %10.2f Per Step(ms) = %10.3f\n"
             "|         ns/day = %10.2f   seconds/ns = %10.2f\n",
             session->log.last_step < session->steps ? "Current Timing Info" : "Final Performance Info:",
-            session->steps, steps, (double)session->steps - steps, seconds, 1000 * seconds / steps,
+            session->steps, steps, (double)session->steps - steps, seconds, 1000 * seconds / timed,
             86400 * nanoseconds / seconds, seconds / nanoseconds);
 }

@@ -4,7 +4,6 @@
 #include "model/well.h"
 
 #include <inttypes.h>
-#include <libgen.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,26 +15,6 @@ double amber_time(const amber_session *session, int64_t steps)
 {
     return session->start.time +
            (session->mdin.value[AMBER_IMIN] ? 0 : (double)steps * session->mdin.value[AMBER_DT]);
-}
-
-/* Files that do not exist yet are compared by folder and name. */
-static bool same_file(const char *a, const char *b)
-{
-    const char *const paths[2] = {a, b};
-    char copy[2][PATH_MAX];
-    const char *name[2] = {"", ""};
-    struct stat about[2];
-    for (int k = 0; k < 2; k++) {
-        const char *slash = strrchr(paths[k], '/');
-        snprintf(copy[k], PATH_MAX, "%s", paths[k]);
-        if (stat(paths[k], &about[k]) == 0)
-            continue;
-        name[k] = slash ? slash + 1 : paths[k];
-        if (stat(dirname(copy[k]), &about[k]) != 0)
-            return false;
-    }
-    return about[0].st_dev == about[1].st_dev && about[0].st_ino == about[1].st_ino &&
-           !S_ISCHR(about[0].st_mode) && strcmp(name[0], name[1]) == 0;
 }
 
 static md_status check_output(const amber_session *session, amber_file file, const char *path, md_error *err)
@@ -54,7 +33,7 @@ static md_status check_output(const amber_session *session, amber_file file, con
     for (amber_file other = 0; other < file; other++) {
         /* A restart replaces its forerunner only when it is whole. */
         const bool may_share = file == AMBER_RESTRT && (other == AMBER_INPCRD || other == AMBER_REFC);
-        if (!may_share && *session->path[other] && same_file(path, session->path[other]))
+        if (!may_share && *session->path[other] && md_same_file(path, session->path[other]))
             return md_fail(err, MD_BAD_INPUT, "%s is given for two of the job's files", path);
     }
     return MD_OK;
@@ -179,8 +158,6 @@ static md_status write_frame(amber_session *session, md_frame_part own, int64_t 
                             own == MD_FRAME_POSITIONS ? job->state.cell : no_cell};
     for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++)
         frame.part[part] = holds[part] ? frame.part[part] : NULL;
-    outputs->netcdf[own].path = session->path[AMBER_MDCRD + own];
-    outputs->netcdf[own].title = session->prmtop.title;
     return value[AMBER_IOUTFM] ? md_netcdf_trajectory_write(&outputs->netcdf[own], &frame, err)
                                : write_text_frame(session, own, &frame, err);
 }

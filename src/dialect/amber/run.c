@@ -29,6 +29,9 @@ md_status amber_prepare_state(amber_session *session, md_error *err)
         return MD_OK;
     const uint64_t seed = (uint64_t)amber_integer(&session->mdin, AMBER_IG);
     MD_TRY(md_job_choose_seed(job, value[AMBER_IG] < 0 ? NULL : &seed, err));
+    if (job->checkpoints.pending)
+        return MD_OK;
+    session->piece_start = 1;
     session->draws = md_first_draw(&job->state);
     if (!session->start.has_velocities && value[AMBER_TEMPI] > 0) {
         draw_velocities(session, value[AMBER_TEMPI]);
@@ -104,7 +107,7 @@ static int64_t next_multiple(int64_t step, int64_t interval, int64_t limit)
 static md_status run_dynamics(amber_session *session, md_observer *observers, int count, md_error *err)
 {
     md_job *job = session->job;
-    if (!session->mdin.value[AMBER_IREST]) {
+    if (!session->mdin.value[AMBER_IREST] && !job->checkpoints.pending) {
         double kinetic[MD_MAX_BATHS];
         MD_TRY(md_simulation_bath_kinetic(job->simulation, kinetic, err));
         MD_TRY(take_half_step_back(job, err));
@@ -112,8 +115,10 @@ static md_status run_dynamics(amber_session *session, md_observer *observers, in
     }
     const int slow = job->protocol.mesh_interval;
     const int64_t end = session->steps + 1;
-    md_job_expect_steps(job, 1, session->steps);
-    for (int64_t step = 1; step < end;) {
+    const int64_t taken = md_job_steps_taken(job, 1);
+    md_job_expect_steps(job, 1 + taken, session->steps - taken);
+    for (int64_t step = session->piece_start; step < end;) {
+        session->piece_start = step;
         /* Slow forces act at the multiples of nrespa, so single steps lead up to the first. */
         job->protocol.mesh_interval = step < slow ? 1 : slow;
         int64_t stop = next_multiple(step, step < slow ? slow : 0, end);
@@ -122,25 +127,31 @@ static md_status run_dynamics(amber_session *session, md_observer *observers, in
         /* The barostat's noise follows a ramp too. */
         stop = next_multiple(step, session->ramp.count && session->molecule ? BAROSTAT_RAMP_STEPS : 0, stop);
         job->protocol.barostat.temperature = target_temperature(session, (step + stop) / 2);
-        MD_TRY(md_job_run(job, stop - step, observers, count, err));
+        MD_TRY(md_job_run(job, stop - step - md_job_steps_taken(job, step), observers, count, err));
         for (int i = 0; i < count; i++)
             observers[i].at_start = false;
         step = stop;
         if (step < end)
             MD_TRY(change_velocities(session, step, err));
     }
-    return MD_OK;
+    return md_job_restore(job, err); /* if there were no steps at all */
+}
+
+int64_t amber_minimiser_steps(const amber_session *session)
+{
+    const int64_t cycles = amber_integer(&session->mdin, AMBER_MAXCYC);
+    return cycles > 1 ? cycles - 1 : 0;
 }
 
 static md_status minimise(amber_session *session, const md_observer *observers, int count, md_error *err)
 {
     md_job *job = session->job;
-    const int64_t cycles = amber_integer(&session->mdin, AMBER_MAXCYC);
-    const md_minimiser request = {.steps = cycles > 1 ? cycles - 1 : 0,
+    const md_minimiser request = {.steps = amber_minimiser_steps(session) - md_job_steps_taken(job, 1),
                                   .rms_force = session->mdin.value[AMBER_DRMS]};
     md_minimiser_end end;
-    md_job_note(job, "Every ntmin is served by the engine's own minimiser");
-    MD_TRY(md_simulation_minimise(job->simulation, &request, observers, count, &end, err));
+    if (!job->checkpoints.pending)
+        md_job_note(job, "Every ntmin is served by the engine's own minimiser");
+    MD_TRY(md_job_minimise(job, &request, observers, count, &end, err));
     fprintf(md_job_log(job), "\n\n  %s\n",
             end == MD_MINIMISER_OUT_OF_STEPS ? "Maximum number of minimization cycles reached."
             : end == MD_MINIMISER_CONVERGED  ? "The gradient is below drms."
@@ -153,9 +164,11 @@ md_status amber_run(amber_session *session, md_error *err)
     md_observer observers[2 * AMBER_MAX_OBSERVERS];
     int count = amber_log_observers(session, observers);
     count += amber_output_observers(session, observers + count);
-    amber_print_heading(session->job, "4.  RESULTS");
+    if (!session->job->checkpoints.pending)
+        amber_print_heading(session->job, "4.  RESULTS");
     MD_TRY(session->mdin.value[AMBER_IMIN] ? minimise(session, observers, count, err)
                                            : run_dynamics(session, observers, count, err));
+    MD_TRY(md_job_mark_streams(session->job, err));
     MD_TRY(amber_write_restart(session, err));
     return amber_log_end(session, err);
 }

@@ -66,7 +66,7 @@ typedef struct {
     double info_written;
     amber_average whole, recent;
     md_tensor pressure_sum; /* by hydrogen group, over the samples */
-    md_output mden;
+    md_output mdout, mden;
 } amber_log;
 
 typedef struct {
@@ -91,6 +91,7 @@ typedef struct {
     double mass;       /* amu */
     int32_t *molecule; /* of each atom; only with a barostat */
     int64_t steps;
+    int64_t piece_start; /* of the steps that the engine is taking in one run */
     uint64_t draws;
 
     amber_log log;
@@ -139,8 +140,15 @@ md_status amber_close_outputs(amber_session *session, md_error *err);
 /* In ps, after `steps` steps. */
 double amber_time(const amber_session *session, int64_t steps);
 
+/* resume.c: the checkpoint's name and what it keeps; then, once the outputs have been checked, its streams.
+ */
+md_status amber_open_checkpoint(amber_session *session, md_error *err);
+md_status amber_add_streams(amber_session *session, md_error *err);
+md_status amber_begin_job(amber_session *session, md_error *err);
+
 /* run.c: the starting velocities, and then the minimisation or dynamics of a job that has started. */
 md_status amber_prepare_state(amber_session *session, md_error *err);
+int64_t amber_minimiser_steps(const amber_session *session);
 md_status amber_run(amber_session *session, md_error *err);
 /* In place of the run, for a job that is only loaded. */
 md_status amber_hand_over(amber_session *session, md_error *err);

@@ -93,14 +93,15 @@ static md_status read_value(gromacs_session *session, const char *flag, const ch
     if (!md_word_real(md_word_of(text), &value) || value > 1e17)
         return md_fail(err, MD_BAD_INPUT, "%s takes a number, not \"%s\"", flag, text);
     if (strcmp(flag, "-maxh") == 0) {
-        arguments->max_hours = value > 0 ? value : -1;
+        session->job->checkpoints.own_hours = value;
     } else if (strcmp(flag, "-cpt") == 0) {
-        arguments->checkpoint_minutes = value;
+        if (!options->has_checkpoint_minutes)
+            options->has_checkpoint_minutes = true, options->checkpoint_minutes = value;
     } else if (strcmp(flag, "-maxwarn") == 0) {
         arguments->tolerant = value != 0;
     } else if (strcmp(flag, "-nsteps") == 0) {
         if (value > -2 && !options->has_steps)
-            options->has_steps = true, options->steps = (int64_t)value;
+            options->has_steps = arguments->steps_are_further = true, options->steps = (int64_t)value;
     } else if (strcmp(flag, "-gpu_id") == 0) {
         if (*text > '0' && *text <= '9' && device->choice == MD_DEVICE_AUTO)
             device->choice = MD_DEVICE_NUMBER, device->number = *text - '0';
@@ -110,18 +111,23 @@ static md_status read_value(gromacs_session *session, const char *flag, const ch
     return MD_OK;
 }
 
-static md_status set_defaults(gromacs_arguments *arguments, const char *stem, bool resume, md_error *err)
+static md_status set_defaults(gromacs_arguments *arguments, const char *stem, md_error *err)
 {
     char **path = arguments->path;
     for (gromacs_file f = 0; f < GROMACS_FILES; f++)
         if (!path[f] && files[f].preset)
             MD_TRY(set_text(&path[f], err, "%s%s", stem && f <= GROMACS_CPO ? stem : files[f].preset,
                             files[f].extension));
-    if (resume && !path[GROMACS_CPI])
-        MD_TRY(set_text(&path[GROMACS_CPI], err, "%s", path[GROMACS_CPO]));
-    const char *cpo = path[GROMACS_CPO], *extension = strrchr(cpo, '.');
-    return set_text(&path[GROMACS_PREVIOUS_CPO], err, "%.*s_prev.cpt",
-                    (int)(extension ? (size_t)(extension - cpo) : strlen(cpo)), cpo);
+    return MD_OK;
+}
+
+md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *err)
+{
+    char **cpo = &session->arguments.path[GROMACS_CPO];
+    const char *extension = strrchr(*cpo, '.');
+    return extension && md_names_a_file(*cpo)
+               ? set_text(cpo, err, "%.*s_min.cpt", (int)(extension - *cpo), *cpo)
+               : MD_OK;
 }
 
 static bool is_among(const char *names, const char *flag)
@@ -133,14 +139,12 @@ md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv
 {
     gromacs_arguments *arguments = &session->arguments;
     const char *stem = NULL;
-    bool resume = false;
-    arguments->max_hours = -1, arguments->checkpoint_minutes = 15;
     for (int i = 0; i < argc; i++) {
         const char *flag = argv[i];
         gromacs_file file = 0;
         while (file < GROMACS_FILES && (!files[file].flag || strcmp(flag, files[file].flag) != 0))
             file++;
-        resume |= file == GROMACS_CPI;
+        session->job->options.resume |= file == GROMACS_CPI;
         if (strcmp(flag, "-s") == 0)
             return refuse_run_input(err);
         if (strcmp(flag, "-nobackup") == 0) {
@@ -163,7 +167,7 @@ md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv
             MD_TRY(read_value(session, flag, argv[i], err));
         }
     }
-    return set_defaults(arguments, stem, resume, err);
+    return set_defaults(arguments, stem, err);
 }
 
 static md_word variable(const char *name)

@@ -192,7 +192,8 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     protocol->timestep = mdp->dt;
     protocol->pair_interval = protocol->mesh_interval = 1;
     protocol->velocities_lag = true;
-    protocol->constrain_start = !mdp->continuation && !session->resumed && !md_job_only_evaluates(job);
+    protocol->constrain_start =
+        !mdp->continuation && !session->job->checkpoints.resumed && !md_job_only_evaluates(job);
     protocol->boltzmann = MD_BOLTZMANN;
     protocol->momentum_interval = moves && !mdp->comm_mode ? (int)mdp->nstcomm : 0;
     count_degrees_of_freedom(job);

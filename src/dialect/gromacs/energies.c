@@ -91,8 +91,7 @@ static void fill(frame *f, const gromacs_session *session, const md_measurement 
         add_energy(f, kinetic, "Kinetic En.");
         add_energy(f, potential + kinetic, "Total Energy");
         if (thermostat->kind != MD_THERMOSTAT_LANGEVIN && (thermostat->kind || protocol->barostat.kind))
-            add_energy(f, m->potential + kinetic + m->bath_energy + session->checkpoint.bath_energy,
-                       "Conserved En.");
+            add_energy(f, m->potential + kinetic + m->bath_energy, "Conserved En.");
         add(f, temperature_of(kinetic, protocol->degrees_of_freedom), "K", "Temperature");
     }
     if (session->mdp.dispcorr)

@@ -37,6 +37,9 @@ static md_status prepare_and_run(gromacs_session *session, int argc, char **argv
     MD_TRY(md_job_choose_seed(job, session->mdp.ld_seed == -1 ? NULL : &seed, err));
     gromacs_set_velocities(session);
     gromacs_name_energies(session);
+    if (!md_job_is_static(job) && (gromacs_minimises(session) || gromacs_steps(session) == 0) &&
+        md_job_is_complete(job, session->arguments.path[GROMACS_CONFOUT]))
+        return MD_OK;
     if (!md_job_is_static(job))
         MD_TRY(gromacs_check_outputs(session, err));
     MD_TRY(md_job_start(job, err));
@@ -71,7 +74,6 @@ static md_status run(md_job *job, int argc, char **argv, md_error *err)
     md_list_free(&session.xtc_atoms);
     md_list_free(&session.ramp_points);
     md_list_free(&session.early_log);
-    md_state_free(&session.checkpoint.state);
     md_wrapper_free(&session.wrapper);
     free(session.force);
     return status;
@@ -82,4 +84,5 @@ const md_dialect md_gromacs_dialect = {
     .usage = "-f run.mdp -c conf.gro -p topol.top [-r -n -t -I -deffnm -cpi -maxh ...]",
     .log_prefix = "",
     .run = run,
-    .energy_names = gromacs_energy_names};
+    .energy_names = gromacs_energy_names,
+    .resumes_bare_state = true};

@@ -111,53 +111,79 @@ static md_status change_masses(gromacs_session *session, md_error *err)
     return status;
 }
 
-static bool is_gromacs_checkpoint(const char *path)
+static md_status refuse_gromacs_checkpoint(const char *path, md_error *err)
 {
     unsigned char start[4] = {0};
-    FILE *file = fopen(path, "rb");
+    FILE *file = md_names_a_file(path) ? fopen(path, "rb") : NULL;
     const bool read = file && fread(start, sizeof start, 1, file) == 1;
     if (file)
         fclose(file);
-    return read && memcmp(start, "\x00\x02\x9f\x29", sizeof start) == 0;
+    if (!read || memcmp(start, "\x00\x02\x9f\x29", sizeof start) != 0)
+        return MD_OK;
+    return md_fail(
+        err, MD_BAD_INPUT,
+        "%s is GROMACS's own checkpoint, which anymd cannot read. Give that run's last .gro file to -c "
+        "instead, or make one with: gmx trjconv -f %s -s RUN.tpr -o start.gro",
+        path, path);
 }
 
-static md_status read_checkpoint(gromacs_session *session, md_error *err)
+static md_status check_velocities(const md_checkpoint *checkpoint, const char *path, md_error *err)
 {
-    md_job *job = session->job;
-    char *const *paths = session->arguments.path;
-    md_checkpoint *checkpoint = &session->checkpoint;
-    session->resumed =
-        paths[GROMACS_CPI] && !gromacs_minimises(session) && access(paths[GROMACS_CPI], F_OK) == 0;
-    if (paths[GROMACS_CPI] && !session->resumed)
-        md_job_note(job, "Nothing to resume from %s; starting at the beginning", paths[GROMACS_CPI]);
-    const char *path = paths[session->resumed ? GROMACS_CPI : GROMACS_START];
-    job->state.step = session->mdp.init_step;
-    if (!path)
-        return MD_OK;
-    if (is_gromacs_checkpoint(path))
-        return md_fail(
-            err, MD_BAD_INPUT,
-            "%s is GROMACS's own checkpoint, which anymd cannot read. Give that run's last .gro file to -c "
-            "instead, or make one with: gmx trjconv -f %s -s RUN.tpr -o start.gro",
-            path, path);
-    MD_TRY(md_checkpoint_read(checkpoint, &job->system, path, err));
     if (!checkpoint->velocities_lag)
         return md_fail(err, MD_BAD_INPUT, "%s does not hold the half-step velocities of a leap-frog run",
                        path);
-    const int64_t step = session->resumed ? checkpoint->state.step : job->state.step;
-    if (session->resumed &&
-        !(fabs(gromacs_time(session, step) - checkpoint->time) <= 1e-9 * fabs(checkpoint->time)))
-        return md_fail(err, MD_BAD_INPUT,
-                       "%s is from a run with another dt or tinit; to start from it, give it to -t", path);
+    return MD_OK;
+}
+
+static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint, const char *path,
+                            md_error *err)
+{
+    md_job *job = session->job;
+    MD_TRY(refuse_gromacs_checkpoint(path, err));
+    MD_TRY(md_checkpoint_read(checkpoint, &job->system, path, err));
+    MD_TRY(check_velocities(checkpoint, path, err));
     md_state_free(&job->state);
     job->state = checkpoint->state;
     checkpoint->state = (md_state){0};
-    job->state.step = step;
-    checkpoint->bath_energy *= session->resumed;
+    job->state.step = session->mdp.init_step;
     session->has_velocities = true;
-    md_job_note(job, "%s %s at step %" PRId64, session->resumed ? "Resuming from" : "Starting from", path,
-                step);
+    md_job_note(job, "Starting from %s at step %" PRId64, path, job->state.step);
     return MD_OK;
+}
+
+static md_status check_resumed(const gromacs_session *session, md_error *err)
+{
+    const md_checkpoints *c = &session->job->checkpoints;
+    MD_TRY(check_velocities(&c->read, c->source, err));
+    if (!gromacs_minimises(session) &&
+        !(fabs(gromacs_time(session, c->read.state.step) - c->read.time) <= 1e-9 * fabs(c->read.time)))
+        return md_fail(err, MD_BAD_INPUT,
+                       "%s is from a run with another dt or tinit; to start from it, give it to -t",
+                       c->source);
+    return MD_OK;
+}
+
+static md_status read_checkpoints(gromacs_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    char *const *paths = session->arguments.path;
+    MD_TRY(gromacs_minimises(session) ? gromacs_name_minimiser_checkpoint(session, err) : MD_OK);
+    const char *from = paths[paths[GROMACS_CPI] && !gromacs_minimises(session) ? GROMACS_CPI : GROMACS_CPO];
+    job->state.step = session->mdp.init_step;
+    job->checkpoints.replaces_its_start =
+        paths[GROMACS_START] && md_same_file(paths[GROMACS_START], paths[GROMACS_CPO]);
+    job->checkpoints.time_of_step_zero = session->mdp.tinit;
+    MD_TRY(job->options.resume ? refuse_gromacs_checkpoint(from, err) : MD_OK);
+    MD_TRY(md_job_open_checkpoint(job, paths[GROMACS_CPO], from, err));
+    MD_TRY(md_job_keep(job, "gmx energy step", &session->last_energy_step, sizeof session->last_energy_step,
+                       err));
+    if (job->checkpoints.resumed)
+        return check_resumed(session, err);
+    md_checkpoint start = {0};
+    const md_status status =
+        paths[GROMACS_START] ? start_from(session, &start, paths[GROMACS_START], err) : MD_OK;
+    md_checkpoint_free(&start);
+    return status;
 }
 
 md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
@@ -185,7 +211,7 @@ md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
         charge += job->system.atoms.at[a].charge, session->mass += job->system.atoms.at[a].mass;
     md_job_note(job, "%zu atoms, %zu constraints, %zu virtual sites, total charge %.4f e", job->state.atoms,
                 job->system.constraints.count, job->system.sites.count, charge);
-    return read_checkpoint(session, err);
+    return read_checkpoints(session, err);
 }
 
 /* Like grompp, this scales the draw to the exact temperature. */
@@ -193,7 +219,7 @@ void gromacs_set_velocities(gromacs_session *session)
 {
     md_job *job = session->job;
     const gromacs_mdp *mdp = &session->mdp;
-    if (gromacs_minimises(session) || session->resumed)
+    if (gromacs_minimises(session) || job->checkpoints.resumed)
         return;
     if (!mdp->gen_vel) {
         if (!session->has_velocities)

@@ -1,4 +1,4 @@
-/* The files that a run writes: their backups, trajectories, checkpoints and the last coordinates. */
+/* The files that a run writes: their backups, trajectories and the last coordinates. */
 #include "dialect/gromacs/session.h"
 
 #include "format/gro.h"
@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <omp.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -18,7 +17,6 @@ static bool is_written(const gromacs_session *session, gromacs_file file)
     const bool minimises = gromacs_minimises(session);
     return file == GROMACS_XTC   ? mdp->nstxout_compressed && !minimises
            : file == GROMACS_TRR ? mdp->nstxout || mdp->nstvout || mdp->nstfout || minimises
-           : file == GROMACS_CPO ? !minimises
                                  : true;
 }
 
@@ -53,13 +51,11 @@ static md_status back_up(gromacs_session *session, const char *path, md_error *e
     return MD_OK;
 }
 
-/* NULL unless the stream is to be continued. */
-static const md_output_mark *mark_of(const gromacs_session *session, gromacs_file file)
+static bool goes_on(const gromacs_session *session, gromacs_file file)
 {
-    for (int o = 0; session->resumed && file < GROMACS_STREAMS && o < MD_CHECKPOINT_OUTPUTS; o++)
-        if (strcmp(session->checkpoint.output[o].role, session->role[file]) == 0)
-            return &session->checkpoint.output[o];
-    return NULL;
+    return file == GROMACS_CPO
+               ? session->job->checkpoints.source_is_own
+               : file < GROMACS_STREAMS && md_job_continues_stream(session->job, session->role[file]);
 }
 
 md_status gromacs_check_outputs(gromacs_session *session, md_error *err)
@@ -71,14 +67,15 @@ md_status gromacs_check_outputs(gromacs_session *session, md_error *err)
              (int)session->xtc_atoms.count);
     for (gromacs_file file = 0; file <= GROMACS_CPO; file++) {
         const char *path = session->arguments.path[file];
-        const md_output_mark *mark = mark_of(session, file);
         if (!is_written(session, file))
             continue;
         if (md_output_check(path, err) != MD_OK)
             return MD_BAD_INPUT;
-        MD_TRY(mark ? md_output_check_mark(mark, path, err) : find_backup(session, path, backup, err));
+        if (file < GROMACS_STREAMS)
+            md_job_add_stream(session->job, session->role[file], path, &session->stream[file], 0);
+        MD_TRY(goes_on(session, file) ? MD_OK : find_backup(session, path, backup, err));
     }
-    return MD_OK;
+    return md_job_check_streams(session->job, err);
 }
 
 md_status gromacs_open_outputs(gromacs_session *session, md_error *err)
@@ -87,15 +84,21 @@ md_status gromacs_open_outputs(gromacs_session *session, md_error *err)
     MD_TRY(md_wrapper_create(&session->wrapper, &job->system, err));
     if (session->mdp.nstfout && !(session->force = calloc(job->state.atoms, sizeof *session->force)))
         return md_out_of_memory(err);
+    if (!goes_on(session, GROMACS_CPO)) {
+        char *previous = md_checkpoint_previous_name(session->arguments.path[GROMACS_CPO]);
+        const md_status status = previous ? back_up(session, previous, err) : md_out_of_memory(err);
+        free(previous);
+        MD_TRY(status);
+        MD_TRY(back_up(session, session->arguments.path[GROMACS_CPO], err));
+    }
+    MD_TRY(md_job_begin(job, err));
     for (gromacs_file file = 0; file < GROMACS_STREAMS; file++) {
         const char *path = session->arguments.path[file];
-        const md_output_mark *mark = mark_of(session, file);
         md_output *stream = &session->stream[file];
-        if (!is_written(session, file))
-            continue;
-        MD_TRY(mark ? MD_OK : back_up(session, path, err));
-        MD_TRY(md_output_open(stream, path, mark ? MD_OUTPUT_APPEND : MD_OUTPUT_STREAM, err));
-        MD_TRY(mark ? md_output_trim(stream, mark->size, err) : MD_OK);
+        if (is_written(session, file) && !stream->file) {
+            MD_TRY(back_up(session, path, err));
+            MD_TRY(md_output_open(stream, path, MD_OUTPUT_STREAM, err));
+        }
         if (file == GROMACS_LOG)
             md_output_write(stream, session->early_log.at, session->early_log.count);
     }
@@ -143,27 +146,6 @@ md_status gromacs_write_trr(gromacs_session *session, bool positions, bool veloc
     frame.velocity = velocities ? session->job->state.velocity : NULL;
     frame.force = forces ? session->force : NULL;
     return md_trr_write(&session->stream[GROMACS_TRR], &frame, err);
-}
-
-md_status gromacs_write_checkpoint(gromacs_session *session, md_error *err)
-{
-    md_job *job = session->job;
-    char *const *path = session->arguments.path;
-    md_measurement measurement;
-    MD_TRY(md_simulation_measure(job->simulation, &measurement, err));
-    MD_TRY(md_simulation_get_state(job->simulation, &job->state, true, err));
-    if (session->last_checkpoint == 0 &&
-        (!session->resumed || strcmp(path[GROMACS_CPI], path[GROMACS_CPO]) != 0))
-        MD_TRY(back_up(session, path[GROMACS_CPO], err));
-    md_checkpoint checkpoint = {.state = job->state,
-                                .velocities_lag = true,
-                                .time = gromacs_time(session, job->state.step),
-                                .bath_energy = measurement.bath_energy + session->checkpoint.bath_energy};
-    for (int s = 0; s < GROMACS_STREAMS; s++)
-        if (session->stream[s].file)
-            MD_TRY(md_output_mark_end(&checkpoint.output[s], session->role[s], &session->stream[s], err));
-    session->last_checkpoint = omp_get_wtime();
-    return md_checkpoint_write(&checkpoint, &job->system, path[GROMACS_CPO], path[GROMACS_PREVIOUS_CPO], err);
 }
 
 md_status gromacs_write_confout(gromacs_session *session, md_error *err)

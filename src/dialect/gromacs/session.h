@@ -18,7 +18,6 @@ typedef enum {
     GROMACS_TRR,
     GROMACS_CONFOUT,
     GROMACS_CPO,
-    GROMACS_PREVIOUS_CPO,
     GROMACS_CPI,
     GROMACS_MDP,
     GROMACS_CONF,
@@ -33,7 +32,7 @@ typedef enum {
 typedef struct {
     char *path[GROMACS_FILES]; /* NULL for a file that is not used */
     char *search_path;
-    double max_hours, checkpoint_minutes; /* negative for no limit, and for no checkpoints on the way */
+    bool steps_are_further; /* -nsteps counts from the checkpoint */
     bool tolerant, no_backup;
 } gromacs_arguments;
 
@@ -49,8 +48,7 @@ typedef struct {
     MD_LIST(md_ramp_point) ramp_points;
     double mass;
 
-    bool has_velocities, resumed;
-    md_checkpoint checkpoint; /* as read; its state moves to the job */
+    bool has_velocities;
     int64_t last_energy_step, last_trr_step;
 
     FILE *terminal_log;      /* the job's own log, which its notes reach as well as the log file */
@@ -59,8 +57,6 @@ typedef struct {
     char role[GROMACS_STREAMS][16];
     md_wrapper wrapper;
     md_vec *force;
-    double last_checkpoint; /* wall clock; zero before the first */
-    bool stopped;
 } gromacs_session;
 
 static inline bool gromacs_minimises(const gromacs_session *session)
@@ -77,6 +73,8 @@ static inline double gromacs_time(const gromacs_session *session, int64_t step)
 md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv, md_error *err);
 /* Adds the folders of the mdp's `include`, of GMXLIB and of a GROMACS installation to the search path. */
 md_status gromacs_complete_search_path(gromacs_session *session, md_error *err);
+/* A minimisation keeps its checkpoint apart, or dynamics with the same names would resume from it. */
+md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *err);
 void gromacs_free_arguments(gromacs_arguments *arguments);
 
 /* inputs.c: the system and the state, replicated; then the velocities, once the seed is chosen. */
@@ -102,10 +100,10 @@ md_status gromacs_open_outputs(gromacs_session *session, md_error *err);
 md_status gromacs_write_xtc(void *session, md_simulation *simulation, int64_t step, md_error *err);
 md_status gromacs_write_trr(gromacs_session *session, bool positions, bool velocities, bool forces,
                             md_error *err);
-md_status gromacs_write_checkpoint(gromacs_session *session, md_error *err);
 md_status gromacs_write_confout(gromacs_session *session, md_error *err);
 
-/* run.c: minimises or runs dynamics, once the outputs are open. */
+/* run.c: the steps that remain; and minimises or runs dynamics, once the outputs are open. */
+int64_t gromacs_steps(const gromacs_session *session);
 md_status gromacs_run(gromacs_session *session, md_error *err);
 
 #endif

@@ -83,6 +83,18 @@ md_status namd_check_colvars_clock(const namd_session *session, md_error *err)
     return MD_OK;
 }
 
+md_status namd_name_colvars_trajectory(namd_session *session, md_error *err)
+{
+    namd_colvars *colvars = &session->colvars;
+    char *path;
+    if (colvars->path || !colvars->value)
+        return MD_OK;
+    if (asprintf(&path, "%s.colvars.traj", namd_text(&session->config, NAMD_OUTPUT_NAME)) < 0)
+        return md_out_of_memory(err);
+    md_job_add_stream(session->job, "colvars", colvars->path = path, &colvars->trajectory, 0);
+    return MD_OK;
+}
+
 static md_status write_row(void *context, md_simulation *simulation, int64_t step, md_error *err)
 {
     namd_session *session = context;
@@ -92,11 +104,8 @@ static md_status write_row(void *context, md_simulation *simulation, int64_t ste
         (colvars->trajectory.file && step == colvars->last_step))
         return MD_OK;
     if (!colvars->trajectory.file) {
-        char path[PATH_MAX + 32];
-        snprintf(path, sizeof path, "%.*s.colvars.traj", PATH_MAX,
-                 namd_text(&session->config, NAMD_OUTPUT_NAME));
-        MD_TRY(md_output_back_up(path, ".BAK", err));
-        MD_TRY(md_output_open(&colvars->trajectory, path, MD_OUTPUT_STREAM, err));
+        MD_TRY(md_output_back_up(colvars->path, ".BAK", err));
+        MD_TRY(md_output_open(&colvars->trajectory, colvars->path, MD_OUTPUT_STREAM, err));
         md_colvars_write_titles(&colvars->trajectory, &colvars->files, system);
     }
     colvars->last_step = step;
@@ -129,5 +138,6 @@ md_status namd_close_colvars(namd_colvars *colvars, md_error *err)
 {
     md_colvars_free(&colvars->files);
     free(colvars->value);
+    free(colvars->path);
     return md_output_close(&colvars->trajectory, err);
 }

@@ -47,7 +47,9 @@ static md_status reinitvels(namd_call *call, md_error *err)
 {
     double temperature;
     MD_TRY(read_amount(call, call->text, "a temperature", &temperature, err));
-    return namd_reinitialise_velocities(call->session, temperature, err);
+    bool skip;
+    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &skip, err));
+    return skip ? MD_OK : namd_reinitialise_velocities(call->session, temperature, err);
 }
 
 static md_status rescalevels(namd_call *call, md_error *err)
@@ -55,7 +57,9 @@ static md_status rescalevels(namd_call *call, md_error *err)
     double factor;
     if (!md_word_real(md_word_of(call->text), &factor))
         return call_fail(call, err, "rescalevels takes a factor, not \"%.80s\"", call->text);
-    return namd_scale_velocities(call->session, factor, err);
+    bool skip;
+    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &skip, err));
+    return skip ? MD_OK : namd_scale_velocities(call->session, factor, err);
 }
 
 static md_status output(namd_call *call, md_error *err)
@@ -64,19 +68,26 @@ static md_status output(namd_call *call, md_error *err)
     const md_word first = md_word_next(&rest);
     if (!first.length || md_word_is(first, "withforces") || md_word_is(first, "onlyforces"))
         return call_fail(call, err, "output takes a file prefix; for forces, use --single-point");
-    return namd_write_output(call->session, call->text, err);
+    bool skip;
+    MD_TRY(namd_admit(call->session, NAMD_LOOKS, 0, &skip, err));
+    return skip ? MD_OK : namd_write_output(call->session, call->text, err);
 }
 
 static md_status checkpoint(namd_call *call, md_error *err)
 {
-    return namd_save_checkpoint(call->session, err);
+    bool skip;
+    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &skip, err));
+    MD_TRY(namd_create_stored_state(call->session, err));
+    return skip ? MD_OK : namd_save_checkpoint(call->session, err);
 }
 
 static md_status revert(namd_call *call, md_error *err)
 {
     if (!call->session->checkpoint.atoms)
         return call_fail(call, err, "revert needs an earlier checkpoint");
-    return namd_revert(call->session, err);
+    bool skip;
+    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &skip, err));
+    return skip ? MD_OK : namd_revert(call->session, err);
 }
 
 static md_status print(namd_call *call, md_error *err)

@@ -183,9 +183,7 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
         print_energies(session, &m, &now);
     if (session->minimising)
         log->for_energies = log->for_pressures = (namd_average){0};
-    MD_TRY(md_job_flush_log(session->job, err));
-    md_job_show_progress(session->job, step);
-    return MD_OK;
+    return md_job_flush_log(session->job, err);
 }
 
 int namd_log_observers(namd_session *session, md_observer *observers)

@@ -159,6 +159,18 @@ static md_status write_restart(void *context, md_simulation *simulation, int64_t
     return write_snapshot(session, prefix.text, NAMD_BINARY_RESTART, ".old", err);
 }
 
+static md_dcd_layout layout_of(const namd_session *session, int kind, int64_t first_step)
+{
+    const namd_config *config = &session->config;
+    const md_job *job = session->job;
+    return (md_dcd_layout){.atoms = job->state.atoms,
+                           .first_step = first_step,
+                           .interval = namd_integer(config, kinds[kind].interval),
+                           .timestep = job->protocol.timestep,
+                           .with_cell = kind == POSITIONS && namd_on(config, NAMD_DCD_CELL) &&
+                                        md_cell_periodic_edges(&job->state.cell) == 3};
+}
+
 static md_status write_frame(namd_session *session, int kind, int64_t step, md_error *err)
 {
     const namd_config *config = &session->config;
@@ -167,12 +179,7 @@ static md_status write_frame(namd_session *session, int kind, int64_t step, md_e
     MD_TRY(fetch_state(session, kind == VELOCITIES, err));
     if (!dcd->frame) {
         const file_name name = trajectory_name(config, kind);
-        const md_dcd_layout layout = {.atoms = state->atoms,
-                                      .first_step = step,
-                                      .interval = namd_integer(config, kinds[kind].interval),
-                                      .timestep = session->job->protocol.timestep,
-                                      .with_cell = kind == POSITIONS && namd_on(config, NAMD_DCD_CELL) &&
-                                                   md_cell_periodic_edges(&state->cell) == 3};
+        const md_dcd_layout layout = layout_of(session, kind, step);
         MD_TRY(md_output_back_up(name.text, ".BAK", err));
         MD_TRY(md_dcd_open(dcd, name.text, &layout, err));
     }
@@ -201,19 +208,44 @@ static md_status write_cell(void *context, md_simulation *simulation, int64_t st
     return md_output_flush(&session->outputs.xst, err);
 }
 
-md_status namd_begin_outputs(namd_session *session, md_error *err)
+md_status namd_name_outputs(namd_session *session, md_error *err)
 {
     namd_outputs *outputs = &session->outputs;
     for (int kind = 0; kind < KINDS; kind++) {
         const file_name name = trajectory_name(&session->config, kind);
         char **current = &outputs->trajectory[kind];
+        md_output *file = kind == CELLS ? &outputs->xst : &outputs->dcd[kind].output;
         if (*current && strcmp(*current, name.text) == 0)
             continue;
-        MD_TRY(kind == CELLS ? md_output_close(&outputs->xst, err) : md_dcd_close(&outputs->dcd[kind], err));
+        /* No later checkpoint will sync it. */
+        MD_TRY(file->file ? md_output_sync(file, err) : MD_OK);
+        MD_TRY(kind == CELLS ? md_output_close(file, err) : md_dcd_close(&outputs->dcd[kind], err));
         free(*current);
         if (!(*current = strdup(name.text)))
             return md_out_of_memory(err);
+        md_job_add_stream(session->job, kinds[kind].trajectory_suffix + 1, *current, file,
+                          kind == CELLS ? 0 : MD_DCD_COUNTER_BYTES);
     }
+    return MD_OK;
+}
+
+md_status namd_begin_job(namd_session *session, md_error *err)
+{
+    MD_TRY(md_job_begin(session->job, err));
+    for (int kind = POSITIONS; kind <= VELOCITIES; kind++) {
+        md_dcd *dcd = &session->outputs.dcd[kind];
+        if (dcd->output.file && !dcd->frame) {
+            const md_dcd_layout layout = layout_of(session, kind, 0);
+            MD_TRY(md_dcd_continue(dcd, &layout, err));
+        }
+    }
+    return MD_OK;
+}
+
+md_status namd_begin_outputs(namd_session *session, md_error *err)
+{
+    namd_outputs *outputs = &session->outputs;
+    MD_TRY(namd_begin_job(session, err));
     if (!namd_on(&session->config, NAMD_XST_INTERVAL) || outputs->xst.file)
         return MD_OK;
     MD_TRY(md_output_back_up(outputs->trajectory[CELLS], ".BAK", err));

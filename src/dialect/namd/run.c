@@ -4,6 +4,7 @@
 #include "model/velocities.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -45,6 +46,7 @@ md_status namd_start(namd_session *session, md_error *err)
     if (!md_job_is_static(job))
         MD_TRY(namd_check_outputs(session, err));
     MD_TRY(namd_read_inputs(session, err));
+    MD_TRY(namd_open_checkpoint(session, err));
     session->free_coordinates = md_degrees_of_freedom(&job->system);
     session->anchored = md_count_fixed_atoms(&job->system) > 0 || job->system.position_restraints.count > 0;
     MD_TRY(namd_set_interactions(session, err));
@@ -91,8 +93,6 @@ md_status namd_scale_velocities(namd_session *session, double factor, md_error *
 
 md_status namd_save_checkpoint(namd_session *session, md_error *err)
 {
-    if (!session->checkpoint.atoms)
-        MD_TRY(md_state_create(&session->checkpoint, session->job->state.atoms, err));
     return md_simulation_get_state(session->job->simulation, &session->checkpoint, true, err);
 }
 
@@ -173,22 +173,27 @@ static int64_t steps_to_next_change(const namd_session *session, int64_t steps)
     return steps;
 }
 
-static md_status prepare_run(namd_session *session, md_error *err)
+/* A pending job's simulation is yet to be restored, and is left alone. */
+static md_status prepare_run(namd_session *session, bool skip, md_error *err)
 {
     md_job *job = session->job;
+    const bool live = !job->checkpoints.pending;
     if (session->step != namd_integer(&session->config, NAMD_FIRST_STEP)) {
         MD_TRY(namd_check_colvars_clock(session, err));
         session->step = namd_integer(&session->config, NAMD_FIRST_STEP);
-        MD_TRY(fetch(session, err));
-        MD_TRY(store(session, &job->state, err));
+        MD_TRY(live ? fetch(session, err) : MD_OK);
+        MD_TRY(live ? store(session, &job->state, err) : MD_OK);
     }
     const double timestep = job->protocol.timestep;
     MD_TRY(namd_set_dynamics(session, err));
     if (job->protocol.timestep != timestep)
         md_job_note(job, "TIMESTEP %g", job->protocol.timestep * 1000);
-    MD_TRY(md_simulation_set_protocol(job->simulation, &job->protocol, err));
-    MD_TRY(namd_check_outputs(session, err));
-    return namd_begin_outputs(session, err);
+    MD_TRY(live ? md_simulation_set_protocol(job->simulation, &job->protocol, err) : MD_OK);
+    job->checkpoints.interval = namd_integer(&session->config, NAMD_RESTART_INTERVAL);
+    session->has_run = true;
+    MD_TRY(skip ? MD_OK : namd_check_outputs(session, err));
+    MD_TRY(namd_name_outputs(session, err));
+    return skip ? MD_OK : namd_begin_outputs(session, err);
 }
 
 /* The script sees the current step as firsttimestep. */
@@ -202,17 +207,24 @@ static md_status publish_step(namd_session *session, md_error *err)
 md_status namd_minimise(namd_session *session, int64_t steps, md_error *err)
 {
     md_job *job = session->job;
-    MD_TRY(prepare_run(session, err));
-    session->has_run = session->minimising = true;
+    bool skip;
+    MD_TRY(namd_admit(session, NAMD_MINIMISES, steps, &skip, err));
+    MD_TRY(prepare_run(session, skip, err));
+    if (skip) {
+        session->step += steps;
+        return publish_step(session, err);
+    }
+    session->minimising = true;
     md_observer observers[2 * NAMD_MAX_OBSERVERS];
     int count = namd_log_observers(session, observers);
     count += namd_output_observers(session, observers + count);
     md_job_note(job, "Minimising for %" PRId64 " steps by L-BFGS, in place of conjugate gradients", steps);
-    md_job_expect_steps(job, session->step, steps);
-    const md_minimiser request = {.steps = steps, .takes_every_step = true};
+    const int64_t taken = md_job_steps_taken(job, session->step);
+    md_job_expect_steps(job, session->step + taken, steps - taken);
+    const md_minimiser request = {.steps = steps - taken, .takes_every_step = true};
     md_minimiser_end end;
     md_measurement m;
-    MD_TRY(md_simulation_minimise(job->simulation, &request, observers, count, &end, err));
+    MD_TRY(md_job_minimise(job, &request, observers, count, &end, err));
     MD_TRY(md_simulation_measure(job->simulation, &m, err));
     md_job_note(job, "The largest force is %.4g kcal/mol/A, on atom %d, and the RMS force %.4g%s",
                 m.largest_force, m.largest_force_atom + 1, m.rms_force,
@@ -227,38 +239,50 @@ md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_erro
     md_job *job = session->job;
     if (namd_on(&session->config, NAMD_MINIMISATION))
         return namd_minimise(session, steps, err);
+    /* Runs that --steps leaves out do not count, so that a larger number can follow on. */
+    const bool left_out = job->options.has_steps && session->steps_done == job->options.steps;
     if (job->options.has_steps)
         steps = least(steps, job->options.steps - session->steps_done);
+    bool skip;
     MD_TRY(check_velocity_control(session, err));
-    MD_TRY(prepare_run(session, err));
-    session->has_run = true;
+    MD_TRY(namd_admit(session, left_out ? NAMD_LOOKS : NAMD_RUNS, steps, &skip, err));
+    MD_TRY(namd_name_colvars_trajectory(session, err));
+    MD_TRY(prepare_run(session, skip, err));
+    const int64_t end = session->step + steps;
+    if (skip) {
+        session->step = end;
+        session->steps_done += steps;
+        return publish_step(session, err);
+    }
 
     md_observer observers[2 * NAMD_MAX_OBSERVERS + 1];
     int count = namd_log_observers(session, observers);
     count += namd_output_observers(session, observers + count);
     observers[count++] = namd_colvars_observer(session);
-    md_job_expect_steps(job, session->step, steps);
+    log_start &= !job->checkpoints.pending;
+    md_job_recall(job);
+    const int64_t first = session->step + md_job_steps_taken(job, session->step);
+    md_job_expect_steps(job, first, end - first);
     if (log_start)
         MD_TRY(reassign_if_due(session, err));
     do {
-        const int64_t piece = steps_to_next_change(session, steps);
+        const int64_t piece = steps_to_next_change(session, end - session->step);
         for (int i = 0; i < count; i++)
             observers[i].at_start &= log_start;
         log_start = false;
-        MD_TRY(md_job_run(job, piece, observers, count, err));
-        steps -= piece;
+        MD_TRY(md_job_run(job, piece - md_job_steps_taken(job, session->step), observers, count, err));
         session->step += piece;
         session->steps_done += piece;
         MD_TRY(rescale_if_due(session, piece, err));
         if (piece)
             MD_TRY(reassign_if_due(session, err));
-    } while (steps > 0);
+    } while (session->step < end);
     return publish_step(session, err);
 }
 
 md_status namd_finish(namd_session *session, md_error *err)
 {
-    const md_job *job = session->job;
+    md_job *job = session->job;
     const namd_config *config = &session->config;
     int64_t steps = 0;
     if (job->options.has_steps && !namd_on(config, NAMD_MINIMISATION))
@@ -270,5 +294,12 @@ md_status namd_finish(namd_session *session, md_error *err)
                          "is the last step, so it cannot be less than firsttimestep");
     if (steps > 0 || !session->has_run)
         MD_TRY(namd_run(session, steps, !session->has_run, err));
-    return namd_write_output(session, namd_text(config, NAMD_OUTPUT_NAME), err);
+    char last_output[PATH_MAX + 8];
+    bool complete;
+    snprintf(last_output, sizeof last_output, "%.*s.coor", PATH_MAX, namd_text(config, NAMD_OUTPUT_NAME));
+    MD_TRY(namd_end_replay(session, last_output, &complete, err));
+    if (complete)
+        return MD_OK;
+    MD_TRY(namd_write_output(session, namd_text(config, NAMD_OUTPUT_NAME), err));
+    return md_job_finish(job, err);
 }

@@ -41,8 +41,18 @@ typedef struct {
     md_colvars files;
     double *value; /* of each variable; NULL while Colvars is off */
     md_output trajectory;
-    int64_t last_step; /* in the trajectory */
+    char *path;        /* of the trajectory */
+    int64_t last_step; /* in it */
 } namd_colvars;
+
+/* What a command does to the simulation. */
+typedef enum { NAMD_LOOKS, NAMD_CHANGES, NAMD_RUNS, NAMD_MINIMISES } namd_action;
+
+/* How far the script has come. Commands that use the simulation are numbered from 1. */
+typedef struct {
+    int64_t commands;
+    int64_t last_change, action, first_step; /* the last command that did more than look */
+} namd_course;
 
 typedef struct {
     md_job *job;
@@ -56,7 +66,9 @@ typedef struct {
     int64_t free_coordinates; /* degrees of freedom, the centre of mass included */
     bool anchored;            /* by fixed atoms or restraints */
     uint64_t draws;           /* numbers the next set of random velocities */
-    md_state checkpoint;
+    md_state checkpoint;      /* for `revert` */
+    namd_course course, saved_course;
+    int64_t saved_step;
 } namd_session;
 
 /* inputs.c: reads and replicates the job's system and state. Random velocities are left for the caller. */
@@ -75,6 +87,7 @@ md_status namd_set_solvent(namd_session *session, md_error *err);
  * The state is that of the job's copy for output. */
 md_status namd_read_colvars(namd_session *session, md_error *err);
 md_status namd_check_colvars_clock(const namd_session *session, md_error *err);
+md_status namd_name_colvars_trajectory(namd_session *session, md_error *err);
 md_observer namd_colvars_observer(namd_session *session);
 md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err);
 md_status namd_close_colvars(namd_colvars *colvars, md_error *err);
@@ -85,12 +98,22 @@ int namd_log_observers(namd_session *session, md_observer *observers);
 int namd_output_observers(namd_session *session, md_observer *observers);
 extern const char *const namd_energy_names[MD_E_COUNT];
 
-/* outputs.c: checking touches no file. Beginning starts the XST file and follows renamed trajectories. */
+/* outputs.c: checking touches no file, and naming follows renamed trajectories. The job begins once, and its
+ * outputs, which starts the XST file, with each run. */
 md_status namd_check_outputs(const namd_session *session, md_error *err);
+md_status namd_name_outputs(namd_session *session, md_error *err);
+md_status namd_begin_job(namd_session *session, md_error *err);
 md_status namd_begin_outputs(namd_session *session, md_error *err);
 /* Writes prefix.coor, .vel and .xsc. */
 md_status namd_write_output(namd_session *session, const char *prefix, md_error *err);
 md_status namd_close_outputs(namd_outputs *outputs, md_error *err);
+
+/* replay.c. Every command that uses the simulation is admitted first, and has no effect on it if it is to be
+ * skipped. A job that is then still pending is within that command. */
+md_status namd_open_checkpoint(namd_session *session, md_error *err);
+md_status namd_create_stored_state(namd_session *session, md_error *err);
+md_status namd_admit(namd_session *session, namd_action action, int64_t steps, bool *skip, md_error *err);
+md_status namd_end_replay(namd_session *session, const char *last_output, bool *complete, md_error *err);
 
 /* run.c: the script's commands. All but namd_start need a session that is started and a job that is not
  * finished. */

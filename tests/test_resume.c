@@ -1,0 +1,397 @@
+/* Stopping and resuming whole jobs of each dialect. bench/kills.py does the same with SIGKILL. */
+#include "format/output.h"
+#include "support/namd_job.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static md_error err;
+static char version1[PATH_MAX];
+
+#define HOST " --device host --threads 1 "
+#define AT_ONCE " --max-hours 1e-12 " /* stops at the first pause after a step */
+#define NAMD "namd run.namd" HOST
+#define AMBER "amber -p inputs/peptide/ala3.prmtop -c inputs/peptide/ala3.rst7" HOST
+#define GROMACS "gromacs -f run.mdp -c v1/conf.gro -p v1/topol.top -deffnm out" HOST
+#define DIPOLES                                                                                              \
+    "dt = 0.002\ncoulombtype = reaction-field\ngen-vel = yes\ngen-seed = 1\nld-seed = 1\nnstenergy = 10\n"   \
+    "nstxout-compressed = 10\ntcoupl = berendsen\ntc-grps = System\ntau-t = 0.1\nref-t = 200\n"
+
+static int set_up(void **state)
+{
+    return !realpath("tests/data/version1", version1) || write_inputs(state) || symlink(version1, "v1");
+}
+
+typedef struct {
+    char *bytes;
+    size_t size;
+} contents;
+
+static contents read_whole(const char *path)
+{
+    struct stat about;
+    FILE *file = stat(path, &about) == 0 ? fopen(path, "rb") : NULL;
+    if (!file)
+        fail_at(__FILE__, __LINE__, "there is no %s", path);
+    const contents whole = {zeroed((size_t)about.st_size, 1), (size_t)about.st_size};
+    assert_int_equal(fread(whole.bytes, 1, whole.size, file), whole.size);
+    fclose(file);
+    return whole;
+}
+
+static void copy(const char *from, const char *to)
+{
+    const contents whole = read_whole(from);
+    scratch_bytes(to, whole.bytes, whole.size);
+    free(whole.bytes);
+}
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+/* Appends the lines that hold the phrase. */
+static void collect(char *lines, const char *text, const char *phrase)
+{
+    for (const char *at = text; (at = strstr(at, phrase)); at++)
+        strncat(lines, at, strcspn(at, "\n") + 1);
+}
+
+enum { MOST_FILES = 12, LOG_BYTES = 1 << 16 };
+
+typedef struct {
+    const char *const *names;
+    contents file[MOST_FILES];
+    const char *log, *phrase; /* the log is standard output if NULL */
+    char lines[LOG_BYTES];
+} results;
+
+static void collect_log(const results *r, char *lines)
+{
+    const contents log = r->log ? read_whole(r->log) : (contents){0};
+    if (r->log)
+        *lines = '\0';
+    collect(lines, r->log ? log.bytes : log_text, r->phrase);
+    free(log.bytes);
+}
+
+/* Runs the job unbroken, and takes its outputs away. */
+static void run_whole(results *r, const char *line)
+{
+    assert_ok(command(line));
+    collect_log(r, r->lines);
+    assert_true(*r->lines);
+    for (int f = 0; r->names[f]; f++) {
+        r->file[f] = read_whole(r->names[f]);
+        assert_int_equal(remove(r->names[f]), 0);
+    }
+}
+
+static void assert_same_files(const results *r)
+{
+    for (int f = 0; r->names[f]; f++) {
+        const contents now = read_whole(r->names[f]);
+        if (now.size != r->file[f].size || memcmp(now.bytes, r->file[f].bytes, now.size) != 0)
+            fail_at(__FILE__, __LINE__, "%s is not the unbroken run's", r->names[f]);
+        free(now.bytes);
+    }
+}
+
+static void free_results(results *r)
+{
+    for (int f = 0; r->names[f]; f++)
+        free(r->file[f].bytes);
+}
+
+/* Stops the job at every pause, and leaves half a frame in `stream` each time, as a kill would. */
+static void check_broken_run(results *r, const char *job, const char *stream, int least_stops)
+{
+    static char lines[LOG_BYTES];
+    char line[400];
+    run_whole(r, job);
+    *lines = '\0';
+    int stops = 0;
+    for (md_status status = MD_FAILED; status != MD_OK; stops += status != MD_OK) {
+        snprintf(line, sizeof line, "%s" AT_ONCE "%s", job, stops ? "--resume" : "");
+        status = command(line);
+        collect_log(r, lines);
+        if (status == MD_OK)
+            continue;
+        assert_fails(status, MD_FAILED, "stopped by the time limit");
+        assert_true(stops < 200 && !strstr(log_text, "End of program"));
+        FILE *file = exists(stream) ? fopen(stream, "ab") : NULL;
+        if (file) {
+            fputs("half a frame", file);
+            fclose(file);
+        }
+    }
+    assert_true(stops >= least_stops);
+    assert_string_equal(lines, r->lines);
+    assert_same_files(r);
+    assert_ok(command(line));
+    assert_logged("nothing is left to do");
+    assert_same_files(r);
+    free_results(r);
+}
+
+#define NAMES(...)                                                                                           \
+    (const char *const[])                                                                                    \
+    {                                                                                                        \
+        __VA_ARGS__, NULL                                                                                    \
+    }
+
+static void a_namd_script_resumes_in_every_command(void **unused)
+{
+    (void)unused;
+    scratch_file("c.col", "colvarsTrajFrequency 8\ncolvar {\n distance {\n group1 { atomNumbers 1 }\n"
+                          "group2 { atomNumbers 4 }\n}\n}\nharmonic {\n colvars colvar1\n centers 3\n"
+                          "targetCenters 4\n targetNumSteps 40\n}");
+    scratch_file("run.namd", BOX "seed 1; temperature 300; timestep 2; colvars on; colvarsConfig c.col\n"
+                                 "outputEnergies 30; DCDfreq 12; XSTfreq 6; restartFreq 24; minimize 6\n"
+                                 "reinitvels 200; langevin on; langevinTemp 200; langevinDamping 9; run 12\n"
+                                 "checkpoint; output early; langevinPiston on; langevinPistonTarget 1\n"
+                                 "langevinPistonTemp 300; foreach t {250 350} {langevinTemp $t; run 9}\n"
+                                 "revert; langevin off; rescaleFreq 10; rescaleTemp 300; DCDfile late.dcd\n"
+                                 "run 30; rescalevels 0.5");
+    results r = {.phrase = "ENERGY:"};
+    r.names = NAMES("out.coor", "out.vel", "out.xsc", "out.dcd", "late.dcd", "out.xst", "early.vel",
+                    "out.restart.vel", "out.colvars.traj", "out.colvars.state");
+    check_broken_run(&r, NAMD "--exact-mesh", "out.xst", 20);
+}
+
+static void an_amber_job_resumes_with_its_averages(void **unused)
+{
+    (void)unused;
+    results r = {.log = "mdout", .phrase = "Etot"};
+    r.names = NAMES("restrt", "mdcrd", "mdvel", "mden");
+    scratch_file("mdin",
+                 "\n &cntrl ntb=0, nstlim=90, ntt=2, vrand=20, ig=1, tempi=100, nscm=25, nrespa=2, ntpr=30,\n"
+                 "ntave=60, ntwx=6, ntwv=40, ntwe=45, nmropt=1 /\n"
+                 " &wt type='TEMP0', istep1=0, istep2=70, value1=100, value2=300 /\n &wt type='END' /\n");
+    check_broken_run(&r, AMBER "-O", "mdcrd", 30);
+
+    /* The first restart replaces the start. */
+    results chained = {.log = "mdout", .phrase = "Etot"};
+    chained.names = NAMES("own.rst");
+    scratch_file("mdin", "\n &cntrl ntb=0, nstlim=9, ig=1, tempi=100, ntpr=3, ntwr=2 /\n");
+    copy("inputs/peptide/ala3.rst7", "own.rst");
+    run_whole(&chained, AMBER "-O -c own.rst -r own.rst");
+    copy("inputs/peptide/ala3.rst7", "own.rst");
+    assert_ok(command(AMBER "-O -c own.rst -r own.rst --checkpoint-minutes -1"));
+    assert_int_equal(remove("mdout.cpt"), 0);
+    assert_ok(command(AMBER "-c own.rst -r own.rst --resume"));
+    assert_same_files(&chained);
+    free_results(&chained);
+
+    results minimised = {.log = "mdout", .phrase = "BOND"};
+    minimised.names = NAMES("restrt");
+    scratch_file("mdin", "\n &cntrl ntb=0, imin=1, maxcyc=15, ntpr=4 /\n");
+    check_broken_run(&minimised, AMBER "-O", "mdout", 10);
+}
+
+static void a_gromacs_job_resumes_and_can_be_extended(void **unused)
+{
+    (void)unused;
+    results r = {.log = "out.log", .phrase = "e+0"}, longer = {.log = "out.log", .phrase = "e+0"};
+    r.names = NAMES("out.gro", "out.edr", "out.xtc", "out.trr");
+    longer.names = NAMES("out.gro", "out.xtc", "out.trr");
+    scratch_file("run.mdp", DIPOLES "nsteps = 45\nnstvout = 7\nnstlog = 20\ninit-step = 2147483630\n");
+    check_broken_run(&r, GROMACS, "out.xtc", 5);
+
+    run_whole(&longer, GROMACS "--steps 100");
+    assert_true(exists("#out.cpt.1#"));
+    assert_ok(command(GROMACS "-maxh 1e-12"));
+    assert_logged("stopped by the time limit");
+    assert_true(!exists("out.gro"));
+    assert_ok(command(GROMACS "-cpi"));
+    assert_ok(command(GROMACS "-cpi -nsteps 18"));
+    assert_ok(command(GROMACS "--resume --steps 100"));
+    assert_same_files(&longer);
+    free_results(&longer);
+}
+
+static void a_version_1_checkpoint_resumes(void **unused)
+{
+    (void)unused;
+    const char *const names[] = {"v1/old.cpt", "out.cpt", "v1/old.log", "out.log",
+                                 "v1/old.edr", "out.edr", "v1/old.xtc", "out.xtc"};
+    results r = {.log = "out.log", .phrase = "Step"};
+    r.names = NAMES("out.gro", "out.xtc");
+    scratch_file("run.mdp", DIPOLES "nsteps = 30\nnstlog = 10\n");
+    run_whole(&r, GROMACS "--precision double");
+    const contents edr = read_whole("out.edr");
+    for (int i = 0; i < 8; i += 2)
+        copy(names[i], names[i + 1]);
+    assert_ok(command(GROMACS "-cpi --precision double"));
+    assert_logged("Resuming from out.cpt at step 10");
+    assert_logged("another version of anymd");
+    /* The old run is the same to the digits of these files, its baths' energy included. */
+    assert_same_files(&r);
+    const contents resumed = read_whole("out.edr");
+    assert_int_equal(resumed.size, edr.size);
+    const contents log = read_whole("out.log"), old = read_whole("v1/old.log");
+    assert_holds(old.bytes, "1.11059e+01");
+    assert_near(strtod(strstr(strstr(log.bytes, "0.06000"), "(bar)\n") + 6 + 15, NULL), 11.1, 0.05);
+    free(edr.bytes), free(resumed.bytes), free(log.bytes), free(old.bytes);
+    free_results(&r);
+    assert_ok(command(GROMACS "-t v1/old.cpt"));
+}
+
+#define PLAIN BOX "temperature 300; langevin on; langevinTemp 300; langevinDamping 5; DCDfreq 5; "
+
+static void damage(const char *path)
+{
+    const contents whole = read_whole(path);
+    whole.bytes[whole.size - 1000] ^= 1;
+    scratch_bytes(path, whole.bytes, whole.size);
+    free(whole.bytes);
+}
+
+static void a_damaged_checkpoint_gives_way_to_the_previous(void **unused)
+{
+    (void)unused;
+    results r = {.phrase = "ENERGY:"};
+    r.names = NAMES("out.coor", "out.dcd");
+    /* The seed is drawn afresh, and must come from the checkpoint. */
+    assert_fails(namd(PLAIN "run 20", AT_ONCE), MD_FAILED, "at step 1;");
+    run_whole(&r, NAMD "--resume");
+    damage("out.cpt");
+    assert_ok(command(NAMD "--resume"));
+    assert_logged("out.cpt is damaged");
+    assert_logged("Resuming from out_prev.cpt at step 1");
+    assert_same_files(&r);
+    free_results(&r);
+    damage("out.cpt"), damage("out_prev.cpt");
+    assert_fails(command(NAMD "--resume"), MD_BAD_INPUT, "; and out_prev.cpt is damaged");
+}
+
+static void what_does_not_match_is_refused_or_named(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(PLAIN "run 10; run 10", ""));
+    assert_fails(namd(PLAIN "run 5; run 30", "--resume"), MD_BAD_INPUT, "does not lead to step 20");
+    assert_fails(namd(PLAIN "run 10", "--resume"), MD_BAD_INPUT, "does not lead to step 20");
+    assert_fails(namd(PLAIN "run 10; run 11", "--resume --replicate 2 1 1"), MD_BAD_INPUT, "another system");
+    assert_fails(command(GROMACS "-cpi"), MD_BAD_INPUT, "another system");
+    assert_ok(namd(PLAIN "run 10; run 11", "--resume --precision double"));
+    assert_logged("ran in mixed precision, so this one continues it validly but not bit for bit");
+    assert_ok(namd(PLAIN "run 10; langevinTemp 310; run 12", "--resume --precision double"));
+    assert_logged("had other settings");
+    assert_int_equal(truncate("out.dcd", 3000), 0);
+    assert_fails(namd(PLAIN "run 10; run 13", "--resume"), MD_BAD_INPUT,
+                 "out.dcd is missing, or is not the file");
+    copy("out.cpt", "kept");
+    assert_ok(namd(PLAIN "run 1", ""));
+    assert_logged("Backed up out.cpt to out.cpt.BAK");
+    results r = {0};
+    r.names = NAMES("out.cpt.BAK"), r.file[0] = read_whole("kept");
+    assert_same_files(&r);
+    free_results(&r);
+}
+
+static void a_second_run_leaves_the_outputs_alone(void **unused)
+{
+    (void)unused;
+    md_output held;
+    assert_ok(md_output_open(&held, "out.cpt.lock", MD_OUTPUT_APPEND, &err));
+    assert_fails(namd(PLAIN "run 10", "--resume"), MD_BAD_INPUT, "another run is using out.cpt");
+    assert_ok(md_output_close(&held, &err));
+
+    scratch_file("mdin", "\n &cntrl ntb=0, nstlim=2, ntwx=1 /\n");
+    assert_ok(md_output_open(&held, "mdcrd", MD_OUTPUT_STREAM, &err));
+    md_output_printf(&held, "frames");
+    assert_ok(md_output_flush(&held, &err));
+    assert_fails(command(AMBER "-O -o other"), MD_FAILED, "cannot write mdcrd: another run is writing it");
+    assert_ok(md_output_close(&held, &err));
+    const contents kept = read_whole("mdcrd");
+    assert_string_equal(kept.bytes, "frames");
+    free(kept.bytes);
+    /* That run ended before its first checkpoint, and its outputs are its own to replace. */
+    assert_fails(command(AMBER "-o other"), MD_BAD_INPUT, "other exists");
+    assert_ok(command(AMBER "-o other --resume"));
+    assert_true(!exists("other.cpt.lock"));
+    assert_fails(command(AMBER "-o third --resume"), MD_BAD_INPUT, "restrt exists");
+}
+
+static void a_full_disk_is_an_error_that_loses_nothing(void **unused)
+{
+    (void)unused;
+    results r = {.phrase = "ENERGY:"};
+    r.names = NAMES("out.coor", "out.dcd");
+    scratch_file("run.namd", PLAIN "seed 1; restartFreq 20; run 100");
+    run_whole(&r, NAMD);
+    struct rlimit old;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &old), 0);
+    const struct {
+        rlim_t bytes;
+        const char *message;
+    } cases[] = {{20000, "out.cpt: File too large"}, {42000, "out.dcd: File too large"}};
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){cases[i].bytes, old.rlim_max}), 0);
+        const md_status status = command(NAMD);
+        assert_int_equal(setrlimit(RLIMIT_FSIZE, &old), 0);
+        assert_fails(status, MD_FAILED, cases[i].message);
+        assert_true(exists("out.cpt") == i && !exists("out.cpt.anymd.part"));
+        assert_ok(command(NAMD "--resume"));
+        assert_same_files(&r);
+    }
+    free_results(&r);
+    scratch_file("run.mdp", DIPOLES);
+    assert_fails(command(GROMACS "-cpo /dev/full"), MD_FAILED, "No space left");
+}
+
+static void signals_stop_a_run_with_a_checkpoint(void **unused)
+{
+    (void)unused;
+    results r = {.phrase = "ENERGY:"};
+    r.names = NAMES("out.coor", "out.dcd");
+    const char *const names[] = {"TERM", "INT", "USR1"};
+    scratch_file("run.namd", PLAIN "seed 1; run 7; run 7");
+    run_whole(&r, NAMD);
+    for (int s = 0; s < 3; s++) {
+        char script[600];
+        snprintf(script, sizeof script, PLAIN "seed 1; run 7; exec sh -c \"kill -%s [pid]\"; run 7",
+                 names[s]);
+        assert_fails(namd(script, ""), MD_FAILED, names[s]);
+        assert_holds(err.message, "at step 7");
+        assert_ok(namd(PLAIN "seed 1; run 7; run 7", "--resume"));
+        assert_same_files(&r);
+    }
+    free_results(&r);
+    scratch_file("mdin", "\n &cntrl ntb=0, nstlim=50, timlim=1e-9 /\n");
+    assert_ok(command(AMBER "-O -o stdout"));
+    assert_logged("stopped by the time limit");
+}
+
+static void a_blow_up_keeps_the_last_good_checkpoint(void **unused)
+{
+    (void)unused;
+    assert_int_equal(remove("out.coor"), 0);
+    assert_fails(namd(PLAIN "restartFreq 10; run 15; rescalevels 500; run 50", ""), MD_FAILED,
+                 "unstable at step 1");
+    assert_holds(err.message, " of WAT ");
+    assert_true(!exists("out.coor") && !strcasestr(log_text, "nan"));
+    assert_ok(namd(PLAIN "restartFreq 10; run 15; run 5", "--resume"));
+    assert_logged("Resuming from out.cpt at step 10");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_namd_script_resumes_in_every_command),
+        cmocka_unit_test(an_amber_job_resumes_with_its_averages),
+        cmocka_unit_test(a_gromacs_job_resumes_and_can_be_extended),
+        cmocka_unit_test(a_version_1_checkpoint_resumes),
+        cmocka_unit_test(a_damaged_checkpoint_gives_way_to_the_previous),
+        cmocka_unit_test(what_does_not_match_is_refused_or_named),
+        cmocka_unit_test(a_second_run_leaves_the_outputs_alone),
+        cmocka_unit_test(a_full_disk_is_an_error_that_loses_nothing),
+        cmocka_unit_test(signals_stop_a_run_with_a_checkpoint),
+        cmocka_unit_test(a_blow_up_keeps_the_last_good_checkpoint),
+    };
+    return cmocka_run_group_tests(tests, set_up, clean_up);
+}
