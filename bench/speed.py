@@ -1,254 +1,156 @@
 #!/usr/bin/env python3
-"""Time anymd, and with --gmx GROMACS, on the same files; or with --accuracy, measure the force error.
+"""Time anymd, and the faster of GROMACS and OpenMM, on the rows of the benchmark matrix.
 
-A case is a name from the table, or NAME=FOLDER to give that row's settings to the folder's conf.gro and topol.top.
+Prints a Markdown table in microseconds per step. bench/README.md has the method.
 """
 
 import argparse
+import fnmatch
 import json
-import lzma
-import math
 import os
-import re
 import shlex
 import shutil
-import subprocess
+import sys
 import tempfile
-from dataclasses import dataclass, field
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
-SYSTEMS = Path(__file__).resolve().parent / "systems"
+from matrix import table
+from matrix.anymd import Anymd
+from matrix.gromacs import Gromacs
+from matrix.openmm import Openmm
+from matrix.prepare import prepare
+from matrix.process import Failure, Machine, Timing
+from matrix.rows import ROWS, Job
+
+Peers = dict[str, Gromacs | Openmm]
+Results = dict[str, dict[str, Timing]]
+
+CORES = len(os.sched_getaffinity(0))
+THREADS_AS_FAST_AS_A_GPU = 200
 
 
-@dataclass
-class Case:
-    system: str
-    steps: int  # on a GPU
-    mdp: str = "nvt.mdp"
-    changes: dict[str, str] = field(default_factory=dict)
-    copies: tuple[int, int, int] = (1, 1, 1)
+def program(name: str) -> str:
+    found = shutil.which(name)
+    if not found:
+        raise argparse.ArgumentTypeError(f"{name} is not a program")
+    return os.path.abspath(found)
 
 
-SWITCHED = {
-    "rcoulomb": "1.2",
-    "rvdw": "1.2",
-    "vdw-modifier": "force-switch",
-    "rvdw-switch": "1.0",
-}
-CASES = {
-    "dhfr": Case("dhfr", 20000),
-    "apoa1": Case("apoa1", 10000),
-    "apoa1-npt12": Case("apoa1", 6000, "npt12.mdp"),
-    "apoa1x12": Case("apoa1", 2000, copies=(2, 2, 3)),
-    "water": Case("water", 20000),
-    "switch12": Case("dhfr", 10000, changes=SWITCHED),
-    "langevin4": Case(
-        "dhfr",
-        6000,
-        changes={
-            "integrator": "sd",
-            "tcoupl": "no",
-            "dt": "0.004",
-            "mass-repartition-factor": "3",
-        },
-    ),
-    "energies": Case("dhfr", 4000, changes={"nstcalcenergy": "1", "nstenergy": "1"}),
-}
+def rows_like(pattern: str) -> list[str]:
+    rows = fnmatch.filter(ROWS, pattern)
+    if not rows:
+        raise argparse.ArgumentTypeError(f"no row is called {pattern}")
+    return rows
 
 
-def call(command: list[str], folder: Path, **environment: str) -> None:
-    done = subprocess.run(
-        command,
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        env=os.environ | environment,
-        check=False,
-    )
-    if done.returncode:
-        raise SystemExit(f"{shlex.join(command)} failed:\n{done.stderr[-1500:]}")
-
-
-def unpack(system: str, folder: Path) -> None:
-    for source in (SYSTEMS / system).iterdir():
-        data = source.read_bytes()
-        packed = source.suffix == ".xz"
-        (folder / (source.stem if packed else source.name)).write_bytes(
-            lzma.decompress(data) if packed else data
-        )
-
-
-def prepare(case: Case, job: str, steps: int, folder: Path) -> None:
-    if job:
-        shutil.copytree(job, folder, dirs_exist_ok=True)
-    else:
-        unpack(case.system, folder)
-        (folder / "system.gro").rename(folder / "conf.gro")
-        (folder / "system.top").rename(folder / "topol.top")
-    lines = (
-        line.split("=")
-        for line in (SYSTEMS / case.mdp).read_text().splitlines()
-        if "=" in line
-    )
-    settings = (
-        {key.strip(): value.strip() for key, value in lines}
-        | case.changes
-        | {"nsteps": str(steps)}
-    )
-    (folder / "run.mdp").write_text(
-        "".join(f"{key} = {value}\n" for key, value in settings.items())
-    )
-
-
-def time_anymd(anymd: list[str], case: Case, folder: Path) -> tuple[int, float]:
-    files = [
-        "-f",
-        "run.mdp",
-        "-c",
-        "conf.gro",
-        "-p",
-        "topol.top",
-        "-deffnm",
-        "own",
-        "-maxwarn",
-        "9",
-    ]
-    call(
-        [
-            anymd[0],
-            "gromacs",
-            *files,
-            "--replicate",
-            *map(str, case.copies),
-            "--report",
-            "own.json",
-            *anymd[1:],
-        ],
-        folder,
-    )
-    report = json.loads((folder / "own.json").read_text())
-    return int(report["atoms"]), float(report["us_per_step"])
-
-
-def time_gromacs(gmx: str, case: Case, steps: int, host: bool, folder: Path) -> float:
-    """The faster of two list intervals, with everything on the GPU that GROMACS allows there."""
-    call(
-        [
-            gmx,
-            "genconf",
-            "-f",
-            "conf.gro",
-            "-nbox",
-            *map(str, case.copies),
-            "-o",
-            "peer.gro",
-        ],
-        folder,
-    )
-    top = (folder / "topol.top").read_text()
-    molecules = re.split(r"\[ *molecules *\]", top)[-1]
-    (folder / "peer.top").write_text(top + molecules * (math.prod(case.copies) - 1))
-    call(
-        [
-            gmx,
-            "grompp",
-            "-f",
-            "run.mdp",
-            "-c",
-            "peer.gro",
-            "-p",
-            "peer.top",
-            "-o",
-            "peer.tpr",
-            "-maxwarn",
-            "9",
-        ],
-        folder,
-    )
-    update = "cpu" if case.changes.get("integrator") == "sd" else "gpu"
-    place = (
-        "-nb cpu -pme cpu" if host else f"-nb gpu -pme gpu -update {update} -notunepme"
-    )
-    if not host and re.search(r"\[ *dihedrals *\]|\.itp", top):
-        place += " -bonded gpu"
-    times: list[float] = []
-    for interval in (25, 50) if host else (100, 200):
-        options = f"-deffnm peer -noconfout -ntmpi 1 -pin on -resetstep {min(600, steps // 2)} -nstlist {interval} {place}"
-        try:
-            call(
-                [gmx, "-nobackup", "mdrun", *options.split()],
-                folder,
-                GMX_CUDA_GRAPH="1",
-            )
-        except SystemExit:  # a long interval's buffer may not fit a small cell
-            if times:
-                break
-            raise
-        found = re.findall(r"Performance: +(\S+)", (folder / "peer.log").read_text())
-        times.append(float(case.changes.get("dt", 0.002)) * 864e5 / float(found[-1]))
-    return min(times)
-
-
-def force_error(anymd: list[str], system: str, folder: Path) -> float:
-    """RMS over atoms, in kcal/mol/A, against a converged sum with every bond flexible."""
-    unpack(system, folder)
-    job = re.sub(
-        r"rigidBonds +all", "rigidBonds none", (folder / "nvt.namd").read_text()
-    )
-    (folder / "flexible.namd").write_text(job)
-    call(
-        [anymd[0], "namd", "flexible.namd", "--single-point", "point.json", *anymd[1:]],
-        folder,
-    )
-    forces = json.loads((folder / "point.json").read_text())["forces"]
-    wanted = [
-        [float(word) for word in line.split()]
-        for line in (folder / "forces.txt").read_text().splitlines()
-    ]
-    return math.sqrt(
-        sum(math.dist(a, b) ** 2 for a, b in zip(forces, wanted, strict=True))
-        / len(wanted)
-    )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("anymd", type=Path)
-    parser.add_argument(
-        "cases", nargs="*", default=list(CASES), metavar="CASE", help=", ".join(CASES)
-    )
-    parser.add_argument(
-        "--gmx", type=lambda name: str(Path(shutil.which(name) or name).resolve())
-    )
-    parser.add_argument("--host", action="store_true", help="all cores and no GPU")
-    parser.add_argument("--accuracy", action="store_true")
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Rows: " + ", ".join(ROWS))
+    add = parser.add_argument
+    add("anymd", type=program)
+    add("rows", nargs="*", type=rows_like, metavar="ROW", help="names or patterns such as 'charmm*'; by default all")
+    add("--gmx", type=program, help="GROMACS's program")
+    add("--openmm", type=program, metavar="PYTHON", help="a Python that can import OpenMM")
+    add("--every-peer", action="store_true", help="time OpenMM also where GROMACS is known to be far ahead")
+    add("--reuse", type=Path, metavar="JSON", help="take the times of peers that are not run from an earlier result")
+    add("--host", action="store_true", help="use no GPU")
+    add("--threads", type=int, default=CORES)
+    add("--steps", type=int, help="in place of each row's own number")
+    add("--options", type=shlex.split, default=[], help="more options for anymd, as in --options='--schedule staged'")
+    add("--folder", type=Path, help="keep the prepared jobs here, and use those that are there")
+    add("--timeout", type=float, default=600, metavar="SECONDS", help="for each run of a program")
+    add("--json", type=Path, help="write every figure here, after each row")
+    add("--phases", action="store_true", help="also print anymd's phases and mesh")
+    add("--accuracy", action="store_true", help="measure anymd's force error instead")
     args = parser.parse_intermixed_args()
-    anymd = [str(args.anymd.resolve()), "--device", "host" if args.host else "gpu"]
-    for word in ("dhfr", "apoa1") if args.accuracy else args.cases:
-        name, _, job = word.partition("=")
-        case = CASES[name]
-        steps = (
-            max(200, case.steps * len(os.sched_getaffinity(0)) // 200)
-            if args.host
-            else case.steps
-        )
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            if args.accuracy:
-                print(
-                    f"{name:12} RMS force error {force_error(anymd, case.system, folder):.4f} kcal/mol/A"
-                )
-                continue
-            prepare(case, job, steps, folder)
-            atoms, own = time_anymd(anymd, case, folder)
-            line = f"{name:12} {Path(job).name:24} {atoms:8} atoms  anymd {own:8.1f} us/step"
-            if args.gmx:
-                peer = time_gromacs(args.gmx, case, steps, args.host, folder)
-                line += f"  GROMACS {peer:8.1f}  ratio {peer / own:.2f}"
-            print(line, flush=True)
+    args.rows = list(dict.fromkeys(row for rows in args.rows for row in rows)) or list(ROWS)
+    return args
+
+
+def peers_for(job: Job, peers: Peers, every_peer: bool) -> Peers:
+    return {
+        name: peer
+        for name, peer in peers.items()
+        if peer.can_run(job) and (isinstance(peer, Gromacs) or every_peer or peer.may_win(job))
+    }
+
+
+def prepare_all(peers: dict[str, Peers], folder: Path) -> Results:
+    """Do on all cores whatever is not timed. The results hold the peers that have failed already."""
+    with ProcessPoolExecutor(CORES) as processes:
+        list(processes.map(prepare, [ROWS[row] for row in peers], [folder / row for row in peers]))
+    results: Results = {row: {} for row in peers}
+
+    def prepare_peer(row: str, name: str) -> None:
+        try:
+            peers[row][name].prepare(ROWS[row], folder / row)
+        except Failure as failure:
+            results[row][name] = {"error": str(failure)}
+
+    tasks = [(row, name) for row in peers for name in peers[row]]
+    tasks.sort(key=lambda task: ROWS[task[0]].steps)  # the largest systems first
+    with ThreadPoolExecutor(CORES) as threads:
+        list(threads.map(lambda task: prepare_peer(*task), tasks))
+    return results
+
+
+def step_count(job: Job, args: argparse.Namespace) -> int:
+    if job.task == "start" or not (args.steps or args.host):
+        return job.steps
+    return int(args.steps or 200 * max(1, job.steps * args.threads // THREADS_AS_FAST_AS_A_GPU // 200))
+
+
+def attempt(engine: Anymd | Gromacs | Openmm, job: Job, steps: int, folder: Path) -> Timing:
+    try:
+        return engine.time(job, steps, folder)
+    except (Failure, OSError, ValueError) as failure:
+        return {"error": str(failure)}
+
+
+def time_rows(anymd: Anymd, peers: Peers, args: argparse.Namespace, folder: Path) -> bool:
+    earlier: Results = json.loads(args.reuse.read_text()) if args.reuse else {}
+    chosen = {row: peers_for(ROWS[row], peers, args.every_peer) for row in args.rows}
+    results, done, sound = prepare_all(chosen, folder), {}, True
+    print(table.HEADER, flush=True)
+    for row, result in results.items():
+        job = ROWS[row]
+        steps = step_count(job, args)
+        peer_steps = max(1, steps // (8 if job.task == "minimise" else 2))  # they take about as long for these
+        result["anymd"] = attempt(anymd, job, steps, folder / row)
+        for name in table.PEERS:
+            if name in chosen[row] and name not in result:
+                result[name] = attempt(chosen[row][name], job, peer_steps, folder / row)
+            elif name not in result and "time" in earlier.get(row, {}).get(name, {}):
+                result[name] = earlier[row][name] | {"reused": True}
+        print(table.line(row, result), flush=True)
+        for complaint in table.complaints(row, result):
+            print(complaint, file=sys.stderr, flush=True)
+            sound = False
+        done[row] = result
+        if args.json:
+            args.json.write_text(json.dumps(done, indent=1) + "\n")
+    if args.phases:
+        print("", *(table.profile(row, r["anymd"]) for row, r in done.items() if "time" in r["anymd"]), sep="\n")
+    return sound
+
+
+def main() -> int:
+    args = parse_arguments()
+    machine = Machine(args.host, args.threads, args.timeout)
+    anymd = Anymd(Path(args.anymd), args.options, machine)
+    peers: Peers = {}
+    if args.gmx:
+        peers["GROMACS"] = Gromacs(args.gmx, machine)
+    if args.openmm:
+        peers["OpenMM"] = Openmm(args.openmm, machine)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (args.folder or Path(scratch)).resolve()
+        if not args.accuracy:
+            return 0 if time_rows(anymd, peers, args, folder) else 1
+        for system in ("dhfr", "apoa1"):
+            print(f"{system}: RMS force error {anymd.force_error(system, folder / 'accuracy'):.4f} kcal/mol/A")
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
