@@ -8,6 +8,8 @@ HEADER = "| Row | Dialect | Atoms | Job | anymd | GROMACS | OpenMM | Ratio |\n" 
 # Engines that start further apart than this share of the energy are not running one job. They differ a little in
 # their meshes, their force switches and whether they impose rigid bonds first.
 ENERGY_TOLERANCE = 0.003
+# GROMACS sums in single precision: on one thread, its energy of 180 copies is 1% off 180 times that of one.
+MOST_ATOMS_FOR_A_FLOAT_SUM = 500_000
 
 
 def cell(timing: Timing | None, start: bool) -> str:
@@ -34,6 +36,8 @@ def line(row: str, result: dict[str, Timing]) -> str:
 def complaints(row: str, result: dict[str, Timing]) -> list[str]:
     found = [f"{row}: {engine} failed: {timing['error']}" for engine, timing in result.items() if "error" in timing]
     energies = {engine: timing["energy"] for engine, timing in result.items() if "energy" in timing}
+    if result["anymd"].get("atoms", 0) > MOST_ATOMS_FOR_A_FLOAT_SUM:
+        energies.pop("GROMACS", None)
     if ROWS[row].implicit and ROWS[row].cutoff != ALL_PAIRS:  # each engine ends the solvent's terms in its own way
         return found
     if energies and max(energies.values()) - min(energies.values()) > ENERGY_TOLERANCE * -min(energies.values()):
