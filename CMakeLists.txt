@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(anymd VERSION 0.1.0 LANGUAGES C)
+project(anymd VERSION 0.1.0 LANGUAGES C DESCRIPTION "Molecular dynamics for NAMD, Amber and GROMACS jobs")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -24,7 +24,11 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson tcl8.6
 pkg_check_modules(NETCDF REQUIRED IMPORTED_TARGET netcdf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|offload/(probe|ceiling_kernels))\\.c$")
+list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels)\\.c$")
+# These hold target regions that need no precision or wave width, so one build serves every device.
+set(plain_kernels src/offload/probe.c src/offload/ceiling_kernels.c src/pairlist/rows.c)
+list(TRANSFORM plain_kernels PREPEND ${PROJECT_SOURCE_DIR}/)
+list(REMOVE_ITEM sources ${plain_kernels})
 add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
 # NetCDF is loaded on first use, by the name that linking it would record.
@@ -36,7 +40,7 @@ set_source_files_properties(src/format/amber_netcdf.c PROPERTIES INCLUDE_DIRECTO
 include(src/offload/kernels.cmake)
 
 add_library(libanymd SHARED src/api/exports.map)
-target_link_libraries(libanymd PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,core>)
+target_link_libraries(libanymd PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,core> INTERFACE m)
 target_link_options(libanymd PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/api/exports.map)
 set_target_properties(libanymd PROPERTIES OUTPUT_NAME anymd EXPORT_NAME anymd LINKER_LANGUAGE C
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
@@ -45,6 +49,18 @@ set_target_properties(libanymd PROPERTIES OUTPUT_NAME anymd EXPORT_NAME anymd LI
 # The program holds the library, so that it is one file to copy.
 add_executable(anymd src/cli/main.c)
 target_link_libraries(anymd PRIVATE core)
+
+# The library's examples, built on request and as a user would.
+foreach(example sph step)
+  add_executable(${example} EXCLUDE_FROM_ALL inputs/library/${example}.c)
+  target_link_libraries(${example} PRIVATE libanymd)
+  set_target_properties(${example} PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+endforeach()
+list(JOIN user_offload_flags " " flags)
+target_compile_options(sph PRIVATE "SHELL:${OpenMP_C_FLAGS} ${flags}")
+target_link_options(sph PRIVATE "SHELL:${OpenMP_C_FLAGS} ${flags}")
+
+include(src/package/package.cmake)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -82,9 +82,8 @@ if(triples)
   list(JOIN triples "," triples)
   list(PREPEND offload_flags -fopenmp -fopenmp-version=51 -fopenmp-targets=${triples} -foffload-lto)
 
-  add_library(probe OBJECT src/offload/probe.c)
-  add_library(ceiling_kernels OBJECT src/offload/ceiling_kernels.c)
-  set(objects probe ceiling_kernels)
+  add_library(plain_offload OBJECT ${plain_kernels})
+  set(objects plain_offload)
   foreach(precision mixed double)
     string(COMPARE EQUAL ${precision} double in_double)
     add_library(${precision}_offload OBJECT src/engine/kernels.c)
@@ -116,8 +115,7 @@ if(triples)
   # LLVM's OpenMP pass takes minutes on code that is not yet optimised, so it runs only when linking, and only
   # long enough to leave one call of the fused region's body. That is then inlined whatever its size.
   foreach(target ${objects})
-    set_target_properties(${target} PROPERTIES
-                          C_COMPILER_LAUNCHER "${CMAKE_COMMAND};-E;env;LIBRARY_PATH=${llvm_libraries}")
+    set_target_properties(${target} PROPERTIES C_COMPILER_LAUNCHER "${CMAKE_COMMAND};-E;env;LIBRARY_PATH=${llvm_libraries}")
     target_compile_options(${target} PRIVATE ${kernel_flags} ${offload_flags} -fopenmp-cuda-mode
                            -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
                            "SHELL:-mllvm -openmp-opt-disable")
@@ -125,11 +123,16 @@ if(triples)
   # Device code is linked once, into plain objects, and not again for every test.
   string(REPLACE "SHELL:" "" link_flags "${offload_flags}")
   string(REPLACE " " ";" link_flags "${link_flags}")
+  # With these, a user's own kernels are compiled and linked for the same devices.
+  set(user_offload_flags ${link_flags} -L${llvm_libraries} -Wl,-rpath,${llvm_libraries} -Wno-unused-command-line-argument)
+  string(REGEX MATCH "^[0-9]+" clang_major ${CMAKE_C_COMPILER_VERSION})
   if(ANYMD_TEST_DEVICES)
-    list(APPEND link_flags -Xoffload-linker-${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu ${OpenMP_omp_LIBRARY})
+    foreach(library ${OpenMP_omp_LIBRARY} -lm)
+      list(APPEND link_flags -Xoffload-linker-${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu ${library})
+    endforeach()
   endif()
-  foreach(target probe ceiling_kernels mixed_offload double_offload)
-    add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM
+  foreach(target plain_offload mixed_offload double_offload)
+    add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM COMMAND_EXPAND_LISTS
                        COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
                                ${CMAKE_C_COMPILER} -r -O3 -Wno-unused-command-line-argument ${link_flags} -L${llvm_libraries} -nostdlib
                                -Wl,-mllvm,-inline-threshold=100000000,-mllvm,-openmp-opt-max-iterations=32
@@ -139,7 +142,7 @@ if(triples)
   endforeach()
   target_link_libraries(core PUBLIC ${llvm_libraries}/libomptarget.so)
 else()
-  target_sources(core PRIVATE src/offload/probe.c src/offload/ceiling_kernels.c)
+  target_sources(core PRIVATE ${plain_kernels})
 endif()
 
 file(CONFIGURE OUTPUT generated/kernel_builds.inc CONTENT "${kernel_builds}")

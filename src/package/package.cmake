@@ -1,0 +1,55 @@
+# Installs the program, the library, the manual and the examples, and describes the packages that hold them.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(here ${CMAKE_CURRENT_LIST_DIR})
+
+# An installed tree may be moved. The OpenMP runtime stays where it was linked from, unless it is put beside libanymd.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(runtime_folders ${OpenMP_C_LIBRARIES})
+list(TRANSFORM runtime_folders REPLACE "/[^/]*$" "")
+list(REMOVE_ITEM runtime_folders ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+set_target_properties(anymd PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib};${runtime_folders}")
+set_target_properties(libanymd PROPERTIES INSTALL_RPATH "$ORIGIN;${runtime_folders}")
+
+install(TARGETS anymd)
+if(ANYMD_TEST_DEVICES)
+  set_target_properties(anymd_test_device PROPERTIES INSTALL_RPATH "${runtime_folders}")
+  install(TARGETS anymd_test_device)
+endif()
+install(TARGETS libanymd EXPORT anymd INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/anymd TYPE INCLUDE)
+install(DIRECTORY inputs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/anymd/examples USE_SOURCE_PERMISSIONS
+        PATTERN *-out.* EXCLUDE)
+install(FILES docs/anymd.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(DIRECTORY docs TYPE DOC PATTERN anymd.1 EXCLUDE)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/anymd)
+configure_file(${here}/anymdConfig.cmake.in package/anymdConfig.cmake @ONLY)
+write_basic_package_version_file(package/anymdConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT anymd NAMESPACE anymd:: FILE anymdTargets.cmake DESTINATION ${cmake_folder})
+install(FILES ${PROJECT_BINARY_DIR}/package/anymdConfig.cmake ${PROJECT_BINARY_DIR}/package/anymdConfigVersion.cmake
+        DESTINATION ${cmake_folder})
+
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN user_offload_flags " " user_offload_line)
+configure_file(${here}/anymd.pc.in package/anymd.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/anymd.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/dist)
+set(CPACK_PACKAGE_FILE_NAME anymd-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT "The anymd authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${PROJECT_DESCRIPTION})
+set(CPACK_PACKAGE_DESCRIPTION "The program, the library with its headers, and example jobs.
+They link FFTW, and so may be distributed only under the GNU GPL, version 2 or later.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# What is linked is found by dpkg-shlibdeps; libtcl8.6 holds Tcl's script library too. NetCDF is only loaded, and
+# Debian names its package after its soname.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+string(REPLACE ".so." "" CPACK_DEBIAN_PACKAGE_DEPENDS ${netcdf_name})
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)
