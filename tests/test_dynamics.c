@@ -379,6 +379,7 @@ static void ions_in_one_place_stop_a_run_under_any_pair_kernel(void **unused)
         s.protocol.interactions.coulomb_form = variant & 1 ? MD_COULOMB_SHIFT : MD_COULOMB_REACTION_FIELD;
         s.state.position[1] = md_vec_step(s.state.position[0], variant & 2, s.state.cell.edge[1]);
         md_simulation *simulation = trial_start(&s, host, true, "ions in one place");
+        assert_ok(md_simulation_run(simulation, 0, NULL, 0, &err));
         assert_fails(md_simulation_run(simulation, 3, NULL, 0, &err), MD_FAILED, "step 0, atom 1 and atom 2");
         md_simulation_destroy(simulation);
     }

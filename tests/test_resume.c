@@ -214,6 +214,28 @@ static void a_gromacs_job_resumes_and_can_be_extended(void **unused)
     free_results(&longer);
 }
 
+static void more_steps_follow_on_to_the_bit(void **unused)
+{
+    (void)unused;
+    scratch_file("run.namd",
+                 BOX "seed 1; temperature 300; DCDfreq 4; XSTfreq 5; outputEnergies 9; run 20; run 20");
+    scratch_file("mdin", "\n &cntrl ntb=0, ntt=3, gamma_ln=5, ig=1, tempi=100, ntpr=9, ntwx=4 /\n");
+    const char *const jobs[] = {NAMD, AMBER "-O"};
+    results r[] = {{NAMES("out.coor", "out.vel", "out.dcd", "out.xst"), .phrase = "ENERGY:"},
+                   {NAMES("restrt", "mdcrd"), .log = "mdout", .phrase = "Etot"}};
+    for (int j = 0; j < 2; j++) {
+        char line[300];
+        snprintf(line, sizeof line, "%s --steps 50", jobs[j]);
+        run_whole(&r[j], line);
+        for (int steps = 11; steps <= 50; steps += 13) {
+            snprintf(line, sizeof line, "%s --steps %d %s", jobs[j], steps, steps > 11 ? "--resume" : "");
+            assert_ok(command(line));
+        }
+        assert_same_files(&r[j]);
+        free_results(&r[j]);
+    }
+}
+
 static void a_version_1_checkpoint_resumes(void **unused)
 {
     (void)unused;
@@ -385,6 +407,7 @@ int main(void)
         cmocka_unit_test(a_namd_script_resumes_in_every_command),
         cmocka_unit_test(an_amber_job_resumes_with_its_averages),
         cmocka_unit_test(a_gromacs_job_resumes_and_can_be_extended),
+        cmocka_unit_test(more_steps_follow_on_to_the_bit),
         cmocka_unit_test(a_version_1_checkpoint_resumes),
         cmocka_unit_test(a_damaged_checkpoint_gives_way_to_the_previous),
         cmocka_unit_test(what_does_not_match_is_refused_or_named),

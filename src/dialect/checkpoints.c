@@ -160,6 +160,15 @@ bool md_job_peek(const md_job *job, const char *name, void *data, size_t size)
     return true;
 }
 
+bool md_job_take(md_job *job, const char *name, void *data, size_t size)
+{
+    md_checkpoint *read = &job->checkpoints.read;
+    if (!md_job_peek(job, name, data, size))
+        return false;
+    read->extra.at[md_checkpoint_section(read, name) - read->extra.at].name[0] = '\0';
+    return true;
+}
+
 void md_job_recall(md_job *job)
 {
     const md_checkpoints *c = &job->checkpoints;

@@ -86,6 +86,8 @@ md_status md_job_open_checkpoint(md_job *job, const char *path, const char *from
 md_status md_job_keep(md_job *job, const char *name, void *data, size_t size, md_error *err);
 /* Copies one section of the checkpoint that was read. False if it has none of that name and size. */
 bool md_job_peek(const md_job *job, const char *name, void *data, size_t size);
+/* The same, for a section that is not to be recalled. */
+bool md_job_take(md_job *job, const char *name, void *data, size_t size);
 /* While the job is pending, copies all kept sections back. */
 void md_job_recall(md_job *job);
 

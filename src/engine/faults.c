@@ -141,8 +141,8 @@ static uint64_t hash_of_spot(const md_cell *cell, const md_vec dual[3], md_vec p
     return hash;
 }
 
-static md_status note_if_they_interact(md_simulation *sim, md_graph *exclusions, int32_t a, int32_t b,
-                                       md_error *err)
+static md_status refuse_if_they_interact(const md_simulation *sim, md_graph *exclusions, int32_t a, int32_t b,
+                                         md_error *err)
 {
     const md_system *system = sim->system;
     const md_atom *first = &system->atoms.at[a], *second = &system->atoms.at[b];
@@ -155,49 +155,42 @@ static md_status note_if_they_interact(md_simulation *sim, md_graph *exclusions,
     for (int32_t k = exclusions->first[b]; k < exclusions->first[b + 1]; k++)
         if (exclusions->partner[k] == a)
             return MD_OK;
-    sim->coincident = (md_atom_pair){{a, b}};
-    return MD_OK;
+    return md_fail(
+        err, MD_FAILED,
+        "at step %lld, %s and %s are on one spot, so the force between them is undefined; minimise "
+        "first",
+        (long long)sim->step, name_of(sim, a).text, name_of(sim, b).text);
 }
 
 /* Kernels that keep energies finite give such a pair no force at all. Only given positions can coincide, so
  * one look at those spares every step a test. */
-md_status md_engine_find_coincidence(md_simulation *sim, const md_state *state, md_error *err)
+md_status md_engine_check_coincidence(md_simulation *sim, md_error *err)
 {
-    const size_t size = 2 * state->atoms;
+    if (sim->known_apart)
+        return MD_OK;
+    const size_t atoms = sim->system->atoms.count, size = 2 * atoms;
     struct {
         uint32_t check;
         int32_t atom; /* plus one */
     } *table = calloc(size, sizeof *table);
     md_graph exclusions = {0};
-    md_vec dual[3];
-    md_cell_dual(&state->cell, dual);
-    md_status status = table ? MD_OK : md_out_of_memory(err);
-    for (int32_t a = 0; status == MD_OK && a < (int32_t)state->atoms && !sim->coincident.atom[1]; a++) {
-        if (sim->system->atoms.at[a].mass == 0) /* not yet placed */
-            continue;
-        const uint64_t hash = hash_of_spot(&state->cell, dual, state->position[a]);
+    md_vec *position = fetch(sim, sim->view.atoms.position), dual[3];
+    md_cell_dual(&sim->cell, dual);
+    md_status status = table && position ? MD_OK : md_out_of_memory(err);
+    for (int32_t a = 0; status == MD_OK && a < (int32_t)atoms; a++) {
+        const uint64_t hash = hash_of_spot(&sim->cell, dual, position[a]);
         size_t place = (hash >> 32) * size >> 32;
         while (table[place].atom && table[place].check != (uint32_t)hash)
             place = place + 1 == size ? 0 : place + 1;
         const int32_t other = table[place].atom - 1;
         if (other < 0)
             table[place].check = (uint32_t)hash, table[place].atom = a + 1;
-        else if (distance(sim, dual, state->position, other, a) < 2 * SPOT)
-            status = note_if_they_interact(sim, &exclusions, other, a, err);
+        else if (distance(sim, dual, position, other, a) < 2 * SPOT)
+            status = refuse_if_they_interact(sim, &exclusions, other, a, err);
     }
     md_graph_free(&exclusions);
+    free(position);
     free(table);
+    sim->known_apart = status == MD_OK;
     return status;
-}
-
-md_status md_engine_check_coincidence(const md_simulation *sim, md_error *err)
-{
-    const int32_t *atom = sim->coincident.atom;
-    if (atom[0] == atom[1])
-        return MD_OK;
-    return md_fail(
-        err, MD_FAILED,
-        "at step %lld, %s and %s are on one spot, so the force between them is undefined; minimise "
-        "first",
-        (long long)sim->step, name_of(sim, atom[0]).text, name_of(sim, atom[1]).text);
 }

@@ -90,11 +90,12 @@ struct md_simulation {
     double coupling_sums[MD_COUPLING_SUMS * MD_SUM_WORDS];
     md_slow_level slow[2]; /* pairs, mesh */
 
-    md_atom_pair coincident; /* in the state that was given; the same atom twice for none */
+    bool known_apart; /* no two atoms coincide */
     bool searching;
     md_search search;
 
     uint64_t system_hash; /* zero until a snapshot needs it */
+    double step_seconds;  /* as last timed; zero before that */
     md_drift_fit drift;
     md_statistics statistics;
     double staged_seconds[MD_PHASE_END], run_seconds[MD_PHASE_END]; /* in all regions; within runs */
@@ -176,10 +177,8 @@ void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, siz
 /* These two fail with the step and the atoms: after MD_FLAG_BLOWN_UP, and after a force was capped. */
 md_status md_engine_report_blow_up(md_simulation *sim, const md_job *job, md_error *err);
 md_status md_engine_report_lost_force(md_simulation *sim, int64_t step, md_error *err);
-/* Notes two atoms that lie on one spot, where the force between them has no direction. */
-md_status md_engine_find_coincidence(md_simulation *sim, const md_state *state, md_error *err);
-/* Fails if there are such atoms. */
-md_status md_engine_check_coincidence(const md_simulation *sim, md_error *err);
+/* Fails if two atoms that interact lie on one spot, where the force between them has no direction. */
+md_status md_engine_check_coincidence(md_simulation *sim, md_error *err);
 
 /* measure.c. The weights of the kick, `ahead` steps from now. */
 md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);

@@ -5,6 +5,9 @@
 
 enum { REFIT_INTERVAL = 2000 }; /* steps; atoms without a cell wander out of the sorted region */
 
+#define REGION_SECONDS 1.0
+#define UNTIMED_STEPS 100
+
 static int64_t remainder_of(int64_t step, int64_t interval)
 {
     return (step % interval + interval) % interval;
@@ -80,13 +83,21 @@ static int64_t next_observed(const plan *p, int64_t step, bool measuring)
     return next;
 }
 
+/* A region stays short, for the sake of signals and of displays that share the GPU. Where it ends changes no
+ * bit, so the clock may cut it further for systems whose steps are dear, as in implicit solvent. */
+static int64_t longest_region(const md_simulation *sim)
+{
+    const int64_t by_size =
+        (sim->memory.shape.gpu ? 400000000 : 2000000) / (int64_t)(sim->system->atoms.count + 20000);
+    const double by_clock = sim->step_seconds > 0 ? REGION_SECONDS / sim->step_seconds : UNTIMED_STEPS;
+    return 1 + (by_clock < (double)by_size ? (int64_t)by_clock : by_size);
+}
+
 static int64_t next_stop(const md_simulation *sim, const plan *p, int64_t measured)
 {
     const md_protocol *protocol = &sim->protocol;
     const int64_t step = sim->step, observed = next_observed(p, step, false);
-    /* A region stays short, for the sake of signals and of displays that share the GPU. */
-    const int64_t longest =
-        1 + (sim->memory.shape.gpu ? 400000000 : 2000000) / (int64_t)(sim->system->atoms.count + 20000);
+    const int64_t longest = longest_region(sim);
     int64_t stop = observed < p->end ? observed : p->end;
     stop = stop - step > longest ? step + longest : stop;
     stop = next_due(step, md_engine_thermostat_interval(sim), stop);
@@ -119,8 +130,10 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     MD_TRY(md_engine_couple(sim, &job, err));
     MD_TRY(md_engine_stretch_cell(sim, &job, err));
     const bool presses = md_engine_presses_at(sim, stop);
+    const double began = omp_get_wtime();
     MD_TRY(md_engine_advance(
         sim, job, stop == measured || presses || md_engine_thermostat_measures_at(sim, stop), err));
+    sim->step_seconds = (omp_get_wtime() - began) / (double)steps;
     if (presses)
         md_engine_book_stretch(sim);
     sim->statistics.steps += steps;
@@ -154,9 +167,10 @@ md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer
         return md_fail(err, MD_BAD_INPUT, "cannot run %lld steps", (long long)steps);
     sim->measured &= !sim->at_rest;
     sim->searching = false;
-    MD_TRY(md_engine_check_coincidence(sim, err));
+    /* Without steps, a run may show the energies of a structure that is yet to be minimised. */
+    MD_TRY(steps ? md_engine_check_coincidence(sim, err) : MD_OK);
     MD_TRY(md_engine_ready(sim, err));
-    if (sim->control.capped)
+    if (steps && sim->control.capped)
         return md_engine_report_lost_force(sim, sim->step, err);
     double before[MD_PHASE_END];
     for (int phase = 0; phase < MD_PHASE_END; phase++)

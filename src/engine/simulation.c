@@ -102,8 +102,7 @@ void md_engine_start_cycle(md_simulation *sim)
 {
     sim->cycle_origin = sim->step;
     sim->drift.count = 0;
-    sim->searching = false;
-    sim->coincident = (md_atom_pair){0};
+    sim->searching = sim->known_apart = false;
     sim->staggered = sim->protocol.velocities_lag;
     sim->forces_ready = sim->measured = sim->output_has_velocities = sim->kinetic_known = false;
     sim->slow[0].valid = sim->slow[1].valid = false;
@@ -179,7 +178,6 @@ md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_
     sim->strain_rate = state->strain_rate;
     sim->step = state->step;
     md_engine_start_cycle(sim);
-    MD_TRY(md_engine_find_coincidence(sim, state, err));
     MD_TRY(md_engine_outgrew_plan(sim) ? rebuild(sim, state, err) : load_state(sim, state, err));
     const bool constrain = sim->protocol.constrain_start && sim->system->constraints.count;
     const md_phases phases =

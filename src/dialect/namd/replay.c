@@ -15,7 +15,7 @@ md_status namd_open_checkpoint(namd_session *session, md_error *err)
     /* A single point is of the start, whatever has been run since. */
     MD_TRY(md_job_open_checkpoint(job, md_job_is_static(job) ? NULL : path, NULL, err));
     if (job->checkpoints.resumed &&
-        !(md_job_peek(job, "namd course", &session->saved_course, sizeof session->saved_course) &&
+        !(md_job_take(job, "namd course", &session->saved_course, sizeof session->saved_course) &&
           md_job_peek(job, "namd step", &session->saved_step, sizeof session->saved_step)))
         return md_fail(err, MD_BAD_INPUT, "%s is from a version of anymd that this one cannot resume",
                        job->checkpoints.source);
@@ -52,11 +52,8 @@ static md_status off_course(const namd_session *session, md_error *err)
 
 static md_status catch_up(namd_session *session, md_error *err)
 {
-    const int64_t commands = session->course.commands;
     MD_TRY(namd_begin_job(session, err));
-    MD_TRY(md_job_restore(session->job, err));
-    session->course.commands = commands;
-    return MD_OK;
+    return md_job_restore(session->job, err);
 }
 
 md_status namd_admit(namd_session *session, namd_action action, int64_t steps, bool *skip, md_error *err)
@@ -66,22 +63,22 @@ md_status namd_admit(namd_session *session, namd_action action, int64_t steps, b
     const int64_t number = ++session->course.commands,
                   first =
                       action >= NAMD_RUNS ? namd_integer(&session->config, NAMD_FIRST_STEP) : session->step;
-    *skip = job->checkpoints.pending &&
-            (number < saved->last_change ||
-             (number > saved->last_change && number <= saved->commands && action == NAMD_LOOKS));
-    if (*skip)
-        return MD_OK;
-    if (job->checkpoints.pending && number == saved->last_change) {
-        const int64_t taken = md_job_steps_taken(job, first);
-        if (action != saved->action || first != saved->first_step || taken > steps ||
-            (action == NAMD_MINIMISES && session->saved_step > first && taken < steps))
-            return off_course(session, err);
-        *skip = session->saved_step == first + steps;
-    } else if (job->checkpoints.pending) {
-        MD_TRY(catch_up(session, err));
-    }
     if (action != NAMD_LOOKS)
         session->course = (namd_course){number, number, action, first};
+    *skip = job->checkpoints.pending;
+    if (!job->checkpoints.pending || number < saved->last_change ||
+        (number > saved->last_change && number <= saved->commands && action == NAMD_LOOKS))
+        return MD_OK;
+    if (number > saved->last_change) {
+        *skip = false;
+        return catch_up(session, err);
+    }
+    /* A run may have become longer since, but a minimisation that has ended cannot go on. */
+    const int64_t taken = md_job_steps_taken(job, first);
+    if (action != saved->action || first != saved->first_step || taken > steps ||
+        (action == NAMD_MINIMISES && session->saved_step > first && taken < steps))
+        return off_course(session, err);
+    *skip = session->saved_step == first + steps;
     return MD_OK;
 }
 
