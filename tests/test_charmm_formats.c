@@ -144,7 +144,7 @@ static void faults_name_the_line(void **unused)
         const char *from, *to, *message;
     } faults[] = {
         {true, " 5 !NATOM", " 1000000000 !NATOM", "b.psf:7: the number of atoms"},
-        {true, " 5 !NATOM", " 99999999 !NATOM", "b.psf:13: expected atom 6"},
+        {true, " 5 !NATOM", " 99999999 !NATOM", "b.psf:14: expected atom 6"},
         {true, " 5 !NATOM", " 4 !NATOM", "b.psf:12: this section is longer"},
         {true, "C1 CA", "C1 ZZ",
          "b.psf:8: no parameter file has Lennard-Jones parameters for the atom type ZZ"},

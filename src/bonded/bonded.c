@@ -72,6 +72,8 @@ static bool in_series(const md_torsion *t)
 /* Adjacent periodic terms on the same atoms become one series. */
 static md_status add_torsions(builder *b, md_error *err)
 {
+    if (!b->system->torsions.count)
+        return MD_OK;
     const md_torsion *t = b->system->torsions.at, *end = t + b->system->torsions.count;
     while (t != end) {
         const md_torsion *first = t;

@@ -3,6 +3,7 @@
 
 #include "bonded/bonded.h"
 #include "bonded/references.h"
+#include "model/connectivity.h"
 #include "model/units.h"
 #include "nonbonded/nonbonded.h"
 #include "pme/mesh.h"
@@ -66,6 +67,7 @@ md_status md_engine_check(const md_system *system, const md_protocol *protocol, 
     if (!(interactions->cutoff > 0 && interactions->coulomb_cutoff > 0) ||
         fmax(interactions->cutoff, interactions->coulomb_cutoff) > 1e5)
         return md_fail(err, MD_BAD_INPUT, "a cutoff must be above 0 and at most 100000 A");
+    MD_TRY(md_check_links(system, err));
     return check_atoms(system, err);
 }
 

@@ -1,6 +1,8 @@
 #include "format/amber_netcdf.h"
 
+#include "format/netcdf_header.h"
 #include "format/output.h"
+#include "format/text.h"
 
 #include <dlfcn.h>
 #include <endian.h>
@@ -67,13 +69,16 @@ static md_status load_padded(const char *path, char **bytes, size_t *size, md_er
         status = md_out_of_memory(err);
     } else if (fread(*bytes, 1, *size, file) != *size) {
         status = md_fail(err, MD_BAD_INPUT, "%s: cannot read the whole file", path);
+    } else if (**bytes == 'C' && !md_netcdf_header_fits((unsigned char *)*bytes, *size)) {
+        status = md_fail(err, MD_BAD_INPUT, "%s: the file is cut short, or its header is damaged", path);
     }
     if (file)
         fclose(file);
     return status;
 }
 
-/* The variable must hold `count` numbers, which are multiplied by its scale factor. */
+/* The variable must hold `count` numbers, which are multiplied by its scale factor. A single one is a time.
+ */
 static md_status read_numbers(int id, const char *path, const char *name, size_t count, double *values,
                               md_error *err)
 {
@@ -91,7 +96,7 @@ static md_status read_numbers(int id, const char *path, const char *name, size_t
     if (NC(nc_inq_attlen)(id, variable, "scale_factor", &length) == NC_NOERR)
         valid &= length == 1 && NC(nc_get_att_double)(id, variable, "scale_factor", &scale) == NC_NOERR;
     for (size_t i = 0; valid && i < count; i++)
-        valid = fabs(values[i] *= scale) < 1e15;
+        valid = fabs(values[i] *= scale) < (count == 1 ? 1e15 : MD_MAX_COORDINATE);
     return valid ? MD_OK
                  : md_fail(err, MD_BAD_INPUT, "%s: \"%s\" is cut short or holds what is not a number", path,
                            name);

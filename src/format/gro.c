@@ -19,9 +19,8 @@ static md_status read_vector(const md_text *text, size_t first, size_t width, md
         if (word.at + word.length != text->line + first + (d + 1) * width)
             return md_text_fail(text, err, "expected a number that ends in column %zu",
                                 first + (d + 1) * width);
-        MD_TRY(md_text_real(text, word, "a coordinate or velocity", &vector->at[d], err));
+        MD_TRY(md_text_coordinate(text, word, "a coordinate or velocity", 10, &vector->at[d], err));
     }
-    *vector = md_vec_scale(10, *vector);
     return MD_OK;
 }
 
@@ -49,11 +48,9 @@ static md_status read_box(md_cell *cell, const md_text *text, md_error *err)
         count = md_words_split(text->line, word, 9);
     if (count != 3 && count != 9)
         return md_text_fail(text, err, "expected a box of 3 or 9 numbers; is the number of atoms right?");
-    for (size_t i = 0; i < count; i++) {
-        double nm;
-        MD_TRY(md_text_real(text, word[i], "a box vector", &nm, err));
-        cell->edge[box_order[i][0]].at[box_order[i][1]] = 10 * nm;
-    }
+    for (size_t i = 0; i < count; i++)
+        MD_TRY(md_text_coordinate(text, word[i], "a box vector", 10,
+                                  &cell->edge[box_order[i][0]].at[box_order[i][1]], err));
     return MD_OK;
 }
 
@@ -61,7 +58,7 @@ static md_status read_frame(md_gro *gro, md_text *text, md_error *err)
 {
     int32_t atoms;
     MD_TRY(md_text_need_line(text, "the title", err));
-    MD_TRY(md_text_need_line(text, "the number of atoms", err));
+    MD_TRY(md_text_need_filled(text, "the number of atoms", err));
     const char *cursor = text->line;
     MD_TRY(md_text_int(text, md_word_next(&cursor), "the number of atoms", 1, MD_MAX_ATOMS, &atoms, err));
     if ((size_t)atoms > md_text_remaining(text) / SHORTEST_LINE)
@@ -74,8 +71,7 @@ static md_status read_frame(md_gro *gro, md_text *text, md_error *err)
             return md_text_fail(text, err, "the file ends before atom %zu", a + 1);
         MD_TRY(read_atom(gro, text, a, err));
     }
-    if (!md_text_next_filled(text))
-        return md_text_fail(text, err, "the file ends before the box");
+    MD_TRY(md_text_need_filled(text, "the box", err));
     return read_box(&gro->state.cell, text, err);
 }
 

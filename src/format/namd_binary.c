@@ -1,5 +1,7 @@
 #include "format/namd_binary.h"
 
+#include "format/text.h"
+
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -26,8 +28,9 @@ static md_status read_values(FILE *file, const char *path, size_t atoms, double 
                 memcpy(value, &bits, sizeof bits);
             }
             *value *= scale;
-            if (!isfinite(*value))
-                return md_fail(err, MD_BAD_INPUT, "%s: atom %zu has a value that is not finite", path, i + 1);
+            if (!(fabs(*value) < MD_MAX_COORDINATE))
+                return md_fail(err, MD_BAD_INPUT, "%s: atom %zu has a value that is not finite, or too large",
+                               path, i + 1);
         }
     return MD_OK;
 }

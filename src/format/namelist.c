@@ -121,6 +121,8 @@ static md_status take_value(parser *p, md_error *err)
     for (; repeats > 0; repeats--, p->next.element++) {
         if (p->next.element >= MAX_ELEMENTS)
             return md_text_fail(text, err, "%s has more than %d values", p->next.name, MAX_ELEMENTS);
+        if (p->file->settings.count > text->size + MAX_ELEMENTS)
+            return md_text_fail(text, err, "repeat counts give more values than the file has characters");
         MD_TRY(md_list_push(&p->file->settings, err, p->next));
     }
     p->has_value = true;

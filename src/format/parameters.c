@@ -7,13 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { AMBIGUOUS = MD_MAX_TYPE_NAMES };
+enum { AMBIGUOUS = MD_MAX_TYPE_NAMES, MAX_PATTERNS = 256 };
 
 void md_parameters_free(md_parameters *parameters)
 {
     for (size_t i = 0; i < parameters->types.count; i++)
         free(parameters->types.at[i].first_nbfix);
     md_list_free(&parameters->types);
+    md_list_free(&parameters->patterns);
     md_list_free(&parameters->entries);
     md_list_free(&parameters->cmap_values);
     md_map_free(&parameters->type_by_name);
@@ -71,9 +72,11 @@ const md_atom_type *md_parameters_lj(const md_parameters *parameters, int32_t ty
     const md_atom_type *types = parameters->types.at;
     if (types[type].has_lj)
         return &types[type];
-    for (size_t i = 0; i < parameters->types.count; i++)
-        if (types[i].has_lj && matches(types[i].name, types[type].name))
-            return &types[i];
+    for (size_t p = 0; p < parameters->patterns.count; p++) {
+        const md_atom_type *pattern = &types[parameters->patterns.at[p]];
+        if (pattern->has_lj && matches(pattern->name, types[type].name))
+            return pattern;
+    }
     return NULL;
 }
 
@@ -120,6 +123,12 @@ md_status md_parameters_add_type(md_parameters *parameters, const md_text *text,
     if (parameters->types.count == MD_MAX_TYPE_NAMES)
         return md_text_fail(text, err, "more than %d atom types", MD_MAX_TYPE_NAMES);
     *type = (int32_t)parameters->types.count;
+    if (strpbrk(added.name, "*%")) {
+        if (parameters->patterns.count == MAX_PATTERNS)
+            return md_text_fail(text, err, "more than %d atom types have * or %% in their names",
+                                MAX_PATTERNS);
+        MD_TRY(md_list_push(&parameters->patterns, err, *type));
+    }
     MD_TRY(md_list_push(&parameters->types, err, added));
     return md_map_put(&parameters->type_by_name, name_key(added.name), *type, err);
 }

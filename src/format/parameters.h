@@ -46,6 +46,7 @@ typedef struct {
 /* A zeroed set is empty. */
 typedef struct {
     MD_LIST(md_atom_type) types;
+    MD_LIST(int32_t) patterns; /* the types whose names hold * or % */
     MD_LIST(md_parameter) entries;
     MD_LIST(double) cmap_values;
     md_map type_by_name, type_by_number, entry_by_types[MD_PARAMETER_KINDS];

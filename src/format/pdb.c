@@ -3,6 +3,7 @@
 #include "format/text.h"
 #include "model/connectivity.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -21,15 +22,27 @@ static size_t shift_of(const md_text *text)
     return 0;
 }
 
+/* A number of nine characters, such as -1000.000, would lose its sign to a shift, or its last digit to the
+ * next field. */
+static bool overflows(const char *x, size_t shift)
+{
+    bool found = shift && x[-1] != ' ';
+    for (const char *field = x; field < x + 24; field += 8)
+        found |= field[5] == '.' && isdigit((unsigned char)field[8]) && (field == x + 16 || field[13] == '.');
+    return found;
+}
+
 static md_status read_atom(const md_text *text, md_pdb_atom *atom, md_error *err)
 {
     const size_t shift = shift_of(text), first = X_COLUMN + shift;
     *atom = (md_pdb_atom){.line = (uint32_t)text->number};
     if (text->length < first + 24 || memchr(text->line, '\t', first + 24))
         return md_text_fail(text, err, "an atom needs its coordinates in columns 31 to 54, without tabs");
+    if (overflows(text->line + first, shift))
+        return md_text_fail(text, err, "a coordinate overflows its eight columns");
     for (size_t d = 0; d < 3; d++)
-        MD_TRY(md_text_real(text, md_text_columns(text, first + 8 * d, 8), "a coordinate", &atom->column[d],
-                            err));
+        MD_TRY(md_text_coordinate(text, md_text_columns(text, first + 8 * d, 8), "a coordinate", 1,
+                                  &atom->column[d], err));
     for (size_t c = 0; c < 2; c++) {
         const md_word word = md_text_columns(text, first + 24 + 6 * c, 6);
         if (word.length && !md_word_real(word, &atom->column[MD_PDB_OCCUPANCY + c]))

@@ -4,16 +4,31 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_FILES = 20000, MAX_MACRO_DEPTH = 16, MAX_EXPANSIONS = 10000 };
+/* Includes and macros may make FREE_BYTES, and GROWTH times the files' own. Each use counts for some bytes
+ * more, so that empty ones are not free. */
+enum { FREE_BYTES = 4 << 20, GROWTH = 16, FILE_BYTES = 256, MACRO_BYTES = 8, MAX_MACRO_DEPTH = 16 };
+
+static md_key key_of(md_word name, bool any_case)
+{
+    md_key key = {1, 2};
+    for (size_t i = 0; i < name.length; i++) {
+        const unsigned char letter = (unsigned char)name.at[i];
+        key = (md_key){md_hash(key.low, any_case ? toupper(letter) : letter), md_hash(key.high, key.low)};
+    }
+    return key;
+}
 
 md_key md_name_key(md_word name)
 {
-    md_key key = {1, 2};
-    for (size_t i = 0; i < name.length; i++)
-        key = (md_key){md_hash(key.low, (unsigned char)name.at[i]), md_hash(key.high, key.low)};
-    return key;
+    return key_of(name, false);
+}
+
+md_key md_any_case_key(md_word name)
+{
+    return key_of(name, true);
 }
 
 const md_text *md_preprocessor_place(const md_preprocessor *source)
@@ -48,12 +63,25 @@ md_status md_preprocessor_define(md_preprocessor *source, md_word name, md_word 
     return *stored ? MD_OK : md_out_of_memory(err);
 }
 
+static md_status count_bytes(md_preprocessor *source, size_t bytes, md_error *err)
+{
+    if ((source->made_bytes += bytes) > FREE_BYTES + GROWTH * source->own_bytes)
+        return fail_here(source, err,
+                         "includes and macros make the topology over %d times as large as its files", GROWTH);
+    return MD_OK;
+}
+
 md_status md_preprocessor_open(md_preprocessor *source, const char *path, md_error *err)
 {
-    MD_TRY(md_text_open(&source->file[source->depth], path, err));
+    md_text *text = &source->file[source->depth];
+    MD_TRY(md_text_open(text, path, err));
     source->outer_conditionals[source->depth++] = source->conditionals;
-    source->files_opened++;
-    return MD_OK;
+    struct stat about;
+    const md_key key = stat(path, &about) == 0 ? (md_key){about.st_ino, about.st_dev} : (md_key){0};
+    if (md_map_get(&source->files_seen, key) < 0)
+        source->own_bytes += text->size + FILE_BYTES;
+    MD_TRY(md_map_put(&source->files_seen, key, 0, err));
+    return count_bytes(source, text->size + FILE_BYTES, err);
 }
 
 void md_preprocessor_close(md_preprocessor *source)
@@ -66,6 +94,7 @@ void md_preprocessor_close(md_preprocessor *source)
     md_list_free(&source->joined);
     md_list_free(&source->expanded);
     md_map_free(&source->macros);
+    md_map_free(&source->files_seen);
 }
 
 static bool is_in_folder(md_word folder, md_word name, char *path, size_t size)
@@ -92,9 +121,8 @@ static md_status include(md_preprocessor *source, const char *argument, md_error
     const char *end = *quoted.at == '"' || *quoted.at == '<' ? strpbrk(quoted.at + 1, "\">") : NULL;
     if (!end || end == quoted.at + 1)
         return fail_here(source, err, "#include takes a file name in quotes");
-    if (source->depth == MD_MAX_INCLUDE_DEPTH || source->files_opened == MAX_FILES)
-        return fail_here(source, err, "includes go more than %d deep, or number more than %d",
-                         MD_MAX_INCLUDE_DEPTH, MAX_FILES);
+    if (source->depth == MD_MAX_INCLUDE_DEPTH)
+        return fail_here(source, err, "includes go more than %d deep", MD_MAX_INCLUDE_DEPTH);
     const md_word name = {quoted.at + 1, (size_t)(end - quoted.at - 1)};
     const char *parent = md_preprocessor_place(source)->path, *slash = strrchr(parent, '/');
     const md_word beside = {parent,
@@ -168,7 +196,7 @@ static bool in_name(char c)
     return isalnum((unsigned char)c) || c == '_';
 }
 
-static md_status expand(md_preprocessor *source, const char *text, int depth, int *expansions, md_error *err)
+static md_status expand(md_preprocessor *source, const char *text, int depth, md_error *err)
 {
     const char *copied = text;
     while (*text) {
@@ -179,10 +207,11 @@ static md_status expand(md_preprocessor *source, const char *text, int depth, in
         const char *value = name.length && !isdigit((unsigned char)*name.at) ? value_of(source, name) : NULL;
         if (!value || !*value)
             continue;
-        if (depth == MAX_MACRO_DEPTH || ++*expansions > MAX_EXPANSIONS)
+        if (depth == MAX_MACRO_DEPTH)
             return fail_here(source, err, "the macro %.*s expands without end", MD_WORD_ARGS(name));
+        MD_TRY(count_bytes(source, strlen(value) + MACRO_BYTES, err));
         MD_TRY(append(source, expanded, copied, (size_t)(name.at - copied), err));
-        MD_TRY(expand(source, value, depth + 1, expansions, err));
+        MD_TRY(expand(source, value, depth + 1, err));
         copied = text;
     }
     return append(source, expanded, copied, (size_t)(text - copied), err);
@@ -223,9 +252,8 @@ md_status md_preprocessor_next(md_preprocessor *source, const char **line, md_er
         if (*joined.at == '#') {
             MD_TRY(obey(source, joined.at + 1, err));
         } else if (joined.length && is_active(source)) {
-            int expansions = 0;
             source->expanded.count = 0;
-            MD_TRY(expand(source, joined.at, 0, &expansions, err));
+            MD_TRY(expand(source, joined.at, 0, err));
             *line = source->expanded.at;
             return MD_OK;
         }

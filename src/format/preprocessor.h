@@ -7,7 +7,7 @@
 #include "model/list.h"
 #include "model/map.h"
 
-enum { MD_MAX_INCLUDE_DEPTH = 32, MD_MAX_CONDITIONALS = 64 };
+enum { MD_MAX_CONDITIONALS = 64 };
 
 /* Set `search_path` and zero the rest. Close it whatever happens. */
 typedef struct {
@@ -15,7 +15,9 @@ typedef struct {
 
     md_text file[MD_MAX_INCLUDE_DEPTH];
     int outer_conditionals[MD_MAX_INCLUDE_DEPTH];
-    int depth, files_opened;
+    int depth;
+    md_map files_seen;
+    size_t own_bytes, made_bytes; /* of the distinct files; of all that includes and macros make of them */
     bool branch_taken[MD_MAX_CONDITIONALS];
     int conditionals;
 
@@ -37,7 +39,8 @@ const md_text *md_preprocessor_place(const md_preprocessor *source);
 /* Whether one of the colon-separated folders holds the file; if so, sets its path. */
 bool md_find_in_folders(const char *folders, md_word name, char *path, size_t size);
 
-/* Stands for a name in an md_map. Letter case counts. */
+/* Stands for a name in an md_map. Letter case counts in the first. */
 md_key md_name_key(md_word name);
+md_key md_any_case_key(md_word name);
 
 #endif

@@ -88,16 +88,21 @@ static md_status read_numbers(const md_text *text, md_section *section, md_error
     return MD_OK;
 }
 
-static md_status read_values(const md_text *text, md_section *section, md_error *err)
+static md_status read_values(md_sections *sections, md_section *section, md_error *err)
 {
+    const md_text *text = &sections->text;
     if (section->width == 0)
         return md_text_fail(text, err, "section %s has no %%FORMAT", section->name);
     const size_t count = value_count(section);
     if (count == 0)
         section->line = text->number;
     section->ragged |= count != (text->number - section->line) * section->per_line;
-    return section->kind == MD_SECTION_NAMES ? read_names(text, section, err)
-                                             : read_numbers(text, section, err);
+    if (section->kind != MD_SECTION_NAMES)
+        return read_numbers(text, section, err);
+    if ((sections->names += section->per_line) > text->size)
+        return md_text_fail(text, err, "the lines of section %s are far shorter than its format",
+                            section->name);
+    return read_names(text, section, err);
 }
 
 md_status md_sections_read(md_sections *sections, const char *path, md_error *err)
@@ -118,7 +123,7 @@ md_status md_sections_read(md_sections *sections, const char *path, md_error *er
         else if ((rest = after_directive(text, "%FORMAT")))
             MD_TRY(read_format(text, rest, &sections->list.at[sections->list.count - 1], err));
         else
-            MD_TRY(read_values(text, &sections->list.at[sections->list.count - 1], err));
+            MD_TRY(read_values(sections, &sections->list.at[sections->list.count - 1], err));
     }
     return MD_OK;
 }

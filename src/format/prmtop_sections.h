@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     md_text text;
     MD_LIST(md_section) list;
+    size_t names; /* in all of them */
 } md_sections;
 
 /* Free the sections whether or not reading succeeds. */

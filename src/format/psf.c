@@ -61,7 +61,7 @@ static md_status read_label(const reader *in, const md_word word[5], md_label *l
 static md_status read_atom(reader *in, md_error *err)
 {
     md_word word[8];
-    MD_TRY(md_text_need_line(&in->text, "an atom", err));
+    MD_TRY(md_text_need_filled(&in->text, "an atom", err));
     size_t words = md_words_split(in->text.line, word, 8);
     if (words >= 7 && memchr(word[5].at, '.', word[5].length)) { /* a charge here means a blank segment */
         memmove(word + 2, word + 1, 6 * sizeof *word);
@@ -156,7 +156,7 @@ static md_status read_lone_pair(reader *in, int32_t *next_host, md_error *err)
     md_word word[6];
     int32_t hosts, pointer;
     double value[3];
-    MD_TRY(md_text_need_line(&in->text, "a lone pair", err));
+    MD_TRY(md_text_need_filled(&in->text, "a lone pair", err));
     md_words_split(in->text.line, word, 6);
     MD_TRY(md_text_int(&in->text, word[0], "the number of a lone pair's hosts", 2, 3, &hosts, err));
     MD_TRY(md_text_int(&in->text, word[1], "the place of its hosts", *next_host, *next_host, &pointer, err));

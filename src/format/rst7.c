@@ -12,7 +12,7 @@ static md_status read_line(md_text *text, double value[PER_LINE], size_t *count,
     md_word field[PER_LINE];
     MD_TRY(md_text_fields(text, WIDTH, field, PER_LINE, count, err));
     for (size_t k = 0; k < *count; k++)
-        MD_TRY(md_text_real(text, field[k], "a number", &value[k], err));
+        MD_TRY(md_text_coordinate(text, field[k], "a number", 1, &value[k], err));
     return MD_OK;
 }
 

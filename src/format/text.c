@@ -8,8 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
-enum { CHUNK = 1 << 20, MAX_NUMBER_LENGTH = 127 };
+enum { CHUNK = 1 << 16, MAX_NUMBER_LENGTH = 127 };
 
 typedef MD_LIST(char) byte_list;
 
@@ -48,26 +49,46 @@ static md_status check_lines(md_text *text, const byte_list *bytes, md_error *er
     }
 }
 
-/* A chunk at a time, so that a huge binary file is refused at its start. */
+/* By something shorter. The bytes end with a NUL, which moves along. */
+static void replace_all(byte_list *bytes, const char *old, const char *new)
+{
+    char *kept = strstr(bytes->at, old);
+    const size_t length = strlen(old);
+    if (!kept)
+        return;
+    for (const char *next = kept; *next;)
+        if (*next == *old && strncmp(next, old, length) == 0)
+            kept = stpcpy(kept, new), next += length;
+        else
+            *kept++ = *next++;
+    *kept = '\0';
+    bytes->count = (size_t)(kept - bytes->at);
+}
+
+/* A chunk at a time, so that a huge binary file is refused at its start. A pipe's size is not known. */
 static md_status read_checked(md_text *text, FILE *file, byte_list *bytes, md_error *err)
 {
+    struct stat about;
+    const size_t size =
+        fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode) ? (size_t)about.st_size : 0;
+    const size_t chunk = size && size < CHUNK ? size + 1 : CHUNK;
     bool after_cr = false;
     text->number = 1;
-    for (size_t got = CHUNK; got == CHUNK;) {
-        if (bytes->count > MD_TEXT_MAX_BYTES)
+    for (size_t got = chunk; got == chunk;) {
+        const size_t expected = bytes->count && size > bytes->count ? size : bytes->count;
+        if (expected > MD_TEXT_MAX_BYTES)
             return md_text_fail(text, err, "the file is larger than %zu GiB", MD_TEXT_MAX_BYTES >> 30);
-        MD_TRY(md_list_reserve(bytes, bytes->count + CHUNK + 1, err));
-        got = fread(bytes->at + bytes->count, 1, CHUNK, file);
+        if (md_list_reserve(bytes, expected + chunk + 1, err) != MD_OK)
+            return md_fail(err, MD_FAILED, "%s does not fit in memory", text->path);
+        got = fread(bytes->at + bytes->count, 1, chunk, file);
         if (ferror(file))
             return md_fail(err, MD_BAD_INPUT, "cannot read %s: %s", text->path, strerror(errno));
         bytes->count += unify_line_ends(bytes->at + bytes->count, got, &after_cr);
         MD_TRY(check_lines(text, bytes, err));
     }
-    if (bytes->count >= 3 && memcmp(bytes->at, "\xEF\xBB\xBF", 3) == 0) {
-        bytes->count -= 3;
-        memmove(bytes->at, bytes->at + 3, bytes->count);
-    }
     bytes->at[bytes->count] = '\0';
+    replace_all(bytes, "\xEF\xBB\xBF", "");
+    replace_all(bytes, "\xC2\xA0", " ");
     return MD_OK;
 }
 
@@ -125,6 +146,11 @@ bool md_text_next_filled(md_text *text)
 md_status md_text_need_line(md_text *text, const char *what, md_error *err)
 {
     return md_text_next(text) ? MD_OK : md_text_fail(text, err, "the file ends before %s", what);
+}
+
+md_status md_text_need_filled(md_text *text, const char *what, md_error *err)
+{
+    return md_text_next_filled(text) ? MD_OK : md_text_need_line(text, what, err);
 }
 
 void md_text_unread(md_text *text)
@@ -315,6 +341,16 @@ static md_status not_a_number(const md_text *text, md_word word, const char *wha
 md_status md_text_real(const md_text *text, md_word word, const char *what, double *value, md_error *err)
 {
     return md_word_real(word, value) ? MD_OK : not_a_number(text, word, what, err);
+}
+
+md_status md_text_coordinate(const md_text *text, md_word word, const char *what, double unit, double *value,
+                             md_error *err)
+{
+    MD_TRY(md_text_real(text, word, what, value, err));
+    *value *= unit;
+    if (!(fabs(*value) < MD_MAX_COORDINATE))
+        return md_text_fail(text, err, "%.*s is too large for %s", MD_WORD_ARGS(word), what);
+    return MD_OK;
 }
 
 md_status md_text_int(const md_text *text, md_word word, const char *what, int32_t least, int32_t most,

@@ -1,5 +1,6 @@
 /* text.h: the line reader of every text format, and words and numbers within a line.
- * Lines may end in LF, CRLF or CR, and a UTF-8 byte order mark is dropped. Errors begin "file:line: ". */
+ * Lines may end in LF, CRLF or CR, UTF-8 byte order marks are dropped, and no-break spaces become blanks.
+ * Errors begin "file:line: ". */
 #ifndef ANYMD_FORMAT_TEXT_H
 #define ANYMD_FORMAT_TEXT_H
 
@@ -11,6 +12,8 @@
 
 #define MD_TEXT_MAX_LINE ((size_t)1 << 20)
 #define MD_TEXT_MAX_BYTES ((size_t)1 << 35)
+#define MD_MAX_INCLUDE_DEPTH 32 /* files open at once */
+#define MD_MAX_COORDINATE 1e6   /* A, or A/ps */
 
 typedef struct {
     char *path;
@@ -30,8 +33,9 @@ void md_text_close(md_text *text);
 /* False at the end of the file, where the line is empty. The second skips blank lines. */
 bool md_text_next(md_text *text);
 bool md_text_next_filled(md_text *text);
-/* Like md_text_next, but the end of the file is an error that names `what` as missing. */
+/* Like those two, but the end of the file is an error that names `what` as missing. */
 md_status md_text_need_line(md_text *text, const char *what, md_error *err);
+md_status md_text_need_filled(md_text *text, const char *what, md_error *err);
 /* Makes the next read give the current line once more. */
 void md_text_unread(md_text *text);
 
@@ -74,6 +78,9 @@ bool md_word_integer(md_word word, int64_t *value);
 
 /* The same with an error at the current line. `what` names the field, as in "a charge". */
 md_status md_text_real(const md_text *text, md_word word, const char *what, double *value, md_error *err);
+/* A position, velocity or edge, times the file's `unit`. It must be below MD_MAX_COORDINATE. */
+md_status md_text_coordinate(const md_text *text, md_word word, const char *what, double unit, double *value,
+                             md_error *err);
 md_status md_text_int(const md_text *text, md_word word, const char *what, int32_t least, int32_t most,
                       int32_t *value, md_error *err);
 

@@ -44,7 +44,7 @@ static const form forms[] = {
     {"virtual_sites3", NULL, 4, 4, TOP_SITE_3OUT, 3},
     {"virtual_sites4", NULL, 5, 2, TOP_SITE_4FDN, 3},
 };
-enum { FORMS = sizeof forms / sizeof *forms, MAX_EXCLUSION_LINKS = 100 };
+enum { FORMS = sizeof forms / sizeof *forms, MAX_EXCLUSION_LINKS = 100, AMBIGUOUS = INT32_MAX - 1 };
 
 typedef enum { ANYWHERE, IN_FORCE_FIELD, IN_MOLECULE } section_place;
 
@@ -86,6 +86,11 @@ static md_status read_molecule_type(top_reader *reader, md_error *err)
     if (md_map_get(&reader->molecule_names, md_name_key(name)) >= 0)
         return top_fail(reader, err, "the molecule type %.*s is defined twice", MD_WORD_ARGS(name));
     MD_TRY(md_map_put(&reader->molecule_names, md_name_key(name), (int32_t)reader->molecules.count, err));
+    const md_key loose = md_any_case_key(name);
+    MD_TRY(md_map_put(&reader->molecules_in_any_case, loose,
+                      md_map_get(&reader->molecules_in_any_case, loose) < 0 ? (int32_t)reader->molecules.count
+                                                                            : AMBIGUOUS,
+                      err));
     MD_TRY(md_list_push(&reader->molecules, err, (top_molecule){.exclusion_links = links}));
     current(reader)->name = strndup(name.at, name.length);
     return current(reader)->name ? MD_OK : md_out_of_memory(err);
@@ -153,11 +158,9 @@ static md_status read_block(top_reader *reader, md_error *err)
 {
     const md_word name = reader->word[0];
     top_block block = {md_map_get(&reader->molecule_names, md_name_key(name)), 0};
-    int matches = block.molecule >= 0;
-    for (size_t m = 0, end = matches ? 0 : reader->molecules.count; m < end; m++)
-        if (md_word_is(name, reader->molecules.at[m].name))
-            block.molecule = (int32_t)m, matches++;
-    if (matches != 1)
+    if (block.molecule < 0)
+        block.molecule = md_map_get(&reader->molecules_in_any_case, md_any_case_key(name));
+    if (block.molecule < 0 || block.molecule == AMBIGUOUS)
         return top_fail(reader, err, "there is no molecule type %.*s", MD_WORD_ARGS(name));
     MD_TRY(md_text_int(top_place(reader), reader->word[1], "a number of molecules", 0, MD_MAX_ATOMS,
                        &block.copies, err));
@@ -342,6 +345,7 @@ md_status md_top_read(md_system *system, const md_top_request *request, md_error
     md_map_free(&reader.bonded_names);
     md_map_free(&reader.entry_keys);
     md_map_free(&reader.molecule_names);
+    md_map_free(&reader.molecules_in_any_case);
     md_map_free(&reader.leap_impropers);
     md_list_free(&reader.types);
     md_list_free(&reader.entries);

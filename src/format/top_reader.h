@@ -94,7 +94,7 @@ typedef struct {
     bool generate_pairs;
     double lj_14_scale, coulomb_14_scale;
 
-    md_map type_names, bonded_names, entry_keys, molecule_names, leap_impropers;
+    md_map type_names, bonded_names, entry_keys, molecule_names, molecules_in_any_case, leap_impropers;
     MD_LIST(top_atom_type) types;
     MD_LIST(top_entry) entries;
     MD_LIST(top_cmap_type) cmap_types;

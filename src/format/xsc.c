@@ -31,8 +31,8 @@ static md_status read_record(md_text *text, md_cell *cell, md_vec *strain_rate, 
     MD_TRY(md_text_real(text, word[0], "a step", &step, err));
     for (size_t v = 0; v <= edges; v++)
         for (size_t d = 0; d < 3; d++)
-            MD_TRY(md_text_real(text, word[1 + 3 * v + d], "a length",
-                                v < edges ? &cell->edge[v].at[d] : &cell->origin.at[d], err));
+            MD_TRY(md_text_coordinate(text, word[1 + 3 * v + d], "a length", 1,
+                                      v < edges ? &cell->edge[v].at[d] : &cell->origin.at[d], err));
     for (size_t d = 0; d < 3 && words >= CELL_FIELDS + 3; d++) {
         MD_TRY(md_text_real(text, word[CELL_FIELDS + d], "a strain rate", &strain_rate->at[d], err));
         strain_rate->at[d] *= MD_FS_PER_PS;

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Far above any chemistry; it keeps the search for 1-4 pairs linear in the atoms. */
-enum { MAX_NEIGHBOURHOOD = 2048 };
+/* Far above any chemistry; they keep searches along the links linear in the atoms. */
+enum { MAX_NEIGHBOURHOOD = 2048, MAX_LINKS = 256, MAX_SITES = 32 };
 
 static bool joins_real_atoms(const md_system *system, md_atom_pair link)
 {
@@ -22,6 +22,19 @@ md_status md_neighbours_create(md_graph *neighbours, const md_system *system, md
         if (joins_real_atoms(system, system->links.at[l]))
             links[count++] = system->links.at[l];
     const md_status status = md_graph_create(neighbours, system->atoms.count, links, count, NULL, err);
+    free(links);
+    return status;
+}
+
+md_status md_check_links(const md_system *system, md_error *err)
+{
+    uint16_t *links = calloc(system->atoms.count + 1, sizeof *links);
+    md_status status = links ? MD_OK : md_out_of_memory(err);
+    for (size_t end = 0; status == MD_OK && end < 2 * system->links.count; end++) {
+        const int32_t atom = system->links.at[end / 2].atom[end % 2];
+        if (++links[atom] > MAX_LINKS)
+            status = md_fail(err, MD_BAD_INPUT, "atom %d has more than %d bonds", atom + 1, MAX_LINKS);
+    }
     free(links);
     return status;
 }
@@ -149,6 +162,11 @@ static md_status exclude_all(exclusion_search *search, md_error *err)
         const md_site *site = &system->sites.at[s];
         search->next_site[site->atom] = search->next_site[site->parent[0]];
         search->next_site[site->parent[0]] = site->atom + 1;
+        int carried = 0;
+        for (int32_t i = site->atom; i >= 0; i = search->next_site[i] - 1)
+            if (++carried > MAX_SITES)
+                return md_fail(err, MD_BAD_INPUT, "atom %d carries more than %d lone pairs",
+                               site->parent[0] + 1, MAX_SITES);
     }
     for (size_t i = 0; i < system->atoms.count; i++)
         if (system->atoms.at[i].mass > 0)

@@ -9,6 +9,9 @@
 /* Links to massless atoms are left out. */
 md_status md_neighbours_create(md_graph *neighbours, const md_system *system, md_error *err);
 
+/* Refuses an atom that has hundreds of links. */
+md_status md_check_links(const md_system *system, md_error *err);
+
 /* Whether a name, after any leading digits, begins with H. */
 bool md_is_hydrogen_name(const char *name);
 

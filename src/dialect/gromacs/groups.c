@@ -65,15 +65,6 @@ typedef struct {
     uint8_t *group; /* of each atom, among those of the setting at hand */
 } selector;
 
-static md_key residue_key(md_word name)
-{
-    char upper[16];
-    md_word_copy(name, upper, sizeof upper);
-    for (char *c = upper; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
-    return md_name_key(md_word_of(upper));
-}
-
 static md_status read_residue_types(selector *s, md_error *err)
 {
     char path[PATH_MAX], kind[16];
@@ -88,8 +79,8 @@ static md_status read_residue_types(selector *s, md_error *err)
         md_words_split(text.line, word, 2);
         md_word_copy(word[1], kind, sizeof kind);
         const int place = md_place_among(kind_names, kind);
-        if (md_map_get(&s->kinds, residue_key(word[0])) < 0)
-            status = md_map_put(&s->kinds, residue_key(word[0]), place < 0 ? OTHER : 1 << place, err);
+        if (md_map_get(&s->kinds, md_any_case_key(word[0])) < 0)
+            status = md_map_put(&s->kinds, md_any_case_key(word[0]), place < 0 ? OTHER : 1 << place, err);
     }
     md_text_close(&text);
     return status;
@@ -97,7 +88,7 @@ static md_status read_residue_types(selector *s, md_error *err)
 
 static md_status kind_of(selector *s, const char *residue, int32_t *kind, md_error *err)
 {
-    const md_key key = residue_key(md_word_of(residue));
+    const md_key key = md_any_case_key(md_word_of(residue));
     if ((*kind = md_map_get(&s->kinds, key)) >= 0)
         return MD_OK;
     const bool terminal =

@@ -66,7 +66,7 @@ static bool parse_vector(const char *text, md_vec *vector)
     for (int d = 0; d < 3; d++) {
         text += strspn(text, separators);
         const md_word word = {text, strcspn(text, separators)};
-        if (!md_word_real(word, &vector->at[d]))
+        if (!md_word_real(word, &vector->at[d]) || !(fabs(vector->at[d]) < MD_MAX_COORDINATE))
             return false;
         text += word.length;
     }
@@ -100,7 +100,7 @@ static const char *parse(namd_key key, const char *text, namd_value *value)
         value->number = fmax(number, 0);
         return small ? NULL : "a whole number of steps below 2^31";
     case VECTOR:
-        return parse_vector(text, &value->vector) ? NULL : "three numbers";
+        return parse_vector(text, &value->vector) ? NULL : "three numbers below a million";
     case CHOICE:
         value->number = md_place_among(table[key].initial, text);
         return value->number >= 0 ? NULL : table[key].initial;
@@ -221,9 +221,7 @@ md_status namd_need(const namd_config *config, namd_key key, namd_key by, md_err
 
 md_status namd_locate(md_status status, const char *where, md_error *err)
 {
-    if (status != MD_OK && where) {
-        const md_error cause = *err;
-        md_error_set(err, "%s: %s", where, cause.message);
-    }
+    if (status != MD_OK && where)
+        md_error_prefix(err, "%s: ", where);
     return status;
 }

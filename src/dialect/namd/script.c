@@ -1,6 +1,7 @@
 /* The Tcl interpreter that runs a NAMD script. Keywords and NAMD's commands arrive through Tcl's handler for
  * unknown commands, which lets them ignore letter case. */
 #include "dialect/namd/commands.h"
+#include "dialect/namd/source.h"
 #include "dialect/namd/unused_keywords.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ typedef struct {
     bool stopped; /* by a command, with this status */
     md_status status;
     md_error *err;
+    namd_source_guard source;
 } interpreter;
 
 static const char prelude[] = "rename exit {}\n"
@@ -38,6 +40,10 @@ static const char log_as_terminal[] =
 
 static md_status unknown_keyword(const namd_call *call, md_error *err)
 {
+    if (strstr(call->name, "\xC2\xA0") || strstr(call->name, "\xEF\xBB\xBF"))
+        return md_fail(
+            err, MD_BAD_INPUT,
+            "the line holds a no-break space or a byte order mark, which Tcl takes for a letter; retype it");
     md_spelling spelling = {.typed = call->name};
     namd_offer_keywords(&spelling);
     namd_offer_commands(&spelling);
@@ -165,6 +171,8 @@ static md_status evaluate(interpreter *in, Tcl_Interp *tcl, const char *path)
         (session->job->options.load && Tcl_EvalEx(tcl, log_as_terminal, -1, TCL_EVAL_GLOBAL) != TCL_OK))
         return md_fail(in->err, MD_FAILED, "cannot start Tcl: %s", Tcl_GetStringResult(tcl));
     Tcl_CreateObjCommand(tcl, "::unknown", on_unknown_command, in, NULL);
+    namd_guard_source(&in->source, tcl, &session->step);
+    MD_TRY(namd_check_script(path, in->err));
     MD_TRY(md_job_flush_log(session->job, in->err));
 
     const int code = Tcl_EvalFile(tcl, path);
