@@ -62,6 +62,9 @@ target_link_options(sph PRIVATE "SHELL:${OpenMP_C_FLAGS} ${flags}")
 
 include(src/package/package.cmake)
 
+if(ANYMD_FUZZ)
+  include(tests/fuzz/fuzz.cmake)
+endif()
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

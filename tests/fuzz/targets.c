@@ -1,0 +1,273 @@
+#include "fuzz/targets.h"
+
+#include "bench/bench.h"
+#include "cli/options.h"
+#include "dialect/amber/mask.h"
+#include "dialect/dialect.h"
+#include "dialect/namd/session.h"
+#include "dialect/namd/unused_keywords.h"
+#include "format/amber_netcdf.h"
+#include "format/namd_binary.h"
+#include "format/prmtop.h"
+#include "format/xdr.h"
+#include "plot/plot.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_WORDS = 32 };
+
+static FILE *quiet;
+static bool saving; /* the seed of checkpoints */
+static md_system amber_system;
+static md_state amber_state;
+
+char *fuzz_load(const char *path, size_t *size)
+{
+    struct stat about;
+    const int file = open(path, O_RDONLY);
+    char *bytes = file >= 0 && fstat(file, &about) == 0 ? calloc((size_t)about.st_size + 1, 1) : NULL;
+    if (!bytes || read(file, bytes, *size = (size_t)about.st_size) != about.st_size || close(file) != 0)
+        abort();
+    return bytes;
+}
+
+static void save(const char *path, const void *bytes, size_t size)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    if (file < 0 || write(file, bytes, size) != (ssize_t)size || close(file) != 0)
+        abort();
+}
+
+/* The linker puts this around md_job_start. The job ends once it has its simulation, and that has no mesh,
+ * since planning one takes long. */
+md_status start(md_job *job, md_error *err) __asm__("__real_md_job_start");
+md_status start_without_mesh(md_job *job, md_error *err) __asm__("__wrap_md_job_start");
+md_status start_without_mesh(md_job *job, md_error *err)
+{
+    if (job->protocol.interactions.coulomb_form == MD_COULOMB_EWALD)
+        job->protocol.interactions.coulomb_form = MD_COULOMB_CUT;
+    job->options.verify = false;
+    MD_TRY(start(job, err));
+    job->options.verify = job->finished = true;
+    if (!saving)
+        return md_job_restore(job, err);
+    MD_TRY(md_simulation_measure(job->simulation, &(md_measurement){0}, err));
+    job->checkpoints.path = strdup("saved.cpt");
+    job->checkpoints.previous = strdup("older.cpt");
+    return md_job_write_checkpoint(job, err);
+}
+
+static int split(char *line, char *words[MOST_WORDS])
+{
+    int count = 0;
+    while (count < MOST_WORDS && (words[count] = strtok_r(line, " \n", &line)))
+        count++;
+    return count;
+}
+
+/* As a verification, a job writes no file. */
+static md_status execute(const md_dialect *dialect, int count, char **words, md_error *err)
+{
+    md_job job = {.dialect = dialect,
+                  .log = quiet,
+                  .options = {.engine.device = {.choice = MD_DEVICE_HOST, .threads = 1},
+                              .verify = true,
+                              .has_seed = true,
+                              .replicate = {1, 1, 1}}};
+    return md_job_execute(&job, count, words, err);
+}
+
+static md_status amber(char *line, md_error *err)
+{
+    char *words[MOST_WORDS];
+    return execute(&md_amber_dialect, split(line, words), words, err);
+}
+
+static md_status gromacs(char *line, md_error *err)
+{
+    char *words[MOST_WORDS];
+    return execute(&md_gromacs_dialect, split(line, words), words, err);
+}
+
+/* Gives each section of the checkpoint the checksum that its changed data need. */
+static md_status resume(char *line, md_error *err)
+{
+    enum { START = 24, NAME = 16, HEADER = 32, PLAIN_SECTIONS = 7 };
+    size_t size;
+    unsigned char *bytes = (unsigned char *)fuzz_load("saved.cpt", &size);
+    for (uint64_t at = START, length, n = 0; at + HEADER <= size; at += HEADER + length, n++) {
+        uint64_t sum = 0xcbf29ce484222325U;
+        memcpy(&length, bytes + at + NAME, sizeof length);
+        if (length > size - at - HEADER)
+            break;
+        for (size_t i = n >= PLAIN_SECTIONS && memcmp(bytes + at, "end", 4) != 0 ? 0 : HEADER;
+             i < HEADER + length; i++)
+            sum = i < NAME || i >= HEADER ? (sum ^ bytes[at + i]) * 0x100000001b3U : sum;
+        memcpy(bytes + at + NAME + sizeof length, &sum, sizeof sum);
+    }
+    save("saved.cpt", bytes, size);
+    free(bytes);
+    return gromacs(line, err);
+}
+
+static md_status set_keywords(namd_session *session, char *lines, md_error *err)
+{
+    for (char *value; (value = strtok_r(lines, ";\n", &lines));) {
+        const char *name = strsep(&value, " ");
+        const namd_key key = namd_find_key(name);
+        if (key != NAMD_KEY_COUNT)
+            MD_TRY(namd_config_set(&session->config, key, value ? value : "", "keywords", err));
+        else if (namd_is_unused(name))
+            MD_TRY(namd_check_unused(name, value ? value : "", err));
+        else
+            namd_offer_keywords(&(md_spelling){.typed = name});
+    }
+    return namd_start(session, err);
+}
+
+/* Keywords go straight to the session. Tcl never sees these inputs, since it would run their commands. */
+static md_status run_without_tcl(md_job *job, int count, char **lines, md_error *err)
+{
+    (void)count;
+    namd_session session = {.job = job};
+    namd_config_init(&session.config, "keywords");
+    const md_status status = set_keywords(&session, *lines, err);
+    md_error later;
+    (void)namd_close_outputs(&session.outputs, &later);
+    (void)namd_close_colvars(&session.colvars, &later);
+    namd_config_free(&session.config);
+    return status;
+}
+
+static md_status namd(char *lines, md_error *err)
+{
+    md_dialect dialect = md_namd_dialect;
+    dialect.run = run_without_tcl;
+    return execute(&dialect, 1, &lines, err);
+}
+
+static md_status mask(char *text, md_error *err)
+{
+    bool *selected = calloc(amber_state.atoms, sizeof *selected);
+    const md_status status =
+        selected ? amber_select(md_word_of(text), &amber_system, amber_state.position, selected, err)
+                 : md_out_of_memory(err);
+    free(selected);
+    return status;
+}
+
+static md_status options(char *line, md_error *err)
+{
+    char *words[MOST_WORDS];
+    md_job_options taken = {0};
+    const md_status status = md_take_options(&taken, &(int){split(line, words)}, words, err);
+    md_free_options(&taken);
+    return status;
+}
+
+static md_status plot(char *log, md_error *err)
+{
+    return md_plot(&(md_plot_request){.logs = &log, .log_count = 1, .page = FUZZ_PAGE}, quiet, err);
+}
+
+static md_status bench(char *results, md_error *err)
+{
+    return md_bench(&(md_bench_request){.inputs = &results, .input_count = 1, .page = FUZZ_PAGE}, quiet, err);
+}
+
+#define NAMD "exclude scaled1-4;cutoff 8;switchdist 6;temperature 9;rigidBonds all;"
+#define FULL NAMD "structure psf;paraTypeCharmm on;parameters charmm;coordinates pdb;waterModel tip4;"
+#define CHAIN NAMD "structure chain.psf;parameters xplor;coordinates chain.pdb;"
+#define WRAPPED CHAIN "extendedSystem xsc;binCoordinates coor;colvars on;colvarsConfig colvars;"
+#define ATOMS "-p atoms.prmtop "
+#define GRO "-c conf.gro -r conf.gro -maxwarn 1 "
+
+static const struct {
+    const char *name;
+    md_status (*read)(char *job, md_error *err);
+    const char *job; /* NULL where the input itself is the job */
+} targets[] = {
+    {"psf", namd, FULL},
+    {"charmm", namd, FULL},
+    {"xplor", namd, CHAIN},
+    {"pdb", namd, FULL "fixedAtoms on;constraints on;conskcol B"},
+    {"xsc", namd, WRAPPED "PME on;PMEGridSpacing 1"},
+    {"coor", namd, WRAPPED},
+    {"extra-bonds", namd, CHAIN "extraBonds on;extraBondsFile extra-bonds"},
+    {"colvars", namd, WRAPPED},
+    {"colvars-state", namd, CHAIN "colvars on;colvarsConfig colvars;colvarsInput colvars-state"},
+    {"keywords", namd, NULL},
+    {"prmtop", amber, "-i plain.mdin -p prmtop -c rst7 -ref rst7"},
+    {"rst7", amber, ATOMS "-i plain.mdin -c rst7 -ref rst7"},
+    {"ncrst", amber, ATOMS "-i plain.mdin -c ncrst -ref rst7"},
+    {"mdin", amber, ATOMS "-i mdin -c rst7 -ref rst7"},
+    {"nmr", amber, ATOMS "-i nmr.mdin -c rst7"},
+    {"mask", mask, NULL},
+    {"full.top", gromacs, GRO "-f plain.mdp -p full.top"},
+    {"conf.gro", gromacs, GRO "-f plain.mdp -p atoms.top"},
+    {"run.mdp", gromacs, GRO "-f run.mdp -p atoms.top"},
+    {"index.ndx", gromacs, GRO "-f groups.mdp -p atoms.top -n index.ndx"},
+    {"residuetypes.dat", gromacs, GRO "-f groups.mdp -p atoms.top -n index.ndx -I ."},
+    {"saved.cpt", resume, GRO "-f plain.mdp -p full.top -cpi saved.cpt"},
+    {"log", plot, "log"},
+    {"ener.edr", plot, "log"},
+    {"results", bench, "results"},
+    {"options", options, NULL},
+};
+enum { TARGETS = sizeof targets / sizeof *targets };
+
+const char *fuzz_target_name(size_t index)
+{
+    return index < TARGETS ? targets[index].name : NULL;
+}
+
+md_status fuzz_read(const char *target, const void *bytes, size_t size, md_error *err)
+{
+    size_t t = 0, seed_size;
+    while (t < TARGETS && strcmp(target, targets[t].name) != 0)
+        t++;
+    if (t == TARGETS)
+        abort();
+    char *seed = fuzz_load(target, &seed_size);
+    save(target, bytes, size);
+    char *job = targets[t].job ? strdup(targets[t].job) : fuzz_load(target, &size);
+    const md_status status = job ? targets[t].read(job, err) : md_out_of_memory(err);
+    save(target, seed, seed_size);
+    free(job);
+    free(seed);
+    return status;
+}
+
+static md_status write_energies(md_error *err)
+{
+    const md_edr_term terms[] = {{"Potential", "kJ/mol", -100}, {"Density", "kg/m^3", 1000}};
+    md_output edr;
+    MD_TRY(md_output_open(&edr, "ener.edr", MD_OUTPUT_STREAM, err));
+    md_edr_write_names(&edr, terms, 2);
+    md_edr_write_frame(&edr, 0, 1, 0, 0.002, terms, 2);
+    md_edr_write_frame(&edr, 5, 5, 0.01, 0.002, terms, 2);
+    return md_output_close(&edr, err);
+}
+
+md_status fuzz_prepare(md_error *err)
+{
+    md_prmtop prmtop;
+    md_rst7 rst7;
+    md_output coor;
+    if (!(quiet = fopen("/dev/null", "w")))
+        return md_fail(err, MD_FAILED, "cannot open /dev/null");
+    MD_TRY(md_prmtop_read("atoms.prmtop", &(md_prmtop_options){0}, &amber_system, &prmtop, err));
+    md_prmtop_free(&prmtop);
+    MD_TRY(md_rst7_read("rst7", amber_system.atoms.count, &amber_state, &rst7, err));
+    MD_TRY(md_ncrst_write("ncrst", &amber_state, &rst7, err));
+    MD_TRY(write_energies(err));
+    saving = true;
+    MD_TRY(gromacs((char[]){GRO "-f plain.mdp -p full.top"}, err));
+    saving = false;
+    MD_TRY(md_output_open(&coor, "coor", MD_OUTPUT_STREAM, err));
+    md_write_namd_binary(&coor, 4, 1, amber_state.position);
+    return md_output_close(&coor, err);
+}
