@@ -165,6 +165,7 @@ static void nesting_has_a_limit_and_cannot_multiply(void **unused)
                    "D\n", 100000, "");
     TRY({GROMACS, "full.top", "", "#include \"macros\"\n", 1, "times as large as its files"},
         {AMBER, "plain.mdin", "", "&wt a=64*1 /\n", 10000, "repeat counts give more values"},
+        {NAMD, "full.namd", "", "[", 500000, "full.namd:1: brackets are nested more than"},
         {AMBER, "plain.mdin", ":1<@3", "(", 10000, "nested more than 32 deep"});
     write_repeated("padded", "%FLAG A\n%FORMAT(80a1)\n", "a\n", 1000000, "");
     assert_fails(command(AMBER " -p padded"), MD_BAD_INPUT, "far shorter than its format");

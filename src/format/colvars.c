@@ -182,14 +182,12 @@ static md_status read_component(reader *in, md_item block, md_variable *variable
     return MD_OK;
 }
 
-/* Returns the number of variables if there is none of that name. */
-static size_t find_variable(const md_colvars *colvars, md_word name)
+static md_status take_name(const md_item *block, md_map *taken, const char *name, md_error *err)
 {
-    size_t v = 0;
-    while (v < colvars->variables.count && (name.length != strlen(colvars->variables.at[v].name) ||
-                                            memcmp(name.at, colvars->variables.at[v].name, name.length) != 0))
-        v++;
-    return v;
+    const md_key key = md_name_key(md_word_of(name));
+    if (md_map_get(taken, key) >= 0)
+        return md_item_fail(block, err, "has the name %s, which is taken", name);
+    return md_map_put(taken, key, (int32_t)taken->count, err);
 }
 
 static md_status read_colvar(reader *in, md_item block, md_error *err)
@@ -219,8 +217,7 @@ static md_status read_colvar(reader *in, md_item block, md_error *err)
     MD_TRY(md_item_switch(found[FORCE], &colvar.writes_force, err));
     if (!(colvar.width > 0))
         return md_item_fail(&found[WIDTH], err, "must be positive");
-    if (find_variable(in->colvars, md_word_of(colvar.name)) < in->colvars->variables.count)
-        return md_item_fail(&block, err, "has the name %s, which is taken", colvar.name);
+    MD_TRY(take_name(&block, &in->colvars->variable_by_name, colvar.name, err));
     if (in->colvars->variables.count == MD_COLVARS_MOST)
         return md_item_fail(&block, err, "exceeds the limit of %d variables", MD_COLVARS_MOST);
     MD_TRY(md_list_push(&in->system->variables, err, variable));
@@ -243,16 +240,16 @@ static md_status add_biases(reader *in, md_item names, const double k[2], int64_
                             md_harmonic *harmonic, md_error *err)
 {
     for (md_word name; (name = md_item_word(&names)).length; harmonic->count++) {
-        const size_t v = find_variable(in->colvars, name);
-        if (v == in->colvars->variables.count)
+        const int32_t v = md_map_get(&in->colvars->variable_by_name, md_name_key(name));
+        if (v < 0)
             return md_item_fail(&names, err, "names \"%.*s\", which no colvar defines", MD_WORD_ARGS(name));
         if (in->system->biases.count == MD_COLVARS_MOST)
             return md_item_fail(&names, err, "exceeds the limit of %d biases", MD_COLVARS_MOST);
         const md_colvar *colvar = &in->colvars->variables.at[v];
         const double scale = 0.5 * pow(colvar->unit / colvar->width, 2);
-        MD_TRY(md_list_push(
-            &in->system->biases, err,
-            (md_bias){(int32_t)v, {scale * k[0], scale * k[1]}, .first_step = in->step, .steps = steps}));
+        MD_TRY(
+            md_list_push(&in->system->biases, err,
+                         (md_bias){v, {scale * k[0], scale * k[1]}, .first_step = in->step, .steps = steps}));
     }
     return harmonic->count ? MD_OK : md_item_fail(&names, err, "names no variable");
 }
@@ -284,9 +281,7 @@ static md_status read_harmonic(reader *in, md_item block, md_error *err)
     md_harmonic harmonic = {.first = in->system->biases.count};
     snprintf(harmonic.name, sizeof harmonic.name, "harmonic%zu", in->colvars->harmonics.count + 1);
     MD_TRY(md_item_text(found[NAME], harmonic.name, sizeof harmonic.name, err));
-    for (size_t h = 0; h < in->colvars->harmonics.count; h++)
-        if (strcmp(harmonic.name, in->colvars->harmonics.at[h].name) == 0)
-            return md_item_fail(&block, err, "has the name %s, which is taken", harmonic.name);
+    MD_TRY(take_name(&block, &in->colvars->harmonic_by_name, harmonic.name, err));
     MD_TRY(md_item_switch(found[ENERGY], &harmonic.writes_energy, err));
     MD_TRY(md_item_switch(found[WRITES_CENTRES], &harmonic.writes_centres, err));
     MD_TRY(add_biases(in, found[VARIABLES], k, moves ? steps : 0, &harmonic, err));
@@ -332,4 +327,6 @@ void md_colvars_free(md_colvars *colvars)
 {
     md_list_free(&colvars->variables);
     md_list_free(&colvars->harmonics);
+    md_map_free(&colvars->variable_by_name);
+    md_map_free(&colvars->harmonic_by_name);
 }

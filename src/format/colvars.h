@@ -4,6 +4,7 @@
 #define ANYMD_FORMAT_COLVARS_H
 
 #include "format/output.h"
+#include "model/map.h"
 #include "model/system.h"
 
 enum { MD_COLVARS_NAME = 128, MD_COLVARS_MOST = 10000 /* variables, and biases */ };
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     MD_LIST(md_colvar) variables; /* as the system's */
     MD_LIST(md_harmonic) harmonics;
+    md_map variable_by_name, harmonic_by_name;
     int64_t trajectory_interval;
     int64_t steps_ahead; /* the module's step less the system's */
 } md_colvars;

@@ -30,17 +30,16 @@ static md_status resume_bias(const md_colvars *colvars, md_system *system, md_it
     MD_TRY(find_item(block, "firstStep", &first, err));
     MD_TRY(md_item_text(named, name, sizeof name, err));
     MD_TRY(md_item_steps(first, &first_step, err));
-    for (size_t h = 0; h < colvars->harmonics.count; h++) {
-        const md_harmonic *harmonic = &colvars->harmonics.at[h];
-        /* A bias that stood still leaves neither, and may now begin to move. */
-        md_item centres, k;
-        if (strcmp(harmonic->name, name) != 0)
-            continue;
-        MD_TRY(find_item(block, "centers", &centres, err));
-        MD_TRY(find_item(block, "forceConstant", &k, err));
-        for (size_t b = 0; (centres.line || k.line) && b < harmonic->count; b++)
-            system->biases.at[harmonic->first + b].first_step = first_step - colvars->steps_ahead;
-    }
+    const int32_t h = md_map_get(&colvars->harmonic_by_name, md_name_key(md_word_of(name)));
+    if (h < 0)
+        return MD_OK;
+    const md_harmonic *harmonic = &colvars->harmonics.at[h];
+    /* A bias that stood still leaves neither, and may now begin to move. */
+    md_item centres, k;
+    MD_TRY(find_item(block, "centers", &centres, err));
+    MD_TRY(find_item(block, "forceConstant", &k, err));
+    for (size_t b = 0; (centres.line || k.line) && b < harmonic->count; b++)
+        system->biases.at[harmonic->first + b].first_step = first_step - colvars->steps_ahead;
     return MD_OK;
 }
 

@@ -11,26 +11,6 @@
  * more, so that empty ones are not free. */
 enum { FREE_BYTES = 4 << 20, GROWTH = 16, FILE_BYTES = 256, MACRO_BYTES = 8, MAX_MACRO_DEPTH = 16 };
 
-static md_key key_of(md_word name, bool any_case)
-{
-    md_key key = {1, 2};
-    for (size_t i = 0; i < name.length; i++) {
-        const unsigned char letter = (unsigned char)name.at[i];
-        key = (md_key){md_hash(key.low, any_case ? toupper(letter) : letter), md_hash(key.high, key.low)};
-    }
-    return key;
-}
-
-md_key md_name_key(md_word name)
-{
-    return key_of(name, false);
-}
-
-md_key md_any_case_key(md_word name)
-{
-    return key_of(name, true);
-}
-
 const md_text *md_preprocessor_place(const md_preprocessor *source)
 {
     return &source->file[source->depth - 1];

@@ -39,8 +39,4 @@ const md_text *md_preprocessor_place(const md_preprocessor *source);
 /* Whether one of the colon-separated folders holds the file; if so, sets its path. */
 bool md_find_in_folders(const char *folders, md_word name, char *path, size_t size);
 
-/* Stands for a name in an md_map. Letter case counts in the first. */
-md_key md_name_key(md_word name);
-md_key md_any_case_key(md_word name);
-
 #endif

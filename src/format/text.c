@@ -2,6 +2,7 @@
 
 #include "model/list.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -258,6 +259,26 @@ md_status md_text_fields(const md_text *text, size_t width, md_word *fields, siz
 bool md_word_is(md_word word, const char *string)
 {
     return strlen(string) == word.length && strncasecmp(word.at, string, word.length) == 0;
+}
+
+static md_key key_of(md_word name, bool any_case)
+{
+    md_key key = {1, 2};
+    for (size_t i = 0; i < name.length; i++) {
+        const unsigned char letter = (unsigned char)name.at[i];
+        key = (md_key){md_hash(key.low, any_case ? toupper(letter) : letter), md_hash(key.high, key.low)};
+    }
+    return key;
+}
+
+md_key md_name_key(md_word name)
+{
+    return key_of(name, false);
+}
+
+md_key md_any_case_key(md_word name)
+{
+    return key_of(name, true);
 }
 
 bool md_word_copy(md_word word, char *buffer, size_t size)

@@ -5,6 +5,7 @@
 #define ANYMD_FORMAT_TEXT_H
 
 #include "model/error.h"
+#include "model/map.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -68,6 +69,9 @@ md_status md_text_fields(const md_text *text, size_t width, md_word *fields, siz
 
 /* Ignores letter case. */
 bool md_word_is(md_word word, const char *string);
+/* Each stands for a name in an md_map. Letter case counts in the first. */
+md_key md_name_key(md_word name);
+md_key md_any_case_key(md_word name);
 /* False, and cut short, if the word and its NUL do not fit. */
 bool md_word_copy(md_word word, char *buffer, size_t size);
 

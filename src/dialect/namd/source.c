@@ -4,7 +4,20 @@
 
 #include <sys/stat.h>
 
-enum { MAX_FILES = 10000 };
+enum { MAX_FILES = 10000, MAX_BRACKETS = 1000 };
+
+/* Tcl's parser recurses without a limit of its own. */
+static md_status check_nesting(md_text *text, md_error *err)
+{
+    int depth = 0;
+    while (md_text_next(text))
+        for (const char *c = text->line; *c; c++) {
+            depth += (*c == '[' || *c == '(') - (depth > 0 && (*c == ']' || *c == ')'));
+            if (depth > MAX_BRACKETS)
+                return md_text_fail(text, err, "brackets are nested more than %d deep", MAX_BRACKETS);
+        }
+    return MD_OK;
+}
 
 /* A pipe can be read only once, and Tcl names a missing file itself. */
 md_status namd_check_script(const char *path, md_error *err)
@@ -14,8 +27,9 @@ md_status namd_check_script(const char *path, md_error *err)
     if (!path || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
         return MD_OK;
     MD_TRY(md_text_open(&text, path, err));
+    const md_status status = check_nesting(&text, err);
     md_text_close(&text);
-    return MD_OK;
+    return status;
 }
 
 static md_status admit(namd_source_guard *guard, int count, Tcl_Obj *const words[], md_error *err)

@@ -17,7 +17,7 @@ typedef struct {
 /* Puts the limits on `source`. The guard, and the job's current step, must outlast the script. */
 void namd_guard_source(namd_source_guard *guard, Tcl_Interp *tcl, const int64_t *step);
 
-/* Refuses binary data and overlong lines. */
+/* Refuses binary data, overlong lines and deeply nested brackets. */
 md_status namd_check_script(const char *path, md_error *err);
 
 #endif
