@@ -31,12 +31,19 @@ list(TRANSFORM plain_kernels PREPEND ${PROJECT_SOURCE_DIR}/)
 list(REMOVE_ITEM sources ${plain_kernels})
 add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
-# NetCDF is loaded on first use, by the name that linking it would record.
-execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${NETCDF_LINK_LIBRARIES} OUTPUT_VARIABLE netcdf_header)
-string(REGEX MATCH "libnetcdf\\.so[.0-9]*\n" netcdf_name "${netcdf_header}")
-string(STRIP "${netcdf_name}" netcdf_name)
-set_source_files_properties(src/format/amber_netcdf.c PROPERTIES INCLUDE_DIRECTORIES "${NETCDF_INCLUDE_DIRS}"
-                            COMPILE_DEFINITIONS "ANYMD_NETCDF_LIBRARY=\"${netcdf_name}\"")
+# NetCDF and MPI are loaded on first use, by the name that linking them would record.
+function(load_on_first_use package source)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${package}_LINK_LIBRARIES} OUTPUT_VARIABLE header)
+  string(REGEX MATCH "SONAME +([^\n]+)" line "${header}")
+  set_source_files_properties(${source} PROPERTIES INCLUDE_DIRECTORIES "${${package}_INCLUDE_DIRS}"
+                              COMPILE_DEFINITIONS "ANYMD_${package}_LIBRARY=\"${CMAKE_MATCH_1}\"")
+  set(${package}_SONAME ${CMAKE_MATCH_1} PARENT_SCOPE)
+endfunction()
+load_on_first_use(NETCDF src/format/amber_netcdf.c)
+pkg_check_modules(MPI ompi-c)
+if(MPI_FOUND)
+  load_on_first_use(MPI src/replica/transport.c)
+endif()
 include(src/offload/kernels.cmake)
 
 add_library(libanymd SHARED src/api/exports.map)

@@ -25,9 +25,13 @@ from typing import Any
 from fluids import KJ_PER_KCAL
 
 logging.disable(logging.WARNING)  # pymbar's advice on being imported
-pv = importlib.import_module("physical_validation")  # it has no type annotations
+# Imported by name, so that type checking needs neither.
+np = importlib.import_module("numpy")
+pv = importlib.import_module("physical_validation")
 
 BOLTZMANN = 0.0019872043  # kcal/mol/K
+BAR = 69476.95  # in a kcal/mol/A^3
+BLOCKS = 30
 MOST_ERRORS = 4  # standard errors; a right method exceeds this once in 16,000 tests
 SETTLING = 0.05  # the share of a sampling run that is left out
 
@@ -35,7 +39,6 @@ SETTLING = 0.05  # the share of a sampling run that is left out
 @dataclass
 class Result:
     timestep: float
-    interval: int
     temperature: float
     pressure: float | None
     report: dict[str, Any]
@@ -157,6 +160,36 @@ def ensemble(a: Result, b: Result) -> Verdict:
     return errors < MOST_ERRORS, text
 
 
+def acceptance(cold: Result, warm: Result, with_volume: bool = True) -> Verdict:
+    """Exchanges are accepted as often as independent draws from both runs would be."""
+
+    def enthalpies(run: Result) -> list[float]:
+        energies = run.settled("potential")
+        if run.pressure is None or not with_volume:
+            return energies
+        return [
+            u + run.pressure / BAR * v for u, v in zip(energies, run.settled("volume"))
+        ]
+
+    def blocks(values: list[float]) -> Any:
+        return np.array_split(np.array(values), BLOCKS)
+
+    gap = (1 / cold.temperature - 1 / warm.temperature) / BOLTZMANN
+    colds, warms = blocks(enthalpies(cold)), blocks(enthalpies(warm))
+    chance = np.array(
+        [
+            [np.exp(np.minimum(0, gap * np.subtract.outer(c, w))).mean() for w in warms]
+            for c in colds
+        ]
+    )
+    seen = np.array([block.mean() for block in blocks(cold.settled("exchanges"))])
+    # To first order, a block moves the prediction through its row and through its column.
+    error = (seen - chance.mean(0) - chance.mean(1)).std(ddof=1) / math.sqrt(BLOCKS)
+    return abs(seen.mean() - chance.mean()) < MOST_ERRORS * error, (
+        f"{seen.mean():.3f} +- {error:.3f}, predicted {chance.mean():.3f}"
+    )
+
+
 TESTS: dict[str, Callable[..., Verdict]] = {
     "order": order,
     "conservation": conservation,
@@ -166,6 +199,8 @@ TESTS: dict[str, Callable[..., Verdict]] = {
     "energy": ensemble,
     "enthalpy": ensemble,
     "volume": ensemble,
+    "acceptance": acceptance,
+    "acceptance without the volume": lambda a, b: acceptance(a, b, with_volume=False),
 }
 
 

@@ -1,5 +1,6 @@
 """What is checked, and on which runs."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -39,8 +40,8 @@ def conservation() -> Iterator[Check]:
     yield Check("order", describe(run), halvings(run), short=True)
     run = Run("namd", LENNARD_JONES, 150, 1, switched=False)
     yield Check("order", describe(run, "abrupt cutoff"), halvings(run), False, True)
-    run = Run("namd", LENNARD_JONES, 5000, 20, step_scale=5)
-    yield Check("conservation", describe(run, "25 fs steps"), (run,), False)
+    run = Run("namd", WATER, 500, 20, barostat="BerendsenPressure", pressure=5000)
+    yield Check("conservation", describe(run, "work left out"), (run,), False, True)
     for fluid in WATER, CHAINS:
         run = Run("gromacs", fluid, 2000, 20, "v-rescale", "C-rescale", 300, 5000, 0.5)
         yield Check("conservation", describe(run, "squeezed"), (run,), short=True)
@@ -139,3 +140,45 @@ def all_checks(length: float, on_host: bool) -> list[Check]:
         *thermostats(length),
         *barostats(length),
     ]
+
+
+def replica_checks(length: float) -> Iterator[Check]:
+    """Four replicas in each dialect, which try to exchange at every sample."""
+    steps, wide, close = int(length * 1e5), (300, 335, 374, 418), (300, 325, 352, 381)
+    for run in (
+        Run("amber", LENNARD_JONES, steps, 50, "ntt=11", ladder=wide),
+        Run(
+            "namd",
+            LENNARD_JONES,
+            steps,
+            50,
+            "langevin",
+            "langevinPiston",
+            300,
+            5000,
+            ladder=close,
+        ),
+        Run(
+            "gromacs",
+            LENNARD_JONES,
+            steps,
+            50,
+            "v-rescale",
+            "C-rescale",
+            300,
+            5000,
+            ladder=close,
+        ),
+    ):
+        replicas = [replace(run, temperature=each) for each in run.ladder]
+        for each in replicas:
+            yield Check(
+                "kinetic energy", describe(run, f"{each.temperature} K"), (each,)
+            )
+        for pair in itertools.pairwise(replicas):
+            name = describe(run, f"{pair[0].temperature} and {pair[1].temperature} K")
+            yield Check("enthalpy" if run.barostat else "energy", name, pair)
+            yield Check("acceptance", name, pair)
+        name, pair = describe(run), (replicas[0], replicas[1])
+        if run.barostat:
+            yield Check("acceptance without the volume", name, pair, False)

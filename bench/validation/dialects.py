@@ -13,6 +13,8 @@ import fluids
 
 Series = dict[str, list[float]]
 
+LOG = "stdout"
+
 
 @dataclass(frozen=True)
 class Run:
@@ -28,6 +30,7 @@ class Run:
     switched: bool = True  # whether the Lennard-Jones force goes smoothly to zero
     fresh_lists: bool = False  # NAMD only: build the pair list at every step
     options: tuple[str, ...] = ()
+    ladder: tuple[float, ...] = ()  # all replicas' temperatures, if it is one of them
 
     @property
     def timestep(self) -> float:
@@ -109,7 +112,7 @@ def namd_files(run: Run, start: fluids.Start) -> dict[str, str]:
 
 def namd_series(folder: Path) -> Series:
     rows: dict[str, dict[str, list[str]]] = {}
-    for line in (folder / "stdout").read_text().splitlines():
+    for line in (folder / LOG).read_text().splitlines():
         if line.startswith(("ETITLE:", "ENERGY:", "PRESSURE:")):
             tag, step, *words = line.split()
             rows.setdefault(tag, {})[step] = words  # a later run repeats its start
@@ -206,15 +209,46 @@ def gromacs_series(folder: Path) -> Series:
     }
 
 
+def exchanges(log: str, pair: int) -> list[float]:
+    """One for each attempt of a pair of replicas that was accepted, else zero."""
+    attempts = re.findall(r"Repl ex (.*)\n.*Repl pr (.*)", log)
+    return [
+        float(f"x {pair + 1:2}" in marks)
+        for marks, chances in attempts
+        if chances[1 + 5 * pair : 6 + 5 * pair].strip()
+    ]
+
+
 @dataclass(frozen=True)
 class Dialect:
     arguments: tuple[str, ...]
+    log: str
     files: Callable[[Run, fluids.Start], dict[str, str]]
     series: Callable[[Path], Series]
 
+    def write(self, folder: Path, run: Run, start: fluids.Start) -> None:
+        folder.mkdir()
+        for name, text in self.files(run, start).items():
+            (folder / name).write_text(text)
+
 
 DIALECTS = {
-    "namd": Dialect(("namd", "run.namd"), namd_files, namd_series),
-    "amber": Dialect(("amber", "-e", "mden"), amber_files, amber_series),
-    "gromacs": Dialect(("gromacs",), gromacs_files, gromacs_series),
+    "namd": Dialect(("namd", "run.namd"), LOG, namd_files, namd_series),
+    "amber": Dialect(("amber", "-e", "mden"), "mdout", amber_files, amber_series),
+    "gromacs": Dialect(("gromacs",), "md.log", gromacs_files, gromacs_series),
 }
+
+# Any number of processes, on this machine only.
+MPIRUN = (
+    *(
+        "mpirun",
+        "--quiet",
+        "--oversubscribe",
+        "--allow-run-as-root",
+        "--bind-to",
+        "none",
+    ),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
+    *("--mca", "odls_base_sigkill_timeout", "0"),  # or it waits after each failure
+    *("--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1"),
+)

@@ -14,13 +14,14 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import fluids
-from checks import all_checks
-from dialects import DIALECTS, Run
+from checks import all_checks, replica_checks
+from dialects import DIALECTS, LOG, MPIRUN, Run, exchanges
 
 SHORT_LENGTH = 0.15
 MELTING_STEPS = 1500
@@ -33,43 +34,65 @@ class Runner:
     seed: int
     scratch: Path
 
-    def launch(self, run: Run, start: fluids.Start) -> Path:
-        """Returns the folder of the finished job."""
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+    def launch(self, runs: list[Run], start: fluids.Start) -> list[Path]:
+        """Does one run, or several that exchange. Returns their folders."""
+        run, parent = runs[0], Path(tempfile.mkdtemp(dir=self.scratch))
         dialect = DIALECTS[run.dialect]
-        for name, text in dialect.files(run, start).items():
-            (folder / name).write_text(text)
+        folders = [parent / f"{each.temperature}" for each in runs]
+        for folder, each in zip(folders, runs):
+            dialect.write(folder, each, start)
         # Runs that are compared step by step must draw the same velocities.
         state = run.thermostat, run.barostat, run.temperature, run.pressure
         seed = zlib.crc32(repr((self.seed, run.dialect, state)).encode())
         words = [self.program, *dialect.arguments, "--device", self.device]
         words += ["--threads=1", f"--seed={seed}", "--report=report.json", *run.options]
-        with (folder / "stdout").open("w") as log:
-            if subprocess.run(words, cwd=folder, stdout=log, check=False).returncode:
+        if run.ladder:
+            words = [
+                *MPIRUN,
+                "-n",
+                str(len(runs)),
+                *words,
+                f"--exchange={run.interval}",
+            ]
+            words += ["--multidir", *map(str, folders)]
+        with (folders[0] / LOG).open("w") as log:
+            if subprocess.run(
+                words, cwd=folders[0], stdout=log, check=False
+            ).returncode:
                 sys.exit(f"this run failed: {run}")
-        return folder
+        for folder in folders if run.ladder else []:
+            (folder / "replica.log").rename(folder / LOG)
+        return folders
 
     def melt(self, fluid: fluids.Fluid) -> fluids.Start:
         start = fluids.lattice(fluid)
         for method, steps in ("steep", 50), ("sd", MELTING_STEPS):
             run = Run("gromacs", fluid, steps, steps, method)
-            folder = replace(self, device="host").launch(run, start)
+            (folder,) = replace(self, device="host").launch([run], start)
             start = fluids.read_gro((folder / "confout.gro").read_text())
         return start
 
-    def measure(self, run: Run, start: fluids.Start) -> dict[str, object]:
-        folder = self.launch(run, start)
-        series = DIALECTS[run.dialect].series(folder)
-        if run.interval > 1:
-            series.pop("tensor", None)
-        return {
-            "timestep": run.timestep,
-            "interval": run.interval,
-            "temperature": run.temperature,
-            "pressure": run.pressure if run.barostat else None,
-            "report": json.loads((folder / "report.json").read_text()),
-            "series": series,
-        }
+    def measure(self, run: Run, start: fluids.Start) -> dict[Run, object]:
+        """The results of a run and of its fellow replicas."""
+        runs = [replace(run, temperature=each) for each in run.ladder] or [run]
+        return dict(zip(runs, map(read_result, runs, self.launch(runs, start))))
+
+
+def read_result(run: Run, folder: Path) -> dict[str, object]:
+    dialect = DIALECTS[run.dialect]
+    series = dialect.series(folder)
+    if run.interval > 1:
+        series.pop("tensor", None)
+    if run.ladder:
+        log = (folder / dialect.log).read_text()
+        series["exchanges"] = exchanges(log, run.ladder.index(run.temperature))
+    return {
+        "timestep": run.timestep,
+        "temperature": run.temperature,
+        "pressure": run.pressure if run.barostat else None,
+        "report": json.loads((folder / "report.json").read_text()),
+        "series": series,
+    }
 
 
 def arguments() -> argparse.Namespace:
@@ -79,6 +102,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--device", default="host")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--short", action="store_true", help="fewer and shorter runs")
+    parser.add_argument(
+        "--replicas", action="store_true", help="check replica exchange instead"
+    )
     parser.add_argument("--length", type=float, help="scales the sampling runs")
     parser.add_argument("--only", default="", help='a pattern for "test: name"')
     parser.add_argument("--seed", type=int, default=1)
@@ -88,9 +114,14 @@ def arguments() -> argparse.Namespace:
 def main() -> None:
     args = arguments()
     length = args.length or (SHORT_LENGTH if args.short else 1)
+    offered = (
+        replica_checks(length)
+        if args.replicas
+        else all_checks(length, args.device == "host")
+    )
     checks = [
         check
-        for check in all_checks(length, args.device == "host")
+        for check in offered
         if (check.short or not args.short)
         and re.search(args.only, f"{check.test}: {check.name}")
     ]
@@ -106,14 +137,17 @@ def main() -> None:
     ):
         runner = Runner(os.path.abspath(program), args.device, args.seed, Path(scratch))
         starts = dict(zip(kinds, pool.map(runner.melt, kinds.values())))
-        results = list(
-            pool.map(lambda r: runner.measure(r, starts[r.fluid.name]), runs)
+        firsts = dict.fromkeys(
+            replace(r, temperature=r.ladder[0]) if r.ladder else r for r in runs
+        )
+        results = ChainMap(
+            *pool.map(lambda r: runner.measure(r, starts[r.fluid.name]), firsts)
         )
     listed = [
         asdict(check) | {"runs": [runs.index(run) for run in check.runs]}
         for check in checks
     ]
-    packed = json.dumps({"checks": listed, "runs": results})
+    packed = json.dumps({"checks": listed, "runs": [results[run] for run in runs]})
     args.results.write_bytes(lzma.compress(packed.encode(), preset=1))
     print(f"{len(runs)} runs for {len(checks)} checks are in {args.results}")
 

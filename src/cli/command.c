@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/multidir.h"
 #include "cli/options.h"
 #include "cli/page_commands.h"
 #include "dialect/dialect.h"
@@ -40,13 +41,15 @@ const md_dialect *md_find_dialect(const char *name)
 }
 
 /* argv[0] is the dialect's name. */
-static md_status run_dialect(md_job *job, int argc, char **argv, md_error *err)
+static md_status run_dialect(md_job *job, int argc, char **argv, FILE *messages, md_error *err)
 {
     job->dialect = md_find_dialect(argv[0]);
     if (!job->dialect)
         return md_fail(err, MD_BAD_INPUT, "unknown %s \"%s\"; see anymd --help",
                        job->options.verify ? "dialect" : "command", argv[0]);
     int count = argc - 1;
+    if (md_wants_multidir(count, argv + 1))
+        return md_run_multidir(job, count, argv + 1, messages, err);
     md_status status = md_take_options(&job->options, &count, argv + 1, err);
     if (status == MD_OK)
         status = md_job_execute(job, count, argv + 1, err);
@@ -62,7 +65,7 @@ static bool wants_help(int argc, char **argv)
     return strcmp(argv[1], "help") == 0;
 }
 
-static md_status dispatch(md_job *job, int argc, char **argv, md_error *err)
+static md_status dispatch(md_job *job, int argc, char **argv, FILE *messages, md_error *err)
 {
     if (wants_help(argc, argv)) {
         print_usage(job->log);
@@ -81,7 +84,7 @@ static md_status dispatch(md_job *job, int argc, char **argv, md_error *err)
         const int first = 1 + job->options.verify;
         if (first == argc)
             return md_fail(err, MD_BAD_INPUT, "verify needs a job, as in: anymd verify namd run.namd");
-        return run_dialect(job, argc - first, argv + first, err);
+        return run_dialect(job, argc - first, argv + first, messages, err);
     }
     return md_job_flush_log(job, err);
 }
@@ -96,8 +99,8 @@ int md_command(int argc, char **argv, FILE *log, FILE *messages)
                   .began = omp_get_wtime(),
                   .progress.terminal = isatty(fileno(messages)) ? messages : NULL};
     md_error err;
-    const md_status status = dispatch(&job, argc, argv, &err);
-    if (status != MD_OK)
+    const md_status status = dispatch(&job, argc, argv, messages, &err);
+    if (status != MD_OK && *err.message)
         fprintf(messages, "anymd: %s\n", err.message);
     return (int)status;
 }

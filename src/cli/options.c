@@ -21,6 +21,8 @@ typedef enum {
     RESUME,
     MAX_HOURS,
     CHECKPOINT_MINUTES,
+    MULTIDIR,
+    EXCHANGE,
     OPTION_COUNT
 } option;
 
@@ -43,6 +45,8 @@ static const struct {
     [MAX_HOURS] = {"--max-hours", "H", "write a checkpoint and stop within this time"},
     [CHECKPOINT_MINUTES] = {"--checkpoint-minutes", "M",
                             "the longest time between checkpoints; 15 by default"},
+    [MULTIDIR] = {"--multidir", "DIR...", "under mpirun, run the job in each of these folders"},
+    [EXCHANGE] = {"--exchange", "STEPS", "with --multidir, exchange states between temperatures so often"},
 };
 
 void md_print_options(FILE *out)
@@ -151,6 +155,10 @@ static md_status apply(md_job_options *options, option o, const char *const valu
         return read_path(o, value[0], &options->single_point, err);
     case REPORT:
         return read_path(o, value[0], &options->report, err);
+    case MULTIDIR: /* the command line takes it out first */
+        return md_fail(err, MD_BAD_INPUT, "--multidir is only for the command line");
+    case EXCHANGE:
+        return read_integer(o, value[0], 1, (int64_t)1e15, &options->exchange, err);
     case MAX_HOURS:
         if (!md_word_real(md_word_of(value[0]), &options->max_hours) || options->max_hours <= 0)
             return md_fail(err, MD_BAD_INPUT, "--max-hours takes a number above 0, not \"%s\"", value[0]);

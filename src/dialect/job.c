@@ -2,6 +2,7 @@
 
 #include "dialect/dialect.h"
 #include "dialect/json_files.h"
+#include "dialect/replica.h"
 #include "dialect/verify.h"
 #include "format/output.h"
 
@@ -49,11 +50,11 @@ md_status md_job_choose_seed(md_job *job, const uint64_t *own, md_error *err)
 {
     uint32_t fresh = 0;
     md_job_record saved;
-    if (!own && md_job_peek(job, "job", &saved, sizeof saved))
-        own = &saved.seed;
-    if (!job->options.has_seed && !own && getrandom(&fresh, sizeof fresh, 0) != sizeof fresh)
+    own = job->options.has_seed ? &job->options.seed : own;
+    const bool kept = md_job_peek(job, "job", &saved, sizeof saved);
+    if (!own && !kept && getrandom(&fresh, sizeof fresh, 0) != sizeof fresh)
         return md_fail(err, MD_FAILED, "cannot get a random seed: %s", strerror(errno));
-    job->protocol.seed = job->options.has_seed ? job->options.seed : own ? *own : fresh;
+    job->protocol.seed = own ? md_replica_seed(job, *own) : kept ? saved.seed : fresh;
     md_job_note(job, "Random seed %" PRIu64, job->protocol.seed);
     return MD_OK;
 }
@@ -106,6 +107,7 @@ md_status md_job_start(md_job *job, md_error *err)
     job->options.engine.note = note_from_engine;
     job->options.engine.note_context = job;
     job->finished = md_job_is_static(job);
+    md_replica_choose_device(job);
     job->checkpoints.record.first_cell = job->state.cell;
     if (job->checkpoints.pending)
         MD_TRY(start_from_checkpoint(job, err));
@@ -114,36 +116,43 @@ md_status md_job_start(md_job *job, md_error *err)
     MD_TRY(job->options.load ? keep_ramps(job, err) : MD_OK);
     MD_TRY(md_simulation_create(&job->simulation, &job->system, &job->protocol, &job->state,
                                 &job->options.engine, err));
+    MD_TRY(md_replica_start(job, err));
     MD_TRY(md_job_flush_log(job, err));
     return job->options.single_point ? md_write_single_point(job, err) : MD_OK;
 }
 
 enum { MOST_OBSERVERS = 24 };
 
-/* The watcher comes last, so that a checkpoint holds all of its step's output. */
-static md_status prepare(md_job *job, const md_observer *given, int count, md_observer *observers,
+typedef struct {
+    md_observer at[MOST_OBSERVERS + MD_REPLICA_OBSERVERS + 1];
+    int count;
+} observer_list;
+
+/* Checkpoints come last, so that one holds all of its step's output. */
+static md_status prepare(md_job *job, const md_observer *given, int count, bool dynamics, observer_list *all,
                          md_error *err)
 {
-    assert(count < MOST_OBSERVERS);
+    assert(count <= MOST_OBSERVERS);
     for (int i = 0; i < count; i++) {
-        observers[i] = given[i];
-        observers[i].at_start &= !job->checkpoints.pending;
+        all->at[i] = given[i];
+        all->at[i].at_start &= !job->checkpoints.pending;
     }
-    observers[count] = md_job_watcher(job);
-    return job->checkpoints.pending ? md_job_restore(job, err)
-                                    : md_simulation_set_protocol(job->simulation, &job->protocol, err);
+    MD_TRY(job->checkpoints.pending ? md_job_restore(job, err)
+                                    : md_simulation_set_protocol(job->simulation, &job->protocol, err));
+    all->count = count + md_replica_observers(job, dynamics, all->at + count);
+    all->at[all->count++] = md_job_watcher(job);
+    return MD_OK;
 }
 
 md_status md_job_run(md_job *job, int64_t steps, const md_observer *observers, int observer_count,
                      md_error *err)
 {
     const bool done = job->checkpoints.pending && steps == 0;
-    md_observer all[MOST_OBSERVERS];
+    observer_list all;
     md_state before, after;
-    MD_TRY(prepare(job, observers, observer_count, all, err));
+    MD_TRY(prepare(job, observers, observer_count, true, &all, err));
     md_simulation_get_cell(job->simulation, &before);
-    const md_status status =
-        done ? MD_OK : md_simulation_run(job->simulation, steps, all, observer_count + 1, err);
+    const md_status status = done ? MD_OK : md_simulation_run(job->simulation, steps, all.at, all.count, err);
     md_simulation_get_cell(job->simulation, &after);
     job->simulated_time += (double)(after.step - before.step) * job->protocol.timestep;
     return status;
@@ -152,9 +161,9 @@ md_status md_job_run(md_job *job, int64_t steps, const md_observer *observers, i
 md_status md_job_minimise(md_job *job, const md_minimiser *request, const md_observer *observers,
                           int observer_count, md_minimiser_end *end, md_error *err)
 {
-    md_observer all[MOST_OBSERVERS];
-    MD_TRY(prepare(job, observers, observer_count, all, err));
-    return md_simulation_minimise(job->simulation, request, all, observer_count + 1, end, err);
+    observer_list all;
+    MD_TRY(prepare(job, observers, observer_count, false, &all, err));
+    return md_simulation_minimise(job->simulation, request, all.at, all.count, end, err);
 }
 
 void md_job_expect_steps(md_job *job, int64_t first_step, int64_t steps)
@@ -225,6 +234,8 @@ md_status md_job_load(md_job *job, int argc, char **argv, md_error *err)
     for (int i = 0; i < 2; i++)
         if (outputs[i] && md_output_check(outputs[i], err) != MD_OK)
             return MD_BAD_INPUT;
+    if (job->options.exchange && !job->replica)
+        return md_fail(err, MD_BAD_INPUT, "--exchange needs --multidir, under mpirun");
     job->energy_names = job->dialect->energy_names;
     MD_TRY(job->dialect->run(job, argc, argv, err));
     if (job->simulation && !job->checkpoints.pending)

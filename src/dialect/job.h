@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 typedef struct md_dialect md_dialect;
+typedef struct md_replica md_replica;
 
 typedef struct {
     md_options engine;
@@ -18,6 +19,7 @@ typedef struct {
     bool resume, has_checkpoint_minutes;
     double checkpoint_minutes; /* negative for no checkpoints on the way */
     double max_hours;          /* zero for no limit */
+    int64_t exchange;          /* steps between replica exchanges; zero for none */
     int replicate[3];
     const char *single_point, *report; /* absolute, since a dialect may change the folder; NULL for none */
 } md_job_options;
@@ -53,6 +55,7 @@ struct md_job {
     bool finished;         /* a single point or a verification has taken the place of the run */
     md_loaded_job loaded;
     md_checkpoints checkpoints;
+    md_replica *replica; /* NULL for a job that runs alone */
 };
 
 /* Runs the dialect, writes the report and frees everything. */

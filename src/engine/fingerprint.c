@@ -1,12 +1,11 @@
-/* fingerprint.c: tells whether a resumed job has the settings of the one that was saved. Fields are taken one
- * by one, since padding and pointers differ from run to run. */
-#include "engine/internal.h"
+/* Fields are taken one by one, since padding and pointers differ from run to run. */
+#include "engine/fingerprint.h"
 
 #include "model/map.h"
 
 #include <string.h>
 
-static void add(uint64_t *hash, const double *values, size_t count)
+void md_fingerprint_add(uint64_t *hash, const double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t bits;
@@ -15,7 +14,8 @@ static void add(uint64_t *hash, const double *values, size_t count)
     }
 }
 
-#define ADD(hash, ...) add(hash, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))
+#define ADD(hash, ...)                                                                                       \
+    md_fingerprint_add(hash, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))
 #define XYZ(array) (array)[0], (array)[1], (array)[2]
 
 /* The numbers may name the list's item as `x`. */

@@ -122,10 +122,6 @@ void md_engine_describe_motion(md_simulation *sim);
 /* Forgets what was derived from the velocities, which are now as md_state has them. */
 void md_engine_start_cycle(md_simulation *sim);
 
-/* fingerprint.c: of everything in the system, and in the protocol, that results depend on. */
-uint64_t md_system_fingerprint(const md_system *system);
-uint64_t md_protocol_fingerprint(const md_protocol *protocol, const md_system *system);
-
 /* minimise.c: gives the view a minimisation's arrays. */
 void md_engine_allocate_descent(md_simulation *sim);
 

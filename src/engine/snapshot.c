@@ -5,6 +5,7 @@
  * code. Of the list's own data only the anchors are kept, since a barostat moves them between builds. */
 #include "engine/internal.h"
 
+#include "engine/fingerprint.h"
 #include "model/map.h"
 
 #include <stdio.h>

@@ -1,18 +1,19 @@
 /* thermostat.c: heat baths and the removal of drift. The host decides from a few sums for each class. */
-#include "engine/internal.h"
+#include "engine/thermostat.h"
 
+#include "engine/internal.h"
 #include "integrate/rescale.h"
 #include "model/units.h"
 
 #include <math.h>
 #include <string.h>
 
-static int bath_count(const md_protocol *protocol)
+int md_bath_count(const md_protocol *protocol)
 {
     return protocol->thermostat.bath_count ? protocol->thermostat.bath_count : 1;
 }
 
-static md_bath bath_at(const md_protocol *protocol, int index)
+md_bath md_bath_at(const md_protocol *protocol, int index)
 {
     const md_thermostat *t = &protocol->thermostat;
     return t->bath_count
@@ -32,8 +33,8 @@ static bool rescales(const md_thermostat *thermostat)
 
 static bool has_ramp(const md_protocol *protocol)
 {
-    for (int b = 0; b < bath_count(protocol); b++)
-        if (bath_at(protocol, b).ramp.count)
+    for (int b = 0; b < md_bath_count(protocol); b++)
+        if (md_bath_at(protocol, b).ramp.count)
             return true;
     return false;
 }
@@ -68,8 +69,8 @@ md_status md_engine_check_thermostat(const md_system *system, const md_protocol 
     for (size_t a = 0; thermostat->bath_count && a < system->atoms.count; a++)
         if (system->atoms.at[a].bath >= thermostat->bath_count)
             return md_fail(err, MD_BAD_INPUT, "atom %zu belongs to a heat bath that does not exist", a + 1);
-    for (int b = 0; thermostat->kind != MD_THERMOSTAT_NONE && b < bath_count(protocol); b++) {
-        const md_bath bath = bath_at(protocol, b);
+    for (int b = 0; thermostat->kind != MD_THERMOSTAT_NONE && b < md_bath_count(protocol); b++) {
+        const md_bath bath = md_bath_at(protocol, b);
         MD_TRY(check_bath(thermostat, &bath, err));
     }
     return MD_OK;
@@ -85,7 +86,7 @@ int md_engine_thermostat_interval(const md_simulation *sim)
 
 double md_engine_ramp_temperature(const md_simulation *sim, double otherwise)
 {
-    const md_bath bath = bath_at(&sim->protocol, 0);
+    const md_bath bath = md_bath_at(&sim->protocol, 0);
     return sim->protocol.thermostat.kind && bath.ramp.count ? md_bath_temperature(&bath, (double)sim->step)
                                                             : otherwise;
 }
@@ -100,7 +101,7 @@ void md_engine_set_friction(md_simulation *sim)
     const double middle =
         interval ? interval * floor((double)sim->step / interval) + 0.5 * (interval - 1) : 0;
     for (int c = 0; motion->langevin && c < sim->atoms.groups.class_count; c++) {
-        const md_bath bath = bath_at(protocol, bath_of(sim, c));
+        const md_bath bath = md_bath_at(protocol, bath_of(sim, c));
         for (int light = 0; light < 2; light++) {
             const double rate =
                 (light && !thermostat->bath_count ? thermostat->hydrogen_friction : bath.friction) *
@@ -174,7 +175,7 @@ static md_vec drift_of(const md_simulation *sim, int own)
 static double coupled_kinetic(const md_simulation *sim, int index, double kinetic)
 {
     const md_protocol *protocol = &sim->protocol;
-    const md_bath bath = bath_at(protocol, index);
+    const md_bath bath = md_bath_at(protocol, index);
     if (isinf(bath.time))
         return kinetic;
     const double mean =

@@ -18,10 +18,11 @@ static int first_of(const md_barostat *barostat, int axis)
     return barostat->geometry == MD_CELL_SEMI_ISOTROPIC && axis == 1 ? 0 : axis;
 }
 
-static bool moves(const md_barostat *barostat, int axis)
+bool md_barostat_moves(const md_barostat *barostat, int axis)
 {
     const int first = first_of(barostat, axis);
-    if (barostat->held[first] || (barostat->geometry == MD_CELL_CONSTANT_AREA && axis < 2))
+    if (barostat->kind == MD_BAROSTAT_NONE || barostat->held[first] ||
+        (barostat->geometry == MD_CELL_CONSTANT_AREA && axis < 2))
         return false;
     return barostat->kind == MD_BAROSTAT_PISTON || barostat->compressibility[first] > 0;
 }
@@ -33,7 +34,7 @@ static md_vec shared(const md_barostat *barostat, md_vec value)
     for (int d = 0; d < 3; d++)
         sum.at[first_of(barostat, d)] += value.at[d], count.at[first_of(barostat, d)]++;
     for (int d = 0; d < 3; d++)
-        if (moves(barostat, d))
+        if (md_barostat_moves(barostat, d))
             mean.at[d] = sum.at[first_of(barostat, d)] / count.at[first_of(barostat, d)];
     return mean;
 }
@@ -95,12 +96,30 @@ static md_vec limited(const md_barostat_plan *plan, md_vec rate)
     return rate;
 }
 
+static double area_of(const md_cell *cell)
+{
+    return fabs(md_vec_cross(cell->edge[0], cell->edge[1]).z);
+}
+
+double md_barostat_work(const md_barostat *barostat, const md_cell *cell)
+{
+    double least = INFINITY, most = -INFINITY;
+    for (int d = 0; d < 3; d++)
+        if (md_barostat_moves(barostat, d)) {
+            least = fmin(least, barostat->pressure[first_of(barostat, d)]);
+            most = fmax(most, barostat->pressure[first_of(barostat, d)]);
+        }
+    if (least != most)
+        return least < most ? NAN : 0;
+    return (most * md_cell_volume(cell) - barostat->surface_tension * area_of(cell)) / MD_BAR;
+}
+
 /* Each axis is driven as if it were alone. The mean over those that move together has the right noise too. */
 md_vec md_barostat_drive(const md_barostat_plan *plan, md_vec rate, const md_cell *cell, md_vec push,
                          md_vec normal)
 {
     const md_barostat *barostat = &plan->request;
-    const double volume = md_cell_volume(cell), area = fabs(md_vec_cross(cell->edge[0], cell->edge[1]).z);
+    const double volume = md_cell_volume(cell), area = area_of(cell);
     for (int d = 0; d < 3; d++) {
         const int first = first_of(barostat, d);
         const double force =

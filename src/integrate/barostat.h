@@ -30,4 +30,11 @@ md_vec md_barostat_drive(const md_barostat_plan *plan, md_vec rate, const md_cel
 /* The logarithm of half a stretch along each axis. */
 md_vec md_barostat_half_strain(const md_barostat_plan *plan, md_vec rate);
 
+/* Whether the cell can change along the axis. */
+bool md_barostat_moves(const md_barostat *barostat, int axis);
+
+/* The energy whose slope is the barostat's target: pressure times volume, less tension times area. There is
+ * none, and this is NaN, if the axes that move have different targets. */
+double md_barostat_work(const md_barostat *barostat, const md_cell *cell);
+
 #endif

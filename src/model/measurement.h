@@ -16,8 +16,8 @@ typedef struct {
 
     double kinetic;                       /* of the mean of the two half-step velocities */
     double kinetic_before, kinetic_after; /* half a step either side */
-    /* What rescaling, momentum removal and the barostat have taken out so far. With it the total is
-     * conserved, except under Langevin dynamics, whose heat is not counted. */
+    /* What rescaling, momentum removal, the barostat and exchanges have taken out so far. With it the total
+     * is conserved, except under Langevin dynamics, whose heat is not counted. */
     double bath_energy;
 
     md_tensor force_virial;      /* of the potential alone */

@@ -137,8 +137,9 @@ md_status md_device_open(md_device *device, const md_device_request *request, md
                        request->number);
     }
     const bool wants_gpu = request->choice != MD_DEVICE_HOST;
-    for (int number = 0; wants_gpu && number < omp_get_num_devices(); number++)
-        if (open_offload(device, number, request->threads) && device->gpu)
+    for (int n = 0; wants_gpu && n < omp_get_num_devices(); n++)
+        if (open_offload(device, (request->turn + n) % omp_get_num_devices(), request->threads) &&
+            device->gpu)
             return MD_OK;
     open_host(device, request->threads);
     if (wants_gpu)

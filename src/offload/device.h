@@ -12,6 +12,7 @@ typedef enum { MD_DEVICE_AUTO, MD_DEVICE_HOST, MD_DEVICE_GPU, MD_DEVICE_NUMBER }
 typedef struct {
     md_device_choice choice;
     int number;  /* with MD_DEVICE_NUMBER: as md_devices_describe lists them */
+    int turn;    /* otherwise: the search for a GPU begins so many devices on, and goes round */
     int threads; /* on the host; zero for every core that the process may use */
     int lanes;   /* on the host; zero for the processor's widest. Test builds also hold 32 and 64. */
 } md_device_request;

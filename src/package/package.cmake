@@ -50,6 +50,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # What is linked is found by dpkg-shlibdeps; libtcl8.6 holds Tcl's script library too. NetCDF is only loaded, and
 # Debian names its package after its soname.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-string(REPLACE ".so." "" CPACK_DEBIAN_PACKAGE_DEPENDS ${netcdf_name})
+string(REPLACE ".so." "" CPACK_DEBIAN_PACKAGE_DEPENDS ${NETCDF_SONAME})
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS openmpi-bin)
 set(CPACK_SOURCE_GENERATOR "")
 include(CPack)

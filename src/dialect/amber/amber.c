@@ -1,6 +1,8 @@
 /* The Amber dialect's entry: pmemd's command line, and mdout as the log. */
 #include "dialect/amber/session.h"
+
 #include "dialect/dialect.h"
+#include "dialect/replica.h"
 #include "dialect/spelling.h"
 
 #include <omp.h>
@@ -108,6 +110,7 @@ static md_status run_and_close(amber_session *session, md_error *err)
     MD_TRY(md_job_excuse_stop(job, amber_run(session, err), err));
     MD_TRY(job->checkpoints.stopped ? amber_write_restart(session, err) : MD_OK);
     MD_TRY(amber_close_outputs(session, err));
+    MD_TRY(md_replica_summarise(job, err));
     amber_print_heading(job, "5.  TIMINGS");
     amber_print_timing(job->log, session);
     md_job_note(job, " Total wall time: %11.0f    seconds", omp_get_wtime() - job->began);

@@ -1,6 +1,7 @@
 /* From a job's files to its system and state. */
 #include "dialect/gromacs/session.h"
 
+#include "dialect/replica.h"
 #include "format/gro.h"
 #include "format/top.h"
 #include "model/connectivity.h"
@@ -227,8 +228,9 @@ void gromacs_set_velocities(gromacs_session *session)
                 job, "Note: the coordinates have no velocities and gen-vel is off; the atoms start at rest");
         return;
     }
-    const uint64_t seed =
-        mdp->gen_seed == -1 || job->options.has_seed ? job->protocol.seed : (uint64_t)mdp->gen_seed;
+    const uint64_t seed = mdp->gen_seed == -1 || job->options.has_seed
+                              ? job->protocol.seed
+                              : md_replica_seed(job, (uint64_t)mdp->gen_seed);
     md_draw_velocities(&job->system, MD_BOLTZMANN * mdp->gen_temp, seed, md_first_draw(&job->state),
                        &job->state);
     double drawn = 0, wanted = 0;

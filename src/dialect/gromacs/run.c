@@ -1,6 +1,8 @@
 /* The run itself: which outputs are due when. */
 #include "dialect/gromacs/session.h"
 
+#include "dialect/replica.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -113,6 +115,7 @@ md_status gromacs_run(gromacs_session *session, md_error *err)
         MD_TRY(md_job_mark_streams(job, err));
         MD_TRY(gromacs_write_confout(session, err));
     }
+    MD_TRY(md_replica_summarise(job, err));
     close_log(session);
     MD_TRY(md_output_flush(&session->stream[GROMACS_LOG], err));
     return job->checkpoints.stopped ? MD_OK : md_job_finish(job, err);

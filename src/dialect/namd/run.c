@@ -1,6 +1,7 @@
 /* What a NAMD script's commands do to the simulation. */
 #include "dialect/namd/session.h"
 
+#include "dialect/replica.h"
 #include "model/velocities.h"
 
 #include <inttypes.h>
@@ -131,9 +132,14 @@ static md_status rescale_if_due(namd_session *session, int64_t steps, md_error *
     session->steps_since_rescaling = 0;
     if (!interval || sum.temperature <= 0)
         return MD_OK;
-    return namd_scale_velocities(
-        session, sqrt(namd_real(&session->config, NAMD_RESCALE_TEMP) * (double)sum.samples / sum.temperature),
-        err);
+    md_job *job = session->job;
+    MD_TRY(fetch(session, err));
+    /* Rescaling feeds any net motion, even one from rounding, until it holds all the heat. */
+    if (job->protocol.degrees_of_freedom < (double)session->free_coordinates)
+        remove_net_motion(session);
+    md_scale_velocities(&job->state, sqrt(namd_real(&session->config, NAMD_RESCALE_TEMP) *
+                                          (double)sum.samples / sum.temperature));
+    return store(session, &job->state, err);
 }
 
 /* Velocities are changed between runs of the engine, each of which must begin on a slow step. */
@@ -301,5 +307,6 @@ md_status namd_finish(namd_session *session, md_error *err)
     if (complete)
         return MD_OK;
     MD_TRY(namd_write_output(session, namd_text(config, NAMD_OUTPUT_NAME), err));
+    MD_TRY(md_replica_summarise(job, err));
     return md_job_finish(job, err);
 }
