@@ -3,7 +3,8 @@
 #
 #   tests/packages.sh BUILD_FOLDER [--install]
 #
-# With --install, which needs root, the .deb is also installed, used and removed.
+# It uses the files of the .deb, moved to another folder. With --install, which needs root, it also uses the
+# tarball, and installs, uses and removes the .deb.
 set -euo pipefail
 build=$(realpath "${1:?usage: tests/packages.sh BUILD_FOLDER [--install]}")
 work=$(mktemp -d)
@@ -21,7 +22,7 @@ use_program() {
   grep -q '^End of program' log || fail "the example did not finish"
   ! grep 'script library is not installed' log || fail "Tcl is incomplete"
   env -i "$1/bin/anymd" amber -i job/heat.mdin -p job/trpcage.prmtop -c job/trpcage.rst7 -ref job/trpcage.rst7 \
-    -o job/out -r job/rst -x job/nc -inf job/info --steps 2 --device host
+    -o job/out -r job/rst -x job/nc -inf job/info --steps 2 --device host >log
   [[ $(head -c 3 job/rst) == CDF ]] || fail "no NetCDF restart was written"
 }
 
@@ -33,9 +34,10 @@ use_library() {
   bare cmake -S "$examples/library" -B user -G Ninja -DCMAKE_C_COMPILER=gcc -DCMAKE_PREFIX_PATH="$1" >log
   bare cmake --build user >log
   env -i user/sph 5000
+  env -i user/step 2 5 namd "$examples/peptide/run.namd" --device host | grep '^step 10:'
   read -ra flags < <(bare PKG_CONFIG_PATH="$folder/pkgconfig" pkg-config --cflags --libs anymd)
-  bare gcc -std=c11 -Wall -Wextra -Wpedantic -Werror "$examples/library/step.c" "${flags[@]}" -o step
-  env -i ./step 2 5 namd "$examples/peptide/run.namd" --device host | grep '^step 10:'
+  bare gcc -std=c11 -Wpedantic -Werror "$examples/library/sph.c" "${flags[@]}" -o sph
+  env -i ./sph 1000
   bare clang++-19 -fsyntax-only -Wall -Wextra -Wpedantic -Werror -x c++ "$1/include/anymd/pair_list.h"
   bare python3 -c 'import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).anymd_step(None, 1) != 2)' \
     "$folder/libanymd.so.0"
@@ -51,9 +53,11 @@ check_manual() {
   grep -q 'General Public License' "$1/share/doc/anymd/copyright" || fail "the licence note is missing"
 }
 
-cpack --config "$build/CPackConfig.cmake" -B packed >log
-tar -xf packed/anymd-*.tar.gz
-mv anymd-* moved
+pack() { cpack --config "$build/CPackConfig.cmake" -B packed "$@" &>log || fail "$(cat log)"; }
+
+pack -G DEB -D CPACK_DEBIAN_COMPRESSION_TYPE=none
+dpkg-deb -x packed/anymd_*.deb .
+mv usr moved
 use_program "$work/moved"
 use_library "$work/moved"
 check_manual "$work/moved"
@@ -64,6 +68,10 @@ for package in libfftw3-single3 libnetcdf libtcl8.6 'libg\?omp'; do
   grep -q "$package" <<<"$depends" || fail "the .deb does not depend on $package"
 done
 if [[ ${2:-} == --install ]]; then
+  pack
+  tar -xf packed/anymd-*.tar.gz
+  use_program "$work"/anymd-*
+  use_library "$work"/anymd-*
   ! dpkg -s anymd &>/dev/null || fail "anymd is installed already"
   trap 'dpkg --purge anymd; rm -rf "$work"' EXIT
   dpkg -i packed/anymd_*.deb

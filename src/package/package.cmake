@@ -8,14 +8,18 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(runtime_folders ${OpenMP_C_LIBRARIES})
 list(TRANSFORM runtime_folders REPLACE "/[^/]*$" "")
 list(REMOVE_ITEM runtime_folders ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
-set_target_properties(anymd PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib};${runtime_folders}")
-set_target_properties(libanymd PROPERTIES INSTALL_RPATH "$ORIGIN;${runtime_folders}")
-
-install(TARGETS anymd)
 if(ANYMD_TEST_DEVICES)
-  set_target_properties(anymd_test_device PROPERTIES INSTALL_RPATH "${runtime_folders}")
+  list(APPEND runtime_folders ${PROJECT_BINARY_DIR})
+  set_target_properties(anymd_test_device PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS anymd_test_device)
 endif()
+set(program_path $ORIGIN/${bin_to_lib} ${runtime_folders})
+set(library_path $ORIGIN ${runtime_folders})
+# The run path is set once. One that is rewritten on installing has empty entries, which mean the working folder.
+set_target_properties(anymd PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${program_path}")
+set_target_properties(libanymd PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${library_path}")
+
+install(TARGETS anymd)
 install(TARGETS libanymd EXPORT anymd INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/anymd TYPE INCLUDE)
 install(DIRECTORY inputs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/anymd/examples USE_SOURCE_PERMISSIONS
