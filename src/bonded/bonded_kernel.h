@@ -286,6 +286,32 @@ MD_INLINE void pair_terms(terms *w, const md_pair_view *pairs, real mesh_share)
     add_energy(w, vreal_all(MD_E_COULOMB), distant * bare.energy);
 }
 
+MD_INLINE md_vec along_axes(const GLOBAL md_position_restraint *restraint, md_vec d)
+{
+    return md_vec_of(restraint->axis[0] ? d.x : 0, restraint->axis[1] ? d.y : 0,
+                     restraint->axis[2] ? d.z : 0);
+}
+
+/* See md_position_restraint. `d` is from the reference's nearest image. */
+MD_INLINE md_vec from_nearest_line(const md_atom_view *atoms, const GLOBAL md_position_restraint *restraint,
+                                   md_vec d)
+{
+    const double least_shift2 = atoms->near2.in_double / 4;
+    const md_vec own = along_axes(restraint, d);
+    md_vec best = own;
+    if (RARELY(md_vec_dot(own, own) > least_shift2 / 4) &&
+        !(restraint->axis[0] && restraint->axis[1] && restraint->axis[2])) {
+        NO_UNROLL
+        for (int image = 0; image < 27; image++) {
+            const md_vec shift = along_axes(restraint, md_image_shift(atoms->edge, image));
+            const md_vec other = md_vec_add(own, shift);
+            if (md_vec_dot(shift, shift) > least_shift2 && md_vec_dot(other, other) < md_vec_dot(best, best))
+                best = other;
+        }
+    }
+    return best;
+}
+
 /* The virial is taken about the point that follows the cell, at the atom's image nearest the reference. */
 MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
 {
@@ -300,9 +326,9 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
         for (int e = 0; bonded->pivots && e < 3; e++)
             d = md_vec_step(d, -bonded->pivots[LANE(w->row, l)].at[e], w->atoms->edge[e]);
         d = nearest_image(w->atoms, d);
-        set_lane(&at, l, md_vec_sub(md_vec_add(reference, d), w->atoms->origin));
-        d = md_vec_of(restraint->axis[0] ? d.x : 0, restraint->axis[1] ? d.y : 0,
-                      restraint->axis[2] ? d.z : 0);
+        const md_vec foot = md_vec_add(reference, md_vec_sub(d, along_axes(restraint, d)));
+        d = from_nearest_line(w->atoms, restraint, d);
+        set_lane(&at, l, md_vec_sub(md_vec_add(foot, d), w->atoms->origin));
         const double d2 = md_vec_dot(d, d), inverse = double_rsqrt(d2 + 1e-30);
         double value = bonded->restraint_scale * restraint->k;
         NO_UNROLL

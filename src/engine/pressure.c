@@ -139,7 +139,7 @@ md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err)
         for (int d = 0; d < 3; d++)
             cell.edge[e].at[d] += view->stretch.growth.at[d] * cell.edge[e].at[d];
     const double cutoff = fmax(sim->protocol.interactions.cutoff, sim->coulomb_cutoff);
-    if (!(md_cell_least_width(&cell) >= 2 * cutoff))
+    if (!(md_cell_longest_cutoff(&cell) >= cutoff))
         return md_fail(err, MD_FAILED,
                        "at step %lld the cell has shrunk to less than twice the cutoff of %g A; use a larger "
                        "system or a shorter cutoff",

@@ -111,7 +111,14 @@ static md_status list_distant(const md_simulation *sim, const md_state *state, c
             md_vec d = md_vec_sub(state->position[a], state->position[b]);
             if (1.5 * md_vec_length(d) > sim->coulomb_cutoff)
                 d = md_cell_reduce(&state->cell, dual, d);
-            if (mark[stand_in[b]] != stand_in[a] + 1 || 1.5 * md_vec_length(d) > sim->coulomb_cutoff)
+            const bool linked = mark[stand_in[b]] == stand_in[a] + 1;
+            /* Beyond half the width, that term and the pair list might take different images. */
+            if (!linked && 2 * sim->coulomb_cutoff > md_cell_least_width(&state->cell) * (1 + 1e-12))
+                return md_fail(err, MD_BAD_INPUT,
+                               "atoms %d and %d exclude each other from afar, which needs a cell twice as "
+                               "wide as the cutoff",
+                               a + 1, b + 1);
+            if (!linked || 1.5 * md_vec_length(d) > sim->coulomb_cutoff)
                 MD_TRY(md_list_push(distant, err, (md_atom_pair){{a, b}}));
         }
     }

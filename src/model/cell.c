@@ -53,6 +53,20 @@ double md_cell_least_width(const md_cell *cell)
     return least;
 }
 
+/* Images two cells away are at least two widths away, and so never set the limit. */
+double md_cell_longest_cutoff(const md_cell *cell)
+{
+    const double width = md_cell_least_width(cell),
+                 list_margin = 5; /* A; two leashes and two bonds to hydrogen */
+    double longest = width - list_margin;
+    for (int image = 0; image < 13; image++) {
+        const double distance = md_vec_length(md_image_shift(cell->edge, image));
+        if (distance > 0)
+            longest = fmin(longest, distance / 2);
+    }
+    return fmax(longest, width / 2);
+}
+
 md_vec md_cell_reduce(const md_cell *cell, const md_vec dual[3], md_vec d)
 {
     md_vec reduced = d;

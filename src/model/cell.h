@@ -11,6 +11,13 @@ typedef struct {
     md_vec origin;  /* a mesh node, and the point that stays still when the cell is scaled */
 } md_cell;
 
+/* The shift to each of the 27 cells around and including this one, which is number 13. */
+MD_INLINE md_vec md_image_shift(const md_vec edge[3], int image)
+{
+    const int a = image / 9 - 1, b = image / 3 % 3 - 1, c = image % 3 - 1;
+    return md_vec_step(md_vec_step(md_vec_scale(a, edge[0]), b, edge[1]), c, edge[2]);
+}
+
 /* How many edges are periodic: 0 to 3. */
 int md_cell_periodic_edges(const md_cell *cell);
 
@@ -25,6 +32,10 @@ void md_cell_dual(const md_cell *cell, md_vec dual[3]);
 
 /* The smallest width across a periodic edge; infinite if there is none. */
 double md_cell_least_width(const md_cell *cell);
+
+/* At which no atom meets two images of another: half the least width. A cell with room for the pair list's
+ * margin, such as a dodecahedron, allows half the distance to the nearest image. */
+double md_cell_longest_cutoff(const md_cell *cell);
 
 /* The image of d whose fractional coordinates lie in [-1/2, 1/2]. It is the shortest image whenever that is
  * shorter than half the least width. */

@@ -116,7 +116,10 @@ typedef struct {
     double c12, c6;
 } md_pair;
 
-/* k d^exponent, where d is the distance to the reference's nearest image along the chosen axes. */
+/* k d^exponent, where d is the distance to the reference's nearest image along the chosen axes. In a skewed
+ * cell, that image would jump sideways as the atom travels along a free axis. So a neighbouring image takes
+ * its place if that is nearer along the chosen axes, and lies over a quarter of the cell's least width from
+ * it along them. */
 typedef struct {
     int32_t atom;
     int32_t exponent;

@@ -136,11 +136,11 @@ md_status md_pair_list_set_cell(const md_pair_list *list, md_list_view *view, md
                                 md_memory *memory, const md_cell *cell, md_error *err)
 {
     const double cutoff = fmax(list->request.lj_cutoff, list->request.coulomb_cutoff);
-    const double width = md_cell_least_width(cell);
-    if (!(width >= 2 * cutoff * (1 - 1e-12)))
+    const double width = md_cell_least_width(cell), longest = md_cell_longest_cutoff(cell);
+    if (!(longest >= cutoff * (1 - 1e-12)))
         return md_fail(err, MD_BAD_INPUT,
                        "a cutoff of %g A is too long for a cell %g A wide; use %g A or less", cutoff, width,
-                       width / 2);
+                       longest);
     const md_cell region = sorted_region(list, cell);
     md_vec dual[3];
     md_cell_dual(&region, dual);
@@ -151,12 +151,8 @@ md_status md_pair_list_set_cell(const md_pair_list *list, md_list_view *view, md
     }
     view->longest_reach = md_number_of(fmin((width - cutoff) / 2 - view->leash.in_double, MD_FAR_AWAY));
     double shift[MD_IMAGES][4] = {{0}};
-    for (int image = 0; image < MD_IMAGES; image++) {
-        const int along[3] = {image / 9 - 1, image / 3 % 3 - 1, image % 3 - 1};
-        for (int axis = 0; axis < 3; axis++)
-            for (int e = 0; e < 3; e++)
-                shift[image][axis] += along[e] * atoms->edge[e].at[axis];
-    }
+    for (int image = 0; image < MD_IMAGES; image++)
+        memcpy(shift[image], md_image_shift(atoms->edge, image).at, sizeof(md_vec));
     md_memory_write_reals(memory, view->shift, &shift[0][0], sizeof shift / sizeof(double));
     return md_memory_status(memory, err);
 }

@@ -87,12 +87,38 @@ static void add_term(reference *r, md_kernel kernel, md_energy energy, const int
                             x[k]);
 }
 
+static md_vec held_part(const md_position_restraint *restraint, md_vec d)
+{
+    for (int axis = 0; axis < 3; axis++)
+        d.at[axis] *= restraint->axis[axis];
+    return d;
+}
+
+/* From the reference's nearest image, or from the neighbour that md_position_restraint puts in its place. */
+static md_vec displacement(const reference *r, const md_position_restraint *restraint)
+{
+    const md_vec nearest =
+        reference_nearest(r, md_vec_sub(r->position[restraint->atom], restraint->reference));
+    const bool partial = !(restraint->axis[0] && restraint->axis[1] && restraint->axis[2]);
+    double width = INFINITY;
+    for (int e = 0; e < 3; e++)
+        width = fmin(width, 1 / md_vec_length(r->dual[e]));
+    md_vec best = nearest;
+    for (int n = 0; partial && n < 27; n++) {
+        md_vec shift = {0};
+        for (int e = 0, digits = n; e < 3; e++, digits /= 3)
+            shift = md_vec_step(shift, digits % 3 - 1, held_part(restraint, r->cell.edge[e]));
+        if (md_vec_length(shift) > width / 4 &&
+            md_vec_length(held_part(restraint, md_vec_add(nearest, shift))) <
+                md_vec_length(held_part(restraint, best)))
+            best = md_vec_add(nearest, shift);
+    }
+    return best;
+}
+
 static void add_restraint(reference *r, const md_position_restraint *restraint)
 {
-    const md_vec whole = reference_nearest(r, md_vec_sub(r->position[restraint->atom], restraint->reference));
-    md_vec along;
-    for (int d = 0; d < 3; d++)
-        along.at[d] = restraint->axis[d] ? whole.at[d] : 0;
+    const md_vec whole = displacement(r, restraint), along = held_part(restraint, whole);
     const double distance = md_vec_length(along);
     if (distance == 0 || reference_skips(r, &restraint->atom, 1))
         return;
