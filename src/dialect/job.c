@@ -9,6 +9,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <omp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -111,6 +112,9 @@ md_status md_job_start(md_job *job, md_error *err)
     job->checkpoints.record.first_cell = job->state.cell;
     if (job->checkpoints.pending)
         MD_TRY(start_from_checkpoint(job, err));
+    /* A measurement tries a step, which a strained start must not fail where no step is asked for. */
+    if (md_job_only_evaluates(job))
+        job->protocol.timestep = fmin(job->protocol.timestep, 1e-4);
     if (job->options.verify)
         return md_verify(job, err);
     MD_TRY(job->options.load ? keep_ramps(job, err) : MD_OK);

@@ -4,6 +4,14 @@
 
 #include <math.h>
 
+int md_divide_out(int *n, int factor)
+{
+    int power = 0;
+    for (; *n % factor == 0; power++)
+        *n /= factor;
+    return power;
+}
+
 double md_ewald_beta(double cutoff, double remainder)
 {
     double low = 0, high = 30;

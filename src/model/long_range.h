@@ -8,6 +8,10 @@
 /* The Ewald coefficient at which erfc(beta cutoff) is `remainder`, which lies between 0 and 1. */
 double md_ewald_beta(double cutoff, double remainder);
 
+/* For choosing the sizes of a mesh: divides a positive *n by the factor as often as it can, and returns how
+ * often. */
+int md_divide_out(int *n, int factor);
+
 /* Sets tail_energy and tail_virial to what a uniform fluid loses by the cutoff and the switching. */
 md_status md_set_lj_tail(md_interactions *interactions, const md_system *system, md_error *err);
 

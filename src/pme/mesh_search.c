@@ -1,5 +1,6 @@
 #include "pme/mesh_search.h"
 
+#include "model/long_range.h"
 #include "model/units.h"
 
 #include <math.h>
@@ -163,8 +164,7 @@ static bool is_smooth(int size)
     if (size % 2)
         return false;
     for (int factor = 2; factor <= 7; factor++)
-        while (size % factor == 0)
-            size /= factor;
+        md_divide_out(&size, factor);
     return size == 1;
 }
 

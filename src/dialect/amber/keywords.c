@@ -20,7 +20,7 @@ static const struct {
     {"cntrl",
      0,
      AMBER_NFFT1,
-     "nsnb tol jfastw watnam owtnm hwtnm1 hwtnm2 vlimit ncyc dx0 dxm dele mcbarint ntrx ndfmin "
+     "nsnb tol jfastw watnam owtnm hwtnm1 hwtnm2 ncyc dx0 dxm dele mcbarint ntrx ndfmin "
      "mdinfo_flush_interval mdout_flush_interval nrespai rbornstat surften bellymask tgtrmsd tgtmdfrc "
      "tgtfitmask "
      "tgtrmsmask clambda klambda scalpha scbeta logdvdl timask1 timask2 scmask1 scmask2 scmask crgmask "

@@ -42,6 +42,7 @@
     X(TAUTP, "tautp", REAL, 1, 0, AMBER_MANY)                                                                \
     X(GAMMA_LN, "gamma_ln", REAL, 0, 0, 1e6)                                                                 \
     X(VRAND, "vrand", WHOLE, 1000, 0, AMBER_MANY)                                                            \
+    X(VLIMIT, "vlimit", REAL, 20, -AMBER_MANY, AMBER_MANY)                                                   \
     X(NTP, "ntp", WHOLE, 0, 0, 3)                                                                            \
     X(BAROSTAT, "barostat", WHOLE, 1, 1, 2)                                                                  \
     X(BAROSCALINGDIR, "baroscalingdir", WHOLE, 0, 0, 3)                                                      \

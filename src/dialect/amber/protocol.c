@@ -14,8 +14,7 @@ static int grid_size(int least, bool even)
     for (int size = least;; size++) {
         int rest = size;
         for (int factor = 2; factor <= 5; factor++)
-            while (rest % factor == 0)
-                rest /= factor;
+            md_divide_out(&rest, factor);
         if (rest == 1 && !(even && size % 2))
             return size;
     }
@@ -80,9 +79,6 @@ static md_status set_long_range(amber_session *session, md_interactions *in, md_
         MD_TRY(set_grid(session, d, &in->ewald, err));
     if (job->options.engine.exact_mesh)
         align_mesh(&in->ewald, &job->state.cell);
-    if (value[AMBER_NETFRC] && !value[AMBER_IMIN])
-        md_job_note(job,
-                    "netfrc: the mesh's net force is left in; nscm or Langevin friction removes its drift");
     return value[AMBER_VDWMETH] ? set_tail(in, &job->system, err) : MD_OK;
 }
 
@@ -168,14 +164,29 @@ static void set_barostat(amber_session *session)
                        "the same ensemble; it uses taup and comp");
 }
 
+static void note_what_is_not_applied(amber_session *session)
+{
+    const double *value = session->mdin.value;
+    const md_protocol *protocol = &session->job->protocol;
+    const char *drift = protocol->thermostat.kind == MD_THERMOSTAT_LANGEVIN
+                            ? "Langevin friction damps the drift that it causes"
+                        : protocol->momentum_interval
+                            ? "the drift that it causes is removed every nscm steps"
+                            : "with nscm=0, nothing removes the drift that it causes";
+    if (value[AMBER_NTB] && value[AMBER_NETFRC])
+        md_job_note(session->job, "netfrc is not applied: the mesh's net force is left in, and %s", drift);
+    if (value[AMBER_VLIMIT] > 0)
+        md_job_note(session->job,
+                    "vlimit is not applied: no velocity is capped, and a run that blows up stops");
+}
+
 md_status amber_set_protocol(amber_session *session, md_error *err)
 {
     md_job *job = session->job;
     md_protocol *protocol = &job->protocol;
     const double *value = session->mdin.value;
     MD_TRY(set_interactions(session, err));
-    /* A measurement tries a step, which a strained start must not fail where no step is asked for. */
-    protocol->timestep = md_job_only_evaluates(job) ? fmin(value[AMBER_DT], 1e-4) : value[AMBER_DT];
+    protocol->timestep = value[AMBER_DT];
     protocol->pair_interval = protocol->mesh_interval = 1;
     protocol->velocities_lag = true;
     protocol->boltzmann = AMBER_BOLTZMANN;
@@ -195,5 +206,6 @@ md_status amber_set_protocol(amber_session *session, md_error *err)
         protocol->momentum_interval = (int)value[AMBER_NSCM];
         protocol->degrees_of_freedom -= value[AMBER_NTB] ? 3 : 6;
     }
+    note_what_is_not_applied(session);
     return MD_OK;
 }

@@ -67,6 +67,8 @@ static md_status read_references(gromacs_session *session, md_gro *gro, md_error
                            restraint->atom + 1);
         restraint->reference = gro->state.position[restraint->atom];
     }
+    md_job_note(job, "%zu position restraints, with references from %s",
+                job->system.position_restraints.count, path);
     if (session->mdp.refcoord_scaling && !(md_cell_volume(&gro->state.cell) > 0))
         return md_fail(err, MD_BAD_INPUT, "%s: refcoord-scaling needs a box that has a volume", path);
     for (int d = 0; d < 3 && session->mdp.refcoord_scaling; d++)
@@ -82,9 +84,13 @@ static md_status repartition_masses(gromacs_session *session, const md_graph *ne
     const md_system *system = &session->job->system;
     const double *factor = &session->mdp.mass_repartition_factor;
     md_atom *atom = system->atoms.at;
+    const double heaviest_hydrogen = 2.1; /* deuterium */
     double least = INFINITY;
     for (size_t a = 0; a < system->atoms.count; a++)
         least = atom[a].mass > 0 ? fmin(least, *factor * atom[a].mass) : least;
+    if (least / *factor > heaviest_hydrogen)
+        return mdp_fail(&session->mdp, factor, err,
+                        "would repartition twice: the lightest atom already has %g u", least / *factor);
     for (int32_t a = 0; a < (int32_t)system->atoms.count; a++) {
         if (atom[a].mass == 0 || atom[a].mass >= least)
             continue;

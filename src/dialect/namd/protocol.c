@@ -8,22 +8,14 @@
 
 enum { MAX_GRID = 4096, MOMENTUM_INTERVAL = 100 };
 
-static int divide_out(int *n, int factor)
-{
-    int power = 0;
-    for (; *n % factor == 0; power++)
-        *n /= factor;
-    return power;
-}
-
 /* NAMD's sizes are 2 2^i 3^j 5^k 7^l 11^m, with k <= 2, l <= 1, m <= 1 and k + l + m <= i. */
 static int grid_size(int least)
 {
     for (int size = least + least % 2;; size += 2) {
         int rest = size / 2;
-        const int i = divide_out(&rest, 2), k = divide_out(&rest, 5), l = divide_out(&rest, 7),
-                  m = divide_out(&rest, 11);
-        divide_out(&rest, 3);
+        const int i = md_divide_out(&rest, 2), k = md_divide_out(&rest, 5), l = md_divide_out(&rest, 7),
+                  m = md_divide_out(&rest, 11);
+        md_divide_out(&rest, 3);
         if (rest == 1 && k <= 2 && l <= 1 && m <= 1 && k + l + m <= i)
             return size;
     }
