@@ -12,7 +12,7 @@ FILE *create(const char *name)
     return file;
 }
 
-void write_pdb(const char *name, double shift)
+static void write_pdb(const char *name, double shift)
 {
     FILE *pdb = create(name);
     for (int i = 0; i < ATOMS; i++) {

@@ -17,12 +17,11 @@ enum { SIDE = 4, WATERS = SIDE * SIDE * SIDE, ATOMS = 3 * WATERS };
     FILES "cellBasisVector1 12.8 0 0; cellBasisVector2 0 12.8 0; cellBasisVector3 0 0 12.8\nPME yes; "       \
           "PMEGridSpacing 0.8; rigidBonds all\n"
 
-/* A group's set-up. Tests then work in the scratch folder, which has the water and `inputs`. */
+/* A group's set-up. Tests then work in the scratch folder, which has the water and `inputs`. In its PDB
+ * files, the first water has occupancy 1, and the oxygen of the second has beta 2. */
 int write_inputs(void **unused);
 
 FILE *create(const char *name);
-/* The first water has occupancy 1, and the oxygen of the second has beta 2. */
-void write_pdb(const char *name, double shift);
 
 /* Reports as `command` does. */
 #define namd(script, options) run_namd(script, options, &err)
