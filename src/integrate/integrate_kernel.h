@@ -296,46 +296,44 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
         flag_raise(&atoms->control->barrier, MD_FLAG_MOVED);
 }
 
-/* Phase: imposes the constraints on positions that may not obey them. */
-APART void constrain_positions(const md_atom_view *atoms, team t)
+/* Two phases that prepare a start. One imposes the constraints on positions that may not obey them. The
+ * other, with `stagger`, turns on-step velocities into those of half a step before. */
+MD_INLINE void constrain_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, bool stagger)
 {
+    const bool wide_used = stagger && atoms->control->wide_used;
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];
         const group g = load_group(atoms, record, false);
         if (g.type->kind == MD_GROUP_NETWORKED)
             continue;
         md_vec move[MD_GROUP_ATOMS] = {{{0}}};
-        constrain_moves(g.type, is_water(atoms, record), g.arm, move);
-        FOR_MEMBERS (m, g.size) {
-            if (!is_sane(move[m]))
-                report_blow_up(atoms, g.first + m);
-            else
-                vec_store(&atoms->position[g.first + m],
-                          md_vec_add(vec_load(&atoms->position[g.first + m]), move[m]));
-        }
-    }
-}
-
-/* Phase: turns on-step velocities into those of half a step before. */
-APART void stagger_velocities(const md_atom_view *atoms, const md_motion_view *motion, team t)
-{
-    const bool wide_used = atoms->control->wide_used;
-    FOR_ITEMS (t, index, atoms->groups) {
-        const md_int2 record = atoms->group[index];
-        const group g = load_group(atoms, record, false);
-        if (g.type->kind == MD_GROUP_NETWORKED)
-            continue;
-        md_vec move[MD_GROUP_ATOMS] = {{{0}}};
-        FOR_MEMBERS (m, g.size) {
+        FOR_MEMBERS (m, stagger ? g.size : 0) {
             const md_vec force = force_read(atoms, atoms->slot[g.first + m], wide_used);
             move[m] =
                 md_vec_scale(-motion->timestep,
                              kicked(motion, &g, m, vec_load(&atoms->velocity[g.first + m]), force, -0.5));
         }
         constrain_moves(g.type, is_water(atoms, record), g.arm, move);
-        FOR_MEMBERS (m, g.size)
-            vec_store(&atoms->velocity[g.first + m], md_vec_scale(-motion->inverse_timestep, move[m]));
+        FOR_MEMBERS (m, g.size) {
+            const int atom = g.first + m;
+            if (stagger)
+                vec_store(&atoms->velocity[atom], md_vec_scale(-motion->inverse_timestep, move[m]));
+            else if (is_sane(move[m]))
+                vec_store(&atoms->position[atom], md_vec_add(vec_load(&atoms->position[atom]), move[m]));
+            else
+                report_blow_up(atoms, atom);
+        }
     }
+}
+
+APART void constrain_positions(const md_atom_view *atoms, team t)
+{
+    constrain_groups(atoms, NULL, t, false);
+}
+
+APART void stagger_velocities(const md_atom_view *atoms, const md_motion_view *motion, team t)
+{
+    constrain_groups(atoms, motion, t, true);
 }
 
 #endif

@@ -3,9 +3,8 @@
 #ifndef ANYMD_MODEL_PROTOCOL_H
 #define ANYMD_MODEL_PROTOCOL_H
 
-#include "model/cell.h"
-
 #include "model/bath.h"
+#include "model/cell.h"
 
 #include <stdbool.h>
 #include <stdint.h>
