@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from dialects import DIALECTS, Run
 from fluids import CHAINS, LENNARD_JONES, WATER
 
+SHORT_THERMOSTATS = "v-rescale", "berendsen"
 SHORT_BAROSTATS = "langevinPiston", "C-rescale"
 
 
@@ -81,7 +82,7 @@ def thermostats(length: float) -> Iterator[Check]:
     weak = {"namd": "rescaleFreq", "amber": "ntt=1", "gromacs": "berendsen"}
     for dialect, names in canonical.items():
         for name in *names, weak[dialect]:
-            passes, short = name in names, dialect == "gromacs"
+            passes, short = name in names, name in SHORT_THERMOSTATS
             run = Run(dialect, LENNARD_JONES, int(length * 2e5), 25, name)
             # Narrow distributions must be closer to overlap.
             hotter = replace(run, temperature=345 if passes else 308)
@@ -129,7 +130,7 @@ def barostats(length: float) -> Iterator[Check]:
         fluid("gromacs", "v-rescale", "Berendsen", 4e5),
     ):
         runs = run, replace(run, pressure=run.pressure + 400)
-        yield Check("volume", describe(run), runs, False, run.dialect == "gromacs")
+        yield Check("volume", describe(run), runs, False)
 
 
 def all_checks(length: float, on_host: bool) -> list[Check]:

@@ -23,7 +23,7 @@ import fluids
 from checks import all_checks, replica_checks
 from dialects import DIALECTS, LOG, MPIRUN, Run, exchanges
 
-SHORT_LENGTH = 0.15
+SHORT_LENGTH = 0.25
 MELTING_STEPS = 1500
 
 

@@ -138,10 +138,11 @@ md_status md_run_multidir(md_job *job, int argc, char **argv, FILE *messages, md
     md_status status = folders ? md_group_start(&replica.group, folders, err) : md_out_of_memory(err);
     if (status == MD_OK) {
         const int count = take_folders(&argc, argv, folders);
-        status = count == place->count ? run_in_folder(&replica, job, argc, argv, err)
-                                       : md_fail(err, MD_BAD_INPUT,
-                                                 OPTION " names %d folders, so it needs mpirun -n %d, not %d",
-                                                 count, count, place->count);
+        status = count == place->count
+                     ? run_in_folder(&replica, job, argc, argv, err)
+                     : md_fail(err, MD_BAD_INPUT,
+                               OPTION " needs a folder for each rank, but has %d for mpirun -n %d", count,
+                               place->count);
         if (status != MD_OK && place->rank == 0)
             fprintf(messages, "anymd: %s\n", err->message);
         err->message[0] = '\0';
