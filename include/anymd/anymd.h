@@ -88,7 +88,7 @@ void anymd_destroy(anymd_simulation *simulation);
 
 /* These give zero, or an empty text, for NULL. */
 size_t anymd_atom_count(const anymd_simulation *simulation);
-int64_t anymd_step_number(const anymd_simulation *simulation);
+int64_t anymd_step_number(const anymd_simulation *simulation); /* an Amber job starts at 1 */
 double anymd_timestep(const anymd_simulation *simulation);
 /* The log so far: device, seed, mesh and substitutions. It lasts until the next call on the simulation. */
 const char *anymd_log(anymd_simulation *simulation);
