@@ -32,8 +32,8 @@ class Gromacs:
     def run(self, words: str, folder: Path) -> float:
         return self.machine.run([self.program, "-quiet", "-nobackup", *words.split()], folder, GMX_CUDA_GRAPH="1")
 
-    def grompp(self, folder: Path) -> float:
-        return self.run("grompp -f run.mdp -c peer.gro -r peer.gro -p peer.top -o peer.tpr -maxwarn 9", folder)
+    def grompp(self, folder: Path, mdp: str = "run.mdp") -> float:
+        return self.run(f"grompp -f {mdp} -c peer.gro -r peer.gro -p peer.top -o peer.tpr -maxwarn 9", folder)
 
     def prepare(self, job: Job, folder: Path) -> None:
         if not (folder / "peer.tpr").exists():
@@ -50,6 +50,8 @@ class Gromacs:
 
     def list_intervals(self, job: Job) -> list[int]:
         femtoseconds = [50, 100] if self.machine.host else [200, 400] if stays_on_gpu(job) else [200]
+        if job.thermostat == "none" and not self.machine.host:  # it then does not prune a long list
+            femtoseconds = [80, 200]
         return [time // job.timestep for time in femtoseconds]
 
     def time(self, job: Job, steps: int, folder: Path) -> Timing:
@@ -70,6 +72,9 @@ class Gromacs:
             times: dict[int, float] = {}
             for interval in self.list_intervals(job):
                 try:
+                    if job.thermostat == "none":  # mdrun then ignores -nstlist
+                        (folder / "peer.mdp").write_text(f"{(folder / 'run.mdp').read_text()}nstlist = {interval}\n")
+                        self.grompp(folder, "peer.mdp")
                     mdrun(warm_up + steps, f"-resetstep {warm_up} -nstlist {interval}")
                 except Failure:  # a longer interval's buffer may not fit a small cell
                     if times:

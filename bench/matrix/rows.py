@@ -58,7 +58,7 @@ ROWS = {
     "apoa1": Job("apoa1", "gromacs", 5200, lj="shifted"),
     "apoa1-npt12": replace(charmm("apoa1", "gromacs", 3200), barostat="semiisotropic"),
     "apoa1x12": Job("apoa1", "gromacs", 800, (2, 2, 3), lj="shifted"),
-    "water": Job("water", "gromacs", 16000, thermostat="none"),
+    "water": Job("water", "gromacs", 16000),
     "trpcage": Job("trpcage", "amber", 12000, thermostat="langevin", barostat="isotropic", frames=True),
     "trpcage-nve": Job("trpcage", "amber", 8000, (2, 2, 2), cutoff=8, thermostat="none"),
     "trpcage-held": Job("trpcage", "namd", 10000, (2, 2, 1), barostat="isotropic", restrained=True),
