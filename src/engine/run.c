@@ -50,7 +50,9 @@ static void fit_drift(md_simulation *sim)
     md_drift_fit *fit = &sim->drift;
     if (sim->view.motion.langevin) /* its heat is not counted, so nothing is conserved across it */
         fit->count = 0;
-    if (!sim->measured || sim->view.motion.langevin)
+    /* Velocities as given may not obey the constraints, and the first step then takes energy from them. */
+    if (!sim->measured || sim->view.motion.langevin ||
+        (sim->step == sim->cycle_origin && sim->system->constraints.count))
         return;
     const double conserved = m->potential + m->kinetic + m->bath_energy,
                  now = (double)sim->statistics.steps * sim->protocol.timestep;
