@@ -50,22 +50,27 @@ MD_INLINE int solve_batch(const md_network_view *networks, const GLOBAL md_netwo
                           bool tangent)
 {
     enum { MOST_ROUNDS = 1000 };
-    SHARED volatile int32_t *last_miss = (SHARED int32_t *)(SHARED void *)t.memory, *culprit = last_miss + 1;
-    if (thread_in_team() == 0)
-        *last_miss = 0;
+    /* The last round with a miss, for even and for odd rounds, so that none is written while it is read. */
+    SHARED int32_t *last_miss = (SHARED int32_t *)(SHARED void *)t.memory, *culprit = last_miss + 2;
+    FOR_IN_TEAM (parity, 2)
+        last_miss[parity] = 0;
     team_barrier();
     int round = 0;
     do {
+        int missed = -1;
         round++;
         NO_UNROLL
         for (int colour = 0; colour < batch->colours; colour++) {
             FOR_TEAM_RANGE (k, batch->first_link[colour], batch->first_link[colour + 1])
-                if (!correct_link(&networks->link[k], networks->move, tangent))
-                    *last_miss = round, *culprit = networks->link[k].end[0];
+                missed = correct_link(&networks->link[k], networks->move, tangent) ? missed : k;
+            if (colour + 1 == batch->colours && wave_any(vint_all(missed >= 0)) && thread_in_wave() == 0)
+                ATOMIC(exchange_n, &last_miss[round & 1], round);
+            if (RARELY(round == MOST_ROUNDS) && missed >= 0)
+                ATOMIC(exchange_n, culprit, networks->link[missed].end[0]);
             team_barrier();
         }
-    } while (*last_miss >= round && round < MOST_ROUNDS);
-    const int failed = *last_miss == MOST_ROUNDS ? networks->first_atom + *culprit : -1;
+    } while (last_miss[round & 1] == round && round < MOST_ROUNDS);
+    const int failed = last_miss[round & 1] == MOST_ROUNDS ? networks->first_atom + *culprit : -1;
     team_barrier();
     return failed;
 }
