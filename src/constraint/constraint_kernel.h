@@ -55,47 +55,117 @@ MD_INLINE void settle(const GLOBAL md_group_type *type, const md_vec arm[], md_v
     move[2] = md_vec_step(md_vec_step(md_vec_step(md_vec_sub(center, arm[2]), -xb, u), yc, v), zc, z);
 }
 
-/* One constraint while SHAKE works on it. Only the corrections are in the working precision. */
+#define CONSTRAINT_TOLERANCE ((real)(IS_DOUBLE ? 1e-12 : 1e-7)) /* of a squared length, in A^2 */
+
+/* One constraint while SHAKE works on it; all zero if absent. Only the corrections are in the working
+ * precision. */
 typedef struct {
     real3 old, now;
     real miss; /* the squared length wanted, less that of `now` */
 } spoke;
 
-/* Element 0 joins members 1 and 2. */
-APART bool shake(const GLOBAL md_group_type *type, const md_vec arm[], md_vec move[])
-{
-    enum { MOST_ROUNDS = 1000 };
-    spoke spokes[MD_GROUP_ATOMS];
+typedef struct {
+    spoke spokes[MD_GROUP_ATOMS]; /* element 0 joins members 1 and 2 */
     real3 shift[MD_GROUP_ATOMS];
     real w[MD_GROUP_ATOMS];
-    unsigned present = 0;
-    FOR_MEMBERS (m, MD_GROUP_ATOMS) {
-        const int a = m ? 0 : 1, b = m ? m : 2;
-        const md_vec old = md_vec_sub(arm[b], arm[a]), now = md_vec_add(old, md_vec_sub(move[b], move[a]));
-        spokes[m] =
-            (spoke){vec_narrow(old), vec_narrow(now), (real)(type->length2[m] - md_vec_dot(now, now))};
-        shift[m] = real3_of(0, 0, 0);
-        w[m] = (real)type->inverse_mass[m];
-        present |= (unsigned)(type->length2[m] > 0) << m;
+    unsigned present;
+} star;
+
+#define FOR_SPOKES(m, first, size)                                                                           \
+    FOR_MEMBERS (m, size)                                                                                    \
+        if (m >= (first))
+
+MD_INLINE spoke shifted_spoke(const star *s, int m)
+{
+    const spoke *at = &s->spokes[m];
+    const real3 change = real3_sub(s->shift[m ? m : 2], s->shift[m ? 0 : 1]),
+                now = real3_add(at->now, change);
+    return (spoke){at->old, now, at->miss - real3_dot(change, real3_add(at->now, now))};
+}
+
+/* A Newton step for all constraints to member 0 at once. It leaves each too long by the square of its change,
+ * so it can tell whether they now hold. */
+MD_INLINE bool pull_spokes(star *s, int size)
+{
+    real slope[MD_GROUP_ATOMS][MD_GROUP_ATOMS], pull[MD_GROUP_ATOMS];
+    FOR_SPOKES(k, 1, size)
+    {
+        const spoke own = shifted_spoke(s, k);
+        const bool present = s->present >> k & 1;
+        pull[k] = present ? own.miss / 2 : 0;
+        FOR_SPOKES(l, 1, size)
+        slope[k][l] =
+            present ? (l == k ? s->w[0] + s->w[k] : s->w[0]) * real3_dot(own.now, s->spokes[l].old) : l == k;
     }
-    bool held = false;
-    for (int round = 0; !held && round < MOST_ROUNDS; round++) {
-        held = true;
-        FOR_MEMBERS (m, MD_GROUP_ATOMS) {
-            if (!(present >> m & 1))
-                continue;
-            const int a = m ? 0 : 1, b = m ? m : 2;
-            const real3 change = real3_sub(shift[b], shift[a]), now = real3_add(spokes[m].now, change);
-            const real miss = spokes[m].miss - real3_dot(change, real3_add(spokes[m].now, now));
-            const real pull = miss * real_inverse(2 * (w[a] + w[b]) * real3_dot(spokes[m].old, now));
-            shift[a] = real3_step(shift[a], -pull * w[a], spokes[m].old);
-            shift[b] = real3_step(shift[b], pull * w[b], spokes[m].old);
-            held &= real_abs(miss) < (real)(IS_DOUBLE ? 1e-12 : 1e-7) * (1 + 8 * real_abs(spokes[m].miss));
+    FOR_SPOKES(k, 1, size)
+    {
+        const real per_pivot = real_inverse(slope[k][k]);
+        pull[k] *= per_pivot;
+        FOR_SPOKES(l, k + 1, size)
+        slope[k][l] *= per_pivot;
+        FOR_SPOKES(row, 1, size)
+        if (row != k) {
+            pull[row] -= slope[row][k] * pull[k];
+            FOR_SPOKES(l, k + 1, size)
+            slope[row][l] -= slope[row][k] * slope[k][l];
         }
     }
-    FOR_MEMBERS (m, type->size)
-        move[m] = md_vec_add(move[m], md_vec_of(shift[m].x, shift[m].y, shift[m].z));
+    real3 recoil = {0, 0, 0};
+    FOR_SPOKES(k, 1, size)
+    recoil = real3_step(recoil, pull[k] * s->w[0], s->spokes[k].old);
+    s->shift[0] = real3_sub(s->shift[0], recoil);
+    bool held = true;
+    FOR_SPOKES(k, 1, size)
+    {
+        const real3 own = real3_scale(pull[k] * s->w[k], s->spokes[k].old), change = real3_add(own, recoil);
+        s->shift[k] = real3_add(s->shift[k], own);
+        held &= !(s->present >> k & 1) | (real3_dot(change, change) < CONSTRAINT_TOLERANCE);
+    }
     return held;
+}
+
+/* The constraint between members 1 and 2. True if it held already. */
+MD_INLINE bool pull_rim(star *s)
+{
+    const spoke rim = shifted_spoke(s, 0);
+    const real pull = rim.miss * real_inverse(2 * (s->w[1] + s->w[2]) * real3_dot(rim.old, rim.now));
+    s->shift[1] = real3_step(s->shift[1], -pull * s->w[1], rim.old);
+    s->shift[2] = real3_step(s->shift[2], pull * s->w[2], rim.old);
+    return real_abs(rim.miss) < CONSTRAINT_TOLERANCE * (1 + 8 * real_abs(s->spokes[0].miss));
+}
+
+/* A constant `size`, no less than the group's, leaves no branches in a round. */
+MD_INLINE bool shake(const GLOBAL md_group_type *type, int size, const md_vec arm[], md_vec move[])
+{
+    enum { MOST_ROUNDS = 1000 };
+    star s = {0};
+    FOR_MEMBERS (m, size) {
+        const int a = m ? 0 : 1, b = m ? m : 2;
+        const md_vec old = md_vec_sub(arm[b], arm[a]), now = md_vec_add(old, md_vec_sub(move[b], move[a]));
+        const bool present = type->length2[m] > 0;
+        s.spokes[m] = (spoke){present ? vec_narrow(old) : real3_of(0, 0, 0), vec_narrow(now),
+                              (real)(type->length2[m] - md_vec_dot(now, now))};
+        s.w[m] = (real)type->inverse_mass[m];
+        s.present |= (unsigned)present << m;
+    }
+    bool held = false;
+    NO_UNROLL
+    for (int round = 0; !held && round < MOST_ROUNDS; round++) {
+        held = pull_spokes(&s, size);
+        if (RARELY(s.present & 1))
+            held &= pull_rim(&s);
+    }
+    FOR_MEMBERS (m, md_min(size, type->size))
+        move[m] = md_vec_add(move[m], md_vec_of(s.shift[m].x, s.shift[m].y, s.shift[m].z));
+    return held;
+}
+
+/* A GPU's wave holds groups of all sizes, and so takes the longest way. */
+APART bool shake_star(const GLOBAL md_group_type *type, const md_vec arm[], md_vec move[])
+{
+    return CPU_TUNED && type->size == 2   ? shake(type, 2, arm, move)
+           : CPU_TUNED && type->size == 3 ? shake(type, 3, arm, move)
+                                          : shake(type, MD_GROUP_ATOMS, arm, move);
 }
 
 /* Changes each member's move by forces along the old bonds, so that the constraints hold after it. A failure
@@ -105,7 +175,7 @@ MD_INLINE void constrain_moves(const GLOBAL md_group_type *type, bool water, con
 {
     if (water)
         settle(type, arm, move);
-    else if (type->kind == MD_GROUP_STAR && !shake(type, arm, move))
+    else if (type->kind == MD_GROUP_STAR && !shake_star(type, arm, move))
         move[0].x = __builtin_nan("");
 }
 
