@@ -61,31 +61,32 @@ MD_INLINE vint neck_row(vreal radius)
     return row;
 }
 
-/* What each of two atoms adds to the other's integral: x is the first's gain, and y the second's. */
-MD_INLINE vreal2 screen_each_other(const md_solvent_view *solvent, bool slope, pair_distance p, vint counts,
-                                   vreal4 first, vreal4 second)
+/* What each of two atoms adds to the other's integral: x is the first's gain, and y the second's. Most pairs
+ * are neither close nor at the cutoff, and need only this. */
+MD_INLINE vreal2 screen_from_afar(bool slope, pair_distance p, vreal4 first, vreal4 second)
+{
+    return (vreal2){distant_sphere(slope, p, second.y), distant_sphere(slope, p, first.y)};
+}
+
+/* The same at any distance. */
+MD_INLINE vreal2 screen_each_other(const md_solvent_view *solvent, bool slope, pair_distance p, vreal4 first,
+                                   vreal4 second)
 {
     const real cutoff = NUMBER(solvent->radius_cutoff);
-    const vreal widest = vreal_max(vreal_abs(first.y), vreal_abs(second.y));
-    const vreal near = vreal_max(4 * widest, vreal_all(NUMBER(solvent->neck_reach)));
-    counts &= vreal_less(p.r, cutoff + widest);
-    vreal2 gain = {distant_sphere(slope, p, second.y), distant_sphere(slope, p, first.y)};
-    if (wave_any(counts & ((vreal_less(near, p.r) & vreal_less(p.r, cutoff - widest)) == 0))) {
-        gain.x = vreal_select(vreal_less(4 * second.y, p.r) & vreal_less(p.r, cutoff - second.y), gain.x,
-                              near_sphere(solvent, slope, p, first.x, second.y));
-        gain.y = vreal_select(vreal_less(4 * first.y, p.r) & vreal_less(p.r, cutoff - first.y), gain.y,
-                              near_sphere(solvent, slope, p, second.x, first.y));
-        if (solvent->neck) {
-            const vreal4 neck = vreal4_gather((GLOBAL real4 *)solvent->neck,
-                                              neck_row(first.z) * MD_NECK_RADII + neck_row(second.z));
-            const vint joined = vreal_less(p.r, first.z + second.z + (real)MD_NECK_WIDEST_GAP);
-            gain.x += vreal_keep(joined, neck_between(slope, p, neck.x, neck.y));
-            gain.y += vreal_keep(joined, neck_between(slope, p, neck.z, neck.w));
-        }
-        gain.x = vreal_keep(vreal_less(p.r, cutoff + second.y), gain.x);
-        gain.y = vreal_keep(vreal_less(p.r, cutoff + first.y), gain.y);
+    vreal2 gain = screen_from_afar(slope, p, first, second);
+    gain.x = vreal_select(vreal_less(4 * second.y, p.r) & vreal_less(p.r, cutoff - second.y), gain.x,
+                          near_sphere(solvent, slope, p, first.x, second.y));
+    gain.y = vreal_select(vreal_less(4 * first.y, p.r) & vreal_less(p.r, cutoff - first.y), gain.y,
+                          near_sphere(solvent, slope, p, second.x, first.y));
+    if (solvent->neck) {
+        const vreal4 neck = vreal4_gather((GLOBAL real4 *)solvent->neck,
+                                          neck_row(first.z) * MD_NECK_RADII + neck_row(second.z));
+        const vint joined = vreal_less(p.r, first.z + second.z + (real)MD_NECK_WIDEST_GAP);
+        gain.x += vreal_keep(joined, neck_between(slope, p, neck.x, neck.y));
+        gain.y += vreal_keep(joined, neck_between(slope, p, neck.z, neck.w));
     }
-    return (vreal2){vreal_keep(counts, gain.x), vreal_keep(counts, gain.y)};
+    return (vreal2){vreal_keep(vreal_less(p.r, cutoff + second.y), gain.x),
+                    vreal_keep(vreal_less(p.r, cutoff + first.y), gain.y)};
 }
 
 typedef struct {

@@ -36,6 +36,7 @@ typedef struct {
 
 typedef struct {
     SHARED born_memory *memory;
+    real widest; /* of its screening spheres */
     vreal x[MD_CLUSTER], y[MD_CLUSTER], z[MD_CLUSTER], sum[MD_CLUSTER];
     vreal lj_energy, coulomb_energy, solvation_energy;
     vtensor virial;
@@ -106,29 +107,66 @@ MD_INLINE vreal solvated_pair(const born_work *w, bool plain, born_cluster *c, i
     return force + lj.force;
 }
 
-MD_INLINE void meet_partner(const born_work *w, born_pass pass, born_cluster *c, born_partner *j)
+MD_INLINE void apply_force(born_cluster *c, int i, born_partner *j, vreal force, vreal3 d)
 {
+    c->x[i] += force * d.x, c->y[i] += force * d.y, c->z[i] += force * d.z;
+    j->force = vreal3_step(j->force, -force, d);
+}
+
+MD_INLINE void screen_pair(const born_work *w, born_pass pass, bool from_afar, born_cluster *c, int i,
+                           born_partner *j)
+{
+    const vreal3 d = vreal3_sub(cluster_atom(c, i), j->at);
+    const pair_distance p = pair_distance_of(d);
+    const real4 own = c->memory->own[i];
+    const vreal4 sphere = {vreal_all(own.x), vreal_all(own.y), vreal_all(own.z), vreal_all(own.w)};
+    const vreal2 gain = from_afar ? screen_from_afar(pass == BORN_CHAIN, p, sphere, j->own)
+                                  : screen_each_other(w->solvent, pass == BORN_CHAIN, p, sphere, j->own);
+    const vint counts = from_afar ? vreal_less(p.r2, vreal_all(NUMBER(w->solvent->radius_cutoff) *
+                                                               NUMBER(w->solvent->radius_cutoff)))
+                                  : (j->counts & (1 << i)) != 0;
+    if (pass == BORN_INTEGRALS)
+        c->sum[i] += vreal_keep(counts, gain.x), j->sum += vreal_keep(counts, gain.y);
+    else
+        apply_force(c, i, j, vreal_keep(counts, -(own.w * gain.x + j->own.w * gain.y)), d);
+}
+
+/* Choosing one way for all eight leaves no branches between them, so that their arithmetic overlaps. */
+MD_INLINE void screen_partner(const born_work *w, born_pass pass, born_cluster *c, born_partner *j)
+{
+    const real cutoff = NUMBER(w->solvent->radius_cutoff);
+    vreal nearest2 = vreal_all((real)INFINITY), from_cutoff = nearest2, widest = vreal_abs(j->own.y);
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
         const vreal3 d = vreal3_sub(cluster_atom(c, i), j->at);
-        const pair_distance p = pair_distance_of(d);
-        vreal force;
-        if (takes_pairs(pass)) {
-            force = solvated_pair(w, pass == BORN_PLAIN_PAIRS, c, i, j, p);
-        } else {
-            const real4 own = c->memory->own[i];
-            const vreal4 sphere = {vreal_all(own.x), vreal_all(own.y), vreal_all(own.z), vreal_all(own.w)};
-            const vreal2 gain = screen_each_other(w->solvent, pass == BORN_CHAIN, p,
-                                                  (j->counts & (1 << i)) != 0, sphere, j->own);
-            if (pass == BORN_INTEGRALS) {
-                c->sum[i] += gain.x;
-                j->sum += gain.y;
-                continue;
-            }
-            force = -(own.w * gain.x + j->own.w * gain.y);
-        }
-        c->x[i] += force * d.x, c->y[i] += force * d.y, c->z[i] += force * d.z;
-        j->force = vreal3_step(j->force, -force, d);
+        nearest2 = vreal_min(nearest2, vreal3_dot(d, d));
+        from_cutoff = vreal_min(from_cutoff, vreal_abs(vreal3_dot(d, d) - cutoff * cutoff));
+    }
+    widest = vreal_max(widest, vreal_all(c->widest));
+    const vreal near = vreal_max(4 * widest, vreal_all(NUMBER(w->solvent->neck_reach))) + SEARCH_SLACK;
+    if (wave_any(vreal_less(nearest2, near * near) |
+                 vreal_less(from_cutoff, widest * (2 * cutoff + widest) + SEARCH_SLACK) |
+                 ((j->counts & 0xFF) != 0xFF))) {
+        UNROLL
+        for (int i = 0; i < MD_CLUSTER; i++)
+            screen_pair(w, pass, false, c, i, j);
+    } else {
+        UNROLL
+        for (int i = 0; i < MD_CLUSTER; i++)
+            screen_pair(w, pass, true, c, i, j);
+    }
+}
+
+MD_INLINE void meet_partner(const born_work *w, born_pass pass, born_cluster *c, born_partner *j)
+{
+    if (!takes_pairs(pass)) {
+        screen_partner(w, pass, c, j);
+        return;
+    }
+    UNROLL
+    for (int i = 0; i < MD_CLUSTER; i++) {
+        const vreal3 d = vreal3_sub(cluster_atom(c, i), j->at);
+        apply_force(c, i, j, solvated_pair(w, pass == BORN_PLAIN_PAIRS, c, i, j, pair_distance_of(d)), d);
     }
 }
 
@@ -166,6 +204,9 @@ MD_INLINE real stage_cluster(const born_work *w, born_pass pass, born_cluster *c
                 c->memory->row[l] = w->list->slot_type[LANE(slot, l)] * w->pairs->types;
         }
     wave_barrier();
+    UNROLL
+    for (int i = 0; !takes_pairs(pass) && i < MD_CLUSTER; i++)
+        c->widest = real_max(c->widest, real_abs(c->memory->own[i].y));
     real widest2 = 0;
     UNROLL
     for (int i = 1; i < MD_CLUSTER; i++) {
@@ -192,6 +233,19 @@ MD_INLINE void tally_solvated_cluster(const born_work *w, born_pass pass, born_c
     }
 }
 
+MD_INLINE void prefetch_partner(const born_work *w, born_pass pass, uint32_t slot)
+{
+    prefetch(REAL4S(w->atoms->slot_xq) + slot);
+    if (takes_pairs(pass)) {
+        prefetch((GLOBAL real2 *)w->solvent->born + slot);
+        prefetch(w->list->slot_type + slot);
+    } else {
+        prefetch(REAL4S(w->solvent->sphere) + slot);
+    }
+    if (pass == BORN_CHAIN)
+        prefetch(w->solvent->slope + slot);
+}
+
 /* Takes every `parts`-th wave of the cluster's list, from `wave` on. */
 MD_INLINE void solvate_cluster(const born_work *w, born_pass pass, team t, int cluster, int wave)
 {
@@ -201,11 +255,13 @@ MD_INLINE void solvate_cluster(const born_work *w, born_pass pass, team t, int c
         return;
     const GLOBAL int32_t *entries = list->entries + (size_t)cluster * list->row_length + head.start;
     const bool measure = w->measure && (pass == BORN_PAIRS || pass == BORN_CHAIN);
-    vint next = vint_load(entries + (ptrdiff_t)wave * LANES);
+    const int parts = w->solvent->parts, last = head.waves - 1;
+    vint next = vint_load(entries + (ptrdiff_t)wave * LANES),
+         later = vint_load(entries + (ptrdiff_t)md_min(wave + parts, last) * LANES);
     born_cluster c = {.memory = wave_memory(t)};
     const real reach2 = stage_cluster(w, pass, &c, cluster);
     NO_UNROLL
-    for (; wave < head.waves; wave += w->solvent->parts) {
+    for (; wave < head.waves; wave += parts) {
         const vint slot = next & MD_SLOT_MASK;
         const vreal4 xq = vreal4_gather(REAL4S(w->atoms->slot_xq), slot);
         born_partner j = {.at = vreal3_add(vreal3_xyz(xq),
@@ -213,7 +269,10 @@ MD_INLINE void solvate_cluster(const born_work *w, born_pass pass, team t, int c
                           .own = load_own(w->solvent, pass, slot),
                           .charge = xq.w,
                           .type = vint_gather(list->slot_type, slot)};
-        next = vint_load(entries + (ptrdiff_t)md_min(wave + w->solvent->parts, head.waves - 1) * LANES);
+        next = later;
+        later = vint_load(entries + (ptrdiff_t)md_min(wave + 2 * parts, last) * LANES);
+        if (MD_ON_GPU)
+            prefetch_partner(w, pass, LANE(next, 0) & MD_SLOT_MASK);
         reload_memory();
         const vreal3 lever = vreal3_sub(j.at, cluster_atom(&c, 0));
         if (!takes_pairs(pass) && !wave_any(vreal_less(vreal3_dot(lever, lever), vreal_all(reach2))))
@@ -244,13 +303,14 @@ MD_INLINE void solvate_cluster(const born_work *w, born_pass pass, team t, int c
 }
 
 /* Phase, for a constant `pass`. Pieces are dealt in turn, since lists shorten from the first cluster to the
- * last, and from each team's last wave, since its first has the bonded terms. */
+ * last, and from each team's last wave, since its first has the bonded terms. The parts rotate, or a team
+ * could get the longest of every list. */
 MD_INLINE void solvent_pass(const born_work *w, born_pass pass, team t)
 {
     const int slots = w->atoms->control->slots, parts = w->solvent->parts;
     for (int piece = (TEAM_WAVES - 1 - wave_in_team()) * t.count + t.index;
          piece < slots / MD_CLUSTER * parts; piece += TEAM_WAVES * t.count)
-        solvate_cluster(w, pass, t, piece / parts, piece % parts);
+        solvate_cluster(w, pass, t, piece / parts, (piece + piece / parts) % parts);
     if (pass != BORN_CHAIN)
         array_sums_finish(sums_of_pass(w->solvent, pass, t), slots);
 }
