@@ -83,17 +83,26 @@ MD_INLINE GLOBAL fixed *force_word(const md_atom_view *atoms, int copy, int slot
 }
 
 #if !MD_ON_GPU
-/* The slots are cut into at most 32 zones, and each thread notes those that it has added to. */
+/* A thread notes where it has added to its copy: by patch, which is one or more runs of slots; or, where it
+ * adds to nearly all of them anyway, more cheaply by zone, of which there are at most 32. */
+enum { RUN_SLOTS = 8, RUN_WORDS = 4 * RUN_SLOTS, PATCH_WORDS = 256 };
+
 MD_INLINE int zone_shift(const md_atom_view *atoms)
 {
     return 32 - __builtin_clz((unsigned)(atoms->slot_capacity - 1) >> 5 | 7);
+}
+
+MD_INLINE int patch_shift(const md_atom_view *atoms)
+{
+    return 32 - __builtin_clz((unsigned)(atoms->slot_capacity - 1) / (64 * PATCH_WORDS) | 7);
 }
 
 typedef uint32_t zone_lanes __attribute__((vector_size(sizeof(vint)), aligned(16)));
 
 typedef struct {
     zone_lanes by_lane;
-    uint32_t singly;
+    bool by_zone;
+    uint64_t patches[PATCH_WORDS];
 } zone_notes;
 
 _Static_assert(sizeof(zone_notes) <= MD_ZONE_NOTE_BYTES, "a thread's notes");
@@ -102,7 +111,23 @@ MD_INLINE zone_notes *zones_of(const md_atom_view *atoms, int copy)
 {
     return (zone_notes *)((char *)atoms->zone_notes + (size_t)copy * MD_ZONE_NOTE_BYTES);
 }
+
+MD_INLINE void note_patch(const md_atom_view *atoms, team t, int slot)
+{
+    const unsigned patch = (unsigned)slot >> patch_shift(atoms);
+    zones_of(atoms, t.index)->patches[patch / 64] |= (uint64_t)1 << patch % 64;
+}
 #endif
+
+/* Says whether the waves of forces that follow lie densely. */
+MD_INLINE void expect_dense_forces(const md_atom_view *atoms, team t, bool dense)
+{
+#if MD_ON_GPU
+    (void)atoms, (void)t, (void)dense;
+#else
+    zones_of(atoms, t.index)->by_zone = dense;
+#endif
+}
 
 /* `scaled` is in narrow units. Clashes in a freshly built system come this way. */
 APART void force_add_wide(const md_atom_view *atoms, int slot, real3 scaled)
@@ -139,7 +164,7 @@ MD_INLINE void force_add_fixed(const md_atom_view *atoms, team t, int slot, fixe
 #else
     *(fixed_quad *)word += (fixed_quad){x, y, z, 0};
     if (t.index)
-        zones_of(atoms, t.index)->singly |= 1U << (slot >> zone_shift(atoms));
+        note_patch(atoms, t, slot);
 #endif
 }
 
@@ -180,9 +205,13 @@ MD_INLINE void force_add_lanes(const md_atom_view *atoms, team t, vint slot, vre
     force_add_fixed(atoms, t, slot, x, y, z);
 #else
     scatter_add_quads((fixed_quad *)force_word(atoms, t.index, 0, 0), slot, x, y, z);
-    if (t.index)
-        zones_of(atoms, t.index)->by_lane |= (zone_lanes)vint_all(1)
-                                             << (zone_lanes)(slot >> zone_shift(atoms));
+    zone_notes *notes = zones_of(atoms, t.index);
+    if (t.index && notes->by_zone) /* padding, in the last slot, feels no force */
+        notes->by_lane |= (zone_lanes)((slot != atoms->slot_capacity - 1) & 1)
+                          << (zone_lanes)(slot >> zone_shift(atoms));
+    else if (t.index)
+        FOR_LANES (l)
+            note_patch(atoms, t, LANE(slot, l));
 #endif
 }
 
@@ -252,49 +281,88 @@ MD_INLINE void force_clear(const md_atom_view *atoms, int slot, bool wide_used)
         atoms->wide_force[(size_t)3 * slot + axis] = 0;
 }
 
-/* Before forces are added. */
-MD_INLINE void forget_zones(const md_atom_view *atoms, team t)
+#if !MD_ON_GPU
+enum { MOST_NOTED = 1024 };
+
+/* Lists the first slots of up to MOST_NOTED runs from `first` to `end` that a copy may hold forces for. */
+MD_INLINE int noted_runs(const md_atom_view *atoms, int copy, int first, int end, int32_t run[MOST_NOTED])
+{
+    const zone_notes *notes = zones_of(atoms, copy);
+    const int by_zone = zone_shift(atoms), by_patch = patch_shift(atoms);
+    uint32_t zones = 0;
+    FOR_LANES (l)
+        zones |= notes->by_lane[l];
+    int count = 0;
+    end = md_min(end, first + MOST_NOTED * RUN_SLOTS);
+    for (int slot = first; slot < end;) {
+        const int zone = slot >> by_zone, patch = slot >> by_patch;
+        const uint64_t later = notes->patches[patch / 64] >> patch % 64;
+        if ((zones >> zone | later) & 1) {
+            run[count++] = slot;
+            slot += RUN_SLOTS;
+        } else {
+            slot = md_min((zone + 1) << by_zone, (later ? patch + __builtin_ctzll(later) : (patch | 63) + 1)
+                                                     << by_patch);
+        }
+    }
+    return count;
+}
+
+/* Adds the noted runs to the first copy, or clears them. Their cache lines are mostly with other threads, so
+ * each is asked for well ahead. */
+MD_INLINE void visit_noted(const md_atom_view *atoms, int copy, int first, int end, bool clear)
+{
+    enum { AHEAD = 16 };
+    int32_t run[MOST_NOTED];
+    for (; first < end; first += MOST_NOTED * RUN_SLOTS) {
+        const int count = noted_runs(atoms, copy, first, end, run);
+        for (int k = -AHEAD; k < count; k++) {
+            for (int slot = 0; k + AHEAD < count && slot < RUN_SLOTS; slot += 16 / (int)sizeof(fixed)) {
+                const fixed *later = force_word(atoms, copy, run[k + AHEAD] + slot, 0);
+                if (clear) {
+                    prefetch_to_write(later);
+                } else {
+                    prefetch_bytes(later, 1);
+                    prefetch_to_write(force_word(atoms, 0, run[k + AHEAD] + slot, 0));
+                }
+            }
+            if (k < 0)
+                continue;
+            fixed *restrict total = force_word(atoms, 0, run[k], 0);
+            fixed *restrict part = force_word(atoms, copy, run[k], 0);
+            for (int w = 0; w < RUN_WORDS; w++)
+                if (clear)
+                    part[w] = 0;
+                else
+                    total[w] = (fixed)((uint64_t)total[w] + (uint64_t)part[w]);
+        }
+    }
+}
+#endif
+
+/* Before forces are added. The first copy is cleared as it is read. */
+APART void clear_own_forces(const md_atom_view *atoms, team t)
 {
 #if MD_ON_GPU
     (void)atoms, (void)t;
 #else
-    memset(zones_of(atoms, t.index), 0, sizeof(zone_notes));
+    if (t.index) {
+        visit_noted(atoms, t.index, 0, atoms->slot_capacity, true);
+        memset(zones_of(atoms, t.index), 0, sizeof(zone_notes));
+    }
 #endif
 }
 
-/* Phase: moves the host threads' private forces into the first copy. */
+/* Phase: adds the host threads' private forces to the first copy. */
 APART void collect_forces(const md_atom_view *atoms, team t)
 {
 #if MD_ON_GPU
     (void)atoms, (void)t;
 #else
-    enum { RUN = 8, WORDS = 4 * RUN }; /* slots come in eights */
-    const int runs = atoms->control->slots / RUN, shift = zone_shift(atoms);
-    const int first = share_start(runs, t.index, t.count) * RUN,
-              end = share_start(runs, t.index + 1, t.count) * RUN;
-    for (int copy = 1; copy < t.count; copy++) {
-        uint32_t zones = zones_of(atoms, copy)->singly;
-        FOR_LANES (l)
-            zones |= zones_of(atoms, copy)->by_lane[l];
-        for (int slot = first; slot < end; slot += RUN) {
-            if (!(zones >> (slot >> shift) & 1)) {
-                slot |= (1 << shift) - RUN;
-                continue;
-            }
-            fixed *restrict total = force_word(atoms, 0, slot, 0), *restrict part =
-                                                                       force_word(atoms, copy, slot, 0);
-            /* Only reading what is untouched leaves its cache lines shared. */
-            fixed any = 0;
-            for (int w = 0; w < WORDS; w++)
-                any |= part[w];
-            if (!any)
-                continue;
-            for (int w = 0; w < WORDS; w++) {
-                total[w] = (fixed)((uint64_t)total[w] + (uint64_t)part[w]);
-                part[w] = 0;
-            }
-        }
-    }
+    const int runs = atoms->control->slots / RUN_SLOTS;
+    for (int copy = 1; copy < t.count; copy++)
+        visit_noted(atoms, copy, share_start(runs, t.index, t.count) * RUN_SLOTS,
+                    share_start(runs, t.index + 1, t.count) * RUN_SLOTS, false);
 #endif
 }
 

@@ -8,7 +8,7 @@
 
 #include "atoms/control.h"
 
-enum { MD_GROUP_ATOMS = 5, MD_ZONE_NOTE_BYTES = 512 };
+enum { MD_GROUP_ATOMS = 5, MD_ZONE_NOTE_BYTES = 2560 };
 
 typedef enum {
     MD_GROUP_FREE,

@@ -91,7 +91,7 @@ struct md_simulation {
     md_slow_level slow[2]; /* pairs, mesh */
 
     bool known_apart; /* no two atoms coincide */
-    bool searching;
+    bool searching, search_needs_leverage;
     md_search search;
 
     uint64_t system_hash; /* zero until a snapshot needs it */

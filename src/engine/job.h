@@ -77,6 +77,7 @@ typedef struct {
 
     bool measure; /* the last round's forces */
     bool leverage, trial_step;
+    uint8_t descent_task; /* an md_descent_task */
     double sum_scale;
 
     double velocity_scale;

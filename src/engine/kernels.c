@@ -30,12 +30,14 @@ typedef struct {
     uint32_t goal; /* of the main barrier */
     int64_t began;
     dealer deal;
+    int32_t slots;
+    int32_t clocked; /* the phase since `began` */
 
     /* For the phase at hand. */
     md_phases parts; /* the phases that it stands for */
     md_weights weights;
     bool measure, overlap;
-    int32_t pair_items, items, slots, mesh_seen;
+    int32_t pair_items, items, mesh_seen;
 } progress;
 
 /* Overlapped, a few teams transform the mesh while the rest are at work on bonds and pairs; they then join
@@ -43,19 +45,22 @@ typedef struct {
 MD_INLINE void mesh_parts(const md_view *v, team t, const SHARED progress *own, tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
-    if (own->parts & MD_PHASE(SPREAD))
-        spread_charges(&v->atoms, &v->list, &v->mesh, t);
-    const team few = {t.index, own->overlap ? v->mesh.transform_teams : t.count, t.memory};
-    if (own->overlap)
-        team_arrive(&control->spread_done, t.index < few.count ? t.count : 0, &control->barrier);
-    NO_UNROLL
-    for (int stage = MESH_TRANSFORM; t.index < few.count && stage <= MESH_RESTORE; stage++) {
-        if (own->parts & MD_PHASE(TRANSFORM) << stage)
-            transform_mesh(&v->mesh, few, (mesh_stage)stage, own->measure, sums);
-        if (own->overlap)
-            team_arrive(&control->transform_round, stage < MESH_RESTORE ? (stage + 1) * few.count : 0,
-                        &control->barrier);
+    const team some = {t.index, own->overlap ? v->mesh.spread_teams : t.count, t.memory},
+               few = {t.index, own->overlap ? v->mesh.transform_teams : t.count, t.memory};
+    if (t.index >= some.count) {
+        team_barrier();
+        return;
     }
+    if (own->parts & MD_PHASE(SPREAD))
+        spread_charges(&v->atoms, &v->list, &v->mesh, some);
+    if (own->overlap)
+        team_arrive(&control->spread_done, t.index < few.count ? some.count : 0, &control->barrier);
+    NO_UNROLL
+    for (int stage = MESH_TRANSFORM; t.index < few.count && stage <= MESH_RESTORE; stage++)
+        if (own->parts & MD_PHASE(TRANSFORM) << stage)
+            transform_mesh(&v->mesh, few, (mesh_stage)stage, own->measure, sums, &control->barrier);
+    if (own->overlap && t.index < few.count)
+        team_arrive(&control->mesh_done, 0, &control->barrier);
 }
 
 MD_INLINE md_weights own_weights(const SHARED progress *own)
@@ -69,13 +74,13 @@ MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, SHARED p
     GLOBAL md_control *control = v->atoms.control;
     const int busy = own->overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
     if (thread_in_team() == TEAM_THREADS - 1) {
-        const int slots = own->slots = control->slots;
+        const int slots = own->slots;
         const int pair_items = own->pair_items =
-            own->parts & MD_PHASE(PAIRS) ? slots / MD_CLUSTER << v->list.part_shift : 0;
+            own->parts & MD_PHASE(PAIRS) ? pair_item_count(&v->list, slots) : 0;
         const int items = own->items =
             pair_items + (own->parts & MD_PHASE(GATHER) ? md_divide_up(slots, GATHER_SLOTS) : 0);
         own->mesh_seen = 0;
-        dealer_set(&own->deal, t, pair_items ? pair_items : items, busy,
+        dealer_set(&own->deal, t, pair_items ? pair_items : items, pair_items ? v->list.whole_lists : 0, busy,
                    pair_items ? control->pair_queues : control->gather_queues);
     }
     if (own->parts & MD_PHASES(SPREAD, RESTORE))
@@ -94,12 +99,12 @@ MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, SHARED p
                                              &own->pair_items, own_weights(own), own->measure, sums)
                                : dealer_share(dealer_draw(&own->deal));
     reload_memory();
-    if (own->overlap && item < own->items)
-        wave_wait(&control->transform_round, 3 * v->mesh.transform_teams, &control->barrier, &own->mesh_seen);
-    while (item < own->items) {
+    for (bool waits = own->overlap; item < own->items; waits = false) {
         const int drawn = dealer_draw(&own->deal);
+        const gate ready = {waits ? &control->mesh_done : NULL, &control->barrier, v->mesh.transform_teams,
+                            &own->mesh_seen};
         gather_forces(&v->atoms, &v->mesh, t, (item - own->pair_items) * GATHER_SLOTS, own->slots,
-                      own->weights.mesh);
+                      own->weights.mesh, ready);
         item = dealer_share(drawn);
     }
 }
@@ -109,7 +114,7 @@ MD_INLINE void reset_force_counters(GLOBAL md_control *control, team t)
     queues_reset(t, control->pair_queues);
     queues_reset(t, control->gather_queues);
     if (first_thread(t))
-        control->spread_done.word = control->transform_round.word = 0;
+        control->spread_done.word = control->mesh_done.word = 0;
 }
 
 MD_INLINE void network_parts(const md_view *v, const md_job *job, team t, md_cursor at, tally sums)
@@ -137,7 +142,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
     const tally sums = {&atoms->team_sums, &job->sum_scale, t.index * MD_SUMS + first_sum};
     if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH) {
         reset_force_counters(control, t);
-        forget_zones(atoms, t);
+        clear_own_forces(atoms, t);
     }
     switch ((md_phase)at.phase) {
     case MD_PHASE_RESCALE:
@@ -147,7 +152,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
         stretch_groups(atoms, &v->stretch, t);
         break;
     case MD_PHASE_DESCEND:
-        descend(atoms, &v->descent, t, sums);
+        descend(atoms, &v->descent, (md_descent_task)job->descent_task, t, sums);
         break;
     case MD_PHASE_CONSTRAIN:
         constrain_positions(atoms, t);
@@ -177,7 +182,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
         break;
     case MD_PHASE_SEARCH:
         if (thread_in_team() == 0)
-            dealer_set(&own->deal, t, control->slots / MD_CLUSTER, 0, control->search_queues);
+            dealer_set(&own->deal, t, own->slots / MD_CLUSTER, 0, 0, control->search_queues);
         team_barrier();
         search_pairs(atoms, &v->list, t, &own->deal);
         break;
@@ -253,13 +258,21 @@ MD_INLINE void finish_phase(const md_view *v, const md_job *job, team t, SHARED 
                 flags = thread_wait(&control->barrier, own->goal += t.count, &control->barrier, false);
         }
     }
-    if (t.index == 0) {
-        const int64_t now = clock_nanoseconds();
-        DEVICE_ADD(&control->nanoseconds[done.phase], job->one_phase ? 0 : now - own->began);
-        own->began = now;
-        if (next.phase == MD_PHASE_END)
-            control->last = done;
-    }
+    if (done.phase == MD_PHASE_SCAN && !job->one_phase)
+        own->slots = control->slots;
+    if (t.index == 0 && next.phase == MD_PHASE_END)
+        control->last = done;
+}
+
+/* For a thread that seldom has other work, since the clock is slow to read. */
+MD_INLINE void clock_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
+{
+    if (t.index || thread_in_team() != md_max(TEAM_THREADS - 1 - WAVE_THREADS, 0) || job->one_phase)
+        return;
+    const int64_t now = clock_nanoseconds();
+    if (own->clocked != MD_PHASE_END)
+        DEVICE_ADD(&v->atoms.control->nanoseconds[own->clocked], now - own->began);
+    own->began = now, own->clocked = own->at.phase;
 }
 
 MD_INLINE void run_job(const md_view *view, const md_job *job, team whole)
@@ -267,20 +280,23 @@ MD_INLINE void run_job(const md_view *view, const md_job *job, team whole)
     TEAM_VARIABLE progress own;
     if (thread_in_team() == 0) {
         GLOBAL md_control *control = view->atoms.control;
+        own.slots = control->slots;
         own.goal = job->arrivals + whole.count;
         const bool stalled = !job->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
         begin_phase(job, &own, stalled ? (md_cursor){MD_PHASE_END, 0} : job->start);
-        own.began = clock_nanoseconds();
+        own.clocked = MD_PHASE_END;
         if (stalled)
             control->last.phase = -1;
     }
     for (team_barrier(); own.at.phase != MD_PHASE_END; team_barrier()) {
         const md_view *v = constants_afresh(view);
+        clock_phase(v, job, team_afresh(whole), &own);
         run_phase(v, job, team_afresh(whole), &own);
         team_barrier();
         if (thread_in_team() == 0)
             finish_phase(v, job, team_afresh(whole), &own);
     }
+    clock_phase(view, job, team_afresh(whole), &own);
 }
 
 /* The host, and offload devices that are CPUs: each thread is a team. */

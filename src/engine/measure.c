@@ -146,8 +146,8 @@ md_status md_engine_ready(md_simulation *sim, md_error *err)
 static md_status total_forces(md_simulation *sim, md_job job, md_force_totals *totals, md_job_sums *sums,
                               md_error *err)
 {
-    job.phases |= MD_PHASE(OBSERVE);
     job.measure = job.leverage = true;
+    job.phases |= !sim->searching || sim->search_needs_leverage ? MD_PHASE(OBSERVE) : 0;
     MD_TRY(evaluate(sim, job, sums, err));
     *totals = totals_of(sim, &job, sums);
     return MD_OK;
@@ -230,6 +230,8 @@ md_status md_engine_measure_at_rest(md_simulation *sim, md_job job, md_error *er
     md_job_sums sums;
     MD_TRY(total_forces(sim, job, &totals, &sums, err));
     fill_measurement(sim, &totals, sums.motion);
+    if (!sim->search_needs_leverage)
+        md_tensor_add(&sim->measurement.group_virial, NAN, &totals.virial);
     sim->output_has_velocities = false;
     sim->at_rest = true;
     return MD_OK;

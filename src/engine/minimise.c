@@ -19,16 +19,28 @@
 
 enum { SHAKEN_STEPS = 20, FAILURES_TO_FORGET = 2, FAILURES_TO_STALL = 14 };
 
-static md_job descent_job(md_simulation *sim, md_descent_task task)
+static md_job descent_job(const md_simulation *sim, md_descent_task task)
 {
-    sim->view.descent.task = task;
-    sim->stamp = 0;
-    return md_engine_job(sim, MD_PHASE(DESCEND));
+    md_job job = md_engine_job(sim, MD_PHASE(DESCEND));
+    job.descent_task = task;
+    return job;
 }
 
-static md_phases move_phases(md_simulation *sim)
+/* For MD_DESCENT_TRY, which is every job's task unless it has another. */
+static md_phases move_phases(const md_simulation *sim)
 {
-    return descent_job(sim, MD_DESCENT_TRY).phases | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
+    return MD_PHASE(DESCEND) | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
+}
+
+/* Set along with the move before it, which spares the device a new view. */
+static void choose_rows(md_simulation *sim, bool has_move)
+{
+    const md_quasi_newton *model = &sim->search.model;
+    md_descent_view *descent = &sim->view.descent;
+    const int rows = has_move ? 2 * md_max(model->count, model->next + 1) : 0;
+    if (descent->newest != model->next || descent->rows != rows)
+        sim->stamp = 0;
+    descent->newest = model->next, descent->rows = rows;
 }
 
 static void forget(md_search *s)
@@ -55,8 +67,7 @@ static md_status accept(md_simulation *sim, bool has_move, md_error *err)
         bound = fmax(bound, s->force_bound[i]);
     md_job_sums sums;
     for (bool first = true;; first = false) {
-        sim->view.descent.newest = model->next;
-        sim->view.descent.rows = has_move ? 2 * md_max(model->count, model->next + 1) : 0;
+        choose_rows(sim, has_move);
         md_job job = descent_job(sim, MD_DESCENT_ACCEPT);
         job.phases |= MD_PHASE(REDUCE);
         job.sum_scale = exp2(floor(52 - log2((atoms + 1024) * (bound * bound + 1e-30))));
@@ -98,8 +109,11 @@ static md_status take_step(md_simulation *sim, int64_t taken, md_error *err)
     md_quasi_newton_step(&s->model, s->share, descent);
     descent->reach = s->share * s->reach;
     descent->clashes = s->best.largest_force >= CLASH_FORCE;
+    descent->by_atom = !descent->clashes && !sim->system->constraints.count && !sim->view.bonded.sites;
     descent->jitter = shaken ? JITTER : 0;
     descent->key[0] = (uint32_t)taken;
+    choose_rows(sim, true);
+    sim->stamp = 0;
     s->at_best = false;
     MD_TRY(evaluate(sim, move_phases(sim), err));
     if (shaken || sim->measurement.potential < s->best.potential) {
@@ -119,12 +133,14 @@ static md_status present(md_simulation *sim, md_error *err)
     md_search *s = &sim->search;
     if (!s->at_best) {
         sim->view.descent.reach = 0;
+        sim->stamp = 0;
         MD_TRY(md_engine_run_job(sim, md_engine_job(sim, move_phases(sim)), NULL, err));
         s->at_best = true;
     }
     if (s->best.largest_force_atom < 0) {
         /* The square may be rounded differently the second time. */
         sim->view.descent.sought_force = s->largest_force_bits - 1;
+        sim->stamp = 0;
         MD_TRY(md_engine_run_job(sim, descent_job(sim, MD_DESCENT_LOCATE), NULL, err));
         s->best.largest_force_atom = sim->atoms.groups.input[sim->control.largest_force_atom];
     }
@@ -179,6 +195,7 @@ void md_engine_allocate_descent(md_simulation *sim)
         (md_descent_view){.best = md_memory_new(memory, atoms, sizeof(md_vec)),
                           .force = md_memory_new(memory, atoms, sizeof(md_vec)),
                           .history = md_memory_new(memory, atoms, sizeof(float[2 * MD_DESCENT_PAIRS][3]))};
+    sim->stamp = 0;
 }
 
 static md_status begin_search(md_simulation *sim, const md_minimiser *request, md_error *err)
@@ -205,6 +222,9 @@ md_status md_simulation_minimise(md_simulation *sim, const md_minimiser *request
 {
     if (request->steps < 0 || request->steps > INT64_MAX / 4)
         return md_fail(err, MD_BAD_INPUT, "cannot minimise for %lld steps", (long long)request->steps);
+    sim->search_needs_leverage = !request->skips_group_virial;
+    for (size_t a = 0; a < sim->system->atoms.count; a++) /* it also gives the virial that holds them */
+        sim->search_needs_leverage |= sim->system->atoms.at[a].fixed;
     /* Only a restored simulation is in the middle of a search. */
     md_status status = sim->searching ? MD_OK : begin_search(sim, request, err);
     if (status == MD_OK)

@@ -62,9 +62,10 @@ MD_INLINE void make_tangent(const md_descent_view *descent, member_vectors *v)
 
 /* The wanted move or the force, before the constraints have had their share. Accepting also notes the move
  * that led here. */
-MD_INLINE md_vec raw_vector(const md_atom_view *atoms, const md_descent_view *descent, int atom)
+MD_INLINE md_vec raw_vector(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task,
+                            int atom)
 {
-    if (descent->task == MD_DESCENT_ACCEPT) {
+    if (task == MD_DESCENT_ACCEPT) {
         const md_vec position = vec_load(&atoms->position[atom]);
         remember(remembered(atoms, descent, 2 * descent->newest, atom),
                  md_vec_sub(position, vec_load(&descent->best[atom])));
@@ -73,10 +74,14 @@ MD_INLINE md_vec raw_vector(const md_atom_view *atoms, const md_descent_view *de
         return md_vec_dot(force, force) < INFINITY ? force : md_vec_of(0, 0, 0);
     }
     md_vec move = md_vec_scale(descent->force_weight, vec_load(&descent->force[atom]));
-    NO_UNROLL
+    real3 past[2 * MD_DESCENT_PAIRS]; /* all loads come first, so that they wait together */
+    UNROLL
+    for (int row = 0; row < 2 * MD_DESCENT_PAIRS; row++)
+        past[row] = vec_narrow(recall(remembered(atoms, descent, row, atom)));
+    UNROLL
     for (int row = 0; row < 2 * MD_DESCENT_PAIRS; row++)
         if (descent->weight[row] != 0)
-            move = md_vec_step(move, descent->weight[row], recall(remembered(atoms, descent, row, atom)));
+            move = md_vec_step(move, descent->weight[row], md_vec_of(past[row].x, past[row].y, past[row].z));
     if (descent->jitter > 0)
         move = md_vec_step(move, descent->jitter, normal_vector(descent->key, 0, atom));
     return move;
@@ -127,72 +132,89 @@ MD_INLINE int32_t force_bits(md_vec force)
 MD_INLINE void note_forces(const md_atom_view *atoms, const md_descent_view *descent, const member_vectors *v,
                            tally sums)
 {
+    double product[MD_W_OVERLAPS + 2 * MD_DESCENT_PAIRS] = {0};
+    int32_t largest = 0;
     FOR_EACH_MEMBER (m, v) {
         const int atom = v->first + m;
         const md_vec force = v->at[m];
         GLOBAL float *drop = remembered(atoms, descent, 2 * descent->newest + 1, atom);
         remember(drop, md_vec_sub(vec_load(&descent->force[atom]), force));
         vec_store(&descent->force[atom], force);
-        if (force_bits(force) > atoms->control->largest_force)
-            ATOMIC_MAX(&atoms->control->largest_force, force_bits(force));
-        tally_add(sums, MD_W_FORCE_SQUARED, md_vec_dot(force, force));
-        if (!descent->rows)
-            continue;
-        tally_add(sums, MD_W_DROP_SQUARED, md_vec_dot(recall(drop), recall(drop)));
-        tally_add(sums, MD_W_CURVATURE,
-                  md_vec_dot(recall(drop), recall(remembered(atoms, descent, 2 * descent->newest, atom))));
-        NO_UNROLL
-        for (int row = 0; row < descent->rows; row++)
-            tally_add(sums, MD_W_OVERLAPS + row,
-                      md_vec_dot(force, recall(remembered(atoms, descent, row, atom))));
+        largest = md_max(largest, force_bits(force));
+        product[MD_W_FORCE_SQUARED] += md_vec_dot(force, force);
+        product[MD_W_DROP_SQUARED] += md_vec_dot(recall(drop), recall(drop));
+        product[MD_W_CURVATURE] +=
+            md_vec_dot(recall(drop), recall(remembered(atoms, descent, 2 * descent->newest, atom)));
+        UNROLL
+        for (int row = 0; row < 2 * MD_DESCENT_PAIRS; row++)
+            product[MD_W_OVERLAPS + row] += md_vec_dot(force, recall(remembered(atoms, descent, row, atom)));
     }
+    if (largest > atoms->control->largest_force)
+        ATOMIC_MAX(&atoms->control->largest_force, largest);
+    NO_UNROLL
+    for (int word = MD_W_FORCE_SQUARED;
+         word < (descent->rows ? MD_W_OVERLAPS + descent->rows : MD_W_DROP_SQUARED); word++)
+        tally_add(sums, word, product[word]);
 }
 
-/* The same for coupled constraints. Moves are cut to the reach first, which keeps their tangent part
- * downhill. */
-MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *descent,
+/* An atom's raw vector, with a move cut to the reach. */
+MD_INLINE md_vec own_vector(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task, int atom)
+{
+    const md_vec raw = raw_vector(atoms, descent, task, atom);
+    const double size2 = md_vec_dot(raw, raw);
+    const double share = atoms->type[atom] & MD_TYPE_FIXED ? 0
+                         : task == MD_DESCENT_TRY && size2 > descent->reach * descent->reach
+                             ? descent->reach * double_rsqrt(size2)
+                             : 1;
+    return md_vec_scale(share, raw);
+}
+
+/* Takes the move, or notes the force. */
+MD_INLINE void use_vector(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task, int atom,
+                          md_vec vector, bool moves, tally sums)
+{
+    const md_vec best = vec_load(&descent->best[atom]);
+    if (task == MD_DESCENT_TRY)
+        vec_store(&atoms->position[atom], moves && descent->reach > 0 ? md_vec_add(best, vector) : best);
+    else
+        note_forces(atoms, descent, &(member_vectors){.first = atom, .size = 1, .at = {vector}}, sums);
+}
+
+/* For coupled constraints. Cutting moves to the reach first keeps their tangent part downhill. */
+MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task,
                              const GLOBAL md_network_batch *batch, team t, tally sums)
 {
     const md_network_view *networks = &atoms->networks;
-    const bool tries = descent->task == MD_DESCENT_TRY;
+    const bool tries = task == MD_DESCENT_TRY;
     aim_links(atoms, batch, tries ? descent->best : atoms->position);
-    FOR_BATCH_ATOMS (i, batch) {
-        const md_vec raw = raw_vector(atoms, descent, networks->first_atom + i);
-        const double size2 = md_vec_dot(raw, raw);
-        const double share = atoms->type[networks->first_atom + i] & MD_TYPE_FIXED ? 0
-                             : tries && size2 > descent->reach * descent->reach
-                                 ? descent->reach * double_rsqrt(size2)
-                                 : 1;
-        vec_store(&networks->move[i], md_vec_scale(share, raw));
-    }
+    FOR_BATCH_ATOMS (i, batch)
+        vec_store(&networks->move[i], own_vector(atoms, descent, task, networks->first_atom + i));
     int failed = -1;
     NO_UNROLL
     for (int pass = 0; pass <= tries; pass++)
         failed = solve_batch(networks, batch, t, pass == 0);
-    FOR_BATCH_ATOMS (i, batch) {
-        const member_vectors v = {
-            .first = networks->first_atom + i, .size = 1, .at = {vec_load(&networks->move[i])}};
-        const md_vec best = vec_load(&descent->best[v.first]);
-        if (tries)
-            vec_store(&atoms->position[v.first],
-                      failed < 0 && descent->reach > 0 ? md_vec_add(best, v.at[0]) : best);
-        else
-            note_forces(atoms, descent, &v, sums);
-    }
+    FOR_BATCH_ATOMS (i, batch)
+        use_vector(atoms, descent, task, networks->first_atom + i, vec_load(&networks->move[i]), failed < 0, sums);
 }
 
 /* Phase. */
-APART void descend(const md_atom_view *atoms, const md_descent_view *descent, team t, tally sums)
+APART void descend(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task, team t,
+                   tally sums)
 {
     GLOBAL md_control *control = atoms->control;
-    if (descent->task == MD_DESCENT_LOCATE) {
+    if (task == MD_DESCENT_LOCATE) {
         FOR_ITEMS (t, atom, atoms->count)
             if (force_bits(vec_load(&descent->force[atom])) >= descent->sought_force)
                 ATOMIC_MAX(&control->largest_force_atom, atom);
         return;
     }
-    if (descent->task == MD_DESCENT_TRY && first_thread(t))
+    if (task == MD_DESCENT_TRY && first_thread(t))
         control->largest_force = control->largest_force_atom = 0;
+    if (descent->by_atom) {
+        FOR_ITEMS (t, atom, atoms->count)
+            use_vector(atoms, descent, task, atom, own_vector(atoms, descent, task, atom), true, sums);
+        return;
+    }
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];
         member_vectors v = {.type = &atoms->group_type[record.y], .first = record.x};
@@ -200,17 +222,17 @@ APART void descend(const md_atom_view *atoms, const md_descent_view *descent, te
         if (v.type->kind == MD_GROUP_NETWORKED)
             continue;
         FOR_EACH_MEMBER (m, &v)
-            v.at[m] = raw_vector(atoms, descent, v.first + m);
-        if (descent->task == MD_DESCENT_TRY && descent->clashes)
+            v.at[m] = raw_vector(atoms, descent, task, v.first + m);
+        if (task == MD_DESCENT_TRY && descent->clashes)
             keep_together(descent, &v);
         make_tangent(descent, &v);
-        if (descent->task == MD_DESCENT_TRY)
+        if (task == MD_DESCENT_TRY)
             try_move(atoms, descent, &v);
         else
             note_forces(atoms, descent, &v, sums);
     }
     FOR_TEAM_ITEMS (t, b, atoms->networks.batches)
-        descend_batch(atoms, descent, &atoms->networks.batch[b], t, sums);
+        descend_batch(atoms, descent, task, &atoms->networks.batch[b], t, sums);
 }
 
 #endif

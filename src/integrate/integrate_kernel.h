@@ -207,6 +207,16 @@ MD_INLINE md_int2 water_record(const md_atom_view *atoms, int water)
                      atoms->group[atoms->first_water + water].y};
 }
 
+/* Slots lie scattered, and were last used by other threads. */
+MD_INLINE void prefetch_atoms(const md_atom_view *atoms, int first, int count)
+{
+    for (int atom = first; CPU_TUNED && atom < md_min(first + count, atoms->count); atom++) {
+        prefetch_to_write(force_word(atoms, 0, atoms->slot[atom], 0));
+        prefetch_to_write(REAL4S(atoms->slot_xq) + atoms->slot[atom]);
+        prefetch_to_write(&atoms->position[atom]);
+    }
+}
+
 #if CPU_TUNED
 enum { WATER_BATCH = 16 };
 
@@ -248,11 +258,7 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
             const md_int2 record = water_record(atoms, first + count);
             if (record.y != type)
                 break;
-            for (int m = 0; m < 3; m += 2) {
-                const int later = atoms->slot[md_min(record.x + 3 * WATER_BATCH + m, atoms->count - 1)];
-                prefetch(force_word(atoms, 0, later, 0));
-                prefetch(REAL4S(atoms->slot_xq) + later);
-            }
+            prefetch_atoms(atoms, record.x + 3 * WATER_BATCH, 3);
             begin_step(atoms, motion, &s[count], record, true, true, wide_used);
         }
         for (int pass = 0; pass <= motion->langevin; pass++) {
@@ -288,8 +294,9 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
                                    item < waters, step, wide_used);
         } else {
             const int item = wave * WAVE_THREADS + thread_in_wave();
-            moved |= advance_group(atoms, motion, t, atoms->group[md_min(item, others - 1)], false,
-                                   item < others, step, wide_used);
+            const md_int2 record = atoms->group[md_min(item, others - 1)];
+            prefetch_atoms(atoms, record.x + 16, CPU_TUNED ? atoms->group_type[record.y].size : 0);
+            moved |= advance_group(atoms, motion, t, record, false, item < others, step, wide_used);
         }
     }
     if (wave_any(vint_all(moved)) && thread_in_wave() == 0)

@@ -50,12 +50,12 @@ typedef enum {
 typedef struct {
     GLOBAL md_vec *best, *force; /* the force is less what constraints take up */
     GLOBAL float *history;       /* rows x atoms x 3 */
-    md_descent_task task;
 
     double force_weight, weight[2 * MD_DESCENT_PAIRS]; /* in the move to try */
     double reach, jitter;                              /* A */
     uint32_t key[2];
     bool clashes;
+    bool by_atom; /* nothing holds a group together, so a thread can take one atom */
 
     int32_t newest, rows; /* the pair to write, and the rows then in use */
     int32_t sought_force; /* as md_control.largest_force */

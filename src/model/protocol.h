@@ -174,6 +174,7 @@ typedef struct {
     double rms_force;      /* or once the root mean square of the force components is below this */
     double first_move;     /* A; the farthest that an atom goes in the first step; zero for a default */
     bool takes_every_step; /* count on to `steps` when the energy can be lowered no further */
+    bool skips_group_virial; /* which is then not a number, unless it comes at no cost */
 } md_minimiser;
 
 #endif

@@ -68,16 +68,27 @@ MD_INLINE void prefetch_list(const md_list_view *list, int cluster, const GLOBAL
                      : row + like.start + (ptrdiff_t)(line - masked - 1) * LINE);
 }
 
-/* A small system's lists are cut into parts, so that every wave has one. */
+/* The last lists are cut into parts, so that every wave has work until the end. */
+MD_INLINE int pair_item_count(const md_list_view *list, int slots)
+{
+    return list->whole_lists + ((slots / MD_CLUSTER - list->whole_lists) << list->part_shift);
+}
+
+MD_INLINE int cluster_of_item(const md_list_view *list, int item)
+{
+    return md_min(item, list->whole_lists + (md_max(item - list->whole_lists, 0) >> list->part_shift));
+}
+
 MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_cluster *c, int item)
 {
     const md_list_view *list = p->list;
-    const int cluster = item >> list->part_shift, part = item - (cluster << list->part_shift);
+    const int cluster = cluster_of_item(list, item), shift = item < list->whole_lists ? 0 : list->part_shift,
+              part = (item - list->whole_lists) & ((1 << shift) - 1);
     md_list_head head = list->head[cluster];
     const GLOBAL int32_t *masks = list->masks + (size_t)cluster * list->masked_room;
     list_reader reader = {.entries = list->entries + (size_t)cluster * list->row_length + head.start,
-                          .wave = head.waves * part >> list->part_shift};
-    const int end = head.waves * (part + 1) >> list->part_shift, lj_end = md_min(head.lj_waves, end);
+                          .wave = head.waves * part >> shift};
+    const int end = head.waves * (part + 1) >> shift, lj_end = md_min(head.lj_waves, end);
     reader.mask = reader.wave < head.masked_waves ? vint_load(masks + (ptrdiff_t)reader.wave * LANES)
                                                   : vint_all(MD_FULL_MASK);
     UNROLL
@@ -85,11 +96,14 @@ MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_
         const real4 xq = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i];
         c->atom[i] = real3_of(xq.x, xq.y, xq.z);
     }
+    wave_barrier();
     FOR_IN_WAVE (i, MD_CLUSTER) {
         c->memory->charge[i] = REAL4S(p->atoms->slot_xq)[cluster * MD_CLUSTER + i].w;
         c->memory->row[i] = list->slot_type[cluster * MD_CLUSTER + i] * p->pairs->types;
     }
 #if CPU_TUNED
+    if (t.count > 1)
+        prefetch_neighbours(p, t, cluster);
     if (variant.fast) {
         sweep_list(p, variant, t, c, &head, reader.entries, masks, reader.wave, end);
         return;
@@ -135,6 +149,9 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED d
     int item = dealer_share(dealer_draw(deal));
     while (item < *items) {
         pair_cluster c = {.memory = wave_memory(t)};
+#if CPU_TUNED
+        expect_dense_forces(p->atoms, t, dealer_is_at_home(deal));
+#endif
         meet_list(p, variant, t, &c, item);
         const int drawn = dealer_draw(deal);
         if (variant.measure)
@@ -142,10 +159,11 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED d
         const vreal scale = vreal_keep((lane_numbers() & (CLUSTERS_PER_WAVE - 1)) == 0, vreal_all(p->scale));
         const vreal3 total = vreal3_of(wave_sum_eight(c.x), wave_sum_eight(c.y), wave_sum_eight(c.z));
         force_add_lanes(p->atoms, t,
-                        (item >> p->list->part_shift) * MD_CLUSTER + lane_numbers() / CLUSTERS_PER_WAVE,
+                        cluster_of_item(p->list, item) * MD_CLUSTER + lane_numbers() / CLUSTERS_PER_WAVE,
                         vreal3_scale(scale, total));
         item = dealer_share(drawn);
     }
+    expect_dense_forces(p->atoms, t, false);
     return item;
 }
 

@@ -115,6 +115,19 @@ MD_INLINE void sweep(const pair_pass *p, pair_variant variant, pair_needs needs,
     }
 }
 
+/* The atoms that come into reach a few columns on, in this row of columns and the next ones. */
+MD_INLINE void prefetch_neighbours(const pair_pass *p, team t, int cluster)
+{
+    enum { ROWS = 4, COLUMNS_AHEAD = 5 };
+    const int clusters = p->atoms->control->slots / MD_CLUSTER, row = clusters / p->list->cells[0];
+    cluster += COLUMNS_AHEAD * row / p->list->cells[1];
+    for (int k = 0; k < ROWS; k++, cluster += row) {
+        const int slot = cluster % clusters * MD_CLUSTER;
+        prefetch_bytes(REAL4S(p->atoms->slot_xq) + slot, MD_CLUSTER * sizeof(real4));
+        prefetch_bytes(force_word(p->atoms, t.index, slot, 0), RUN_WORDS * sizeof(fixed));
+    }
+}
+
 MD_INLINE void sweep_list(const pair_pass *p, pair_variant variant, team t, pair_cluster *c,
                           const md_list_head *head, const int32_t *entries, const int32_t *masks, int first,
                           int end)

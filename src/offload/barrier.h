@@ -55,6 +55,15 @@ MD_INLINE uint64_t counter_acquire(GLOBAL md_counter *counter)
 #endif
 }
 
+MD_INLINE void pause_briefly(void)
+{
+#ifdef __NVPTX__
+    __asm__ volatile("nanosleep.u32 40;" ::: "memory");
+#else
+    __builtin_amdgcn_s_sleep(1);
+#endif
+}
+
 /* One thread, after a team barrier, announces that its team's writes are done. */
 MD_INLINE void thread_arrive(GLOBAL md_counter *counter)
 {
@@ -134,15 +143,35 @@ MD_INLINE void team_arrive(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_
         team_barrier();
 }
 
-/* A wave waits while others of its team still work. `seen`, zero at first, spares the later ones. */
-MD_INLINE void wave_wait(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_counter *flags,
-                         volatile SHARED int32_t *seen)
+/* A count that waves wait for while others of their team still work. */
+typedef struct {
+    GLOBAL md_counter *counter; /* NULL if there is nothing to wait for */
+    GLOBAL md_counter *flags;
+    uint32_t goal;
+    SHARED int32_t *state; /* zero at first */
+} gate;
+
+/* Only the team's first wave to come asks, since every question queues at one word. */
+MD_INLINE void wave_wait(gate g)
 {
-    if (thread_in_wave() == 0 && !*seen) {
-        thread_wait(counter, goal, flags, true);
-        *seen = 1;
+#if MD_ON_GPU
+    enum { ASKING = 1, OPEN = 2 };
+    if (!g.counter)
+        return;
+    if (thread_in_wave() == 0) {
+        for (int32_t seen; !((seen = TEAM_OR(g.state, ASKING)) & OPEN);)
+            if (seen) {
+                pause_briefly();
+            } else {
+                thread_wait(g.counter, g.goal, g.flags, true);
+                TEAM_OR(g.state, OPEN);
+                break;
+            }
     }
     wave_barrier();
+#else
+    (void)g;
+#endif
 }
 
 #endif

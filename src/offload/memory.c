@@ -2,13 +2,14 @@
 
 #include <omp.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Clang keeps these in its offload runtime, which a host-only build lacks. The host never calls them. */
 #pragma weak omp_target_alloc
 #pragma weak omp_target_free
 #pragma weak omp_target_memcpy
 
-enum { ALIGNMENT = 128, PIECE_BYTES = 1 << 22 };
+enum { ALIGNMENT = 128, PIECE_BYTES = 1 << 22, HUGE_PAGE_BYTES = 1 << 21 };
 
 static void transfer(md_memory *memory, void *to, int to_device, const void *from, int from_device,
                      size_t bytes)
@@ -64,6 +65,14 @@ static void free_on_device(const md_memory *memory, void *allocated)
         omp_target_free(allocated, memory->device.number);
 }
 
+/* Kernels reach all over their arrays, so small pages would miss in address translation. Only a hint. */
+static void ask_for_huge_pages(char *buffer, size_t bytes)
+{
+    const size_t skipped = -(uintptr_t)buffer % HUGE_PAGE_BYTES;
+    if (bytes >= skipped + HUGE_PAGE_BYTES)
+        (void)madvise(buffer + skipped, (bytes - skipped) & -(size_t)HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
+
 static void *allocate(md_memory *memory, size_t bytes)
 {
     md_error ignored;
@@ -77,6 +86,8 @@ static void *allocate(md_memory *memory, size_t bytes)
         memory->failure = memory->device.gpu ? "out of memory on the GPU" : "out of memory";
         return NULL;
     }
+    if (memory->device.host)
+        ask_for_huge_pages(aligned, bytes);
     memory->bytes += bytes;
     if (memory->bytes > memory->peak_bytes)
         memory->peak_bytes = memory->bytes;

@@ -128,6 +128,25 @@ MD_INLINE void prefetch(const GLOBAL void *at)
 #endif
 }
 
+/* For a CPU, which would otherwise fetch what other cores wrote a line at a time. */
+MD_INLINE void prefetch_bytes(const GLOBAL void *at, int bytes)
+{
+    for (int line = 0; !MD_ON_GPU && line < bytes; line += 64)
+        __builtin_prefetch((const char *)at + line, 0, 2);
+}
+
+/* On a CPU this takes the line from other cores at once, where a plain prefetch would first share it. */
+MD_INLINE void prefetch_to_write(const GLOBAL void *at)
+{
+#if MD_ON_GPU
+    (void)at;
+#elif defined(__x86_64__)
+    __asm__ volatile("prefetchw %0" ::"m"(*(const char *)at));
+#else
+    __builtin_prefetch(at, 1);
+#endif
+}
+
 MD_INLINE int thread_in_wave(void)
 {
     return (int)((unsigned)thread_in_team() % WAVE_THREADS);
@@ -206,9 +225,9 @@ typedef struct {
 } dealer;
 
 /* The MD_QUEUES queues must be zero. */
-MD_INLINE void dealer_set(dealer *d, team t, int items, int first_home, md_counter *queues)
+MD_INLINE void dealer_set(dealer *d, team t, int items, int large_items, int first_home, md_counter *queues)
 {
-    (void)first_home;
+    (void)large_items, (void)first_home;
     const int runs = md_min(t.count, MD_QUEUES);
     *d = (dealer){items, runs, t.index * runs / t.count, runs, queues};
 }
@@ -228,6 +247,12 @@ MD_INLINE int dealer_draw(dealer *d)
     }
     return d->items;
 }
+
+/* Whether the last item drawn is from the thread's own run. */
+MD_INLINE bool dealer_is_at_home(const dealer *d)
+{
+    return d->runs_left == d->runs;
+}
 #else
 /* Hands out items of uneven cost to waves. Teams from `first_home` on begin with a run of neighbouring items,
  * which share their cache; the rest are drawn from queues by whichever wave is free. */
@@ -236,10 +261,13 @@ typedef struct {
     GLOBAL md_counter *queues;
 } dealer;
 
-/* One thread calls it, before a team barrier. The MD_QUEUES queues must be zero. */
-MD_INLINE void dealer_set(SHARED dealer *d, team t, int items, int first_home, GLOBAL md_counter *queues)
+/* One thread calls it, before a team barrier. The MD_QUEUES queues must be zero. If the first items are
+ * larger than the rest, runs are made of those alone. */
+MD_INLINE void dealer_set(SHARED dealer *d, team t, int items, int large_items, int first_home,
+                          GLOBAL md_counter *queues)
 {
-    const int run = (items - items / 4) / t.count;
+    const int run =
+        md_min((items - items / 4) / t.count, large_items ? large_items / (t.count - first_home) : items);
     d->taken = 0;
     d->home_first = (t.index - first_home) * run;
     d->home_count = t.index >= first_home ? run : 0;

@@ -157,6 +157,21 @@ md_status md_pair_list_set_cell(const md_pair_list *list, md_list_view *view, md
     return md_memory_status(memory, err);
 }
 
+/* Lists are cut into parts until every wave has one. Long lists can afford more parts, and need them for the
+ * waves to end together; in a larger system, it is enough to halve each wave's last. */
+static void share_out_lists(md_list_view *view, const md_memory *memory, int clusters, double cutoff)
+{
+    const int waves =
+        memory->shape.gpu ? memory->device.teams * memory->shape.team_threads / memory->shape.lanes : 0;
+    const bool long_lists = cutoff > 10;
+    const int most_parts = long_lists ? 5 * waves / 2 : waves;
+    view->part_shift = view->whole_lists = 0;
+    while (view->part_shift < 3 && (clusters + 1) << (view->part_shift + 1) <= most_parts)
+        view->part_shift++;
+    if (long_lists && waves && !view->part_shift)
+        view->part_shift = 1, view->whole_lists = clusters - waves;
+}
+
 md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view *atoms, md_memory *memory,
                            const md_list_request *request, const md_state *state, md_error *err)
 {
@@ -180,12 +195,7 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
     view->lj_cutoff = md_number_of(request->lj_cutoff);
     view->coulomb_cutoff = md_number_of(request->coulomb_cutoff);
 
-    /* Lists are cut into parts until every wave has one, or two where they are long. */
-    const int waves = memory->device.teams * memory->shape.team_threads / memory->shape.lanes;
-    const int most_parts = waves * (request->lj_cutoff > 11 ? 2 : 1);
-    for (view->part_shift = 0;
-         view->part_shift < 3 && (atoms->count / MD_CLUSTER + 1) << (view->part_shift + 1) <= most_parts;)
-        view->part_shift++;
+    share_out_lists(view, memory, atoms->count / MD_CLUSTER, request->coulomb_cutoff);
 
     const double side = cbrt(MD_CLUSTER / list->density);
     int32_t cells[3];

@@ -61,7 +61,8 @@ typedef struct {
     GLOBAL int32_t *first_exclusion, *exclusion;
 
     int32_t row_length, masked_room, far_room;
-    int32_t part_shift; /* the pair kernel takes each list in 2^part_shift parts */
+    /* The pair kernel takes the first lists whole, and each of the rest in 2^part_shift parts. */
+    int32_t whole_lists, part_shift;
     GLOBAL md_list_head *head;
     GLOBAL int32_t *entries, *masks;
 } md_list_view;

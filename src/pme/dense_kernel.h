@@ -3,53 +3,67 @@
 #ifndef ANYMD_PME_DENSE_KERNEL_H
 #define ANYMD_PME_DENSE_KERNEL_H
 
+#include "offload/handover.h"
 #include "pme/influence_kernel.h"
 
-/* `width` and `stride` count reals and are multiples of four. */
-typedef struct {
-    GLOBAL void *at;
-    int width, stride;
-    bool is_fixed; /* the charge grid, which is cleared as it is read */
-} matrix;
-
-MD_INLINE matrix matrix_of(GLOBAL void *at, int width)
+MD_INLINE GLOBAL real4 *matrix_of(const md_mesh_matrix *m, team t, int item)
 {
-    return (matrix){.at = at, .width = width, .stride = width};
+    return REAL4S(m->at) + (uint32_t)(item * m->item_step + t.index * m->team_step);
 }
 
-/* Rows of both matrices, one after the other. Loads come in fours, so that they wait together. */
-MD_INLINE void stage_rows(SHARED real4 *to, matrix a, matrix b, int first, int rows)
+MD_INLINE SHARED real4 *team_quads(team t)
 {
-    enum { BATCH = 4 };
-    typedef union {
-        real4 reals;
-        struct {
-            fixed x, y, z, w;
-        };
-    } quad;
-    const int a_count = rows * (a.width / 4), count = a_count + rows * (b.width / 4);
-    GLOBAL quad *a_first = (GLOBAL quad *)a.at + first * (a.width / 4),
-                *b_first = (GLOBAL quad *)b.at + first * (b.stride / 4);
-    for (int base = thread_in_team(); base < count; base += BATCH * TEAM_THREADS) {
-        quad value[BATCH];
+    return (SHARED real4 *)(SHARED void *)t.memory;
+}
+
+/* Wherever it lies. */
+MD_INLINE real4 *output_of(const md_mesh_product *p, team t, int item)
+{
+    return p->out.home < 0 ? (real4 *)matrix_of(&p->out, t, item) : (real4 *)(team_quads(t) + p->out.home);
+}
+
+typedef struct {
+    GLOBAL four_words *data, *table;
+    int data_count, count;
+} staging;
+
+/* Copies rows of the factors that have no home into team memory, the data first. A thread's loads come in a
+ * constant `batch`, with no branch between them, so that they wait together. */
+MD_INLINE void stage_rows(team t, const md_mesh_product *p, staging s, int batch, GLOBAL md_counter *flags)
+{
+    enum { LARGEST_BATCH = 4 };
+    const int gap = p->data.stride - p->data.width, mark = p->data.mark;
+    const int charges = p->takes_charges ? s.data_count : 0;
+    const float per_width = p->per_data_width;
+    NO_UNROLL
+    for (int base = thread_in_team(); base < s.count; base += batch * TEAM_THREADS) {
+        four_values value[LARGEST_BATCH];
+        GLOBAL four_words *from[LARGEST_BATCH];
+        bool is_data[LARGEST_BATCH];
         UNROLL
-        for (int k = 0; k < BATCH; k++) {
-            const int q = md_min(base + k * TEAM_THREADS, count - 1), in_b = q - a_count;
-            value[k].reals =
-                (in_b < 0 ? a_first + q
-                          : b_first + in_b + small_quotient(in_b, b.width / 4) * ((b.stride - b.width) / 4))
-                    ->reals;
+        for (int k = 0; k < batch; k++) {
+            const int q = md_min(base + k * TEAM_THREADS, s.count - 1);
+            is_data[k] = q < s.data_count;
+            from[k] = (is_data[k] ? s.data : s.table) +
+                      (uint32_t)(q + (int)(((float)q + 0.5F) * per_width) * (gap & -(int)is_data[k]));
+        }
+        if (mark >= 0) {
+            load_marked(value, from, is_data, batch, mark, flags);
+        } else {
+            UNROLL
+            for (int k = 0; k < batch; k++)
+                value[k].words = *from[k];
         }
         UNROLL
-        for (int k = 0; k < BATCH; k++) {
+        for (int k = 0; k < batch; k++) {
             const int q = base + k * TEAM_THREADS;
-            if (a.is_fixed && q < a_count) {
-                a_first[q].reals = (real4){0, 0, 0, 0};
-                value[k].reals =
-                    (real4){(real)value[k].x, (real)value[k].y, (real)value[k].z, (real)value[k].w};
+            const four_words words = value[k].words;
+            if (q < charges) {
+                *from[k] = (four_words){0, 0, 0, 0};
+                value[k].reals = (real4){(real)words[0], (real)words[1], (real)words[2], (real)words[3]};
             }
-            if (q < count)
-                to[q] = value[k].reals;
+            if (q < s.count)
+                team_quads(t)[q] = value[k].reals;
         }
     }
 }
@@ -60,48 +74,83 @@ MD_INLINE void add_scaled(real4 *sum, real scale, real4 value)
         sum->w += scale * value.w;
 }
 
-/* out[i][j] = sum over k < depth of a[k][i] b[k][j]. The team stages rows of both in its memory, and each
- * thread keeps 4 x 4 sums. */
-MD_INLINE void multiply(team t, matrix a, matrix b, int depth, matrix out)
+/* Some rows of a product's factors, in team memory. */
+typedef struct {
+    const SHARED real4 *left, *right;
+    int left_width, rows;
+    bool first, last;
+} factor_rows;
+
+/* Each thread keeps a constant `height` by four sums. */
+MD_INLINE void multiply_rows(const md_mesh_product *p, factor_rows f, real4 *out, int height)
 {
-    const int a_quads = a.width / 4, b_quads = b.width / 4;
-    const int room = small_quotient(TEAM_BYTES / (int)sizeof(real4), a_quads + b_quads);
-    for (int first = 0; first < depth; first += room) {
-        const int rows = md_min(room, depth - first);
-        SHARED real4 *left = (SHARED real4 *)(SHARED void *)t.memory, *right = left + rows * a_quads;
-        stage_rows(left, a, b, first, rows);
-        team_barrier();
-        FOR_IN_TEAM (tile, a_quads * b_quads) {
-            const int i = small_quotient(tile, b_quads), j = tile - i * b_quads, stride = out.stride / 4;
-            GLOBAL real4 *corner = REAL4S(out.at) + 4 * i * stride + j;
-            real4 sum[4];
+    const int width = p->out.width, stride = p->out.stride, mark = p->out.mark;
+    FOR_IN_TEAM (tile, 4 / height * f.left_width * width) {
+        const int i = small_quotient(tile, width), j = tile - i * width;
+        real4 *corner = out + height * i * stride + j;
+        real4 sum[4] = {0};
+        if (RARELY(!f.first)) {
             UNROLL
-            for (int r = 0; r < 4; r++)
-                sum[r] = first ? corner[r * stride] : (real4){0, 0, 0, 0};
-            UNROLL_FOUR
-            for (int k = 0; k < rows; k++) {
-                const real4 down = left[k * a_quads + i], across = right[k * b_quads + j];
-                add_scaled(&sum[0], down.x, across);
-                add_scaled(&sum[1], down.y, across);
-                add_scaled(&sum[2], down.z, across);
-                add_scaled(&sum[3], down.w, across);
-            }
-            UNROLL
-            for (int r = 0; r < 4; r++)
-                corner[r * stride] = sum[r];
+            for (int r = 0; r < height; r++)
+                sum[r] = corner[r * stride];
         }
-        team_barrier();
+        UNROLL_FOUR
+        for (int k = 0; k < f.rows; k++) {
+            const SHARED real4 *row = f.left + k * f.left_width;
+            const real4 across = f.right[k * width + j];
+            if (height == 4) {
+                const real4 down = row[i];
+                add_scaled(&sum[0], down.x, across), add_scaled(&sum[1], down.y, across);
+                add_scaled(&sum[2], down.z, across), add_scaled(&sum[3], down.w, across);
+            } else if (height == 2) {
+                const real2 down = ((const SHARED real2 *)row)[i];
+                add_scaled(&sum[0], down.x, across), add_scaled(&sum[1], down.y, across);
+            } else {
+                add_scaled(&sum[0], ((const SHARED real *)row)[i], across);
+            }
+        }
+        UNROLL
+        for (int r = 0; r < height; r++)
+            if (mark < 0)
+                corner[r * stride] = sum[r];
+            else
+                store_marked((GLOBAL four_words *)(corner + r * stride), sum[r], mark ^ !f.last);
     }
+    team_barrier();
 }
 
-MD_INLINE GLOBAL real *team_work(const md_mesh_view *mesh, team t)
+MD_INLINE void multiply(team t, const md_mesh_product *p, int item, GLOBAL md_counter *flags)
 {
-    return REALS(mesh->work) + (size_t)t.index * mesh->work_size;
-}
-
-MD_INLINE GLOBAL real *plane_terms(const md_mesh_view *mesh, int x)
-{
-    return REALS(mesh->planes) + (size_t)x * mesh->plane_size;
+    NO_UNROLL
+    for (int first = 0; first < p->depth; first += p->room) {
+        const int rows = md_min(p->room, p->depth - first);
+        const int data_count = p->data.home < 0 ? rows * p->data.width : 0;
+        if (p->table.home < 0) {
+            const staging s = {(GLOBAL four_words *)matrix_of(&p->data, t, item) + first * p->data.stride,
+                               (GLOBAL four_words *)p->table.at + first * p->table.width - data_count,
+                               data_count, data_count + rows * p->table.width + p->next_table};
+            if (s.count <= TEAM_THREADS)
+                stage_rows(t, p, s, 1, flags);
+            else
+                stage_rows(t, p, s, 4, flags);
+            team_barrier();
+        }
+        const int data = p->data.home < 0 ? 0 : p->data.home + first * p->data.width,
+                  table = p->table.home < 0 ? data_count : p->table.home;
+        const factor_rows f = {team_quads(t) + (p->table_is_left ? table : data),
+                               team_quads(t) + (p->table_is_left ? data : table),
+                               p->table_is_left ? p->table.width : p->data.width,
+                               rows,
+                               first == 0,
+                               first + rows == p->depth};
+        real4 *out = output_of(p, t, item);
+        if (p->tile_height == 1)
+            multiply_rows(p, f, out, 1);
+        else if (p->tile_height == 2)
+            multiply_rows(p, f, out, 2);
+        else
+            multiply_rows(p, f, out, 4);
+    }
 }
 
 /* The eight cosine and sine terms of one mode hold the four wave vectors (x, +-y, +-z), whose influences
@@ -131,13 +180,13 @@ MD_INLINE void solve_mode(const md_mesh_view *mesh, int x, int y, int z, real2 t
         term[i / 2][i % 2] = solved[i / 2][i % 2];
 }
 
-MD_INLINE void solve_terms(const md_mesh_view *mesh, GLOBAL real2 *terms, int y, bool measure, tally sums)
+MD_INLINE void solve_terms(const md_mesh_view *mesh, real2 *terms, int y, bool measure, tally sums)
 {
     const int pairs = mesh->terms[2] / 2, kept = mesh->modes[2] + 1;
     mode_sums own = {0};
     FOR_IN_TEAM (mode, (mesh->modes[0] + 1) * kept) {
         const int x = small_quotient(mode, kept), z = mode - x * kept;
-        GLOBAL real2 *first = terms + 4 * x * pairs + z;
+        real2 *first = terms + 4 * x * pairs + z;
         real2 term[2][2] = {{first[0], first[pairs]}, {first[2 * pairs], first[3 * pairs]}};
         solve_mode(mesh, x, y, z, term, measure, &own);
         UNROLL
@@ -149,51 +198,31 @@ MD_INLINE void solve_terms(const md_mesh_view *mesh, GLOBAL real2 *terms, int y,
     team_barrier();
 }
 
-typedef struct {
-    matrix a, b, out;
-    int depth;
-} product;
-
-/* Each stage takes two products for each of its items: an x plane, or a pair of y terms. */
-MD_INLINE product product_of(const md_mesh_view *mesh, GLOBAL real *work, mesh_stage stage, bool second,
-                             int item)
+/* The solve's look-ups would each wait for memory in turn. */
+MD_INLINE void prefetch_influence(const md_mesh_view *mesh)
 {
-    const int32_t *terms = mesh->terms, *padded = mesh->padded;
-    const matrix plane = matrix_of(plane_terms(mesh, item), terms[2]);
-    if (stage == MESH_TRANSFORM) {
-        const matrix charge = {(GLOBAL fixed *)mesh->charge + (size_t)item * mesh->grid[1] * padded[2],
-                               padded[2], padded[2], true};
-        const matrix half = matrix_of(work, terms[1]);
-        return second ? (product){half, matrix_of(mesh->forward[2], terms[2]), plane, mesh->grid[2]}
-                      : (product){charge, matrix_of(mesh->forward[1], terms[1]), half, mesh->grid[1]};
-    }
-    if (stage == MESH_SOLVE) {
-        const matrix modes = matrix_of(work, 2 * terms[2]);
-        const matrix lines = {plane_terms(mesh, 0) + item * modes.width, modes.width, mesh->plane_size,
-                              false};
-        return second ? (product){matrix_of(mesh->backward[0], padded[0]), modes, lines,
-                                  2 * (mesh->modes[0] + 1)}
-                      : (product){matrix_of(mesh->forward[0], terms[0]), lines, modes, mesh->grid[0]};
-    }
-    const matrix half = matrix_of(work, padded[1]);
-    const matrix potential = matrix_of(
-        REALS(mesh->potential) + (size_t)item * padded[1] * mesh->potential_row, mesh->potential_row);
-    return second ? (product){half, matrix_of(mesh->backward[2], mesh->potential_row), potential,
-                              2 * (mesh->modes[2] + 1)}
-                  : (product){plane, matrix_of(mesh->backward[1], padded[1]), half, 2 * (mesh->modes[1] + 1)};
+    FOR_IN_TEAM (pair, MD_SPECTRUM_INTERVALS / 2)
+        prefetch(REAL4S(mesh->spectrum) + 2 * pair);
+    UNROLL
+    for (int d = 0; d < 3; d++)
+        FOR_IN_TEAM (eight, mesh->modes[d] / 8 + 1)
+            prefetch(REALS(mesh->deconvolution[d]) + 8 * eight);
 }
 
-/* Three phases. All six products share one copy of the code, which then stays in the instruction cache. */
-APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums)
+/* Three phases, each of two products for every item: an x plane, or a pair of y terms. All six share one copy
+ * of the code, which then stays in the instruction cache. They need no barrier between them. */
+APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums,
+                          GLOBAL md_counter *flags)
 {
-    GLOBAL real *work = team_work(mesh, t);
+    if (stage == MESH_SOLVE && t.index <= mesh->modes[1])
+        prefetch_influence(mesh);
     FOR_TEAM_ITEMS (t, item, stage == MESH_SOLVE ? mesh->modes[1] + 1 : mesh->grid[0]) {
         NO_UNROLL
         for (int second = 0; second < 2; second++) {
             if (second && stage == MESH_SOLVE)
-                solve_terms(mesh, (GLOBAL real2 *)work, item, measure, sums);
-            const product p = product_of(mesh, work, stage, second, item);
-            multiply(t, p.a, p.b, p.depth, p.out);
+                solve_terms(mesh, (real2 *)output_of(&mesh->product[MESH_SOLVE][0], t, item), item, measure,
+                            sums);
+            multiply(t, &mesh->product[stage][second], item, flags);
         }
     }
 }

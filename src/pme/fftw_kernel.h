@@ -46,16 +46,23 @@ MD_INLINE void collect_slice(const md_mesh_view *mesh, fixed *plane, const fixed
 /* Adds every tile's share to plane x. A tile may reach around a small grid more than once. */
 MD_INLINE void collect_tiles(const md_mesh_view *mesh, fixed *plane, int x)
 {
-    const int across = mesh->blocks[1] * mesh->blocks[2];
+    const int across = mesh->blocks[1] * mesh->blocks[2], points = mesh->tile[1] * mesh->tile[2];
     for (int slab = 0; slab < mesh->blocks[0]; slab++)
         for (int i = wrap_point(x - tile_origin(mesh, 0, slab), mesh->grid[0]); i < mesh->tile[0];
              i += mesh->grid[0])
-            for (int b = 0; b < across; b++)
-                collect_slice(mesh, plane,
-                              kept_tile(mesh, slab * across + b) +
-                                  (ptrdiff_t)i * mesh->tile[1] * mesh->tile[2],
+            for (int b = 0; b < across; b++) {
+                const fixed *slice = kept_tile(mesh, slab * across + b) + (ptrdiff_t)i * points;
+                collect_slice(mesh, plane, slice,
                               wrap_point(tile_origin(mesh, 1, b / mesh->blocks[2]), mesh->grid[1]),
                               wrap_point(tile_origin(mesh, 2, b % mesh->blocks[2]), mesh->grid[2]));
+            }
+}
+
+/* Asks early for what other threads used last, and this one is about to write. */
+MD_INLINE void claim_bytes(team t, const void *at, int bytes)
+{
+    for (int line = 0; t.count > 1 && line < bytes; line += 64)
+        prefetch_to_write((const char *)at + line);
 }
 
 MD_INLINE void transform_planes(const md_mesh_view *mesh, team t)
@@ -65,6 +72,7 @@ MD_INLINE void transform_planes(const md_mesh_view *mesh, team t)
     FOR_ITEMS (t, x, mesh->grid[0]) {
         fixed *charge = (fixed *)mesh->charge + (size_t)x * points;
         collect_tiles(mesh, charge, x);
+        claim_bytes(t, plane_modes(mesh, x), mesh->plane_size * (int)sizeof(real));
         for (int p = 0; p < points; p++)
             plane[p] = (real)charge[p], charge[p] = 0;
         FFTW(execute_dft_r2c)(mesh->axis_forward[2], plane, own_modes(mesh, t));
@@ -114,15 +122,20 @@ MD_INLINE bool factors_are_current(const md_mesh_view *mesh, real *header)
 
 MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally sums)
 {
-    FOR_TEAM_ITEMS (t, y, mesh->grid[1]) {
+    /* Neighbouring rows share cache lines, so each thread takes a run of the kept ones, and one of the rest.
+     */
+    const int kept = md_min(2 * mesh->modes[1] + 1, mesh->grid[1]), dropped = mesh->grid[1] - kept;
+    const int row_bytes = mesh->kept_columns * (int)sizeof(FFTW(complex));
+    FOR_ITEMS (t, k, dropped)
+        for (int x = 0; x < mesh->grid[0]; x++)
+            memset(plane_modes(mesh, x) + (ptrdiff_t)(mesh->modes[1] + 1 + k) * mesh->complex_row, 0,
+                   row_bytes);
+    FOR_ITEMS (t, k, kept) {
+        const int y = k <= mesh->modes[1] ? k : k + dropped;
         int mode[3] = {0, signed_mode(y, mesh->grid[1]), 0};
         FFTW(complex) *lines = plane_modes(mesh, 0) + (ptrdiff_t)y * mesh->complex_row;
-        if (abs(mode[1]) > mesh->modes[1]) {
-            for (int x = 0; x < mesh->grid[0]; x++)
-                memset(plane_modes(mesh, x) + (ptrdiff_t)y * mesh->complex_row, 0,
-                       mesh->kept_columns * sizeof *lines);
-            continue;
-        }
+        for (int x = 0; x < mesh->grid[0]; x++)
+            claim_bytes(t, plane_modes(mesh, x) + (ptrdiff_t)y * mesh->complex_row, row_bytes);
         real *sheet =
             REALS(mesh->factors) + (size_t)y * (MD_SHEET_HEADER + mesh->grid[0] * mesh->complex_row);
         const bool current = !measure && factors_are_current(mesh, sheet);
@@ -166,6 +179,7 @@ MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
     FOR_ITEMS (t, x, mesh->grid[0]) {
         real *row = REALS(mesh->potential) + (size_t)x * mesh->padded[1] * mesh->potential_row;
         FFTW(complex) *modes = own_modes(mesh, t);
+        prefetch_bytes(plane_modes(mesh, x), t.count > 1 ? mesh->plane_size * (int)sizeof(real) : 0);
         if (mesh->kept_columns < mesh->complex_row)
             memset(modes, 0, mesh->plane_size * sizeof(real));
         FFTW(execute_dft)(mesh->axis_backward[1], plane_modes(mesh, x), modes);
@@ -177,8 +191,10 @@ MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
 }
 
 /* Three phases. */
-APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums)
+APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums,
+                          const md_counter *flags)
 {
+    (void)flags;
     if (stage == MESH_TRANSFORM)
         transform_planes(mesh, t);
     else if (stage == MESH_SOLVE)

@@ -27,10 +27,10 @@ MD_INLINE influence influence_at(const md_mesh_view *mesh, int x, int y, int z)
                   (real)z * NUMBER(mesh->wave[2][axis]);
     influence g = {.k = {k[0], k[1], k[2]}};
     const real k2 = real3_dot(g.k, g.k), place = k2 * NUMBER(mesh->inverse_spectrum_step);
-    if (k2 == 0 || place >= MD_SPECTRUM_INTERVALS)
-        return g;
-    const real4 c = REAL4S(mesh->spectrum)[(int)place];
-    const real t = place - (real)(int)place, inverse = real_inverse(k2);
+    const bool counts = k2 != 0 && place < MD_SPECTRUM_INTERVALS;
+    const int interval = (int)(counts ? place : 0);
+    const real4 c = REAL4S(mesh->spectrum)[interval];
+    const real t = counts ? place - (real)interval : 0, inverse = counts ? real_inverse(k2) : 0;
     const real f = ((c.w * t + c.z) * t + c.y) * t + c.x;
     const real f_slope = ((3 * c.w * t + 2 * c.z) * t + c.y) * NUMBER(mesh->inverse_spectrum_step);
     g.value = NUMBER(mesh->influence_scale) * f * inverse;

@@ -1,6 +1,7 @@
 #include "pme/mesh.h"
 
 #include "model/units.h"
+#include "pme/products.h"
 
 #include <fftw3.h>
 #include <math.h>
@@ -26,25 +27,6 @@ md_mesh_costs md_mesh_device_costs(const md_memory *memory)
                            .stencil_point = 1.6,
                            .grid_point = 25,
                            .transform_term = 0.09};
-}
-
-static void copy_matrices(md_mesh_view *view, md_memory *memory, int d)
-{
-    const int points = view->grid[d], terms = view->terms[d],
-              width = d == 2 ? view->potential_row : view->padded[d];
-    double *forward = md_memory_scratch(memory, (size_t)points * terms, sizeof *forward);
-    double *backward = md_memory_scratch(memory, (size_t)terms * width, sizeof *backward);
-    for (int term = 0; forward && backward && term < 2 * (view->modes[d] + 1); term++)
-        for (int p = 0; p < width; p++) {
-            const double angle = 2 * MD_PI * (term / 2 * p % points) / points;
-            backward[term * width + p] = term % 2 ? sin(angle) : cos(angle);
-            if (p < points)
-                forward[p * terms + term] = backward[term * width + p];
-        }
-    view->forward[d] = md_memory_copy_reals(memory, forward, (size_t)points * terms);
-    view->backward[d] = md_memory_copy_reals(memory, backward, (size_t)terms * width);
-    free(forward);
-    free(backward);
 }
 
 /* Estimated plans depend on sizes alone, so runs repeat. Each axis goes out of place, which spares FFTW its
@@ -142,8 +124,8 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
         md_number_of(exp2((memory->real_size == sizeof(double) ? 50 : 24) - ceil(log2(largest))));
 
     allocate_grids(view, memory);
-    for (int d = 0; d < 3 && !memory->shape.cpu_tuned; d++)
-        copy_matrices(view, memory, d);
+    if (!memory->shape.cpu_tuned)
+        md_mesh_plan_products(view, memory);
     if (memory->shape.cpu_tuned && !memory->failure)
         plan_transforms(view, memory);
     return md_memory_status(memory, err);
@@ -198,7 +180,7 @@ static tiling try_blocks(const md_mesh_view *view, const md_memory *memory, cons
             : points;
     const bool fits = (points + 2 * SPARE_POINTS) * (double)memory->real_size <=
                       (memory->shape.cpu_tuned ? KEPT_TILE_BYTES : memory->shape.team_bytes);
-    t.cost = fits ? ceil(blocks / memory->device.teams) * (atoms * pow(view->order, 3) + flush) : INFINITY;
+    t.cost = fits ? ceil(blocks / view->spread_teams) * (atoms * pow(view->order, 3) + flush) : INFINITY;
     return t;
 }
 
@@ -233,10 +215,15 @@ void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list
         view->points_per_cell[d] = per_cell;
         view->tile_start[d] = view->stencil_start.in_double - view->grid[d] / 2.0 - margin[d];
     }
-    choose_blocks(view, memory, margin, (double)atoms);
     /* The more pairs there are to hide it behind, the fewer teams the transform needs, and the less they
      * wait. */
     const int teams = memory->device.teams, hidden = md_min((int)(atoms / (300 * (size_t)teams)), 3);
     view->transform_teams =
         md_divide_up(view->grid[0], md_max(hidden, md_divide_up(view->grid[0], md_max(1, teams / 2))));
+    /* Spreading mostly waits for memory. If the pairs take longer than the mesh, half the teams start on
+     * them. */
+    const double pair_work = (double)atoms * pow(list->coulomb_cutoff.in_double + 2.7, 3) / teams;
+    view->spread_teams =
+        memory->shape.gpu && pair_work > 9e4 ? md_max(teams / 2, view->transform_teams) : teams;
+    choose_blocks(view, memory, margin, (double)atoms);
 }

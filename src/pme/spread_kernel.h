@@ -249,11 +249,18 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
         const int column = (first[0] + x) * list->cells[1] + first[1] + c - x * count[1];
         const GLOBAL int32_t *start = list->bin_start + column * (list->cells[2] + 1) + first[2];
 #if CPU_TUNED
+        const int ahead = column + (c + 1 - x * count[1] < count[1] ? 1 : list->cells[1] - count[1] + 1);
+        if (c + 1 < columns) {
+            const int32_t *later = start + (ahead - column) * (list->cells[2] + 1);
+            prefetch_bytes(REAL4S(atoms->slot_xq) + later[0],
+                           (later[count[2]] - later[0]) * (int)sizeof(real4));
+        }
         spread_ranks(atoms, list, mesh, tile, origin, start[0], start[count[2]]);
 #else
         /* Each atom's loads are under way while the one before it is spread. */
         const int end = start[count[2]];
         int rank = start[0] + thread - c * threads;
+        prefetch(REAL4S(atoms->slot_xq) + rank); /* its slot is in the same cluster */
         real4 next = REAL4S(atoms->slot_xq)[rank < end ? list->slot_of_rank[rank] : 0];
         int later = rank + threads < end ? list->slot_of_rank[rank + threads] : 0;
         for (; rank < end; rank += threads) {
@@ -397,18 +404,20 @@ MD_INLINE void gather_lanes(const md_atom_view *atoms, const md_mesh_view *mesh,
 }
 #endif
 
-/* Phase, for one wave's GATHER_SLOTS. */
+/* Phase, for one wave's GATHER_SLOTS. The potential is there once `ready` opens. */
 APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, team t, int first, int slots,
-                         int weight)
+                         int weight, gate ready)
 {
 #if CPU_TUNED
+    (void)ready;
     for (int base = first; base < md_min(first + GATHER_SLOTS, slots); base += LANES)
         FOR_THE_ORDER(mesh->order, order,
                       gather_lanes(atoms, mesh, order, t, base, slots, -FORCE_SCALE * (real)weight))
 #else
-    FOR_IN_WAVE (i, md_min(GATHER_SLOTS, slots - first)) {
-        const real4 xq = REAL4S(atoms->slot_xq)[first + i];
-        if (xq.w == 0)
+    FOR_IN_WAVE (i, GATHER_SLOTS) {
+        const real4 xq = REAL4S(atoms->slot_xq)[md_min(first + i, slots - 1)];
+        wave_wait(ready);
+        if (first + i >= slots || xq.w == 0)
             continue;
         const stencil s = place_stencil(mesh, xq);
         real3 g = {0, 0, 0};

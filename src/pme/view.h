@@ -11,6 +11,27 @@
 
 enum { MD_SHEET_HEADER = 10 }; /* reals: the wave vectors and the influence's scale */
 
+/* A matrix of the transform. Lengths count groups of four reals. */
+typedef struct {
+    GLOBAL void *at;
+    int32_t width, stride;
+    int32_t item_step, team_step; /* to the matrix of the next item, and of the next team */
+    int32_t home;                 /* where it stays in team memory; -1 if it does not */
+    int32_t mark; /* see offload/handover.h; 1 from the transform, 0 from the solve, and -1 for none */
+} md_mesh_matrix;
+
+/* out[i][j] = sum over k < depth of left[k][i] right[k][j], where one factor is data and the other a table of
+ * cosines and sines. Factors without a home pass through team memory, `room` rows at a time. */
+typedef struct {
+    md_mesh_matrix data, table, out;
+    bool table_is_left;
+    bool takes_charges; /* the data is the charge grid, which is fixed point, and cleared as it is read */
+    float per_data_width;
+    int32_t depth, room;
+    int32_t tile_height; /* rows of the result for each thread */
+    int32_t next_table;  /* the length of the next product's, if it comes along with this one's */
+} md_mesh_product;
+
 typedef struct {
     int32_t grid[3], order, modes[3];
     md_number to_grid[3][3]; /* to_grid[d] . position is a grid coordinate */
@@ -35,9 +56,9 @@ typedef struct {
     GLOBAL void *planes;    /* each x plane's transform */
     GLOBAL void *work;      /* work_size reals per team */
     int32_t work_size, plane_size; /* in reals */
-    GLOBAL void *forward[3];       /* points x terms */
-    GLOBAL void *backward[3];      /* terms x padded points */
-    int32_t transform_teams;       /* that transform while the others compute pairs */
+    md_mesh_product product[3][2]; /* of each stage */
+    int32_t spread_teams;          /* the first so many spread, while the others compute pairs */
+    int32_t transform_teams;       /* the same for the transform; no more than spread */
 
     GLOBAL void *deconvolution[3]; /* halved for mode 0 and for Nyquist's, which have no twin */
     GLOBAL void *spectrum;
