@@ -264,7 +264,8 @@ md_status md_job_restore(md_job *job, md_error *err)
     if (!c->pending)
         return MD_OK;
     note_source(job);
-    for (const md_section *kept = c->kept.at; kept < c->kept.at + c->kept.count; kept++) {
+    for (size_t k = 0; k < c->kept.count; k++) {
+        const md_section *kept = &c->kept.at[k];
         const md_section *saved = md_checkpoint_section(&c->read, kept->name);
         if (saved && saved->size != kept->size)
             md_job_note(job,

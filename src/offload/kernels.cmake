@@ -44,6 +44,10 @@ set_source_files_properties(src/offload/device.c PROPERTIES COMPILE_DEFINITIONS 
 
 set(kernel_builds "")
 set(kernel_flags -O3 -ffp-contract=fast -fno-trapping-math -fno-strict-aliasing $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+# Among a sanitizer's checks, a kernel and its measuring variant would fuse different products, and round differently.
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=")
+  list(APPEND kernel_flags -O1 -ffp-contract=off)
+endif()
 
 # The engine takes the first build that suits, so the most wanted come first.
 macro(add_host_kernels name precision vectors lanes)
