@@ -51,7 +51,6 @@ static void seeds_are_good_input(void **unused)
     }
 }
 
-/* Those whose names begin with "good" must be read. */
 static void findings_are_refused(void **unused)
 {
     (void)unused;
@@ -60,10 +59,7 @@ static void findings_are_refused(void **unused)
     for (size_t t = 0; (target = fuzz_target_name(t)); t++) {
         glob_t found = find("findings", target, "/*");
         for (size_t f = 0; f < found.gl_pathc; f++, replayed++)
-            if (strncmp(strrchr(found.gl_pathv[f], '/'), "/good", 5) == 0)
-                assert_ok(replay(target, found.gl_pathv[f]));
-            else
-                assert_fails(replay(target, found.gl_pathv[f]), MD_BAD_INPUT, " ");
+            assert_fails(replay(target, found.gl_pathv[f]), MD_BAD_INPUT, " ");
         globfree(&found);
     }
     glob_t all = find("findings", "*", "/*");
