@@ -207,14 +207,11 @@ MD_INLINE md_int2 water_record(const md_atom_view *atoms, int water)
                      atoms->group[atoms->first_water + water].y};
 }
 
-/* Slots lie scattered, and were last used by other threads. */
-MD_INLINE void prefetch_atoms(const md_atom_view *atoms, int first, int count)
+/* For a CPU. Slots lie scattered in this table of fours, and were last used by other threads. */
+MD_INLINE void claim_slots(const md_atom_view *atoms, const GLOBAL void *table, int first, int count)
 {
-    for (int atom = first; CPU_TUNED && atom < md_min(first + count, atoms->count); atom++) {
-        prefetch_to_write(force_word(atoms, 0, atoms->slot[atom], 0));
-        prefetch_to_write(REAL4S(atoms->slot_xq) + atoms->slot[atom]);
-        prefetch_to_write(&atoms->position[atom]);
-    }
+    for (int atom = first; CPU_TUNED && atom < md_min(first + count, atoms->count); atom++)
+        prefetch_to_write((const GLOBAL real4 *)table + atoms->slot[atom]);
 }
 
 #if CPU_TUNED
@@ -258,7 +255,7 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
             const md_int2 record = water_record(atoms, first + count);
             if (record.y != type)
                 break;
-            prefetch_atoms(atoms, record.x + 3 * WATER_BATCH, 3);
+            claim_slots(atoms, atoms->force, record.x + 3 * WATER_BATCH, 3);
             begin_step(atoms, motion, &s[count], record, true, true, wide_used);
         }
         for (int pass = 0; pass <= motion->langevin; pass++) {
@@ -266,8 +263,10 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
                 disturb_step(motion, &s[k], true, step);
             settle_batch(&atoms->group_type[type], s, count);
         }
-        for (int k = 0; k < count; k++)
+        for (int k = 0; k < count; k++) {
+            claim_slots(atoms, atoms->slot_xq, s[k].g.first + 3 * WATER_BATCH, 3);
             moved |= finish_step(atoms, motion, t, &s[k], true, true);
+        }
     }
     return moved;
 }
@@ -295,7 +294,13 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
         } else {
             const int item = wave * WAVE_THREADS + thread_in_wave();
             const md_int2 record = atoms->group[md_min(item, others - 1)];
-            prefetch_atoms(atoms, record.x + 16, CPU_TUNED ? atoms->group_type[record.y].size : 0);
+            if (CPU_TUNED) {
+                const int later = md_min(record.x + 16, atoms->count - 1),
+                          size = atoms->group_type[record.y].size;
+                claim_slots(atoms, atoms->force, later, size);
+                claim_slots(atoms, atoms->slot_xq, later, size);
+                prefetch_to_write(&atoms->position[later]); /* the bonded terms shared it */
+            }
             moved |= advance_group(atoms, motion, t, record, false, item < others, step, wide_used);
         }
     }
