@@ -158,7 +158,8 @@ MD_INLINE void note_forces(const md_atom_view *atoms, const md_descent_view *des
 }
 
 /* An atom's raw vector, with a move cut to the reach. */
-MD_INLINE md_vec own_vector(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task, int atom)
+MD_INLINE md_vec own_vector(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task,
+                            int atom)
 {
     const md_vec raw = raw_vector(atoms, descent, task, atom);
     const double size2 = md_vec_dot(raw, raw);
@@ -170,8 +171,8 @@ MD_INLINE md_vec own_vector(const md_atom_view *atoms, const md_descent_view *de
 }
 
 /* Takes the move, or notes the force. */
-MD_INLINE void use_vector(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task, int atom,
-                          md_vec vector, bool moves, tally sums)
+MD_INLINE void use_vector(const md_atom_view *atoms, const md_descent_view *descent, md_descent_task task,
+                          int atom, md_vec vector, bool moves, tally sums)
 {
     const md_vec best = vec_load(&descent->best[atom]);
     if (task == MD_DESCENT_TRY)
@@ -194,7 +195,8 @@ MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *d
     for (int pass = 0; pass <= tries; pass++)
         failed = solve_batch(networks, batch, t, pass == 0);
     FOR_BATCH_ATOMS (i, batch)
-        use_vector(atoms, descent, task, networks->first_atom + i, vec_load(&networks->move[i]), failed < 0, sums);
+        use_vector(atoms, descent, task, networks->first_atom + i, vec_load(&networks->move[i]), failed < 0,
+                   sums);
 }
 
 /* Phase. */

@@ -169,11 +169,11 @@ typedef struct {
 /* A step is one evaluation of the forces. The system's constraints are held: for flexible bonds, build it
  * without them. Tolerances are in kcal/mol/A, and zero is never met. */
 typedef struct {
-    int64_t steps;         /* at most */
-    double largest_force;  /* stop once no atom feels more than this */
-    double rms_force;      /* or once the root mean square of the force components is below this */
-    double first_move;     /* A; the farthest that an atom goes in the first step; zero for a default */
-    bool takes_every_step; /* count on to `steps` when the energy can be lowered no further */
+    int64_t steps;           /* at most */
+    double largest_force;    /* stop once no atom feels more than this */
+    double rms_force;        /* or once the root mean square of the force components is below this */
+    double first_move;       /* A; the farthest that an atom goes in the first step; zero for a default */
+    bool takes_every_step;   /* count on to `steps` when the energy can be lowered no further */
     bool skips_group_virial; /* which is then not a number, unless it comes at no cost */
 } md_minimiser;
 

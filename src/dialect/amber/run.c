@@ -147,7 +147,8 @@ static md_status minimise(amber_session *session, const md_observer *observers, 
 {
     md_job *job = session->job;
     const md_minimiser request = {.steps = amber_minimiser_steps(session) - md_job_steps_taken(job, 1),
-                                  .rms_force = session->mdin.value[AMBER_DRMS], .skips_group_virial = true};
+                                  .rms_force = session->mdin.value[AMBER_DRMS],
+                                  .skips_group_virial = true};
     md_minimiser_end end;
     if (!job->checkpoints.pending)
         md_job_note(job, "Every ntmin is served by the engine's own minimiser");

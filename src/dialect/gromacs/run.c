@@ -62,8 +62,10 @@ static md_status minimise(gromacs_session *session, int64_t steps, const md_obse
     const gromacs_mdp *mdp = &session->mdp;
     const char *name = names[mdp->integrator - MDP_STEEP];
     const int64_t first = mdp->init_step;
-    const md_minimiser request = {
-        .steps = steps, .largest_force = mdp->emtol / GROMACS_FORCE, .first_move = 10 * mdp->emstep, .skips_group_virial = true};
+    const md_minimiser request = {.steps = steps,
+                                  .largest_force = mdp->emtol / GROMACS_FORCE,
+                                  .first_move = 10 * mdp->emstep,
+                                  .skips_group_virial = true};
     md_minimiser_end end;
     md_measurement m;
     md_job_note(job, "anymd's own minimiser takes the place of %s, with the same emtol", name);
