@@ -284,6 +284,12 @@ MD_INLINE void force_clear(const md_atom_view *atoms, int slot, bool wide_used)
 #if !MD_ON_GPU
 enum { MOST_NOTED = 1024 };
 
+MD_INLINE void claim_run(const md_atom_view *atoms, int copy, int slot)
+{
+    for (int w = 0; w < RUN_WORDS; w += 64 / (int)sizeof(fixed))
+        prefetch_to_write(force_word(atoms, copy, slot, 0) + w);
+}
+
 /* Lists the first slots of up to MOST_NOTED runs from `first` to `end` that a copy may hold forces for. */
 MD_INLINE int noted_runs(const md_atom_view *atoms, int copy, int first, int end, int32_t run[MOST_NOTED])
 {
@@ -308,52 +314,43 @@ MD_INLINE int noted_runs(const md_atom_view *atoms, int copy, int first, int end
     return count;
 }
 
-/* Adds the noted runs to the first copy, or clears them. Their cache lines are mostly with other threads, so
- * each is asked for well ahead. */
-MD_INLINE void visit_noted(const md_atom_view *atoms, int copy, int first, int end, bool clear)
+/* Moves the noted runs to the first copy. Their cache lines are mostly with other threads, so each is asked
+ * for well ahead. */
+MD_INLINE void collect_copy(const md_atom_view *atoms, int copy, int first, int end)
 {
-    enum { AHEAD = 16 };
+    enum { AHEAD = 8 };
     int32_t run[MOST_NOTED];
     for (; first < end; first += MOST_NOTED * RUN_SLOTS) {
         const int count = noted_runs(atoms, copy, first, end, run);
         for (int k = -AHEAD; k < count; k++) {
-            for (int slot = 0; k + AHEAD < count && slot < RUN_SLOTS; slot += 16 / (int)sizeof(fixed)) {
-                const fixed *later = force_word(atoms, copy, run[k + AHEAD] + slot, 0);
-                if (clear) {
-                    prefetch_to_write(later);
-                } else {
-                    prefetch_bytes(later, 1);
-                    prefetch_to_write(force_word(atoms, 0, run[k + AHEAD] + slot, 0));
-                }
+            if (k + AHEAD < count) {
+                claim_run(atoms, copy, run[k + AHEAD]);
+                claim_run(atoms, 0, run[k + AHEAD]);
             }
             if (k < 0)
                 continue;
             fixed *restrict total = force_word(atoms, 0, run[k], 0);
             fixed *restrict part = force_word(atoms, copy, run[k], 0);
-            for (int w = 0; w < RUN_WORDS; w++)
-                if (clear)
-                    part[w] = 0;
-                else
-                    total[w] = (fixed)((uint64_t)total[w] + (uint64_t)part[w]);
+            for (int w = 0; w < RUN_WORDS; w++) {
+                total[w] = (fixed)((uint64_t)total[w] + (uint64_t)part[w]);
+                part[w] = 0;
+            }
         }
     }
 }
 #endif
 
-/* Before forces are added. The first copy is cleared as it is read. */
-APART void clear_own_forces(const md_atom_view *atoms, team t)
+/* Before forces are added. */
+MD_INLINE void forget_zones(const md_atom_view *atoms, team t)
 {
 #if MD_ON_GPU
     (void)atoms, (void)t;
 #else
-    if (t.index) {
-        visit_noted(atoms, t.index, 0, atoms->slot_capacity, true);
-        memset(zones_of(atoms, t.index), 0, sizeof(zone_notes));
-    }
+    memset(zones_of(atoms, t.index), 0, sizeof(zone_notes));
 #endif
 }
 
-/* Phase: adds the host threads' private forces to the first copy. */
+/* Phase: moves the host threads' private forces into the first copy. */
 APART void collect_forces(const md_atom_view *atoms, team t)
 {
 #if MD_ON_GPU
@@ -361,8 +358,8 @@ APART void collect_forces(const md_atom_view *atoms, team t)
 #else
     const int runs = atoms->control->slots / RUN_SLOTS;
     for (int copy = 1; copy < t.count; copy++)
-        visit_noted(atoms, copy, share_start(runs, t.index, t.count) * RUN_SLOTS,
-                    share_start(runs, t.index + 1, t.count) * RUN_SLOTS, false);
+        collect_copy(atoms, copy, share_start(runs, t.index, t.count) * RUN_SLOTS,
+                     share_start(runs, t.index + 1, t.count) * RUN_SLOTS);
 #endif
 }
 

@@ -441,6 +441,8 @@ APART void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded
                    .sums = sums};
         const records first = load_records(bonded, block, 0);
         stage_atoms(&w, bonded->block_atom + block.first_atom, count);
+        for (int place = 0; CPU_TUNED && t.count > 1 && place < count; place++)
+            prefetch_to_write(force_word(atoms, t.index, w.memory->slot[place], 0));
         block_terms(&w, bonded, pairs, block, first, FORCE_SCALE * (real)weight, mesh_share);
         wave_barrier();
         FOR_IN_WAVE (place, count)

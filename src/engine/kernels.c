@@ -142,7 +142,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
     const tally sums = {&atoms->team_sums, &job->sum_scale, t.index * MD_SUMS + first_sum};
     if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH) {
         reset_force_counters(control, t);
-        clear_own_forces(atoms, t);
+        forget_zones(atoms, t);
     }
     switch ((md_phase)at.phase) {
     case MD_PHASE_RESCALE:

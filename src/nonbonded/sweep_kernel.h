@@ -124,7 +124,7 @@ MD_INLINE void prefetch_neighbours(const pair_pass *p, team t, int cluster)
     for (int k = 0; k < ROWS; k++, cluster += row) {
         const int slot = cluster % clusters * MD_CLUSTER;
         prefetch_bytes(REAL4S(p->atoms->slot_xq) + slot, MD_CLUSTER * sizeof(real4));
-        prefetch_bytes(force_word(p->atoms, t.index, slot, 0), RUN_WORDS * sizeof(fixed));
+        claim_run(p->atoms, t.index, slot);
     }
 }
 
