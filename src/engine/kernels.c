@@ -2,6 +2,7 @@
  * and ANYMD_OFFLOAD choose its precision, host wave width, loop order and devices. */
 #include "engine/kernels.h"
 
+#include "atoms/collect_kernel.h"
 #include "bonded/bonded_kernel.h"
 #include "bonded/site_kernel.h"
 #include "engine/optional_kernel.h"

@@ -3,6 +3,7 @@
 #ifndef ANYMD_NONBONDED_SWEEP_KERNEL_H
 #define ANYMD_NONBONDED_SWEEP_KERNEL_H
 
+#include "atoms/collect_kernel.h"
 #include "nonbonded/meeting_kernel.h"
 
 typedef struct {
