@@ -269,6 +269,8 @@ static void common_options_apply(void **unused)
     assert_near(json_member("report.json", "steps"), 11, 0);
     assert_near(json_member("report.json", "us_per_step") * json_member("report.json", "ns_per_day"), 86400,
                 1e-6);
+    assert_ok(namd(BOX "temperature 0; minimize 3", "--report report.json"));
+    assert_true(json_member("report.json", "us_per_minimiser_step") > 0);
 
     assert_ok(command("verify namd run.namd --device host --threads 1"));
     assert_logged("pairs + tuned mesh");

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .gromacs import first_potential
 from .prepare import unpack
-from .process import Machine, Timing, find, time_minimisation
+from .process import Machine, Timing, find
 from .rows import Job
 
 ARGUMENTS = {
@@ -34,14 +34,12 @@ class Anymd:
         if not job.implicit:
             arguments += " --replicate {} {} {}".format(*job.copies)
         log = folder / ("own.log" if job.dialect == "gromacs" else f"{self.program.name}.out")
-        if job.task == "minimise":
-            time = time_minimisation(lambda n: self.run(job.dialect, f"{arguments} -nsteps {n}", folder), steps, log)
-        else:
-            time = 1e6 * self.run(job.dialect, f"{arguments} --steps {steps}", folder)
+        length = f"-nsteps {steps}" if job.task == "minimise" else f"--steps {steps}"
+        whole = 1e6 * self.run(job.dialect, f"{arguments} {length}", folder)
         report: Timing = json.loads((folder / "own.json").read_text())
         mesh = re.search(r"Mesh: (.*?order \d)", log.read_text())
         return report | {
-            "time": report["us_per_step"] if job.task == "dynamics" else time,
+            "time": whole if job.task == "start" else report["us_per_minimiser_step"] or report["us_per_step"],
             "energy": first_potential(log) if job.dialect == "gromacs" else float(find(POTENTIAL[job.dialect], log)),
             "mesh": mesh and mesh[1],
         }

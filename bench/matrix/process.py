@@ -62,7 +62,7 @@ def find(pattern: str, path: Path) -> str:
 
 
 def time_minimisation(run: Callable[[int], float], steps: int, log: Path) -> float:
-    """Minimisers report no times, so take a run of one step from a whole one. The log is in GROMACS's form."""
+    """GROMACS's minimisers report no times, so take a run of one step from a whole one."""
     overhead = run(1)
     seconds = run(steps)
     if seconds <= overhead:

@@ -72,8 +72,13 @@ md_status md_write_report(const md_job *job, const md_statistics *statistics, md
                                (json_int_t)job->state.atoms, "steps", (json_int_t)statistics->steps);
     report = md_json_with_member(report, "us_per_step", real_or_null(ran ? speed.us_per_step : NAN));
     report = md_json_with_member(report, "ns_per_day", real_or_null(ran ? speed.ns_per_day : NAN));
-    report = md_json_with_member(report, "startup_seconds",
-                                 json_real((ran ? statistics->first_step : omp_get_wtime()) - job->began));
+    const double descents = (double)statistics->minimiser_steps;
+    report =
+        md_json_with_member(report, "us_per_minimiser_step",
+                            real_or_null(descents ? 1e6 * statistics->minimiser_seconds / descents : NAN));
+    report = md_json_with_member(
+        report, "startup_seconds",
+        json_real((ran || descents ? statistics->first_step : omp_get_wtime()) - job->began));
     report = md_json_with_member(report, "peak_host_bytes", json_integer((json_int_t)usage.ru_maxrss * 1024));
     report =
         md_json_with_member(report, "peak_device_bytes", json_integer((json_int_t)statistics->device_bytes));

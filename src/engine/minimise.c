@@ -4,6 +4,7 @@
 #include "engine/internal.h"
 
 #include <math.h>
+#include <omp.h>
 #include <string.h>
 
 #define USUAL_FIRST_MOVE 0.1 /* A */
@@ -115,6 +116,7 @@ static md_status take_step(md_simulation *sim, int64_t taken, md_error *err)
     choose_rows(sim, true);
     sim->stamp = 0;
     s->at_best = false;
+    sim->statistics.minimiser_steps++;
     MD_TRY(evaluate(sim, move_phases(sim), err));
     if (shaken || sim->measurement.potential < s->best.potential) {
         s->reach = fmin(LONGEST_REACH, 2 * descent->reach);
@@ -227,8 +229,12 @@ md_status md_simulation_minimise(md_simulation *sim, const md_minimiser *request
         sim->search_needs_leverage |= sim->system->atoms.at[a].fixed;
     /* Only a restored simulation is in the middle of a search. */
     md_status status = sim->searching ? MD_OK : begin_search(sim, request, err);
+    const double began = omp_get_wtime();
+    if (sim->statistics.first_step == 0)
+        sim->statistics.first_step = began;
     if (status == MD_OK)
         status = follow_search(sim, request, observers, observer_count, err);
+    sim->statistics.minimiser_seconds += omp_get_wtime() - began;
     if (end)
         *end = verdict(&sim->search, request);
     sim->searching = false;

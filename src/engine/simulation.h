@@ -114,10 +114,12 @@ typedef struct {
     const char *device;
     bool gpu;
     int64_t steps, list_builds;
-    double seconds;      /* wall clock inside md_simulation_run, observers included */
-    double first_step;   /* omp_get_wtime() when the first step began */
-    size_t device_bytes; /* peak */
-    double drift;        /* slope of the conserved energy over measured steps, kcal/mol/ps; NaN if unknown */
+    double seconds; /* wall clock inside md_simulation_run, observers included */
+    int64_t minimiser_steps;
+    double minimiser_seconds; /* for those, observers included */
+    double first_step;        /* omp_get_wtime() when the first step began */
+    size_t device_bytes;      /* peak */
+    double drift; /* slope of the conserved energy over measured steps, kcal/mol/ps; NaN if unknown */
     double coulomb_cutoff;        /* A; as the mesh plan left it */
     int mesh_grid[3], mesh_order; /* zero without a mesh */
     int phase_count;
