@@ -31,8 +31,9 @@ typedef struct {
     md_output file; /* locks, syncs and measures what the library writes */
 } md_netcdf_trajectory;
 
+enum { MD_NETCDF_COUNTER_BYTES = 8 }; /* at the file's start, which change with every frame */
+
 /* Goes on with a trajectory whose `file` is open, and has been cut back to `frames`. */
-enum { MD_NETCDF_COUNTER_BYTES = 8 };
 md_status md_netcdf_trajectory_continue(md_netcdf_trajectory *trajectory, md_error *err);
 
 /* The first frame empties the file, which is complete after each. Close it even after a failure. */

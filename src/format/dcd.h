@@ -21,11 +21,12 @@ typedef struct {
     float *frame;
 } md_dcd;
 
+enum { MD_DCD_COUNTER_BYTES = 24 }; /* at the file's start, which change with every frame */
+
 /* The writer must be closed even after a failure. */
 md_status md_dcd_open(md_dcd *dcd, const char *path, const md_dcd_layout *layout, md_error *err);
 /* In place of opening, for a writer whose output is open and ends with a whole frame. The header keeps its
  * first step and interval. */
-enum { MD_DCD_COUNTER_BYTES = 24 };
 md_status md_dcd_continue(md_dcd *dcd, const md_dcd_layout *layout, md_error *err);
 md_status md_dcd_write(md_dcd *dcd, int64_t step, const md_vec *values, double scale, const md_cell *cell,
                        md_error *err);

@@ -18,7 +18,7 @@ static const char *const inert_sections[] = {
 static md_status read_pointers(md_prmtop_reader *reader, md_error *err)
 {
     md_sections *sections = &reader->sections;
-    const md_section *section = md_sections_find(sections, "POINTERS");
+    const md_prmtop_section *section = md_sections_find(sections, "POINTERS");
     const size_t count =
         section && section->integers.count > POINTER_COUNT ? section->integers.count : POINTER_COUNT;
     const int32_t *pointer;
@@ -32,7 +32,7 @@ static md_status read_pointers(md_prmtop_reader *reader, md_error *err)
         return md_section_fail(sections, section, IFPERT, err, "IFPERT: perturbation is not supported");
     if (pointer[IFCAP])
         return md_section_fail(sections, section, IFCAP, err, "IFCAP: a solvent cap is not supported");
-    const md_section *ipol = md_sections_find(sections, "IPOL");
+    const md_prmtop_section *ipol = md_sections_find(sections, "IPOL");
     if (ipol && ipol->integers.count > 0 && ipol->integers.at[0] != 0)
         return md_section_fail(sections, ipol, 0, err, "polarisation is on, which is not supported");
     reader->prmtop->box = pointer[IFBOX];
@@ -42,9 +42,9 @@ static md_status read_pointers(md_prmtop_reader *reader, md_error *err)
 static void read_title(md_prmtop_reader *reader)
 {
     md_prmtop *prmtop = reader->prmtop;
-    const md_section *plain = md_sections_find(&reader->sections, "TITLE");
-    const md_section *chamber = md_sections_find(&reader->sections, "CTITLE");
-    const md_section *title = chamber ? chamber : plain;
+    const md_prmtop_section *plain = md_sections_find(&reader->sections, "TITLE");
+    const md_prmtop_section *chamber = md_sections_find(&reader->sections, "CTITLE");
+    const md_prmtop_section *title = chamber ? chamber : plain;
     if (title && title->names.count > 0)
         md_word_copy(md_word_of(title->names.at[0].at), prmtop->title, sizeof prmtop->title);
     prmtop->chamber = chamber != NULL;
@@ -55,7 +55,7 @@ static md_status read_atoms(md_prmtop_reader *reader, md_error *err)
 {
     md_sections *sections = &reader->sections;
     const size_t count = reader->pointer[NATOM];
-    const md_section *mass, *name, *type_name;
+    const md_prmtop_section *mass, *name, *type_name;
     const double *charge;
     const int32_t *type;
     MD_TRY(md_sections_take(sections, "ATOM_NAME", MD_SECTION_NAMES, count, &name, err));
@@ -91,7 +91,7 @@ static md_status read_atom_details(md_prmtop_reader *reader, md_error *err)
     MD_TRY(md_sections_optional_reals(sections, "SCREEN", count, &screen, err));
     if (md_sections_find(sections, "ATOMIC_NUMBER"))
         MD_TRY(md_sections_integers(sections, "ATOMIC_NUMBER", count, -1, 200, &element, err));
-    const md_section *tree = md_sections_find(sections, "TREE_CHAIN_CLASSIFICATION");
+    const md_prmtop_section *tree = md_sections_find(sections, "TREE_CHAIN_CLASSIFICATION");
     for (size_t i = 0; i < count; i++) {
         md_prmtop_atom atom = {.atomic_number = element && element[i] > 0 ? element[i] : 0,
                                .gb_radius = radius ? radius[i] : 0,
@@ -107,7 +107,7 @@ static md_status read_residues(md_prmtop_reader *reader, md_error *err)
 {
     md_sections *sections = &reader->sections;
     const size_t count = reader->pointer[NRES], atoms = reader->pointer[NATOM];
-    const md_section *name;
+    const md_prmtop_section *name;
     const int32_t *first;
     MD_TRY(md_sections_take(sections, "RESIDUE_LABEL", MD_SECTION_NAMES, count, &name, err));
     MD_TRY(md_sections_integers(sections, "RESIDUE_POINTER", count, 1, atoms, &first, err));
@@ -130,7 +130,7 @@ static md_status read_residues(md_prmtop_reader *reader, md_error *err)
 
 static md_status read_molecules(md_prmtop_reader *reader, md_error *err)
 {
-    const md_section *section = md_sections_find(&reader->sections, "ATOMS_PER_MOLECULE");
+    const md_prmtop_section *section = md_sections_find(&reader->sections, "ATOMS_PER_MOLECULE");
     if (!section || section->integers.count == 0)
         return MD_OK;
     const int32_t *size;
@@ -152,7 +152,7 @@ static md_status refuse_10_12(md_prmtop_reader *reader, size_t entry, md_error *
 {
     static const char *const names[] = {"HBOND_ACOEF", "HBOND_BCOEF"};
     for (int i = 0; i < 2; i++) {
-        const md_section *table;
+        const md_prmtop_section *table;
         MD_TRY(md_sections_take(&reader->sections, names[i], MD_SECTION_REALS, reader->pointer[NPHB], &table,
                                 err));
         if (table->reals.at[entry] != 0)
@@ -226,7 +226,7 @@ static md_status refuse_unknown_sections(md_sections *sections, md_error *err)
     for (size_t i = 0; i < sizeof inert_sections / sizeof *inert_sections; i++)
         md_sections_find(sections, inert_sections[i]);
     for (size_t i = 0; i < sections->list.count; i++) {
-        const md_section *section = &sections->list.at[i];
+        const md_prmtop_section *section = &sections->list.at[i];
         if (!section->taken && section->integers.count + section->reals.count > 0)
             return md_section_fail(sections, section, 0, err,
                                    "there are data that are not supported and may change the energy");

@@ -13,7 +13,7 @@ typedef struct {
     size_t rows, types;
     int atoms;
     bool offsets; /* atoms are 3 x their number from zero, with a sign as a flag; else numbers from one */
-    const md_section *section;
+    const md_prmtop_section *section;
 } term_list;
 
 typedef struct {
@@ -131,7 +131,7 @@ static md_status read_torsions(md_prmtop_reader *reader, const char *name, size_
 {
     md_sections *sections = &reader->sections;
     term_list list = {name, rows, reader->pointer[NPTRA], .atoms = 4, .offsets = true};
-    const md_section *periodicity;
+    const md_prmtop_section *periodicity;
     const double *k, *phase, *scee, *scnb;
     MD_TRY(md_sections_reals(sections, "DIHEDRAL_FORCE_CONSTANT", list.types, &k, err));
     MD_TRY(

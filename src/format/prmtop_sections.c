@@ -7,12 +7,12 @@
 
 enum { MAX_SECTIONS = 2000, MAX_PER_LINE = 80 };
 
-static size_t value_count(const md_section *section)
+static size_t value_count(const md_prmtop_section *section)
 {
     return section->integers.count + section->reals.count + section->names.count;
 }
 
-static md_section *section_named(const md_sections *sections, const char *name)
+static md_prmtop_section *section_named(const md_sections *sections, const char *name)
 {
     for (size_t i = 0; i < sections->list.count; i++)
         if (strcasecmp(sections->list.at[i].name, name) == 0)
@@ -31,7 +31,7 @@ static const char *after_directive(const md_text *text, const char *directive)
 static md_status begin_section(md_sections *sections, const char *rest, md_error *err)
 {
     const md_text *text = &sections->text;
-    md_section section = {.line = text->number};
+    md_prmtop_section section = {.line = text->number};
     if (!md_word_copy(md_word_next(&rest), section.name, sizeof section.name) || !section.name[0])
         return md_text_fail(text, err, "expected a section's name after %%FLAG");
     if (section_named(sections, section.name))
@@ -42,7 +42,8 @@ static md_status begin_section(md_sections *sections, const char *rest, md_error
 }
 
 /* (10I8), (5E16.8), (8(F9.5)), (20a4). One that mixes kinds, such as (i2,a78), is a line of text. */
-static md_status read_format(const md_text *text, const char *format, md_section *section, md_error *err)
+static md_status read_format(const md_text *text, const char *format, md_prmtop_section *section,
+                             md_error *err)
 {
     if (section->width > 0)
         return md_text_fail(text, err, "section %s has a second %%FORMAT", section->name);
@@ -61,7 +62,7 @@ static md_status read_format(const md_text *text, const char *format, md_section
     return MD_OK;
 }
 
-static md_status read_names(const md_text *text, md_section *section, md_error *err)
+static md_status read_names(const md_text *text, md_prmtop_section *section, md_error *err)
 {
     if (section->per_line > 1 && memchr(text->line, '\t', md_word_of(text->line).length))
         return md_text_fail(text, err, "a tab hides the columns of section %s", section->name);
@@ -70,7 +71,7 @@ static md_status read_names(const md_text *text, md_section *section, md_error *
     return MD_OK;
 }
 
-static md_status read_numbers(const md_text *text, md_section *section, md_error *err)
+static md_status read_numbers(const md_text *text, md_prmtop_section *section, md_error *err)
 {
     md_word field[MAX_PER_LINE];
     size_t count;
@@ -88,7 +89,7 @@ static md_status read_numbers(const md_text *text, md_section *section, md_error
     return MD_OK;
 }
 
-static md_status read_values(md_sections *sections, md_section *section, md_error *err)
+static md_status read_values(md_sections *sections, md_prmtop_section *section, md_error *err)
 {
     const md_text *text = &sections->text;
     if (section->width == 0)
@@ -139,20 +140,20 @@ void md_sections_free(md_sections *sections)
     md_text_close(&sections->text);
 }
 
-md_section *md_sections_find(md_sections *sections, const char *name)
+md_prmtop_section *md_sections_find(md_sections *sections, const char *name)
 {
-    md_section *section = section_named(sections, name);
+    md_prmtop_section *section = section_named(sections, name);
     if (section)
         section->taken = true;
     return section;
 }
 
 md_status md_sections_take(md_sections *sections, const char *name, md_section_kind kind, size_t count,
-                           const md_section **section, md_error *err)
+                           const md_prmtop_section **section, md_error *err)
 {
-    static const md_section empty = {.per_line = 1};
+    static const md_prmtop_section empty = {.per_line = 1};
     static const char *const kinds[] = {"whole numbers", "real numbers", "names"};
-    const md_section *found = md_sections_find(sections, name);
+    const md_prmtop_section *found = md_sections_find(sections, name);
     *section = found ? found : &empty;
     if (!found)
         return count == 0 ? MD_OK : md_text_fail(&sections->text, err, "the file has no section %s", name);
@@ -169,7 +170,7 @@ md_status md_sections_take(md_sections *sections, const char *name, md_section_k
 md_status md_sections_reals(md_sections *sections, const char *name, size_t count, const double **values,
                             md_error *err)
 {
-    const md_section *section;
+    const md_prmtop_section *section;
     MD_TRY(md_sections_take(sections, name, MD_SECTION_REALS, count, &section, err));
     *values = section->reals.at;
     return MD_OK;
@@ -185,7 +186,7 @@ md_status md_sections_optional_reals(md_sections *sections, const char *name, si
 md_status md_sections_integers(md_sections *sections, const char *name, size_t count, int64_t least,
                                int64_t most, const int32_t **values, md_error *err)
 {
-    const md_section *section;
+    const md_prmtop_section *section;
     MD_TRY(md_sections_take(sections, name, MD_SECTION_INTEGERS, count, &section, err));
     *values = section->integers.at;
     for (size_t i = 0; i < count; i++)
@@ -195,7 +196,8 @@ md_status md_sections_integers(md_sections *sections, const char *name, size_t c
     return MD_OK;
 }
 
-void md_section_locate(const md_sections *sections, const md_section *section, size_t index, md_error *err)
+void md_section_locate(const md_sections *sections, const md_prmtop_section *section, size_t index,
+                       md_error *err)
 {
     md_text place = sections->text;
     place.number = section->line + (section->ragged || index == 0 ? 0 : index / section->per_line);

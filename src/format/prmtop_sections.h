@@ -17,11 +17,11 @@ typedef struct {
     MD_LIST(int32_t) integers;
     MD_LIST(double) reals;
     MD_LIST(md_word) names; /* padded with empty names to whole lines */
-} md_section;
+} md_prmtop_section;
 
 typedef struct {
     md_text text;
-    MD_LIST(md_section) list;
+    MD_LIST(md_prmtop_section) list;
     size_t names; /* in all of them */
 } md_sections;
 
@@ -30,11 +30,11 @@ md_status md_sections_read(md_sections *sections, const char *path, md_error *er
 void md_sections_free(md_sections *sections);
 
 /* Marks the section as taken; NULL if it is absent. */
-md_section *md_sections_find(md_sections *sections, const char *name);
+md_prmtop_section *md_sections_find(md_sections *sections, const char *name);
 
 /* The section must be of this kind and hold `count` values. An empty one may be absent. */
 md_status md_sections_take(md_sections *sections, const char *name, md_section_kind kind, size_t count,
-                           const md_section **section, md_error *err);
+                           const md_prmtop_section **section, md_error *err);
 
 /* Such a section's values. Optional ones are NULL if absent; integers lie from `least` to `most`. */
 md_status md_sections_reals(md_sections *sections, const char *name, size_t count, const double **values,
@@ -45,7 +45,8 @@ md_status md_sections_integers(md_sections *sections, const char *name, size_t c
                                int64_t most, const int32_t **values, md_error *err);
 
 /* An error at the line of value `index`, which names the section. */
-void md_section_locate(const md_sections *sections, const md_section *section, size_t index, md_error *err);
+void md_section_locate(const md_sections *sections, const md_prmtop_section *section, size_t index,
+                       md_error *err);
 #define md_section_fail(sections, section, index, err, ...)                                                  \
     md_fail_at(md_section_locate(sections, section, index, err), err, __VA_ARGS__)
 
