@@ -43,7 +43,7 @@ static int list_observers(gromacs_session *session, md_observer *list)
                           .call = gromacs_write_xtc};
     for (int i = 0; i < count; i++)
         list[i].context = session;
-    /* The first checkpoints did not keep this. */
+    /* A checkpoint that has this step overrides it. */
     session->last_energy_step = fresh || !mdp->nstenergy ? step - fresh : step - step % mdp->nstenergy;
     session->last_trr_step = -1;
     return count;
