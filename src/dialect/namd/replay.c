@@ -10,10 +10,12 @@
 md_status namd_open_checkpoint(namd_session *session, md_error *err)
 {
     md_job *job = session->job;
+    /* A single point is of the start, whatever has been run since, and needs no outputName. */
+    if (md_job_is_static(job))
+        return MD_OK;
     char path[PATH_MAX + 8];
     snprintf(path, sizeof path, "%.*s.cpt", PATH_MAX, namd_text(&session->config, NAMD_OUTPUT_NAME));
-    /* A single point is of the start, whatever has been run since. */
-    MD_TRY(md_job_open_checkpoint(job, md_job_is_static(job) ? NULL : path, NULL, err));
+    MD_TRY(md_job_open_checkpoint(job, path, NULL, err));
     if (job->checkpoints.resumed &&
         !(md_job_take(job, "namd course", &session->saved_course, sizeof session->saved_course) &&
           md_job_peek(job, "namd step", &session->saved_step, sizeof session->saved_step)))
