@@ -1,4 +1,5 @@
 /* Stopping and resuming whole jobs of each dialect. bench/kills.py does the same with SIGKILL. */
+#include "dialect/dialect.h"
 #include "format/output.h"
 #include "support/namd_job.h"
 
@@ -191,6 +192,63 @@ static void an_amber_job_resumes_with_its_averages(void **unused)
     minimised.names = NAMES("restrt");
     scratch_file("mdin", "\n &cntrl ntb=0, imin=1, maxcyc=15, ntpr=4 /\n");
     check_broken_run(&minimised, AMBER "-O", "mdout", 10);
+}
+
+static void amber_references_outlast_the_restart_that_replaces_them(void **unused)
+{
+    (void)unused;
+    results r = {.log = "mdout", .phrase = "Etot"};
+    r.names = NAMES("own.rst");
+    scratch_file("mdin",
+                 "\n &cntrl ntb=0, ig=1, tempi=300, ntpr=3, ntr=1, restraintmask='*', restraint_wt=9 /\n");
+    copy("inputs/peptide/ala3.rst7", "own.rst");
+    run_whole(&r, AMBER "-O -ref own.rst -r own.rst --steps 12");
+    copy("inputs/peptide/ala3.rst7", "own.rst");
+    assert_ok(command(AMBER "-O -ref own.rst -r own.rst --steps 6"));
+    assert_ok(command(AMBER "-ref own.rst -r own.rst --steps 12 --resume"));
+    assert_same_files(&r);
+    free_results(&r);
+}
+
+static void an_amber_stage_is_not_taken_for_the_one_before(void **unused)
+{
+    (void)unused;
+    scratch_file("mdin", "\n &cntrl ntb=0, nstlim=4, tempi=100 /\n");
+    assert_ok(command(AMBER "-O -r first.rst"));
+    assert_fails(command(AMBER "-O -c first.rst -r second.rst --resume"), MD_BAD_INPUT,
+                 "did not start from first.rst");
+    assert_true(!exists("second.rst"));
+}
+
+static void amber_time_goes_on_under_another_dt(void **unused)
+{
+    (void)unused;
+    scratch_file("mdin", "\n &cntrl ntb=0, ntpr=10, dt=0.001 /\n");
+    assert_ok(command(AMBER "-O --steps 10"));
+    scratch_file("mdin", "\n &cntrl ntb=0, ntpr=10, dt=0.0005 /\n");
+    assert_ok(command(AMBER "--resume --steps 20"));
+    assert_ok(command(AMBER "--resume --steps 30"));
+    assert_file_holds("mdout", "20   TIME(PS) =       0.015");
+    assert_file_holds("mdout", "30   TIME(PS) =       0.020");
+}
+
+static void amber_times_only_the_steps_that_it_announced(void **unused)
+{
+    (void)unused;
+    scratch_file("mdin", "\n &cntrl ntb=0, nstlim=40, ntpr=40 /\n");
+    assert_fails(command(AMBER "-O" AT_ONCE), MD_FAILED, "stopped by the time limit");
+    const contents info = read_whole("mdinfo");
+    assert_null(memmem(info.bytes, info.size, "Elapsed", 7));
+    free(info.bytes);
+
+    scratch_file("mdin", "\n &cntrl ntb=0, imin=1, maxcyc=5 /\n");
+    char *words[] = {"-O", "-p", "inputs/peptide/ala3.prmtop", "-c", "inputs/peptide/ala3.rst7"};
+    md_job job = {
+        .dialect = &md_amber_dialect,
+        .options = {.engine.device = {.choice = MD_DEVICE_HOST, .threads = 1}, .replicate = {1, 1, 1}},
+        .log = stdout};
+    assert_ok(md_job_execute(&job, 5, words, &err));
+    assert_int_equal(job.progress.last_step, 5);
 }
 
 static void a_gromacs_job_resumes_and_can_be_extended(void **unused)
@@ -406,6 +464,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_namd_script_resumes_in_every_command),
         cmocka_unit_test(an_amber_job_resumes_with_its_averages),
+        cmocka_unit_test(amber_references_outlast_the_restart_that_replaces_them),
+        cmocka_unit_test(an_amber_stage_is_not_taken_for_the_one_before),
+        cmocka_unit_test(amber_time_goes_on_under_another_dt),
+        cmocka_unit_test(amber_times_only_the_steps_that_it_announced),
         cmocka_unit_test(a_gromacs_job_resumes_and_can_be_extended),
         cmocka_unit_test(more_steps_follow_on_to_the_bit),
         cmocka_unit_test(a_version_1_checkpoint_resumes),

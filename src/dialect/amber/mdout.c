@@ -151,10 +151,10 @@ void amber_print_minimisation(FILE *out, const amber_session *session, const md_
 void amber_print_timing(FILE *out, const amber_session *session)
 {
     const md_job *job = session->job;
-    const double steps = (double)session->log.last_step, seconds = omp_get_wtime() - job->progress.began,
-                 timed = steps + 1 - (double)job->progress.first_step, /* since it was resumed */
-        nanoseconds = timed * job->protocol.timestep / 1000;
-    if (session->mdin.value[AMBER_IMIN] || timed < 1)
+    const double steps = (double)session->log.last_step, seconds = omp_get_wtime() - job->progress.began;
+    const double timed = steps + 1 - (double)job->progress.first_step; /* since it was resumed */
+    const double nanoseconds = timed * job->protocol.timestep / 1000;
+    if (session->mdin.value[AMBER_IMIN] || steps < 1 || timed < 1)
         return;
     fprintf(out,
             "| %s\n"

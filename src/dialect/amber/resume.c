@@ -1,14 +1,16 @@
 /* What an Amber job's checkpoint holds, and the outputs that go on after it. */
 #include "dialect/amber/session.h"
 
+#include "model/velocities.h"
+
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define KEEP(name, variable) md_job_keep(session->job, name, &(variable), sizeof(variable), err)
 
 static md_status keep_variables(amber_session *session, md_error *err)
 {
-    MD_TRY(KEEP("amber time", session->start.time)); /* -r may have replaced the file of -c */
     MD_TRY(KEEP("amber piece", session->piece_start));
     MD_TRY(KEEP("amber draws", session->draws));
     MD_TRY(KEEP("amber sampled", session->log.last_step));
@@ -18,6 +20,51 @@ static md_status keep_variables(amber_session *session, md_error *err)
     MD_TRY(KEEP("amber frames x", session->outputs.netcdf[MD_FRAME_POSITIONS].frames));
     MD_TRY(KEEP("amber frames v", session->outputs.netcdf[MD_FRAME_VELOCITIES].frames));
     return KEEP("amber frames f", session->outputs.netcdf[MD_FRAME_FORCES].frames);
+}
+
+/* -r may have replaced the file of -c. With another dt, the time still goes on from the checkpoint's. */
+static md_status keep_time(amber_session *session, md_error *err)
+{
+    const md_checkpoint *read = &session->job->checkpoints.read;
+    if (md_job_take(session->job, "amber time", &session->start.time, sizeof session->start.time) &&
+        !session->mdin.value[AMBER_IMIN]) {
+        const double jump = amber_time(session, read->state.step - 1) - read->time;
+        if (fabs(jump) > 1e-12 * (1 + fabs(read->time))) /* more than rounding */
+            session->start.time -= jump;
+    }
+    return KEEP("amber time", session->start.time);
+}
+
+/* A later stage with the same mdout must not be taken for the job that has finished. */
+static md_status keep_start(amber_session *session, md_error *err)
+{
+    const md_job *job = session->job;
+    const md_checkpoints *c = &job->checkpoints;
+    uint64_t saved;
+    session->start_hash = c->replaces_its_start ? 0 : md_first_draw(&job->state);
+    if (c->finished && md_job_peek(job, "amber start", &saved, sizeof saved) && saved != session->start_hash)
+        return md_fail(err, MD_BAD_INPUT,
+                       "%s is from a finished job that did not start from %s; give each stage its own -o, or "
+                       "leave out --resume",
+                       c->source, session->path[AMBER_INPCRD]);
+    return KEEP("amber start", session->start_hash);
+}
+
+/* The first restart replaces a file of references that has its name. */
+static md_status keep_references(amber_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    const size_t size = session->reference.atoms * sizeof(md_vec);
+    /* The restart of a replicated system has too many atoms to be read as references again. */
+    if (session->reference.atoms != job->state.atoms ||
+        !md_same_file(session->path[AMBER_RESTRT], session->path[AMBER_REFC]))
+        return MD_OK;
+    job->checkpoints.replaces_its_start = true;
+    md_position_restraint *restraint = job->system.position_restraints.at;
+    const bool saved = md_job_peek(job, "amber reference", session->reference.position, size);
+    for (size_t r = 0; saved && r < job->system.position_restraints.count; r++)
+        restraint[r].reference = session->reference.position[restraint[r].atom];
+    return md_job_keep(job, "amber reference", session->reference.position, size, err);
 }
 
 /* Stages of a project often share the name of the restart, but seldom that of mdout. */
@@ -34,12 +81,15 @@ md_status amber_open_checkpoint(amber_session *session, md_error *err)
         return MD_OK;
     MD_TRY(md_output_check(stem, err));
     MD_TRY(md_job_open_checkpoint(job, md_names_a_file(stem) ? path : NULL, NULL, err));
+    c->replaces_its_start = md_same_file(session->path[AMBER_RESTRT], session->path[AMBER_INPCRD]);
+    MD_TRY(keep_time(session, err));
+    MD_TRY(keep_start(session, err));
+    MD_TRY(keep_references(session, err));
     MD_TRY(keep_variables(session, err));
     md_job_recall(job);
     session->overwrite |= c->interrupted;
     c->interval = llabs(amber_integer(&session->mdin, AMBER_NTWR)), c->offset = 1;
     c->time_of_step_zero = amber_time(session, -1);
-    c->replaces_its_start = md_same_file(session->path[AMBER_RESTRT], session->path[AMBER_INPCRD]);
     c->own_hours = session->mdin.value[AMBER_TIMLIM] / 3600;
     const bool minimises = session->mdin.value[AMBER_IMIN];
     const int64_t taken = md_job_steps_taken(job, 1);

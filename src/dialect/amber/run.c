@@ -146,12 +146,14 @@ int64_t amber_minimiser_steps(const amber_session *session)
 static md_status minimise(amber_session *session, const md_observer *observers, int count, md_error *err)
 {
     md_job *job = session->job;
-    const md_minimiser request = {.steps = amber_minimiser_steps(session) - md_job_steps_taken(job, 1),
+    const int64_t taken = md_job_steps_taken(job, 1);
+    const md_minimiser request = {.steps = amber_minimiser_steps(session) - taken,
                                   .rms_force = session->mdin.value[AMBER_DRMS],
                                   .skips_group_virial = true};
     md_minimiser_end end;
     if (!job->checkpoints.pending)
         md_job_note(job, "Every ntmin is served by the engine's own minimiser");
+    md_job_expect_steps(job, 1 + taken, request.steps);
     MD_TRY(md_job_minimise(job, &request, observers, count, &end, err));
     fprintf(md_job_log(job), "\n\n  %s\n",
             end == MD_MINIMISER_OUT_OF_STEPS ? "Maximum number of minimization cycles reached."

@@ -88,8 +88,10 @@ typedef struct {
 
     md_prmtop prmtop;
     md_rst7 start;
-    double mass;       /* amu */
-    int32_t *molecule; /* of each atom; only with a barostat */
+    uint64_t start_hash; /* of its positions; zero if the restart replaces them */
+    md_state reference;  /* from -ref; empty without ntr */
+    double mass;         /* amu */
+    int32_t *molecule;   /* of each atom; only with a barostat */
     int64_t steps;
     int64_t piece_start; /* of the steps that the engine is taking in one run */
     uint64_t draws;
@@ -140,8 +142,7 @@ md_status amber_close_outputs(amber_session *session, md_error *err);
 /* In ps, after `steps` steps. */
 double amber_time(const amber_session *session, int64_t steps);
 
-/* resume.c: the checkpoint's name and what it keeps; then, once the outputs have been checked, its streams.
- */
+/* resume.c: the checkpoint's name and what it keeps; then, once the outputs are checked, its streams. */
 md_status amber_open_checkpoint(amber_session *session, md_error *err);
 md_status amber_add_streams(amber_session *session, md_error *err);
 md_status amber_begin_job(amber_session *session, md_error *err);
