@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "bench/validation"))
 import fluids
-from dialects import DIALECTS, MPIRUN, Run
+from dialects import DIALECTS, MPIRUN, Run, coupling
 
 PROGRAM = str(Path(sys.argv.pop(1)).absolute())
 FLUID = fluids.LENNARD_JONES
@@ -93,6 +93,18 @@ class Replicas(unittest.TestCase):
         Path(f"{stem}_prev.cpt").unlink()
         self.launch(*options, status=2, message="b/state.cpt is missing")
         self.assertEqual(self.outcome(dialect), unbroken)
+
+    def test_a_script_that_turns_on_its_barostat_later_resumes(self):
+        self.prepare(ladder(replace(JOBS["namd"], barostat="", steps=10))[:2])
+        for name, temperature in zip(self.names, (310, 300)):
+            piston = replace(JOBS["namd"], thermostat="", temperature=temperature)
+            with (self.parent / name / "run.namd").open("a") as script:
+                script.write(f"{coupling(piston)}run 100\n")
+        self.launch("--exchange=10", "--steps=60")
+        self.launch("--exchange=10", "--resume")
+        resumed = [each[:3] for each in self.outcome("namd")]
+        self.launch("--exchange=10")
+        self.assertEqual([each[:3] for each in self.outcome("namd")], resumed)
 
     def test_replicas_with_one_seed_do_not_share_noise(self):
         self.prepare([JOBS["gromacs"]] * 3)

@@ -30,19 +30,14 @@ static md_status agree_on_step(void *context, int64_t *step, md_error *err)
     return md_group_meet(group, MD_MEET_TO_RESUME, 0, status, err);
 }
 
-static void note(void *job, const char *line)
-{
-    md_job_note(job, "%s", line);
-}
-
 void md_replica_join(md_replica *replica, md_job *job)
 {
     job->replica = replica;
     omp_set_num_threads(replica->group.place.cores);
     if (!job->options.exchange)
         return;
-    replica->exchange = (md_exchange){&replica->group, job->options.exchange, &job->system,
-                                      &job->protocol,  .note = note,          .note_context = job};
+    replica->exchange =
+        (md_exchange){&replica->group, job->options.exchange, &job->system, .protocol = &job->protocol};
     job->checkpoints.manual = true;
     job->checkpoints.agree = agree_on_step, job->checkpoints.agree_context = job;
 }
@@ -82,7 +77,11 @@ md_status md_replica_start(md_job *job, md_error *err)
     MD_TRY(md_group_meet(&replica->group, MD_MEET_TO_START, 0, MD_OK, err));
     if (!replica->exchange.interval)
         return MD_OK;
-    MD_TRY(md_exchange_start(&replica->exchange, &job->state, err));
+    /* The protocol is that of the job's start, so the cell must be too: a script may have moved it since. */
+    md_state start = job->state;
+    start.cell = job->checkpoints.record.first_cell;
+    replica->exchange.note = job->options.engine.note, replica->exchange.note_context = job;
+    MD_TRY(md_exchange_start(&replica->exchange, &start, err));
     const size_t size = (size_t)replica->group.place.count * sizeof *replica->exchange.tally;
     (void)md_job_peek(job, "exchanges", replica->exchange.tally, size);
     return md_job_keep(job, "exchanges", replica->exchange.tally, size, err);
