@@ -268,6 +268,8 @@ static void a_failure_leaves_a_state_or_says_that_it_is_lost(void **unused)
     assert_done(anymd_build(&simulation, &chain, bent, (double[9]){20}, on_host));
     assert_refused(anymd_set_state(simulation, (double[12]){NAN}, NULL, NULL), "not a number");
     assert_refused(anymd_set_state(simulation, (double[12]){0}, NULL, (double[9]){5}), "cutoff");
+    assert_refused(anymd_set_state(simulation, NULL, NULL, (double[9]){20, 0, 0, 0, 20, 0, 0, 0, 20}),
+                   "periodic edges");
     assert_near(energy(simulation, "bond"), 25, 1e-8);
 
     assert_done(anymd_set_state(simulation, NULL, (double[12]){5e5}, NULL));

@@ -103,7 +103,7 @@ anymd_status anymd_minimise(anymd_simulation *simulation, int64_t steps, double 
 
 /* Any array may be NULL, to leave that part alone. Positions are not wrapped into the cell. Velocities are as
  * in the dialect's own files: half a step behind the positions for Amber and GROMACS, and otherwise on the
- * step. A state that is refused leaves the old one in place. */
+ * step. The same edges must stay periodic. A state that is refused leaves the old one in place. */
 anymd_status anymd_get_state(anymd_simulation *simulation, double *position, double *velocity, double *cell);
 anymd_status anymd_set_state(anymd_simulation *simulation, const double *position, const double *velocity,
                              const double *cell);

@@ -170,6 +170,10 @@ static md_status set_state(anymd_simulation *simulation, const double *position,
     state.velocity = velocity ? (md_vec *)velocity : state.velocity;
     state.strain_rate = has_old ? state.strain_rate : md_vec_of(0, 0, 0);
     MD_TRY(cell ? api_read_cell(&state.cell, cell, err) : MD_OK);
+    /* The electrostatics and the degrees of freedom were chosen for them. */
+    if (md_cell_periodic_edges(&state.cell) != md_cell_periodic_edges(&job->state.cell))
+        return md_fail(err, MD_BAD_INPUT, "the number of periodic edges is %d, and cannot change",
+                       md_cell_periodic_edges(&job->state.cell));
     const md_status status = md_simulation_set_state(job->simulation, &state, err);
     md_error ignored;
     simulation->lost =
