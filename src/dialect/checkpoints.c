@@ -86,7 +86,7 @@ static md_status keep_in_step(md_job *job, const char *previous, md_error *err)
                          c->passed_over.message, previous, common);
 }
 
-/* The first checkpoints had no section "job", and came only from runs with lagging velocities. */
+/* A checkpoint may lack the section "job" if the dialect needs only the state. */
 static md_status take_record(md_job *job, md_error *err)
 {
     md_checkpoints *c = &job->checkpoints;

@@ -38,7 +38,7 @@ typedef struct {
     MD_LIST(md_ramp_point) ramp_points; /* the protocol's, which must outlive the dialect's session */
 } md_loaded_job;
 
-/* The caller sets the first five fields, `progress.terminal` if it wants one, and zeroes the rest. */
+/* The caller sets the first four fields, `progress.terminal` if it wants one, and zeroes the rest. */
 struct md_job {
     const md_dialect *dialect;
     md_job_options options;
