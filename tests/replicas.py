@@ -106,6 +106,18 @@ class Replicas(unittest.TestCase):
         self.launch("--exchange=10")
         self.assertEqual([each[:3] for each in self.outcome("namd")], resumed)
 
+    def test_a_start_that_an_output_replaces_is_saved(self):
+        options = "--exchange=10", "--resume", "-c", "restrt"
+        self.prepare(ladder(replace(JOBS["amber"], steps=30))[:2])
+        for name in self.names:
+            (self.parent / name / "inpcrd").rename(self.parent / name / "restrt")
+        self.launch(*options, "-O", "--checkpoint-minutes=-1")
+        unbroken = self.outcome("amber")
+        for name in self.names:
+            (self.parent / name / "mdout.cpt").unlink()
+        self.launch(*options, "-O")
+        self.assertEqual(self.outcome("amber"), unbroken)
+
     def test_replicas_with_one_seed_do_not_share_noise(self):
         self.prepare([JOBS["gromacs"]] * 3)
         self.launch()

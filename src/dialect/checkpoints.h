@@ -46,7 +46,7 @@ typedef struct {
     bool replaces_its_start;  /* an output takes the place of an input, so the start is saved too */
 
     /* For a caller that keeps several jobs in step, and sets these before the dialect runs. With `manual`,
-     * the job writes no checkpoint on the way and never stops of itself: the caller asks
+     * the job saves at most its start on the way, and never stops of itself: the caller asks
      * md_job_wants_checkpoint and md_job_wants_stop at a step common to all, and then has every job write, or
      * write and stop. When resuming, `agree` gets the step of the newest good checkpoint, or -1, and lowers
      * it to one that all have: the previous checkpoint's, or -1 to start afresh. */

@@ -108,13 +108,18 @@ md_status md_job_finish(md_job *job, md_error *err)
     return md_job_write_checkpoint(job, err);
 }
 
+static bool must_save_start(const md_checkpoints *c)
+{
+    return c->replaces_its_start && !c->resumed && c->last_written == 0;
+}
+
 bool md_job_wants_checkpoint(const md_job *job, int64_t step)
 {
     const md_checkpoints *c = &job->checkpoints;
     const double now = omp_get_wtime(), minutes = job->options.has_checkpoint_minutes
                                                       ? job->options.checkpoint_minutes
                                                       : USUAL_MINUTES;
-    if (c->replaces_its_start && !c->resumed && c->last_written == 0)
+    if (must_save_start(c))
         return true;
     if (minutes < 0 || step == c->last_step)
         return false;
@@ -170,8 +175,10 @@ static md_status watch(void *context, md_simulation *simulation, int64_t step, m
     const md_checkpoints *c = &job->checkpoints;
     (void)simulation;
     md_job_show_progress(job, step);
-    if (c->manual || !c->begun)
+    if (!c->begun)
         return MD_OK;
+    if (c->manual)
+        return must_save_start(c) ? md_job_write_checkpoint(job, err) : MD_OK;
     if (md_job_wants_stop(job) && (received || step != c->last_step))
         return md_job_stop(job, err);
     return md_job_wants_checkpoint(job, step) ? md_job_write_checkpoint(job, err) : MD_OK;
