@@ -84,6 +84,7 @@ md_status md_job_open_checkpoint(md_job *job, const char *path, const char *from
 /* Makes the bytes a section of every checkpoint. They hold no pointer, and stay in place while the job runs.
  * The name has at most 15 characters; giving it again replaces the section. */
 md_status md_job_keep(md_job *job, const char *name, void *data, size_t size, md_error *err);
+#define MD_JOB_KEEP(job, name, variable, err) md_job_keep(job, name, &(variable), sizeof(variable), err)
 /* Copies one section of the checkpoint that was read. False if it has none of that name and size. */
 bool md_job_peek(const md_job *job, const char *name, void *data, size_t size);
 /* The same, for a section that is not to be recalled. */

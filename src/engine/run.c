@@ -13,11 +13,6 @@ static int64_t remainder_of(int64_t step, int64_t interval)
     return (step % interval + interval) % interval;
 }
 
-static bool is_due(int64_t step, int64_t interval)
-{
-    return interval > 0 && step % interval == 0;
-}
-
 /* The first multiple of `interval` after `step`, or `limit` if that comes first. */
 static int64_t next_due(int64_t step, int64_t interval, int64_t limit)
 {
@@ -29,7 +24,7 @@ bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, b
 {
     if (observer->at_pauses)
         return !end;
-    return (start ? observer->at_start : is_due(step - observer->offset, observer->interval)) ||
+    return (start ? observer->at_start : md_is_due(step - observer->offset, observer->interval)) ||
            (observer->at_end && end);
 }
 
@@ -123,7 +118,7 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     MD_TRY(md_engine_drive_cell(sim, err));
     if (measured <= p->end)
         MD_TRY(md_engine_keep_slow_levels(sim, measured, err));
-    if (sim->view.atoms.periodic_edges < 3 && is_due(sim->step, REFIT_INTERVAL))
+    if (sim->view.atoms.periodic_edges < 3 && md_is_due(sim->step, REFIT_INTERVAL))
         MD_TRY(refit(sim, err));
     MD_TRY(md_engine_ready(sim, err));
     md_job job = md_engine_force_job(sim, MD_PHASE(ADVANCE), md_engine_kick_weights(sim, steps));

@@ -57,6 +57,12 @@ md_status md_simulation_bath_kinetic(md_simulation *simulation, double kinetic[M
 /* Sets only the step, the cell and the strain rate, which costs nothing. */
 void md_simulation_get_cell(const md_simulation *simulation, md_state *state);
 
+/* Never, if the interval is zero. */
+static inline bool md_is_due(int64_t step, int64_t interval)
+{
+    return interval > 0 && step % interval == 0;
+}
+
 /* Called at every step whose number, less `offset`, is a multiple of `interval`; never if that is zero.
  * Observers of one step are called in order. A status other than MD_OK ends the run with that status. */
 typedef struct {

@@ -5,6 +5,8 @@
 #include "model/protocol.h"
 #include "model/system.h"
 
+enum { MD_MAX_GRID = 4096 }; /* points along an edge of the mesh that a job asks for */
+
 /* The Ewald coefficient at which erfc(beta cutoff) is `remainder`, which lies between 0 and 1. */
 double md_ewald_beta(double cutoff, double remainder);
 

@@ -2,9 +2,10 @@
 #ifndef ANYMD_PME_MESH_SEARCH_H
 #define ANYMD_PME_MESH_SEARCH_H
 
+#include "model/long_range.h"
 #include "pme/mesh_error.h"
 
-enum { MD_LEAST_MESH_ORDER = 4, MD_MAX_GRID = 4096 };
+enum { MD_LEAST_MESH_ORDER = 4 };
 
 typedef struct {
     const md_medium *medium;

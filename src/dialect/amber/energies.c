@@ -157,8 +157,7 @@ static md_status write_mden(amber_session *session, const sample *s, md_error *e
 
 static bool is_due(const amber_session *session, amber_key key, int64_t step)
 {
-    const int64_t interval = amber_integer(&session->mdin, key);
-    return interval > 0 && step % interval == 0;
+    return md_is_due(step, amber_integer(&session->mdin, key));
 }
 
 static md_status observe_dynamics(void *context, md_simulation *simulation, int64_t step, md_error *err)

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-enum { MAX_GRID = 4096 };
-
 /* Amber's sizes have no factors but 2, 3 and 5, and the first is even. */
 static int grid_size(int least, bool even)
 {
@@ -29,10 +27,10 @@ static md_status set_grid(amber_session *session, int d, md_ewald *ewald, md_err
     const double points = floor(
         md_vec_length(job->state.cell.edge[d]) / copies * session->mdin.value[AMBER_GRID_DENSITY] + 1e-9);
     if (*size == 0)
-        *size = points > MAX_GRID ? points : grid_size((int)fmax(points, ewald->order), d == 0);
-    if (*size < ewald->order || *size * copies > MAX_GRID)
+        *size = points > MD_MAX_GRID ? points : grid_size((int)fmax(points, ewald->order), d == 0);
+    if (*size < ewald->order || *size * copies > MD_MAX_GRID)
         return amber_fail(&session->mdin, AMBER_NFFT1 + d, err, "must be from the order to %d",
-                          MAX_GRID / copies);
+                          MD_MAX_GRID / copies);
     ewald->grid[d] = (int)*size * copies;
     return MD_OK;
 }

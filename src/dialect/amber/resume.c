@@ -7,19 +7,19 @@
 #include <math.h>
 #include <string.h>
 
-#define KEEP(name, variable) md_job_keep(session->job, name, &(variable), sizeof(variable), err)
-
 static md_status keep_variables(amber_session *session, md_error *err)
 {
-    MD_TRY(KEEP("amber piece", session->piece_start));
-    MD_TRY(KEEP("amber draws", session->draws));
-    MD_TRY(KEEP("amber sampled", session->log.last_step));
-    MD_TRY(KEEP("amber whole", session->log.whole));
-    MD_TRY(KEEP("amber recent", session->log.recent));
-    MD_TRY(KEEP("amber pressure", session->log.pressure_sum));
-    MD_TRY(KEEP("amber frames x", session->outputs.netcdf[MD_FRAME_POSITIONS].frames));
-    MD_TRY(KEEP("amber frames v", session->outputs.netcdf[MD_FRAME_VELOCITIES].frames));
-    return KEEP("amber frames f", session->outputs.netcdf[MD_FRAME_FORCES].frames);
+    MD_TRY(MD_JOB_KEEP(session->job, "amber piece", session->piece_start, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "amber draws", session->draws, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "amber sampled", session->log.last_step, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "amber whole", session->log.whole, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "amber recent", session->log.recent, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "amber pressure", session->log.pressure_sum, err));
+    MD_TRY(
+        MD_JOB_KEEP(session->job, "amber frames x", session->outputs.netcdf[MD_FRAME_POSITIONS].frames, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "amber frames v", session->outputs.netcdf[MD_FRAME_VELOCITIES].frames,
+                       err));
+    return MD_JOB_KEEP(session->job, "amber frames f", session->outputs.netcdf[MD_FRAME_FORCES].frames, err);
 }
 
 /* -r may have replaced the file of -c. With another dt, the time still goes on from the checkpoint's. */
@@ -32,7 +32,7 @@ static md_status keep_time(amber_session *session, md_error *err)
         if (fabs(jump) > 1e-12 * (1 + fabs(read->time))) /* more than rounding */
             session->start.time -= jump;
     }
-    return KEEP("amber time", session->start.time);
+    return MD_JOB_KEEP(session->job, "amber time", session->start.time, err);
 }
 
 /* A later stage with the same mdout must not be taken for the job that has finished. */
@@ -47,7 +47,7 @@ static md_status keep_start(amber_session *session, md_error *err)
                        "%s is from a finished job that did not start from %s; give each stage its own -o, or "
                        "leave out --resume",
                        c->source, session->path[AMBER_INPCRD]);
-    return KEEP("amber start", session->start_hash);
+    return MD_JOB_KEEP(session->job, "amber start", session->start_hash, err);
 }
 
 /* The first restart replaces a file of references that has its name. */

@@ -71,11 +71,6 @@ md_status amber_hand_over(amber_session *session, md_error *err)
     return session->mdin.value[AMBER_IREST] ? MD_OK : take_half_step_back(job, err);
 }
 
-static bool is_due(int64_t step, int64_t interval)
-{
-    return interval > 0 && step % interval == 0;
-}
-
 static double target_temperature(const amber_session *session, int64_t step)
 {
     const md_thermostat *thermostat = &session->job->protocol.thermostat;
@@ -86,8 +81,8 @@ static double target_temperature(const amber_session *session, int64_t step)
 static md_status change_velocities(amber_session *session, int64_t step, md_error *err)
 {
     md_job *job = session->job;
-    const bool collides = is_due(step, collision_interval(session));
-    if (!collides && !is_due(step, rotation_interval(session)))
+    const bool collides = md_is_due(step, collision_interval(session));
+    if (!collides && !md_is_due(step, rotation_interval(session)))
         return MD_OK;
     MD_TRY(md_simulation_get_state(job->simulation, &job->state, true, err));
     if (collides)

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { MAX_GRID = 4096 };
-
 /* The sizes that grompp chooses from: a short list, and then a second one, doubled as often as needed. */
 static int grid_size(int least)
 {
@@ -36,11 +34,12 @@ static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, md_ewald *ewald,
         const int copies = job->options.replicate[d], fewest = 2 * (ewald->order - 1);
         const double least =
             floor(md_vec_length(job->state.cell.edge[d]) / copies / (10 * mdp->fourierspacing) + 0.999);
-        if (mdp->fourier_n[d] && (mdp->fourier_n[d] < fewest || mdp->fourier_n[d] * copies > MAX_GRID))
-            return mdp_fail(mdp, &mdp->fourier_n[d], err, "must give %d to %d grid points", fewest, MAX_GRID);
-        if (!mdp->fourier_n[d] && least * copies > MAX_GRID)
+        if (mdp->fourier_n[d] && (mdp->fourier_n[d] < fewest || mdp->fourier_n[d] * copies > MD_MAX_GRID))
+            return mdp_fail(mdp, &mdp->fourier_n[d], err, "must give %d to %d grid points", fewest,
+                            MD_MAX_GRID);
+        if (!mdp->fourier_n[d] && least * copies > MD_MAX_GRID)
             return mdp_fail(mdp, &mdp->fourierspacing, err, "gives more than %d grid points along an edge",
-                            MAX_GRID);
+                            MD_MAX_GRID);
         ewald->grid[d] =
             copies * (mdp->fourier_n[d] ? (int)mdp->fourier_n[d] : grid_size((int)fmax(least, fewest)));
     }

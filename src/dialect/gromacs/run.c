@@ -8,17 +8,12 @@
 
 #define ENDLESS (INT64_MAX / 8)
 
-static bool is_due(int64_t step, int64_t interval)
-{
-    return interval && step % interval == 0;
-}
-
 static md_status write_trr(void *context, md_simulation *simulation, int64_t step, md_error *err)
 {
     gromacs_session *session = context;
     const gromacs_mdp *mdp = &session->mdp;
-    const bool moves = !gromacs_minimises(session), x = is_due(step, mdp->nstxout),
-               v = moves && is_due(step, mdp->nstvout), f = moves && is_due(step, mdp->nstfout);
+    const bool moves = !gromacs_minimises(session), x = md_is_due(step, mdp->nstxout),
+               v = moves && md_is_due(step, mdp->nstvout), f = moves && md_is_due(step, mdp->nstfout);
     (void)simulation;
     if (!(x || v || f) || step == session->last_trr_step)
         return MD_OK;
@@ -39,7 +34,7 @@ static int list_observers(gromacs_session *session, md_observer *list)
         list[count++] = (md_observer){trr[i], .at_start = true, .call = write_trr};
     if (moves)
         list[count++] =
-            (md_observer){mdp->nstxout_compressed, .at_start = is_due(step, mdp->nstxout_compressed),
+            (md_observer){mdp->nstxout_compressed, .at_start = md_is_due(step, mdp->nstxout_compressed),
                           .call = gromacs_write_xtc};
     for (int i = 0; i < count; i++)
         list[i].context = session;

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MAX_GRID = 4096, MOMENTUM_INTERVAL = 100 };
+enum { MOMENTUM_INTERVAL = 100 };
 
 /* NAMD's sizes are 2 2^i 3^j 5^k 7^l 11^m, with k <= 2, l <= 1, m <= 1 and k + l + m <= i. */
 static int grid_size(int least)
@@ -32,9 +32,9 @@ static md_status set_grid(md_job *job, const namd_config *config, int d, md_ewal
     const double spacing = namd_given(config, NAMD_PME_SPACING) ? namd_real(config, NAMD_PME_SPACING) : 1.5;
     const double least = ceil(length / spacing - 1e-9),
                  wanted = key == NAMD_PME_SPACING ? least : namd_real(config, key);
-    if (wanted * copies > MAX_GRID)
+    if (wanted * copies > MD_MAX_GRID)
         return namd_fail(config, key, err, "gives %.0f grid points along an edge; the limit is %d",
-                         wanted * copies, MAX_GRID);
+                         wanted * copies, MD_MAX_GRID);
     if (key != NAMD_PME_SPACING && wanted * copies < ewald->order)
         return namd_fail(config, key, err, "must be at least PMEInterpOrder");
     if (wanted < least)

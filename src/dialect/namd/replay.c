@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#define KEEP(name, variable) md_job_keep(session->job, name, &(variable), sizeof(variable), err)
-
 md_status namd_open_checkpoint(namd_session *session, md_error *err)
 {
     md_job *job = session->job;
@@ -21,13 +19,13 @@ md_status namd_open_checkpoint(namd_session *session, md_error *err)
           md_job_peek(job, "namd step", &session->saved_step, sizeof session->saved_step)))
         return md_fail(err, MD_BAD_INPUT, "%s is from a version of anymd that this one cannot resume",
                        job->checkpoints.source);
-    MD_TRY(KEEP("namd course", session->course));
-    MD_TRY(KEEP("namd step", session->step));
-    MD_TRY(KEEP("namd steps done", session->steps_done));
-    MD_TRY(KEEP("namd rescaling", session->steps_since_rescaling));
-    MD_TRY(KEEP("namd draws", session->draws));
-    MD_TRY(KEEP("namd averages", session->log));
-    return KEEP("colvars step", session->colvars.last_step);
+    MD_TRY(MD_JOB_KEEP(session->job, "namd course", session->course, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd step", session->step, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd steps done", session->steps_done, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd rescaling", session->steps_since_rescaling, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd draws", session->draws, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd averages", session->log, err));
+    return MD_JOB_KEEP(session->job, "colvars step", session->colvars.last_step, err);
 }
 
 md_status namd_create_stored_state(namd_session *session, md_error *err)
@@ -38,8 +36,8 @@ md_status namd_create_stored_state(namd_session *session, md_error *err)
     MD_TRY(md_state_create(stored, session->job->state.atoms, err));
     MD_TRY(md_job_keep(session->job, "revert x", stored->position, stored->atoms * sizeof(md_vec), err));
     MD_TRY(md_job_keep(session->job, "revert v", stored->velocity, stored->atoms * sizeof(md_vec), err));
-    MD_TRY(KEEP("revert cell", stored->cell));
-    return KEEP("revert strain", stored->strain_rate);
+    MD_TRY(MD_JOB_KEEP(session->job, "revert cell", stored->cell, err));
+    return MD_JOB_KEEP(session->job, "revert strain", stored->strain_rate, err);
 }
 
 static md_status off_course(const namd_session *session, md_error *err)
