@@ -47,10 +47,17 @@ static double distance(const md_simulation *sim, const md_vec dual[3], const md_
     return md_vec_length(md_cell_reduce(&sim->cell, dual, md_vec_sub(position[a], position[b])));
 }
 
-md_status md_engine_report_lost_force(md_simulation *sim, int64_t step, md_error *err)
+int32_t md_engine_capped_atom(md_simulation *sim)
 {
     int32_t atom = -1;
-    md_memory_read(&sim->memory, &atom, sim->view.list.slot_atom + sim->control.capped - 1, sizeof atom);
+    if (sim->control.capped)
+        md_memory_read(&sim->memory, &atom, sim->view.list.slot_atom + sim->control.capped - 1, sizeof atom);
+    return atom;
+}
+
+md_status md_engine_report_lost_force(md_simulation *sim, int64_t step, md_error *err)
+{
+    const int32_t atom = md_engine_capped_atom(sim);
     md_vec *position = atom >= 0 ? fetch(sim, sim->view.atoms.position) : NULL, dual[3];
     if (!position)
         return md_fail(err, MD_FAILED, "at step %lld, a force is undefined or too large to hold; " ADVICE,

@@ -170,6 +170,8 @@ void md_engine_reset_forces(md_simulation *sim);
 
 /* faults.c. "atom 12 (CA of ALA 3)", from its number on the device. */
 void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, size_t size);
+/* The number on the device of an atom whose force was too large to hold, or -1. */
+int32_t md_engine_capped_atom(md_simulation *sim);
 /* These two fail with the step and the atoms: after MD_FLAG_BLOWN_UP, and after a force was capped. */
 md_status md_engine_report_blow_up(md_simulation *sim, const md_job *job, md_error *err);
 md_status md_engine_report_lost_force(md_simulation *sim, int64_t step, md_error *err);
@@ -184,6 +186,8 @@ md_status md_engine_ready(md_simulation *sim, md_error *err);
 md_status md_engine_advance(md_simulation *sim, md_job job, bool measure, md_error *err);
 /* Runs a job from md_engine_force_job, and measures its forces with no regard to motion. */
 md_status md_engine_measure_at_rest(md_simulation *sim, md_job job, md_error *err);
+/* The last step, up to `step`, at which a slow level acted: 0 for the pairs, 1 for the mesh. */
+int64_t md_engine_last_action(const md_simulation *sim, int level, int64_t step);
 /* Saves the slow levels that a measurement at step `next` will need from this one. */
 md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error *err);
 

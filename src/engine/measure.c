@@ -158,8 +158,7 @@ static int level_interval(const md_simulation *sim, int level)
     return level ? sim->protocol.mesh_interval : sim->protocol.pair_interval;
 }
 
-/* The last step, up to `step`, at which a slow level acted. */
-static int64_t last_action(const md_simulation *sim, int level, int64_t step)
+int64_t md_engine_last_action(const md_simulation *sim, int level, int64_t step)
 {
     return step - (step - sim->cycle_origin) % level_interval(sim, level);
 }
@@ -168,7 +167,7 @@ md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error 
 {
     for (int level = 0; level < 2; level++) {
         md_slow_level *slow = &sim->slow[level];
-        if (next == sim->step || last_action(sim, level, next) != sim->step ||
+        if (next == sim->step || md_engine_last_action(sim, level, next) != sim->step ||
             (slow->valid && slow->step == sim->step))
             continue;
         md_force_totals without;
@@ -189,7 +188,7 @@ static md_weights fresh_levels(const md_simulation *sim, int64_t step)
 {
     bool fresh[2];
     for (int level = 0; level < 2; level++) {
-        const int64_t last = last_action(sim, level, step);
+        const int64_t last = md_engine_last_action(sim, level, step);
         fresh[level] = last == step;
         if (!fresh[level] && !(sim->slow[level].valid && sim->slow[level].step == last))
             return all_levels;
@@ -291,10 +290,7 @@ static md_status read_forces(md_simulation *sim, md_job job, md_vec *force, md_j
     MD_TRY(evaluate(sim, job, sums, err));
     sim->forces_ready = false;
     md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, force, sim->view.atoms.output);
-    int32_t culprit = -1;
-    if (sim->control.capped)
-        md_memory_read(&sim->memory, &culprit, sim->view.list.slot_atom + sim->control.capped - 1,
-                       sizeof culprit);
+    int32_t culprit = md_engine_capped_atom(sim);
     for (size_t a = 0; a < sim->system->atoms.count; a++) {
         if (sim->system->atoms.at[a].fixed)
             force[a] = md_vec_of(0, 0, 0);

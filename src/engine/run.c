@@ -102,8 +102,7 @@ static int64_t next_stop(const md_simulation *sim, const plan *p, int64_t measur
     stop = md_engine_pressure_stop(sim, stop);
     stop = next_due(step, sim->view.atoms.periodic_edges < 3 ? REFIT_INTERVAL : 0, stop);
     for (int level = 0; level < 2 && measured <= p->end; level++) {
-        const int64_t acts = measured - (measured - sim->cycle_origin) %
-                                            (level ? protocol->mesh_interval : protocol->pair_interval);
+        const int64_t acts = md_engine_last_action(sim, level, measured);
         stop = acts > step && acts < stop ? acts : stop;
     }
     return stop;
