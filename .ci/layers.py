@@ -19,7 +19,7 @@ def faults_of_line(layer: str, folder: str, line: str) -> Iterator[str]:
         yield "includes by a relative path"
     elif path and path[0] in LAYERS[: LAYERS.index(layer)]:
         yield f"{layer} includes {path[0]}, which is above it"
-    elif path and folder in DIALECTS and path[-1] in DIALECTS and path[-1] != folder:
+    elif layer == "dialect" and path[:1] == ["dialect"] and path[-1] in DIALECTS and path[-1] != folder:
         yield "one dialect includes another"
     if LAYERS.index(layer) >= LAYERS.index("engine") and DIALECT_WORD.search(line):
         yield f"{layer} names a dialect"

@@ -1,5 +1,5 @@
 /* Whole Amber jobs through the command line. Figures marked "sander" come from AmberTools 26. */
-#include "format/amber_netcdf.h"
+#include "format/amber/amber_netcdf.h"
 #include "format/text.h"
 #include "support/program.h"
 

@@ -1,5 +1,5 @@
-#include "format/prmtop.h"
-#include "format/rst7.h"
+#include "format/amber/prmtop.h"
+#include "format/amber/rst7.h"
 #include "format/text.h"
 #include "model/units.h"
 #include "support/testing.h"

@@ -1,8 +1,8 @@
 /* Namelists, masks and NetCDF files. */
 #include "dialect/amber/mask.h"
-#include "format/amber_netcdf.h"
-#include "format/namelist.h"
-#include "format/prmtop.h"
+#include "format/amber/amber_netcdf.h"
+#include "format/amber/namelist.h"
+#include "format/amber/prmtop.h"
 #include "support/testing.h"
 
 #include <netcdf.h>

@@ -1,4 +1,4 @@
-/* Several heat baths, ramps, weak coupling and momentum groups, on a gas without forces. */
+/* Several heat baths, ramps, weak coupling and momentum sets, on a gas without forces. */
 #include "model/units.h"
 #include "support/trial.h"
 
@@ -9,7 +9,7 @@ static md_error err;
 
 enum { ATOMS = 600 };
 
-/* Three baths and two momentum groups that cut across them. */
+/* Three baths and two momentum sets that cut across them. */
 static void build_gas(random_system *s)
 {
     random_stream random = random_seeded(1);
@@ -18,7 +18,7 @@ static void build_gas(random_system *s)
     memset(s->system.lj.at, 0, s->system.lj.count * sizeof(md_lj));
     for (int a = 0; a < ATOMS; a++) {
         md_atom *atom = &s->system.atoms.at[a];
-        atom->charge = 0, atom->bath = a % 3, atom->momentum_group = a % 2;
+        atom->charge = 0, atom->bath = a % 3, atom->momentum_set = a % 2;
     }
     s->protocol.velocities_lag = true;
 }
@@ -110,7 +110,7 @@ static void stochastic_baths_reach_their_own_temperatures(void **unused)
     random_system_free(&s);
 }
 
-static void each_momentum_group_comes_to_rest(void **unused)
+static void each_momentum_set_comes_to_rest(void **unused)
 {
     (void)unused;
     random_system s;
@@ -121,7 +121,7 @@ static void each_momentum_group_comes_to_rest(void **unused)
     double start[3];
     temperatures(&s, &s.state, start);
     for (const trial_target *target = trial_targets; target->name; target++) {
-        md_simulation *simulation = trial_start(&s, target, false, "momentum groups");
+        md_simulation *simulation = trial_start(&s, target, false, "momentum sets");
         assert_ok(md_simulation_run(simulation, 2, NULL, 0, &err));
         md_state end = trial_state(simulation, ATOMS);
         md_vec momentum[2] = {0};
@@ -144,7 +144,7 @@ int main(void)
         cmocka_unit_test(ramps_interpolate_and_repeat),
         cmocka_unit_test(weak_coupling_relaxes_each_bath),
         cmocka_unit_test(stochastic_baths_reach_their_own_temperatures),
-        cmocka_unit_test(each_momentum_group_comes_to_rest),
+        cmocka_unit_test(each_momentum_set_comes_to_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

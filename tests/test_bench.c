@@ -95,7 +95,7 @@ static void every_width_of_vector_does_the_work_that_is_counted(void **unused)
     }
 }
 
-static md_status verify_and_object(md_user_job *job, md_error *err)
+static md_status verify_and_object(md_job *job, md_error *err)
 {
     assert_int_equal(job->state.atoms, MD_WATER_ATOMS);
     fputs("the comparison\n", job->log);

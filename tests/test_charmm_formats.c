@@ -1,9 +1,9 @@
 /* The readers and writers of NAMD's and CHARMM's files. */
-#include "format/dcd.h"
-#include "format/namd_binary.h"
+#include "format/charmm/psf.h"
+#include "format/namd/dcd.h"
+#include "format/namd/namd_binary.h"
+#include "format/namd/xsc.h"
 #include "format/pdb.h"
-#include "format/psf.h"
-#include "format/xsc.h"
 #include "model/units.h"
 #include "support/testing.h"
 

@@ -1,5 +1,5 @@
 /* The check behind `anymd verify` must notice a fault in any one quantity. */
-#include "dialect/comparison.h"
+#include "run/comparison.h"
 #include "support/testing.h"
 
 #include <math.h>

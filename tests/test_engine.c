@@ -1,4 +1,4 @@
-/* What the engine keeps from one call to the next, and the order in which its teams go through a job. */
+/* What the engine keeps from one call to the next, and the order in which its teams go through a launch. */
 #include "engine/internal.h"
 #include "model/velocities.h"
 #include "support/random_terms.h"
@@ -51,12 +51,12 @@ static unsigned flags_changed_in(int phase)
 }
 
 /* A slow team reads the flags while a quick one is already in the next phase. Both must go the same way. */
-static void assert_teams_agree(const md_job *job, unsigned flags)
+static void assert_teams_agree(const md_launch *launch, unsigned flags)
 {
-    for (md_cursor at = md_job_next(job, (md_cursor){-1, 0}, 0); at.phase != MD_PHASE_END;) {
-        const md_cursor quick = md_job_next(job, at, flags);
+    for (md_cursor at = md_launch_next(launch, (md_cursor){-1, 0}, 0); at.phase != MD_PHASE_END;) {
+        const md_cursor quick = md_launch_next(launch, at, flags);
         for (unsigned flag = 1; flag <= flags_changed_in(quick.phase); flag *= 2) {
-            const md_cursor slow = md_job_next(job, at, flags ^ (flag & flags_changed_in(quick.phase)));
+            const md_cursor slow = md_launch_next(launch, at, flags ^ (flag & flags_changed_in(quick.phase)));
             assert_int_equal(slow.phase, quick.phase);
             assert_int_equal(slow.round, quick.round);
         }
@@ -70,12 +70,12 @@ static void assert_steps_are_safe(int interval, md_phases extra)
     build_water(&s);
     s.protocol.pair_interval = s.protocol.mesh_interval = interval;
     md_simulation *simulation = trial_start(&s, host, false, "order of phases");
-    md_job job =
-        md_engine_force_job(simulation, MD_PHASE(ADVANCE) | extra, md_engine_kick_weights(simulation, 5));
-    job.rounds = 5;
+    md_launch launch =
+        md_force_launch(simulation, MD_PHASE(ADVANCE) | extra, md_engine_kick_weights(simulation, 5));
+    launch.rounds = 5;
     for (int choice = 0; choice < 8; choice++) {
-        job.overlap = choice & 1, job.rebuild = choice & 2;
-        assert_teams_agree(&job, choice & 4 ? MD_FLAG_MOVED : 0);
+        launch.overlap = choice & 1, launch.rebuild = choice & 2;
+        assert_teams_agree(&launch, choice & 4 ? MD_FLAG_MOVED : 0);
     }
     md_simulation_destroy(simulation);
     random_system_free(&s);

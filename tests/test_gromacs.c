@@ -1,8 +1,8 @@
 /* Whole GROMACS jobs through the command line, on the butanol example. */
 #include "format/checkpoint.h"
-#include "format/gro.h"
+#include "format/gromacs/gro.h"
+#include "format/gromacs/top.h"
 #include "format/text.h"
-#include "format/top.h"
 #include "support/program.h"
 
 #include <math.h>

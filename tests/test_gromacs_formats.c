@@ -1,8 +1,8 @@
 /* GROMACS topologies, coordinates and trajectories, and our checkpoint. */
 #include "format/checkpoint.h"
-#include "format/gro.h"
-#include "format/top.h"
-#include "format/xdr.h"
+#include "format/gromacs/gro.h"
+#include "format/gromacs/top.h"
+#include "format/gromacs/xdr.h"
 #include "model/long_range.h"
 #include "model/units.h"
 #include "support/random_system.h"

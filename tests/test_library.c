@@ -1,6 +1,6 @@
 /* The public simulation: loaded jobs against the command line, and built systems against plain formulas. */
-#include "format/amber_netcdf.h"
-#include "format/namd_binary.h"
+#include "format/amber/amber_netcdf.h"
+#include "format/namd/namd_binary.h"
 #include "model/units.h"
 #include "support/library.h"
 #include "support/namd_job.h"

@@ -1,5 +1,5 @@
 /* Whole NAMD jobs through the command line, on a small box of made-up water. */
-#include "format/namd_binary.h"
+#include "format/namd/namd_binary.h"
 #include "format/text.h"
 #include "support/namd_job.h"
 

@@ -1,5 +1,5 @@
 /* NAMD's extra bonds, field, Colvars, GBIS and four-site water, against values worked out by hand. */
-#include "format/namd_binary.h"
+#include "format/namd/namd_binary.h"
 #include "format/text.h"
 #include "support/namd_job.h"
 

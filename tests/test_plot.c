@@ -1,5 +1,5 @@
 /* Reading the energies of logs, and the pages that show them. */
-#include "format/energy_log.h"
+#include "format/log/energy_log.h"
 #include "format/text.h"
 #include "page/page.h"
 #include "page/scale.h"

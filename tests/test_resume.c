@@ -1,6 +1,6 @@
 /* Stopping and resuming whole jobs of each dialect. bench/kills.py does the same with SIGKILL. */
-#include "dialect/dialect.h"
 #include "format/output.h"
+#include "run/dialect.h"
 #include "support/water_job.h"
 
 #include <limits.h>
@@ -331,11 +331,11 @@ static void amber_times_only_the_steps_that_it_announced(void **unused)
 
     scratch_file("mdin", "\n &cntrl ntb=0, imin=1, maxcyc=5 /\n");
     char *words[] = {"-O", "-p", "inputs/peptide/ala3.prmtop", "-c", "inputs/peptide/ala3.rst7"};
-    md_user_job job = {
+    md_job job = {
         .dialect = &md_amber_dialect,
         .options = {.engine.device = {.choice = MD_DEVICE_HOST, .threads = 1}, .replicate = {1, 1, 1}},
         .log = stdout};
-    assert_ok(md_user_job_execute(&job, 5, words, &err));
+    assert_ok(md_job_execute(&job, 5, words, &err));
     assert_int_equal(job.progress.last_step, 5);
 }
 

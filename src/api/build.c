@@ -1,12 +1,12 @@
 /* build.c: a public simulation from the caller's arrays. */
 #include "api/simulation.h"
-#include "dialect/dialect.h"
 #include "model/connectivity.h"
 #include "model/long_range.h"
 #include "model/rigid.h"
 #include "model/table.h"
 #include "model/units.h"
 #include "model/velocities.h"
+#include "run/dialect.h"
 
 #include <math.h>
 #include <string.h>
@@ -146,7 +146,7 @@ static md_status build_system(md_system *system, const anymd_model *model, md_er
     return md_make_rigid(system, rigid[model->rigidity], err);
 }
 
-static void set_interactions(md_user_job *job, double cutoff)
+static void set_interactions(md_job *job, double cutoff)
 {
     md_interactions *in = &job->protocol.interactions;
     *in = (md_interactions){.cutoff = cutoff,
@@ -168,7 +168,7 @@ static void set_interactions(md_user_job *job, double cutoff)
     }
 }
 
-static void set_dynamics(md_user_job *job, const anymd_model *model)
+static void set_dynamics(md_job *job, const anymd_model *model)
 {
     md_protocol *protocol = &job->protocol;
     protocol->timestep = model->timestep;
@@ -191,7 +191,7 @@ static void set_dynamics(md_user_job *job, const anymd_model *model)
                           .compressibility = {COMPRESSIBILITY, COMPRESSIBILITY, COMPRESSIBILITY}};
 }
 
-static md_status build(md_user_job *job, const void *input, md_error *err)
+static md_status build(md_job *job, const void *input, md_error *err)
 {
     static const md_dialect no_dialect = {.log_prefix = ""};
     const arrays *given = input;
@@ -208,11 +208,11 @@ static md_status build(md_user_job *job, const void *input, md_error *err)
     MD_TRY(api_read_cell(&job->state.cell, given->cell, err));
     set_interactions(job, model->cutoff);
     set_dynamics(job, model);
-    MD_TRY(md_user_job_choose_seed(job, NULL, err));
+    MD_TRY(md_job_choose_seed(job, NULL, err));
     md_draw_velocities(&job->system, MD_BOLTZMANN * model->temperature, job->protocol.seed,
                        md_first_draw(&job->state), &job->state);
     md_remove_net_motion(&job->system, &job->state);
-    return md_user_job_start(job, err);
+    return md_job_start(job, err);
 }
 
 anymd_status anymd_build(anymd_simulation **out, const anymd_model *model, const double *position,

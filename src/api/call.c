@@ -35,8 +35,7 @@ static md_status copy_words(api_words *copy, const char *const *words, bool job,
     return MD_OK;
 }
 
-md_status api_take_options(md_user_job_options *options, const char *const *words, api_words *rest,
-                           md_error *err)
+md_status api_take_options(md_job_options *options, const char *const *words, api_words *rest, md_error *err)
 {
     api_words own = {0}, *copy = rest ? rest : &own;
     md_status status = copy_words(copy, words, rest != NULL, err);

@@ -3,7 +3,7 @@
 #define ANYMD_API_CALL_H
 
 #include "anymd/anymd.h"
-#include "dialect/user_job.h"
+#include "run/job.h"
 
 /* Where this thread's calls leave their message. */
 md_error *api_error(void);
@@ -24,8 +24,7 @@ typedef MD_LIST(char *) api_words;
 
 /* Takes the options that a library call can honour, which are those for any system and, with `job`, those for
  * a dialect's. Only a job may have other words; they are left in `rest`, which the caller frees. */
-md_status api_take_options(md_user_job_options *options, const char *const *words, api_words *rest,
-                           md_error *err);
+md_status api_take_options(md_job_options *options, const char *const *words, api_words *rest, md_error *err);
 
 /* `edges` may be NULL for no cell. The origin is left as it is. */
 md_status api_read_cell(md_cell *cell, const double *edges, md_error *err);

@@ -8,7 +8,7 @@
 
 /* The readers need the C locale, whatever the caller's. Tcl changes the process's when it starts, and ignores
  * SIGPIPE. */
-static md_status load_as_guest(md_user_job *job, api_words *words, md_error *err)
+static md_status load_as_guest(md_job *job, api_words *words, md_error *err)
 {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     char *process_locale = strdup(setlocale(LC_ALL, NULL));
@@ -17,7 +17,7 @@ static md_status load_as_guest(md_user_job *job, api_words *words, md_error *err
         struct sigaction on_pipe;
         sigaction(SIGPIPE, NULL, &on_pipe);
         const locale_t thread_locale = uselocale(plain);
-        status = md_user_job_load(job, (int)words->count - 1, words->at + 1, err);
+        status = md_job_load(job, (int)words->count - 1, words->at + 1, err);
         if (strcmp(setlocale(LC_ALL, NULL), process_locale) != 0)
             setlocale(LC_ALL, process_locale);
         uselocale(thread_locale);
@@ -29,7 +29,7 @@ static md_status load_as_guest(md_user_job *job, api_words *words, md_error *err
     return status;
 }
 
-static md_status load(md_user_job *job, const void *input, md_error *err)
+static md_status load(md_job *job, const void *input, md_error *err)
 {
     const char *const *words = input;
     API_NEED(words, err);
@@ -42,7 +42,7 @@ static md_status load(md_user_job *job, const void *input, md_error *err)
         status = load_as_guest(job, &rest, err);
     md_list_free(&rest);
     md_list_free(&job->checkpoints.kept); /* the dialect's own variables, which are gone */
-    return status == MD_OK ? md_user_job_restore(job, err) : status;
+    return status == MD_OK ? md_job_restore(job, err) : status;
 }
 
 anymd_status anymd_load(anymd_simulation **out, const char *const *words)

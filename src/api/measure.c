@@ -21,7 +21,11 @@ static const char *const energy_names[] = {[MD_E_BOND] = "bond",
                                            [MD_E_SOLVATION] = "solvation",
                                            [MD_E_POSITION_RESTRAINT] = "position_restraint",
                                            [MD_E_RESTRAINT] = "restraint",
-                                           [MD_E_EXTERNAL] = "external"};
+                                           [MD_E_EXTERNAL] = "external",
+                                           [MD_E_BOND_QUARTIC] = "bond",
+                                           [MD_E_ANGLE_COSINE] = "angle",
+                                           [MD_E_TORSION_FOURIER] = "torsion_series",
+                                           [MD_E_BOUNDARY] = "boundary"};
 _Static_assert(sizeof energy_names / sizeof *energy_names == MD_E_COUNT, "a name for each part");
 
 const char *anymd_energy_name(int index)

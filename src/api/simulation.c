@@ -8,14 +8,14 @@
 #include <string.h>
 
 md_status api_simulation_create(anymd_simulation **out,
-                                md_status (*start)(md_user_job *job, const void *input, md_error *err),
+                                md_status (*start)(md_job *job, const void *input, md_error *err),
                                 const void *input, md_error *err)
 {
     API_NEED(out, err);
     anymd_simulation *simulation = *out = calloc(1, sizeof *simulation);
     if (!simulation)
         return md_out_of_memory(err);
-    md_user_job *job = &simulation->job;
+    md_job *job = &simulation->job;
     job->options.load = true;
     job->began = omp_get_wtime();
     job->log = open_memstream(&simulation->log, &simulation->log_size);
@@ -31,7 +31,7 @@ void anymd_destroy(anymd_simulation *simulation)
 {
     if (!simulation)
         return;
-    md_user_job_free(&simulation->job);
+    md_job_free(&simulation->job);
     if (simulation->job.log)
         fclose(simulation->job.log);
     free(simulation->log);
@@ -69,7 +69,7 @@ md_status api_check_simulation(const anymd_simulation *simulation, md_error *err
     return MD_OK;
 }
 
-static md_status fetch(md_user_job *job, bool velocities, md_error *err)
+static md_status fetch(md_job *job, bool velocities, md_error *err)
 {
     return md_simulation_get_state(job->simulation, &job->state, velocities, err);
 }
@@ -77,7 +77,7 @@ static md_status fetch(md_user_job *job, bool velocities, md_error *err)
 /* Like a dialect, it removes the rotation only where more steps follow. */
 static md_status run(anymd_simulation *simulation, int64_t steps, md_error *err)
 {
-    md_user_job *job = &simulation->job;
+    md_job *job = &simulation->job;
     const int64_t interval = job->loaded.rotation_interval;
     while (steps > 0) {
         const int64_t past = interval ? anymd_step_number(simulation) % interval : 0;
@@ -158,7 +158,7 @@ static md_status set_state(anymd_simulation *simulation, const double *position,
                            const double *cell, md_error *err)
 {
     API_NEED(simulation, err);
-    md_user_job *job = &simulation->job;
+    md_job *job = &simulation->job;
     MD_TRY(position && velocity ? MD_OK : api_check_simulation(simulation, err));
     /* Velocities on the step take a trial step, which a state that is being replaced may not survive. */
     const bool has_old = !simulation->lost && fetch(job, true, err) == MD_OK;

@@ -5,7 +5,7 @@
 #include "api/call.h"
 
 struct anymd_simulation {
-    md_user_job job;
+    md_job job;
     char *log;
     size_t log_size;
     bool lost; /* a failure has left the state undefined */
@@ -13,7 +13,7 @@ struct anymd_simulation {
 
 /* Gives `start` a job with only its log, and keeps the simulation that it starts. */
 md_status api_simulation_create(anymd_simulation **out,
-                                md_status (*start)(md_user_job *job, const void *input, md_error *err),
+                                md_status (*start)(md_job *job, const void *input, md_error *err),
                                 const void *input, md_error *err);
 
 /* Refuses NULL, and a simulation whose state is lost. */

@@ -21,11 +21,11 @@ enum {
     MD_W_CONSTRAINT_VIRIAL = MD_W_GROUP_KINETIC_TENSOR + 6,
     MD_W_INTERNAL_VIRIAL = MD_W_CONSTRAINT_VIRIAL + 6, /* about each group's centre of mass */
     MD_W_FIXED_VIRIAL = MD_W_INTERNAL_VIRIAL + 9,
-    MD_W_ANCHORED_PUSH =
+    MD_W_FIXED_PUSH =
         MD_W_FIXED_VIRIAL + 9, /* in the group pressure's diagonal, of groups with fixed atoms */
-    MD_MOTION_SUMS = (MD_W_ANCHORED_PUSH + 3 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
+    MD_MOTION_SUMS = (MD_W_FIXED_PUSH + 3 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
-    /* A coupling class shares a heat bath and a momentum group. Each sums its energy and momentum. */
+    /* A coupling class shares a heat bath and a momentum set. Each sums its energy and momentum. */
     MD_W_CLASSES = 1,
     MD_CLASS_WORDS = 4,
     MD_COUPLING_SUMS = 48 / MD_SUM_WORDS,
@@ -39,7 +39,7 @@ enum {
 
 enum { MD_CLOCKS = 40 };
 
-/* A place in a job; engine/job.h numbers the phases. */
+/* A place in a launch; engine/phases.h numbers the phases. */
 typedef struct {
     int32_t phase, round;
 } md_cursor;

@@ -147,8 +147,8 @@ static void describe(md_group_type *type, const draft *group, const md_system *s
 static md_status classify(md_groups *groups, const md_atom *atom, uint8_t *found, md_error *err)
 {
     int c = 0;
-    while (c < groups->class_count && (groups->classes[c].bath != atom->bath ||
-                                       groups->classes[c].momentum_group != atom->momentum_group))
+    while (c < groups->class_count &&
+           (groups->classes[c].bath != atom->bath || groups->classes[c].momentum_set != atom->momentum_set))
         c++;
     if (c == MD_MAX_CLASSES)
         return md_fail(
@@ -156,7 +156,7 @@ static md_status classify(md_groups *groups, const md_atom *atom, uint8_t *found
             "temperature groups and centre-of-mass groups may cut the system into at most %d parts",
             MD_MAX_CLASSES);
     if (c == groups->class_count)
-        groups->classes[groups->class_count++] = (md_coupling_class){atom->bath, atom->momentum_group, 0};
+        groups->classes[groups->class_count++] = (md_coupling_class){atom->bath, atom->momentum_set, 0};
     groups->classes[c].free_mass += atom->fixed ? 0 : atom->mass;
     *found = (uint8_t)c;
     return MD_OK;

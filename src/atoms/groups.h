@@ -6,7 +6,7 @@
 #include "model/table.h"
 
 typedef struct {
-    int bath, momentum_group;
+    int bath, momentum_set;
     double free_mass;
 } md_coupling_class;
 

@@ -2,8 +2,8 @@
 
 #include "bench/measure.h"
 #include "bench/report.h"
-#include "dialect/verify.h"
 #include "page/page.h"
+#include "run/verify.h"
 
 #include <inttypes.h>
 #include <limits.h>

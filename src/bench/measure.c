@@ -31,11 +31,11 @@ static md_status check(const trial *t, md_error *err)
     const md_water *cube = t->plan->cube;
     char *comparison = NULL;
     size_t size;
-    md_user_job job = {.options.engine = t->options,
-                       .log = open_memstream(&comparison, &size),
-                       .system = cube->system,
-                       .state = cube->state,
-                       .protocol = cube->protocol};
+    md_job job = {.options.engine = t->options,
+                  .log = open_memstream(&comparison, &size),
+                  .system = cube->system,
+                  .state = cube->state,
+                  .protocol = cube->protocol};
     if (!job.log)
         return md_out_of_memory(err);
     const md_status status = t->plan->verify(&job, err);

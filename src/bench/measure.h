@@ -3,13 +3,13 @@
 #define ANYMD_BENCH_MEASURE_H
 
 #include "bench/results.h"
-#include "dialect/user_job.h"
+#include "run/job.h"
 
 typedef struct {
     const md_water *cube;
     double seconds;  /* for each device; a size that would overrun this is left out */
     int least_sizes; /* unless it is among this many smallest */
-    md_status (*verify)(md_user_job *job, md_error *err);
+    md_status (*verify)(md_job *job, md_error *err);
     FILE *log;
 } md_bench_plan;
 

@@ -140,14 +140,14 @@ MD_INLINE void centre_bias(const bias_work *w, int index, int64_t step)
 {
     const GLOBAL md_variable *variable = &w->bias->variable[index].variable;
     const int centres = md_variable_centres(variable->form);
-    md_vec point[4] = {{{0}}}, shift[4] = {{{0}}}, last = point[0], anchor = point[0];
+    md_vec point[4] = {{{0}}}, shift[4] = {{{0}}}, last = point[0], point_shift = point[0];
     NO_UNROLL
     for (int c = 0; c < centres; c++) {
         const md_vec at = centre_position(w, &variable->centre[c]);
         last = c && variable->nearest_image ? md_vec_add(last, nearest_image(w->atoms, md_vec_sub(at, last)))
                                             : at;
         if (variable->centre[c].count == 0)
-            anchor = md_vec_sub(last, at);
+            point_shift = md_vec_sub(last, at);
         UNROLL
         for (int k = 0; k < 4; k++)
             if (k == c)
@@ -163,7 +163,7 @@ MD_INLINE void centre_bias(const bias_work *w, int index, int64_t step)
     for (int c = 0; slope != 0 && c < centres; c++) {
         const GLOBAL md_weighted_member *members = w->bias->member + variable->centre[c].first;
         const md_vec force = md_vec_scale(-slope, one_of_four(x.gradient, c)),
-                     moved = md_vec_sub(one_of_four(shift, c), anchor);
+                     moved = md_vec_sub(one_of_four(shift, c), point_shift);
         FOR_IN_TEAM (m, (int)variable->centre[c].count)
             push_atom(w, members[m].member.atom, md_vec_scale(members[m].share, force),
                       md_vec_add(member_position(w->atoms, &members[m].member), moved));

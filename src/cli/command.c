@@ -3,7 +3,7 @@
 #include "cli/multidir.h"
 #include "cli/options.h"
 #include "cli/page_commands.h"
-#include "dialect/dialect.h"
+#include "run/dialect.h"
 
 #include <omp.h>
 #include <string.h>
@@ -41,7 +41,7 @@ const md_dialect *md_find_dialect(const char *name)
 }
 
 /* argv[0] is the dialect's name. */
-static md_status run_dialect(md_user_job *job, int argc, char **argv, FILE *messages, md_error *err)
+static md_status run_dialect(md_job *job, int argc, char **argv, FILE *messages, md_error *err)
 {
     job->dialect = md_find_dialect(argv[0]);
     if (!job->dialect)
@@ -52,7 +52,7 @@ static md_status run_dialect(md_user_job *job, int argc, char **argv, FILE *mess
         return md_run_multidir(job, count, argv + 1, messages, err);
     md_status status = md_take_options(&job->options, &count, argv + 1, err);
     if (status == MD_OK)
-        status = md_user_job_execute(job, count, argv + 1, err);
+        status = md_job_execute(job, count, argv + 1, err);
     md_free_options(&job->options);
     return status;
 }
@@ -65,7 +65,7 @@ static bool wants_help(int argc, char **argv)
     return strcmp(argv[1], "help") == 0;
 }
 
-static md_status dispatch(md_user_job *job, int argc, char **argv, FILE *messages, md_error *err)
+static md_status dispatch(md_job *job, int argc, char **argv, FILE *messages, md_error *err)
 {
     if (wants_help(argc, argv)) {
         print_usage(job->log);
@@ -86,7 +86,7 @@ static md_status dispatch(md_user_job *job, int argc, char **argv, FILE *message
             return md_fail(err, MD_BAD_INPUT, "verify needs a job, as in: anymd verify namd run.namd");
         return run_dialect(job, argc - first, argv + first, messages, err);
     }
-    return md_user_job_flush_log(job, err);
+    return md_job_flush_log(job, err);
 }
 
 int md_command(int argc, char **argv, FILE *log, FILE *messages)
@@ -95,9 +95,9 @@ int md_command(int argc, char **argv, FILE *log, FILE *messages)
         print_usage(messages);
         return MD_BAD_INPUT;
     }
-    md_user_job job = {.log = log,
-                       .began = omp_get_wtime(),
-                       .progress.terminal = isatty(fileno(messages)) ? messages : NULL};
+    md_job job = {.log = log,
+                  .began = omp_get_wtime(),
+                  .progress.terminal = isatty(fileno(messages)) ? messages : NULL};
     md_error err;
     const md_status status = dispatch(&job, argc, argv, messages, &err);
     if (status != MD_OK && *err.message)

@@ -2,7 +2,7 @@
 #ifndef ANYMD_CLI_COMMAND_H
 #define ANYMD_CLI_COMMAND_H
 
-#include "dialect/dialect.h"
+#include "run/dialect.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "cli/multidir.h"
 
 #include "cli/options.h"
-#include "dialect/replica.h"
+#include "run/replica.h"
 
 #include <errno.h>
 #include <string.h>
@@ -40,21 +40,21 @@ static int take_folders(int *argc, char **argv, char **folders)
     return count;
 }
 
-static md_status enter_folder(const md_group *group, md_error *err)
+static md_status enter_folder(const md_ranks *ranks, md_error *err)
 {
-    const int rank = group->place.rank;
+    const int rank = ranks->place.rank;
     for (int other = 0; other < rank; other++)
-        if (md_same_file(group->names[other], group->names[rank]))
+        if (md_same_file(ranks->names[other], ranks->names[rank]))
             return md_fail(err, MD_BAD_INPUT, OPTION " names this folder twice");
-    return chdir(group->names[rank]) == 0
+    return chdir(ranks->names[rank]) == 0
                ? MD_OK
-               : md_fail(err, MD_BAD_INPUT, "%s: %s", group->names[rank], strerror(errno));
+               : md_fail(err, MD_BAD_INPUT, "%s: %s", ranks->names[rank], strerror(errno));
 }
 
 /* What would go to standard output. Like the job's other outputs, the file is not touched until the input is
  * known to be good, and is cut back when the job is resumed. */
 typedef struct {
-    md_user_job *job;
+    md_job *job;
     char *path;
     md_output output;
     md_held_text early;
@@ -82,13 +82,13 @@ static ssize_t write_log(void *context, const char *text, size_t size)
 
 static md_status run_job(md_replica *replica, replica_log *log, int argc, char **argv, md_error *err)
 {
-    md_user_job *job = log->job;
+    md_job *job = log->job;
     MD_TRY(md_take_options(&job->options, &argc, argv, err));
-    if (job->options.exchange && (replica->group.place.count < 2 || md_user_job_is_static(job)))
+    if (job->options.exchange && (replica->ranks.place.count < 2 || md_job_is_static(job)))
         return md_fail(err, MD_BAD_INPUT, "--exchange needs two or more replicas, which take steps");
     if (!(log->path = md_absolute_path(LOG_NAME))) /* a script may change the folder */
         return md_out_of_memory(err);
-    MD_TRY(md_user_job_is_static(job) ? MD_OK : md_output_check(log->path, err));
+    MD_TRY(md_job_is_static(job) ? MD_OK : md_output_check(log->path, err));
     FILE *const terminal = job->log,
                 *file = fopencookie(log, "w", (cookie_io_functions_t){.write = write_log});
     if (!file)
@@ -96,10 +96,10 @@ static md_status run_job(md_replica *replica, replica_log *log, int argc, char *
     setvbuf(file, NULL, _IOLBF, 0);
     job->log = file;
     job->progress.terminal = NULL;
-    md_user_job_add_stream(job, "replica log", log->path, &log->output, 0);
+    md_job_add_stream(job, "replica log", log->path, &log->output, 0);
     md_replica_join(replica, job);
-    const bool is_static = md_user_job_is_static(job);
-    const md_status status = md_user_job_execute(job, argc, argv, err);
+    const bool is_static = md_job_is_static(job);
+    const md_status status = md_job_execute(job, argc, argv, err);
     fclose(file);
     job->log = terminal;
     if (log->early.count && (status == MD_OK || is_static))
@@ -107,10 +107,10 @@ static md_status run_job(md_replica *replica, replica_log *log, int argc, char *
     return log->status == MD_OK ? status : md_fail(err, log->status, "%s", log->failure.message);
 }
 
-static md_status run_in_folder(md_replica *replica, md_user_job *job, int argc, char **argv, md_error *err)
+static md_status run_in_folder(md_replica *replica, md_job *job, int argc, char **argv, md_error *err)
 {
     replica_log log = {.job = job};
-    md_status status = enter_folder(&replica->group, err);
+    md_status status = enter_folder(&replica->ranks, err);
     if (status == MD_OK)
         status = run_job(replica, &log, argc, argv, err);
     if (status != MD_OK && log.output.file)
@@ -124,12 +124,12 @@ static md_status run_in_folder(md_replica *replica, md_user_job *job, int argc, 
     return md_replica_leave(replica, status == MD_OK ? closed : status, err);
 }
 
-md_status md_run_multidir(md_user_job *job, int argc, char **argv, FILE *messages, md_error *err)
+md_status md_run_multidir(md_job *job, int argc, char **argv, FILE *messages, md_error *err)
 {
     md_replica replica = {0};
-    const md_place *place = &replica.group.place;
+    const md_place *place = &replica.ranks.place;
     char **folders = (char **)calloc((size_t)argc, sizeof *folders);
-    md_status status = folders ? md_group_start(&replica.group, folders, err) : md_out_of_memory(err);
+    md_status status = folders ? md_ranks_start(&replica.ranks, folders, err) : md_out_of_memory(err);
     if (status == MD_OK) {
         const int count = take_folders(&argc, argv, folders);
         status = count == place->count
@@ -141,7 +141,7 @@ md_status md_run_multidir(md_user_job *job, int argc, char **argv, FILE *message
             fprintf(messages, "anymd: %s\n", err->message);
         err->message[0] = '\0';
         fflush(NULL);
-        md_group_stop(&replica.group);
+        md_ranks_stop(&replica.ranks);
     }
     free((void *)folders);
     return status;

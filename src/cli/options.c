@@ -118,7 +118,7 @@ static md_status read_path(option o, const char *text, const char **path, md_err
     return MD_OK;
 }
 
-static md_status apply(md_user_job_options *options, option o, const char *const value[3], md_error *err)
+static md_status apply(md_job_options *options, option o, const char *const value[3], md_error *err)
 {
     md_options *engine = &options->engine;
     const int choice = find_choice(o, value[0]);
@@ -189,7 +189,7 @@ static md_status find_option(const char *argument, option *found, md_error *err)
     return md_fail(err, MD_BAD_INPUT, "unknown option %s; see anymd --help", argument);
 }
 
-md_status md_take_options(md_user_job_options *options, int *argc, char **argv, md_error *err)
+md_status md_take_options(md_job_options *options, int *argc, char **argv, md_error *err)
 {
     options->replicate[0] = options->replicate[1] = options->replicate[2] = 1;
     int kept = 0;
@@ -218,7 +218,7 @@ md_status md_take_options(md_user_job_options *options, int *argc, char **argv, 
     return MD_OK;
 }
 
-void md_free_options(md_user_job_options *options)
+void md_free_options(md_job_options *options)
 {
     free((void *)options->single_point);
     free((void *)options->report);

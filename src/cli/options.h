@@ -2,12 +2,12 @@
 #ifndef ANYMD_CLI_OPTIONS_H
 #define ANYMD_CLI_OPTIONS_H
 
-#include "dialect/user_job.h"
+#include "run/job.h"
 
 /* Takes the arguments that begin with two dashes, and their values, out of argv. What is left belongs to the
  * dialect, whose single-dash and + flags getopt would misread. Free the options even after a failure. */
-md_status md_take_options(md_user_job_options *options, int *argc, char **argv, md_error *err);
-void md_free_options(md_user_job_options *options);
+md_status md_take_options(md_job_options *options, int *argc, char **argv, md_error *err);
+void md_free_options(md_job_options *options);
 
 void md_print_options(FILE *out);
 

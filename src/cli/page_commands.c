@@ -52,7 +52,7 @@ static md_status read_device(md_device_request *device, char *const value[OPTION
 {
     char *words[] = {"--device", value[DEVICE] ? value[DEVICE] : "auto", "--threads", value[THREADS]};
     int count = value[THREADS] ? 4 : 2;
-    md_user_job_options options = {0};
+    md_job_options options = {0};
     const md_status status = md_take_options(&options, &count, words, err);
     *device = options.engine.device;
     md_free_options(&options);

@@ -116,11 +116,12 @@ static void name_fastest(md_simulation *sim, char *text, size_t size)
                  speed[0], name_of(sim, atom[1]).text, speed[1]);
 }
 
-md_status md_engine_report_blow_up(md_simulation *sim, const md_job *job, md_error *err)
+md_status md_engine_report_blow_up(md_simulation *sim, const md_launch *launch, md_error *err)
 {
     const md_control *control = &sim->control;
-    const bool advances = job->phases & MD_PHASE(ADVANCE), in_move = control->last.phase == MD_PHASE_ADVANCE;
-    const int64_t step = job->step + (advances ? control->last.round + 1 : 0);
+    const bool advances = launch->phases & MD_PHASE(ADVANCE),
+               in_move = control->last.phase == MD_PHASE_ADVANCE;
+    const int64_t step = launch->step + (advances ? control->last.round + 1 : 0);
     if (in_move && control->capped)
         return md_engine_report_lost_force(sim, step - 1, err);
     if (!control->culprit)

@@ -28,7 +28,7 @@ void md_fingerprint_add(uint64_t *hash, const double *values, size_t count)
 uint64_t md_system_fingerprint(const md_system *system)
 {
     uint64_t hash = 1;
-    ADD_EACH(atoms, x.mass, x.charge, x.lj_type, x.hydrogen, x.fixed, x.bath, x.momentum_group)
+    ADD_EACH(atoms, x.mass, x.charge, x.lj_type, x.hydrogen, x.fixed, x.bath, x.momentum_set)
     ADD_EACH(lj, x.c12, x.c6, x.c4)
     ADD_EACH(exclusions, x.atom[0], x.atom[1])
     ADD_EACH(bonds, x.atom[0], x.atom[1], x.form, x.k, x.length)

@@ -15,14 +15,14 @@
 typedef struct {
     double energy[MD_E_COUNT];
     md_tensor virial, internal_virial, fixed_virial;
-    md_vec anchored_push;
+    md_vec fixed_push;
 } md_force_totals;
 
-/* What a job's kernels summed, in the model's units and by the words of control.h. */
+/* What a launch's kernels summed, in the model's units and by the words of control.h. */
 typedef struct {
     double forces[MD_FORCE_SUMS * MD_SUM_WORDS], motion[MD_MOTION_SUMS * MD_SUM_WORDS],
         coupling[MD_COUPLING_SUMS * MD_SUM_WORDS];
-} md_job_sums;
+} md_launch_sums;
 
 /* A slow level's totals from its last step, for measurements between its steps. */
 typedef struct {
@@ -47,7 +47,7 @@ typedef struct {
     double reach, share;                  /* of the next step */
     int failures;                         /* in a row */
     bool at_best;
-} md_search;
+} md_descent;
 
 typedef MD_LIST(md_atom_pair) md_atom_pairs;
 
@@ -86,13 +86,13 @@ struct md_simulation {
     bool measured, output_has_velocities, kinetic_known;
     bool at_rest; /* the measurement is a minimisation's */
     md_measurement measurement;
-    md_vec anchored_push; /* the share of volume times group pressure from groups that a stretch leaves */
+    md_vec fixed_push; /* the share of volume times group pressure from groups that a stretch leaves */
     double coupling_sums[MD_COUPLING_SUMS * MD_SUM_WORDS];
     md_slow_level slow[2]; /* pairs, mesh */
 
     bool known_apart; /* no two atoms coincide */
-    bool searching, search_needs_leverage;
-    md_search search;
+    bool minimising, descent_needs_leverage;
+    md_descent descent;
 
     uint64_t system_hash; /* zero until a snapshot needs it */
     double step_seconds;  /* as last timed; zero before that */
@@ -139,8 +139,8 @@ bool md_engine_outgrew_plan(const md_simulation *sim);
 md_status md_engine_drive_cell(md_simulation *sim, md_error *err);
 /* Moves the cell, and no atom, on the same grids. */
 md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err);
-/* Has the job begin with the stretch that is due, if any. The view then has the new cell. */
-md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err);
+/* Has the launch begin with the stretch that is due, if any. The view then has the new cell. */
+md_status md_engine_stretch_cell(md_simulation *sim, md_launch *launch, md_error *err);
 /* Gives the bath the work of half a stretch, at the pressure just measured. */
 void md_engine_book_stretch(md_simulation *sim);
 
@@ -154,16 +154,16 @@ double md_engine_ramp_temperature(const md_simulation *sim, double otherwise);
 bool md_engine_couples_at(const md_simulation *sim, int64_t step);
 /* Whether the step must have been measured. */
 bool md_engine_thermostat_measures_at(const md_simulation *sim, int64_t step);
-/* Has the job begin by removing drift and rescaling, as far as they are due. */
-md_status md_engine_couple(md_simulation *sim, md_job *job, md_error *err);
+/* Has the launch begin by removing drift and rescaling, as far as they are due. */
+md_status md_engine_couple(md_simulation *sim, md_launch *launch, md_error *err);
 
 /* launch.c. */
 md_status md_engine_open_device(md_simulation *sim, md_error *err);
-/* A job for the current step with only these phases; then the same with those that evaluate all forces. */
-md_job md_engine_job(const md_simulation *sim, md_phases phases);
-md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weights weights);
-/* Runs a job to its end, growing the list as needed. `sums` may be NULL. */
-md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err);
+/* A launch for the current step with only these phases; then the same with those that evaluate all forces. */
+md_launch md_plain_launch(const md_simulation *sim, md_phases phases);
+md_launch md_force_launch(const md_simulation *sim, md_phases phases, md_weights weights);
+/* Runs a launch to its end, growing the list as needed. `sums` may be NULL. */
+md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err);
 void md_engine_write_control(md_simulation *sim);
 /* Forgets all forces and faults on the device. */
 void md_engine_reset_forces(md_simulation *sim);
@@ -173,7 +173,7 @@ void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, siz
 /* The number on the device of an atom whose force was too large to hold, or -1. */
 int32_t md_engine_capped_atom(md_simulation *sim);
 /* These two fail with the step and the atoms: after MD_FLAG_BLOWN_UP, and after a force was capped. */
-md_status md_engine_report_blow_up(md_simulation *sim, const md_job *job, md_error *err);
+md_status md_engine_report_blow_up(md_simulation *sim, const md_launch *launch, md_error *err);
 md_status md_engine_report_lost_force(md_simulation *sim, int64_t step, md_error *err);
 /* Fails if two atoms that interact lie on one spot, where the force between them has no direction. */
 md_status md_engine_check_coincidence(md_simulation *sim, md_error *err);
@@ -182,10 +182,11 @@ md_status md_engine_check_coincidence(md_simulation *sim, md_error *err);
 md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);
 /* Leaves the forces of the kick on the device, and the velocities half a step behind. */
 md_status md_engine_ready(md_simulation *sim, md_error *err);
-/* Takes the steps of a job from md_engine_force_job, and measures the last if asked. */
-md_status md_engine_advance(md_simulation *sim, md_job job, bool measure, md_error *err);
-/* Runs a job from md_engine_force_job, and measures its forces with no regard to motion. */
-md_status md_engine_measure_at_rest(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err);
+/* Takes the steps of a launch from md_force_launch, and measures the last if asked. */
+md_status md_engine_advance(md_simulation *sim, md_launch launch, bool measure, md_error *err);
+/* Runs a launch from md_force_launch, and measures its forces with no regard to motion. */
+md_status md_engine_measure_at_rest(md_simulation *sim, md_launch launch, md_launch_sums *sums,
+                                    md_error *err);
 /* The last step, up to `step`, at which a slow level acted: 0 for the pairs, 1 for the mesh. */
 int64_t md_engine_last_action(const md_simulation *sim, int level, int64_t step);
 /* Saves the slow levels that a measurement at step `next` will need from this one. */

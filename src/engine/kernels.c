@@ -25,7 +25,7 @@
 #define NAME(a, b) JOIN(a, b)
 #define OWN(name) NAME(ANYMD_KERNELS, name)
 
-/* What a team knows about the job's progress. It stays in team memory, where it ties up no registers. */
+/* What a team knows about the launch's progress. It stays in team memory, where it ties up no registers. */
 typedef struct {
     md_cursor at;
     uint32_t goal; /* of the main barrier */
@@ -70,7 +70,8 @@ MD_INLINE md_weights own_weights(const SHARED progress *own)
 }
 
 /* Gathering comes last in the same queue as the pairs, so that it fills the gaps that they leave. */
-MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, SHARED progress *own, tally sums)
+MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SHARED progress *own,
+                           tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
     const int busy = own->overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
@@ -89,10 +90,10 @@ MD_INLINE void force_parts(const md_view *v, const md_job *job, team t, SHARED p
     if (!own->overlap)
         team_barrier();
     if (own->parts & MD_PHASE(BONDED) && t.index >= busy)
-        bias_parts(v, job, t, (team){t.index - busy, t.count - busy, t.memory}, own->at.round, sums);
+        bias_parts(v, launch, t, (team){t.index - busy, t.count - busy, t.memory}, own->at.round, sums);
     if (own->parts & MD_PHASE(BONDED) && t.index >= busy)
         bonded_forces(&v->atoms, &v->bonded, &v->pairs, t, (team){t.index - busy, t.count - busy, t.memory},
-                      own_weights(own), job->term_kinds, own->measure, sums);
+                      own_weights(own), launch->term_kinds, own->measure, sums);
     reload_memory();
     if (!own->items)
         return;
@@ -118,20 +119,20 @@ MD_INLINE void reset_force_counters(GLOBAL md_control *control, team t)
         control->spread_done.word = control->mesh_done.word = 0;
 }
 
-MD_INLINE void network_parts(const md_view *v, const md_job *job, team t, md_cursor at, tally sums)
+MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, md_cursor at, tally sums)
 {
     const md_phases phases = MD_PHASE(CONSTRAIN) | MD_PHASE(STAGGER) | MD_PHASE(ADVANCE) |
-                             (job->trial_step ? MD_PHASE(OBSERVE) : 0);
+                             (launch->trial_step ? MD_PHASE(OBSERVE) : 0);
     const network_task task = at.phase == MD_PHASE_CONSTRAIN ? NETWORK_CONSTRAIN
                               : at.phase == MD_PHASE_STAGGER ? NETWORK_STAGGER
                               : at.phase == MD_PHASE_ADVANCE ? NETWORK_ADVANCE
                                                              : NETWORK_OBSERVE;
     if (phases & md_phase_bit(at.phase))
-        move_networks(&v->atoms, &v->motion, t, task, job->phases & MD_PHASE(STRETCH), job->step + at.round,
-                      sums);
+        move_networks(&v->atoms, &v->motion, t, task, launch->phases & MD_PHASE(STRETCH),
+                      launch->step + at.round, sums);
 }
 
-MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
+MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHARED progress *own)
 {
     const md_cursor at = own->at;
     const md_atom_view *atoms = &v->atoms;
@@ -140,14 +141,14 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
                           : at.phase == MD_PHASE_KINETIC || at.phase == MD_PHASE_APPRAISE
                               ? MD_FIRST_COUPLING_SUM
                               : 0;
-    const tally sums = {&atoms->team_sums, &job->sum_scale, t.index * MD_SUMS + first_sum};
+    const tally sums = {&atoms->team_sums, &launch->sum_scale, t.index * MD_SUMS + first_sum};
     if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH) {
         reset_force_counters(control, t);
         forget_zones(atoms, t);
     }
     switch ((md_phase)at.phase) {
     case MD_PHASE_RESCALE:
-        rescale_velocities(atoms, &v->motion, t, job->velocity_scale, job->velocity_drift);
+        rescale_velocities(atoms, &v->motion, t, launch->velocity_scale, launch->velocity_drift);
         break;
     case MD_PHASE_STRETCH:
         stretch_groups(atoms, &v->stretch, t);
@@ -164,7 +165,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
         constrain_positions(atoms, t);
         break;
     case MD_PHASE_ADVANCE:
-        advance_groups(atoms, &v->motion, t, job->step + at.round);
+        advance_groups(atoms, &v->motion, t, launch->step + at.round);
         break;
     case MD_PHASE_PLACE_SITES:
         place_sites(atoms, &v->bonded, t);
@@ -202,7 +203,7 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
         stagger_velocities(atoms, &v->motion, t);
         break;
     case MD_PHASE_OBSERVE:
-        observe_groups(atoms, &v->motion, t, job->leverage, job->trial_step, sums);
+        observe_groups(atoms, &v->motion, t, launch->leverage, launch->trial_step, sums);
         break;
     case MD_PHASE_KINETIC:
         sum_kinetic(atoms, t, sums);
@@ -214,66 +215,66 @@ MD_INLINE void run_phase(const md_view *v, const md_job *job, team t, SHARED pro
         export_forces(atoms, t);
         break;
     default:
-        force_parts(v, job, t, own, sums);
+        force_parts(v, launch, t, own, sums);
     }
     if (RARELY(atoms->networks.batches))
-        network_parts(v, job, t, at, sums);
+        network_parts(v, launch, t, at, sums);
     if (RARELY(v->solvent.form != MD_SOLVENT_NONE))
-        solvent_parts(v, job, t, own->at, sums);
+        solvent_parts(v, launch, t, own->at, sums);
 }
 
 /* One thread works out what the whole team needs to know about a phase. */
-MD_INLINE void begin_phase(const md_job *job, SHARED progress *own, md_cursor at)
+MD_INLINE void begin_phase(const md_launch *launch, SHARED progress *own, md_cursor at)
 {
-    const md_weights weights = md_job_weights(job, at.round);
+    const md_weights weights = md_launch_weights(launch, at.round);
     own->at = at;
     own->weights.bonded = weights.bonded, own->weights.pair = weights.pair, own->weights.mesh = weights.mesh;
-    own->parts =
-        MD_ON_GPU && at.phase == MD_PHASE_FORCES ? md_job_phases(job, at.round) : md_phase_bit(at.phase);
+    own->parts = MD_ON_GPU && at.phase == MD_PHASE_FORCES ? md_launch_phases(launch, at.round)
+                                                          : md_phase_bit(at.phase);
     own->overlap = at.phase == MD_PHASE_FORCES && own->parts & MD_PHASE(SPREAD);
-    own->measure = job->measure && at.round + 1 == job->rounds;
+    own->measure = launch->measure && at.round + 1 == launch->rounds;
 }
 
 /* Bonds and pairs need nothing from the mesh or from each other, and host threads sum forces apart. Without
  * barriers between them, the dealing of pairs evens out all three. */
-MD_INLINE bool flows_on(const md_job *job, md_cursor done)
+MD_INLINE bool flows_on(const md_launch *launch, md_cursor done)
 {
-    const int next = md_job_next(job, done, 0).phase;
+    const int next = md_launch_next(launch, done, 0).phase;
     return (done.phase == MD_PHASE_RESTORE || done.phase == MD_PHASE_BONDED) &&
            (next == MD_PHASE_BONDED || next == MD_PHASE_PAIRS);
 }
 
 /* One thread waits for the other teams and sets what comes next. */
-MD_INLINE void finish_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
+MD_INLINE void finish_phase(const md_view *v, const md_launch *launch, team t, SHARED progress *own)
 {
     GLOBAL md_control *control = v->atoms.control;
     const md_cursor done = own->at;
     md_cursor next = {MD_PHASE_END, done.round};
-    if (job->one_phase) {
+    if (launch->one_phase) {
         own->at = next;
-    } else if (CPU_TUNED && flows_on(job, done)) {
-        begin_phase(job, own, next = md_job_next(job, done, 0));
+    } else if (CPU_TUNED && flows_on(launch, done)) {
+        begin_phase(launch, own, next = md_launch_next(launch, done, 0));
     } else {
         thread_arrive(&control->barrier);
         /* The usual case, with no flags, is ready before the wait ends. */
         unsigned flags = 0;
         NO_UNROLL
         for (int pass = 0; pass <= (flags != 0); pass++) {
-            begin_phase(job, own, next = md_job_next(job, done, flags));
+            begin_phase(launch, own, next = md_launch_next(launch, done, flags));
             if (!pass)
                 flags = thread_wait(&control->barrier, own->goal += t.count, &control->barrier, false);
         }
     }
-    if (done.phase == MD_PHASE_SCAN && !job->one_phase)
+    if (done.phase == MD_PHASE_SCAN && !launch->one_phase)
         own->slots = control->slots;
     if (t.index == 0 && next.phase == MD_PHASE_END)
         control->last = done;
 }
 
 /* For a thread that seldom has other work, since the clock is slow to read. */
-MD_INLINE void clock_phase(const md_view *v, const md_job *job, team t, SHARED progress *own)
+MD_INLINE void clock_phase(const md_view *v, const md_launch *launch, team t, SHARED progress *own)
 {
-    if (t.index || thread_in_team() != md_max(TEAM_THREADS - 1 - WAVE_THREADS, 0) || job->one_phase)
+    if (t.index || thread_in_team() != md_max(TEAM_THREADS - 1 - WAVE_THREADS, 0) || launch->one_phase)
         return;
     const int64_t now = clock_nanoseconds();
     if (own->clocked != MD_PHASE_END)
@@ -281,43 +282,44 @@ MD_INLINE void clock_phase(const md_view *v, const md_job *job, team t, SHARED p
     own->began = now, own->clocked = own->at.phase;
 }
 
-MD_INLINE void run_job(const md_view *view, const md_job *job, team whole)
+MD_INLINE void run_launch(const md_view *view, const md_launch *launch, team whole)
 {
     TEAM_VARIABLE progress own;
     if (thread_in_team() == 0) {
         GLOBAL md_control *control = view->atoms.control;
         own.slots = control->slots;
-        own.goal = job->arrivals + whole.count;
-        const bool stalled = !job->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
-        begin_phase(job, &own, stalled ? (md_cursor){MD_PHASE_END, 0} : job->start);
+        own.goal = launch->arrivals + whole.count;
+        const bool stalled =
+            !launch->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
+        begin_phase(launch, &own, stalled ? (md_cursor){MD_PHASE_END, 0} : launch->start);
         own.clocked = MD_PHASE_END;
         if (stalled)
             control->last.phase = -1;
     }
     for (team_barrier(); own.at.phase != MD_PHASE_END; team_barrier()) {
         const md_view *v = constants_afresh(view);
-        clock_phase(v, job, team_afresh(whole), &own);
-        run_phase(v, job, team_afresh(whole), &own);
+        clock_phase(v, launch, team_afresh(whole), &own);
+        run_phase(v, launch, team_afresh(whole), &own);
         team_barrier();
         if (thread_in_team() == 0)
-            finish_phase(v, job, team_afresh(whole), &own);
+            finish_phase(v, launch, team_afresh(whole), &own);
     }
-    clock_phase(view, job, team_afresh(whole), &own);
+    clock_phase(view, launch, team_afresh(whole), &own);
 }
 
 /* The host, and offload devices that are CPUs: each thread is a team. */
-static void OWN(on_cpu)(const md_device *device, const md_view *view, const md_job *job)
+static void OWN(on_cpu)(const md_device *device, const md_view *view, const md_launch *launch)
 {
     const int threads = device->teams;
 #pragma omp target teams num_teams(1) thread_limit(threads) device(device->number)                           \
-    map(to : view[ : 1], job[ : 1])
+    map(to : view[ : 1], launch[ : 1])
 #pragma omp parallel num_threads(threads)
     {
 #if MD_ON_GPU || defined(ANYMD_OFFLOAD)
-        (void)view, (void)job;
+        (void)view, (void)launch;
 #else
         _Alignas(128) char memory[TEAM_BYTES];
-        run_job(view, job, (team){omp_get_thread_num(), omp_get_num_threads(), memory});
+        run_launch(view, launch, (team){omp_get_thread_num(), omp_get_num_threads(), memory});
 #endif
     }
 }
@@ -328,35 +330,35 @@ md_view OWN(view) __attribute__((loader_uninitialized));
 #pragma omp allocate(OWN(view)) allocator(omp_const_mem_alloc)
 #pragma omp end declare target
 
-/* A job travels as scalars, which become the kernel's own arguments; a struct would cost a transfer. */
-#define JOB_WORDS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+/* A launch travels as scalars, which become the kernel's own arguments; a struct would cost a transfer. */
+#define LAUNCH_WORDS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 #define DECLARE_WORD(n) const uint64_t word##n = packed.word[n];
 #define STORE_WORD(n) shared.word[n] = word##n;
 #define USE_WORD(n) (void)word##n;
 
 typedef union {
-    md_job job;
+    md_launch launch;
     uint64_t word[16];
-} packed_job;
+} packed_launch;
 
-_Static_assert(sizeof(md_job) <= sizeof(uint64_t[16]), "JOB_WORDS lists every word");
+_Static_assert(sizeof(md_launch) <= sizeof(uint64_t[16]), "LAUNCH_WORDS lists every word");
 
 #if MD_ON_GPU
 #pragma omp begin declare target
-TEAM_VARIABLE packed_job shared;
+TEAM_VARIABLE packed_launch shared;
 
 /* Left for the linker to inline: until then, the OpenMP runtime's entry code calls it from several places. */
-static void run_shared_job(void)
+static void run_shared_launch(void)
 {
     TEAM_VARIABLE __attribute__((aligned(128))) char memory[TEAM_BYTES];
     team_barrier();
-    run_job(PASSABLE(md_view, &OWN(view)), PASSABLE(md_job, (const md_job *)&shared.job),
-            (team){omp_get_team_num(), omp_get_num_teams(), memory});
+    run_launch(PASSABLE(md_view, &OWN(view)), PASSABLE(md_launch, (const md_launch *)&shared.launch),
+               (team){omp_get_team_num(), omp_get_num_teams(), memory});
 }
 #pragma omp end declare target
 #endif
 
-static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t stamp, packed_job packed)
+static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t stamp, packed_launch packed)
 {
     static uint64_t resident;
 #pragma omp critical(constant_view)
@@ -367,33 +369,33 @@ static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t s
             resident = stamp;
         }
         const int teams = device->teams;
-        JOB_WORDS(DECLARE_WORD)
+        LAUNCH_WORDS(DECLARE_WORD)
 #pragma omp target teams num_teams(teams) thread_limit(GPU_TEAM_THREADS) device(device -> number)
 #pragma omp parallel
         {
 #if MD_ON_GPU
             if (thread_in_team() == 0) {
-                JOB_WORDS(STORE_WORD)
+                LAUNCH_WORDS(STORE_WORD)
             }
-            run_shared_job();
+            run_shared_launch();
 #else
-            JOB_WORDS(USE_WORD)
+            LAUNCH_WORDS(USE_WORD)
 #endif
         }
     }
 }
 #endif
 
-static void OWN(run)(const md_device *device, const md_view *view, uint64_t stamp, const md_job *job)
+static void OWN(run)(const md_device *device, const md_view *view, uint64_t stamp, const md_launch *launch)
 {
     (void)stamp;
 #ifdef ANYMD_OFFLOAD
     if (device->gpu) {
-        OWN(on_gpu)(device, view, stamp, (packed_job){*job});
+        OWN(on_gpu)(device, view, stamp, (packed_launch){*launch});
         return;
     }
 #endif
-    OWN(on_cpu)(device, view, job);
+    OWN(on_cpu)(device, view, launch);
 }
 
 static md_shape OWN(shape)(const md_device *device)

@@ -6,7 +6,7 @@
 #include "atoms/view.h"
 #include "bias/view.h"
 #include "bonded/view.h"
-#include "engine/job.h"
+#include "engine/phases.h"
 #include "integrate/view.h"
 #include "nonbonded/view.h"
 #include "offload/device.h"
@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     md_shape (*shape)(const md_device *device);
     /* Equal stamps promise equal views. */
-    void (*run)(const md_device *device, const md_view *view, uint64_t stamp, const md_job *job);
+    void (*run)(const md_device *device, const md_view *view, uint64_t stamp, const md_launch *launch);
 } md_kernels;
 
 #endif

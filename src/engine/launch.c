@@ -1,4 +1,4 @@
-/* launch.c: chooses a build of the kernels, and runs jobs on it under any schedule. */
+/* launch.c: chooses a build of the kernels, and runs launches on it under any schedule. */
 #include "engine/internal.h"
 
 #include <omp.h>
@@ -43,19 +43,19 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     return MD_OK;
 }
 
-md_job md_engine_job(const md_simulation *sim, md_phases phases)
+md_launch md_plain_launch(const md_simulation *sim, md_phases phases)
 {
-    return (md_job){.phases = phases,
-                    .term_kinds = ~0U,
-                    .rounds = 1,
-                    .step = sim->step,
-                    .cycle = (int32_t)((sim->step - sim->cycle_origin) % sim->protocol.mesh_interval),
-                    .pair_interval = sim->protocol.pair_interval,
-                    .mesh_interval = sim->protocol.mesh_interval,
-                    .sum_scale = 0x1p30};
+    return (md_launch){.phases = phases,
+                       .term_kinds = ~0U,
+                       .rounds = 1,
+                       .step = sim->step,
+                       .cycle = (int32_t)((sim->step - sim->cycle_origin) % sim->protocol.mesh_interval),
+                       .pair_interval = sim->protocol.pair_interval,
+                       .mesh_interval = sim->protocol.mesh_interval,
+                       .sum_scale = 0x1p30};
 }
 
-md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weights weights)
+md_launch md_force_launch(const md_simulation *sim, md_phases phases, md_weights weights)
 {
     phases |= MD_PHASES(BIN, SEARCH);
     phases |= sim->view.solvent.form == MD_SOLVENT_NONE ? MD_PHASE(PAIRS) : MD_BORN_PHASES;
@@ -66,10 +66,10 @@ md_job md_engine_force_job(const md_simulation *sim, md_phases phases, md_weight
     phases |= sim->view.bonded.sites ? MD_PHASE(SPREAD_SITES) : 0;
     phases |= sim->view.bonded.sites && phases & MD_PHASE(ADVANCE) ? MD_PHASE(PLACE_SITES) : 0;
     phases |= !sim->memory.shape.gpu && sim->memory.device.teams > 1 ? MD_PHASE(COLLECT) : 0;
-    md_job job = md_engine_job(sim, phases);
-    job.last_weights = weights;
-    job.rebuild = !sim->list_ready;
-    return job;
+    md_launch launch = md_plain_launch(sim, phases);
+    launch.last_weights = weights;
+    launch.rebuild = !sim->list_ready;
+    return launch;
 }
 
 void md_engine_write_control(md_simulation *sim)
@@ -88,7 +88,7 @@ void md_engine_reset_forces(md_simulation *sim)
     sim->list_ready = sim->forces_ready = false;
 }
 
-static md_status launch(md_simulation *sim, md_job *job, md_error *err)
+static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err)
 {
     static uint64_t stamps;
     if (!sim->stamp) {
@@ -96,29 +96,29 @@ static md_status launch(md_simulation *sim, md_job *job, md_error *err)
         sim->stamp = ++stamps;
     }
     MD_TRY(md_memory_status(&sim->memory, err));
-    job->one_phase = sim->options.schedule == MD_SCHEDULE_STAGED;
-    job->arrivals = (uint32_t)(sim->control.barrier.word >> 32);
+    launch->one_phase = sim->options.schedule == MD_SCHEDULE_STAGED;
+    launch->arrivals = (uint32_t)(sim->control.barrier.word >> 32);
     const double began = omp_get_wtime();
-    sim->kernels->run(&sim->memory.device, &sim->view, sim->stamp, job);
-    if (job->one_phase)
-        sim->staged_seconds[job->start.phase] += omp_get_wtime() - began;
+    sim->kernels->run(&sim->memory.device, &sim->view, sim->stamp, launch);
+    if (launch->one_phase)
+        sim->staged_seconds[launch->start.phase] += omp_get_wtime() - began;
     md_memory_read(&sim->memory, &sim->control, sim->view.atoms.control, offsetof(md_control, spread_done));
     return md_memory_status(&sim->memory, err);
 }
 
-/* Acts on the flags that a region left, and sets where the job goes on. */
-static md_status follow_up(md_simulation *sim, md_job *job, md_error *err)
+/* Acts on the flags that a region left, and sets where the launch goes on. */
+static md_status follow_up(md_simulation *sim, md_launch *launch, md_error *err)
 {
     md_control *control = &sim->control;
     const unsigned flags = (unsigned)control->barrier.word;
     if (flags & MD_FLAG_STALLED && control->last.phase >= 0)
         return md_fail(err, MD_FAILED, "the GPU stopped making progress; try again with the staged schedule");
     if (flags & MD_FLAG_BLOWN_UP && !(flags & MD_FLAG_STALLED))
-        return md_engine_report_blow_up(sim, job, err);
+        return md_engine_report_blow_up(sim, launch, err);
     if (flags & MD_FLAG_STALLED) {
         md_engine_note(sim, "The GPU cannot hold all teams at once; going on with the staged schedule");
         sim->options.schedule = MD_SCHEDULE_STAGED;
-        job->overlap = false;
+        launch->overlap = false;
         control->barrier.word &= MD_FLAG_MOVED;
         md_engine_write_control(sim);
     } else if (flags & MD_FLAG_LIST_FULL) {
@@ -126,9 +126,9 @@ static md_status follow_up(md_simulation *sim, md_job *job, md_error *err)
         sim->stamp = 0;
         control->barrier.word = 0;
         md_engine_write_control(sim);
-        job->start = (md_cursor){MD_PHASE_BIN, control->last.round};
+        launch->start = (md_cursor){MD_PHASE_BIN, control->last.round};
     } else {
-        job->start = md_job_next(job, control->last, flags);
+        launch->start = md_launch_next(launch, control->last, flags);
     }
     return MD_OK;
 }
@@ -141,31 +141,31 @@ static void decode(double *value, const md_sum *now, const md_sum *before, int c
                    scale;
 }
 
-md_status md_engine_run_job(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err)
+md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err)
 {
     const md_control before = sim->control;
-    job.phases |= job.measure || job.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
-    job.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO;
-    /* Only the device knows whether the first phase leads to a sort, and a job that sorts never starts with
-     * one. */
-    job.start = md_job_next(&job, (md_cursor){-1, 0}, 0);
-    while (job.start.phase != MD_PHASE_END) {
-        MD_TRY(launch(sim, &job, err));
-        MD_TRY(follow_up(sim, &job, err));
+    launch.phases |= launch.measure || launch.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
+    launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO;
+    /* Only the device knows whether the first phase leads to a sort, and a launch that sorts never starts
+     * with one. */
+    launch.start = md_launch_next(&launch, (md_cursor){-1, 0}, 0);
+    while (launch.start.phase != MD_PHASE_END) {
+        MD_TRY(run_region(sim, &launch, err));
+        MD_TRY(follow_up(sim, &launch, err));
     }
-    if (job.phases & MD_PHASE(ADVANCE) && sim->control.capped)
-        return md_engine_report_lost_force(sim, job.step + job.rounds, err);
-    sim->list_ready |= (job.phases & MD_PHASE(SEARCH)) != 0;
+    if (launch.phases & MD_PHASE(ADVANCE) && sim->control.capped)
+        return md_engine_report_lost_force(sim, launch.step + launch.rounds, err);
+    sim->list_ready |= (launch.phases & MD_PHASE(SEARCH)) != 0;
     if (sim->control.list_builds != before.list_builds)
         sim->sorted_cell = sim->cell;
     if (sums) {
         const md_sum *now = sim->control.sums;
-        decode(sums->forces, now, before.sums, MD_FORCE_SUMS, job.sum_scale);
+        decode(sums->forces, now, before.sums, MD_FORCE_SUMS, launch.sum_scale);
         decode(sums->motion, now + MD_FIRST_MOTION_SUM, before.sums + MD_FIRST_MOTION_SUM, MD_MOTION_SUMS,
-               job.sum_scale);
+               launch.sum_scale);
         decode(sums->coupling, now + MD_FIRST_COUPLING_SUM, before.sums + MD_FIRST_COUPLING_SUM,
                MD_COUPLING_SUMS,
-               job.phases & MD_PHASE(APPRAISE) ? sim->view.descent.sum_scale : job.sum_scale);
+               launch.phases & MD_PHASE(APPRAISE) ? sim->view.descent.sum_scale : launch.sum_scale);
     }
     return MD_OK;
 }

@@ -28,9 +28,9 @@ static md_tensor symmetric_tensor(const double *w)
     return (md_tensor){{{w[0], w[1], w[2]}, {w[1], w[3], w[4]}, {w[2], w[4], w[5]}}};
 }
 
-static md_vec anchored_push(const md_job_sums *sums)
+static md_vec fixed_push(const md_launch_sums *sums)
 {
-    const double *words = sums->motion + MD_W_ANCHORED_PUSH;
+    const double *words = sums->motion + MD_W_FIXED_PUSH;
     return md_vec_of(words[0], words[1], words[2]);
 }
 
@@ -41,22 +41,23 @@ static void add_totals(md_force_totals *totals, double scale, const md_force_tot
     md_tensor_add(&totals->virial, scale, &other->virial);
     md_tensor_add(&totals->internal_virial, scale, &other->internal_virial);
     md_tensor_add(&totals->fixed_virial, scale, &other->fixed_virial);
-    totals->anchored_push = md_vec_step(totals->anchored_push, scale, other->anchored_push);
+    totals->fixed_push = md_vec_step(totals->fixed_push, scale, other->fixed_push);
 }
 
-/* Adds the terms that no kernel computes, for the levels that the job evaluated. */
-static md_force_totals totals_of(const md_simulation *sim, const md_job *job, const md_job_sums *sums)
+/* Adds the terms that no kernel computes, for the levels that the launch evaluated. */
+static md_force_totals totals_of(const md_simulation *sim, const md_launch *launch,
+                                 const md_launch_sums *sums)
 {
     const md_interactions *interactions = &sim->protocol.interactions;
-    const md_phases phases = md_job_phases(job, job->rounds - 1);
+    const md_phases phases = md_launch_phases(launch, launch->rounds - 1);
     const double volume = md_cell_volume(&sim->cell);
     md_force_totals totals = {.virial = full_tensor(sums->forces + MD_W_VIRIAL),
                               .internal_virial = full_tensor(sums->motion + MD_W_INTERNAL_VIRIAL),
                               .fixed_virial = full_tensor(sums->motion + MD_W_FIXED_VIRIAL),
-                              .anchored_push = anchored_push(sums)};
+                              .fixed_push = fixed_push(sums)};
     memcpy(totals.energy, sums->forces + MD_W_ENERGY, sizeof totals.energy);
     double diagonal = 0;
-    if (phases & MD_PHASE(PAIRS) && (!sim->has_mesh || job->last_weights.mesh))
+    if (phases & MD_PHASE(PAIRS) && (!sim->has_mesh || launch->last_weights.mesh))
         totals.energy[MD_E_COULOMB] += sim->self_energy;
     if (phases & MD_PHASE(PAIRS) && volume > 0) {
         totals.energy[MD_E_LJ_TAIL] = interactions->tail_energy / volume + interactions->tail_constant;
@@ -71,14 +72,14 @@ static md_force_totals totals_of(const md_simulation *sim, const md_job *job, co
     return totals;
 }
 
-static void note_steps(md_simulation *sim, const md_job *job, const md_job_sums *sums)
+static void note_steps(md_simulation *sim, const md_launch *launch, const md_launch_sums *sums)
 {
-    if (job->phases & MD_PHASE(ADVANCE)) {
-        sim->step += job->rounds;
+    if (launch->phases & MD_PHASE(ADVANCE)) {
+        sim->step += launch->rounds;
         sim->measured = sim->output_has_velocities = sim->kinetic_known = false;
     }
-    sim->staggered |= (job->phases & MD_PHASE(STAGGER)) != 0;
-    if (job->phases & MD_PHASE(KINETIC)) {
+    sim->staggered |= (launch->phases & MD_PHASE(STAGGER)) != 0;
+    if (launch->phases & MD_PHASE(KINETIC)) {
         memcpy(sim->coupling_sums, sums->coupling, sizeof sim->coupling_sums);
         sim->kinetic_known = true;
     }
@@ -86,7 +87,7 @@ static void note_steps(md_simulation *sim, const md_job *job, const md_job_sums 
 
 /* A sum on a finer scale is the better one, unless it lost a term that did not fit. Such a term is far larger
  * than all that the coarser scale rounds away. */
-static void keep_finer(md_job_sums *sums, const md_job_sums *finer, double scale)
+static void keep_finer(md_launch_sums *sums, const md_launch_sums *finer, double scale)
 {
     for (int w = MD_W_VIRIAL; w < MD_FORCE_SUMS * MD_SUM_WORDS; w++)
         if (fabs(sums->forces[w] - finer->forces[w]) * scale < 0x1p32)
@@ -102,54 +103,54 @@ static bool measuring_changes_forces(const md_simulation *sim)
            (pairs->coulomb.fast && (pairs->c4 || pairs->coulomb.frozen.degree));
 }
 
-/* Runs a job that evaluates forces. If a sum does not fit, as with overlapping atoms, the last evaluation is
- * repeated on a coarser scale. */
-static md_status evaluate(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err)
+/* Runs a launch that evaluates forces. If a sum does not fit, as with overlapping atoms, the last evaluation
+ * is repeated on a coarser scale. */
+static md_status evaluate(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err)
 {
-    const md_weights kick = md_engine_kick_weights(sim, job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0);
+    const md_weights kick =
+        md_engine_kick_weights(sim, launch.phases & MD_PHASE(ADVANCE) ? launch.rounds : 0);
     sim->forces_ready = false;
-    md_job_sums finer;
+    md_launch_sums finer;
     for (bool again = false;; again = true) {
-        MD_TRY(md_engine_run_job(sim, job, sums, err));
+        MD_TRY(md_engine_launch(sim, launch, sums, err));
         if (again)
-            keep_finer(sums, &finer, job.sum_scale);
-        note_steps(sim, &job, sums);
+            keep_finer(sums, &finer, launch.sum_scale);
+        note_steps(sim, &launch, sums);
         if (sums->forces[MD_W_TOO_LARGE] == 0 && sums->motion[MD_W_TOO_LARGE] == 0)
             break;
-        if (job.sum_scale < 0x1p-80)
+        if (launch.sum_scale < 0x1p-80)
             return md_fail(err, MD_FAILED, "the energy at step %lld is not a number", (long long)sim->step);
         finer = *sums;
-        job.sum_scale *= 0x1p-16;
-        job.step += job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0;
-        job.phases =
-            (job.phases & MD_PHASES(BIN, END) & ~MD_PHASE(STAGGER) & ~MD_PHASE(KINETIC)) | MD_PHASE(REFRESH);
-        job.rounds = 1;
-        job.rebuild = false;
+        launch.sum_scale *= 0x1p-16;
+        launch.step += launch.phases & MD_PHASE(ADVANCE) ? launch.rounds : 0;
+        launch.phases = (launch.phases & MD_PHASES(BIN, END) & ~MD_PHASE(STAGGER) & ~MD_PHASE(KINETIC)) |
+                        MD_PHASE(REFRESH);
+        launch.rounds = 1;
+        launch.rebuild = false;
     }
-    sim->forces_ready =
-        !memcmp(&kick, &job.last_weights, sizeof kick) && !(job.measure && measuring_changes_forces(sim));
+    sim->forces_ready = !memcmp(&kick, &launch.last_weights, sizeof kick) &&
+                        !(launch.measure && measuring_changes_forces(sim));
     return MD_OK;
 }
 
 md_status md_engine_ready(md_simulation *sim, md_error *err)
 {
     const md_phases stagger = sim->staggered ? 0 : MD_PHASE(STAGGER);
-    md_job_sums sums;
+    md_launch_sums sums;
     if (sim->forces_ready && !stagger)
         return MD_OK;
-    return evaluate(sim,
-                    md_engine_force_job(sim, MD_PHASE(REFRESH) | stagger, md_engine_kick_weights(sim, 0)),
+    return evaluate(sim, md_force_launch(sim, MD_PHASE(REFRESH) | stagger, md_engine_kick_weights(sim, 0)),
                     &sums, err);
 }
 
-/* `job` evaluates the levels of its last weights, each once over. */
-static md_status total_forces(md_simulation *sim, md_job job, md_force_totals *totals, md_job_sums *sums,
-                              md_error *err)
+/* `launch` evaluates the levels of its last weights, each once over. */
+static md_status total_forces(md_simulation *sim, md_launch launch, md_force_totals *totals,
+                              md_launch_sums *sums, md_error *err)
 {
-    job.measure = job.leverage = true;
-    job.phases |= !sim->searching || sim->search_needs_leverage ? MD_PHASE(OBSERVE) : 0;
-    MD_TRY(evaluate(sim, job, sums, err));
-    *totals = totals_of(sim, &job, sums);
+    launch.measure = launch.leverage = true;
+    launch.phases |= !sim->minimising || sim->descent_needs_leverage ? MD_PHASE(OBSERVE) : 0;
+    MD_TRY(evaluate(sim, launch, sums, err));
+    *totals = totals_of(sim, &launch, sums);
     return MD_OK;
 }
 
@@ -171,10 +172,10 @@ md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error 
             (slow->valid && slow->step == sim->step))
             continue;
         md_force_totals without;
-        md_job_sums sums;
-        MD_TRY(total_forces(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), (md_weights){1, level, 0}),
-                            &without, &sums, err));
-        MD_TRY(total_forces(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), (md_weights){1, 1, level}),
+        md_launch_sums sums;
+        MD_TRY(total_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), (md_weights){1, level, 0}), &without,
+                            &sums, err));
+        MD_TRY(total_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), (md_weights){1, 1, level}),
                             &slow->totals, &sums, err));
         add_totals(&slow->totals, -1, &without);
         slow->valid = true;
@@ -217,76 +218,78 @@ static void fill_measurement(md_simulation *sim, const md_force_totals *totals, 
     md_tensor_add(&m->virial, 1, &m->fixed_virial);
     m->group_virial = m->virial;
     md_tensor_add(&m->group_virial, -1, &totals->internal_virial);
-    sim->anchored_push = totals->anchored_push;
+    sim->fixed_push = totals->fixed_push;
     sim->measured = true;
     sim->output_has_velocities = sim->forces_ready;
     sim->at_rest = false;
 }
 
-md_status md_engine_measure_at_rest(md_simulation *sim, md_job job, md_job_sums *sums, md_error *err)
+md_status md_engine_measure_at_rest(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err)
 {
     md_force_totals totals;
-    MD_TRY(total_forces(sim, job, &totals, sums, err));
+    MD_TRY(total_forces(sim, launch, &totals, sums, err));
     fill_measurement(sim, &totals, sums->motion);
-    if (!sim->search_needs_leverage)
+    if (!sim->descent_needs_leverage)
         md_tensor_add(&sim->measurement.group_virial, NAN, &totals.virial);
     sim->output_has_velocities = false;
     sim->at_rest = true;
     return MD_OK;
 }
 
-/* Measures the step at which `job` ends. */
-static md_status measure_job(md_simulation *sim, md_job job, md_error *err)
+/* Measures the step at which `launch` ends. */
+static md_status measure_launch(md_simulation *sim, md_launch launch, md_error *err)
 {
     const md_phases stagger = sim->staggered ? 0 : MD_PHASE(STAGGER);
     md_force_totals totals;
-    md_job_sums sums;
-    job.last_weights = fresh_levels(sim, sim->step + (job.phases & MD_PHASE(ADVANCE) ? job.rounds : 0));
-    job.trial_step = sim->protocol.mesh_interval == 1;
-    job.phases |= job.trial_step ? stagger : 0;
-    MD_TRY(total_forces(sim, job, &totals, &sums, err));
-    if (!job.trial_step) {
-        if (!job.last_weights.pair)
+    md_launch_sums sums;
+    launch.last_weights =
+        fresh_levels(sim, sim->step + (launch.phases & MD_PHASE(ADVANCE) ? launch.rounds : 0));
+    launch.trial_step = sim->protocol.mesh_interval == 1;
+    launch.phases |= launch.trial_step ? stagger : 0;
+    MD_TRY(total_forces(sim, launch, &totals, &sums, err));
+    if (!launch.trial_step) {
+        if (!launch.last_weights.pair)
             add_totals(&totals, 1, &sim->slow[0].totals);
-        if (!job.last_weights.mesh)
+        if (!launch.last_weights.mesh)
             add_totals(&totals, 1, &sim->slow[1].totals);
-        md_job kick = md_engine_force_job(sim, MD_PHASE(REFRESH) | stagger | MD_PHASE(OBSERVE),
-                                          md_engine_kick_weights(sim, 0));
+        md_launch kick = md_force_launch(sim, MD_PHASE(REFRESH) | stagger | MD_PHASE(OBSERVE),
+                                         md_engine_kick_weights(sim, 0));
         kick.trial_step = true;
         MD_TRY(evaluate(sim, kick, &sums, err));
         const md_tensor internal = full_tensor(sums.motion + MD_W_INTERNAL_VIRIAL),
                         held = full_tensor(sums.motion + MD_W_FIXED_VIRIAL);
         md_tensor_add(&totals.internal_virial, 1, &internal);
         md_tensor_add(&totals.fixed_virial, 1, &held);
-        totals.anchored_push = md_vec_add(totals.anchored_push, anchored_push(&sums));
+        totals.fixed_push = md_vec_add(totals.fixed_push, fixed_push(&sums));
     }
     fill_measurement(sim, &totals, sums.motion);
     return MD_OK;
 }
 
-md_status md_engine_advance(md_simulation *sim, md_job job, bool measure, md_error *err)
+md_status md_engine_advance(md_simulation *sim, md_launch launch, bool measure, md_error *err)
 {
-    md_job_sums sums;
-    return measure ? measure_job(sim, job, err) : evaluate(sim, job, &sums, err);
+    md_launch_sums sums;
+    return measure ? measure_launch(sim, launch, err) : evaluate(sim, launch, &sums, err);
 }
 
 md_status md_simulation_measure(md_simulation *sim, md_measurement *measurement, md_error *err)
 {
     if (!sim->measured)
-        MD_TRY(measure_job(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), all_levels), err));
+        MD_TRY(measure_launch(sim, md_force_launch(sim, MD_PHASE(REFRESH), all_levels), err));
     *measurement = sim->measurement;
     return MD_OK;
 }
 
-static md_status read_forces(md_simulation *sim, md_job job, md_vec *force, md_job_sums *sums, md_error *err)
+static md_status read_forces(md_simulation *sim, md_launch launch, md_vec *force, md_launch_sums *sums,
+                             md_error *err)
 {
     if (sim->control.capped) { /* by an earlier evaluation */
         md_engine_reset_forces(sim);
-        job.rebuild = true;
+        launch.rebuild = true;
     }
-    job.phases |= MD_PHASE(EXPORT);
+    launch.phases |= MD_PHASE(EXPORT);
     sim->output_has_velocities = false;
-    MD_TRY(evaluate(sim, job, sums, err));
+    MD_TRY(evaluate(sim, launch, sums, err));
     sim->forces_ready = false;
     md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, force, sim->view.atoms.output);
     int32_t culprit = md_engine_capped_atom(sim);
@@ -305,8 +308,8 @@ static md_status read_forces(md_simulation *sim, md_job job, md_vec *force, md_j
 
 md_status md_simulation_forces(md_simulation *sim, md_vec *force, md_error *err)
 {
-    md_job_sums sums;
-    return read_forces(sim, md_engine_force_job(sim, MD_PHASE(REFRESH), all_levels), force, &sums, err);
+    md_launch_sums sums;
+    return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), all_levels), force, &sums, err);
 }
 
 md_status md_simulation_variables(md_simulation *sim, double *value, md_error *err)
@@ -314,10 +317,10 @@ md_status md_simulation_variables(md_simulation *sim, double *value, md_error *e
     if (!sim->view.bias.variables)
         return MD_OK;
     /* With no weight, this leaves the forces on the device as they are. */
-    md_job job = md_engine_job(sim, MD_PHASE(BONDED));
-    job.term_kinds = MD_KIND_VARIABLES;
-    job.last_weights = (md_weights){0, 0, 0};
-    MD_TRY(md_engine_run_job(sim, job, NULL, err));
+    md_launch launch = md_plain_launch(sim, MD_PHASE(BONDED));
+    launch.term_kinds = MD_KIND_VARIABLES;
+    launch.last_weights = (md_weights){0, 0, 0};
+    MD_TRY(md_engine_launch(sim, launch, NULL, err));
     md_memory_read(&sim->memory, value, sim->view.bias.value, sim->view.bias.variables * sizeof *value);
     return md_memory_status(&sim->memory, err);
 }
@@ -348,15 +351,15 @@ const char *md_kernel_name(md_kernel kernel)
 md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md_kernel_result *result,
                                         md_error *err)
 {
-    md_job job = md_engine_force_job(sim, MD_PHASE(REFRESH), all_levels);
-    md_job_sums sums;
-    job.phases &= ~MD_PHASES(BORN_INTEGRALS, BORN_CHAIN) | kernels[kernel].phases;
-    job.term_kinds = kernels[kernel].term_kinds;
-    MD_TRY(read_forces(sim, job, result->plain_force, &sums, err));
-    job.measure = true;
-    job.rebuild = false;
-    MD_TRY(read_forces(sim, job, result->force, &sums, err));
-    const md_force_totals totals = totals_of(sim, &job, &sums);
+    md_launch launch = md_force_launch(sim, MD_PHASE(REFRESH), all_levels);
+    md_launch_sums sums;
+    launch.phases &= ~MD_PHASES(BORN_INTEGRALS, BORN_CHAIN) | kernels[kernel].phases;
+    launch.term_kinds = kernels[kernel].term_kinds;
+    MD_TRY(read_forces(sim, launch, result->plain_force, &sums, err));
+    launch.measure = true;
+    launch.rebuild = false;
+    MD_TRY(read_forces(sim, launch, result->force, &sums, err));
+    const md_force_totals totals = totals_of(sim, &launch, &sums);
     result->virial = totals.virial;
     result->energy = 0;
     for (int e = 0; e < MD_E_COUNT; e++)

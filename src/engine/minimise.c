@@ -31,7 +31,7 @@ static md_phases site_phases(const md_simulation *sim)
     return sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0;
 }
 
-static void forget(md_search *s)
+static void forget(md_descent *s)
 {
     s->model.count = s->model.next = 0;
 }
@@ -43,7 +43,7 @@ static double force_of_bits(int32_t bits)
     return sqrt((double)square);
 }
 
-static double largest_recent_force(const md_search *s)
+static double largest_recent_force(const md_descent *s)
 {
     double bound = force_of_bits(s->largest_force_bits);
     for (int i = 0; i < s->model.count; i++)
@@ -55,7 +55,7 @@ static double largest_recent_force(const md_search *s)
  */
 static void plan_appraisal(md_simulation *sim, double bound, bool has_move)
 {
-    const md_quasi_newton *model = &sim->search.model;
+    const md_quasi_newton *model = &sim->descent.model;
     md_descent_view *descent = edit_descent(sim);
     descent->newest = model->next;
     descent->rows = has_move ? 2 * md_max(model->count, model->next + 1) : 0;
@@ -63,25 +63,25 @@ static void plan_appraisal(md_simulation *sim, double bound, bool has_move)
         exp2(floor(52 - log2(((double)sim->system->atoms.count + 1024) * (bound * bound + 1e-30))));
 }
 
-static md_status evaluate(md_simulation *sim, md_phases moves, md_job_sums *sums, md_error *err)
+static md_status evaluate(md_simulation *sim, md_phases moves, md_launch_sums *sums, md_error *err)
 {
-    plan_appraisal(sim, largest_recent_force(&sim->search), moves & MD_PHASE(DESCEND));
-    md_job job =
-        md_engine_force_job(sim, moves | MD_PHASE(REFRESH) | MD_PHASE(APPRAISE), (md_weights){1, 1, 1});
-    job.step = sim->search.first_step; /* moving biases wait, or energies could not be compared */
-    return md_engine_measure_at_rest(sim, job, sums, err);
+    plan_appraisal(sim, largest_recent_force(&sim->descent), moves & MD_PHASE(DESCEND));
+    md_launch launch =
+        md_force_launch(sim, moves | MD_PHASE(REFRESH) | MD_PHASE(APPRAISE), (md_weights){1, 1, 1});
+    launch.step = sim->descent.first_step; /* moving biases wait, or energies could not be compared */
+    return md_engine_measure_at_rest(sim, launch, sums, err);
 }
 
 /* Makes the trial just evaluated the best. A wrong guess at the scale of its sums costs the history. */
-static md_status accept(md_simulation *sim, md_job_sums *sums, md_error *err)
+static md_status accept(md_simulation *sim, md_launch_sums *sums, md_error *err)
 {
-    md_search *s = &sim->search;
+    md_descent *s = &sim->descent;
     md_quasi_newton *model = &s->model;
     const double before = force_of_bits(s->largest_force_bits), bound = largest_recent_force(s),
                  largest = force_of_bits(sim->control.largest_force);
     if (sums->coupling[MD_W_TOO_LARGE] != 0 || !(largest <= 16 * bound && largest >= bound / 1024)) {
         plan_appraisal(sim, largest, false);
-        MD_TRY(md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(APPRAISE)), sums, err));
+        MD_TRY(md_engine_launch(sim, md_plain_launch(sim, MD_PHASE(APPRAISE)), sums, err));
     }
     md_descent_view *descent = edit_descent(sim);
     const md_descent_view old = *descent;
@@ -106,7 +106,7 @@ static md_status accept(md_simulation *sim, md_job_sums *sums, md_error *err)
 
 static md_status take_step(md_simulation *sim, int64_t taken, md_error *err)
 {
-    md_search *s = &sim->search;
+    md_descent *s = &sim->descent;
     md_descent_view *descent = edit_descent(sim);
     const bool shaken = s->best.potential > COINCIDENT_ENERGY && taken < SHAKEN_STEPS;
     md_quasi_newton_step(&s->model, s->failures > 0, s->share, descent);
@@ -117,7 +117,7 @@ static md_status take_step(md_simulation *sim, int64_t taken, md_error *err)
     descent->key[0] = (uint32_t)taken;
     s->at_best = false;
     sim->statistics.minimiser_steps++;
-    md_job_sums sums;
+    md_launch_sums sums;
     MD_TRY(evaluate(sim, MD_PHASE(DESCEND) | site_phases(sim), &sums, err));
     if (shaken || sim->measurement.potential < s->best.potential) {
         s->reach = fmin(LONGEST_REACH, 2 * descent->reach);
@@ -133,16 +133,16 @@ static md_status take_step(md_simulation *sim, int64_t taken, md_error *err)
 /* Makes the simulation describe the best positions. */
 static md_status present(md_simulation *sim, md_error *err)
 {
-    md_search *s = &sim->search;
+    md_descent *s = &sim->descent;
     if (!s->at_best) {
         edit_descent(sim)->reach = 0;
-        MD_TRY(md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(DESCEND) | site_phases(sim)), NULL, err));
+        MD_TRY(md_engine_launch(sim, md_plain_launch(sim, MD_PHASE(DESCEND) | site_phases(sim)), NULL, err));
         s->at_best = true;
     }
     if (s->best.largest_force_atom < 0) {
         /* The square may be rounded differently the second time. */
         edit_descent(sim)->sought_force = s->largest_force_bits - 1;
-        MD_TRY(md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(LOCATE)), NULL, err));
+        MD_TRY(md_engine_launch(sim, md_plain_launch(sim, MD_PHASE(LOCATE)), NULL, err));
         s->best.largest_force_atom = sim->atoms.groups.input[sim->control.largest_force_atom];
     }
     sim->measurement = s->best;
@@ -150,7 +150,7 @@ static md_status present(md_simulation *sim, md_error *err)
     return MD_OK;
 }
 
-static md_minimiser_end verdict(const md_search *s, const md_minimiser *request)
+static md_minimiser_end verdict(const md_descent *s, const md_minimiser *request)
 {
     if (s->best.potential < COINCIDENT_ENERGY &&
         (s->best.largest_force < request->largest_force || s->best.rms_force < request->rms_force))
@@ -158,10 +158,10 @@ static md_minimiser_end verdict(const md_search *s, const md_minimiser *request)
     return s->failures >= FAILURES_TO_STALL ? MD_MINIMISER_STALLED : MD_MINIMISER_OUT_OF_STEPS;
 }
 
-static md_status follow_search(md_simulation *sim, const md_minimiser *request, const md_observer *observers,
-                               int count, md_error *err)
+static md_status follow_descent(md_simulation *sim, const md_minimiser *request, const md_observer *observers,
+                                int count, md_error *err)
 {
-    const md_search *s = &sim->search;
+    const md_descent *s = &sim->descent;
     for (const int64_t start = sim->step;; sim->cycle_origin = ++sim->step) {
         const md_minimiser_end end = verdict(s, request);
         const bool last = sim->step - start == request->steps || end == MD_MINIMISER_CONVERGED ||
@@ -201,7 +201,7 @@ void md_engine_allocate_descent(md_simulation *sim)
                           .history = md_memory_new(memory, atoms, sizeof(float[2 * MD_DESCENT_PAIRS][3]))};
 }
 
-static md_status begin_search(md_simulation *sim, const md_minimiser *request, md_error *err)
+static md_status begin_descent(md_simulation *sim, const md_minimiser *request, md_error *err)
 {
     md_engine_allocate_descent(sim);
     md_memory_clear(&sim->memory, sim->view.atoms.velocity, sim->system->atoms.count * sizeof(md_vec));
@@ -209,12 +209,12 @@ static md_status begin_search(md_simulation *sim, const md_minimiser *request, m
     sim->control.largest_force = sim->control.largest_force_atom = 0;
     md_engine_reset_forces(sim);
     sim->strain_rate = md_vec_of(0, 0, 0);
-    sim->searching = true;
-    sim->search = (md_search){
+    sim->minimising = true;
+    sim->descent = (md_descent){
         .first_step = sim->step,
         .reach = fmin(request->first_move > 0 ? request->first_move : USUAL_FIRST_MOVE, LONGEST_REACH),
         .share = 1};
-    md_job_sums sums;
+    md_launch_sums sums;
     MD_TRY(evaluate(sim, sim->system->constraints.count ? MD_PHASE(CONSTRAIN) | site_phases(sim) : 0, &sums,
                     err));
     return accept(sim, &sums, err);
@@ -226,20 +226,20 @@ md_status md_simulation_minimise(md_simulation *sim, const md_minimiser *request
 {
     if (request->steps < 0 || request->steps > INT64_MAX / 4)
         return md_fail(err, MD_BAD_INPUT, "cannot minimise for %lld steps", (long long)request->steps);
-    sim->search_needs_leverage = !request->skips_group_virial;
+    sim->descent_needs_leverage = !request->skips_group_virial;
     for (size_t a = 0; a < sim->system->atoms.count; a++) /* it also gives the virial that holds them */
-        sim->search_needs_leverage |= sim->system->atoms.at[a].fixed;
-    /* Only a restored simulation is in the middle of a search. */
-    md_status status = sim->searching ? MD_OK : begin_search(sim, request, err);
+        sim->descent_needs_leverage |= sim->system->atoms.at[a].fixed;
+    /* Only a restored simulation is in the middle of a minimisation. */
+    md_status status = sim->minimising ? MD_OK : begin_descent(sim, request, err);
     const double began = omp_get_wtime();
     if (sim->statistics.first_step == 0)
         sim->statistics.first_step = began;
     if (status == MD_OK)
-        status = follow_search(sim, request, observers, observer_count, err);
+        status = follow_descent(sim, request, observers, observer_count, err);
     sim->statistics.minimiser_seconds += omp_get_wtime() - began;
     if (end)
-        *end = verdict(&sim->search, request);
-    sim->searching = false;
+        *end = verdict(&sim->descent, request);
+    sim->minimising = false;
     release_descent(sim);
     md_engine_reset_forces(sim);
     return status;

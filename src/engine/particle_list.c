@@ -66,9 +66,9 @@ static md_status build(md_particle_list *list, const md_vec *position, const md_
     const double reach = list->cutoff + list->skin;
     MD_TRY(md_fold(&list->folded, position, cell, reach, err));
     MD_TRY(md_simulation_set_state(sim, &list->folded, err));
-    md_job job = md_engine_job(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
-    job.rebuild = true;
-    MD_TRY(md_engine_run_job(sim, job, NULL, err));
+    md_launch launch = md_plain_launch(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
+    launch.rebuild = true;
+    MD_TRY(md_engine_launch(sim, launch, NULL, err));
 
     md_vec dual[3];
     md_cell_dual(cell, dual);

@@ -61,7 +61,7 @@ static md_vec push_of(const md_simulation *sim)
     const md_measurement *m = &sim->measurement;
     md_vec push;
     for (int d = 0; d < 3; d++)
-        push.at[d] = m->group_kinetic_tensor.at[d][d] + m->group_virial.at[d][d] - sim->anchored_push.at[d];
+        push.at[d] = m->group_kinetic_tensor.at[d][d] + m->group_virial.at[d][d] - sim->fixed_push.at[d];
     return push;
 }
 
@@ -126,7 +126,7 @@ md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *
     return md_pair_list_set_cell(&sim->list, &view->list, &view->atoms, &sim->memory, cell, err);
 }
 
-md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err)
+md_status md_engine_stretch_cell(md_simulation *sim, md_launch *launch, md_error *err)
 {
     const int halves = md_engine_presses_at(sim, sim->step) + md_engine_presses_at(sim, sim->step + 1);
     if (!halves)
@@ -145,6 +145,6 @@ md_status md_engine_stretch_cell(md_simulation *sim, md_job *job, md_error *err)
                        "system or a shorter cutoff",
                        (long long)sim->step, cutoff);
     /* The atoms of a network follow the cell one by one, which stretches their bonds. */
-    job->phases |= MD_PHASE(STRETCH) | (view->atoms.networks.batches ? MD_PHASE(CONSTRAIN) : 0);
+    launch->phases |= MD_PHASE(STRETCH) | (view->atoms.networks.batches ? MD_PHASE(CONSTRAIN) : 0);
     return md_engine_set_cell(sim, &cell, err);
 }

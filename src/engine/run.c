@@ -120,15 +120,15 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     if (sim->view.atoms.periodic_edges < 3 && md_is_due(sim->step, REFIT_INTERVAL))
         MD_TRY(refit(sim, err));
     MD_TRY(md_engine_ready(sim, err));
-    md_job job = md_engine_force_job(sim, MD_PHASE(ADVANCE), md_engine_kick_weights(sim, steps));
-    job.rounds = (int32_t)steps;
-    job.phases |= md_engine_couples_at(sim, stop) ? MD_PHASE(KINETIC) : 0;
-    MD_TRY(md_engine_couple(sim, &job, err));
-    MD_TRY(md_engine_stretch_cell(sim, &job, err));
+    md_launch launch = md_force_launch(sim, MD_PHASE(ADVANCE), md_engine_kick_weights(sim, steps));
+    launch.rounds = (int32_t)steps;
+    launch.phases |= md_engine_couples_at(sim, stop) ? MD_PHASE(KINETIC) : 0;
+    MD_TRY(md_engine_couple(sim, &launch, err));
+    MD_TRY(md_engine_stretch_cell(sim, &launch, err));
     const bool presses = md_engine_presses_at(sim, stop);
     const double began = omp_get_wtime();
     MD_TRY(md_engine_advance(
-        sim, job, stop == measured || presses || md_engine_thermostat_measures_at(sim, stop), err));
+        sim, launch, stop == measured || presses || md_engine_thermostat_measures_at(sim, stop), err));
     sim->step_seconds = (omp_get_wtime() - began) / (double)steps;
     if (presses)
         md_engine_book_stretch(sim);
@@ -162,7 +162,7 @@ md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer
     if (steps < 0 || steps > INT64_MAX / 4)
         return md_fail(err, MD_BAD_INPUT, "cannot run %lld steps", (long long)steps);
     sim->measured &= !sim->at_rest;
-    sim->searching = false;
+    sim->minimising = false;
     /* Without steps, a run may show the energies of a structure that is yet to be minimised. */
     MD_TRY(steps ? md_engine_check_coincidence(sim, err) : MD_OK);
     MD_TRY(md_engine_ready(sim, err));

@@ -102,7 +102,7 @@ void md_engine_start_cycle(md_simulation *sim)
 {
     sim->cycle_origin = sim->step;
     sim->drift.count = 0;
-    sim->searching = sim->known_apart = false;
+    sim->minimising = sim->known_apart = false;
     sim->staggered = sim->protocol.velocities_lag;
     sim->forces_ready = sim->measured = sim->output_has_velocities = sim->kinetic_known = false;
     sim->slow[0].valid = sim->slow[1].valid = false;
@@ -163,7 +163,7 @@ static md_status constrain_velocities(md_simulation *sim, md_error *err)
     sim->view.motion.kick = 0;
     sim->stamp = 0;
     const md_status status =
-        md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(REFRESH) | MD_PHASE(STAGGER)), NULL, err);
+        md_engine_launch(sim, md_plain_launch(sim, MD_PHASE(REFRESH) | MD_PHASE(STAGGER)), NULL, err);
     md_engine_describe_motion(sim);
     return status;
 }
@@ -182,7 +182,7 @@ md_status md_simulation_set_state(md_simulation *sim, const md_state *state, md_
     const bool constrain = sim->protocol.constrain_start && sim->system->constraints.count;
     const md_phases phases =
         (constrain ? MD_PHASE(CONSTRAIN) : 0) | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0);
-    MD_TRY(md_engine_run_job(sim, md_engine_job(sim, phases), NULL, err));
+    MD_TRY(md_engine_launch(sim, md_plain_launch(sim, phases), NULL, err));
     return constrain && sim->protocol.velocities_lag ? constrain_velocities(sim, err) : MD_OK;
 }
 
@@ -207,9 +207,9 @@ md_status md_simulation_get_state(md_simulation *sim, md_state *state, bool velo
     const bool stored = sim->staggered == sim->protocol.velocities_lag;
     if (velocities && !stored && !sim->output_has_velocities) {
         MD_TRY(md_engine_ready(sim, err));
-        md_job job = md_engine_job(sim, MD_PHASE(OBSERVE));
-        job.trial_step = true;
-        MD_TRY(md_engine_run_job(sim, job, NULL, err));
+        md_launch launch = md_plain_launch(sim, MD_PHASE(OBSERVE));
+        launch.trial_step = true;
+        MD_TRY(md_engine_launch(sim, launch, NULL, err));
         sim->output_has_velocities = true;
     }
     md_simulation_get_cell(sim, state);

@@ -32,11 +32,11 @@ typedef struct {
     int64_t list_ready, list_ran_out;
     int32_t reach, largest_force, largest_force_atom;
 
-    int64_t measured, at_rest, searching;
+    int64_t measured, at_rest, minimising;
     md_measurement measurement;
-    md_vec anchored_push;
+    md_vec fixed_push;
     md_slow_level slow[2];
-    md_search search;
+    md_descent descent;
 } record;
 
 typedef struct {
@@ -52,13 +52,13 @@ static size_t list_arrays(const md_simulation *sim, const record *r, device_arra
     const md_atom_view *atoms = &sim->view.atoms;
     const md_descent_view *descent = &sim->view.descent;
     const size_t listed = r->list_ready ? sim->system->atoms.count : 0,
-                 searched = r->searching ? sim->system->atoms.count : 0;
+                 descending = r->minimising ? sim->system->atoms.count : 0;
     list[SORTED_POSITION] = (device_array){atoms->sorted_position, listed * sizeof(md_vec)};
     list[SORTED_VELOCITY] = (device_array){atoms->sorted_velocity, listed * sizeof(md_vec)};
     list[ANCHOR] = (device_array){atoms->anchor, listed * 4 * sim->memory.real_size};
-    list[BEST] = (device_array){descent->best, searched * sizeof(md_vec)};
-    list[FORCE] = (device_array){descent->force, searched * sizeof(md_vec)};
-    list[HISTORY] = (device_array){descent->history, searched * sizeof(float[2 * MD_DESCENT_PAIRS][3])};
+    list[BEST] = (device_array){descent->best, descending * sizeof(md_vec)};
+    list[FORCE] = (device_array){descent->force, descending * sizeof(md_vec)};
+    list[HISTORY] = (device_array){descent->history, descending * sizeof(float[2 * MD_DESCENT_PAIRS][3])};
     size_t total = 0;
     for (int a = 0; a < ARRAYS; a++)
         total += list[a].size;
@@ -116,11 +116,11 @@ static void describe_step(const md_simulation *sim, record *r)
     r->list_ran_out = (sim->control.barrier.word & MD_FLAG_MOVED) != 0;
     r->reach = sim->control.reach;
     r->largest_force = sim->control.largest_force, r->largest_force_atom = sim->control.largest_force_atom;
-    r->measured = sim->measured, r->at_rest = sim->at_rest, r->searching = sim->searching;
+    r->measured = sim->measured, r->at_rest = sim->at_rest, r->minimising = sim->minimising;
     r->measurement = sim->measurement;
-    r->anchored_push = sim->anchored_push;
+    r->fixed_push = sim->fixed_push;
     r->slow[0] = sim->slow[0], r->slow[1] = sim->slow[1];
-    r->search = sim->search;
+    r->descent = sim->descent;
 }
 
 md_status md_simulation_save(md_simulation *sim, md_snapshot *snapshot, md_error *err)
@@ -128,7 +128,7 @@ md_status md_simulation_save(md_simulation *sim, md_snapshot *snapshot, md_error
     *snapshot = (md_snapshot){.bath_energy = sim->bath_energy};
     MD_TRY(md_state_create(&snapshot->state, sim->system->atoms.count, err));
     MD_TRY(md_simulation_get_state(sim, &snapshot->state, true, err));
-    if (sim->searching) /* the device may hold a rejected trial */
+    if (sim->minimising) /* the device may hold a rejected trial */
         md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, snapshot->state.position,
                       sim->view.descent.best);
     record r;
@@ -192,13 +192,13 @@ static contents open_snapshot(const md_simulation *sim, const md_snapshot *snaps
 static bool is_sound(const md_simulation *sim, const contents *c)
 {
     const record *r = c->r;
-    const md_quasi_newton *model = &r->search.model;
+    const md_quasi_newton *model = &r->descent.model;
     const size_t atoms = sim->system->atoms.count;
     device_array arrays[ARRAYS];
     bool sound = c->array_bytes == list_arrays(sim, r, arrays) && r->list.density > 0 &&
                  r->cycle_origin <= c->state->step && (size_t)r->largest_force_atom < atoms &&
                  (unsigned)model->count <= MD_DESCENT_PAIRS && (unsigned)model->next < MD_DESCENT_PAIRS &&
-                 (size_t)r->search.best.largest_force_atom + 1 <= atoms;
+                 (size_t)r->descent.best.largest_force_atom + 1 <= atoms;
     for (size_t i = 0; i < r->distant; i++)
         sound &= (size_t)c->distant[i].atom[0] < atoms && (size_t)c->distant[i].atom[1] < atoms;
     return sound;
@@ -264,9 +264,9 @@ static md_status restore_list(md_simulation *sim, const contents *c, md_error *e
     md_memory_write(&sim->memory, atoms->velocity, c->arrays + bytes, bytes);
     sim->control.reach = c->r->reach;
     md_engine_write_control(sim);
-    md_job job = md_engine_job(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
-    job.rebuild = true;
-    return md_engine_run_job(sim, job, NULL, err);
+    md_launch launch = md_plain_launch(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
+    launch.rebuild = true;
+    return md_engine_launch(sim, launch, NULL, err);
 }
 
 static void restore_motion(md_simulation *sim, const contents *c)
@@ -290,7 +290,7 @@ static md_status restore_step(md_simulation *sim, const contents *c, md_error *e
     md_atoms_write(&sim->atoms, atoms, &sim->memory, atoms->position, c->state->position);
     restore_motion(sim, c);
 
-    if (r->searching)
+    if (r->minimising)
         md_engine_allocate_descent(sim);
     device_array arrays[ARRAYS];
     list_arrays(sim, r, arrays);
@@ -302,11 +302,11 @@ static md_status restore_step(md_simulation *sim, const contents *c, md_error *e
     sim->control.largest_force = r->largest_force, sim->control.largest_force_atom = r->largest_force_atom;
     md_engine_write_control(sim);
 
-    sim->measured = r->measured, sim->at_rest = r->at_rest, sim->searching = r->searching;
+    sim->measured = r->measured, sim->at_rest = r->at_rest, sim->minimising = r->minimising;
     sim->measurement = r->measurement;
-    sim->anchored_push = r->anchored_push;
+    sim->fixed_push = r->fixed_push;
     sim->slow[0] = r->slow[0], sim->slow[1] = r->slow[1];
-    sim->search = r->search;
+    sim->descent = r->descent;
     return MD_OK;
 }
 

@@ -139,10 +139,10 @@ bool md_engine_thermostat_measures_at(const md_simulation *sim, int64_t step)
 
 static md_status know_kinetic(md_simulation *sim, md_error *err)
 {
-    md_job_sums sums;
+    md_launch_sums sums;
     if (sim->kinetic_known)
         return MD_OK;
-    MD_TRY(md_engine_run_job(sim, md_engine_job(sim, MD_PHASE(KINETIC)), &sums, err));
+    MD_TRY(md_engine_launch(sim, md_plain_launch(sim, MD_PHASE(KINETIC)), &sums, err));
     memcpy(sim->coupling_sums, sums.coupling, sizeof sim->coupling_sums);
     return MD_OK;
 }
@@ -158,18 +158,18 @@ static md_vec class_momentum(const md_simulation *sim, int c)
     return md_vec_of(words[1], words[2], words[3]);
 }
 
-/* The velocity of the centre of mass of the momentum group that holds this class. */
+/* The velocity of the centre of mass of the momentum set that holds this class. */
 static md_vec drift_of(const md_simulation *sim, int own)
 {
     const md_groups *groups = &sim->atoms.groups;
     md_vec momentum = {0};
     double mass = 0;
     for (int c = 0; c < groups->class_count; c++)
-        if (groups->classes[c].momentum_group == groups->classes[own].momentum_group) {
+        if (groups->classes[c].momentum_set == groups->classes[own].momentum_set) {
             momentum = md_vec_add(momentum, class_momentum(sim, c));
             mass += groups->classes[c].free_mass;
         }
-    const bool stopped = mass > 0 && groups->classes[own].momentum_group != MD_FREE_TO_DRIFT;
+    const bool stopped = mass > 0 && groups->classes[own].momentum_set != MD_FREE_TO_DRIFT;
     return md_vec_scale(stopped ? 1 / mass : 0, momentum);
 }
 
@@ -189,7 +189,7 @@ static double coupled_kinetic(const md_simulation *sim, int index, double kineti
     return md_rescaled_kinetic(kinetic, mean, bath.degrees_of_freedom, exp(-elapsed), key, sim->step);
 }
 
-md_status md_engine_couple(md_simulation *sim, md_job *job, md_error *err)
+md_status md_engine_couple(md_simulation *sim, md_launch *launch, md_error *err)
 {
     md_engine_set_friction(sim);
     if (!md_engine_couples_at(sim, sim->step))
@@ -216,9 +216,9 @@ md_status md_engine_couple(md_simulation *sim, md_job *job, md_error *err)
     }
     for (int c = 0; c < groups->class_count; c++)
         change[c].scale = scale[bath_of(sim, c)];
-    job->phases |= MD_PHASE(RESCALE);
-    job->velocity_scale = change[0].scale;
-    job->velocity_drift = change[0].drift;
+    launch->phases |= MD_PHASE(RESCALE);
+    launch->velocity_scale = change[0].scale;
+    launch->velocity_drift = change[0].drift;
     if (groups->class_count > 1)
         md_memory_write(&sim->memory, sim->view.motion.rescaling, change, sizeof change);
     return MD_OK;

@@ -16,11 +16,11 @@ MD_INLINE void tally_symmetric(tally to, int word, const md_tensor *t)
     }
 }
 
-MD_INLINE void tally_anchored(tally to, const md_tensor *t)
+MD_INLINE void tally_fixed_push(tally to, const md_tensor *t)
 {
     UNROLL
     for (int d = 0; d < 3; d++)
-        tally_add(to, MD_W_ANCHORED_PUSH + d, t->at[d][d]);
+        tally_add(to, MD_W_FIXED_PUSH + d, t->at[d][d]);
 }
 
 /* Forces on free members act about the group's centre of mass; those on fixed members are held. */
@@ -52,7 +52,7 @@ APART void tally_leverage(const md_atom_view *atoms, const group *g, const md_ve
         if (g->type->inverse_mass[m] > 0)
             md_tensor_add_outer(&on_center, 1, force[m],
                                 md_vec_sub(md_vec_add(g->lead, center), atoms->origin));
-    tally_anchored(sums, &on_center);
+    tally_fixed_push(sums, &on_center);
 }
 
 /* Leaves each member's constraint force in `force`, which comes in as the force of the kick. */
@@ -104,7 +104,7 @@ APART void tally_motion(const md_atom_view *atoms, const md_motion_view *motion,
         md_tensor_add_outer(&virial, 1, force[m], g->arm[m]);
     }
     if (RARELY(any_fixed))
-        tally_anchored(sums, &of_group);
+        tally_fixed_push(sums, &of_group);
     tally_symmetric(sums, MD_W_CONSTRAINT_VIRIAL, &virial);
 }
 

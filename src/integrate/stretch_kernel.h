@@ -32,16 +32,16 @@ APART void stretch_groups(const md_atom_view *atoms, const md_stretch_view *stre
         const GLOBAL md_group_type *type = &atoms->group_type[record.y];
         md_vec moment = md_vec_of(0, 0, 0), momentum = moment;
         double mass = 0;
-        bool anchored = false;
+        bool has_fixed = false;
         NO_UNROLL
         for (int m = 0; m < type->size; m++) {
             moment = md_vec_step(moment, type->mass[m], vec_load(&atoms->position[record.x + m]));
             momentum = md_vec_step(momentum, type->mass[m], vec_load(&atoms->velocity[record.x + m]));
             mass += type->mass[m];
-            anchored |= type->mass[m] > 0 && type->inverse_mass[m] == 0;
+            has_fixed |= type->mass[m] > 0 && type->inverse_mass[m] == 0;
             stretch_anchor(atoms, stretch, record.x + m);
         }
-        if (mass == 0 || anchored)
+        if (mass == 0 || has_fixed)
             continue;
         const double per_mass = double_inverse(mass);
         const md_vec shift =

@@ -3,6 +3,7 @@
 #ifndef ANYMD_MODEL_MEASUREMENT_H
 #define ANYMD_MODEL_MEASUREMENT_H
 
+#include "model/bath.h"
 #include "model/cell.h"
 #include "model/system.h"
 
@@ -16,6 +17,8 @@ typedef struct {
 
     double kinetic;                       /* of the mean of the two half-step velocities */
     double kinetic_before, kinetic_after; /* half a step either side */
+    /* By heat bath, also without a thermostat: `kinetic`, and the mean of those two. */
+    double bath_kinetic[MD_MAX_BATHS], bath_half_step_kinetic[MD_MAX_BATHS];
     /* What rescaling, momentum removal, the barostat and exchanges have taken out so far. With it the total
      * is conserved, except under Langevin dynamics, whose heat is not counted. */
     double bath_energy;

@@ -98,6 +98,23 @@ typedef struct {
     md_bath bath[MD_MAX_BATHS];
 } md_thermostat;
 
+/* New Maxwell velocities on reaching each multiple of `interval`, before that step is observed. At the nth
+ * multiple the temperature is `temperature` + n `increment`, but not beyond `limit`; or that of the ramp. */
+typedef struct {
+    int64_t interval; /* zero for never */
+    double temperature, increment, limit;
+    md_ramp ramp;
+    bool keeps_drift; /* the centre of mass moves as it was drawn */
+} md_redrawing;
+
+/* After every `interval` steps, velocities are scaled so that their mean temperature over those steps would
+ * have been `temperature`. */
+typedef struct {
+    int64_t interval; /* zero for never */
+    double temperature;
+    bool keeps_drift;
+} md_mean_rescaling;
+
 typedef enum {
     MD_BAROSTAT_NONE,
     MD_BAROSTAT_PISTON,             /* Langevin piston */
@@ -162,7 +179,10 @@ typedef struct {
     double boltzmann;
     double degrees_of_freedom;
     md_thermostat thermostat;
+    md_redrawing redrawing;
+    md_mean_rescaling mean_rescaling;
     md_barostat barostat;
+    int rotation_interval; /* steps between removals of the net rotation; zero for never */
     int momentum_interval; /* steps between removals of the centre-of-mass velocity; zero for never */
     uint64_t seed;         /* the engine mixes in the starting state, so chained runs never share noise */
 } md_protocol;

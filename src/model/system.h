@@ -31,10 +31,14 @@ typedef enum {
     MD_E_POSITION_RESTRAINT,
     MD_E_RESTRAINT,
     MD_E_EXTERNAL, /* fields and biases */
+    MD_E_BOND_QUARTIC,
+    MD_E_ANGLE_COSINE,
+    MD_E_TORSION_FOURIER, /* torsions that were given as a sum of cosines */
+    MD_E_BOUNDARY,        /* walls around the system */
     MD_E_COUNT
 } md_energy;
 
-enum { MD_FREE_TO_DRIFT = 254 }; /* the momentum group that is left alone */
+enum { MD_FREE_TO_DRIFT = 254 }; /* the momentum set that is left alone */
 
 typedef struct {
     double mass; /* zero for a virtual site */
@@ -42,8 +46,8 @@ typedef struct {
     int32_t lj_type;
     bool hydrogen; /* joins the hydrogen group of the heavy atom that it is linked to */
     bool fixed;
-    uint8_t bath;           /* in md_thermostat.bath, if the thermostat has several */
-    uint8_t momentum_group; /* each has its own drift removed */
+    uint8_t bath;         /* in md_thermostat.bath, if the thermostat has several */
+    uint8_t momentum_set; /* each has its own drift removed */
 } md_atom;
 
 /* What files and messages call an atom. No physics reads it. */

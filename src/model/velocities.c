@@ -63,23 +63,23 @@ void md_remove_net_motion(const md_system *system, md_state *state)
 
 static bool is_stopped(const md_atom *atom)
 {
-    return atom->mass > 0 && !atom->fixed && atom->momentum_group != MD_FREE_TO_DRIFT;
+    return atom->mass > 0 && !atom->fixed && atom->momentum_set != MD_FREE_TO_DRIFT;
 }
 
-void md_stop_momentum_groups(const md_system *system, md_state *state)
+void md_stop_momentum_sets(const md_system *system, md_state *state)
 {
     md_vec momentum[UINT8_MAX + 1] = {0};
     double mass[UINT8_MAX + 1] = {0};
     const md_atom *atom = system->atoms.at;
     for (size_t i = 0; i < state->atoms; i++)
         if (is_stopped(&atom[i])) {
-            const uint8_t g = atom[i].momentum_group;
+            const uint8_t g = atom[i].momentum_set;
             momentum[g] = md_vec_step(momentum[g], atom[i].mass, state->velocity[i]);
             mass[g] += atom[i].mass;
         }
     for (size_t i = 0; i < state->atoms; i++)
         if (is_stopped(&atom[i])) {
-            const uint8_t g = atom[i].momentum_group;
+            const uint8_t g = atom[i].momentum_set;
             state->velocity[i] = md_vec_step(state->velocity[i], -1 / mass[g], momentum[g]);
         }
 }

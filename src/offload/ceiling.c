@@ -15,7 +15,7 @@
 typedef struct {
     md_memory memory;
     md_ceiling_shape shape;
-    md_ceiling_job job;
+    md_ceiling_task task;
     uint32_t *sums; /* on the host */
     uint32_t word;  /* what the stream holds */
 } trials;
@@ -45,27 +45,27 @@ size_t md_ceiling_stream_bytes(const md_device *device)
 /* Multiply-adds or words, for one worker in one round. */
 static size_t round_size(const trials *t)
 {
-    return t->job.kind == MD_CEILING_MULTIPLY ? (size_t)t->shape.chains * MD_CEILING_DEPTH : t->job.share;
+    return t->task.kind == MD_CEILING_MULTIPLY ? (size_t)t->shape.chains * MD_CEILING_DEPTH : t->task.share;
 }
 
 static md_status run_trial(trials *t, double *seconds, md_error *err)
 {
-    const md_ceiling_job *job = &t->job;
+    const md_ceiling_task *task = &t->task;
     const double began = omp_get_wtime();
-    md_ceiling_run(&t->memory.device, job);
+    md_ceiling_run(&t->memory.device, task);
     *seconds = omp_get_wtime() - began;
-    if (job->kind == MD_CEILING_UPDATE) {
-        t->word += job->rounds; /* the reading that follows checks it */
+    if (task->kind == MD_CEILING_UPDATE) {
+        t->word += task->rounds; /* the reading that follows checks it */
         return MD_OK;
     }
     const uint32_t expected =
-        (uint32_t)(round_size(t) * job->rounds) * (job->kind == MD_CEILING_READ ? t->word : 1);
-    md_memory_read(&t->memory, t->sums, job->sums, t->shape.workers * sizeof *t->sums);
+        (uint32_t)(round_size(t) * task->rounds) * (task->kind == MD_CEILING_READ ? t->word : 1);
+    md_memory_read(&t->memory, t->sums, task->sums, t->shape.workers * sizeof *t->sums);
     MD_TRY(md_memory_status(&t->memory, err));
     for (int w = 0; w < t->shape.workers; w++)
         if (t->sums[w] != expected)
             return md_fail(err, MD_FAILED, "the test of %s gave a wrong sum",
-                           job->kind == MD_CEILING_READ ? "memory" : "arithmetic");
+                           task->kind == MD_CEILING_READ ? "memory" : "arithmetic");
     return MD_OK;
 }
 
@@ -73,14 +73,14 @@ static md_status run_trial(trials *t, double *seconds, md_error *err)
 static md_status find_rate(trials *t, md_ceiling_kind kind, double worth, double seconds, double *best,
                            md_error *err)
 {
-    t->job.kind = kind;
-    t->job.rounds = kind == MD_CEILING_MULTIPLY ? 256 : 1;
+    t->task.kind = kind;
+    t->task.rounds = kind == MD_CEILING_MULTIPLY ? 256 : 1;
     const double end = omp_get_wtime() + seconds;
     for (int trial = 0; trial < 3 || omp_get_wtime() < end; trial++) {
         double took;
         MD_TRY(run_trial(t, &took, err));
-        *best = fmax(*best, worth * (double)round_size(t) * t->job.rounds * t->shape.workers / took);
-        t->job.rounds = (int)fmin(ceil(t->job.rounds * TRIAL_SECONDS / took), MD_CEILING_MAX_ROUNDS);
+        *best = fmax(*best, worth * (double)round_size(t) * t->task.rounds * t->shape.workers / took);
+        t->task.rounds = (int)fmin(ceil(t->task.rounds * TRIAL_SECONDS / took), MD_CEILING_MAX_ROUNDS);
     }
     return MD_OK;
 }
@@ -88,25 +88,25 @@ static md_status find_rate(trials *t, md_ceiling_kind kind, double worth, double
 /* A GPU that is short of memory gets a shorter stream. */
 static void allocate_stream(trials *t, size_t bytes)
 {
-    for (int attempt = 0; attempt < 3 && !t->job.words; attempt++, bytes /= 2) {
+    for (int attempt = 0; attempt < 3 && !t->task.words; attempt++, bytes /= 2) {
         const size_t grains = bytes / sizeof(uint32_t) / MD_CEILING_GRAIN / t->shape.workers;
-        t->job.share = (grains | 1) * MD_CEILING_GRAIN; /* odd, so that the checksums keep most bits */
+        t->task.share = (grains | 1) * MD_CEILING_GRAIN; /* odd, so that the checksums keep most bits */
         t->memory.failure = NULL;
-        t->job.words = md_memory_new(&t->memory, t->job.share * t->shape.workers, sizeof(uint32_t));
+        t->task.words = md_memory_new(&t->memory, t->task.share * t->shape.workers, sizeof(uint32_t));
     }
     /* Large pages, where there are any, spare the host most translations of addresses. */
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    if (t->job.words && t->memory.device.host)
-        madvise((char *)t->job.words - (uintptr_t)t->job.words % page, t->memory.bytes, MADV_HUGEPAGE);
+    if (t->task.words && t->memory.device.host)
+        madvise((char *)t->task.words - (uintptr_t)t->task.words % page, t->memory.bytes, MADV_HUGEPAGE);
 }
 
 static md_status measure(trials *t, md_ceilings *ceilings, size_t stream_bytes, double seconds, md_error *err)
 {
     allocate_stream(t, stream_bytes);
-    t->job.sums = md_memory_new(&t->memory, t->shape.workers, sizeof *t->sums);
+    t->task.sums = md_memory_new(&t->memory, t->shape.workers, sizeof *t->sums);
     t->sums = md_memory_scratch(&t->memory, t->shape.workers, sizeof *t->sums);
     MD_TRY(md_memory_status(&t->memory, err));
-    md_ceiling_run(&t->memory.device, &t->job);
+    md_ceiling_run(&t->memory.device, &t->task);
     MD_TRY(find_rate(t, MD_CEILING_MULTIPLY, 2, seconds / 2, &ceilings->flops, err));
     /* Some devices move most when they also write. In place, no line is fetched without being counted. */
     MD_TRY(find_rate(t, MD_CEILING_UPDATE, 2 * sizeof(uint32_t), seconds / 4, &ceilings->bandwidth, err));
@@ -116,7 +116,7 @@ static md_status measure(trials *t, md_ceilings *ceilings, size_t stream_bytes, 
 md_status md_measure_ceilings(md_ceilings *ceilings, const md_device *device, size_t stream_bytes,
                               double seconds, md_error *err)
 {
-    trials t = {.memory.device = *device, .job = {.kind = MD_CEILING_FILL, .rounds = 1}, .word = 1};
+    trials t = {.memory.device = *device, .task = {.kind = MD_CEILING_FILL, .rounds = 1}, .word = 1};
     *ceilings = (md_ceilings){0};
     if (!device->gpu && !device->host) /* an offload device that is a CPU has the host's ceilings */
         MD_TRY(md_device_open(&t.memory.device,

@@ -85,13 +85,13 @@ md_ceiling_shape md_ceiling_shape_of(const md_device *device)
 }
 
 /* Neighbouring GPU threads take neighbouring vectors; a host thread takes one stretch. */
-void md_ceiling_run(const md_device *device, const md_ceiling_job *job)
+void md_ceiling_run(const md_device *device, const md_ceiling_task *task)
 {
-    const int workers = md_ceiling_shape_of(device).workers, rounds = job->rounds;
-    const md_ceiling_kind kind = job->kind;
-    const size_t share = job->share;
+    const int workers = md_ceiling_shape_of(device).workers, rounds = task->rounds;
+    const md_ceiling_kind kind = task->kind;
+    const size_t share = task->share;
     const float one = unknown_one;
-    uint32_t *words = job->words, *sums = job->sums;
+    uint32_t *words = task->words, *sums = task->sums;
     if (device->gpu) {
 #pragma omp target teams distribute parallel for num_teams(workers / GPU_THREADS) thread_limit(GPU_THREADS)  \
     device(device->number) is_device_ptr(words, sums)

@@ -31,10 +31,10 @@ typedef struct {
     uint32_t *words; /* on a GPU, device memory; aligned to a cache line */
     size_t share;    /* words for each worker */
     uint32_t *sums;  /* one for each worker, beside `words` */
-} md_ceiling_job;
+} md_ceiling_task;
 
 /* A device that is no GPU is served by the host's threads. */
 md_ceiling_shape md_ceiling_shape_of(const md_device *device);
-void md_ceiling_run(const md_device *device, const md_ceiling_job *job);
+void md_ceiling_run(const md_device *device, const md_ceiling_task *task);
 
 #endif

@@ -1,6 +1,6 @@
 #include "plot/plot.h"
 
-#include "format/energy_log.h"
+#include "format/log/energy_log.h"
 #include "model/units.h"
 #include "page/chart.h"
 

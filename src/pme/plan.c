@@ -1,7 +1,7 @@
 #include "pme/plan.h"
 
 #include "model/units.h"
-#include "pme/mesh_search.h"
+#include "pme/mesh_choice.h"
 
 #include <math.h>
 #include <string.h>
@@ -145,7 +145,7 @@ static md_status tune(md_mesh_plan *plan, const md_system *system, const md_cell
     MD_TRY(plan_as_written(plan, &medium, system, cell, interactions, err));
     const double cutoff = interactions->coulomb_cutoff;
     const md_ewald_variance own = md_ewald_variance_of(&medium, cell, interactions);
-    md_mesh_search search = {
+    md_mesh_demand demand = {
         .medium = &medium,
         .cell = cell,
         .costs = costs,
@@ -155,13 +155,13 @@ static md_status tune(md_mesh_plan *plan, const md_system *system, const md_cell
         .most_cutoff = cutoff,
         .variance = fmin(loosest_variance, own.mesh + truncation_share * own.truncation),
     };
-    MD_TRY(find_lj_share(system, &search.lj_share, err));
-    search.workspace = malloc(sizeof *search.workspace);
-    if (!search.workspace)
+    MD_TRY(find_lj_share(system, &demand.lj_share, err));
+    demand.workspace = malloc(sizeof *demand.workspace);
+    if (!demand.workspace)
         return md_out_of_memory(err);
     md_mesh_choice choice;
-    const bool found = md_mesh_choose(&search, plan, &choice);
-    free(search.workspace);
+    const bool found = md_mesh_choose(&demand, plan, &choice);
+    free(demand.workspace);
     if (!found)
         return MD_OK;
     plan->error = medium.error_scale * sqrt(choice.variance);

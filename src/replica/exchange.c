@@ -1,6 +1,6 @@
 #include "replica/exchange.h"
 
-#include "engine/handover.h"
+#include "engine/trade.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -34,24 +34,24 @@ static md_status describe_protocol(md_exchange *x, const md_cell *cell, md_error
 /* After a meeting. All replicas come to the same verdict. */
 static md_status share(md_exchange *x, entry *own, md_error *err)
 {
-    const md_group *group = x->group;
-    own->rank = group->place.rank, own->traits = x->traits;
+    const md_ranks *ranks = x->ranks;
+    own->rank = ranks->place.rank, own->traits = x->traits;
     md_transport_gather(own, x->entry, sizeof *own);
-    for (int r = 1; r < group->place.count; r++) {
+    for (int r = 1; r < ranks->place.count; r++) {
         const char *difference = md_traits_difference(&x->entry[0].traits, &x->entry[r].traits);
         if (difference)
             return md_fail(
                 err, MD_BAD_INPUT,
                 "replicas that exchange may differ only in temperature, but %s and %s differ in the %s",
-                group->names[0], group->names[r], difference);
+                ranks->names[0], ranks->names[r], difference);
     }
-    qsort(x->entry, (size_t)group->place.count, sizeof *x->entry, compare_temperatures);
+    qsort(x->entry, (size_t)ranks->place.count, sizeof *x->entry, compare_temperatures);
     return MD_OK;
 }
 
 static const char *name_at(const md_exchange *x, int rung)
 {
-    return x->group->names[x->entry[rung].rank];
+    return x->ranks->names[x->entry[rung].rank];
 }
 
 /* Gives the log the lines that `print` writes. */
@@ -73,14 +73,14 @@ static md_status log_lines(const md_exchange *x, void (*print)(const md_exchange
 static void print_ladder(const md_exchange *x, FILE *out)
 {
     fprintf(out, "Replica exchange every %" PRId64 " steps; each folder keeps its temperature", x->interval);
-    for (int i = 0; i < x->group->place.count; i++)
+    for (int i = 0; i < x->ranks->place.count; i++)
         fprintf(out, "\nRepl %3d %9.3f K  %s%s", i, x->entry[i].traits.temperature, name_at(x, i),
-                x->entry[i].rank == x->group->place.rank ? " (this one)" : "");
+                x->entry[i].rank == x->ranks->place.rank ? " (this one)" : "");
 }
 
 static md_status prepare(md_exchange *x, const md_state *start, md_error *err)
 {
-    const size_t count = (size_t)x->group->place.count;
+    const size_t count = (size_t)x->ranks->place.count;
     x->entry = calloc(count, sizeof *x->entry), x->tally = calloc(count, sizeof *x->tally);
     if (!x->entry || !x->tally)
         return md_out_of_memory(err);
@@ -92,9 +92,9 @@ static md_status prepare(md_exchange *x, const md_state *start, md_error *err)
 md_status md_exchange_start(md_exchange *x, const md_state *start, md_error *err)
 {
     MD_TRY(prepare(x, start, err));
-    MD_TRY(md_group_meet(x->group, MD_MEET_TO_START, 0, MD_OK, err));
+    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_START, 0, MD_OK, err));
     MD_TRY(share(x, &(entry){0}, err));
-    for (int i = 1; i < x->group->place.count; i++)
+    for (int i = 1; i < x->ranks->place.count; i++)
         if (x->entry[i].traits.temperature == x->entry[i - 1].traits.temperature)
             return md_fail(err, MD_BAD_INPUT,
                            "replicas %s and %s are both at %g K, so exchanging them gains nothing",
@@ -111,7 +111,7 @@ md_observer md_exchange_schedule(const md_exchange *x, const md_simulation *simu
 /* Even and odd pairs take turns. The kinetic energies drop out, since the velocities are scaled. */
 static void decide(md_exchange *x, int64_t step)
 {
-    const int count = x->group->place.count;
+    const int count = x->ranks->place.count;
     for (int i = count > 2 && step / x->interval % 2; i + 1 < count; i += 2) {
         entry *cold = &x->entry[i];
         const entry *warm = cold + 1;
@@ -127,7 +127,7 @@ static void decide(md_exchange *x, int64_t step)
 /* The first lines are those of GROMACS, which scripts read to follow a state through the temperatures. */
 static void print_attempt(const md_exchange *x, FILE *out)
 {
-    const int pairs = x->group->place.count - 1;
+    const int pairs = x->ranks->place.count - 1;
     fprintf(out, "Replica exchange at step %" PRId64 " time %.5f\nRepl ex  0", x->state.step,
             (double)x->state.step * x->protocol->timestep);
     for (int i = 0; i < pairs; i++)
@@ -148,7 +148,7 @@ static void trade(md_state *state, int partner)
 static const entry *find_partner(const md_exchange *x)
 {
     const entry *own = x->entry;
-    while (own->rank != x->group->place.rank)
+    while (own->rank != x->ranks->place.rank)
         own++;
     return own->accepted ? own + 1 : own > x->entry && own[-1].accepted ? own - 1 : NULL;
 }
@@ -160,14 +160,14 @@ md_status md_exchange_attempt(md_exchange *x, md_simulation *simulation, md_erro
     const int64_t step = x->state.step;
     MD_TRY(describe_protocol(x, &x->state.cell, err));
     MD_TRY(md_simulation_bid(simulation, &own.bid, err));
-    MD_TRY(md_group_meet(x->group, MD_MEET_TO_EXCHANGE, step, MD_OK, err));
+    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_EXCHANGE, step, MD_OK, err));
     MD_TRY(share(x, &own, err));
     decide(x, step);
     MD_TRY(log_lines(x, print_attempt, err));
     const entry *partner = find_partner(x);
     MD_TRY(partner ? md_simulation_give_state(simulation, &x->state, err) : MD_OK);
     /* Nobody may wait for a partner that has just failed. */
-    MD_TRY(md_group_meet(x->group, MD_MEET_TO_EXCHANGE, step, MD_OK, err));
+    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_EXCHANGE, step, MD_OK, err));
     if (!partner)
         return MD_OK;
     trade(&x->state, partner->rank);
@@ -179,7 +179,7 @@ static void print_summary(const md_exchange *x, FILE *out)
 {
     fprintf(out, "Replica exchange statistics\nRepl  pair     from K     to K   attempts   accepted   share  "
                  "mean probability");
-    for (int i = 0; i + 1 < x->group->place.count; i++) {
+    for (int i = 0; i + 1 < x->ranks->place.count; i++) {
         const md_exchange_tally *t = &x->tally[i];
         const double attempts = fmax(1, (double)t->attempts);
         fprintf(out, "\nRepl %3d %-3d %8.2f %8.2f %10" PRId64 " %10" PRId64 " %7.3f %17.3f", i, i + 1,

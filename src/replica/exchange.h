@@ -5,7 +5,7 @@
 #define ANYMD_REPLICA_EXCHANGE_H
 
 #include "engine/simulation.h"
-#include "replica/group.h"
+#include "replica/ranks.h"
 #include "replica/traits.h"
 
 /* Of one replica with the next warmer. */
@@ -16,7 +16,7 @@ typedef struct {
 
 /* The caller sets the first six fields and zeroes the rest. The protocol may change between attempts. */
 typedef struct {
-    md_group *group;
+    md_ranks *ranks;
     int64_t interval; /* steps */
     const md_system *system;
     const md_protocol *protocol;

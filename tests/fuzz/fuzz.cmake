@@ -5,5 +5,5 @@ target_include_directories(fuzzer PRIVATE tests ${CMAKE_BINARY_DIR}/fuzz-generat
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-Dfopen=fuzz_fopen;-Daccess=fuzz_access")
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(fuzzer PRIVATE -O1 -gline-tables-only ${sanitizers})
-target_link_options(fuzzer PRIVATE ${sanitizers} LINKER:--wrap=md_user_job_start,--wrap=md_engine_run_job)
+target_link_options(fuzzer PRIVATE ${sanitizers} LINKER:--wrap=md_job_start,--wrap=md_engine_launch)
 target_link_libraries(fuzzer PRIVATE OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})

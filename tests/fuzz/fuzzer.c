@@ -37,10 +37,10 @@ static md_shape shape(const md_device *device)
 
 const md_kernels fuzz_kernels = {.shape = shape};
 
-md_status skip_job(md_simulation *sim, md_job job) __asm__("__wrap_md_engine_run_job");
-md_status skip_job(md_simulation *sim, md_job job)
+md_status skip_launch(md_simulation *sim, md_launch launch) __asm__("__wrap_md_engine_launch");
+md_status skip_launch(md_simulation *sim, md_launch launch)
 {
-    sim->list_ready |= job.rebuild;
+    sim->list_ready |= launch.rebuild;
     return MD_OK;
 }
 

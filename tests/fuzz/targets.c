@@ -3,14 +3,14 @@
 #include "bench/bench.h"
 #include "cli/options.h"
 #include "dialect/amber/mask.h"
-#include "dialect/dialect.h"
 #include "dialect/namd/session.h"
 #include "dialect/namd/unused_keywords.h"
-#include "format/amber_netcdf.h"
-#include "format/namd_binary.h"
-#include "format/prmtop.h"
-#include "format/xdr.h"
+#include "format/amber/amber_netcdf.h"
+#include "format/amber/prmtop.h"
+#include "format/gromacs/xdr.h"
+#include "format/namd/namd_binary.h"
 #include "plot/plot.h"
+#include "run/dialect.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -41,11 +41,11 @@ static void save(const char *path, const void *bytes, size_t size)
         abort();
 }
 
-/* The linker puts this around md_user_job_start. The job ends once it has its simulation, and that has no
+/* The linker puts this around md_job_start. The job ends once it has its simulation, and that has no
  * mesh, since planning one takes long. */
-md_status start(md_user_job *job, md_error *err) __asm__("__real_md_user_job_start");
-md_status start_without_mesh(md_user_job *job, md_error *err) __asm__("__wrap_md_user_job_start");
-md_status start_without_mesh(md_user_job *job, md_error *err)
+md_status start(md_job *job, md_error *err) __asm__("__real_md_job_start");
+md_status start_without_mesh(md_job *job, md_error *err) __asm__("__wrap_md_job_start");
+md_status start_without_mesh(md_job *job, md_error *err)
 {
     if (job->protocol.interactions.coulomb_form == MD_COULOMB_EWALD)
         job->protocol.interactions.coulomb_form = MD_COULOMB_CUT;
@@ -53,11 +53,11 @@ md_status start_without_mesh(md_user_job *job, md_error *err)
     MD_TRY(start(job, err));
     job->options.verify = job->finished = true;
     if (!saving)
-        return md_user_job_restore(job, err);
+        return md_job_restore(job, err);
     MD_TRY(md_simulation_measure(job->simulation, &(md_measurement){0}, err));
     job->checkpoints.path = strdup("saved.cpt");
     job->checkpoints.previous = strdup("older.cpt");
-    return md_user_job_write_checkpoint(job, err);
+    return md_job_write_checkpoint(job, err);
 }
 
 static int split(char *line, char *words[MOST_WORDS])
@@ -71,13 +71,13 @@ static int split(char *line, char *words[MOST_WORDS])
 /* As a verification, a job writes no file. */
 static md_status execute(const md_dialect *dialect, int count, char **words, md_error *err)
 {
-    md_user_job job = {.dialect = dialect,
-                       .log = quiet,
-                       .options = {.engine.device = {.choice = MD_DEVICE_HOST, .threads = 1},
-                                   .verify = true,
-                                   .has_seed = true,
-                                   .replicate = {1, 1, 1}}};
-    return md_user_job_execute(&job, count, words, err);
+    md_job job = {.dialect = dialect,
+                  .log = quiet,
+                  .options = {.engine.device = {.choice = MD_DEVICE_HOST, .threads = 1},
+                              .verify = true,
+                              .has_seed = true,
+                              .replicate = {1, 1, 1}}};
+    return md_job_execute(&job, count, words, err);
 }
 
 static md_status amber(char *line, md_error *err)
@@ -129,7 +129,7 @@ static md_status set_keywords(namd_session *session, char *lines, md_error *err)
 }
 
 /* Keywords go straight to the session. Tcl never sees these inputs, since it would run their commands. */
-static md_status run_without_tcl(md_user_job *job, int count, char **lines, md_error *err)
+static md_status run_without_tcl(md_job *job, int count, char **lines, md_error *err)
 {
     (void)count;
     namd_session session = {.job = job};
@@ -157,7 +157,7 @@ static md_status mask(char *text, md_error *err)
 static md_status options(char *line, md_error *err)
 {
     char *words[MOST_WORDS];
-    md_user_job_options taken = {0};
+    md_job_options taken = {0};
     const md_status status = md_take_options(&taken, &(int){split(line, words)}, words, err);
     md_free_options(&taken);
     return status;

@@ -1,10 +1,10 @@
 #include "support/water_job.h"
 
-#include "format/gro.h"
-#include "format/namd_binary.h"
-#include "format/rst7.h"
+#include "format/amber/rst7.h"
+#include "format/gromacs/gro.h"
+#include "format/namd/namd_binary.h"
+#include "format/namd/xsc.h"
 #include "format/text.h"
-#include "format/xsc.h"
 
 #include <math.h>
 #include <string.h>

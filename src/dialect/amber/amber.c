@@ -1,9 +1,9 @@
 /* The Amber dialect's entry: pmemd's command line, and mdout as the log. */
 #include "dialect/amber/session.h"
 
-#include "dialect/dialect.h"
-#include "dialect/replica.h"
 #include "dialect/spelling.h"
+#include "run/dialect.h"
+#include "run/replica.h"
 
 #include <omp.h>
 #include <string.h>
@@ -67,7 +67,7 @@ static void print_banner(const amber_session *session)
 
 static md_status start(amber_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     amber_mdin *mdin = &session->mdin;
     MD_TRY(md_text_open(&mdin->file.text, session->path[AMBER_MDIN], err));
     print_banner(session);
@@ -79,21 +79,21 @@ static md_status start(amber_session *session, md_error *err)
     MD_TRY(amber_read_nmr_options(session, err));
     MD_TRY(amber_read_inputs(session, err));
     MD_TRY(amber_open_checkpoint(session, err));
-    if (!md_user_job_is_static(job)) {
+    if (!md_job_is_static(job)) {
         MD_TRY(amber_check_outputs(session, err));
         MD_TRY(amber_add_streams(session, err));
     }
     MD_TRY(amber_set_protocol(session, err));
     MD_TRY(amber_prepare_state(session, err));
     amber_print_settings(session);
-    MD_TRY(md_user_job_start(job, err));
+    MD_TRY(md_job_start(job, err));
     return job->options.load ? amber_hand_over(session, err) : MD_OK;
 }
 
 /* The log is held back until the job is known to be good, so that bad input leaves an earlier mdout alone. */
 static md_status start_quietly(amber_session *session, char **opening, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     FILE *const log = job->log;
     size_t size;
     job->log = open_memstream(opening, &size);
@@ -106,26 +106,26 @@ static md_status start_quietly(amber_session *session, char **opening, md_error 
 
 static md_status run_and_close(amber_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
-    MD_TRY(md_user_job_excuse_stop(job, amber_run(session, err), err));
+    md_job *job = session->job;
+    MD_TRY(md_job_excuse_stop(job, amber_run(session, err), err));
     MD_TRY(job->checkpoints.stopped ? amber_write_restart(session, err) : MD_OK);
     MD_TRY(amber_close_outputs(session, err));
     MD_TRY(md_replica_summarise(job, err));
     amber_print_heading(job, "5.  TIMINGS");
     amber_print_timing(job->log, session);
-    md_user_job_note(job, " Total wall time: %11.0f    seconds", omp_get_wtime() - job->began);
-    MD_TRY(md_user_job_flush_log(job, err));
-    return job->checkpoints.stopped ? MD_OK : md_user_job_finish(job, err);
+    md_job_note(job, " Total wall time: %11.0f    seconds", omp_get_wtime() - job->began);
+    MD_TRY(md_job_flush_log(job, err));
+    return job->checkpoints.stopped ? MD_OK : md_job_finish(job, err);
 }
 
 static md_status run_into_mdout(amber_session *session, const char *opening, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     FILE *const log = job->log;
     md_output *mdout = &session->log.mdout;
     const char *restart = session->path[AMBER_RESTRT];
-    if ((session->mdin.value[AMBER_IMIN] || md_user_job_steps_taken(job, 1) == session->steps) &&
-        md_user_job_is_complete(job, *restart ? restart : NULL))
+    if ((session->mdin.value[AMBER_IMIN] || md_job_steps_taken(job, 1) == session->steps) &&
+        md_job_is_complete(job, *restart ? restart : NULL))
         return MD_OK;
     MD_TRY(amber_begin_job(session, err));
     const bool goes_on = mdout->file;
@@ -136,7 +136,7 @@ static md_status run_into_mdout(amber_session *session, const char *opening, md_
         fputs(opening, job->log);
     const md_status status = run_and_close(session, err);
     if (status != MD_OK)
-        md_user_job_note(job, "%s %s", job->checkpoints.stopped ? "The run was" : "ERROR:", err->message);
+        md_job_note(job, "%s %s", job->checkpoints.stopped ? "The run was" : "ERROR:", err->message);
     job->log = log;
     return status == MD_OK ? md_output_close(mdout, err) : status;
 }
@@ -144,7 +144,7 @@ static md_status run_into_mdout(amber_session *session, const char *opening, md_
 static md_status run_session(amber_session *session, int argc, char **argv, md_error *err)
 {
     MD_TRY(read_arguments(session, argc, argv, err));
-    if (md_user_job_is_static(session->job))
+    if (md_job_is_static(session->job))
         return start(session, err);
     char *opening = NULL;
     md_status status = start_quietly(session, &opening, err);
@@ -154,7 +154,7 @@ static md_status run_session(amber_session *session, int argc, char **argv, md_e
     return status;
 }
 
-static md_status run(md_user_job *job, int argc, char **argv, md_error *err)
+static md_status run(md_job *job, int argc, char **argv, md_error *err)
 {
     amber_session session = {.job = job};
     const md_status status = run_session(&session, argc, argv, err);

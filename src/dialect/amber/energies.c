@@ -47,7 +47,7 @@ static md_status add_pressure(amber_session *session, sample *s, md_error *err)
 
 static md_status take_sample(amber_session *session, bool with_pressure, sample *s, md_error *err)
 {
-    const md_user_job *job = session->job;
+    const md_job *job = session->job;
     *s = (sample){.known = AMBER_PRESSURE};
     const md_measurement *m = &s->measurement;
     double *value = s->value, angles[3];
@@ -59,11 +59,11 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
         thermostat == MD_THERMOSTAT_LANGEVIN || thermostat == MD_THERMOSTAT_STOCHASTIC_RESCALE;
     set_kinetic(session, by_halves ? (m->kinetic_before + m->kinetic_after) / 2 : m->kinetic, s);
     value[AMBER_POTENTIAL] = m->potential;
-    value[AMBER_RESTRAINT] = md_user_job_energy(job, m, "RESTRAINT");
+    value[AMBER_RESTRAINT] = md_job_energy(job, m, "RESTRAINT");
     value[AMBER_UNRESTRAINED] = m->potential - value[AMBER_RESTRAINT];
-    value[AMBER_TORSIONS] = md_user_job_energy(job, m, "DIHED");
-    value[AMBER_VDWAALS] = md_user_job_energy(job, m, "VDWAALS");
-    value[AMBER_EELEC] = md_user_job_energy(job, m, "EELEC");
+    value[AMBER_TORSIONS] = md_job_energy(job, m, "DIHED");
+    value[AMBER_VDWAALS] = md_job_energy(job, m, "VDWAALS");
+    value[AMBER_EELEC] = md_job_energy(job, m, "EELEC");
     value[AMBER_VOLUME] = md_cell_volume(&m->cell);
     value[AMBER_DENSITY] = value[AMBER_VOLUME] > 0 ? GRAMS_PER_CC * session->mass / value[AMBER_VOLUME] : 0;
     md_cell_to_lengths(&m->cell, s->edge.at, angles);
@@ -81,7 +81,7 @@ static void accumulate(amber_average *average, const sample *s)
 
 static void print_average(amber_session *session, const amber_average *average, int64_t steps)
 {
-    FILE *out = md_user_job_log(session->job);
+    FILE *out = md_job_log(session->job);
     double spread[AMBER_QUANTITIES];
     for (int q = 0; q < AMBER_QUANTITIES; q++)
         spread[q] = sqrt(average->squares[q] / fmax(average->count[q], 1));
@@ -181,7 +181,7 @@ static md_status observe_dynamics(void *context, md_simulation *simulation, int6
     md_tensor_add(&log->pressure_sum, scale, &s.measurement.group_kinetic_tensor);
 
     if (prints)
-        print_sample(md_user_job_log(session->job), session, &s);
+        print_sample(md_job_log(session->job), session, &s);
     if (prints || last)
         MD_TRY(write_info(session, &s, last, err));
     if (records)
@@ -190,16 +190,16 @@ static md_status observe_dynamics(void *context, md_simulation *simulation, int6
         print_average(session, &log->recent, amber_integer(&session->mdin, AMBER_NTAVE));
         log->recent = (amber_average){0};
     }
-    return md_user_job_flush_log(session->job, err);
+    return md_job_flush_log(session->job, err);
 }
 
 static md_status print_now(amber_session *session, bool last, md_error *err)
 {
     sample s;
     MD_TRY(take_sample(session, false, &s, err));
-    print_sample(md_user_job_log(session->job), session, &s);
+    print_sample(md_job_log(session->job), session, &s);
     MD_TRY(write_info(session, &s, last, err));
-    return md_user_job_flush_log(session->job, err);
+    return md_job_flush_log(session->job, err);
 }
 
 static md_status observe_minimisation(void *session, md_simulation *simulation, int64_t step, md_error *err)
@@ -229,9 +229,8 @@ int amber_log_observers(amber_session *session, md_observer *observers)
     const int64_t sampling = session->log.sample_interval =
         md_sample_interval(shortest, session->job->protocol.mesh_interval);
     if (sampling > 1 && !session->job->checkpoints.pending)
-        md_user_job_note(session->job, "Averages come from a sample every %" PRId64 " steps%s", sampling,
-                         session->molecule ? "; those of PRESS, EKCMT and VIRIAL from the printed steps"
-                                           : "");
+        md_job_note(session->job, "Averages come from a sample every %" PRId64 " steps%s", sampling,
+                    session->molecule ? "; those of PRESS, EKCMT and VIRIAL from the printed steps" : "");
     observer.call = observe_dynamics;
     for (int i = 0; i < 5; i++) {
         observer.interval = i < 4 ? outputs[i] : sampling;
@@ -246,7 +245,7 @@ md_status amber_log_start(amber_session *session, double kinetic, md_error *err)
     MD_TRY(take_sample(session, true, &s, err));
     s.measurement.step = 0;
     set_kinetic(session, kinetic, &s);
-    print_sample(md_user_job_log(session->job), session, &s);
+    print_sample(md_job_log(session->job), session, &s);
     return write_info(session, &s, true, err);
 }
 
@@ -254,19 +253,19 @@ md_status amber_log_end(amber_session *session, md_error *err)
 {
     const amber_log *log = &session->log;
     if (session->mdin.value[AMBER_IMIN]) {
-        fputs("\n\n                    FINAL RESULTS\n\n", md_user_job_log(session->job));
+        fputs("\n\n                    FINAL RESULTS\n\n", md_job_log(session->job));
         return print_now(session, true, err);
     }
     const double samples = log->whole.count[0];
     if (samples > 0)
         print_average(session, &log->whole, session->steps);
     if (samples > 0 && session->mdin.value[AMBER_NTB]) {
-        md_user_job_note(session->job,
-                         "Mean pressure tensor of hydrogen groups over %.0f samples, in bar:", samples);
+        md_job_note(session->job,
+                    "Mean pressure tensor of hydrogen groups over %.0f samples, in bar:", samples);
         for (int d = 0; d < 3; d++) {
             const double *row = log->pressure_sum.at[d];
-            md_user_job_note(session->job, "%14.2f %14.2f %14.2f", row[0] / samples, row[1] / samples,
-                             row[2] / samples);
+            md_job_note(session->job, "%14.2f %14.2f %14.2f", row[0] / samples, row[1] / samples,
+                        row[2] / samples);
         }
     }
     return MD_OK;

@@ -93,7 +93,7 @@ static void settle_charge(amber_session *session)
     for (size_t i = 0; i < system->atoms.count; i++)
         charge += system->atoms.at[i].charge;
     const bool spread = session->mdin.value[AMBER_NTB] && fabs(charge) <= ROUNDING_CHARGE;
-    md_user_job_note(session->job, "Sum of charges %.8f e%s", charge, spread ? ", which is made zero" : "");
+    md_job_note(session->job, "Sum of charges %.8f e%s", charge, spread ? ", which is made zero" : "");
     for (size_t i = 0; spread && i < system->atoms.count; i++)
         system->atoms.at[i].charge -= charge / (double)system->atoms.count;
 }
@@ -115,7 +115,7 @@ static md_status number_molecules(amber_session *session, md_error *err)
 
 md_status amber_read_inputs(amber_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     md_system *system = &job->system;
     const amber_mdin *mdin = &session->mdin;
     const md_prmtop_options options = {.ignore_c4 = mdin->value[AMBER_LJ1264] == 0};
@@ -124,7 +124,7 @@ md_status amber_read_inputs(amber_session *session, md_error *err)
         return amber_fail(mdin, AMBER_LJ1264, err, "needs LENNARD_JONES_CCOEF, which %s lacks",
                           session->path[AMBER_PRMTOP]);
     if (session->prmtop.has_c4)
-        md_user_job_note(job, "The topology's 12-6-4 terms are %s", options.ignore_c4 ? "off" : "on");
+        md_job_note(job, "The topology's 12-6-4 terms are %s", options.ignore_c4 ? "off" : "on");
     MD_TRY(read_state(session, err));
     MD_TRY(constrain_bonds(session, err));
     settle_charge(session);

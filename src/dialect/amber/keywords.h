@@ -2,7 +2,7 @@
 #ifndef ANYMD_DIALECT_AMBER_KEYWORDS_H
 #define ANYMD_DIALECT_AMBER_KEYWORDS_H
 
-#include "format/namelist.h"
+#include "format/amber/namelist.h"
 
 #define AMBER_MANY 1e15
 

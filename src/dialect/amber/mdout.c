@@ -23,11 +23,15 @@ const char *const amber_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
                                                     [MD_E_SOLVATION] = "EGB",
                                                     [MD_E_POSITION_RESTRAINT] = "RESTRAINT",
                                                     [MD_E_RESTRAINT] = "RESTRAINT",
-                                                    [MD_E_EXTERNAL] = "EFIELD"};
+                                                    [MD_E_EXTERNAL] = "EFIELD",
+                                                    [MD_E_BOND_QUARTIC] = "BOND",
+                                                    [MD_E_ANGLE_COSINE] = "ANGLE",
+                                                    [MD_E_TORSION_FOURIER] = "DIHED",
+                                                    [MD_E_BOUNDARY] = "RESTRAINT"};
 
-void amber_print_heading(md_user_job *job, const char *heading)
+void amber_print_heading(md_job *job, const char *heading)
 {
-    fprintf(md_user_job_log(job), "\n--" RULE "\n   %s\n--" RULE "\n\n", heading);
+    fprintf(md_job_log(job), "\n--" RULE "\n   %s\n--" RULE "\n\n", heading);
 }
 
 /* Keys end with AMBER_KEY_COUNT. */
@@ -45,7 +49,7 @@ static void print_group(const amber_session *session, const char *title, const a
 
 void amber_print_settings(const amber_session *session)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const double *value = session->mdin.value;
     fprintf(job->log, " NATOM  = %7zu\n", job->system.atoms.count);
     amber_print_heading(job, "2.  CONTROL  DATA  FOR  THE  RUN");
@@ -75,7 +79,7 @@ void amber_print_settings(const amber_session *session)
     amber_print_heading(job, "3.  ATOMIC COORDINATES AND VELOCITIES");
     fprintf(job->log, "%s\n begin time read from input coords = %9.3f ps\n\n", session->start.title,
             session->start.time);
-    md_user_job_note(job, "%.0f degrees of freedom", job->protocol.degrees_of_freedom);
+    md_job_note(job, "%.0f degrees of freedom", job->protocol.degrees_of_freedom);
 }
 
 static bool has_field(const amber_session *session)
@@ -150,7 +154,7 @@ void amber_print_minimisation(FILE *out, const amber_session *session, const md_
 
 void amber_print_timing(FILE *out, const amber_session *session)
 {
-    const md_user_job *job = session->job;
+    const md_job *job = session->job;
     const double steps = (double)session->log.last_step, seconds = omp_get_wtime() - job->progress.began;
     const double timed = steps + 1 - (double)job->progress.first_step; /* since it was resumed */
     const double picoseconds = timed * job->protocol.timestep;

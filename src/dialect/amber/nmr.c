@@ -35,14 +35,14 @@ static md_status read_redirection(amber_session *session, md_loose_line loose, m
     const int which = redirection(loose.text, &name);
     if (which < 0 || !session->mdin.value[AMBER_NMROPT]) {
         if (strchr(loose.text, '='))
-            md_user_job_note(session->job, "Warning: line %zu of the input is ignored, as in Amber%s",
-                             loose.line, which < 0 ? ": it is outside the namelists" : ", without nmropt=1");
+            md_job_note(session->job, "Warning: line %zu of the input is ignored, as in Amber%s", loose.line,
+                        which < 0 ? ": it is outside the namelists" : ", without nmropt=1");
         return MD_OK;
     }
     if (which > LISTOUT)
         return md_namelist_fail(file, loose.line, err, "%.40s is not supported", loose.text);
     if (which >= LISTIN)
-        md_user_job_note(session->job, "%s is not written", which == LISTIN ? "LISTIN" : "LISTOUT");
+        md_job_note(session->job, "%s is not written", which == LISTIN ? "LISTIN" : "LISTOUT");
     else if (!name.length ||
              !md_word_copy(name, session->path[which == DISANG ? AMBER_DISANG : AMBER_DUMPAVE], PATH_MAX))
         return md_namelist_fail(file, loose.line, err, "expected a file name after =");
@@ -130,9 +130,8 @@ md_status amber_read_nmr_options(amber_session *session, md_error *err)
         if (which == 0 && !ended)
             MD_TRY(read_weight(session, list, &ended, err));
         else if ((which == 0 && list->count > 1) || (which == 1 && list->line != mdin->cntrl_line))
-            md_user_job_note(session->job,
-                             "Warning: the &%s at line %zu of the input is ignored, as in Amber", list->name,
-                             list->line);
+            md_job_note(session->job, "Warning: the &%s at line %zu of the input is ignored, as in Amber",
+                        list->name, list->line);
     }
     for (size_t n = 0; n < mdin->file.loose.count; n++)
         if (mdin->file.loose.at[n].line > mdin->cntrl_line)
@@ -210,7 +209,7 @@ static md_status add_well(md_system *system, const md_namelist_file *file, size_
     return md_list_push(&system->wells, err, well);
 }
 
-static md_status add_wells(md_user_job *job, const md_namelist_file *file, bool expected, md_error *err)
+static md_status add_wells(md_job *job, const md_namelist_file *file, bool expected, md_error *err)
 {
     restraint r = {0};
     for (size_t n = 0; n < file->lists.count; n++) {
@@ -224,13 +223,13 @@ static md_status add_wells(md_user_job *job, const md_namelist_file *file, bool 
             break;
         MD_TRY(add_well(&job->system, file, list->line, &r, err));
     }
-    md_user_job_note(job, "%s%zu distance, angle and torsion restraints from %s",
-                     expected && !job->system.wells.count ? "Warning: " : "", job->system.wells.count,
-                     file->text.path);
+    md_job_note(job, "%s%zu distance, angle and torsion restraints from %s",
+                expected && !job->system.wells.count ? "Warning: " : "", job->system.wells.count,
+                file->text.path);
     return MD_OK;
 }
 
-static md_status add_wells_from(md_user_job *job, md_namelist_file *file, const char *path, md_error *err)
+static md_status add_wells_from(md_job *job, md_namelist_file *file, const char *path, md_error *err)
 {
     MD_TRY(md_text_open(&file->text, path, err));
     MD_TRY(md_namelist_parse(file, err));

@@ -51,8 +51,8 @@ md_status amber_check_outputs(amber_session *session, md_error *err)
     const bool keeps_info =
         !session->overwrite && stat(session->path[AMBER_MDINFO], &about) == 0 && S_ISREG(about.st_mode);
     if (keeps_info)
-        md_user_job_note(session->job, "%s exists and is left as it is; -O would update it",
-                         session->path[AMBER_MDINFO]);
+        md_job_note(session->job, "%s exists and is left as it is; -O would update it",
+                    session->path[AMBER_MDINFO]);
     const bool unused[AMBER_FILE_COUNT] = {[AMBER_MDOUT] = strcmp(session->path[AMBER_MDOUT], "stdout") == 0,
                                            [AMBER_MDCRD] = value[AMBER_NTWX] <= 0,
                                            [AMBER_MDVEL] = value[AMBER_NTWV] <= 0,
@@ -78,7 +78,7 @@ md_status amber_check_outputs(amber_session *session, md_error *err)
  * into the truncated octahedron around it. */
 static md_status fetch_state(amber_session *session, bool velocities, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     MD_TRY(md_simulation_get_state(job->simulation, &job->state, velocities, err));
     if (!session->mdin.value[AMBER_IWRAP] || !session->mdin.value[AMBER_NTB])
         return MD_OK;
@@ -140,7 +140,7 @@ static md_status write_text_frame(amber_session *session, md_frame_part part, co
 /* An interval of -1 puts a part into the file of the positions. */
 static md_status write_frame(amber_session *session, md_frame_part own, int64_t step, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     amber_outputs *outputs = &session->outputs;
     const double *value = session->mdin.value;
     bool holds[MD_FRAME_PARTS];
@@ -179,7 +179,7 @@ static md_status observe_frames(void *context, md_simulation *simulation, int64_
 static md_status observe_wells(void *context, md_simulation *simulation, int64_t step, md_error *err)
 {
     amber_session *session = context;
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     md_output *dump = &session->outputs.dump;
     if (step > session->steps && !session->mdin.value[AMBER_IMIN])
         return MD_OK;

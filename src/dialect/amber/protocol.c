@@ -21,7 +21,7 @@ static int grid_size(int least, bool even)
 /* Each copy of a replicated system gets the grid of the original. */
 static md_status set_grid(amber_session *session, int d, md_ewald *ewald, md_error *err)
 {
-    const md_user_job *job = session->job;
+    const md_job *job = session->job;
     double *size = &session->mdin.value[AMBER_NFFT1 + d];
     const int copies = job->options.replicate[d];
     const double points = floor(
@@ -58,7 +58,7 @@ static md_status set_tail(md_interactions *in, const md_system *system, md_error
 
 static md_status set_long_range(amber_session *session, md_interactions *in, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const amber_mdin *mdin = &session->mdin;
     const double *value = mdin->value, width = md_cell_least_width(&job->state.cell),
                  remainder = value[AMBER_DSUM_TOL] * in->cutoff;
@@ -130,12 +130,12 @@ static void set_thermostat(amber_session *session)
     }
     thermostat->interval = round_interval(longest);
     if (thermostat->kind == MD_THERMOSTAT_LANGEVIN)
-        md_user_job_note(session->job, "ntt=3 is served by the BAOAB Langevin integrator");
+        md_job_note(session->job, "ntt=3 is served by the BAOAB Langevin integrator");
     else if (thermostat->kind != MD_THERMOSTAT_NONE && thermostat->interval > 1)
-        md_user_job_note(session->job, "ntt=%d rescales every %d steps, with the same tautp", (int)ntt,
-                         thermostat->interval);
+        md_job_note(session->job, "ntt=%d rescales every %d steps, with the same tautp", (int)ntt,
+                    thermostat->interval);
     else if (ntt == 3)
-        md_user_job_note(session->job, "Warning: ntt=3 with gamma_ln=0 controls no temperature");
+        md_job_note(session->job, "Warning: ntt=3 with gamma_ln=0 controls no temperature");
 }
 
 static void set_barostat(amber_session *session)
@@ -156,10 +156,10 @@ static void set_barostat(amber_session *session)
         barostat->pressure[d] = value[AMBER_PRES0];
         barostat->compressibility[d] = moves ? 1e-6 * value[AMBER_COMP] : 0;
     }
-    md_user_job_note(session->job,
-                     weak ? "barostat=1 scales hydrogen groups at intervals, not molecules at every step"
-                          : "barostat=2 (Monte Carlo) is served by stochastic cell rescaling, which has "
-                            "the same ensemble; it uses taup and comp");
+    md_job_note(session->job,
+                weak ? "barostat=1 scales hydrogen groups at intervals, not molecules at every step"
+                     : "barostat=2 (Monte Carlo) is served by stochastic cell rescaling, which has "
+                       "the same ensemble; it uses taup and comp");
 }
 
 static void note_what_is_not_applied(amber_session *session)
@@ -172,16 +172,15 @@ static void note_what_is_not_applied(amber_session *session)
                             ? "the drift that it causes is removed every nscm steps"
                             : "with nscm=0, nothing removes the drift that it causes";
     if (value[AMBER_NTB] && value[AMBER_NETFRC])
-        md_user_job_note(session->job, "netfrc is not applied: the mesh's net force is left in, and %s",
-                         drift);
+        md_job_note(session->job, "netfrc is not applied: the mesh's net force is left in, and %s", drift);
     if (value[AMBER_VLIMIT] > 0)
-        md_user_job_note(session->job,
-                         "vlimit is not applied: no velocity is capped, and a run that blows up stops");
+        md_job_note(session->job,
+                    "vlimit is not applied: no velocity is capped, and a run that blows up stops");
 }
 
 md_status amber_set_protocol(amber_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     md_protocol *protocol = &job->protocol;
     const double *value = session->mdin.value;
     MD_TRY(set_interactions(session, err));
@@ -194,9 +193,9 @@ md_status amber_set_protocol(amber_session *session, md_error *err)
         return MD_OK;
     if (value[AMBER_NRESPA] > 1) {
         protocol->mesh_interval = value[AMBER_NTB] ? (int)value[AMBER_NRESPA] : 1;
-        md_user_job_note(job, value[AMBER_NTB]
-                                  ? "nrespa: the slow force is all Coulomb force beyond a smooth switch"
-                                  : "nrespa: without a box, every force is evaluated at every step");
+        md_job_note(job, value[AMBER_NTB]
+                             ? "nrespa: the slow force is all Coulomb force beyond a smooth switch"
+                             : "nrespa: without a box, every force is evaluated at every step");
     }
     set_thermostat(session);
     if (value[AMBER_NTP])

@@ -130,7 +130,7 @@ static bool is_card(md_word word)
 /* A title may be any text, or blank, so a group is known by its force constant. */
 static md_status read_groups(group_reader *reader, double *weights, md_error *err)
 {
-    md_user_job *job = reader->session->job;
+    md_job *job = reader->session->job;
     int groups = 0, titles = 0;
     for (md_word card; (card = next_card(reader)).length;) {
         double weight, next;
@@ -147,8 +147,8 @@ static md_status read_groups(group_reader *reader, double *weights, md_error *er
             return group_fail(reader, err, "the group's force constant is negative");
         MD_TRY(read_group(reader, card, err));
         titles = 0;
-        md_user_job_note(job, "Restraint group %d has %zu atoms, at %g kcal/mol/A^2", ++groups,
-                         apply_weight(&job->system, reader->selected, weight, weights), weight);
+        md_job_note(job, "Restraint group %d has %zu atoms, at %g kcal/mol/A^2", ++groups,
+                    apply_weight(&job->system, reader->selected, weight, weights), weight);
     }
     return groups ? MD_OK
                   : amber_fail(&reader->session->mdin, AMBER_NTR, err,
@@ -157,7 +157,7 @@ static md_status read_groups(group_reader *reader, double *weights, md_error *er
 
 static md_status read_weights(amber_session *session, bool *selected, double *weights, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const amber_mdin *mdin = &session->mdin;
     const md_setting *mask = mdin->given[AMBER_RESTRAINTMASK];
     if (!mask || strspn(mask->value.at, " ") >= mask->value.length)
@@ -170,8 +170,8 @@ static md_status read_weights(amber_session *session, bool *selected, double *we
     }
     const double weight = mdin->value[AMBER_RESTRAINT_WT];
     const size_t count = apply_weight(&job->system, selected, weight, weights);
-    md_user_job_note(job, "%sMask %.*s matches %zu atoms, at %g kcal/mol/A^2",
-                     count && weight > 0 ? "" : "Warning: ", MD_WORD_ARGS(mask->value), count, weight);
+    md_job_note(job, "%sMask %.*s matches %zu atoms, at %g kcal/mol/A^2",
+                count && weight > 0 ? "" : "Warning: ", MD_WORD_ARGS(mask->value), count, weight);
     return MD_OK;
 }
 
@@ -211,7 +211,7 @@ md_status amber_add_position_restraints(amber_session *session, md_error *err)
  * has too many atoms for that. */
 md_status amber_keep_mask_positions(amber_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const md_setting *mask = session->mdin.given[AMBER_RESTRAINTMASK];
     const size_t size = job->state.atoms * sizeof(md_vec);
     if (!session->mdin.value[AMBER_NTR] || !mask || !amber_mask_measures(mask->value) ||
@@ -219,12 +219,12 @@ md_status amber_keep_mask_positions(amber_session *session, md_error *err)
         return MD_OK;
     if (!(session->mask_position = malloc(size)))
         return md_out_of_memory(err);
-    if (md_user_job_take(job, "amber mask", job->state.position, size)) {
-        md_user_job_note(job, "The mask is applied again, to the starting positions in %s",
-                         job->checkpoints.source);
+    if (md_job_take(job, "amber mask", job->state.position, size)) {
+        md_job_note(job, "The mask is applied again, to the starting positions in %s",
+                    job->checkpoints.source);
         job->system.position_restraints.count = 0;
         MD_TRY(amber_add_position_restraints(session, err));
     }
     memcpy(session->mask_position, job->state.position, size);
-    return md_user_job_keep(job, "amber mask", session->mask_position, size, err);
+    return md_job_keep(job, "amber mask", session->mask_position, size, err);
 }

@@ -5,7 +5,7 @@
 
 static void draw_velocities(amber_session *session, double temperature)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     md_draw_velocities(&job->system, AMBER_BOLTZMANN * temperature, job->protocol.seed, session->draws++,
                        &job->state);
     if (job->protocol.momentum_interval)
@@ -20,13 +20,13 @@ static int64_t rotation_interval(const amber_session *session)
 
 md_status amber_prepare_state(amber_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const double *value = session->mdin.value;
     job->state.step = 1;
     if (value[AMBER_IMIN])
         return MD_OK;
     const uint64_t seed = (uint64_t)amber_integer(&session->mdin, AMBER_IG);
-    MD_TRY(md_user_job_choose_seed(job, value[AMBER_IG] < 0 ? NULL : &seed, err));
+    MD_TRY(md_job_choose_seed(job, value[AMBER_IG] < 0 ? NULL : &seed, err));
     if (job->checkpoints.pending)
         return MD_OK;
     session->piece_start = 1;
@@ -40,7 +40,7 @@ md_status amber_prepare_state(amber_session *session, md_error *err)
 }
 
 /* Velocities that no run left behind are on the step. */
-static md_status take_half_step_back(md_user_job *job, md_error *err)
+static md_status take_half_step_back(md_job *job, md_error *err)
 {
     md_vec *force = calloc(job->state.atoms, sizeof *force);
     md_status status = force ? md_simulation_forces(job->simulation, force, err) : md_out_of_memory(err);
@@ -61,7 +61,7 @@ static int64_t collision_interval(const amber_session *session)
 
 md_status amber_hand_over(amber_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     if (session->mdin.value[AMBER_IMIN])
         return MD_OK;
     job->loaded.rotation_interval = rotation_interval(session);
@@ -78,7 +78,7 @@ static double target_temperature(const amber_session *session, int64_t step)
 
 static md_status change_velocities(amber_session *session, int64_t step, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const bool collides = md_is_due(step, collision_interval(session));
     if (!collides && !md_is_due(step, rotation_interval(session)))
         return MD_OK;
@@ -99,7 +99,7 @@ static int64_t next_multiple(int64_t step, int64_t interval, int64_t limit)
 
 static md_status run_dynamics(amber_session *session, md_observer *observers, int count, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     if (!session->mdin.value[AMBER_IREST] && !job->checkpoints.pending) {
         double kinetic[MD_MAX_BATHS];
         MD_TRY(md_simulation_bath_kinetic(job->simulation, kinetic, err));
@@ -108,8 +108,8 @@ static md_status run_dynamics(amber_session *session, md_observer *observers, in
     }
     const int slow = job->protocol.mesh_interval;
     const int64_t end = session->steps + 1;
-    const int64_t taken = md_user_job_steps_taken(job, 1);
-    md_user_job_expect_steps(job, 1 + taken, session->steps - taken);
+    const int64_t taken = md_job_steps_taken(job, 1);
+    md_job_expect_steps(job, 1 + taken, session->steps - taken);
     for (int64_t step = session->piece_start; step < end;) {
         session->piece_start = step;
         /* Slow forces act at the multiples of nrespa, so single steps lead up to the first. */
@@ -120,14 +120,14 @@ static md_status run_dynamics(amber_session *session, md_observer *observers, in
         /* The engine has the barostat follow the ramp of a thermostat, but knows nothing of ntt=2. */
         if (collision_interval(session))
             job->protocol.barostat.temperature = target_temperature(session, step);
-        MD_TRY(md_user_job_run(job, stop - step - md_user_job_steps_taken(job, step), observers, count, err));
+        MD_TRY(md_job_run(job, stop - step - md_job_steps_taken(job, step), observers, count, err));
         for (int i = 0; i < count; i++)
             observers[i].at_start = false;
         step = stop;
         if (step < end)
             MD_TRY(change_velocities(session, step, err));
     }
-    return md_user_job_restore(job, err); /* if there were no steps at all */
+    return md_job_restore(job, err); /* if there were no steps at all */
 }
 
 int64_t amber_minimiser_steps(const amber_session *session)
@@ -138,17 +138,17 @@ int64_t amber_minimiser_steps(const amber_session *session)
 
 static md_status minimise(amber_session *session, const md_observer *observers, int count, md_error *err)
 {
-    md_user_job *job = session->job;
-    const int64_t taken = md_user_job_steps_taken(job, 1);
+    md_job *job = session->job;
+    const int64_t taken = md_job_steps_taken(job, 1);
     const md_minimiser request = {.steps = amber_minimiser_steps(session) - taken,
                                   .rms_force = session->mdin.value[AMBER_DRMS],
                                   .skips_group_virial = true};
     md_minimiser_end end;
     if (!job->checkpoints.pending)
-        md_user_job_note(job, "Every ntmin is served by the engine's own minimiser");
-    md_user_job_expect_steps(job, 1 + taken, request.steps);
-    MD_TRY(md_user_job_minimise(job, &request, observers, count, &end, err));
-    fprintf(md_user_job_log(job), "\n\n  %s\n",
+        md_job_note(job, "Every ntmin is served by the engine's own minimiser");
+    md_job_expect_steps(job, 1 + taken, request.steps);
+    MD_TRY(md_job_minimise(job, &request, observers, count, &end, err));
+    fprintf(md_job_log(job), "\n\n  %s\n",
             end == MD_MINIMISER_OUT_OF_STEPS ? "Maximum number of minimization cycles reached."
             : end == MD_MINIMISER_CONVERGED  ? "The gradient is below drms."
                                              : "The energy can be lowered no further in this precision.");
@@ -164,7 +164,7 @@ md_status amber_run(amber_session *session, md_error *err)
         amber_print_heading(session->job, "4.  RESULTS");
     MD_TRY(session->mdin.value[AMBER_IMIN] ? minimise(session, observers, count, err)
                                            : run_dynamics(session, observers, count, err));
-    MD_TRY(md_user_job_mark_streams(session->job, err));
+    MD_TRY(md_job_mark_streams(session->job, err));
     MD_TRY(amber_write_restart(session, err));
     return amber_log_end(session, err);
 }

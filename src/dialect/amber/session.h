@@ -6,11 +6,11 @@
 #define ANYMD_DIALECT_AMBER_SESSION_H
 
 #include "dialect/amber/keywords.h"
-#include "dialect/user_job.h"
-#include "format/amber_netcdf.h"
-#include "format/prmtop.h"
+#include "format/amber/amber_netcdf.h"
+#include "format/amber/prmtop.h"
 #include "model/units.h"
 #include "model/wrap.h"
+#include "run/job.h"
 
 #include <limits.h>
 
@@ -78,7 +78,7 @@ typedef struct {
 } amber_outputs;
 
 typedef struct {
-    md_user_job *job;
+    md_job *job;
     char path[AMBER_FILE_COUNT][PATH_MAX]; /* empty for an output that is not written */
     bool overwrite;
 
@@ -119,7 +119,7 @@ md_status amber_set_protocol(amber_session *session, md_error *err);
 
 /* mdout.c: the parts of the log, in order. */
 extern const char *const amber_energy_names[MD_E_COUNT];
-void amber_print_heading(md_user_job *job, const char *heading);
+void amber_print_heading(md_job *job, const char *heading);
 void amber_print_settings(const amber_session *session);
 void amber_print_block(FILE *out, const amber_session *session, int64_t step, const double *value);
 void amber_print_minimisation(FILE *out, const amber_session *session, const md_measurement *measurement,

@@ -2,7 +2,7 @@
 #include "dialect/gromacs/session.h"
 
 #include "dialect/spelling.h"
-#include "format/preprocessor.h"
+#include "format/gromacs/preprocessor.h"
 
 #include <limits.h>
 #include <omp.h>
@@ -54,8 +54,8 @@ __attribute__((format(printf, 3, 4))) static md_status set_text(char **text, md_
 
 static md_status add_folders(gromacs_arguments *arguments, md_word folders, const char *ending, md_error *err)
 {
-    const char *so_far = arguments->search_path;
-    return folders.length ? set_text(&arguments->search_path, err, "%s:%.*s%s", so_far ? so_far : ".",
+    const char *so_far = arguments->include_path;
+    return folders.length ? set_text(&arguments->include_path, err, "%s:%.*s%s", so_far ? so_far : ".",
                                      (int)folders.length, folders.at, ending)
                           : MD_OK;
 }
@@ -84,7 +84,7 @@ static md_status set_file(gromacs_arguments *arguments, gromacs_file file, const
 
 static md_status read_value(gromacs_session *session, const char *flag, const char *text, md_error *err)
 {
-    md_user_job_options *options = &session->job->options;
+    md_job_options *options = &session->job->options;
     md_device_request *device = &options->engine.device;
     gromacs_arguments *arguments = &session->arguments;
     double value;
@@ -171,7 +171,7 @@ static md_word variable(const char *name)
     return md_word_of(value ? value : "");
 }
 
-md_status gromacs_complete_search_path(gromacs_session *session, md_error *err)
+md_status gromacs_complete_include_path(gromacs_session *session, md_error *err)
 {
     gromacs_arguments *arguments = &session->arguments;
     const char *cursor = session->mdp.include;
@@ -196,5 +196,5 @@ void gromacs_free_arguments(gromacs_arguments *arguments)
 {
     for (int f = 0; f < GROMACS_FILES; f++)
         free(arguments->path[f]);
-    free(arguments->search_path);
+    free(arguments->include_path);
 }

@@ -7,19 +7,19 @@
 
 enum { LONGEST_INTERVAL = 100, STEPS_PER_RELAXATION = 5, MAX_RAMP_POINTS = 1000, MOMENTUM_GROUPS = 256 };
 
-/* A constraint is shared by the baths of its atoms, and each momentum group's three degrees by its baths. */
-static void count_degrees_of_freedom(md_user_job *job)
+/* A constraint is shared by the baths of its atoms, and each momentum set's three degrees by its baths. */
+static void count_degrees_of_freedom(md_job *job)
 {
     const md_atom *atom = job->system.atoms.at;
     md_protocol *protocol = &job->protocol;
     double degrees[MOMENTUM_GROUPS][MD_MAX_BATHS] = {{0}};
     for (size_t a = 0; a < job->system.atoms.count; a++)
-        degrees[atom[a].momentum_group][atom[a].bath] += atom[a].mass > 0 && !atom[a].fixed ? 3 : 0;
+        degrees[atom[a].momentum_set][atom[a].bath] += atom[a].mass > 0 && !atom[a].fixed ? 3 : 0;
     for (size_t c = 0; c < job->system.constraints.count; c++)
         for (int end = 0; end < 2; end++) {
             const int32_t *ends = job->system.constraints.at[c].atom;
             const md_atom *own = &atom[ends[end]];
-            degrees[own->momentum_group][own->bath] -= own->fixed ? 0 : atom[ends[1 - end]].fixed ? 1 : 0.5;
+            degrees[own->momentum_set][own->bath] -= own->fixed ? 0 : atom[ends[1 - end]].fixed ? 1 : 0.5;
         }
     for (int g = 0; g < MOMENTUM_GROUPS; g++) {
         double total = 0;
@@ -115,9 +115,9 @@ static md_status set_thermostat(gromacs_session *session, md_thermostat *thermos
     thermostat->interval =
         mdp->nsttcouple > 0 && !substituted ? (int)mdp->nsttcouple : usual_interval(shortest, mdp->dt);
     if (substituted)
-        md_user_job_note(session->job,
-                         "Stochastic velocity rescaling (v-rescale) takes the place of Nose-Hoover, with the "
-                         "same tau-t; both sample the canonical ensemble");
+        md_job_note(session->job,
+                    "Stochastic velocity rescaling (v-rescale) takes the place of Nose-Hoover, with the "
+                    "same tau-t; both sample the canonical ensemble");
     return MD_OK;
 }
 
@@ -160,10 +160,9 @@ static md_status set_barostat(gromacs_session *session, md_barostat *barostat, m
     for (int d = 0; barostat->follows_z && d < 3; d++)
         barostat->compressibility[d] *= d < 2 ? 1.5 : 3;
     if (mdp->pcoupl == MDP_EXTENDED)
-        md_user_job_note(
-            session->job,
-            "Stochastic cell rescaling (C-rescale) takes the place of Parrinello-Rahman, with the "
-            "same tau-p; both sample the isothermal-isobaric ensemble");
+        md_job_note(session->job,
+                    "Stochastic cell rescaling (C-rescale) takes the place of Parrinello-Rahman, with the "
+                    "same tau-p; both sample the isothermal-isobaric ensemble");
     return MD_OK;
 }
 
@@ -190,7 +189,7 @@ static md_status set_field(gromacs_session *session, md_field *field, md_error *
 md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
 {
     static const md_reference_rule rules[] = {MD_REFERENCES_STAY, MD_REFERENCES_SCALE, MD_REFERENCES_CENTER};
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const gromacs_mdp *mdp = &session->mdp;
     md_protocol *protocol = &job->protocol;
     const bool moves = !gromacs_minimises(session);
@@ -200,7 +199,7 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     protocol->pair_interval = protocol->mesh_interval = 1;
     protocol->velocities_lag = true;
     protocol->constrain_start =
-        !mdp->continuation && !session->job->checkpoints.resumed && !md_user_job_only_evaluates(job);
+        !mdp->continuation && !session->job->checkpoints.resumed && !md_job_only_evaluates(job);
     protocol->boltzmann = MD_BOLTZMANN;
     protocol->momentum_interval = moves && !mdp->comm_mode ? (int)mdp->nstcomm : 0;
     count_degrees_of_freedom(job);
@@ -212,6 +211,6 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
         MD_TRY(set_ramps(session, &protocol->thermostat, err));
     if (moves && mdp->pcoupl)
         MD_TRY(set_barostat(session, &protocol->barostat, err));
-    md_user_job_note(job, "%.2f degrees of freedom", protocol->degrees_of_freedom);
+    md_job_note(job, "%.2f degrees of freedom", protocol->degrees_of_freedom);
     return set_field(session, &protocol->field, err);
 }

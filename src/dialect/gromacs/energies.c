@@ -1,7 +1,7 @@
 /* Energies and pressures under GROMACS's names and in its units, for the log and the .edr file. */
 #include "dialect/gromacs/session.h"
 
-#include "format/xdr.h"
+#include "format/gromacs/xdr.h"
 #include "model/map.h"
 
 #include <inttypes.h>
@@ -27,6 +27,10 @@ const char *const gromacs_energy_names[MD_E_COUNT] = {
     [MD_E_POSITION_RESTRAINT] = "Position Rest.",
     [MD_E_RESTRAINT] = "Dih. Rest.",
     [MD_E_EXTERNAL] = "Electric field",
+    [MD_E_BOND_QUARTIC] = "G96Bond",
+    [MD_E_ANGLE_COSINE] = "G96Angle",
+    [MD_E_TORSION_FOURIER] = "Fourier Dih.",
+    [MD_E_BOUNDARY] = "Walls",
 };
 
 enum { MOST_TERMS = MD_E_COUNT + MD_MAX_BATHS + 40, LOG_COLUMNS = 5 };

@@ -1,6 +1,6 @@
 /* The GROMACS dialect's entry: grompp and mdrun in one. */
-#include "dialect/dialect.h"
 #include "dialect/gromacs/session.h"
+#include "run/dialect.h"
 
 /* Notes go to the terminal and to the log file, which is not touched until the input is known to be good. */
 static ssize_t copy_note(void *context, const char *text, size_t size)
@@ -17,33 +17,33 @@ static ssize_t copy_note(void *context, const char *text, size_t size)
 
 static md_status prepare_and_run(gromacs_session *session, int argc, char **argv, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     MD_TRY(gromacs_read_arguments(session, argc, argv, err));
-    md_user_job_note(job, "anymd %s, GROMACS dialect, running %s", ANYMD_VERSION,
-                     session->arguments.path[GROMACS_MDP]);
+    md_job_note(job, "anymd %s, GROMACS dialect, running %s", ANYMD_VERSION,
+                session->arguments.path[GROMACS_MDP]);
     MD_TRY(mdp_read(&session->mdp, session->arguments.path[GROMACS_MDP], err));
-    MD_TRY(gromacs_complete_search_path(session, err));
+    MD_TRY(gromacs_complete_include_path(session, err));
     MD_TRY(gromacs_read_inputs(session, err));
     MD_TRY(gromacs_set_interactions(session, err));
     MD_TRY(gromacs_set_dynamics(session, err));
     const uint64_t seed = (uint64_t)session->mdp.ld_seed;
-    MD_TRY(md_user_job_choose_seed(job, session->mdp.ld_seed == -1 ? NULL : &seed, err));
+    MD_TRY(md_job_choose_seed(job, session->mdp.ld_seed == -1 ? NULL : &seed, err));
     gromacs_set_velocities(session);
     gromacs_name_energies(session);
-    if (!md_user_job_is_static(job) && (gromacs_minimises(session) || gromacs_steps(session) == 0) &&
-        md_user_job_is_complete(job, session->arguments.path[GROMACS_CONFOUT]))
+    if (!md_job_is_static(job) && (gromacs_minimises(session) || gromacs_steps(session) == 0) &&
+        md_job_is_complete(job, session->arguments.path[GROMACS_CONFOUT]))
         /* Another replica may have its coordinates to write again, and starts only with this one. */
-        return job->options.exchange ? md_user_job_start(job, err) : MD_OK;
-    if (!md_user_job_is_static(job))
+        return job->options.exchange ? md_job_start(job, err) : MD_OK;
+    if (!md_job_is_static(job))
         MD_TRY(gromacs_check_outputs(session, err));
-    MD_TRY(md_user_job_start(job, err));
+    MD_TRY(md_job_start(job, err));
     if (job->finished)
         return MD_OK;
     MD_TRY(gromacs_open_outputs(session, err));
     return gromacs_run(session, err);
 }
 
-static md_status run(md_user_job *job, int argc, char **argv, md_error *err)
+static md_status run(md_job *job, int argc, char **argv, md_error *err)
 {
     gromacs_session session = {.job = job, .terminal_log = job->log};
     FILE *notes = fopencookie(&session, "w", (cookie_io_functions_t){.write = copy_note});

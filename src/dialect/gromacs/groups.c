@@ -2,7 +2,7 @@
 #include "dialect/gromacs/session.h"
 
 #include "dialect/spelling.h"
-#include "format/preprocessor.h"
+#include "format/gromacs/preprocessor.h"
 #include "model/connectivity.h"
 
 #include <ctype.h>
@@ -70,7 +70,7 @@ static md_status read_residue_types(selector *s, md_error *err)
     char path[PATH_MAX], kind[16];
     md_text text;
     md_word word[2];
-    s->kinds_listed = md_find_in_folders(s->session->arguments.search_path, md_word_of("residuetypes.dat"),
+    s->kinds_listed = md_find_in_folders(s->session->arguments.include_path, md_word_of("residuetypes.dat"),
                                          path, sizeof path);
     if (!s->kinds_listed)
         return MD_OK;
@@ -147,7 +147,7 @@ static md_status take_group(selector *s, const char *const *setting, md_word nam
                         "names the group %.*s, which is neither built in nor %s", MD_WORD_ARGS(name),
                         s->session->arguments.path[GROMACS_NDX] ? "in the index file"
                                                                 : "given in an index file (-n)");
-    md_user_job_note(s->session->job, "Group %.*s has %zu atoms", MD_WORD_ARGS(name), count);
+    md_job_note(s->session->job, "Group %.*s has %zu atoms", MD_WORD_ARGS(name), count);
     return MD_OK;
 }
 
@@ -205,7 +205,7 @@ static md_status apply(selector *s, md_error *err)
     if (!mdp->comm_mode && mdp->nstcomm) {
         MD_TRY(divide(s, &mdp->comm_grps, MD_FREE_TO_DRIFT, err));
         for (size_t a = 0; a < atoms; a++)
-            atom[a].momentum_group =
+            atom[a].momentum_set =
                 s->group[a] == UNGROUPED && *mdp->comm_grps ? MD_FREE_TO_DRIFT : s->group[a];
     }
     if (mdp->nstxout_compressed) {
@@ -224,7 +224,7 @@ md_status gromacs_apply_groups(gromacs_session *session, md_error *err)
     if (path)
         MD_TRY(md_ndx_read(&session->index, path, system->atoms.count, err));
     if (*session->mdp.energygrps)
-        md_user_job_note(session->job, "Note: energies between energygrps are not written");
+        md_job_note(session->job, "Note: energies between energygrps are not written");
     selector s = {.session = session, .system = system, .group = malloc(system->atoms.count)};
     const md_status status = s.group ? apply(&s, err) : md_out_of_memory(err);
     free(s.group);

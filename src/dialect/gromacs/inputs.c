@@ -1,12 +1,12 @@
 /* From a job's files to its system and state. */
 #include "dialect/gromacs/session.h"
 
-#include "dialect/replica.h"
-#include "format/gro.h"
-#include "format/top.h"
+#include "format/gromacs/gro.h"
+#include "format/gromacs/top.h"
 #include "model/connectivity.h"
 #include "model/replicate.h"
 #include "model/velocities.h"
+#include "run/replica.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,19 +28,19 @@ static md_status check_names(gromacs_session *session, const md_gro *gro, md_err
             session->arguments.path[GROMACS_CONF], first + 3, first + 1, gro->name[first], label[first].name,
             count);
     if (count)
-        md_user_job_note(session->job,
-                         "Warning: %zu atoms have other names in the topology, whose names are used", count);
+        md_job_note(session->job, "Warning: %zu atoms have other names in the topology, whose names are used",
+                    count);
     return MD_OK;
 }
 
 static md_status read_system(gromacs_session *session, md_gro *gro, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     char *const *path = session->arguments.path;
     MD_TRY(md_gro_read(gro, path[GROMACS_CONF], err));
     if (!(md_cell_volume(&gro->state.cell) > 0))
         return md_fail(err, MD_BAD_INPUT, "%s: the box has no volume", path[GROMACS_CONF]);
-    const md_top_request request = {path[GROMACS_TOP], session->arguments.search_path, session->mdp.define,
+    const md_top_request request = {path[GROMACS_TOP], session->arguments.include_path, session->mdp.define,
                                     (md_top_constraints)session->mdp.constraints, gro->state.atoms};
     MD_TRY(md_top_read(&job->system, &request, err));
     MD_TRY(check_names(session, gro, err));
@@ -52,7 +52,7 @@ static md_status read_system(gromacs_session *session, md_gro *gro, md_error *er
 
 static md_status read_references(gromacs_session *session, md_gro *gro, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const char *path = session->arguments.path[GROMACS_REFERENCE];
     if (!job->system.position_restraints.count)
         return MD_OK;
@@ -67,8 +67,8 @@ static md_status read_references(gromacs_session *session, md_gro *gro, md_error
                            restraint->atom + 1);
         restraint->reference = gro->state.position[restraint->atom];
     }
-    md_user_job_note(job, "%zu position restraints, with references from %s",
-                     job->system.position_restraints.count, path);
+    md_job_note(job, "%zu position restraints, with references from %s",
+                job->system.position_restraints.count, path);
     if (session->mdp.refcoord_scaling && !(md_cell_volume(&gro->state.cell) > 0))
         return md_fail(err, MD_BAD_INPUT, "%s: refcoord-scaling needs a box that has a volume", path);
     for (int d = 0; d < 3 && session->mdp.refcoord_scaling; d++)
@@ -145,7 +145,7 @@ static md_status check_velocities(const md_checkpoint *checkpoint, const char *p
 static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint, const char *path,
                             md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     MD_TRY(refuse_gromacs_checkpoint(path, err));
     MD_TRY(md_checkpoint_read(checkpoint, &job->system, path, err));
     MD_TRY(check_velocities(checkpoint, path, err));
@@ -154,7 +154,7 @@ static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint,
     checkpoint->state = (md_state){0};
     job->state.step = session->mdp.init_step;
     session->has_velocities = true;
-    md_user_job_note(job, "Starting from %s at step %" PRId64, path, job->state.step);
+    md_job_note(job, "Starting from %s at step %" PRId64, path, job->state.step);
     return MD_OK;
 }
 
@@ -172,21 +172,21 @@ static md_status check_resumed(const gromacs_session *session, md_error *err)
 
 static md_status read_checkpoints(gromacs_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     char *const *paths = session->arguments.path;
     MD_TRY(gromacs_minimises(session) ? gromacs_name_minimiser_checkpoint(session, err) : MD_OK);
     const char *from = paths[paths[GROMACS_CPI] && !gromacs_minimises(session) ? GROMACS_CPI : GROMACS_CPO];
     job->state.step = session->mdp.init_step;
     job->checkpoints.time_of_step_zero = session->mdp.tinit;
     MD_TRY(job->options.resume ? refuse_gromacs_checkpoint(from, err) : MD_OK);
-    MD_TRY(md_user_job_open_checkpoint(job, paths[GROMACS_CPO], from, err));
+    MD_TRY(md_job_open_checkpoint(job, paths[GROMACS_CPO], from, err));
     /* GROMACS's users extend a run by giving grompp its last coordinates or checkpoint. */
     const md_input_files files = {
         {paths[GROMACS_CONF], paths[GROMACS_START], [MD_REFERENCE_FILE] = paths[GROMACS_REFERENCE]},
         {paths[GROMACS_CONFOUT], paths[GROMACS_CPO]},
         .extends = !gromacs_minimises(session) && gromacs_steps(session) > 0};
-    MD_TRY(md_user_job_keep_inputs(job, &files, err));
-    MD_TRY(MD_USER_JOB_KEEP(job, "gmx energy step", session->last_energy_step, err));
+    MD_TRY(md_job_keep_inputs(job, &files, err));
+    MD_TRY(MD_JOB_KEEP(job, "gmx energy step", session->last_energy_step, err));
     if (job->checkpoints.resumed)
         return check_resumed(session, err);
     md_checkpoint start = {0};
@@ -198,7 +198,7 @@ static md_status read_checkpoints(gromacs_session *session, md_error *err)
 
 md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     md_gro start = {0}, reference = {0};
     md_status status = read_system(session, &start, err);
     if (status == MD_OK)
@@ -219,13 +219,13 @@ md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
     double charge = 0;
     for (size_t a = 0; a < job->state.atoms; a++)
         charge += job->system.atoms.at[a].charge, session->mass += job->system.atoms.at[a].mass;
-    md_user_job_note(job, "%zu atoms, %zu constraints, %zu virtual sites, total charge %.4f e",
-                     job->state.atoms, job->system.constraints.count, job->system.sites.count, charge);
+    md_job_note(job, "%zu atoms, %zu constraints, %zu virtual sites, total charge %.4f e", job->state.atoms,
+                job->system.constraints.count, job->system.sites.count, charge);
     return read_checkpoints(session, err);
 }
 
 /* Like grompp, this scales the draw to the exact temperature. */
-static void draw_velocities(md_user_job *job, const gromacs_mdp *mdp)
+static void draw_velocities(md_job *job, const gromacs_mdp *mdp)
 {
     const uint64_t seed = mdp->gen_seed == -1 || job->options.has_seed
                               ? job->protocol.seed
@@ -244,15 +244,15 @@ static void draw_velocities(md_user_job *job, const gromacs_mdp *mdp)
 
 void gromacs_set_velocities(gromacs_session *session)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     if (gromacs_minimises(session) || job->checkpoints.resumed)
         return;
     if (session->mdp.gen_vel)
         draw_velocities(job, &session->mdp);
     else if (!session->has_velocities)
-        md_user_job_note(
-            job, "Note: the coordinates have no velocities and gen-vel is off; the atoms start at rest");
+        md_job_note(job,
+                    "Note: the coordinates have no velocities and gen-vel is off; the atoms start at rest");
     /* Like the constraints, this is left out of a continuation's start. */
     if (job->protocol.constrain_start && job->protocol.momentum_interval)
-        md_stop_momentum_groups(&job->system, &job->state);
+        md_stop_momentum_sets(&job->system, &job->state);
 }

@@ -22,7 +22,7 @@ static int grid_size(int least)
 }
 
 /* Each copy of a replicated system gets the grid of the original. */
-static md_status set_ewald(md_user_job *job, const gromacs_mdp *mdp, md_ewald *ewald, md_error *err)
+static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, md_ewald *ewald, md_error *err)
 {
     if (mdp->pme_order < 4 || mdp->pme_order > 8)
         return mdp_fail(mdp, &mdp->pme_order, err, "must be from 4 to 8");
@@ -46,7 +46,7 @@ static md_status set_ewald(md_user_job *job, const gromacs_mdp *mdp, md_ewald *e
     return MD_OK;
 }
 
-static md_status set_coulomb(md_user_job *job, const gromacs_mdp *mdp, md_interactions *in, md_error *err)
+static md_status set_coulomb(md_job *job, const gromacs_mdp *mdp, md_interactions *in, md_error *err)
 {
     in->coulomb_cutoff = 10 * mdp->rcoulomb;
     in->coulomb_constant = MD_COULOMB / mdp->epsilon_r;
@@ -87,7 +87,7 @@ static md_status set_lennard_jones(const gromacs_mdp *mdp, md_interactions *in, 
 
 md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const gromacs_mdp *mdp = &session->mdp;
     md_interactions *in = &job->protocol.interactions;
     MD_TRY(set_lennard_jones(mdp, in, err));

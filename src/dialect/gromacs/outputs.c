@@ -1,8 +1,8 @@
 /* The files that a run writes: their backups, trajectories and the last coordinates. */
 #include "dialect/gromacs/session.h"
 
-#include "format/gro.h"
-#include "format/xdr.h"
+#include "format/gromacs/gro.h"
+#include "format/gromacs/xdr.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -47,7 +47,7 @@ static md_status back_up(gromacs_session *session, const char *path, md_error *e
         return MD_OK;
     if (rename(path, backup) != 0)
         return md_fail(err, MD_FAILED, "cannot back up %s: %s", path, strerror(errno));
-    md_user_job_note(session->job, "Backed up %s to %s", path, backup);
+    md_job_note(session->job, "Backed up %s to %s", path, backup);
     return MD_OK;
 }
 
@@ -55,7 +55,7 @@ static bool goes_on(const gromacs_session *session, gromacs_file file)
 {
     return file == GROMACS_CPO
                ? session->job->checkpoints.source_is_own
-               : file < GROMACS_STREAMS && md_user_job_continues_stream(session->job, session->role[file]);
+               : file < GROMACS_STREAMS && md_job_continues_stream(session->job, session->role[file]);
 }
 
 md_status gromacs_check_outputs(gromacs_session *session, md_error *err)
@@ -72,15 +72,15 @@ md_status gromacs_check_outputs(gromacs_session *session, md_error *err)
         if (md_output_check(path, err) != MD_OK)
             return MD_BAD_INPUT;
         if (file < GROMACS_STREAMS)
-            md_user_job_add_stream(session->job, session->role[file], path, &session->stream[file], 0);
+            md_job_add_stream(session->job, session->role[file], path, &session->stream[file], 0);
         MD_TRY(goes_on(session, file) ? MD_OK : find_backup(session, path, backup, err));
     }
-    return md_user_job_check_streams(session->job, err);
+    return md_job_check_streams(session->job, err);
 }
 
 md_status gromacs_open_outputs(gromacs_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     MD_TRY(md_wrapper_create(&session->wrapper, &job->system, err));
     if (session->mdp.nstfout && !(session->force = calloc(job->state.atoms, sizeof *session->force)))
         return md_out_of_memory(err);
@@ -91,7 +91,7 @@ md_status gromacs_open_outputs(gromacs_session *session, md_error *err)
         MD_TRY(status);
         MD_TRY(back_up(session, session->arguments.path[GROMACS_CPO], err));
     }
-    MD_TRY(md_user_job_begin(job, err));
+    MD_TRY(md_job_begin(job, err));
     for (gromacs_file file = 0; file < GROMACS_STREAMS; file++) {
         const char *path = session->arguments.path[file];
         md_output *stream = &session->stream[file];
@@ -150,7 +150,7 @@ md_status gromacs_write_trr(gromacs_session *session, bool positions, bool veloc
 
 md_status gromacs_write_confout(gromacs_session *session, md_error *err)
 {
-    const md_user_job *job = session->job;
+    const md_job *job = session->job;
     const char *path = session->arguments.path[GROMACS_CONFOUT];
     const bool velocities = !gromacs_minimises(session);
     md_output output;

@@ -1,7 +1,7 @@
 /* The run itself: which outputs are due when. */
 #include "dialect/gromacs/session.h"
 
-#include "dialect/replica.h"
+#include "run/replica.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -53,7 +53,7 @@ static md_status minimise(gromacs_session *session, int64_t steps, const md_obse
                                        [MD_MINIMISER_CONVERGED] = "converged to",
                                        [MD_MINIMISER_STALLED] =
                                            "converged to machine precision, but did not reach"};
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const gromacs_mdp *mdp = &session->mdp;
     const char *name = names[mdp->integrator - MDP_STEEP];
     const int64_t first = mdp->init_step;
@@ -63,16 +63,14 @@ static md_status minimise(gromacs_session *session, int64_t steps, const md_obse
                                   .skips_group_virial = true};
     md_minimiser_end end;
     md_measurement m;
-    md_user_job_note(job, "anymd's own minimiser takes the place of %s, with the same emtol", name);
-    MD_TRY(md_user_job_minimise(job, &request, observers, count, &end, err));
+    md_job_note(job, "anymd's own minimiser takes the place of %s, with the same emtol", name);
+    MD_TRY(md_job_minimise(job, &request, observers, count, &end, err));
     MD_TRY(md_simulation_measure(job->simulation, &m, err));
-    md_user_job_note(job, "\n%s %s Fmax < %g in %" PRId64 " steps", name, ends[end], mdp->emtol,
-                     m.step - first);
-    md_user_job_note(job, "Potential Energy  = %14.7e",
-                     (m.potential - m.energy[MD_E_EXTERNAL]) * MD_KJ_PER_KCAL);
-    md_user_job_note(job, "Maximum force     = %14.7e on atom %d", m.largest_force * GROMACS_FORCE,
-                     m.largest_force_atom + 1);
-    md_user_job_note(job, "Norm of force     = %14.7e", sqrt(3) * m.rms_force * GROMACS_FORCE);
+    md_job_note(job, "\n%s %s Fmax < %g in %" PRId64 " steps", name, ends[end], mdp->emtol, m.step - first);
+    md_job_note(job, "Potential Energy  = %14.7e", (m.potential - m.energy[MD_E_EXTERNAL]) * MD_KJ_PER_KCAL);
+    md_job_note(job, "Maximum force     = %14.7e on atom %d", m.largest_force * GROMACS_FORCE,
+                m.largest_force_atom + 1);
+    md_job_note(job, "Norm of force     = %14.7e", sqrt(3) * m.rms_force * GROMACS_FORCE);
     return m.step == session->last_trr_step ? MD_OK
                                             : gromacs_write_trr(session, true, false, mdp->nstfout != 0, err);
 }
@@ -92,30 +90,30 @@ static void close_log(gromacs_session *session)
 
 int64_t gromacs_steps(const gromacs_session *session)
 {
-    const md_user_job *job = session->job;
+    const md_job *job = session->job;
     const int64_t asked = job->options.has_steps ? job->options.steps : session->mdp.nsteps;
     const int64_t done = session->arguments.steps_are_further && !gromacs_minimises(session)
                              ? 0
-                             : md_user_job_steps_taken(job, session->mdp.init_step);
+                             : md_job_steps_taken(job, session->mdp.init_step);
     return asked < 0 ? ENDLESS : asked > done ? asked - done : 0;
 }
 
 md_status gromacs_run(gromacs_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const int64_t steps = gromacs_steps(session);
     md_observer observers[8];
     const int count = list_observers(session, observers);
-    md_user_job_expect_steps(job, job->state.step, steps);
+    md_job_expect_steps(job, job->state.step, steps);
     const md_status status = gromacs_minimises(session) ? minimise(session, steps, observers, count, err)
-                                                        : md_user_job_run(job, steps, observers, count, err);
-    MD_TRY(md_user_job_excuse_stop(job, status, err));
+                                                        : md_job_run(job, steps, observers, count, err);
+    MD_TRY(md_job_excuse_stop(job, status, err));
     if (!job->checkpoints.stopped) {
-        MD_TRY(md_user_job_mark_streams(job, err));
+        MD_TRY(md_job_mark_streams(job, err));
         MD_TRY(gromacs_write_confout(session, err));
     }
     MD_TRY(md_replica_summarise(job, err));
     close_log(session);
     MD_TRY(md_output_flush(&session->stream[GROMACS_LOG], err));
-    return job->checkpoints.stopped ? MD_OK : md_user_job_finish(job, err);
+    return job->checkpoints.stopped ? MD_OK : md_job_finish(job, err);
 }

@@ -3,11 +3,11 @@
 #define ANYMD_DIALECT_GROMACS_SESSION_H
 
 #include "dialect/gromacs/mdp.h"
-#include "dialect/user_job.h"
 #include "format/checkpoint.h"
-#include "format/ndx.h"
+#include "format/gromacs/ndx.h"
 #include "model/units.h"
 #include "model/wrap.h"
+#include "run/job.h"
 
 #define GROMACS_FORCE (10 * MD_KJ_PER_KCAL) /* kJ/mol/nm from kcal/mol/A */
 
@@ -31,13 +31,13 @@ typedef enum {
 
 typedef struct {
     char *path[GROMACS_FILES]; /* NULL for a file that is not used */
-    char *search_path;
+    char *include_path;
     bool steps_are_further; /* -nsteps counts from the checkpoint */
     bool tolerant, no_backup;
 } gromacs_arguments;
 
 typedef struct {
-    md_user_job *job;
+    md_job *job;
     gromacs_arguments arguments;
     gromacs_mdp mdp;
     const char *energy_names[MD_E_COUNT];
@@ -72,7 +72,7 @@ static inline double gromacs_time(const gromacs_session *session, int64_t step)
 /* arguments.c. Free the arguments whatever the result. */
 md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv, md_error *err);
 /* Adds the folders of the mdp's `include`, of GMXLIB and of a GROMACS installation to the search path. */
-md_status gromacs_complete_search_path(gromacs_session *session, md_error *err);
+md_status gromacs_complete_include_path(gromacs_session *session, md_error *err);
 /* A minimisation keeps its checkpoint apart, or dynamics with the same names would resume from it. */
 md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *err);
 void gromacs_free_arguments(gromacs_arguments *arguments);
@@ -81,7 +81,7 @@ void gromacs_free_arguments(gromacs_arguments *arguments);
 md_status gromacs_read_inputs(gromacs_session *session, md_error *err);
 void gromacs_set_velocities(gromacs_session *session);
 
-/* groups.c: gives each atom its bath and momentum group, freezes it, and lists it for the .xtc file. */
+/* groups.c: gives each atom its bath and momentum set, freezes it, and lists it for the .xtc file. */
 md_status gromacs_apply_groups(gromacs_session *session, md_error *err);
 
 /* interactions.c and coupling.c: the protocol. */

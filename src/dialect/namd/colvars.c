@@ -1,7 +1,7 @@
 /* The Colvars module in a NAMD job: its input, and when its files are written. */
 #include "dialect/namd/session.h"
 
-#include "format/rst7.h"
+#include "format/amber/rst7.h"
 #include "model/rejoin.h"
 
 #include <limits.h>
@@ -11,7 +11,7 @@
 /* The script's text coordinates show the groups as they were built, before any restart file wrapped them. */
 static md_status rejoin(namd_session *session, md_state *built, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const namd_config *config = &session->config;
     const md_pdb *pdb = &session->outputs.template;
     if (pdb->count) {
@@ -29,8 +29,8 @@ static md_status rejoin(namd_session *session, md_state *built, md_error *err)
     size_t moved;
     MD_TRY(md_rejoin_groups(&job->system, &job->state, built->position, &moved, err));
     if (moved)
-        md_user_job_note(
-            job, "Colvars: %zu atoms count at another periodic image, which keeps their groups whole", moved);
+        md_job_note(job, "Colvars: %zu atoms count at another periodic image, which keeps their groups whole",
+                    moved);
     return MD_OK;
 }
 
@@ -46,7 +46,7 @@ static md_status read_state(namd_session *session, int64_t step, md_error *err)
 
 md_status namd_read_colvars(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const namd_config *config = &session->config;
     namd_colvars *colvars = &session->colvars;
     const int64_t step = namd_integer(config, NAMD_FIRST_STEP);
@@ -62,15 +62,15 @@ md_status namd_read_colvars(namd_session *session, md_error *err)
         return md_out_of_memory(err);
     for (size_t v = 0; v < job->system.variables.count; v++) {
         const md_centre *centre = job->system.variables.at[v].centre;
-        md_user_job_note(job, "Colvars: %s has %zu atoms", colvars->files.variables.at[v].name,
-                         centre[0].count + centre[1].count + centre[2].count + centre[3].count);
+        md_job_note(job, "Colvars: %s has %zu atoms", colvars->files.variables.at[v].name,
+                    centre[0].count + centre[1].count + centre[2].count + centre[3].count);
     }
     for (size_t h = 0; h < colvars->files.harmonics.count; h++)
         if (colvars->files.harmonics.at[h].spent)
-            md_user_job_note(job,
-                             "Warning: colvarsInput has used up the targetNumSteps of %s, which as in "
-                             "Colvars is not pulled to its new targets; give it another name for that",
-                             colvars->files.harmonics.at[h].name);
+            md_job_note(job,
+                        "Warning: colvarsInput has used up the targetNumSteps of %s, which as in "
+                        "Colvars is not pulled to its new targets; give it another name for that",
+                        colvars->files.harmonics.at[h].name);
     if (!namd_given(config, NAMD_BIN_COORDINATES) || md_cell_periodic_edges(&job->state.cell) == 0)
         return MD_OK;
     md_state built = {0};
@@ -79,36 +79,36 @@ md_status namd_read_colvars(namd_session *session, md_error *err)
     return status;
 }
 
-static md_status recall_images(md_user_job *job, md_error *err)
+static md_status recall_images(md_job *job, md_error *err)
 {
     md_member *member = job->system.members.at;
     const size_t count = job->system.members.count;
     md_member *saved = calloc(count + 1, sizeof *saved);
     if (!saved)
         return md_out_of_memory(err);
-    bool same = md_user_job_take(job, "colvars groups", saved, count * sizeof *saved);
+    bool same = md_job_take(job, "colvars groups", saved, count * sizeof *saved);
     for (size_t m = 0; m < count; m++)
         same &= saved[m].atom == member[m].atom;
     for (size_t m = 0; same && m < count; m++)
         memcpy(member[m].image, saved[m].image, sizeof member[m].image);
     free(saved);
-    return count ? md_user_job_keep(job, "colvars groups", member, count * sizeof *member, err) : MD_OK;
+    return count ? md_job_keep(job, "colvars groups", member, count * sizeof *member, err) : MD_OK;
 }
 
 /* The images follow from binCoordinates and the clock from colvarsInput, which outputs may have replaced. */
 md_status namd_keep_colvars(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     int64_t *ahead = &session->colvars.files.steps_ahead;
     const int64_t as_read = *ahead;
-    MD_TRY(MD_USER_JOB_KEEP(job, "colvars step", session->colvars.last_step, err));
+    MD_TRY(MD_JOB_KEEP(job, "colvars step", session->colvars.last_step, err));
     if (!session->colvars.value)
         return MD_OK;
-    (void)md_user_job_take(job, "colvars ahead", ahead, sizeof *ahead);
+    (void)md_job_take(job, "colvars ahead", ahead, sizeof *ahead);
     for (size_t b = 0; b < job->system.biases.count; b++)
         if (job->system.biases.at[b].steps)
             job->system.biases.at[b].first_step += as_read - *ahead;
-    MD_TRY(MD_USER_JOB_KEEP(job, "colvars ahead", *ahead, err));
+    MD_TRY(MD_JOB_KEEP(job, "colvars ahead", *ahead, err));
     return recall_images(job, err);
 }
 
@@ -130,7 +130,7 @@ md_status namd_name_colvars_trajectory(namd_session *session, md_error *err)
         return MD_OK;
     if (asprintf(&path, "%s.colvars.traj", namd_text(&session->config, NAMD_OUTPUT_NAME)) < 0)
         return md_out_of_memory(err);
-    md_user_job_add_stream(session->job, "colvars", colvars->path = path, &colvars->trajectory, 0);
+    md_job_add_stream(session->job, "colvars", colvars->path = path, &colvars->trajectory, 0);
     return MD_OK;
 }
 
@@ -166,7 +166,7 @@ md_observer namd_colvars_observer(namd_session *session)
 
 md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err)
 {
-    const md_user_job *job = session->job;
+    const md_job *job = session->job;
     MD_TRY(md_simulation_variables(job->simulation, session->colvars.value, err));
     md_colvars_write_state(file, &session->colvars.files, &job->system, session->colvars.value,
                            job->state.step);

@@ -93,7 +93,7 @@ static md_status revert(namd_call *call, md_error *err)
 static md_status print(namd_call *call, md_error *err)
 {
     (void)err;
-    fprintf(md_user_job_log(call->session->job), "TCL: %s\n", call->text);
+    fprintf(md_job_log(call->session->job), "TCL: %s\n", call->text);
     return MD_OK;
 }
 
@@ -170,7 +170,7 @@ bool namd_is_command(const char *name)
 md_status namd_do_command(namd_call *call, md_error *err)
 {
     const int c = find_command(call->name);
-    const md_user_job *job = call->session->job;
+    const md_job *job = call->session->job;
     if (commands[c].needs_system)
         MD_TRY(namd_start(call->session, err));
     call->ends_script = job->finished;

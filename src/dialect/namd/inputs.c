@@ -1,12 +1,12 @@
 /* From a NAMD job's input files to the system and its starting state. */
 #include "dialect/namd/session.h"
 
-#include "format/extra_bonds.h"
-#include "format/namd_binary.h"
-#include "format/prmtop.h"
-#include "format/psf.h"
-#include "format/rst7.h"
-#include "format/xsc.h"
+#include "format/amber/prmtop.h"
+#include "format/amber/rst7.h"
+#include "format/charmm/psf.h"
+#include "format/namd/extra_bonds.h"
+#include "format/namd/namd_binary.h"
+#include "format/namd/xsc.h"
 #include "model/connectivity.h"
 #include "model/replicate.h"
 #include "model/units.h"
@@ -67,8 +67,7 @@ static bool differs(md_prmtop_range range, double factor)
 
 /* NAMD scales every 1-4 pair alike, which is wrong for a topology that mixes factors or has its own 1-4
  * table. */
-static md_status read_prmtop_terms(md_user_job *job, const namd_config *config, md_prmtop *prmtop,
-                                   md_error *err)
+static md_status read_prmtop_terms(md_job *job, const namd_config *config, md_prmtop *prmtop, md_error *err)
 {
     md_prmtop_options options = {.uniform_14 = true,
                                  .coulomb_14 = namd_real(config, NAMD_SCALING_14),
@@ -78,8 +77,7 @@ static md_status read_prmtop_terms(md_user_job *job, const namd_config *config, 
     if (!has_pairs(config))
         return MD_OK;
     if (prmtop->chamber || varies(prmtop->coulomb_14_range) || varies(prmtop->lj_14_range)) {
-        md_user_job_note(job,
-                         "The topology has its own 1-4 scaling for each torsion, which is used in place of "
+        md_job_note(job, "The topology has its own 1-4 scaling for each torsion, which is used in place of "
                          "1-4scaling and scnb");
         md_prmtop_free(prmtop);
         md_system_free(&job->system);
@@ -89,13 +87,13 @@ static md_status read_prmtop_terms(md_user_job *job, const namd_config *config, 
              md_prmtop_read(namd_text(config, NAMD_PARMFILE), &options, &job->system, prmtop, err));
     } else if (differs(prmtop->coulomb_14_range, options.coulomb_14) ||
                differs(prmtop->lj_14_range, options.lj_14)) {
-        md_user_job_note(job, "Warning: the topology was made for another 1-4scaling or scnb than the script "
-                              "gives; the script's are used");
+        md_job_note(job, "Warning: the topology was made for another 1-4scaling or scnb than the script "
+                         "gives; the script's are used");
     }
     return MD_OK;
 }
 
-static md_status read_prmtop(md_user_job *job, const namd_config *config, md_prmtop *prmtop, md_error *err)
+static md_status read_prmtop(md_job *job, const namd_config *config, md_prmtop *prmtop, md_error *err)
 {
     MD_TRY(namd_need(config, NAMD_PARMFILE, NAMD_AMBER, err));
     static const namd_key foreign[] = {NAMD_STRUCTURE, NAMD_PARAMETERS};
@@ -117,7 +115,7 @@ static md_status read_prmtop(md_user_job *job, const namd_config *config, md_prm
     return md_exclude_neighbours(&job->system, excluded_links(config), false, err);
 }
 
-static md_status read_topology(md_user_job *job, const namd_config *config, md_error *err)
+static md_status read_topology(md_job *job, const namd_config *config, md_error *err)
 {
     md_parameters parameters = {0};
     md_prmtop prmtop = {0};
@@ -133,8 +131,7 @@ static md_status read_topology(md_user_job *job, const namd_config *config, md_e
 }
 
 /* `coordinates` stands in for a file that is not given. */
-static md_status read_pdb(md_user_job *job, const namd_config *config, namd_key key, md_pdb *pdb,
-                          md_error *err)
+static md_status read_pdb(md_job *job, const namd_config *config, namd_key key, md_pdb *pdb, md_error *err)
 {
     if (!namd_given(config, key) && !namd_given(config, NAMD_COORDINATES))
         return namd_need(config, key, NAMD_KEY_COUNT, err);
@@ -142,14 +139,14 @@ static md_status read_pdb(md_user_job *job, const namd_config *config, namd_key 
     READ(key, md_read_pdb(pdb, namd_text(config, key), &job->system, err));
     const size_t renamed = md_pdb_renamed_atoms(pdb, &job->system);
     if (renamed)
-        md_user_job_note(
+        md_job_note(
             job,
             "Warning: %zu atoms in %s have other names than in the structure; atoms are matched by order",
             renamed, namd_text(config, key));
     return MD_OK;
 }
 
-static md_status read_positions(md_user_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+static md_status read_positions(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
 {
     const size_t atoms = job->system.atoms.count;
     if (namd_on(config, NAMD_AMBER) && namd_given(config, NAMD_AMBERCOOR)) {
@@ -170,7 +167,7 @@ static md_status read_positions(md_user_job *job, const namd_config *config, md_
     return MD_OK;
 }
 
-static md_status read_velocities(md_user_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+static md_status read_velocities(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
 {
     const bool drawn = namd_given(config, NAMD_TEMPERATURE), binary = namd_given(config, NAMD_BIN_VELOCITIES);
     const int sources = drawn + binary + namd_given(config, NAMD_VELOCITIES);
@@ -214,8 +211,8 @@ static md_status read_cell(const namd_config *config, md_state *state, md_error 
 }
 
 /* Reads a PDB file for the column that `column_key` chooses. */
-static md_status read_column(md_user_job *job, const namd_config *config, namd_key file_key,
-                             namd_key column_key, md_pdb *pdb, md_pdb_column *column, md_error *err)
+static md_status read_column(md_job *job, const namd_config *config, namd_key file_key, namd_key column_key,
+                             md_pdb *pdb, md_pdb_column *column, md_error *err)
 {
     *column = (md_pdb_column)((MD_PDB_OCCUPANCY + namd_integer(config, column_key)) % MD_PDB_COLUMNS);
     MD_TRY(read_pdb(job, config, file_key, pdb, err));
@@ -227,7 +224,7 @@ static md_status read_column(md_user_job *job, const namd_config *config, namd_k
     return MD_OK;
 }
 
-static md_status read_fixed_atoms(md_user_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+static md_status read_fixed_atoms(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
 {
     md_pdb_column column;
     MD_TRY(read_column(job, config, NAMD_FIXED_FILE, NAMD_FIXED_COLUMN, pdb, &column, err));
@@ -241,11 +238,11 @@ static md_status read_fixed_atoms(md_user_job *job, const namd_config *config, m
         for (int p = 0; p < 4 && site->parent[p] >= 0; p++)
             atoms[site->atom].fixed &= atoms[site->parent[p]].fixed;
     }
-    md_user_job_note(job, "%zu FIXED ATOMS", md_count_fixed_atoms(&job->system));
+    md_job_note(job, "%zu FIXED ATOMS", md_count_fixed_atoms(&job->system));
     return MD_OK;
 }
 
-static md_status read_restraints(md_user_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+static md_status read_restraints(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
 {
     md_position_restraint restraint = {.exponent = (int32_t)namd_integer(config, NAMD_RESTRAINT_EXPONENT)};
     if (restraint.exponent % 2 || restraint.exponent > 32)
@@ -269,7 +266,7 @@ static md_status read_restraints(md_user_job *job, const namd_config *config, md
     for (size_t r = 0; r < system->position_restraints.count; r++)
         system->position_restraints.at[r].reference =
             md_pdb_position(&pdb->at[system->position_restraints.at[r].atom]);
-    md_user_job_note(job, "%zu CONSTRAINTS", system->position_restraints.count);
+    md_job_note(job, "%zu CONSTRAINTS", system->position_restraints.count);
     return MD_OK;
 }
 
@@ -278,7 +275,7 @@ static size_t count_terms(const md_system *system)
     return system->bonds.count + system->angles.count + system->torsions.count + system->wells.count;
 }
 
-static md_status read_extra_bonds(md_user_job *job, const namd_config *config, md_error *err)
+static md_status read_extra_bonds(md_job *job, const namd_config *config, md_error *err)
 {
     md_system *system = &job->system;
     const size_t angles = system->angles.count, own = count_terms(system);
@@ -291,19 +288,19 @@ static md_status read_extra_bonds(md_user_job *job, const namd_config *config, m
             continue;
         MD_TRY(namd_locate(md_read_extra_bonds(system, file->text, form, err), file->where, err));
         if (count_terms(system) == before)
-            md_user_job_note(job, "Warning: %s has no term with a force constant, so it restrains nothing",
-                             file->text);
+            md_job_note(job, "Warning: %s has no term with a force constant, so it restrains nothing",
+                        file->text);
     }
-    md_user_job_note(job, "%zu EXTRA BONDED TERMS", count_terms(system) - own);
+    md_job_note(job, "%zu EXTRA BONDED TERMS", count_terms(system) - own);
     if (system->angles.count > angles && !namd_given(config, NAMD_EXTRA_COSINES))
-        md_user_job_note(job, "Warning: as in NAMD, extra angles are harmonic in their cosine unless "
-                              "extraBondsCosAngles is off");
+        md_job_note(job, "Warning: as in NAMD, extra angles are harmonic in their cosine unless "
+                         "extraBondsCosAngles is off");
     return MD_OK;
 }
 
 static md_status read_files(namd_session *session, md_pdb *scratch, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const namd_config *config = &session->config;
     MD_TRY(read_topology(job, config, err));
     MD_TRY(read_positions(job, config, &session->outputs.template, err));
@@ -321,7 +318,7 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
 
 md_status namd_read_inputs(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     md_pdb scratch = {0};
     const md_status status = read_files(session, &scratch, err);
     md_list_free(&scratch);

@@ -24,7 +24,11 @@ const char *const namd_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
                                                    [MD_E_SOLVATION] = "ELECT",
                                                    [MD_E_POSITION_RESTRAINT] = "BOUNDARY",
                                                    [MD_E_RESTRAINT] = "MISC",
-                                                   [MD_E_EXTERNAL] = "MISC"};
+                                                   [MD_E_EXTERNAL] = "MISC",
+                                                   [MD_E_BOND_QUARTIC] = "BOND",
+                                                   [MD_E_ANGLE_COSINE] = "ANGLE",
+                                                   [MD_E_TORSION_FOURIER] = "DIHED",
+                                                   [MD_E_BOUNDARY] = "BOUNDARY"};
 
 typedef struct {
     int count;
@@ -34,7 +38,7 @@ typedef struct {
     } column[MAX_COLUMNS];
 } energy_line;
 
-static namd_average sample_of(const md_user_job *job, const md_measurement *m)
+static namd_average sample_of(const md_job *job, const md_measurement *m)
 {
     const double freedom = job->protocol.degrees_of_freedom, volume = md_cell_volume(&m->cell);
     namd_average sample = {.samples = 1,
@@ -77,7 +81,7 @@ static void print_tensors(FILE *out, const char *const titles[2], int64_t step, 
 static void print_pressures(namd_session *session, int64_t step, const namd_average *now)
 {
     static const char *const instant[] = {"PRESSURE", "GPRESSURE"}, *const mean[] = {"PRESSAVG", "GPRESSAVG"};
-    FILE *out = md_user_job_log(session->job);
+    FILE *out = md_job_log(session->job);
     print_tensors(out, instant, step, now);
     if (session->log.for_pressures.samples > 1)
         print_tensors(out, mean, step, &session->log.for_pressures);
@@ -97,7 +101,7 @@ static energy_line energy_columns(const namd_session *session, const md_measurem
                                         "ELECT", "VDW",   "BOUNDARY", "MISC"};
     energy_line line = {0};
     for (size_t t = 0; t < sizeof terms / sizeof *terms; t++) {
-        const double energy = md_user_job_energy(session->job, m, terms[t]);
+        const double energy = md_job_energy(session->job, m, terms[t]);
         if (strcmp(terms[t], "CROSS") == 0 && namd_on(&session->config, NAMD_MERGE_CROSSTERMS))
             line.column[line.count - 1].value += energy;
         else
@@ -131,7 +135,7 @@ static void print_energies(namd_session *session, const md_measurement *m, const
     const energy_line line = energy_columns(session, m, now);
     const int64_t asked = namd_integer(&session->config, NAMD_ENERGY_DECIMALS);
     const int decimals = asked < MAX_DECIMALS ? (int)asked : MAX_DECIMALS, width = decimals + 10;
-    FILE *out = md_user_job_log(session->job);
+    FILE *out = md_job_log(session->job);
     if (!session->log.has_title ||
         m->step % (10 * namd_integer(&session->config, NAMD_ENERGY_INTERVAL)) == 0) {
         fputs("ETITLE:      TS", out);
@@ -183,7 +187,7 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
         print_energies(session, &m, &now);
     if (session->minimising)
         log->for_energies = log->for_pressures = (namd_average){0};
-    return md_user_job_flush_log(session->job, err);
+    return md_job_flush_log(session->job, err);
 }
 
 int namd_log_observers(namd_session *session, md_observer *observers)
@@ -195,9 +199,9 @@ int namd_log_observers(namd_session *session, md_observer *observers)
     const int64_t interval =
         md_sample_interval(rescaling > 0 && rescaling < energies ? rescaling : energies, slow);
     if (interval > 1 && interval != session->log.sample_interval && !session->minimising)
-        md_user_job_note(session->job,
-                         "TOTAL3, TEMPAVG, PRESSAVG and GPRESSAVG come from a sample every %" PRId64 " steps",
-                         interval);
+        md_job_note(session->job,
+                    "TOTAL3, TEMPAVG, PRESSAVG and GPRESSAVG come from a sample every %" PRId64 " steps",
+                    interval);
     session->log.sample_interval = session->minimising ? 0 : interval;
     session->log.run_start = session->step;
     session->log.last_step = -1;

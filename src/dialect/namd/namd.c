@@ -1,6 +1,6 @@
 /* The NAMD dialect's entry: NAMD's own command line, and the script's folder as the working one. */
-#include "dialect/dialect.h"
 #include "dialect/namd/session.h"
+#include "run/dialect.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +25,7 @@ static md_status set_threads(md_device_request *device, const char *text, md_err
 }
 
 /* GPU 0 is what `auto` takes, and the same job must still run where there is none. */
-static md_status set_device(md_user_job *job, const char *list, md_error *err)
+static md_status set_device(md_job *job, const char *list, md_error *err)
 {
     md_device_request *device = &job->options.engine.device;
     const md_word first = {list, strcspn(list, ",")};
@@ -33,7 +33,7 @@ static md_status set_device(md_user_job *job, const char *list, md_error *err)
     if (!md_word_is(first, "all") && (!md_word_integer(first, &number) || number < 0 || number > INT32_MAX))
         return md_fail(err, MD_BAD_INPUT, "+devices takes a list of numbers, not \"%s\"", list);
     if (list[first.length])
-        md_user_job_note(job, "Only the first of +devices %s is used", list);
+        md_job_note(job, "Only the first of +devices %s is used", list);
     if (number > 0 && device->choice == MD_DEVICE_AUTO) {
         device->choice = MD_DEVICE_NUMBER;
         device->number = (int)number;
@@ -41,7 +41,7 @@ static md_status set_device(md_user_job *job, const char *list, md_error *err)
     return MD_OK;
 }
 
-static md_status read_arguments(md_user_job *job, int argc, char **argv, const char **script, md_error *err)
+static md_status read_arguments(md_job *job, int argc, char **argv, const char **script, md_error *err)
 {
     for (int i = 0; i < argc; i++) {
         const char *word = argv[i];
@@ -78,7 +78,7 @@ md_status namd_close_session(namd_session *session, md_status status, md_error *
     return status == MD_OK ? closed : status;
 }
 
-static md_status run_in_folder(md_user_job *job, const char *script, md_error *err)
+static md_status run_in_folder(md_job *job, const char *script, md_error *err)
 {
     const char *slash = strrchr(script, '/'), *name = slash ? slash + 1 : script;
     char *folder = strndup(script, (size_t)(name - script));
@@ -92,11 +92,11 @@ static md_status run_in_folder(md_user_job *job, const char *script, md_error *e
 
     namd_session session = {.job = job};
     namd_config_init(&session.config, script);
-    md_user_job_note(job, "anymd %s, NAMD dialect, running %s", ANYMD_VERSION, script);
+    md_job_note(job, "anymd %s, NAMD dialect, running %s", ANYMD_VERSION, script);
     return namd_close_session(&session, namd_evaluate(&session, name, err), err);
 }
 
-static md_status run(md_user_job *job, int argc, char **argv, md_error *err)
+static md_status run(md_job *job, int argc, char **argv, md_error *err)
 {
     const char *script = NULL;
     MD_TRY(read_arguments(job, argc, argv, &script, err));
@@ -111,9 +111,9 @@ static md_status run(md_user_job *job, int argc, char **argv, md_error *err)
 }
 
 /* Workflow scripts look for these words to tell that a job ended well. */
-static void end_log(md_user_job *job)
+static void end_log(md_job *job)
 {
-    fprintf(md_user_job_log(job), "WallClock: %.3f\nEnd of program\n", omp_get_wtime() - job->began);
+    fprintf(md_job_log(job), "WallClock: %.3f\nEnd of program\n", omp_get_wtime() - job->began);
 }
 
 const md_dialect md_namd_dialect = {.name = "namd",

@@ -2,8 +2,8 @@
  * last restart as .old. */
 #include "dialect/namd/session.h"
 
-#include "format/namd_binary.h"
-#include "format/xsc.h"
+#include "format/namd/namd_binary.h"
+#include "format/namd/xsc.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -81,13 +81,13 @@ md_status namd_keep_inputs(namd_session *session, md_error *err)
          text_or_else(config, NAMD_BIN_VELOCITIES, NAMD_VELOCITIES), namd_text(config, NAMD_EXTENDED_SYSTEM),
          text_or_else(config, NAMD_RESTRAINT_REFERENCE, NAMD_COORDINATES)},
         .output = {final.text, namd_on(config, NAMD_RESTART_INTERVAL) ? restart.text : NULL}};
-    return md_user_job_keep_inputs(session->job, &files, err);
+    return md_job_keep_inputs(session->job, &files, err);
 }
 
 /* Fills the job's state with a copy for output, wrapped as the script asks. */
 static md_status fetch_state(namd_session *session, bool velocities, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const namd_config *config = &session->config;
     MD_TRY(md_simulation_get_state(job->simulation, &job->state, velocities, err));
     const md_wrap_rule rule = {.water = namd_on(config, NAMD_WRAP_WATER) || namd_on(config, NAMD_WRAP_ALL),
@@ -136,7 +136,7 @@ static md_status write_snapshot_files(namd_session *session, md_output files[KIN
     MD_TRY(fetch_state(session, true, err));
     for (int kind = 0; kind < KINDS; kind++) {
         const file_name name = joined(prefix, kinds[kind].snapshot_suffix);
-        MD_TRY(md_user_job_will_write(session->job, name.text, err));
+        MD_TRY(md_job_will_write(session->job, name.text, err));
         MD_TRY(md_output_open(&files[kind], name.text, MD_OUTPUT_REPLACE, err));
         files[kind].backup_suffix = backup;
         MD_TRY(write_snapshot_file(session, &files[kind], kind, binary, err));
@@ -183,7 +183,7 @@ static md_status write_restart(void *context, md_simulation *simulation, int64_t
 static md_dcd_layout layout_of(const namd_session *session, int kind, int64_t first_step)
 {
     const namd_config *config = &session->config;
-    const md_user_job *job = session->job;
+    const md_job *job = session->job;
     return (md_dcd_layout){.atoms = job->state.atoms,
                            .first_step = first_step,
                            .interval = namd_integer(config, kinds[kind].interval),
@@ -244,15 +244,15 @@ md_status namd_name_outputs(namd_session *session, md_error *err)
         free(*current);
         if (!(*current = strdup(name.text)))
             return md_out_of_memory(err);
-        md_user_job_add_stream(session->job, kinds[kind].trajectory_suffix + 1, *current, file,
-                               kind == CELLS ? 0 : MD_DCD_COUNTER_BYTES);
+        md_job_add_stream(session->job, kinds[kind].trajectory_suffix + 1, *current, file,
+                          kind == CELLS ? 0 : MD_DCD_COUNTER_BYTES);
     }
     return MD_OK;
 }
 
 md_status namd_begin_job(namd_session *session, md_error *err)
 {
-    MD_TRY(md_user_job_begin(session->job, err));
+    MD_TRY(md_job_begin(session->job, err));
     for (int kind = POSITIONS; kind <= VELOCITIES; kind++) {
         md_dcd *dcd = &session->outputs.dcd[kind];
         if (dcd->output.file && !dcd->frame) {

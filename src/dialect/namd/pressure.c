@@ -77,7 +77,7 @@ md_status namd_set_barostat(namd_session *session, md_error *err)
     const namd_config *config = &session->config;
     md_barostat *barostat = &session->job->protocol.barostat;
     if (namd_on(config, NAMD_MONTE_CARLO) && barostat->kind != MD_BAROSTAT_STOCHASTIC_RESCALE)
-        md_user_job_note(session->job, "MonteCarloPressure is served by stochastic cell rescaling");
+        md_job_note(session->job, "MonteCarloPressure is served by stochastic cell rescaling");
     *barostat = (md_barostat){.kind = MD_BAROSTAT_NONE};
     for (size_t m = 0; m < sizeof methods / sizeof *methods; m++) {
         const namd_key on = methods[m].on;

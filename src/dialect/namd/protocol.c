@@ -22,7 +22,7 @@ static int grid_size(int least)
 }
 
 /* Each copy of a replicated system gets the grid of the original. */
-static md_status set_grid(md_user_job *job, const namd_config *config, int d, md_ewald *ewald, md_error *err)
+static md_status set_grid(md_job *job, const namd_config *config, int d, md_ewald *ewald, md_error *err)
 {
     const int copies = job->options.replicate[d];
     const double length = md_vec_length(job->state.cell.edge[d]) / copies;
@@ -38,14 +38,14 @@ static md_status set_grid(md_user_job *job, const namd_config *config, int d, md
     if (key != NAMD_PME_SPACING && wanted * copies < ewald->order)
         return namd_fail(config, key, err, "must be at least PMEInterpOrder");
     if (wanted < least)
-        md_user_job_note(job, "Warning: PMEGridSize%c leaves more than %g A between grid points", 'X' + d,
-                         spacing);
+        md_job_note(job, "Warning: PMEGridSize%c leaves more than %g A between grid points", 'X' + d,
+                    spacing);
     ewald->grid[d] =
         copies * (key == NAMD_PME_SPACING ? grid_size((int)fmax(least, ewald->order)) : (int)wanted);
     return MD_OK;
 }
 
-static md_status set_ewald(md_user_job *job, const namd_config *config, md_interactions *in, md_error *err)
+static md_status set_ewald(md_job *job, const namd_config *config, md_interactions *in, md_error *err)
 {
     md_ewald *ewald = &in->ewald;
     const double remainder = namd_real(config, NAMD_PME_TOLERANCE) * in->cutoff;
@@ -60,17 +60,16 @@ static md_status set_ewald(md_user_job *job, const namd_config *config, md_inter
     for (int d = 0; d < 3; d++)
         MD_TRY(set_grid(job, config, d, ewald, err));
     in->coulomb_form = MD_COULOMB_EWALD;
-    md_user_job_note(job, "The job's PME: Ewald coefficient %.6f, grid %d %d %d, order %d", ewald->beta,
-                     ewald->grid[0], ewald->grid[1], ewald->grid[2], ewald->order);
+    md_job_note(job, "The job's PME: Ewald coefficient %.6f, grid %d %d %d, order %d", ewald->beta,
+                ewald->grid[0], ewald->grid[1], ewald->grid[2], ewald->order);
     return MD_OK;
 }
 
-static md_status set_switching(md_user_job *job, const namd_config *config, md_interactions *in,
-                               md_error *err)
+static md_status set_switching(md_job *job, const namd_config *config, md_interactions *in, md_error *err)
 {
     if (!namd_on(config, NAMD_SWITCHING)) {
         if (namd_on(config, NAMD_FORCE_SWITCHING))
-            md_user_job_note(job, "Warning: vdwForceSwitching has no effect with switching off");
+            md_job_note(job, "Warning: vdwForceSwitching has no effect with switching off");
         return MD_OK;
     }
     MD_TRY(namd_need(config, NAMD_SWITCH_DISTANCE, NAMD_SWITCHING, err));
@@ -87,7 +86,7 @@ static md_status set_switching(md_user_job *job, const namd_config *config, md_i
     return MD_OK;
 }
 
-static md_status set_intervals(md_user_job *job, const namd_config *config, md_error *err)
+static md_status set_intervals(md_job *job, const namd_config *config, md_error *err)
 {
     const int64_t pair = namd_integer(config, NAMD_PAIR_INTERVAL),
                   mesh = namd_integer(config, NAMD_MESH_INTERVAL);
@@ -100,15 +99,15 @@ static md_status set_intervals(md_user_job *job, const namd_config *config, md_e
     if (namd_on(config, NAMD_ZERO_MOMENTUM)) {
         protocol->momentum_interval =
             ((MOMENTUM_INTERVAL - 1) / protocol->mesh_interval + 1) * protocol->mesh_interval;
-        md_user_job_note(job, "zeroMomentum is served by removing the centre-of-mass velocity every %d steps",
-                         protocol->momentum_interval);
+        md_job_note(job, "zeroMomentum is served by removing the centre-of-mass velocity every %d steps",
+                    protocol->momentum_interval);
     }
     return MD_OK;
 }
 
 md_status namd_set_interactions(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const namd_config *config = &session->config;
     MD_TRY(namd_need(config, NAMD_CUTOFF, NAMD_KEY_COUNT, err));
     const double cutoff = namd_real(config, NAMD_CUTOFF), width = md_cell_least_width(&job->state.cell);
@@ -194,7 +193,7 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
     protocol->restraint_scale = namd_real(config, NAMD_RESTRAINT_SCALE);
     MD_TRY(set_field(config, &session->job->state.cell, &protocol->field, err));
     const bool drifts =
-        session->anchored || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
+        session->held_in_place || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
     protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));
     MD_TRY(namd_set_barostat(session, err));
     return set_thermostat(config, &protocol->thermostat, err);

@@ -7,25 +7,25 @@
 
 md_status namd_open_checkpoint(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     /* A single point is of the start, whatever has been run since, and needs no outputName. */
-    if (md_user_job_is_static(job))
+    if (md_job_is_static(job))
         return MD_OK;
     char path[PATH_MAX + 8];
     snprintf(path, sizeof path, "%.*s.cpt", PATH_MAX, namd_text(&session->config, NAMD_OUTPUT_NAME));
-    MD_TRY(md_user_job_open_checkpoint(job, path, NULL, err));
+    MD_TRY(md_job_open_checkpoint(job, path, NULL, err));
     if (job->checkpoints.resumed &&
-        !(md_user_job_take(job, "namd course", &session->saved_course, sizeof session->saved_course) &&
-          md_user_job_peek(job, "namd step", &session->saved_step, sizeof session->saved_step)))
+        !(md_job_take(job, "namd course", &session->saved_course, sizeof session->saved_course) &&
+          md_job_peek(job, "namd step", &session->saved_step, sizeof session->saved_step)))
         return md_fail(err, MD_BAD_INPUT, "%s is from a version of anymd that this one cannot resume",
                        job->checkpoints.source);
     MD_TRY(namd_keep_inputs(session, err));
-    MD_TRY(MD_USER_JOB_KEEP(session->job, "namd course", session->course, err));
-    MD_TRY(MD_USER_JOB_KEEP(session->job, "namd step", session->step, err));
-    MD_TRY(MD_USER_JOB_KEEP(session->job, "namd steps done", session->steps_done, err));
-    MD_TRY(MD_USER_JOB_KEEP(session->job, "namd rescaling", session->steps_since_rescaling, err));
-    MD_TRY(MD_USER_JOB_KEEP(session->job, "namd draws", session->draws, err));
-    MD_TRY(MD_USER_JOB_KEEP(session->job, "namd averages", session->log, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd course", session->course, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd step", session->step, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd steps done", session->steps_done, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd rescaling", session->steps_since_rescaling, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd draws", session->draws, err));
+    MD_TRY(MD_JOB_KEEP(session->job, "namd averages", session->log, err));
     return namd_keep_colvars(session, err);
 }
 
@@ -35,10 +35,10 @@ md_status namd_create_stored_state(namd_session *session, md_error *err)
     if (stored->atoms)
         return MD_OK;
     MD_TRY(md_state_create(stored, session->job->state.atoms, err));
-    MD_TRY(md_user_job_keep(session->job, "revert x", stored->position, stored->atoms * sizeof(md_vec), err));
-    MD_TRY(md_user_job_keep(session->job, "revert v", stored->velocity, stored->atoms * sizeof(md_vec), err));
-    MD_TRY(MD_USER_JOB_KEEP(session->job, "revert cell", stored->cell, err));
-    return MD_USER_JOB_KEEP(session->job, "revert strain", stored->strain_rate, err);
+    MD_TRY(md_job_keep(session->job, "revert x", stored->position, stored->atoms * sizeof(md_vec), err));
+    MD_TRY(md_job_keep(session->job, "revert v", stored->velocity, stored->atoms * sizeof(md_vec), err));
+    MD_TRY(MD_JOB_KEEP(session->job, "revert cell", stored->cell, err));
+    return MD_JOB_KEEP(session->job, "revert strain", stored->strain_rate, err);
 }
 
 static md_status off_course(const namd_session *session, md_error *err)
@@ -54,12 +54,12 @@ static md_status off_course(const namd_session *session, md_error *err)
 static md_status catch_up(namd_session *session, md_error *err)
 {
     MD_TRY(namd_begin_job(session, err));
-    return md_user_job_restore(session->job, err);
+    return md_job_restore(session->job, err);
 }
 
 md_status namd_admit(namd_session *session, namd_action action, int64_t steps, bool *skip, md_error *err)
 {
-    const md_user_job *job = session->job;
+    const md_job *job = session->job;
     const namd_course *saved = &session->saved_course;
     const int64_t number = ++session->course.commands,
                   first =
@@ -75,7 +75,7 @@ md_status namd_admit(namd_session *session, namd_action action, int64_t steps, b
         return catch_up(session, err);
     }
     /* A run may have become longer since, but a minimisation that has ended cannot go on. */
-    const int64_t taken = md_user_job_steps_taken(job, first);
+    const int64_t taken = md_job_steps_taken(job, first);
     if (action != saved->action || first != saved->first_step || taken > steps ||
         (action == NAMD_MINIMISES && session->saved_step > first && taken < steps))
         return off_course(session, err);
@@ -87,6 +87,6 @@ md_status namd_end_replay(namd_session *session, const char *last_output, bool *
 {
     if (session->job->checkpoints.pending && session->course.commands < session->saved_course.last_change)
         return off_course(session, err);
-    *complete = md_user_job_is_complete(session->job, last_output);
+    *complete = md_job_is_complete(session->job, last_output);
     return *complete ? MD_OK : catch_up(session, err);
 }

@@ -1,8 +1,8 @@
 /* What a NAMD script's commands do to the simulation. */
 #include "dialect/namd/session.h"
 
-#include "dialect/replica.h"
 #include "model/velocities.h"
+#include "run/replica.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -11,7 +11,7 @@
 
 static void draw_velocities(namd_session *session, double temperature)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     md_draw_velocities(&job->system, NAMD_BOLTZMANN * temperature, job->protocol.seed, session->draws++,
                        &job->state);
 }
@@ -22,36 +22,36 @@ static void remove_net_motion(namd_session *session)
         md_remove_net_motion(&session->job->system, &session->job->state);
 }
 
-static void describe_system(md_user_job *job)
+static void describe_system(md_job *job)
 {
     double charge = 0, mass = 0;
     for (size_t i = 0; i < job->system.atoms.count; i++) {
         charge += job->system.atoms.at[i].charge;
         mass += job->system.atoms.at[i].mass;
     }
-    md_user_job_note(job, "%zu ATOMS", job->system.atoms.count);
-    md_user_job_note(job, "%zu RIGID BONDS", job->system.constraints.count);
-    md_user_job_note(job, "%.0f DEGREES OF FREEDOM", job->protocol.degrees_of_freedom);
-    md_user_job_note(job, "TOTAL MASS = %g amu", mass);
-    md_user_job_note(job, "TOTAL CHARGE = %.4f e", charge);
-    md_user_job_note(job, "TIMESTEP %g", job->protocol.timestep * 1000);
+    md_job_note(job, "%zu ATOMS", job->system.atoms.count);
+    md_job_note(job, "%zu RIGID BONDS", job->system.constraints.count);
+    md_job_note(job, "%.0f DEGREES OF FREEDOM", job->protocol.degrees_of_freedom);
+    md_job_note(job, "TOTAL MASS = %g amu", mass);
+    md_job_note(job, "TOTAL CHARGE = %.4f e", charge);
+    md_job_note(job, "TIMESTEP %g", job->protocol.timestep * 1000);
 }
 
 static void count_freedom(namd_session *session)
 {
     const md_system *system = &session->job->system;
     session->free_coordinates = md_degrees_of_freedom(system);
-    session->anchored = md_count_fixed_atoms(system) > 0 || system->position_restraints.count > 0;
+    session->held_in_place = md_count_fixed_atoms(system) > 0 || system->position_restraints.count > 0;
 }
 
 md_status namd_start(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     namd_config *config = &session->config;
     if (session->started)
         return MD_OK;
     session->started = config->frozen = true;
-    if (!md_user_job_is_static(job))
+    if (!md_job_is_static(job))
         MD_TRY(namd_check_outputs(session, err));
     MD_TRY(namd_read_inputs(session, err));
     MD_TRY(namd_open_checkpoint(session, err));
@@ -61,7 +61,7 @@ md_status namd_start(namd_session *session, md_error *err)
     describe_system(job);
 
     const uint64_t seed = (uint64_t)namd_integer(config, NAMD_SEED);
-    MD_TRY(md_user_job_choose_seed(job, namd_given(config, NAMD_SEED) ? &seed : NULL, err));
+    MD_TRY(md_job_choose_seed(job, namd_given(config, NAMD_SEED) ? &seed : NULL, err));
     session->draws = md_first_draw(&job->state);
     if (namd_given(config, NAMD_TEMPERATURE))
         draw_velocities(session, namd_real(config, NAMD_TEMPERATURE));
@@ -69,7 +69,7 @@ md_status namd_start(namd_session *session, md_error *err)
     job->state.step = session->step = namd_integer(config, NAMD_FIRST_STEP);
     if (namd_on(config, NAMD_REASSIGN_INTERVAL) || namd_on(config, NAMD_RESCALE_INTERVAL))
         job->loaded.obstacle = "reassignFreq or rescaleFreq";
-    return md_user_job_start(job, err);
+    return md_job_start(job, err);
 }
 
 static md_status fetch(namd_session *session, md_error *err)
@@ -101,11 +101,11 @@ md_status namd_scale_velocities(namd_session *session, double factor, md_error *
 /* A replay changes the system too, since the checkpoint is restored to the system that it was saved from. */
 md_status namd_release_atoms(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     bool skip;
     MD_TRY(namd_admit(session, NAMD_CHANGES, 0, &skip, err));
     MD_TRY(skip ? MD_OK : fetch(session, err));
-    md_user_job_note(job, "Releasing %zu fixed atoms", md_count_fixed_atoms(&job->system));
+    md_job_note(job, "Releasing %zu fixed atoms", md_count_fixed_atoms(&job->system));
     MD_TRY(namd_free_fixed_atoms(session, err));
     count_freedom(session);
     return md_simulation_reload(job->simulation, &job->state, err);
@@ -151,7 +151,7 @@ static md_status rescale_if_due(namd_session *session, int64_t steps, md_error *
     session->steps_since_rescaling = 0;
     if (!interval || sum.temperature <= 0)
         return MD_OK;
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     MD_TRY(fetch(session, err));
     /* Rescaling feeds any net motion, even one from rounding, until it holds all the heat. */
     if (job->protocol.degrees_of_freedom < (double)session->free_coordinates)
@@ -201,7 +201,7 @@ static int64_t steps_to_next_change(const namd_session *session, int64_t steps)
 /* A pending job's simulation is yet to be restored, and is left alone. */
 static md_status prepare_run(namd_session *session, bool skip, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const bool live = !job->checkpoints.pending;
     if (session->step != namd_integer(&session->config, NAMD_FIRST_STEP)) {
         MD_TRY(namd_check_colvars_clock(session, err));
@@ -212,7 +212,7 @@ static md_status prepare_run(namd_session *session, bool skip, md_error *err)
     const double timestep = job->protocol.timestep;
     MD_TRY(namd_set_dynamics(session, err));
     if (job->protocol.timestep != timestep)
-        md_user_job_note(job, "TIMESTEP %g", job->protocol.timestep * 1000);
+        md_job_note(job, "TIMESTEP %g", job->protocol.timestep * 1000);
     MD_TRY(live ? md_simulation_set_protocol(job->simulation, &job->protocol, err) : MD_OK);
     job->checkpoints.interval = namd_integer(&session->config, NAMD_RESTART_INTERVAL);
     session->has_run = true;
@@ -231,7 +231,7 @@ static md_status publish_step(namd_session *session, md_error *err)
 
 md_status namd_minimise(namd_session *session, int64_t steps, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     bool skip;
     MD_TRY(namd_admit(session, NAMD_MINIMISES, steps, &skip, err));
     MD_TRY(prepare_run(session, skip, err));
@@ -243,18 +243,17 @@ md_status namd_minimise(namd_session *session, int64_t steps, md_error *err)
     md_observer observers[2 * NAMD_MAX_OBSERVERS];
     int count = namd_log_observers(session, observers);
     count += namd_output_observers(session, observers + count);
-    md_user_job_note(job, "Minimising for %" PRId64 " steps by L-BFGS, in place of conjugate gradients",
-                     steps);
-    const int64_t taken = md_user_job_steps_taken(job, session->step);
-    md_user_job_expect_steps(job, session->step + taken, steps - taken);
+    md_job_note(job, "Minimising for %" PRId64 " steps by L-BFGS, in place of conjugate gradients", steps);
+    const int64_t taken = md_job_steps_taken(job, session->step);
+    md_job_expect_steps(job, session->step + taken, steps - taken);
     const md_minimiser request = {.steps = steps - taken, .takes_every_step = true};
     md_minimiser_end end;
     md_measurement m;
-    MD_TRY(md_user_job_minimise(job, &request, observers, count, &end, err));
+    MD_TRY(md_job_minimise(job, &request, observers, count, &end, err));
     MD_TRY(md_simulation_measure(job->simulation, &m, err));
-    md_user_job_note(job, "The largest force is %.4g kcal/mol/A, on atom %d, and the RMS force %.4g%s",
-                     m.largest_force, m.largest_force_atom + 1, m.rms_force,
-                     end == MD_MINIMISER_STALLED ? "; the energy could be lowered no further" : "");
+    md_job_note(job, "The largest force is %.4g kcal/mol/A, on atom %d, and the RMS force %.4g%s",
+                m.largest_force, m.largest_force_atom + 1, m.rms_force,
+                end == MD_MINIMISER_STALLED ? "; the energy could be lowered no further" : "");
     session->minimising = false;
     session->step += steps;
     return publish_step(session, err);
@@ -262,7 +261,7 @@ md_status namd_minimise(namd_session *session, int64_t steps, md_error *err)
 
 md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     if (namd_on(&session->config, NAMD_MINIMISATION))
         return namd_minimise(session, steps, err);
     /* Runs that --steps leaves out do not count, so that a larger number can follow on. */
@@ -286,9 +285,9 @@ md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_erro
     count += namd_output_observers(session, observers + count);
     observers[count++] = namd_colvars_observer(session);
     log_start &= !job->checkpoints.pending;
-    md_user_job_recall(job);
-    const int64_t first = session->step + md_user_job_steps_taken(job, session->step);
-    md_user_job_expect_steps(job, first, end - first);
+    md_job_recall(job);
+    const int64_t first = session->step + md_job_steps_taken(job, session->step);
+    md_job_expect_steps(job, first, end - first);
     if (log_start)
         MD_TRY(reassign_if_due(session, err));
     do {
@@ -296,8 +295,7 @@ md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_erro
         for (int i = 0; i < count; i++)
             observers[i].at_start &= log_start;
         log_start = false;
-        MD_TRY(
-            md_user_job_run(job, piece - md_user_job_steps_taken(job, session->step), observers, count, err));
+        MD_TRY(md_job_run(job, piece - md_job_steps_taken(job, session->step), observers, count, err));
         session->step += piece;
         session->steps_done += piece;
         MD_TRY(rescale_if_due(session, piece, err));
@@ -309,7 +307,7 @@ md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_erro
 
 md_status namd_finish(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const namd_config *config = &session->config;
     int64_t steps = 0;
     if (job->options.has_steps && !namd_on(config, NAMD_MINIMISATION))
@@ -329,5 +327,5 @@ md_status namd_finish(namd_session *session, md_error *err)
         return MD_OK;
     MD_TRY(namd_write_output(session, namd_text(config, NAMD_OUTPUT_NAME), err));
     MD_TRY(md_replica_summarise(job, err));
-    return md_user_job_finish(job, err);
+    return md_job_finish(job, err);
 }

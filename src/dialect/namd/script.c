@@ -132,7 +132,7 @@ static int perform(interpreter *in, Tcl_Interp *tcl, namd_call *call)
                                              : namd_locate(do_keyword(call, in->err), call->where, in->err);
     Tcl_DecrRefCount(where);
     if (in->status == MD_OK)
-        in->status = md_user_job_flush_log(in->session->job, in->err);
+        in->status = md_job_flush_log(in->session->job, in->err);
     Tcl_SetObjResult(tcl, Tcl_NewStringObj(call->result.at, (int)call->result.length));
     if (in->status == MD_OK && !call->ends_script)
         return TCL_OK;
@@ -179,15 +179,15 @@ static md_status evaluate(interpreter *in, Tcl_Interp *tcl, const char *path)
 {
     namd_session *session = in->session;
     if (Tcl_Init(tcl) != TCL_OK)
-        md_user_job_note(session->job,
-                         "Tcl's script library is not installed, so only its built-in commands work");
+        md_job_note(session->job,
+                    "Tcl's script library is not installed, so only its built-in commands work");
     if (Tcl_EvalEx(tcl, prelude, -1, TCL_EVAL_GLOBAL) != TCL_OK ||
         (session->job->options.load && Tcl_EvalEx(tcl, log_as_terminal, -1, TCL_EVAL_GLOBAL) != TCL_OK))
         return md_fail(in->err, MD_FAILED, "cannot start Tcl: %s", Tcl_GetStringResult(tcl));
     Tcl_CreateObjCommand(tcl, "::unknown", on_unknown_command, in, NULL);
     namd_guard_source(&in->source, tcl, &session->step);
     MD_TRY(namd_check_script(path, in->err));
-    MD_TRY(md_user_job_flush_log(session->job, in->err));
+    MD_TRY(md_job_flush_log(session->job, in->err));
 
     const int code = Tcl_EvalFile(tcl, path);
     Tcl_Channel out = Tcl_GetStdChannel(TCL_STDOUT);
@@ -197,10 +197,10 @@ static md_status evaluate(interpreter *in, Tcl_Interp *tcl, const char *path)
     if (code != TCL_OK && !in->stopped)
         return tcl_error(tcl, session->config.path, in->err);
     if (in->stopped && !session->started) {
-        if (md_user_job_is_static(session->job))
+        if (md_job_is_static(session->job))
             return md_fail(in->err, MD_BAD_INPUT, "%s: the script exits before it builds a system",
                            session->config.path);
-        md_user_job_note(session->job, "The script exits before any run, so nothing is simulated");
+        md_job_note(session->job, "The script exits before any run, so nothing is simulated");
         return MD_OK;
     }
     MD_TRY(namd_start(session, in->err));

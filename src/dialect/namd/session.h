@@ -3,11 +3,11 @@
 #define ANYMD_DIALECT_NAMD_SESSION_H
 
 #include "dialect/namd/keywords.h"
-#include "dialect/user_job.h"
-#include "format/colvars.h"
-#include "format/dcd.h"
+#include "format/colvars/colvars.h"
+#include "format/namd/dcd.h"
 #include "format/pdb.h"
 #include "model/wrap.h"
+#include "run/job.h"
 
 /* NAMD's own constants. */
 #define NAMD_COULOMB 332.0636
@@ -61,7 +61,7 @@ typedef struct {
 } namd_course;
 
 typedef struct {
-    md_user_job *job;
+    md_job *job;
     namd_config config;
     namd_log log;
     namd_outputs outputs;
@@ -71,7 +71,7 @@ typedef struct {
     bool started, has_run, minimising;
     int64_t step, steps_done, steps_since_rescaling;
     int64_t free_coordinates; /* degrees of freedom, the centre of mass included */
-    bool anchored;            /* by fixed atoms or restraints */
+    bool held_in_place;       /* by fixed atoms or restraints */
     uint64_t draws;           /* numbers the next set of random velocities */
     md_state checkpoint;      /* for `revert` */
     namd_course course, saved_course;

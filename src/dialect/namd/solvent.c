@@ -73,7 +73,7 @@ static md_status assign_radii(md_system *system, const namd_config *config, md_e
 
 md_status namd_set_solvent(namd_session *session, md_error *err)
 {
-    md_user_job *job = session->job;
+    md_job *job = session->job;
     const namd_config *config = &session->config;
     if (!namd_on(config, NAMD_GBIS))
         return MD_OK;
@@ -92,10 +92,9 @@ md_status namd_set_solvent(namd_session *session, md_error *err)
         .kappa = 50.29216 * sqrt(namd_real(config, NAMD_ION_CONCENTRATION) / (dielectric * temperature)),
         .radius_cutoff = namd_real(config, NAMD_ALPHA_CUTOFF) - LARGEST_SPHERE,
         .max_radius = 30};
-    md_user_job_note(job, "GBIS: solvent dielectric %g, inverse Debye length %g /A at %g K", dielectric,
-                     solvent->kappa, temperature);
+    md_job_note(job, "GBIS: solvent dielectric %g, inverse Debye length %g /A at %g K", dielectric,
+                solvent->kappa, temperature);
     if (namd_integer(config, NAMD_MESH_INTERVAL) > namd_integer(config, NAMD_PAIR_INTERVAL))
-        md_user_job_note(job,
-                         "GBIS: all of its forces follow nonbondedFreq; none waits for fullElectFrequency");
+        md_job_note(job, "GBIS: all of its forces follow nonbondedFreq; none waits for fullElectFrequency");
     return assign_radii(&job->system, config, err);
 }

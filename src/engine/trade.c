@@ -1,0 +1,52 @@
+#include "engine/trade.h"
+
+#include "engine/internal.h"
+#include "model/velocities.h"
+#include "offload/random.h"
+
+#include <math.h>
+
+enum { NOISE_STREAM = INT32_MIN + 1 }; /* beside the barostat's */
+
+int64_t md_simulation_slow_offset(const md_simulation *sim)
+{
+    return sim->cycle_origin % sim->protocol.mesh_interval;
+}
+
+md_status md_simulation_bid(md_simulation *sim, md_bid *bid, md_error *err)
+{
+    md_measurement m;
+    MD_TRY(md_simulation_measure(sim, &m, err));
+    const md_vec normal = normal_vector(sim->view.motion.key, sim->step, NOISE_STREAM);
+    *bid = (md_bid){m.potential + md_barostat_work(&sim->protocol.barostat, &m.cell),
+                    0.5 * (normal.x * normal.x + normal.y * normal.y)};
+    return MD_OK;
+}
+
+md_status md_simulation_give_state(md_simulation *sim, md_state *state, md_error *err)
+{
+    const bool lag = sim->protocol.velocities_lag;
+    sim->protocol.velocities_lag = false;
+    const md_status status = md_simulation_get_state(sim, state, true, err);
+    sim->protocol.velocities_lag = lag;
+    return status;
+}
+
+md_status md_simulation_take_state(md_simulation *sim, md_state *state, double warming, md_error *err)
+{
+    const md_protocol protocol = sim->protocol;
+    md_measurement before, after;
+    MD_TRY(md_simulation_measure(sim, &before, err));
+    md_scale_velocities(state, sqrt(warming));
+    /* A piston's mass is proportional to the temperature, so its speed is the same at each. */
+    if (protocol.barostat.kind != MD_BAROSTAT_PISTON)
+        state->strain_rate = md_vec_scale(sqrt(warming), state->strain_rate);
+    sim->protocol.velocities_lag = sim->protocol.constrain_start = false;
+    const md_status status = md_simulation_set_state(sim, state, err);
+    sim->protocol = protocol;
+    MD_TRY(status);
+    MD_TRY(md_simulation_measure(sim, &after, err));
+    sim->bath_energy += before.potential + before.kinetic - after.potential - after.kinetic;
+    sim->measurement.bath_energy = sim->bath_energy;
+    return MD_OK;
+}

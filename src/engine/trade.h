@@ -1,0 +1,24 @@
+/* trade.h: what simulations of one system at different temperatures need to trade their states. Every call
+ * may be made from an observer, on a step at which every level of force acts. */
+#ifndef ANYMD_ENGINE_TRADE_H
+#define ANYMD_ENGINE_TRADE_H
+
+#include "engine/simulation.h"
+
+/* Such steps leave this remainder of the protocol's mesh interval. */
+int64_t md_simulation_slow_offset(const md_simulation *simulation);
+
+typedef struct {
+    double enthalpy;  /* the potential energy, and the work of making room for the cell */
+    double allowance; /* an exponential deviate of mean one, from the simulation's own noise */
+} md_bid;
+
+md_status md_simulation_bid(md_simulation *simulation, md_bid *bid, md_error *err);
+
+/* Whatever the protocol says, these states have the velocities of the step itself: those of the half step
+ * hold a kick, which must not be scaled. `warming` is the taker's temperature over the giver's. The bath pays
+ * for the change of energy. */
+md_status md_simulation_give_state(md_simulation *simulation, md_state *state, md_error *err);
+md_status md_simulation_take_state(md_simulation *simulation, md_state *state, double warming, md_error *err);
+
+#endif

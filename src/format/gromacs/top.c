@@ -1,0 +1,370 @@
+/* The sections of a GROMACS topology, and the lines of its molecules. */
+#include "format/gromacs/top_reader.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    const char *section, *type_section; /* the second is NULL if parameters are never listed by type */
+    int atoms, function;
+    top_kind kind;
+    int parameters;
+} form;
+
+/* A section's forms are adjacent. */
+static const form forms[] = {
+    {"bonds", "bondtypes", 2, 1, TOP_BOND, 2},
+    {"bonds", "bondtypes", 2, 2, TOP_BOND_QUARTIC, 2},
+    {"bonds", "bondtypes", 2, 5, TOP_CONNECTION, 0},
+    {"bonds", "bondtypes", 2, 6, TOP_SPRING, 2},
+    {"bonds", "bondtypes", 2, 10, TOP_DISTANCE_WELL, 4},
+    {"constraints", "constrainttypes", 2, 1, TOP_CONSTRAINT, 1},
+    {"constraints", "constrainttypes", 2, 2, TOP_CONSTRAINT_UNLINKED, 1},
+    {"pairs", "pairtypes", 2, 1, TOP_PAIR, 2},
+    {"pairs", NULL, 2, 2, TOP_PAIR_CHARGED, 5},
+    {"angles", "angletypes", 3, 1, TOP_ANGLE, 2},
+    {"angles", "angletypes", 3, 2, TOP_ANGLE_COSINE, 2},
+    {"angles", "angletypes", 3, 5, TOP_UREY_BRADLEY, 4},
+    {"dihedrals", "dihedraltypes", 4, 1, TOP_PROPER, 3},
+    {"dihedrals", "dihedraltypes", 4, 2, TOP_IMPROPER, 2},
+    {"dihedrals", "dihedraltypes", 4, 3, TOP_POWER_SERIES, 6},
+    {"dihedrals", "dihedraltypes", 4, 4, TOP_IMPROPER_PERIODIC, 3},
+    {"dihedrals", "dihedraltypes", 4, 5, TOP_FOURIER, 4},
+    {"dihedrals", "dihedraltypes", 4, 9, TOP_PROPER, 3},
+    {NULL, "nonbond_params", 2, 1, TOP_LJ, 2},
+    {"cmap", NULL, 5, 1, TOP_CMAP, 1},
+    {"settles", NULL, 1, 1, TOP_SETTLE, 2},
+    {"position_restraints", NULL, 1, 1, TOP_POSITION_RESTRAINT, 3},
+    {"dihedral_restraints", NULL, 4, 1, TOP_TORSION_RESTRAINT, 3},
+    {"virtual_sites2", NULL, 3, 1, TOP_SITE_2, 1},
+    {"virtual_sites2", NULL, 3, 2, TOP_SITE_2FD, 1},
+    {"virtual_sites3", NULL, 4, 1, TOP_SITE_3, 2},
+    {"virtual_sites3", NULL, 4, 2, TOP_SITE_3FD, 2},
+    {"virtual_sites3", NULL, 4, 3, TOP_SITE_3FAD, 2},
+    {"virtual_sites3", NULL, 4, 4, TOP_SITE_3OUT, 3},
+    {"virtual_sites4", NULL, 5, 2, TOP_SITE_4FDN, 3},
+};
+enum { FORMS = sizeof forms / sizeof *forms, MAX_EXCLUSION_LINKS = 100, AMBIGUOUS = INT32_MAX - 1 };
+
+typedef enum { ANYWHERE, IN_FORCE_FIELD, IN_MOLECULE } section_place;
+
+typedef struct {
+    char name[48];
+    md_status (*read)(top_reader *, md_error *); /* for sections that list no forms */
+    const form *first;
+    section_place place;
+} section;
+
+md_status top_numbers(const top_reader *reader, size_t first, int count, double *value, md_error *err)
+{
+    if (reader->words < first + (size_t)count)
+        return top_fail(reader, err, "the line needs %d parameters, but has %zu", count,
+                        reader->words > first ? reader->words - first : 0);
+    for (int i = 0; i < count; i++)
+        MD_TRY(md_text_real(top_place(reader), reader->word[first + i], "a number or a defined macro",
+                            &value[i], err));
+    return MD_OK;
+}
+
+static top_molecule *current(top_reader *reader)
+{
+    return &reader->molecules.at[reader->molecules.count - 1];
+}
+
+/* Force fields bring molecules that the job never uses, so the message waits until this one is. */
+static md_status refuse_later(top_reader *reader, md_error *err)
+{
+    char **refusal = &current(reader)->refusal;
+    return *refusal || (*refusal = strdup(err->message)) ? MD_OK : md_out_of_memory(err);
+}
+
+static md_status read_molecule_type(top_reader *reader, md_error *err)
+{
+    const md_word name = reader->word[0];
+    int32_t links;
+    MD_TRY(md_text_int(top_place(reader), reader->word[1], "nrexcl", 0, MAX_EXCLUSION_LINKS, &links, err));
+    if (md_map_get(&reader->molecule_names, md_name_key(name)) >= 0)
+        return top_fail(reader, err, "the molecule type %.*s is defined twice", MD_WORD_ARGS(name));
+    MD_TRY(md_map_put(&reader->molecule_names, md_name_key(name), (int32_t)reader->molecules.count, err));
+    const md_key loose = md_any_case_key(name);
+    MD_TRY(md_map_put(&reader->molecules_in_any_case, loose,
+                      md_map_get(&reader->molecules_in_any_case, loose) < 0 ? (int32_t)reader->molecules.count
+                                                                            : AMBIGUOUS,
+                      err));
+    MD_TRY(md_list_push(&reader->molecules, err, (top_molecule){.exclusion_links = links}));
+    current(reader)->name = strndup(name.at, name.length);
+    return current(reader)->name ? MD_OK : md_out_of_memory(err);
+}
+
+static md_status read_atom(top_reader *reader, md_error *err)
+{
+    top_molecule *molecule = current(reader);
+    md_system *system = &molecule->system;
+    const md_word *word = reader->word;
+    int32_t number, type;
+    if (reader->words < 5)
+        return top_fail(reader, err, "an atom needs a number, type, residue number, residue and name");
+    MD_TRY(md_text_int(top_place(reader), word[0], "an atom number", 1, MD_MAX_ATOMS, &number, err));
+    if ((size_t)number != system->atoms.count + 1)
+        return top_fail(reader, err, "atoms must be numbered in order; expected %zu",
+                        system->atoms.count + 1);
+    MD_TRY(top_find_atom_type(reader, word[1], &type, err));
+    md_atom atom = {.mass = reader->types.at[type].mass, .charge = reader->types.at[type].charge};
+    if (reader->words > 6)
+        MD_TRY(md_text_real(top_place(reader), word[6], "a charge", &atom.charge, err));
+    if (reader->words > 7)
+        MD_TRY(md_text_real(top_place(reader), word[7], "a mass", &atom.mass, err));
+    md_label label = {0};
+    md_word_copy(word[1], label.type, sizeof label.type);
+    md_word_copy(word[2], label.residue_id, sizeof label.residue_id);
+    md_word_copy(word[3], label.residue_name, sizeof label.residue_name);
+    md_word_copy(word[4], label.name, sizeof label.name);
+    if (number > 1) {
+        const md_label *last = &system->labels.at[number - 2];
+        label.residue = last->residue + (strcmp(last->residue_id, label.residue_id) != 0 ||
+                                         strcmp(last->residue_name, label.residue_name) != 0);
+    }
+    MD_TRY(md_list_push(&system->atoms, err, atom));
+    MD_TRY(md_list_push(&system->labels, err, label));
+    MD_TRY(md_list_push(&molecule->types, err, type));
+    if (!reader->types.at[type].shell)
+        return MD_OK;
+    (void)md_text_fail(top_place(reader), err, "shell particles are not supported");
+    return refuse_later(reader, err);
+}
+
+static md_status read_atom_number(top_reader *reader, md_word word, int32_t *atom, md_error *err)
+{
+    MD_TRY(md_text_int(top_place(reader), word, "an atom number within this molecule type", 1,
+                       (int32_t)current(reader)->types.count, atom, err));
+    --*atom;
+    return MD_OK;
+}
+
+static md_status read_exclusions(top_reader *reader, md_error *err)
+{
+    const char *cursor = reader->line;
+    md_atom_pair pair;
+    MD_TRY(read_atom_number(reader, md_word_next(&cursor), &pair.atom[0], err));
+    for (md_word word; (word = md_word_next(&cursor)).length;) {
+        MD_TRY(read_atom_number(reader, word, &pair.atom[1], err));
+        if (pair.atom[0] != pair.atom[1])
+            MD_TRY(md_list_push(&current(reader)->system.exclusions, err, pair));
+    }
+    return MD_OK;
+}
+
+static md_status read_block(top_reader *reader, md_error *err)
+{
+    const md_word name = reader->word[0];
+    top_block block = {md_map_get(&reader->molecule_names, md_name_key(name)), 0};
+    if (block.molecule < 0)
+        block.molecule = md_map_get(&reader->molecules_in_any_case, md_any_case_key(name));
+    if (block.molecule < 0 || block.molecule == AMBIGUOUS)
+        return top_fail(reader, err, "there is no molecule type %.*s", MD_WORD_ARGS(name));
+    MD_TRY(md_text_int(top_place(reader), reader->word[1], "a number of molecules", 0, MD_MAX_ATOMS,
+                       &block.copies, err));
+    return block.copies ? md_list_push(&reader->blocks, err, block) : MD_OK;
+}
+
+static const form *find_form(const form *first, int function)
+{
+    for (const form *f = first; f < forms + FORMS; f++) {
+        if (f != first && (!f->section || !first->section || strcmp(f->section, first->section) != 0))
+            break;
+        if (f->function == function)
+            return f;
+    }
+    return NULL;
+}
+
+/* Most terms may give their parameters again, for state B. As in grompp, other words end the numbers. */
+static md_status check_surplus(top_reader *reader, const form *f, md_error *err)
+{
+    const bool has_b = f->kind != TOP_PAIR_CHARGED && f->kind != TOP_SETTLE && f->kind < TOP_SITE_2;
+    int count = 0;
+    double ignored;
+    while (f->atoms + 1 + count < TOP_WORDS && md_word_real(reader->word[f->atoms + 1 + count], &ignored))
+        count++;
+    if (count <= f->parameters || (has_b && count == 2 * f->parameters))
+        return MD_OK;
+    (void)md_text_fail(top_place(reader), err, "function type %d of [ %s ] takes %d parameters, not %d",
+                       f->function, f->section, f->parameters, count);
+    return refuse_later(reader, err);
+}
+
+static md_status read_term(top_reader *reader, const section *in, md_error *err)
+{
+    top_term term = {.atoms = in->first->atoms};
+    for (int a = 0; a < term.atoms; a++) {
+        MD_TRY(read_atom_number(reader, reader->word[a], &term.atom[a], err));
+        for (int b = 0; b < a; b++)
+            if (term.atom[a] == term.atom[b])
+                return top_fail(reader, err, "atom %d appears twice", term.atom[a] + 1);
+    }
+    int32_t function = 1;
+    if (reader->words > (size_t)term.atoms)
+        MD_TRY(md_text_int(top_place(reader), reader->word[term.atoms], "a function type", -99, 99, &function,
+                           err));
+    term.mirrored = in->first->kind == TOP_SITE_3 && (function == -3 || function == -4);
+    const form *f = find_form(in->first, term.mirrored ? -function : function);
+    if (!f) {
+        (void)md_text_fail(top_place(reader), err, "function type %d of [ %s ] is not supported", function,
+                           in->name);
+        return refuse_later(reader, err);
+    }
+    term.kind = f->kind;
+    const bool blank = reader->words <= (size_t)term.atoms + 1;
+    if (term.kind == TOP_CMAP || (blank && f->parameters && f->type_section))
+        return top_add_by_type(reader, current(reader), term, err);
+    term.derived = blank && term.kind >= TOP_SITE_3;
+    if (!term.derived)
+        MD_TRY(top_numbers(reader, (size_t)term.atoms + 1, f->parameters, term.p, err));
+    if (term.kind == TOP_SETTLE && (size_t)term.atom[0] + 3 > current(reader)->types.count)
+        return top_fail(reader, err, "the oxygen of [ settles ] must be followed by two hydrogens");
+    MD_TRY(check_surplus(reader, f, err));
+    return md_list_push(&current(reader)->terms, err, term);
+}
+
+/* Parameters of forms that we lack are passed over; a molecule that uses such a form is refused. */
+static md_status read_entry(top_reader *reader, const section *in, md_error *err)
+{
+    int64_t ignored;
+    const bool short_form =
+        in->first->atoms == 4 && reader->word[2].length == 1 && md_word_integer(reader->word[2], &ignored);
+    const int names = short_form ? 2 : in->first->atoms;
+    int32_t function;
+    MD_TRY(md_text_int(top_place(reader), reader->word[names], "a function type", 1, 99, &function, err));
+    const form *f = find_form(in->first, function);
+    if (function != 1 && (in->first->kind == TOP_LJ || in->first->kind == TOP_PAIR))
+        return top_fail(reader, err, "only Lennard-Jones parameters (function type 1) are supported");
+    return f ? top_read_entry(reader, f->kind, names, f->parameters, function == 9, err) : MD_OK;
+}
+
+static md_status skip_line(top_reader *reader, md_error *err)
+{
+    (void)reader, (void)err;
+    return MD_OK;
+}
+
+static const section plain_sections[] = {
+    {"defaults", top_read_defaults, NULL, ANYWHERE},
+    {"atomtypes", top_read_atom_type, NULL, IN_FORCE_FIELD},
+    {"cmaptypes", top_read_cmap_type, NULL, IN_FORCE_FIELD},
+    {"implicit_genborn_params", skip_line, NULL, ANYWHERE},
+    {"implicit_surface_params", skip_line, NULL, ANYWHERE},
+    {"moleculetype", read_molecule_type, NULL, ANYWHERE},
+    {"atoms", read_atom, NULL, IN_MOLECULE},
+    {"exclusions", read_exclusions, NULL, IN_MOLECULE},
+    {"system", skip_line, NULL, ANYWHERE},
+    {"molecules", read_block, NULL, ANYWHERE},
+};
+
+static section find_section(const char *name)
+{
+    section found = {.place = IN_MOLECULE};
+    for (size_t s = 0; s < sizeof plain_sections / sizeof *plain_sections; s++)
+        if (strcasecmp(name, plain_sections[s].name) == 0)
+            return plain_sections[s];
+    for (const form *f = forms; f < forms + FORMS && !found.first; f++) {
+        if (f->type_section && strcasecmp(name, f->type_section) == 0)
+            found.first = f, found.place = IN_FORCE_FIELD;
+        if (f->section && strcasecmp(name, f->section) == 0)
+            found.first = f;
+    }
+    md_word_copy(md_word_of(name), found.name, sizeof found.name);
+    return found;
+}
+
+static md_status begin_section(top_reader *reader, section *in, md_error *err)
+{
+    const char *start = reader->word[0].at + 1, *end = strchr(start, ']');
+    char inside[48], name[64] = "";
+    if (!end || !md_word_copy((md_word){start, (size_t)(end - start)}, inside, sizeof inside))
+        return top_fail(reader, err, "expected a section's name in brackets");
+    for (char *dash = inside; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    md_word word = md_word_of(inside);
+    if (strncasecmp(word.at, "dummies", 7) == 0) /* the older name */
+        strcpy(name, "virtual_sites"), word = md_word_of(word.at + 7);
+    strncat(name, word.at, word.length);
+    *in = find_section(name);
+    if (!in->read && !in->first && (!reader->molecules.count || reader->blocks.count))
+        return top_fail(reader, err, "[ %s ] is not supported", name);
+    if (!reader->combination_rule && in->read != top_read_defaults)
+        return top_fail(reader, err, "[ defaults ] must come first; is the force field included?");
+    if (in->place == IN_FORCE_FIELD && reader->molecules.count)
+        return top_fail(reader, err, "[ %s ] must come before the first [ moleculetype ]", name);
+    if (in->place == IN_MOLECULE && (!reader->molecules.count || reader->blocks.count))
+        return top_fail(reader, err, "[ %s ] must be part of a [ moleculetype ]", name);
+    return MD_OK;
+}
+
+static md_status read_line(top_reader *reader, section *in, md_error *err)
+{
+    reader->words = md_words_split(reader->line, reader->word, TOP_WORDS);
+    if (reader->words && *reader->word[0].at == '[')
+        return begin_section(reader, in, err);
+    if (in->read)
+        return in->read(reader, err);
+    if (in->first)
+        return in->place == IN_MOLECULE ? read_term(reader, in, err) : read_entry(reader, in, err);
+    (void)md_text_fail(top_place(reader), err, "[ %s ] is not supported", in->name);
+    return refuse_later(reader, err);
+}
+
+static md_status define_macros(top_reader *reader, const char *defines, md_error *err)
+{
+    for (md_word word; defines && (word = md_word_next(&defines)).length;) {
+        const md_word name = {word.at + 2, word.length > 2 ? strcspn(word.at + 2, "= \t") : 0};
+        if (!name.length || strncmp(word.at, "-D", 2) != 0)
+            return md_fail(err, MD_BAD_INPUT, "define takes -DNAME or -DNAME=VALUE, not %.*s",
+                           MD_WORD_ARGS(word));
+        const size_t used = 2 + name.length + (name.at[name.length] == '=');
+        MD_TRY(md_preprocessor_define(&reader->source, name, (md_word){word.at + used, word.length - used},
+                                      err));
+    }
+    return MD_OK;
+}
+
+static md_status read_topology(top_reader *reader, md_error *err)
+{
+    MD_TRY(define_macros(reader, reader->request->defines, err));
+    MD_TRY(md_preprocessor_open(&reader->source, reader->request->path, err));
+    section in = {.read = skip_line}; /* force fields open with a banner */
+    for (;;) {
+        MD_TRY(md_preprocessor_next(&reader->source, &reader->line, err));
+        if (!reader->line)
+            break;
+        MD_TRY(read_line(reader, &in, err));
+    }
+    return reader->blocks.count ? top_build(reader, err)
+                                : top_fail(reader, err, "no [ molecules ] are listed");
+}
+
+md_status md_top_read(md_system *system, const md_top_request *request, md_error *err)
+{
+    top_reader reader = {.request = request, .system = system, .source.include_path = request->include_path};
+    const md_status status = read_topology(&reader, err);
+    for (size_t m = 0; m < reader.molecules.count; m++) {
+        top_molecule *molecule = &reader.molecules.at[m];
+        free(molecule->name);
+        free(molecule->refusal);
+        md_list_free(&molecule->types);
+        md_list_free(&molecule->terms);
+        md_system_free(&molecule->system);
+    }
+    md_preprocessor_close(&reader.source);
+    md_map_free(&reader.type_names);
+    md_map_free(&reader.bonded_names);
+    md_map_free(&reader.entry_keys);
+    md_map_free(&reader.molecule_names);
+    md_map_free(&reader.molecules_in_any_case);
+    md_map_free(&reader.leap_impropers);
+    md_list_free(&reader.types);
+    md_list_free(&reader.entries);
+    md_list_free(&reader.cmap_types);
+    md_list_free(&reader.molecules);
+    md_list_free(&reader.blocks);
+    return status;
+}

@@ -1,0 +1,297 @@
+/* From the molecules of a GROMACS topology to a system, in the model's units. */
+#include "format/gromacs/top_reader.h"
+
+#include "model/connectivity.h"
+#include "model/graph.h"
+#include "model/replicate.h"
+#include "model/units.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_LJ_TYPES = 2048 };
+
+#define KCAL (1 / MD_KJ_PER_KCAL)
+#define HALF_SPRING (0.5 * KCAL / 100) /* from kJ/mol/nm^2 */
+#define RADIANS (MD_PI / 180)
+
+static md_status add_link(md_system *s, int32_t a, int32_t b, md_error *err)
+{
+    return md_list_push(&s->links, err, (md_atom_pair){{a, b}});
+}
+
+static md_status add_constraint(md_system *s, int32_t a, int32_t b, double nm, md_error *err)
+{
+    if (!(nm > 0))
+        return md_fail(err, MD_BAD_INPUT, "the constraint between atoms %d and %d has no length", a + 1,
+                       b + 1);
+    return md_list_push(&s->constraints, err, (md_constraint){{a, b}, 10 * nm});
+}
+
+static md_status add_torsion(md_system *s, const top_term *t, md_energy energy, int n, double kj,
+                             double phase, md_error *err)
+{
+    md_torsion torsion = {.form = energy == MD_E_IMPROPER ? MD_TORSION_HARMONIC : MD_TORSION_PERIODIC,
+                          .energy = energy,
+                          .n = n,
+                          .k = kj * KCAL,
+                          .phase = phase};
+    memcpy(torsion.atom, t->atom, sizeof torsion.atom);
+    return kj == 0 ? MD_OK : md_list_push(&s->torsions, err, torsion);
+}
+
+/* Powers of cos(phi - 180) become multiples of the angle. */
+static md_status add_power_series(md_system *s, const top_term *t, md_error *err)
+{
+    const double *c = t->p;
+    const double k[6] = {c[0] + c[2] / 2 + 3 * c[4] / 8,
+                         -c[1] - 3 * c[3] / 4 - 5 * c[5] / 8,
+                         c[2] / 2 + c[4] / 2,
+                         -c[3] / 4 - 5 * c[5] / 16,
+                         c[4] / 8,
+                         -c[5] / 16};
+    for (int n = 1; n < 6; n++)
+        MD_TRY(add_torsion(s, t, MD_E_TORSION_SERIES, n, k[n], 0, err));
+    return add_torsion(s, t, MD_E_TORSION_SERIES, 0, (k[0] - k[1] - k[2] - k[3] - k[4] - k[5]) / 2, 0, err);
+}
+
+/* Axes with one force constant share a restraint. */
+static md_status add_position_restraints(md_system *s, const top_term *t, md_error *err)
+{
+    for (int d = 0; d < 3; d++) {
+        md_position_restraint restraint = {.atom = t->atom[0], .exponent = 2, .k = t->p[d] * HALF_SPRING};
+        bool first = t->p[d] != 0;
+        for (int e = 0; e < 3; e++) {
+            restraint.axis[e] = t->p[e] == t->p[d];
+            first &= !restraint.axis[e] || e >= d;
+        }
+        MD_TRY(first ? md_list_push(&s->position_restraints, err, restraint) : MD_OK);
+    }
+    return MD_OK;
+}
+
+static md_status add_site(md_system *s, const top_term *t, md_error *err)
+{
+    const double *p = t->p;
+    const md_site by_kind[] = {
+        {.form = MD_SITE_ALONG, .parameter = {p[0]}},
+        {.form = MD_SITE_ALONG, .parameter = {0, 10 * p[0]}},
+        {.form = MD_SITE_LINEAR, .parameter = {p[0], p[1]}},
+        {.form = MD_SITE_TOWARD, .parameter = {p[0], 10 * p[1]}},
+        {.form = MD_SITE_INTERNAL, .parameter = {10 * p[1], p[0] * RADIANS}},
+        {.form = MD_SITE_LINEAR, .parameter = {p[0], p[1], p[2] / 10}},
+        {.form = MD_SITE_NORMAL, .parameter = {p[0], p[1], 10 * p[2]}},
+    };
+    md_site site = by_kind[t->kind - TOP_SITE_2];
+    site.atom = t->atom[0];
+    for (int a = 1; a <= 4; a++)
+        site.parent[a - 1] = a < t->atoms ? t->atom[a] : -1;
+    return md_list_push(&s->sites, err, site);
+}
+
+static md_status add_pair(md_system *s, const top_term *t, double charge_product, md_lj lj, md_error *err)
+{
+    return md_list_push(&s->pairs, err, (md_pair){{t->atom[0], t->atom[1]}, charge_product, lj.c12, lj.c6});
+}
+
+static md_status add_term(const top_reader *reader, md_system *s, const top_term *t, md_error *err)
+{
+    const int32_t *a = t->atom;
+    const double *p = t->p;
+    switch (t->kind) {
+    case TOP_BOND:
+    case TOP_SPRING:
+        return md_list_push(
+            &s->bonds, err,
+            (md_bond){{a[0], a[1]}, MD_BOND_HARMONIC, MD_E_BOND, p[1] * HALF_SPRING, 10 * p[0]});
+    case TOP_BOND_QUARTIC:
+        return md_list_push(
+            &s->bonds, err,
+            (md_bond){{a[0], a[1]}, MD_BOND_QUARTIC, MD_E_BOND, p[1] * KCAL / 4e4, 10 * p[0]});
+    case TOP_CONSTRAINT:
+    case TOP_CONSTRAINT_UNLINKED:
+        return add_constraint(s, a[0], a[1], p[0], err);
+    case TOP_SETTLE:
+        for (int h = 1; h <= 2; h++) {
+            MD_TRY(add_link(s, a[0], a[0] + h, err));
+            MD_TRY(add_constraint(s, a[0], a[0] + h, p[0], err));
+        }
+        return add_constraint(s, a[0] + 1, a[0] + 2, p[1], err);
+    case TOP_DISTANCE_WELL:
+        return md_list_push(&s->wells, err,
+                            (md_well){{a[0], a[1], -1, -1},
+                                      MD_E_BOND,
+                                      {-INFINITY, 10 * p[0], 10 * p[1], 10 * p[2]},
+                                      {p[3] * HALF_SPRING, p[3] * HALF_SPRING}});
+    case TOP_TORSION_RESTRAINT:
+        return md_list_push(&s->wells, err,
+                            (md_well){{a[0], a[1], a[2], a[3]},
+                                      MD_E_RESTRAINT,
+                                      {-INFINITY, (p[0] - p[1]) * RADIANS, (p[0] + p[1]) * RADIANS, INFINITY},
+                                      {p[2] * KCAL / 2, p[2] * KCAL / 2}});
+    case TOP_PAIR:
+        return add_pair(s, t, reader->coulomb_14_scale * s->atoms.at[a[0]].charge * s->atoms.at[a[1]].charge,
+                        top_lj(reader, p), err);
+    case TOP_PAIR_CHARGED:
+        return add_pair(s, t, p[0] * p[1] * p[2], top_lj(reader, p + 3), err);
+    case TOP_UREY_BRADLEY:
+        MD_TRY(md_list_push(
+            &s->bonds, err,
+            (md_bond){{a[0], a[2]}, MD_BOND_HARMONIC, MD_E_UREY_BRADLEY, p[3] * HALF_SPRING, 10 * p[2]}));
+        __attribute__((fallthrough));
+    case TOP_ANGLE:
+    case TOP_ANGLE_COSINE:
+        return md_list_push(&s->angles, err,
+                            (md_angle){{a[0], a[1], a[2]},
+                                       t->kind == TOP_ANGLE_COSINE ? MD_ANGLE_COSINE : MD_ANGLE_HARMONIC,
+                                       t->kind == TOP_UREY_BRADLEY ? MD_E_UREY_BRADLEY : MD_E_ANGLE,
+                                       p[1] * KCAL / 2,
+                                       p[0] * RADIANS});
+    case TOP_PROPER:
+    case TOP_IMPROPER_PERIODIC:
+        if (p[2] != rint(p[2]) || fabs(p[2]) > 100)
+            return md_fail(err, MD_BAD_INPUT, "a dihedral on atoms %d and %d has the multiplicity %g",
+                           a[1] + 1, a[2] + 1, p[2]);
+        return add_torsion(s, t, t->kind == TOP_PROPER ? MD_E_TORSION : MD_E_IMPROPER_PERIODIC, (int)p[2],
+                           p[1], p[0] * RADIANS, err);
+    case TOP_IMPROPER:
+        return add_torsion(s, t, MD_E_IMPROPER, 0, p[1] / 2, p[0] * RADIANS, err);
+    case TOP_POWER_SERIES:
+        return add_power_series(s, t, err);
+    case TOP_FOURIER:
+        for (int n = 1; n <= 4; n++)
+            MD_TRY(add_torsion(s, t, MD_E_TORSION_SERIES, n, p[n - 1] / 2, n % 2 ? 0 : MD_PI, err));
+        return MD_OK;
+    case TOP_CMAP:
+        return md_list_push(&s->cmaps, err,
+                            (md_cmap){{a[0], a[1], a[2], a[3], a[1], a[2], a[3], a[4]}, (int32_t)p[0]});
+    case TOP_POSITION_RESTRAINT:
+        return add_position_restraints(s, t, err);
+    case TOP_CONNECTION:
+    case TOP_LJ:
+    case TOP_REMOVED:
+        return MD_OK;
+    default:
+        return add_site(s, t, err);
+    }
+}
+
+static md_status exclude_from(top_molecule *molecule, const md_graph *links, const md_graph *listed,
+                              int32_t from, int32_t *seen, md_error *err)
+{
+    md_system *s = &molecule->system;
+    md_neighbourhood near;
+    MD_TRY(md_find_neighbourhood(links, from, molecule->exclusion_links, seen, &near, err));
+    for (int i = 0; i < near.count; i++)
+        if (near.atom[i] > from)
+            MD_TRY(md_list_push(&s->exclusions, err, (md_atom_pair){{from, near.atom[i]}}));
+    for (int32_t k = listed->first[from]; k < listed->first[from + 1]; k++)
+        if (listed->partner[k] > from && seen[listed->partner[k]] != from + 1)
+            MD_TRY(md_list_push(&s->exclusions, err, (md_atom_pair){{from, listed->partner[k]}}));
+    return MD_OK;
+}
+
+static md_status exclude_neighbours(top_molecule *molecule, md_error *err)
+{
+    md_system *s = &molecule->system;
+    md_graph links = {0}, listed = {0};
+    int32_t *seen = calloc(s->atoms.count + 1, sizeof *seen);
+    md_status status = seen ? md_graph_create(&links, s->atoms.count, s->links.at, s->links.count, NULL, err)
+                            : md_out_of_memory(err);
+    if (status == MD_OK)
+        status = md_graph_create(&listed, s->atoms.count, s->exclusions.at, s->exclusions.count, NULL, err);
+    s->exclusions.count = 0;
+    for (int32_t a = 0; status == MD_OK && a < (int32_t)s->atoms.count; a++)
+        status = exclude_from(molecule, &links, &listed, a, seen, err);
+    md_graph_free(&links);
+    md_graph_free(&listed);
+    free(seen);
+    return status;
+}
+
+static bool is_named_hydrogen(const md_system *s, int32_t atom)
+{
+    return toupper((unsigned char)*s->labels.at[atom].name) == 'H';
+}
+
+static md_status number_lj_types(top_reader *reader, top_molecule *molecule, md_error *err)
+{
+    for (size_t a = 0; a < molecule->types.count; a++) {
+        top_atom_type *type = &reader->types.at[molecule->types.at[a]];
+        if (type->lj_type < 0)
+            type->lj_type = reader->system->lj_type_count++;
+        molecule->system.atoms.at[a].lj_type = type->lj_type;
+    }
+    return reader->system->lj_type_count > MAX_LJ_TYPES
+               ? md_fail(err, MD_BAD_INPUT, "more than %d atom types are in use", MAX_LJ_TYPES)
+               : MD_OK;
+}
+
+static md_status build_molecule(top_reader *reader, top_molecule *molecule, md_error *err)
+{
+    md_system *s = &molecule->system;
+    const md_top_constraints wanted = reader->request->constraints;
+    MD_TRY(number_lj_types(reader, molecule, err));
+    for (size_t i = 0; i < molecule->terms.count; i++) {
+        top_term *t = &molecule->terms.at[i];
+        if (t->kind > TOP_CONNECTION)
+            continue;
+        MD_TRY(add_link(s, t->atom[0], t->atom[1], err));
+        const bool light = is_named_hydrogen(s, t->atom[0]) || is_named_hydrogen(s, t->atom[1]);
+        if (t->kind < TOP_CONSTRAINT && (wanted == MD_TOP_ALL_BONDS || (wanted == MD_TOP_H_BONDS && light)))
+            t->kind = TOP_CONSTRAINT;
+    }
+    MD_TRY(exclude_neighbours(molecule, err));
+    MD_TRY(top_settle_sites(molecule, err));
+    for (size_t i = 0; i < molecule->terms.count; i++) {
+        const top_term *t = &molecule->terms.at[i];
+        MD_TRY(add_term(reader, s, t, err));
+        MD_TRY(t->kind == TOP_CONSTRAINT_UNLINKED ? add_link(s, t->atom[0], t->atom[1], err) : MD_OK);
+    }
+    return md_mark_hydrogens(s, err);
+}
+
+static md_status build_once(top_reader *reader, top_molecule *molecule, md_error *err)
+{
+    if (molecule->refusal)
+        return md_fail(err, MD_BAD_INPUT, "%s", molecule->refusal);
+    md_error cause;
+    const md_status status = molecule->built ? MD_OK : build_molecule(reader, molecule, &cause);
+    molecule->built = true;
+    return status == MD_OK ? MD_OK
+                           : md_fail(err, status, "%s: molecule type %.80s: %.800s", reader->request->path,
+                                     molecule->name, cause.message);
+}
+
+static md_status fill_lj_table(const top_reader *reader, md_error *err)
+{
+    md_system *system = reader->system;
+    const size_t types = (size_t)system->lj_type_count;
+    int32_t given[MAX_LJ_TYPES] = {0};
+    for (size_t t = 0; t < reader->types.count; t++)
+        if (reader->types.at[t].lj_type >= 0)
+            given[reader->types.at[t].lj_type] = (int32_t)t;
+    for (size_t i = 0; i < types * types; i++)
+        MD_TRY(md_list_push(&system->lj, err, top_lj_between(reader, given[i / types], given[i % types])));
+    return MD_OK;
+}
+
+md_status top_build(top_reader *reader, md_error *err)
+{
+    double atoms = 0;
+    for (size_t b = 0; b < reader->blocks.count; b++)
+        atoms += (double)reader->blocks.at[b].copies *
+                 (double)reader->molecules.at[reader->blocks.at[b].molecule].types.count;
+    if (atoms != (double)reader->request->atoms)
+        return md_fail(err, MD_BAD_INPUT,
+                       "%s: its [ molecules ] have %.0f atoms, but the coordinates have %zu",
+                       reader->request->path, atoms, reader->request->atoms);
+    for (size_t b = 0; b < reader->blocks.count; b++) {
+        top_molecule *molecule = &reader->molecules.at[reader->blocks.at[b].molecule];
+        MD_TRY(build_once(reader, molecule, err));
+        MD_TRY(md_append_copies(reader->system, &molecule->system, (size_t)reader->blocks.at[b].copies, err));
+    }
+    return fill_lj_table(reader, err);
+}

@@ -1,0 +1,134 @@
+/* top_reader.h: what the files of the GROMACS topology reader share. Numbers are in the file's units (nm,
+ * kJ/mol, degrees) until a molecule becomes a system. */
+#ifndef ANYMD_FORMAT_GROMACS_TOP_READER_H
+#define ANYMD_FORMAT_GROMACS_TOP_READER_H
+
+#include "format/gromacs/preprocessor.h"
+#include "format/gromacs/top.h"
+
+enum { TOP_WORDS = 24, TOP_PARAMETERS = 6 };
+
+/* The interactions that we support; top.c maps sections and function numbers to them. */
+typedef enum {
+    TOP_BOND,
+    TOP_BOND_QUARTIC,
+    TOP_CONSTRAINT,
+    TOP_CONNECTION,
+    TOP_CONSTRAINT_UNLINKED, /* this and the rest make no exclusions */
+    TOP_SPRING,
+    TOP_DISTANCE_WELL,
+    TOP_PAIR,
+    TOP_PAIR_CHARGED,
+    TOP_ANGLE,
+    TOP_ANGLE_COSINE,
+    TOP_UREY_BRADLEY,
+    TOP_PROPER,
+    TOP_IMPROPER,
+    TOP_IMPROPER_PERIODIC,
+    TOP_POWER_SERIES,
+    TOP_FOURIER,
+    TOP_CMAP,
+    TOP_SETTLE,
+    TOP_POSITION_RESTRAINT,
+    TOP_TORSION_RESTRAINT,
+    TOP_LJ, /* only as a type */
+    TOP_SITE_2,
+    TOP_SITE_2FD,
+    TOP_SITE_3,
+    TOP_SITE_3FD,
+    TOP_SITE_3FAD,
+    TOP_SITE_3OUT,
+    TOP_SITE_4FDN,
+    TOP_REMOVED
+} top_kind;
+
+typedef struct {
+    top_kind kind;
+    int atoms;
+    int32_t atom[5]; /* within the molecule, from zero */
+    double p[TOP_PARAMETERS];
+    bool derived, mirrored; /* a site whose parameters follow from bonds and angles; on the other side */
+} top_term;
+
+typedef struct {
+    int32_t bonded;  /* the name under which its bonded parameters are listed */
+    int32_t lj_type; /* in the system; -1 until an atom has it */
+    double mass, charge, lj[2];
+    bool shell;
+} top_atom_type;
+
+typedef struct {
+    double p[TOP_PARAMETERS];
+    int32_t next;  /* the entry that adds to this one, or -1 */
+    bool backward; /* its line has the types in the other order than its key */
+    bool repeats;  /* the series that it begins has one line twice */
+} top_entry;
+
+typedef struct {
+    int32_t bonded[5];
+    char residue[5][9]; /* empty for any */
+    int32_t grid;
+} top_cmap_type;
+
+typedef struct {
+    char *name;
+    int exclusion_links;
+    MD_LIST(int32_t) types;
+    MD_LIST(top_term) terms;
+    md_system system; /* atoms, labels and listed exclusions as they are read; the rest once it is used */
+    char *refusal;    /* why it cannot be used, or NULL */
+    bool built;
+} top_molecule;
+
+typedef struct {
+    int32_t molecule, copies;
+} top_block;
+
+typedef struct {
+    const md_top_request *request;
+    md_system *system;
+    md_preprocessor source;
+    const char *line;
+    md_word word[TOP_WORDS];
+    size_t words;
+
+    int combination_rule; /* zero before [ defaults ] */
+    bool generate_pairs;
+    double lj_14_scale, coulomb_14_scale;
+
+    md_map type_names, bonded_names, entry_keys, molecule_names, molecules_in_any_case, leap_impropers;
+    MD_LIST(top_atom_type) types;
+    MD_LIST(top_entry) entries;
+    int32_t last_proper; /* the entry that a line of type 9 may continue */
+    MD_LIST(top_cmap_type) cmap_types;
+    MD_LIST(top_molecule) molecules;
+    MD_LIST(top_block) blocks;
+} top_reader;
+
+#define top_place(reader) md_preprocessor_place(&(reader)->source)
+#define top_fail(reader, err, ...) md_text_fail(top_place(reader), err, __VA_ARGS__)
+
+/* top.c: `count` numbers of the line, from word `first`. */
+md_status top_numbers(const top_reader *reader, size_t first, int count, double *value, md_error *err);
+
+/* top_types.c: the force field. Each reader takes one line. */
+md_status top_read_defaults(top_reader *reader, md_error *err);
+md_status top_read_atom_type(top_reader *reader, md_error *err);
+md_status top_read_cmap_type(top_reader *reader, md_error *err);
+/* The line begins with `names` types. With `adds`, it may add to the line before. */
+md_status top_read_entry(top_reader *reader, top_kind kind, int names, int parameters, bool adds,
+                         md_error *err);
+md_status top_find_atom_type(const top_reader *reader, md_word name, int32_t *type, md_error *err);
+/* Appends the term with its types' parameters, once for each entry. */
+md_status top_add_by_type(top_reader *reader, top_molecule *molecule, top_term term, md_error *err);
+/* In the model's units: from a file's two numbers, and between two atom types. */
+md_lj top_lj(const top_reader *reader, const double given[2]);
+md_lj top_lj_between(const top_reader *reader, int32_t a, int32_t b);
+
+/* top_sites.c: derives the parameters that were left blank, and removes terms that sites make constant. */
+md_status top_settle_sites(top_molecule *molecule, md_error *err);
+
+/* top_build.c: fills the system from the blocks. */
+md_status top_build(top_reader *reader, md_error *err);
+
+#endif

@@ -1,0 +1,161 @@
+#include "run/replica.h"
+
+#include "model/map.h"
+
+#include <omp.h>
+#include <unistd.h>
+
+enum { COMMON_INTERVAL = 100 }; /* steps between those at which exchanging replicas can be saved or stopped */
+
+#define LISTENING_SECONDS 0.1
+
+/* Replicas that exchange are one run, so they resume from one step. They were saved together, and none went
+ * on until all had been, so each is at most one checkpoint ahead. */
+static md_status agree_on_step(void *context, int64_t *step, md_error *err)
+{
+    enum { HAS_ONE = 1, HAS_TWO = 2 };
+    md_job *job = context;
+    md_ranks *ranks = &job->replica->ranks;
+    const md_checkpoints *c = &job->checkpoints;
+    const bool lacks = *step < 0, has_two = c->previous && access(c->previous, F_OK) == 0;
+    md_pool pool = {.least = *step, .flags = (lacks ? 0 : HAS_ONE) | (has_two ? HAS_TWO : 0)};
+    MD_TRY(md_ranks_pool(ranks, MD_MEET_TO_RESUME, 0, &pool, err));
+    *step = pool.least;
+    const bool cut_off_in_first = c->interrupted && pool.flags == HAS_ONE;
+    const md_status status =
+        lacks && pool.flags && !cut_off_in_first
+            ? md_fail(err, MD_BAD_INPUT, "%s is missing, though other replicas have their checkpoints",
+                      c->path ? c->path : "the checkpoint")
+            : MD_OK;
+    return md_ranks_meet(ranks, MD_MEET_TO_RESUME, 0, status, err);
+}
+
+void md_replica_join(md_replica *replica, md_job *job)
+{
+    job->replica = replica;
+    omp_set_num_threads(replica->ranks.place.cores);
+    if (!job->options.exchange)
+        return;
+    replica->exchange =
+        (md_exchange){&replica->ranks, job->options.exchange, &job->system, .protocol = &job->protocol};
+    job->checkpoints.manual = true;
+    job->checkpoints.agree = agree_on_step, job->checkpoints.agree_context = job;
+}
+
+md_status md_replica_leave(md_replica *replica, md_status status, md_error *err)
+{
+    md_exchange_free(&replica->exchange);
+    if (!replica->started) /* as a script that needs no simulation */
+        status = md_ranks_meet(&replica->ranks, MD_MEET_TO_START, 0, status, err);
+    return md_ranks_meet(&replica->ranks, MD_MEET_TO_END, 0, status, err);
+}
+
+uint64_t md_replica_seed(const md_job *job, uint64_t given)
+{
+    const int rank = job->replica ? job->replica->ranks.place.rank : 0;
+    return rank ? md_hash(md_hash(1, given), (uint64_t)rank) >> 1 : given;
+}
+
+void md_replica_choose_device(md_job *job)
+{
+    if (!job->replica)
+        return;
+    const md_ranks *ranks = &job->replica->ranks;
+    md_device_request *device = &job->options.engine.device;
+    device->turn = ranks->place.node_rank;
+    device->threads = device->threads ? device->threads : ranks->place.cores;
+    md_job_note(job, "Replica %s is rank %d of %d", ranks->names[ranks->place.rank], ranks->place.rank,
+                ranks->place.count);
+}
+
+md_status md_replica_start(md_job *job, md_error *err)
+{
+    md_replica *replica = job->replica;
+    if (!replica)
+        return MD_OK;
+    replica->started = true;
+    MD_TRY(md_ranks_meet(&replica->ranks, MD_MEET_TO_START, 0, MD_OK, err));
+    if (!replica->exchange.interval)
+        return MD_OK;
+    /* The protocol is that of the job's start, so the cell must be too: a script may have moved it since. */
+    md_state start = job->state;
+    start.cell = job->checkpoints.record.first_cell;
+    replica->exchange.note = job->options.engine.note, replica->exchange.note_context = job;
+    MD_TRY(md_exchange_start(&replica->exchange, &start, err));
+    const size_t size = (size_t)replica->ranks.place.count * sizeof *replica->exchange.tally;
+    (void)md_job_peek(job, "exchanges", replica->exchange.tally, size);
+    return md_job_keep(job, "exchanges", replica->exchange.tally, size, err);
+}
+
+/* An alert means that another replica has failed, and waits with its message. */
+static md_status listen_for_failure(void *context, md_simulation *simulation, int64_t step, md_error *err)
+{
+    md_job *job = context;
+    md_replica *replica = job->replica;
+    const double now = omp_get_wtime();
+    (void)simulation;
+    if (now - replica->listened < LISTENING_SECONDS)
+        return MD_OK;
+    replica->listened = now;
+    if (!md_transport_is_alerted())
+        return MD_OK;
+    const md_checkpoints *c = &job->checkpoints;
+    MD_TRY(c->manual || !c->begun || step == c->last_step ? MD_OK : md_job_write_checkpoint(job, err));
+    return md_ranks_meet(&replica->ranks, MD_MEET_TO_END, 0, MD_OK, err);
+}
+
+static md_status exchange(void *context, md_simulation *simulation, int64_t step, md_error *err)
+{
+    (void)step;
+    return md_exchange_attempt(context, simulation, err);
+}
+
+/* A checkpoint that fell due since the last common step is written at this one. */
+static bool wants_checkpoint(const md_job *job, int64_t step)
+{
+    const md_checkpoints *c = &job->checkpoints;
+    const int64_t late = c->interval > 0 && step >= c->offset ? (step - c->offset) % c->interval : 0;
+    return md_job_wants_checkpoint(job, late < COMMON_INTERVAL ? step - late : step);
+}
+
+static md_status save_together(void *context, md_simulation *simulation, int64_t step, md_error *err)
+{
+    enum { SAVE = 1, STOP = 2 };
+    md_job *job = context;
+    md_checkpoints *c = &job->checkpoints;
+    md_ranks *ranks = &job->replica->ranks;
+    (void)simulation;
+    md_pool wishes = {.flags =
+                          (wants_checkpoint(job, step) ? SAVE : 0) | (md_job_wants_stop(job) ? STOP : 0)};
+    MD_TRY(md_ranks_pool(ranks, MD_MEET_TO_SAVE, step, &wishes, err));
+    if (!wishes.flags)
+        return MD_OK;
+    const md_status status = wishes.flags & STOP ? md_job_stop(job, err) : md_job_write_checkpoint(job, err);
+    MD_TRY(c->stopped ? MD_OK : status);
+    /* One replica's clock reaches its engine's time limit first, and that is no failure for the others. */
+    md_pool in_time = {.flags = c->stopped_in_time};
+    MD_TRY(md_ranks_pool(ranks, MD_MEET_TO_SAVE, step, &in_time, err));
+    c->stopped_in_time = in_time.flags;
+    return status;
+}
+
+int md_replica_observers(md_job *job, bool dynamics, md_observer observers[MD_REPLICA_OBSERVERS])
+{
+    md_replica *replica = job->replica;
+    int count = 0;
+    if (replica && replica->exchange.interval && dynamics) {
+        observers[count] = md_exchange_schedule(&replica->exchange, job->simulation);
+        observers[count].call = exchange, observers[count++].context = &replica->exchange;
+    }
+    if (replica && replica->exchange.interval)
+        observers[count++] = (md_observer){COMMON_INTERVAL, .call = save_together, .context = job};
+    if (replica)
+        observers[count++] = (md_observer){.call = listen_for_failure, .context = job, .at_pauses = true};
+    return count;
+}
+
+md_status md_replica_summarise(md_job *job, md_error *err)
+{
+    return job->replica && job->replica->exchange.tally ? md_exchange_summarise(&job->replica->exchange, err)
+                                                        : MD_OK;
+}
