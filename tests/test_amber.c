@@ -1,49 +1,13 @@
 /* Whole Amber jobs through the command line. Figures marked "sander" come from AmberTools 26. */
 #include "format/amber/amber_netcdf.h"
 #include "format/text.h"
-#include "support/program.h"
+#include "support/amber_job.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { PEPTIDE_ATOMS = 42, PROTEIN_ATOMS = 5636, SOLUTE_ATOMS = 305 };
-
-#define PEPTIDE "-p inputs/peptide/ala3.prmtop -c inputs/peptide/ala3.rst7 -ref inputs/peptide/ala3.rst7 "
-#define PROTEIN                                                                                              \
-    "-p inputs/protein/trpcage.prmtop -c inputs/protein/trpcage.rst7 -ref inputs/protein/trpcage.rst7 "
-#define RIGID "ntb=0, cut=99, ntc=2, ntf=2, dt=0.002, "
-
 static md_error err;
-
-/* The settings are on line 3. The log is in log_text unless the options name an mdout. */
-static md_status amber(const char *settings, const char *rest, const char *options)
-{
-    char text[1024];
-    snprintf(text, sizeof text, "A title\n &cntrl\n%s\n /\n%s", settings, rest);
-    scratch_file("mdin", text);
-    snprintf(text, sizeof text, "amber -o stdout --device host --threads 1 %s", options);
-    return command(text);
-}
-
-static double number_after(const char *text, const char *name)
-{
-    assert_holds(text, name);
-    return strtod(strchr(strstr(text, name), '=') + 1, NULL);
-}
-
-static const char *section(const char *heading)
-{
-    assert_holds(log_text, heading);
-    return strstr(log_text, heading);
-}
-
-static double logged(int step, const char *name)
-{
-    char heading[32];
-    snprintf(heading, sizeof heading, "NSTEP = %8d", step);
-    return number_after(section(heading), name);
-}
 
 static md_state restart_of(const char *path, size_t atoms, md_rst7 *rst7)
 {

@@ -212,7 +212,10 @@ static void a_faulty_or_unsupported_topology_is_named(void **unused)
         {{"ANGLES_INC_HYDROGEN", 'I', "0 3 6 2"}, "parameter number 2"},
         {{"NUMBER_EXCLUDED_ATOMS", 'I', "3 3 2 1 1 3 2 1 9"}, "add up to 25"},
         {{"NONBONDED_PARM_INDEX", 'I', "1 2 3 3"}, "symmetric"},
-        {{"SCEE_SCALE_FACTOR", 'E', "0 1"}, "not positive"},
+        {{"SCEE_SCALE_FACTOR", 'E', "-1 1"}, "negative SCEE"},
+        {{"DIHEDRAL_PERIODICITY", 'E', "3 -1"}, "none follows"},
+        {{"BOND_EQUIL_VALUE", 'E', "1.5"}, "expected 4 values"},
+        {{"MASS", 'E', "1 12 12 12 12 16 1 1 0 1"}, "expected 9 values"},
         {{"POINTERS", 'I', "99999999 2 4 4 1 2 2 2 0 0 17 2 4 2 2 4 1 2 2 1 0 0 0 0 0 0 0 1 5 0"},
          "expected 99999999 values"},
     };

@@ -59,12 +59,19 @@ static uint64_t checksum(uint64_t sum, const void *bytes, size_t size)
 }
 
 /* Masses, bonds and restraints may change between the stages of a project. */
-static uint64_t fingerprint(const md_system *system)
+static uint64_t fingerprint(const md_system *system, double shift)
 {
     uint64_t sum = EMPTY_CHECKSUM;
     for (size_t a = 0; a < system->atoms.count; a++)
-        sum = checksum(sum, &(int32_t){(int32_t)lrint(1e4 * system->atoms.at[a].charge)}, sizeof(int32_t));
+        sum = checksum(sum, &(int32_t){(int32_t)lrint(1e4 * (system->atoms.at[a].charge - shift))},
+                       sizeof(int32_t));
     return sum;
+}
+
+/* Release 0.1.0 did not shift the charges of a system without a box. */
+static bool has_charges(const md_system *system, uint64_t saved)
+{
+    return saved == fingerprint(system, 0) || saved == fingerprint(system, system->charge_shift);
 }
 
 /* An extra section's covers its name too, since no reader would miss a name that it does not know. */
@@ -118,7 +125,7 @@ md_status md_checkpoint_write(const md_checkpoint *checkpoint, const md_system *
 {
     const md_state *state = &checkpoint->state;
     const md_cell *cell = &state->cell;
-    record r = {.system = {state->atoms, fingerprint(system)},
+    record r = {.system = {state->atoms, fingerprint(system, 0)},
                 .clock = {state->step, checkpoint->time, checkpoint->velocities_lag},
                 .cell = {cell->edge[0], cell->edge[1], cell->edge[2], cell->origin},
                 .coupling = {checkpoint->bath_energy, state->strain_rate}};
@@ -200,7 +207,7 @@ static md_status read_sections(FILE *file, const char *path, const md_system *sy
                 section_checksum(s, false) == header.checksum;
         if (!whole)
             return damaged(checkpoint, path, s->name, err);
-        if (s++ == list && (r->system[0] != state->atoms || r->system[1] != fingerprint(system)))
+        if (s++ == list && (r->system[0] != state->atoms || !has_charges(system, r->system[1])))
             return md_fail(err, MD_BAD_INPUT, "%s is from another system, with %s", path,
                            r->system[0] != state->atoms ? "another number of atoms" : "other charges");
     }

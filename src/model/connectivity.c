@@ -79,6 +79,17 @@ bool md_is_water(const md_system *system, const md_graph *neighbours, int32_t at
     return mass > 17 && mass < 25; /* isotopes and repartitioned masses included */
 }
 
+void md_fix_sites_with_parents(md_system *system)
+{
+    md_atom *atoms = system->atoms.at;
+    for (size_t s = 0; s < system->sites.count; s++) {
+        const md_site *site = &system->sites.at[s];
+        atoms[site->atom].fixed = true;
+        for (int p = 0; p < 4 && site->parent[p] >= 0; p++)
+            atoms[site->atom].fixed &= atoms[site->parent[p]].fixed;
+    }
+}
+
 int32_t md_find_set(int32_t *root, int32_t atom)
 {
     while (root[atom] != atom) {

@@ -21,6 +21,9 @@ md_status md_mark_hydrogens(md_system *system, md_error *err);
 /* Whether `atom` is the oxygen of a water; if so, sets its hydrogens. */
 bool md_is_water(const md_system *system, const md_graph *neighbours, int32_t atom, int32_t hydrogen[2]);
 
+/* Marks a site as fixed if all its parents are, and as free otherwise. */
+void md_fix_sites_with_parents(md_system *system);
+
 /* Disjoint sets, which begin with root[i] = i. A set's root is its lowest member. */
 int32_t md_find_set(int32_t *root, int32_t atom);
 void md_join_sets(int32_t *root, int32_t a, int32_t b);

@@ -216,6 +216,7 @@ typedef struct {
 typedef struct {
     MD_LIST(md_atom) atoms;
     MD_LIST(md_label) labels;    /* one per atom, or none */
+    double charge_shift;         /* what a reader has added to every charge, to make their sum zero */
     MD_LIST(md_atom_pair) links; /* chemical bonds, rigid ones too; they define molecules and groups */
 
     int32_t lj_type_count;

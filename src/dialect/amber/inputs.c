@@ -1,6 +1,7 @@
 /* From the topology and coordinates to the job's system and state. */
 #include "dialect/amber/session.h"
 
+#include "dialect/amber/constraints.h"
 #include "model/connectivity.h"
 #include "model/replicate.h"
 
@@ -55,47 +56,33 @@ static md_status read_state(amber_session *session, md_error *err)
     return settle_cell(session, err);
 }
 
-/* How many bonds ntc or ntf covers. Those with hydrogen come first, and Urey-Bradley terms last. */
-static size_t leading_bonds(const amber_session *session, amber_key key)
+static md_status read_topology(amber_session *session, md_error *err)
 {
-    const md_system *system = &session->job->system;
-    const double level = session->mdin.value[key];
-    size_t count = level > 1 ? session->prmtop.hydrogen_bonds : 0;
-    while (level > 2 && count < system->bonds.count && system->bonds.at[count].energy == MD_E_BOND)
-        count++;
-    return count;
-}
-
-/* Amber constrains bonds as the topology lists them, and keeps every angle. */
-static md_status constrain_bonds(amber_session *session, md_error *err)
-{
+    md_job *job = session->job;
     const amber_mdin *mdin = &session->mdin;
-    md_system *system = &session->job->system;
-    const size_t rigid = leading_bonds(session, AMBER_NTC), count = leading_bonds(session, AMBER_NTF);
-    if (mdin->value[AMBER_NTC] == 1 && session->prmtop.needs_rigid_water)
-        return amber_fail(mdin, AMBER_NTC, err, "cannot be used with five-site water, which must be rigid");
-    for (size_t b = 0; b < rigid; b++) {
-        const md_bond *bond = &system->bonds.at[b];
-        MD_TRY(md_list_push(&system->constraints, err,
-                            (md_constraint){{bond->atom[0], bond->atom[1]}, bond->length}));
-    }
-    if (count) {
-        system->bonds.count -= count;
-        memmove(system->bonds.at, system->bonds.at + count, system->bonds.count * sizeof *system->bonds.at);
-    }
+    const double *value = mdin->value;
+    const md_prmtop *prmtop = &session->prmtop;
+    const md_prmtop_options options = {
+        .ignore_c4 = value[AMBER_LJ1264] == 0,
+        .exclusions =
+            value[AMBER_CHNGMASK] && !value[AMBER_IGB] ? MD_EXCLUSIONS_DERIVED : MD_EXCLUSIONS_LISTED,
+        .rounding_charge = value[AMBER_IGB] ? 0 : ROUNDING_CHARGE * sqrt(value[AMBER_DIELC])};
+    MD_TRY(md_prmtop_read(session->path[AMBER_PRMTOP], &options, &job->system, &session->prmtop, err));
+    if (value[AMBER_LJ1264] == 1 && !prmtop->has_c4)
+        return amber_fail(mdin, AMBER_LJ1264, err, "needs LENNARD_JONES_CCOEF, which %s lacks",
+                          session->path[AMBER_PRMTOP]);
+    if (!value[AMBER_FRAMEON] && job->system.sites.count)
+        return amber_fail(mdin, AMBER_FRAMEON, err, "is not supported: extra points cannot move freely");
+    if (prmtop->has_c4)
+        md_job_note(job, "The topology's 12-6-4 terms are %s", options.ignore_c4 ? "off" : "on");
+    md_job_note(job, "Sum of charges %.8f e%s", prmtop->net_charge,
+                job->system.charge_shift != 0 ? ", which is made zero" : "");
+    if (prmtop->dropped_exclusions)
+        md_job_note(job,
+                    "Warning: as in Amber, the exclusions follow from the bonded terms, and %zu others in "
+                    "the topology are dropped; chngmask=0 in &ewald keeps them",
+                    prmtop->dropped_exclusions);
     return MD_OK;
-}
-
-static void settle_charge(amber_session *session)
-{
-    md_system *system = &session->job->system;
-    double charge = 0;
-    for (size_t i = 0; i < system->atoms.count; i++)
-        charge += system->atoms.at[i].charge;
-    const bool spread = session->mdin.value[AMBER_NTB] && fabs(charge) <= ROUNDING_CHARGE;
-    md_job_note(session->job, "Sum of charges %.8f e%s", charge, spread ? ", which is made zero" : "");
-    for (size_t i = 0; spread && i < system->atoms.count; i++)
-        system->atoms.at[i].charge -= charge / (double)system->atoms.count;
 }
 
 /* Copies of a replicated system repeat the topology's list of molecules. */
@@ -118,18 +105,11 @@ md_status amber_read_inputs(amber_session *session, md_error *err)
     md_job *job = session->job;
     md_system *system = &job->system;
     const amber_mdin *mdin = &session->mdin;
-    const md_prmtop_options options = {.ignore_c4 = mdin->value[AMBER_LJ1264] == 0};
-    MD_TRY(md_prmtop_read(session->path[AMBER_PRMTOP], &options, system, &session->prmtop, err));
-    if (mdin->value[AMBER_LJ1264] == 1 && !session->prmtop.has_c4)
-        return amber_fail(mdin, AMBER_LJ1264, err, "needs LENNARD_JONES_CCOEF, which %s lacks",
-                          session->path[AMBER_PRMTOP]);
-    if (session->prmtop.has_c4)
-        md_job_note(job, "The topology's 12-6-4 terms are %s", options.ignore_c4 ? "off" : "on");
+    MD_TRY(read_topology(session, err));
     MD_TRY(read_state(session, err));
-    MD_TRY(constrain_bonds(session, err));
-    settle_charge(session);
+    MD_TRY(amber_constrain_bonds(session, err));
     MD_TRY(amber_set_solvent(session, err));
-    MD_TRY(amber_add_position_restraints(session, err));
+    MD_TRY(amber_hold_atoms(session, err));
     MD_TRY(amber_add_wells(session, err));
     MD_TRY(md_replicate(system, &job->state, job->options.replicate, err));
     for (size_t i = 0; i < system->atoms.count; i++) {

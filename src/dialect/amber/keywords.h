@@ -2,6 +2,7 @@
 #ifndef ANYMD_DIALECT_AMBER_KEYWORDS_H
 #define ANYMD_DIALECT_AMBER_KEYWORDS_H
 
+#include "dialect/amber/refusals.h"
 #include "format/amber/namelist.h"
 
 #define AMBER_MANY 1e15
@@ -9,7 +10,7 @@
 /* Name, kind, default, least, most. Defaults that depend on other settings are filled in afterwards. */
 #define AMBER_KEYWORDS(X)                                                                                    \
     X(IMIN, "imin", WHOLE, 0, 0, 1)                                                                          \
-    X(NMROPT, "nmropt", WHOLE, 0, 0, 1)                                                                      \
+    X(NMROPT, "nmropt", WHOLE, 0, 0, 2)                                                                      \
     X(NTX, "ntx", WHOLE, 1, 1, 7)                                                                            \
     X(IREST, "irest", WHOLE, 0, 0, 1)                                                                        \
     X(NTXO, "ntxo", WHOLE, 2, 1, 2)                                                                          \
@@ -26,38 +27,57 @@
     X(NTR, "ntr", WHOLE, 0, 0, 1)                                                                            \
     X(RESTRAINT_WT, "restraint_wt", REAL, 0, 0, 1e9)                                                         \
     X(RESTRAINTMASK, "restraintmask", TEXT, 0, 0, 0)                                                         \
+    X(IBELLY, "ibelly", WHOLE, 0, 0, 1)                                                                      \
+    X(BELLYMASK, "bellymask", TEXT, 0, 0, 0)                                                                 \
+    X(MASK_FROM_REF, "mask_from_ref", WHOLE, 0, 0, AMBER_MANY)                                               \
     X(MAXCYC, "maxcyc", WHOLE, 1, 0, AMBER_MANY)                                                             \
+    X(NCYC, "ncyc", WHOLE, 10, -AMBER_MANY, AMBER_MANY)                                                      \
     X(NTMIN, "ntmin", WHOLE, 1, 0, 3)                                                                        \
+    X(DX0, "dx0", REAL, 0.01, -1e9, 1e9)                                                                     \
     X(DRMS, "drms", REAL, 1e-4, 0, 1e9)                                                                      \
     X(TIMLIM, "timlim", REAL, 0, 0, 1e15)                                                                    \
     X(NSTLIM, "nstlim", WHOLE, 1, 0, AMBER_MANY)                                                             \
-    X(NSCM, "nscm", WHOLE, 1000, 0, 2e9)                                                                     \
+    X(NSCM, "nscm", WHOLE, 1000, -2e9, 2e9)                                                                  \
     X(NRESPA, "nrespa", WHOLE, 1, 1, 100)                                                                    \
     X(T, "t", REAL, 0, -1e14, 1e14)                                                                          \
-    X(DT, "dt", REAL, 0.001, 1e-12, 1)                                                                       \
+    X(DT, "dt", REAL, 0.001, 0, 1)                                                                           \
     X(NTT, "ntt", WHOLE, 0, 0, 11)                                                                           \
     X(TEMP0, "temp0", REAL, 300, 0, 1e6)                                                                     \
     X(TEMPI, "tempi", REAL, 0, 0, 1e6)                                                                       \
-    X(IG, "ig", WHOLE, -1, -1, AMBER_MANY)                                                                   \
-    X(TAUTP, "tautp", REAL, 1, 0, AMBER_MANY)                                                                \
+    X(IG, "ig", WHOLE, -1, -AMBER_MANY, AMBER_MANY)                                                          \
+    X(TAUTP, "tautp", REAL, 1, -AMBER_MANY, AMBER_MANY)                                                      \
     X(GAMMA_LN, "gamma_ln", REAL, 0, 0, 1e6)                                                                 \
     X(VRAND, "vrand", WHOLE, 1000, 0, AMBER_MANY)                                                            \
     X(VLIMIT, "vlimit", REAL, 20, -AMBER_MANY, AMBER_MANY)                                                   \
+    X(ISCHEME, "ischeme", WHOLE, 0, 0, 1)                                                                    \
+    X(ITHERMOSTAT, "ithermostat", WHOLE, 0, 0, 2)                                                            \
+    X(THERM_PAR, "therm_par", REAL, -1, -1e6, 1e6)                                                           \
+    X(THERM_VOL, "therm_vol", REAL, -1, -1e6, 1e6)                                                           \
     X(NTP, "ntp", WHOLE, 0, 0, 3)                                                                            \
     X(BAROSTAT, "barostat", WHOLE, 1, 1, 2)                                                                  \
+    X(BARO_STOCHASTIC, "baro_stochastic", WHOLE, 0, 0, 1)                                                    \
+    X(MCBARINT, "mcbarint", WHOLE, 100, 0, 2e9)                                                              \
     X(BAROSCALINGDIR, "baroscalingdir", WHOLE, 0, 0, 3)                                                      \
     X(PRES0, "pres0", REAL, 1, -1e9, 1e9)                                                                    \
     X(COMP, "comp", REAL, 44.6, 0, 1e9)                                                                      \
-    X(TAUP, "taup", REAL, 1, 0, AMBER_MANY)                                                                  \
+    X(TAUP, "taup", REAL, 1, -AMBER_MANY, AMBER_MANY)                                                        \
     X(CSURFTEN, "csurften", WHOLE, 0, 0, 3)                                                                  \
     X(GAMMA_TEN, "gamma_ten", REAL, 0, -1e6, 1e6)                                                            \
     X(NINTERFACE, "ninterface", WHOLE, 2, 0, 1000)                                                           \
     X(NTC, "ntc", WHOLE, 1, 1, 3)                                                                            \
     X(NTF, "ntf", WHOLE, 1, 1, 3)                                                                            \
+    X(NOSHAKEMASK, "noshakemask", TEXT, 0, 0, 0)                                                             \
+    X(JFASTW, "jfastw", WHOLE, 0, 0, 4)                                                                      \
+    X(WATNAM, "watnam", TEXT, 0, 0, 0)                                                                       \
+    X(OWTNM, "owtnm", TEXT, 0, 0, 0)                                                                         \
+    X(HWTNM1, "hwtnm1", TEXT, 0, 0, 0)                                                                       \
+    X(HWTNM2, "hwtnm2", TEXT, 0, 0, 0)                                                                       \
     X(NTB, "ntb", WHOLE, 1, 0, 2)                                                                            \
     X(CUT, "cut", REAL, 8, 0, AMBER_MANY)                                                                    \
+    X(ES_CUTOFF, "es_cutoff", REAL, 0, 0, AMBER_MANY)                                                        \
+    X(VDW_CUTOFF, "vdw_cutoff", REAL, 0, 0, AMBER_MANY)                                                      \
     X(FSWITCH, "fswitch", REAL, -1, -1e6, 1e6)                                                               \
-    X(DIELC, "dielc", REAL, 1, 0, 1e6)                                                                       \
+    X(DIELC, "dielc", REAL, 1, -1e6, 1e6)                                                                    \
     X(LJ1264, "lj1264", WHOLE, -1, -1, 1)                                                                    \
     X(IGB, "igb", WHOLE, 0, 0, 8)                                                                            \
     X(INTDIEL, "intdiel", REAL, 1, 1e-6, 1e9)                                                                \
@@ -65,6 +85,29 @@
     X(SALTCON, "saltcon", REAL, 0, 0, 1e3)                                                                   \
     X(RGBMAX, "rgbmax", REAL, 25, 1, AMBER_MANY)                                                             \
     X(OFFSET, "offset", REAL, 0.09, -1, 1)                                                                   \
+    X(GBNECKSCALE, "gbneckscale", REAL, 0.361825, 0, 100)                                                    \
+    /* igb=8 for proteins: Nguyen, Roe and Simmerling (2013). */                                             \
+    X(SCREEN_H, "sh", REAL, 1.425952, -100, 100)                                                             \
+    X(SCREEN_C, "sc", REAL, 1.058554, -100, 100)                                                             \
+    X(SCREEN_N, "sn", REAL, 0.733599, -100, 100)                                                             \
+    X(SCREEN_O, "so", REAL, 1.061039, -100, 100)                                                             \
+    X(SCREEN_S, "ss", REAL, -0.703469, -100, 100)                                                            \
+    X(SCREEN_P, "sp", REAL, 0.5, -100, 100)                                                                  \
+    X(ALPHA_H, "gbalphah", REAL, 0.788440, -100, 100)                                                        \
+    X(BETA_H, "gbbetah", REAL, 0.798699, -100, 100)                                                          \
+    X(GAMMA_H, "gbgammah", REAL, 0.437334, -100, 100)                                                        \
+    X(ALPHA_C, "gbalphac", REAL, 0.733756, -100, 100)                                                        \
+    X(BETA_C, "gbbetac", REAL, 0.506378, -100, 100)                                                          \
+    X(GAMMA_C, "gbgammac", REAL, 0.205844, -100, 100)                                                        \
+    X(ALPHA_N, "gbalphan", REAL, 0.503364, -100, 100)                                                        \
+    X(BETA_N, "gbbetan", REAL, 0.316828, -100, 100)                                                          \
+    X(GAMMA_N, "gbgamman", REAL, 0.192915, -100, 100)                                                        \
+    X(ALPHA_OS, "gbalphaos", REAL, 0.867814, -100, 100)                                                      \
+    X(BETA_OS, "gbbetaos", REAL, 0.876635, -100, 100)                                                        \
+    X(GAMMA_OS, "gbgammaos", REAL, 0.387882, -100, 100)                                                      \
+    X(ALPHA_P, "gbalphap", REAL, 0.418365, -100, 100)                                                        \
+    X(BETA_P, "gbbetap", REAL, 0.290054, -100, 100)                                                          \
+    X(GAMMA_P, "gbgammap", REAL, 0.1064245, -100, 100)                                                       \
     X(EFX, "efx", REAL, 0, -1e6, 1e6)                                                                        \
     X(EFY, "efy", REAL, 0, -1e6, 1e6)                                                                        \
     X(EFZ, "efz", REAL, 0, -1e6, 1e6)                                                                        \
@@ -77,7 +120,12 @@
     X(ORDER, "order", WHOLE, 4, 4, 8)                                                                        \
     X(DSUM_TOL, "dsum_tol", REAL, 1e-5, 1e-16, 1e-2)                                                         \
     X(EW_COEFF, "ew_coeff", REAL, 0, 0, 10)                                                                  \
-    X(VDWMETH, "vdwmeth", WHOLE, 1, 0, 1)                                                                    \
+    X(VDWMETH, "vdwmeth", WHOLE, 1, 0, 2)                                                                    \
+    X(OPT_INFL, "opt_infl", WHOLE, 1, 0, AMBER_MANY)                                                         \
+    X(USE_PME, "use_pme", WHOLE, 1, 0, 1)                                                                    \
+    X(EEDMETH, "eedmeth", WHOLE, 1, 1, 6)                                                                    \
+    X(CHNGMASK, "chngmask", WHOLE, 1, 0, 1)                                                                  \
+    X(FRAMEON, "frameon", WHOLE, 1, 0, 1)                                                                    \
     X(NETFRC, "netfrc", WHOLE, 1, 0, 1)
 
 #define AMBER_KEY(id, ...) AMBER_##id,
@@ -91,7 +139,8 @@ typedef struct {
     const md_setting *given[AMBER_KEY_COUNT]; /* NULL for a default */
 } amber_mdin;
 
-/* Takes the settings from the parsed file, and refuses unsupported or contradictory ones. */
+/* Takes the settings from the parsed file. The error names all that are unsupported or contradictory, with
+ * those of &wt and the lines after it. */
 md_status amber_read_settings(amber_mdin *mdin, md_error *err);
 
 const char *amber_key_name(amber_key key);
@@ -101,8 +150,21 @@ static inline int64_t amber_integer(const amber_mdin *mdin, amber_key key)
     return (int64_t)mdin->value[key];
 }
 
+/* Without the blanks around it; empty if the setting is not given. */
+md_word amber_text(const amber_mdin *mdin, amber_key key);
+
 /* An error at the setting's line that begins "name=value". */
 void amber_locate(const amber_mdin *mdin, amber_key key, md_error *err);
 #define amber_fail(mdin, key, err, ...) md_fail_at(amber_locate(mdin, key, err), err, __VA_ARGS__)
+
+typedef struct {
+    bool broken;
+    amber_key key;
+    const char *why; /* follows "name=value" */
+} amber_rule;
+
+/* Gathers a message for each rule that is broken. */
+void amber_check_rules(const amber_mdin *mdin, const amber_rule *rules, size_t count,
+                       amber_refusals *refusals);
 
 #endif

@@ -61,9 +61,9 @@ void amber_print_settings(const amber_session *session)
     PRINT_GROUP("Potential function", AMBER_NTF, AMBER_NTB, AMBER_IGB, AMBER_CUT, AMBER_DIELC, AMBER_FSWITCH);
     if (value[AMBER_IGB])
         PRINT_GROUP("Generalized Born", AMBER_INTDIEL, AMBER_EXTDIEL, AMBER_SALTCON, AMBER_RGBMAX);
-    PRINT_GROUP("Frozen or restrained atoms", AMBER_NTR);
+    PRINT_GROUP("Frozen or restrained atoms", AMBER_IBELLY, AMBER_NTR);
     if (value[AMBER_IMIN]) {
-        PRINT_GROUP("Energy minimization", AMBER_MAXCYC, AMBER_DRMS);
+        PRINT_GROUP("Energy minimization", AMBER_MAXCYC, AMBER_NCYC, AMBER_NTMIN, AMBER_DX0, AMBER_DRMS);
     } else {
         PRINT_GROUP("Molecular dynamics", AMBER_NSTLIM, AMBER_NSCM, AMBER_NRESPA, AMBER_T, AMBER_DT);
         PRINT_GROUP("Temperature regulation", AMBER_NTT, AMBER_TEMP0, AMBER_TEMPI, AMBER_TAUTP,
@@ -111,7 +111,7 @@ static void print_extras(FILE *out, const amber_session *session, int width, con
     const md_system *system = &session->job->system;
     if (system->cmaps.count && !session->prmtop.chamber)
         fprintf(out, " %-*s= %*.4f\n", 21 - width, "CMAP", width, v[MD_E_CMAP]);
-    if (system->position_restraints.count || system->wells.count)
+    if (v[AMBER_RESTRAINT] != 0)
         fprintf(out, " %s  = %*.4f\n", unrestrained, width, v[AMBER_UNRESTRAINED]);
     if (has_field(session))
         fprintf(out, " %-*s= %*.4f\n", 21 - width, "EFIELD", width, v[MD_E_EXTERNAL]);

@@ -1,7 +1,9 @@
-/* What nmropt=1 switches on: temperature ramps in &wt, and the restraints of a DISANG file. */
-#include "dialect/amber/session.h"
+/* What nmropt=1 switches on: the file names after the &wt lists, and the restraints of a DISANG file. */
+#include "dialect/amber/nmr.h"
 
 #include "dialect/amber/mask.h"
+#include "dialect/amber/session.h"
+#include "dialect/amber/weights.h"
 #include "dialect/spelling.h"
 
 #include <math.h>
@@ -39,8 +41,6 @@ static md_status read_redirection(amber_session *session, md_loose_line loose, m
                         which < 0 ? ": it is outside the namelists" : ", without nmropt=1");
         return MD_OK;
     }
-    if (which > LISTOUT)
-        return md_namelist_fail(file, loose.line, err, "%.40s is not supported", loose.text);
     if (which >= LISTIN)
         md_job_note(session->job, "%s is not written", which == LISTIN ? "LISTIN" : "LISTOUT");
     else if (!name.length ||
@@ -49,89 +49,29 @@ static md_status read_redirection(amber_session *session, md_loose_line loose, m
     return MD_OK;
 }
 
-typedef enum {
-    FIRST_STEP,
-    LAST_STEP,
-    FIRST_VALUE,
-    LAST_VALUE,
-    INCREMENT,
-    MULTIPLY,
-    WEIGHT_FIELDS
-} weight_field;
-
-static md_status add_ramp_points(amber_session *session, const double step[2], const double temperature[2],
-                                 md_error *err)
+void amber_check_redirections(const amber_mdin *mdin, amber_refusals *refusals)
 {
-    for (int end = 0; end < 2; end++)
-        MD_TRY(md_list_push(&session->ramp, err, (md_ramp_point){step[end] + 1, temperature[end]}));
-    return MD_OK;
-}
-
-/* Outside its &wt lists, the temperature is temp0. The ramp so far ends with a jump back to it. */
-static md_status add_ramp(amber_session *session, size_t line, const double *field, md_error *err)
-{
-    const double rest = session->mdin.value[AMBER_TEMP0], first = field[FIRST_STEP];
-    const double last = field[LAST_STEP] ? field[LAST_STEP] : AMBER_MANY, from = field[FIRST_VALUE],
-                 to = field[LAST_STEP] ? field[LAST_VALUE] : from;
-    const double resumed = session->ramp.count ? session->ramp.at[session->ramp.count - 1].step - 1 : 0;
-    if (first < resumed - 1 || last < first || fmin(from, to) < 0 || field[INCREMENT] > 1 || field[MULTIPLY])
-        return md_namelist_fail(
-            &session->mdin.file, line, err,
-            "TEMP0 takes ranges of steps that are in order and do not overlap, temperatures "
-            "from 0 up, and neither iinc nor imult");
-    if (first > resumed)
-        MD_TRY(add_ramp_points(session, (double[]){resumed, first}, (double[]){rest, rest}, err));
-    else if (session->ramp.count)
-        session->ramp.count -= 2;
-    MD_TRY(add_ramp_points(session, (double[]){first, last}, (double[]){from, to}, err));
-    if (from != to && last > first &&
-        (!session->shortest_ramp || last - first < (double)session->shortest_ramp))
-        session->shortest_ramp = (int64_t)(last - first);
-    return add_ramp_points(session, (double[]){last + 1, last + 1}, (double[]){to, rest}, err);
-}
-
-static md_status read_weight(amber_session *session, const md_namelist *list, bool *ended, md_error *err)
-{
-    const md_namelist_file *file = &session->mdin.file;
-    double field[WEIGHT_FIELDS] = {0};
-    char type[16] = "";
-    for (size_t s = list->first; s < list->first + list->count; s++) {
-        const md_setting *setting = &file->settings.at[s];
-        const int f = md_place_among("istep1 istep2 value1 value2 iinc imult type", setting->name);
-        const bool whole = f != FIRST_VALUE && f != LAST_VALUE;
-        if (f < 0 || setting->element)
-            return md_namelist_fail(file, setting->line, err, "%s is unknown in &wt, or has several values",
-                                    setting->name);
-        if (f == WEIGHT_FIELDS)
-            md_word_copy(setting->value, type, sizeof type);
-        else
-            MD_TRY(
-                md_setting_number(file, setting, whole, whole ? 0 : -AMBER_MANY, AMBER_MANY, &field[f], err));
+    const md_namelist_file *file = &mdin->file;
+    md_error cause;
+    for (size_t n = 0; n < file->loose.count && mdin->value[AMBER_NMROPT]; n++) {
+        const md_loose_line loose = file->loose.at[n];
+        md_word name;
+        if (loose.line > mdin->cntrl_line && redirection(loose.text, &name) > LISTOUT)
+            amber_gather(refusals,
+                         md_namelist_fail(file, loose.line, &cause, "%.40s is not supported", loose.text),
+                         &cause);
     }
-    const md_word kind = md_word_of(type);
-    *ended = md_word_is(kind, "END");
-    if (md_word_is(kind, "TEMP0"))
-        return add_ramp(session, list->line, field, err);
-    if (md_word_is(kind, "DUMPFREQ"))
-        session->dump_interval = (int64_t)field[FIRST_STEP];
-    else if (!*ended && !(md_word_is(kind, "REST") && field[FIRST_VALUE] == 1 &&
-                          (!field[LAST_STEP] || field[LAST_VALUE] == 1)))
-        return md_namelist_fail(file, list->line, err, "&wt type='%s' is not supported", type);
-    return MD_OK;
 }
 
 md_status amber_read_nmr_options(amber_session *session, md_error *err)
 {
     const amber_mdin *mdin = &session->mdin;
-    bool ended = !mdin->value[AMBER_NMROPT];
+    MD_TRY(amber_read_weights(session, err));
     for (size_t n = 0; n < mdin->file.lists.count; n++) {
         const md_namelist *list = &mdin->file.lists.at[n];
-        const int which = md_place_among("wt cntrl", list->name);
-        if (which == 0 && !ended)
-            MD_TRY(read_weight(session, list, &ended, err));
-        else if ((which == 0 && list->count > 1) || (which == 1 && list->line != mdin->cntrl_line))
-            md_job_note(session->job, "Warning: the &%s at line %zu of the input is ignored, as in Amber",
-                        list->name, list->line);
+        if (md_is_among("cntrl", list->name) && list->line != mdin->cntrl_line)
+            md_job_note(session->job, "Warning: the &cntrl at line %zu of the input is ignored, as in Amber",
+                        list->line);
     }
     for (size_t n = 0; n < mdin->file.loose.count; n++)
         if (mdin->file.loose.at[n].line > mdin->cntrl_line)
@@ -242,14 +182,20 @@ static md_status add_wells_from(md_job *job, md_namelist_file *file, const char 
     return add_wells(job, file, true, err);
 }
 
-md_status amber_add_wells(amber_session *session, md_error *err)
+static md_status read_wells(amber_session *session, md_error *err)
 {
-    if (!session->mdin.value[AMBER_NMROPT])
-        return MD_OK;
     if (!*session->path[AMBER_DISANG])
         return add_wells(session->job, &session->mdin.file, false, err);
     md_namelist_file file = {0};
     const md_status status = add_wells_from(session->job, &file, session->path[AMBER_DISANG], err);
     md_namelist_free(&file);
     return status;
+}
+
+md_status amber_add_wells(amber_session *session, md_error *err)
+{
+    if (!session->mdin.value[AMBER_NMROPT])
+        return MD_OK;
+    MD_TRY(read_wells(session, err));
+    return amber_weigh_wells(session, err);
 }

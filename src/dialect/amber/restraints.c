@@ -1,210 +1,108 @@
-/* Position restraints, from restraintmask or from the groups that follow the namelists. */
+/* Position restraints, and the atoms that ibelly keeps in place. */
 #include "dialect/amber/session.h"
 
+#include "dialect/amber/groups.h"
 #include "dialect/amber/mask.h"
+#include "model/connectivity.h"
 
 #include <string.h>
 
-enum { FILTER_FIELDS = 4 };
+md_status amber_apply_mask(const amber_session *session, amber_key key, const md_vec *position,
+                           bool *selected, md_error *err)
+{
+    const amber_mdin *mdin = &session->mdin;
+    md_error cause;
+    const md_status status =
+        amber_select(amber_text(mdin, key), &session->job->system, position, selected, &cause);
+    if (status != MD_OK)
+        (void)md_namelist_fail(&mdin->file, mdin->given[key]->line, err, "%s: %s", amber_key_name(key),
+                               cause.message);
+    return status;
+}
 
 typedef struct {
-    amber_session *session;
-    size_t next; /* among the loose lines */
-    const char *line;
-    size_t number;
-    size_t first_filter, filters;
-    bool *selected;
-} group_reader;
+    amber_group_reader groups;
+    double *weights;
+    md_state reference;
+    const md_vec *mask_position;
+} selector;
 
-#define group_fail(reader, err, ...)                                                                         \
-    md_namelist_fail(&(reader)->session->mdin.file, (reader)->number, err, __VA_ARGS__)
-
-static size_t apply_weight(const md_system *system, const bool *selected, double weight, double *weights)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < system->atoms.count; i++)
-        if (selected[i])
-            weights[i] = weight, count++;
-    return count;
-}
-
-/* Gives the next line's first word, and leaves the rest in `line`. Empty at the end of the file. */
-static md_word next_card(group_reader *reader)
-{
-    const amber_mdin *mdin = &reader->session->mdin;
-    while (reader->next < mdin->file.loose.count) {
-        const md_loose_line loose = mdin->file.loose.at[reader->next++];
-        reader->line = loose.text;
-        reader->number = loose.line;
-        if (loose.line > mdin->cntrl_line && !amber_is_redirection(loose.text))
-            return md_word_next(&reader->line);
-    }
-    return md_word_of("");
-}
-
-/* A filter is an atom's name, type, tree symbol and residue name, each of which may be a star. */
-static bool passes_filters(const group_reader *reader, size_t atom)
-{
-    const amber_session *session = reader->session;
-    const md_label *label = &session->job->system.labels.at[atom];
-    const char *const own[FILTER_FIELDS] = {label->name, label->type, session->prmtop.atoms.at[atom].tree,
-                                            label->residue_name};
-    for (size_t f = 0; f < reader->filters; f++) {
-        const char *filter = session->mdin.file.loose.at[reader->first_filter + f].text;
-        bool passes = true;
-        for (int k = 0; passes && k < FILTER_FIELDS; k++) {
-            const md_word field = md_word_next(&filter);
-            passes = md_word_is(field, "*") || md_word_is(field, own[k]);
-        }
-        if (passes)
-            return true;
-    }
-    return reader->filters == 0;
-}
-
-static md_status read_filters(group_reader *reader, md_error *err)
-{
-    reader->first_filter = reader->next;
-    for (reader->filters = 0;; reader->filters++) {
-        const md_word first = next_card(reader);
-        if (md_word_is(first, "SEARCH"))
-            return MD_OK;
-        if (!first.length || md_words_split(reader->line, NULL, 0) != FILTER_FIELDS - 1)
-            return group_fail(reader, err, "expected SEARCH, or a name, a type, a tree symbol and a residue");
-    }
-}
-
-/* Pairs of first and last numbers. Those beyond the system select nothing. */
-static md_status read_ranges(group_reader *reader, bool residues, md_error *err)
-{
-    const md_system *system = &reader->session->job->system;
-    const char *cursor = reader->line;
-    md_word word = md_word_next(&cursor);
-    do {
-        const md_word second = md_word_next(&cursor);
-        const md_text at = {.path = reader->session->mdin.file.text.path, .number = reader->number};
-        int32_t first, last = 0;
-        MD_TRY(md_text_int(&at, word, "the first number of a range", -INT32_MAX, INT32_MAX, &first, err));
-        if (second.length)
-            MD_TRY(md_text_int(&at, second, "the last number of a range", -INT32_MAX, INT32_MAX, &last, err));
-        first = abs(first);
-        last = last ? abs(last) : first;
-        if (last < first)
-            return group_fail(reader, err, "the range from %d to %d is empty", first, last);
-        const size_t end = amber_atoms_before(system, residues, (int64_t)last + 1);
-        for (size_t i = amber_atoms_before(system, residues, first); i < end; i++)
-            reader->selected[i] |= passes_filters(reader, i);
-    } while ((word = md_word_next(&cursor)).length);
-    return MD_OK;
-}
-
-static md_status read_group(group_reader *reader, md_word card, md_error *err)
-{
-    memset(reader->selected, 0, reader->session->job->system.atoms.count);
-    for (reader->filters = 0; !md_word_is(card, "END"); card = next_card(reader)) {
-        if (md_word_is(card, "FIND"))
-            MD_TRY(read_filters(reader, err));
-        else if (md_word_is(card, "RES") || md_word_is(card, "ATOM"))
-            MD_TRY(read_ranges(reader, md_word_is(card, "RES"), err));
-        else
-            return group_fail(reader, err,
-                              "expected RES, ATOM, FIND or END in a restraint group, not \"%.*s\"",
-                              MD_WORD_ARGS(card));
-    }
-    return MD_OK;
-}
-
-/* A line that holds only a number, and perhaps a comment. */
-static bool is_weight(md_word card, const char *rest, double *weight)
-{
-    const md_word second = md_word_next(&rest);
-    card.length -= card.length && card.at[card.length - 1] == ',';
-    return md_word_real(card, weight) && (!second.length || strchr("!#", *second.at));
-}
-
-static bool is_card(md_word word)
-{
-    return md_word_is(word, "RES") || md_word_is(word, "ATOM") || md_word_is(word, "FIND");
-}
-
-/* A title may be any text, or blank, so a group is known by its force constant. */
-static md_status read_groups(group_reader *reader, double *weights, md_error *err)
-{
-    md_job *job = reader->session->job;
-    int groups = 0, titles = 0;
-    for (md_word card; (card = next_card(reader)).length;) {
-        double weight, next;
-        if (md_word_is(card, "END") && !md_words_split(reader->line, NULL, 0) && groups && !titles)
-            break;
-        if (!is_weight(card, reader->line, &weight)) {
-            if (titles++ && is_card(card))
-                return group_fail(reader, err, "the line before must hold only the group's force constant");
-            continue;
-        }
-        for (card = next_card(reader); is_weight(card, reader->line, &next); card = next_card(reader))
-            weight = next;
-        if (weight < 0)
-            return group_fail(reader, err, "the group's force constant is negative");
-        MD_TRY(read_group(reader, card, err));
-        titles = 0;
-        md_job_note(job, "Restraint group %d has %zu atoms, at %g kcal/mol/A^2", ++groups,
-                    apply_weight(&job->system, reader->selected, weight, weights), weight);
-    }
-    return groups ? MD_OK
-                  : amber_fail(&reader->session->mdin, AMBER_NTR, err,
-                               "needs restraintmask, or groups after the namelists");
-}
-
-static md_status read_weights(amber_session *session, bool *selected, double *weights, md_error *err)
-{
-    md_job *job = session->job;
-    const amber_mdin *mdin = &session->mdin;
-    const md_setting *mask = mdin->given[AMBER_RESTRAINTMASK];
-    if (!mask || strspn(mask->value.at, " ") >= mask->value.length)
-        return read_groups(&(group_reader){.session = session, .selected = selected}, weights, err);
-    md_error cause;
-    const md_status status = amber_select(mask->value, &job->system, job->state.position, selected, &cause);
-    if (status != MD_OK) {
-        (void)md_namelist_fail(&mdin->file, mask->line, err, "restraintmask: %s", cause.message);
-        return status;
-    }
-    const double weight = mdin->value[AMBER_RESTRAINT_WT];
-    const size_t count = apply_weight(&job->system, selected, weight, weights);
-    md_job_note(job, "%sMask %.*s matches %zu atoms, at %g kcal/mol/A^2",
-                count && weight > 0 ? "" : "Warning: ", MD_WORD_ARGS(mask->value), count, weight);
-    return MD_OK;
-}
-
-static md_status restrain(amber_session *session, bool *selected, double *weights, md_state *reference,
-                          md_error *err)
+static md_status restrain(amber_session *session, selector *s, md_error *err)
 {
     md_system *system = &session->job->system;
-    md_rst7 unused;
-    MD_TRY(read_weights(session, selected, weights, err));
-    MD_TRY(amber_read_coordinates(session, AMBER_REFC, reference, &unused, err));
+    const md_word mask = amber_text(&session->mdin, AMBER_RESTRAINTMASK);
+    if (mask.length) {
+        MD_TRY(amber_apply_mask(session, AMBER_RESTRAINTMASK, s->mask_position, s->groups.selected, err));
+        const double weight = session->mdin.value[AMBER_RESTRAINT_WT];
+        const size_t count = amber_apply_weight(system, s->groups.selected, weight, s->weights);
+        md_job_note(session->job, "%sMask %.*s matches %zu atoms, at %g kcal/mol/A^2",
+                    count && weight > 0 ? "" : "Warning: ", MD_WORD_ARGS(mask), count, weight);
+    } else {
+        MD_TRY(amber_read_restraint_groups(&s->groups, s->weights, err));
+    }
+    system->position_restraints.count = 0;
     for (size_t i = 0; i < system->atoms.count; i++) {
         const md_position_restraint restraint = {
-            (int32_t)i, 2, {true, true, true}, weights[i], reference->position[i]};
-        if (weights[i] > 0)
+            (int32_t)i, 2, {true, true, true}, s->weights[i], s->reference.position[i]};
+        if (s->weights[i] > 0)
             MD_TRY(md_list_push(&system->position_restraints, err, restraint));
     }
     return MD_OK;
 }
 
-md_status amber_add_position_restraints(amber_session *session, md_error *err)
+/* The belly is the part that moves. An extra point moves if any atom of its frame does. */
+static md_status fix_all_but_belly(amber_session *session, selector *s, md_error *err)
 {
-    if (!session->mdin.value[AMBER_NTR])
+    md_job *job = session->job;
+    md_system *system = &job->system;
+    const md_word mask = amber_text(&session->mdin, AMBER_BELLYMASK);
+    memset(s->weights, 0, system->atoms.count * sizeof *s->weights);
+    if (mask.length) {
+        MD_TRY(amber_apply_mask(session, AMBER_BELLYMASK, s->mask_position, s->groups.selected, err));
+        md_job_note(job, "Mask %.*s matches %zu atoms, which move", MD_WORD_ARGS(mask),
+                    amber_apply_weight(system, s->groups.selected, 1, s->weights));
+    } else {
+        MD_TRY(amber_read_belly_groups(&s->groups, s->weights, err));
+    }
+    bool any_moves = false;
+    for (size_t i = 0; i < system->atoms.count; i++) {
+        system->atoms.at[i].fixed = s->weights[i] == 0;
+        any_moves |= s->weights[i] != 0;
+    }
+    md_fix_sites_with_parents(system);
+    return any_moves ? MD_OK : amber_fail(&session->mdin, AMBER_IBELLY, err, "leaves no atom to move");
+}
+
+static md_status hold(amber_session *session, selector *s, md_error *err)
+{
+    const double *value = session->mdin.value;
+    md_rst7 unused;
+    if (value[AMBER_NTR] || value[AMBER_MASK_FROM_REF])
+        MD_TRY(amber_read_coordinates(session, AMBER_REFC, &s->reference, &unused, err));
+    s->mask_position = value[AMBER_MASK_FROM_REF] ? s->reference.position : session->job->state.position;
+    if (value[AMBER_NTR])
+        MD_TRY(restrain(session, s, err));
+    return value[AMBER_IBELLY] ? fix_all_but_belly(session, s, err) : MD_OK;
+}
+
+md_status amber_hold_atoms(amber_session *session, md_error *err)
+{
+    if (!session->mdin.value[AMBER_NTR] && !session->mdin.value[AMBER_IBELLY])
         return MD_OK;
     const size_t atoms = session->job->system.atoms.count;
-    bool *selected = calloc(atoms, sizeof *selected);
-    double *weights = calloc(atoms, sizeof *weights);
-    md_state reference = {0};
-    const md_status status =
-        selected && weights ? restrain(session, selected, weights, &reference, err) : md_out_of_memory(err);
-    md_state_free(&reference);
-    free(selected);
-    free(weights);
+    selector s = {.groups = {.session = session, .selected = calloc(atoms, sizeof(bool))},
+                  .weights = calloc(atoms, sizeof(double))};
+    const md_status status = s.groups.selected && s.weights ? hold(session, &s, err) : md_out_of_memory(err);
+    md_state_free(&s.reference);
+    free(s.groups.selected);
+    free(s.weights);
     return status;
+}
+
+static bool selects_by_distance(const amber_mdin *mdin)
+{
+    return (mdin->value[AMBER_NTR] && amber_mask_measures(amber_text(mdin, AMBER_RESTRAINTMASK))) ||
+           (mdin->value[AMBER_IBELLY] && amber_mask_measures(amber_text(mdin, AMBER_BELLYMASK)));
 }
 
 /* A resumed job's -c may hold later positions, as when -r has replaced it. The restart of a replicated system
@@ -212,18 +110,15 @@ md_status amber_add_position_restraints(amber_session *session, md_error *err)
 md_status amber_keep_mask_positions(amber_session *session, md_error *err)
 {
     md_job *job = session->job;
-    const md_setting *mask = session->mdin.given[AMBER_RESTRAINTMASK];
     const size_t size = job->state.atoms * sizeof(md_vec);
-    if (!session->mdin.value[AMBER_NTR] || !mask || !amber_mask_measures(mask->value) ||
-        job->state.atoms != session->prmtop.atoms.count)
+    if (!selects_by_distance(&session->mdin) || job->state.atoms != session->prmtop.atoms.count)
         return MD_OK;
     if (!(session->mask_position = malloc(size)))
         return md_out_of_memory(err);
     if (md_job_take(job, "amber mask", job->state.position, size)) {
         md_job_note(job, "The mask is applied again, to the starting positions in %s",
                     job->checkpoints.source);
-        job->system.position_restraints.count = 0;
-        MD_TRY(amber_add_position_restraints(session, err));
+        MD_TRY(amber_hold_atoms(session, err));
     }
     memcpy(session->mask_position, job->state.position, size);
     return md_job_keep(job, "amber mask", session->mask_position, size, err);

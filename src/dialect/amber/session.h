@@ -77,18 +77,20 @@ typedef struct {
     int64_t last_step; /* at which frames were written */
 } amber_outputs;
 
+typedef MD_LIST(md_ramp_point) amber_ramp;
+
 typedef struct {
     md_job *job;
     char path[AMBER_FILE_COUNT][PATH_MAX]; /* empty for an output that is not written */
     bool overwrite;
 
     amber_mdin mdin;
-    MD_LIST(md_ramp_point) ramp;
+    amber_ramp ramp;
     int64_t shortest_ramp, dump_interval; /* steps; zero for none */
 
     md_prmtop prmtop;
     md_rst7 start;
-    md_vec *mask_position; /* the start's, if restraintmask has a distance */
+    md_vec *mask_position; /* the start's, if restraintmask or bellymask has a distance */
     double mass;           /* amu */
     int32_t *molecule;     /* of each atom; only with a barostat */
     int64_t steps;
@@ -104,8 +106,10 @@ md_status amber_read_inputs(amber_session *session, md_error *err);
 md_status amber_read_coordinates(const amber_session *session, amber_file file, md_state *state,
                                  md_rst7 *rst7, md_error *err);
 
-/* restraints.c: position restraints, from a mask or from groups. */
-md_status amber_add_position_restraints(amber_session *session, md_error *err);
+/* restraints.c: position restraints and the fixed atoms of ibelly, from masks or from groups. */
+md_status amber_hold_atoms(amber_session *session, md_error *err);
+md_status amber_apply_mask(const amber_session *session, amber_key key, const md_vec *position,
+                           bool *selected, md_error *err);
 md_status amber_keep_mask_positions(amber_session *session, md_error *err);
 
 /* nmr.c: the &wt lists and file names that follow &cntrl; then, once there is a system, the &rst lists. */

@@ -12,15 +12,16 @@ typedef enum { HYDROGEN, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SULFUR, OTHER, EL
 static const double neck_screen[ELEMENTS] = {
     1.09085413633, 0.484353823306, 0.700147318409, 1.06557401132, 0.5, 0.602256336067, 0.5};
 
-/* igb=8, as screening, alpha, beta and gamma: Nguyen, Roe and Simmerling (2013), and for nucleic acids
- * Nguyen, Perez, Bermeo and Simmerling (2015). */
-static const double protein_constants[ELEMENTS][4] = {{1.425952, 0.788440, 0.798699, 0.437334},
-                                                      {1.058554, 0.733756, 0.506378, 0.205844},
-                                                      {0.733599, 0.503364, 0.316828, 0.192915},
-                                                      {1.061039, 0.867814, 0.876635, 0.387882},
-                                                      {0.5, 0.418365, 0.290054, 0.1064245},
-                                                      {-0.703469, 0.867814, 0.876635, 0.387882},
-                                                      {0.5, 1, 0.8, 4.85}};
+/* igb=8, as screening, alpha, beta and gamma. Those of proteins are settings. For nucleic acids: Nguyen,
+ * Perez, Bermeo and Simmerling (2015). */
+static const amber_key protein_keys[OTHER][4] = {
+    {AMBER_SCREEN_H, AMBER_ALPHA_H, AMBER_BETA_H, AMBER_GAMMA_H},
+    {AMBER_SCREEN_C, AMBER_ALPHA_C, AMBER_BETA_C, AMBER_GAMMA_C},
+    {AMBER_SCREEN_N, AMBER_ALPHA_N, AMBER_BETA_N, AMBER_GAMMA_N},
+    {AMBER_SCREEN_O, AMBER_ALPHA_OS, AMBER_BETA_OS, AMBER_GAMMA_OS},
+    {AMBER_SCREEN_P, AMBER_ALPHA_P, AMBER_BETA_P, AMBER_GAMMA_P},
+    {AMBER_SCREEN_S, AMBER_ALPHA_OS, AMBER_BETA_OS, AMBER_GAMMA_OS}};
+static const double other_constants[4] = {0.5, 1, 0.8, 4.85};
 static const double nucleic_constants[SULFUR][4] = {{1.696538, 0.537050, 0.362861, 0.116704},
                                                     {1.268902, 0.331670, 0.196842, 0.093422},
                                                     {1.4259728, 0.686311, 0.463189, 0.138722},
@@ -55,7 +56,11 @@ static md_born_atom born_atom(const amber_session *session, size_t atom)
     const element e = element_of(session, atom);
     const bool nucleic = e < SULFUR && md_place_among(nucleic_residues,
                                                       session->job->system.labels.at[atom].residue_name) >= 0;
-    const double *fitted = nucleic ? nucleic_constants[e] : protein_constants[e];
+    double fitted[4];
+    for (int k = 0; k < 4; k++)
+        fitted[k] = nucleic      ? nucleic_constants[e][k]
+                    : e == OTHER ? other_constants[k]
+                                 : session->mdin.value[protein_keys[e][k]];
     switch (amber_integer(&session->mdin, AMBER_IGB)) {
     case 2:
         return (md_born_atom){radius, offset, own->gb_screen, 0.8, 0, 2.909125};
@@ -80,9 +85,7 @@ md_status amber_set_solvent(amber_session *session, md_error *err)
                      .dielectric_ratio = mdin->value[AMBER_INTDIEL] / mdin->value[AMBER_EXTDIEL],
                      .kappa = 0.73 * sqrt(0.10806 * mdin->value[AMBER_SALTCON]),
                      .radius_cutoff = fmin(mdin->value[AMBER_RGBMAX], 1e5),
-                     .neck_scale = model == 7   ? 0.361825
-                                   : model == 8 ? 0.826836
-                                                : 0};
+                     .neck_scale = model >= 7 ? mdin->value[AMBER_GBNECKSCALE] : 0};
     for (size_t i = 0; i < system->atoms.count; i++) {
         const md_born_atom atom = born_atom(session, i);
         if (!(atom.radius > fmax(atom.offset, 0)))

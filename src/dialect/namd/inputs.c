@@ -231,13 +231,7 @@ static md_status read_fixed_atoms(md_job *job, const namd_config *config, md_pdb
     md_atom *atoms = job->system.atoms.at;
     for (size_t i = 0; i < pdb->count; i++)
         atoms[i].fixed = pdb->at[i].column[column] != 0;
-    for (size_t s = 0; s < job->system.sites.count;
-         s++) { /* a lone pair stays still just when its hosts do */
-        const md_site *site = &job->system.sites.at[s];
-        atoms[site->atom].fixed = true;
-        for (int p = 0; p < 4 && site->parent[p] >= 0; p++)
-            atoms[site->atom].fixed &= atoms[site->parent[p]].fixed;
-    }
+    md_fix_sites_with_parents(&job->system);
     md_job_note(job, "%zu FIXED ATOMS", md_count_fixed_atoms(&job->system));
     return MD_OK;
 }

@@ -48,6 +48,8 @@ static void read_title(md_prmtop_reader *reader)
     if (title && title->names.count > 0)
         md_word_copy(md_word_of(title->names.at[0].at), prmtop->title, sizeof prmtop->title);
     prmtop->chamber = chamber != NULL;
+    if (chamber && reader->options.exclusions == MD_EXCLUSIONS_DERIVED)
+        reader->options.exclusions = MD_EXCLUSIONS_LISTED;
     prmtop->coulomb_constant = chamber ? CHAMBER_COULOMB : AMBER_COULOMB;
 }
 
@@ -79,6 +81,18 @@ static md_status read_atoms(md_prmtop_reader *reader, md_error *err)
         MD_TRY(md_list_push(&reader->system->labels, err, label));
     }
     return MD_OK;
+}
+
+static void settle_charge(md_prmtop_reader *reader)
+{
+    md_system *system = reader->system;
+    double *net = &reader->prmtop->net_charge;
+    for (size_t i = 0; i < system->atoms.count; i++)
+        *net += system->atoms.at[i].charge;
+    if (fabs(*net) <= reader->options.rounding_charge)
+        system->charge_shift = -*net / (double)system->atoms.count;
+    for (size_t i = 0; i < system->atoms.count; i++)
+        system->atoms.at[i].charge += system->charge_shift;
 }
 
 static md_status read_atom_details(md_prmtop_reader *reader, md_error *err)
@@ -134,16 +148,17 @@ static md_status read_molecules(md_prmtop_reader *reader, md_error *err)
     if (!section || section->integers.count == 0)
         return MD_OK;
     const int32_t *size;
-    MD_TRY(md_sections_integers(&reader->sections, section->name, section->integers.count, 1,
-                                reader->pointer[NATOM], &size, err));
+    MD_TRY(md_sections_integers(&reader->sections, section->name, section->integers.count, 0, MD_MAX_ATOMS,
+                                &size, err));
     size_t total = 0;
     for (size_t m = 0; m < section->integers.count; m++) {
-        MD_TRY(md_list_push(&reader->prmtop->molecule_sizes, err, size[m]));
+        if (size[m])
+            MD_TRY(md_list_push(&reader->prmtop->molecule_sizes, err, size[m]));
         total += size[m];
     }
+    /* Tools that strip atoms may leave the old list behind. */
     if (total != reader->pointer[NATOM])
-        return md_section_fail(&reader->sections, section, 0, err, "the molecules hold %zu atoms of %zu",
-                               total, reader->pointer[NATOM]);
+        reader->prmtop->molecule_sizes.count = 0;
     return MD_OK;
 }
 
@@ -201,26 +216,6 @@ static md_status read_lennard_jones(md_prmtop_reader *reader, md_error *err)
     return MD_OK;
 }
 
-static md_status read_exclusions(md_prmtop_reader *reader, md_error *err)
-{
-    md_sections *sections = &reader->sections;
-    const size_t atoms = reader->pointer[NATOM], listed = reader->pointer[NNB];
-    const int32_t *count, *partner;
-    MD_TRY(md_sections_integers(sections, "NUMBER_EXCLUDED_ATOMS", atoms, 0, listed, &count, err));
-    MD_TRY(md_sections_integers(sections, "EXCLUDED_ATOMS_LIST", listed, 0, atoms, &partner, err));
-    size_t total = 0;
-    for (size_t i = 0; i < atoms; i++)
-        total += count[i];
-    if (total != listed)
-        return md_section_fail(sections, md_sections_find(sections, "NUMBER_EXCLUDED_ATOMS"), 0, err,
-                               "the counts add up to %zu, but %zu exclusions are listed", total, listed);
-    for (int32_t i = 0; i < (int32_t)atoms; i++)
-        for (int32_t k = 0; k < count[i]; k++, partner++)
-            if (*partner != 0 && *partner - 1 != i)
-                MD_TRY(md_list_push(&reader->system->exclusions, err, (md_atom_pair){{i, *partner - 1}}));
-    return MD_OK;
-}
-
 static md_status refuse_unknown_sections(md_sections *sections, md_error *err)
 {
     for (size_t i = 0; i < sizeof inert_sections / sizeof *inert_sections; i++)
@@ -236,16 +231,20 @@ static md_status refuse_unknown_sections(md_sections *sections, md_error *err)
 
 static md_status read_all(md_prmtop_reader *reader, const char *path, md_error *err)
 {
-    MD_TRY(md_sections_read(&reader->sections, path, err));
+    md_sections *sections = &reader->sections;
+    MD_TRY(md_text_open(&sections->text, path, err));
+    MD_TRY(md_sections_have_flags(sections) ? md_sections_read(sections, err)
+                                            : md_prmtop_read_old_layout(sections, err));
     MD_TRY(read_pointers(reader, err));
     read_title(reader);
     MD_TRY(read_atoms(reader, err));
+    settle_charge(reader);
     MD_TRY(read_atom_details(reader, err));
     MD_TRY(read_residues(reader, err));
     MD_TRY(read_molecules(reader, err));
     MD_TRY(read_lennard_jones(reader, err));
-    MD_TRY(read_exclusions(reader, err));
     MD_TRY(md_prmtop_read_bonded(reader, err));
+    MD_TRY(md_prmtop_read_exclusions(reader, err));
     return refuse_unknown_sections(&reader->sections, err);
 }
 
@@ -257,6 +256,9 @@ md_status md_prmtop_read(const char *path, const md_prmtop_options *options, md_
     md_prmtop_reader reader = {.options = *options, .system = system, .prmtop = prmtop};
     const md_status status = read_all(&reader, path, err);
     md_sections_free(&reader.sections);
+    md_list_free(&reader.ends);
+    md_map_free(&reader.paired);
+    free((void *)reader.points);
     if (status != MD_OK) {
         md_system_free(system);
         md_prmtop_free(prmtop);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MAX_PERIODICITY = 100, MAX_CMAP_SIZE = 1000 };
+enum { MAX_PERIODICITY = 100, MAX_TORSION_TERMS = 32, MAX_CMAP_SIZE = 1000 };
 
 /* A list whose rows are atoms and then a parameter number. */
 typedef struct {
@@ -52,6 +52,12 @@ static md_status read_term(const md_prmtop_reader *reader, const term_list *list
     return MD_OK;
 }
 
+static md_status note_ends(md_prmtop_reader *reader, const term *t, int atoms, md_error *err)
+{
+    return t->has_site ? MD_OK
+                       : md_list_push(&reader->ends, err, (md_atom_pair){{t->atom[0], t->atom[atoms - 1]}});
+}
+
 /* The list's length and its number of parameters, where they have a section of their own. */
 static md_status read_counts(md_prmtop_reader *reader, const char *name, term_list *list, md_error *err)
 {
@@ -74,6 +80,7 @@ static md_status add_bonds(md_prmtop_reader *reader, term_list list, const char 
         MD_TRY(read_term(reader, &list, row, &t, err));
         const md_bond bond = {{t.atom[0], t.atom[1]}, MD_BOND_HARMONIC, energy, k[t.type], length[t.type]};
         MD_TRY(md_list_push(&reader->system->bonds, err, bond));
+        MD_TRY(note_ends(reader, &t, 2, err));
     }
     return MD_OK;
 }
@@ -98,6 +105,7 @@ static md_status read_angles(md_prmtop_reader *reader, const char *name, size_t 
             {t.atom[0], t.atom[1], t.atom[2]}, MD_ANGLE_HARMONIC, MD_E_ANGLE, k[t.type], value[t.type]};
         if (!t.has_site)
             MD_TRY(md_list_push(&reader->system->angles, err, angle));
+        MD_TRY(note_ends(reader, &t, 3, err));
     }
     return MD_OK;
 }
@@ -108,10 +116,16 @@ static void widen(md_prmtop_range *range, double value)
     range->most = fmax(range->most, value);
 }
 
-static md_status add_pair(md_prmtop_reader *reader, int32_t a, int32_t b, double coulomb, double lj,
+/* A pair counts once, with the factors of the first torsion that asks for it. */
+static md_status add_pair(md_prmtop_reader *reader, md_atom_pair atoms, double coulomb, double lj,
                           md_error *err)
 {
     md_system *system = reader->system;
+    const bool rising = atoms.atom[0] < atoms.atom[1];
+    const int32_t a = atoms.atom[!rising], b = atoms.atom[rising];
+    if (md_map_get(&reader->paired, (md_key){a, b}) >= 0)
+        return MD_OK;
+    MD_TRY(md_map_put(&reader->paired, (md_key){a, b}, 0, err));
     const md_atom *first = &system->atoms.at[a], *second = &system->atoms.at[b];
     const md_lj table = reader->prmtop->lj_14.at[first->lj_type * system->lj_type_count + second->lj_type];
     const double product = first->charge * second->charge;
@@ -123,51 +137,85 @@ static md_status add_pair(md_prmtop_reader *reader, int32_t a, int32_t b, double
         coulomb = reader->options.coulomb_14;
         lj = reader->options.lj_14;
     }
-    const md_pair pair = {{a < b ? a : b, a < b ? b : a}, coulomb * product, lj * table.c12, lj * table.c6};
+    const md_pair pair = {{a, b}, coulomb * product, lj * table.c12, lj * table.c6};
     return md_list_push(&system->pairs, err, pair);
+}
+
+typedef struct {
+    term_list list;
+    const md_prmtop_section *periodicity;
+    const double *k, *phase, *scee, *scnb;
+} torsion_tables;
+
+/* A negative periodicity says that the next set of parameters is a further term of the same torsion. */
+static md_status add_torsion(md_prmtop_reader *reader, const torsion_tables *tables, const term *t,
+                             md_error *err)
+{
+    for (size_t type = t->type;; type++) {
+        const double given = tables->periodicity->reals.at[type], n = fabs(given),
+                     phase = tables->phase[type];
+        if (n > MAX_PERIODICITY || fabs(n - rint(n)) > 1e-3)
+            return md_section_fail(&reader->sections, tables->periodicity, type, err,
+                                   "%g is not a whole number up to %d", given, MAX_PERIODICITY);
+        /* LEaP writes half a turn as 3.141594. */
+        const md_torsion torsion = {.atom = {t->atom[0], t->atom[1], t->atom[2], t->atom[3]},
+                                    .form = MD_TORSION_PERIODIC,
+                                    .energy = t->negative[3] ? MD_E_IMPROPER_PERIODIC : MD_E_TORSION,
+                                    .n = (int32_t)rint(n),
+                                    .k = tables->k[type],
+                                    .phase = fabs(phase - MD_PI) <= 1e-3 ? MD_PI : phase};
+        if (torsion.k != 0)
+            MD_TRY(md_list_push(&reader->system->torsions, err, torsion));
+        if (given >= 0)
+            return MD_OK;
+        if (type + 1 == tables->list.types || type + 1 - t->type == MAX_TORSION_TERMS)
+            return md_section_fail(
+                &reader->sections, tables->periodicity, type, err,
+                "a negative value asks for a further term, but none follows or there are %d already",
+                MAX_TORSION_TERMS);
+    }
+}
+
+/* A factor of zero switches the term off. Extra points share the pairs of their atoms, unless the file's
+ * lists are taken as they are. */
+static md_status add_pairs(md_prmtop_reader *reader, const torsion_tables *tables, size_t row, const term *t,
+                           md_error *err)
+{
+    const bool chamber = reader->prmtop->chamber,
+               as_listed = reader->options.exclusions == MD_EXCLUSIONS_LISTED;
+    const double scee = tables->scee ? tables->scee[t->type] : chamber ? 1 : 1.2;
+    const double scnb = tables->scnb ? tables->scnb[t->type] : chamber ? 1 : 2;
+    if (t->negative[2] || t->negative[3] || (t->has_site && !as_listed))
+        return MD_OK;
+    if (!reader->options.uniform_14 && (scee < 0 || scnb < 0))
+        return md_section_fail(&reader->sections, tables->list.section, 5 * row, err,
+                               "a 1-4 pair has a negative SCEE or SCNB factor");
+    md_atom_pair pairs[MD_PRMTOP_WIDENED] = {{{t->atom[0], t->atom[3]}}};
+    const int count = as_listed ? 1 : md_prmtop_widen_pair(reader, pairs[0], pairs);
+    for (int p = 0; p < count; p++)
+        MD_TRY(add_pair(reader, pairs[p], scee != 0 ? 1 / scee : 0, scnb != 0 ? 1 / scnb : 0, err));
+    return MD_OK;
 }
 
 static md_status read_torsions(md_prmtop_reader *reader, const char *name, size_t rows, md_error *err)
 {
     md_sections *sections = &reader->sections;
-    term_list list = {name, rows, reader->pointer[NPTRA], .atoms = 4, .offsets = true};
-    const md_prmtop_section *periodicity;
-    const double *k, *phase, *scee, *scnb;
-    MD_TRY(md_sections_reals(sections, "DIHEDRAL_FORCE_CONSTANT", list.types, &k, err));
-    MD_TRY(
-        md_sections_take(sections, "DIHEDRAL_PERIODICITY", MD_SECTION_REALS, list.types, &periodicity, err));
-    MD_TRY(md_sections_reals(sections, "DIHEDRAL_PHASE", list.types, &phase, err));
-    MD_TRY(md_sections_optional_reals(sections, "SCEE_SCALE_FACTOR", list.types, &scee, err));
-    MD_TRY(md_sections_optional_reals(sections, "SCNB_SCALE_FACTOR", list.types, &scnb, err));
-    MD_TRY(take_list(reader, &list, err));
-    const bool chamber = reader->prmtop->chamber;
-
+    const size_t types = reader->pointer[NPTRA];
+    torsion_tables tables = {.list = {name, rows, types, .atoms = 4, .offsets = true}};
+    MD_TRY(md_sections_reals(sections, "DIHEDRAL_FORCE_CONSTANT", types, &tables.k, err));
+    MD_TRY(md_sections_take(sections, "DIHEDRAL_PERIODICITY", MD_SECTION_REALS, types, &tables.periodicity,
+                            err));
+    MD_TRY(md_sections_reals(sections, "DIHEDRAL_PHASE", types, &tables.phase, err));
+    MD_TRY(md_sections_optional_reals(sections, "SCEE_SCALE_FACTOR", types, &tables.scee, err));
+    MD_TRY(md_sections_optional_reals(sections, "SCNB_SCALE_FACTOR", types, &tables.scnb, err));
+    MD_TRY(take_list(reader, &tables.list, err));
     for (size_t row = 0; row < rows; row++) {
         term t;
-        MD_TRY(read_term(reader, &list, row, &t, err));
-        if (t.has_site)
-            continue;
-        const double n = periodicity->reals.at[t.type];
-        if (n < 0 || n > MAX_PERIODICITY || fabs(n - rint(n)) > 1e-3)
-            return md_section_fail(sections, periodicity, t.type, err,
-                                   "%g is not a whole number from 0 to %d", n, MAX_PERIODICITY);
-        /* LEaP writes half a turn as 3.141594. */
-        const md_torsion torsion = {.atom = {t.atom[0], t.atom[1], t.atom[2], t.atom[3]},
-                                    .form = MD_TORSION_PERIODIC,
-                                    .energy = t.negative[3] ? MD_E_IMPROPER_PERIODIC : MD_E_TORSION,
-                                    .n = (int32_t)rint(n),
-                                    .k = k[t.type],
-                                    .phase = fabs(phase[t.type] - MD_PI) <= 1e-3 ? MD_PI : phase[t.type]};
-        if (torsion.k != 0)
-            MD_TRY(md_list_push(&reader->system->torsions, err, torsion));
-        if (t.negative[2] || t.negative[3])
-            continue;
-        const double coulomb_divisor = scee ? scee[t.type] : chamber ? 1 : 1.2;
-        const double lj_divisor = scnb ? scnb[t.type] : chamber ? 1 : 2;
-        if (!reader->options.uniform_14 && !(coulomb_divisor > 0 && lj_divisor > 0))
-            return md_section_fail(sections, list.section, 5 * row, err,
-                                   "a 1-4 pair has a SCEE or SCNB factor that is not positive");
-        MD_TRY(add_pair(reader, t.atom[0], t.atom[3], 1 / coulomb_divisor, 1 / lj_divisor, err));
+        MD_TRY(read_term(reader, &tables.list, row, &t, err));
+        MD_TRY(note_ends(reader, &t, 4, err));
+        if (!t.has_site)
+            MD_TRY(add_torsion(reader, &tables, &t, err));
+        MD_TRY(add_pairs(reader, &tables, row, &t, err));
     }
     return MD_OK;
 }
@@ -176,24 +224,6 @@ static int compare_pairs(const void *left, const void *right)
 {
     const int32_t *a = ((const md_pair *)left)->atom, *b = ((const md_pair *)right)->atom;
     return a[0] != b[0] ? a[0] - b[0] : a[1] - b[1];
-}
-
-/* A pair counts once, however many torsions ask for it, and is excluded whatever the file lists. */
-static md_status finish_pairs(md_system *system, md_error *err)
-{
-    if (system->pairs.count == 0)
-        return MD_OK;
-    md_pair *pair = system->pairs.at;
-    qsort(pair, system->pairs.count, sizeof *pair, compare_pairs);
-    size_t kept = 0;
-    for (size_t i = 0; i < system->pairs.count; i++) {
-        if (kept > 0 && compare_pairs(&pair[kept - 1], &pair[i]) == 0)
-            continue;
-        pair[kept++] = pair[i];
-        MD_TRY(md_list_push(&system->exclusions, err, (md_atom_pair){{pair[i].atom[0], pair[i].atom[1]}}));
-    }
-    system->pairs.count = kept;
-    return MD_OK;
 }
 
 static md_status read_charmm_terms(md_prmtop_reader *reader, md_error *err)
@@ -276,7 +306,8 @@ md_status md_prmtop_read_bonded(md_prmtop_reader *reader, md_error *err)
     MD_TRY(read_torsions(reader, "DIHEDRALS_INC_HYDROGEN", pointer[NPHIH], err));
     reader->prmtop->hydrogen_torsions = reader->system->torsions.count;
     MD_TRY(read_torsions(reader, "DIHEDRALS_WITHOUT_HYDROGEN", pointer[NPHIA], err));
-    MD_TRY(finish_pairs(reader->system, err));
+    if (reader->system->pairs.count)
+        qsort(reader->system->pairs.at, reader->system->pairs.count, sizeof(md_pair), compare_pairs);
 
     if (reader->prmtop->chamber)
         MD_TRY(read_charmm_terms(reader, err));

@@ -4,6 +4,7 @@
 #include "model/units.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Half the angle between the two extra points of five-site water. */
 #define HALF_TETRAHEDRAL (54.735 * MD_PI / 180)
@@ -95,18 +96,14 @@ static md_status add_site(md_prmtop_reader *reader, const neighbourhood *around,
         site.parameter[2] = (atom == o->first_site ? -aside : aside) / (o->length[0] * o->length[1]);
         reader->prmtop->needs_rigid_water = true;
     }
-    /* Some files leave out an extra point's exclusions, which Amber works out for itself. */
-    for (int k = 0; k < 4; k++) {
-        const md_atom_pair pair = {{k < 3 ? site.parent[k] : o->first_site, atom}};
-        if (pair.atom[0] != atom)
-            MD_TRY(md_list_push(&reader->system->exclusions, err, pair));
-    }
+    reader->points[oxygen][atom != o->first_site] = atom;
     return md_list_push(&reader->system->sites, err, site);
 }
 
 static md_status connect_atoms(md_prmtop_reader *reader, neighbourhood *around, md_error *err)
 {
     md_system *system = reader->system;
+    memset((void *)reader->points, -1, system->atoms.count * sizeof *reader->points);
     find_neighbours(system, around);
     mark_hydrogens(reader->prmtop, around, system);
     for (int32_t atom = 0; atom < (int32_t)system->atoms.count; atom++)
@@ -133,9 +130,9 @@ static md_status connect_atoms(md_prmtop_reader *reader, neighbourhood *around, 
 md_status md_prmtop_connect(md_prmtop_reader *reader, md_error *err)
 {
     neighbourhood *around = calloc(reader->system->atoms.count, sizeof *around);
-    if (!around)
-        return md_out_of_memory(err);
-    const md_status status = connect_atoms(reader, around, err);
+    reader->points = calloc(reader->system->atoms.count, sizeof *reader->points);
+    const md_status status =
+        around && reader->points ? connect_atoms(reader, around, err) : md_out_of_memory(err);
     free(around);
     return status;
 }

@@ -106,11 +106,31 @@ static md_status read_values(md_sections *sections, md_prmtop_section *section, 
     return read_names(text, section, err);
 }
 
-md_status md_sections_read(md_sections *sections, const char *path, md_error *err)
+bool md_sections_have_flags(const md_sections *sections)
 {
-    *sections = (md_sections){0};
+    for (const char *at = sections->text.contents; (at = strchr(at, '%')); at++)
+        if (strncasecmp(at, "%FLAG", strlen("%FLAG")) == 0 ||
+            strncasecmp(at, "%VERSION", strlen("%VERSION")) == 0)
+            return true;
+    return false;
+}
+
+md_status md_sections_read_next(md_sections *sections, const char *name, const char *format, size_t count,
+                                md_error *err)
+{
+    MD_TRY(begin_section(sections, name, err));
+    md_prmtop_section *section = &sections->list.at[sections->list.count - 1];
+    MD_TRY(read_format(&sections->text, format, section, err));
+    while (value_count(section) < count) {
+        MD_TRY(md_text_need_filled(&sections->text, name, err));
+        MD_TRY(read_values(sections, section, err));
+    }
+    return MD_OK;
+}
+
+md_status md_sections_read(md_sections *sections, md_error *err)
+{
     md_text *text = &sections->text;
-    MD_TRY(md_text_open(text, path, err));
     while (md_text_next_filled(text)) {
         const char *rest;
         if (after_directive(text, "%VERSION") || after_directive(text, "%COMMENT"))
@@ -118,9 +138,7 @@ md_status md_sections_read(md_sections *sections, const char *path, md_error *er
         if ((rest = after_directive(text, "%FLAG")))
             MD_TRY(begin_section(sections, rest, err));
         else if (sections->list.count == 0)
-            return md_text_fail(text, err,
-                                "expected %%VERSION or %%FLAG: this is not a prmtop, or it has the layout of "
-                                "Amber 6, which ParmEd can convert");
+            return md_text_fail(text, err, "expected %%VERSION or %%FLAG");
         else if ((rest = after_directive(text, "%FORMAT")))
             MD_TRY(read_format(text, rest, &sections->list.at[sections->list.count - 1], err));
         else
@@ -148,6 +166,17 @@ md_prmtop_section *md_sections_find(md_sections *sections, const char *name)
     return section;
 }
 
+/* Tools that cut atoms out of a topology lower the numbers of types, and leave these as long as they were. */
+static bool is_parameter_table(const char *name)
+{
+    static const char *const parts[] = {"COEF",   "_FORCE_CONSTANT", "_EQUIL_VALUE", "_PERIODICITY",
+                                        "_PHASE", "_SCALE_FACTOR",   "_PARM_INDEX"};
+    for (size_t p = 0; p < sizeof parts / sizeof *parts; p++)
+        if (strstr(name, parts[p]))
+            return true;
+    return false;
+}
+
 md_status md_sections_take(md_sections *sections, const char *name, md_section_kind kind, size_t count,
                            const md_prmtop_section **section, md_error *err)
 {
@@ -162,7 +191,7 @@ md_status md_sections_take(md_sections *sections, const char *name, md_section_k
         return md_section_fail(sections, found, 0, err, "expected %s", kinds[kind]);
     while (kind == MD_SECTION_NAMES && present > count && found->names.at[present - 1].length == 0)
         present--;
-    if (present != count)
+    if (present < count || (present > count && !is_parameter_table(name)))
         return md_section_fail(sections, found, 0, err, "expected %zu values but found %zu", count, present);
     return MD_OK;
 }

@@ -25,14 +25,19 @@ typedef struct {
     size_t names; /* in all of them */
 } md_sections;
 
-/* Free the sections whether or not reading succeeds. */
-md_status md_sections_read(md_sections *sections, const char *path, md_error *err);
+/* These three need the text open. Free the sections whether or not reading succeeds. */
+bool md_sections_have_flags(const md_sections *sections);
+md_status md_sections_read(md_sections *sections, md_error *err);
+/* Adds a section from the next lines of a file without flags. */
+md_status md_sections_read_next(md_sections *sections, const char *name, const char *format, size_t count,
+                                md_error *err);
 void md_sections_free(md_sections *sections);
 
 /* Marks the section as taken; NULL if it is absent. */
 md_prmtop_section *md_sections_find(md_sections *sections, const char *name);
 
-/* The section must be of this kind and hold `count` values. An empty one may be absent. */
+/* The section must be of this kind and hold `count` values. An empty one may be absent, and a table of
+ * parameters may be longer. */
 md_status md_sections_take(md_sections *sections, const char *name, md_section_kind kind, size_t count,
                            const md_prmtop_section **section, md_error *err);
 
