@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(anymd VERSION 0.1.0 LANGUAGES C DESCRIPTION "Molecular dynamics for NAMD, Amber and GROMACS jobs")
+project(anymd VERSION 0.2.0 LANGUAGES C DESCRIPTION "Molecular dynamics for NAMD, Amber and GROMACS jobs")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -16,6 +16,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fno-semantic-interposition)
 add_compile_definitions(_GNU_SOURCE ANYMD_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
+include(src/engine/parts.cmake)
 
 include(CTest)
 find_package(OpenMP REQUIRED)
@@ -26,9 +27,9 @@ pkg_check_modules(NETCDF REQUIRED IMPORTED_TARGET netcdf)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels)\\.c$")
 # These hold target regions that need no precision or wave width, so one build serves every device.
-set(plain_kernels src/offload/probe.c src/offload/ceiling_kernels.c src/pairlist/rows.c)
-list(TRANSFORM plain_kernels PREPEND ${PROJECT_SOURCE_DIR}/)
-list(REMOVE_ITEM sources ${plain_kernels})
+set(small_regions src/offload/probe.c src/offload/ceiling_kernels.c src/pairlist/rows.c)
+list(TRANSFORM small_regions PREPEND ${PROJECT_SOURCE_DIR}/)
+list(REMOVE_ITEM sources ${small_regions})
 add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
 # NetCDF and MPI are loaded on first use, by the name that linking them would record.

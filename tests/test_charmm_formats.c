@@ -54,7 +54,7 @@ static const char *edited(const char *name, const char *text, const char *from, 
 
 static md_status read_system(md_system *system, const char *psf, const char *parameter_file, bool charmm)
 {
-    md_parameters parameters = {0};
+    md_charmm_parameters parameters = {0};
     const md_psf_rules rules = {
         .terms_need_copies = !charmm, .excluded_links = 3, .pairs = true, .pair_coulomb_scale = 0.5};
     md_system_free(system);
@@ -113,7 +113,7 @@ static void charmm_parameters_reach_the_right_terms(void **unused)
 static void a_topology_file_gives_type_numbers(void **unused)
 {
     (void)unused;
-    md_parameters parameters = {0};
+    md_charmm_parameters parameters = {0};
     assert_ok(md_read_charmm_parameters(
         &parameters, scratch_file("a.rtf", "* title\n*\n34\nMASS 7 CA 12.0\nRESI X 0\nEND\n"), &err));
     assert_int_equal(md_parameters_type(&parameters, "7"), 0);
@@ -123,7 +123,7 @@ static void a_topology_file_gives_type_numbers(void **unused)
 static void scripting_is_passed_over_where_namd_does(void **unused)
 {
     (void)unused;
-    md_parameters parameters = {0};
+    md_charmm_parameters parameters = {0};
     assert_ok(md_read_charmm_parameters(
         &parameters,
         scratch_file("a.str",

@@ -259,7 +259,7 @@ static void build_combination(random_system *s, int with)
     p->interactions.lj_form = MD_LJ_SWITCH_R2, p->interactions.ewald.shift = true;
     p->timestep = 0.0005;
     p->degrees_of_freedom = (double)md_degrees_of_freedom(&s->system);
-    p->field = (md_field){.strength = {0.3, -0.2, 0.1}};
+    p->parameters.field = (md_field){.strength = {0.3, -0.2, 0.1}};
     if (with & WITH_SLOW_LEVELS)
         p->pair_interval = 2, p->mesh_interval = 4;
     p->thermostat = (md_thermostat){MD_THERMOSTAT_STOCHASTIC_RESCALE, 300, .time = 0.05, .interval = 3};

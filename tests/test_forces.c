@@ -244,7 +244,8 @@ static void wells_fields_and_biases_match(void **unused)
                 s.system.sites.at[i].form = MD_SITE_MIDPOINT;
         random_add_wells(&s, k);
         random_add_variables(&s, k);
-        s.protocol.field = (md_field){{0.3, -0.7, 1.1}, .per_cell = k};
+        s.protocol.parameters.field = (md_field){{0.3, -0.7, 1.1}, .per_cell = k};
+        s.protocol.interactions.sphere = (md_sphere){{{1, -2, 0.5}}, {{6, 0.01, 4}, {4.5, -0.5, 1 + (int)k}}};
         s.protocol.interactions.skip_fixed_terms = true;
         compare(&s, k ? "biases, skewed" : "biases", 0);
     }
@@ -369,7 +370,7 @@ static void solvent_and_biases_are_derivatives_too(void **unused)
     random_system s = built(recipe);
     s.protocol.interactions.coulomb_form = MD_COULOMB_SHIFT;
     s.protocol.interactions.lj_form = MD_LJ_SWITCH_R2;
-    s.protocol.field = (md_field){.strength = {0.3, -0.7, 1.1}};
+    s.protocol.parameters.field = (md_field){.strength = {0.3, -0.7, 1.1}};
     random_add_solvent(&s, 1, solvents[3]);
     random_add_wells(&s, 1);
     random_add_variables(&s, 1);

@@ -216,7 +216,7 @@ static void sites_on_sites_pass_their_forces_down(void **unused)
         assert_ok(
             md_list_push(&s.system.position_restraints, &err,
                          (md_position_restraint){a, 2, {true, true, true}, 1.5, random_vector(&random, 3)}));
-    s.protocol.restraint_scale = 1;
+    s.protocol.parameters.restraint_scale = 1;
     md_vec *x = s.state.position, expected[ATOMS] = {0}, force[ATOMS];
     md_tensor virial = {0};
     for (int i = 0; i < 3 * PARENTS; i++)

@@ -94,7 +94,7 @@ static void follow_free_axes(md_cell cell, int held_axes, const trial_target *ta
 {
     random_system s;
     random_system_build(&s, &(random_recipe){1, cell, .ions = 1});
-    s.protocol.restraint_scale = 1;
+    s.protocol.parameters.restraint_scale = 1;
     md_position_restraint restraint = {.exponent = 2, .k = 3, .reference = s.state.position[0]};
     md_vec pull = {0}, force, plain_force;
     for (int d = 0; d < 3; d++) {

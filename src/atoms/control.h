@@ -2,7 +2,7 @@
 #ifndef ANYMD_ATOMS_CONTROL_H
 #define ANYMD_ATOMS_CONTROL_H
 
-#include "model/system.h"
+#include "model/measurement.h"
 #include "offload/types.h"
 
 /* Where each quantity lies among the words that a phase sums. Symmetric tensors keep six elements. */
@@ -11,7 +11,8 @@ enum {
 
     MD_W_VIRIAL = 1,
     MD_W_ENERGY = MD_W_VIRIAL + 9,
-    MD_FORCE_SUMS = (MD_W_ENERGY + MD_E_COUNT + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
+    MD_W_TERM_SUM = MD_W_ENERGY + MD_E_COUNT, /* terms/term.h allots these by name */
+    MD_FORCE_SUMS = (MD_W_TERM_SUM + MD_TERM_SUMS + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
     MD_W_KINETIC_BEFORE = 1,
     MD_W_KINETIC_AFTER,
@@ -23,13 +24,16 @@ enum {
     MD_W_FIXED_VIRIAL = MD_W_INTERNAL_VIRIAL + 9,
     MD_W_FIXED_PUSH =
         MD_W_FIXED_VIRIAL + 9, /* in the group pressure's diagonal, of groups with fixed atoms */
-    MD_MOTION_SUMS = (MD_W_FIXED_PUSH + 3 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
     /* A coupling class shares a heat bath and a momentum set. Each sums its energy and momentum. */
     MD_W_CLASSES = 1,
     MD_CLASS_WORDS = 4,
     MD_COUPLING_SUMS = 48 / MD_SUM_WORDS,
     MD_MAX_CLASSES = (MD_COUPLING_SUMS * MD_SUM_WORDS - MD_W_CLASSES) / MD_CLASS_WORDS,
+
+    /* Among the sums of motion, for each class but the first: on the step, and the mean of the half steps. */
+    MD_W_CLASS_KINETIC = MD_W_FIXED_PUSH + 3 - 2,
+    MD_MOTION_SUMS = (MD_W_CLASS_KINETIC + 2 * MD_MAX_CLASSES + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
     /* The sums of forces come first. A team's fill whole cache lines. */
     MD_FIRST_MOTION_SUM = MD_FORCE_SUMS,

@@ -174,7 +174,7 @@ static md_status refuse_if_they_interact(const md_simulation *sim, md_graph *exc
  * one look at those spares every step a test. */
 md_status md_engine_check_coincidence(md_simulation *sim, md_error *err)
 {
-    if (sim->known_apart)
+    if (md_holds(sim->valid, MD_HAS_ATOMS_APART))
         return MD_OK;
     const size_t atoms = sim->system->atoms.count, size = 2 * atoms;
     struct {
@@ -199,6 +199,7 @@ md_status md_engine_check_coincidence(md_simulation *sim, md_error *err)
     md_graph_free(&exclusions);
     free(position);
     free(table);
-    sim->known_apart = status == MD_OK;
+    if (status == MD_OK)
+        md_validate(&sim->valid, MD_HAS_ATOMS_APART);
     return status;
 }

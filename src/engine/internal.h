@@ -1,19 +1,20 @@
-/* internal.h: the simulation's fields, and what the engine's files offer each other. */
+/* internal.h: the simulation's fields, and what the engine's files offer each other and the actions. A file
+ * calls only those that are listed before it here. */
 #ifndef ANYMD_ENGINE_INTERNAL_H
 #define ANYMD_ENGINE_INTERNAL_H
 
 #include "atoms/atoms.h"
-#include "bias/bias.h"
+#include "engine/action.h"
 #include "engine/kernels.h"
 #include "engine/simulation.h"
-#include "integrate/barostat.h"
+#include "engine/validity.h"
 #include "integrate/quasi_newton.h"
 #include "pairlist/pairlist.h"
-#include "solvent/solvent.h"
+#include "terms/term.h"
 
 /* What one evaluation of forces adds up to. Every part is linear in the forces. */
 typedef struct {
-    double energy[MD_E_COUNT];
+    double energy[MD_E_COUNT], term_sum[MD_TERM_SUMS];
     md_tensor virial, internal_virial, fixed_virial;
     md_vec fixed_push;
 } md_force_totals;
@@ -26,10 +27,22 @@ typedef struct {
 
 /* A slow level's totals from its last step, for measurements between its steps. */
 typedef struct {
-    bool valid;
     int64_t step;
     md_force_totals totals;
 } md_slow_level;
+
+/* The force terms that act under the present parameters. */
+typedef struct {
+    unsigned terms;                /* a bit for each */
+    md_phases phases, fast_phases; /* that they need; and that those need which act at every step */
+    double reach;                  /* A */
+} md_acting_terms;
+
+/* Of the stored velocities of one coupling class. */
+typedef struct {
+    double kinetic;
+    md_vec momentum;
+} md_class_motion;
 
 /* One slope through stretches of dynamics, between which a new state may make the energy jump. */
 typedef struct {
@@ -51,16 +64,15 @@ typedef struct {
 
 typedef MD_LIST(md_atom_pair) md_atom_pairs;
 
-/* Whatever later bits depend on, and cannot be derived, must also be in snapshot.c. */
+/* Whatever later bits depend on, and cannot be derived, must also be in snapshot.c or in an action's data. */
 struct md_simulation {
     const md_system *system;
     md_protocol protocol;
     md_options options;
 
     md_memory memory;
-    const md_kernels *kernels;
+    const md_kernels *kernels, *plain_kernels; /* the second is NULL if this device has no such build */
     md_view view;
-    uint64_t stamp;     /* zero after a change to the view */
     md_control control; /* as last read */
 
     md_atoms atoms;
@@ -69,8 +81,10 @@ struct md_simulation {
     double coulomb_cutoff; /* as chosen */
     double self_energy;
     double net_charge_energy; /* times the volume */
+    md_acting_terms acting;
+    md_term_sums term_sums;
+    void *action_data[MD_ACTION_COUNT];
 
-    md_barostat_plan barostat;
     md_cell cell, planned_cell;       /* now, and when the device's work was planned */
     md_cell fitted_cell, sorted_cell; /* when the sort's grid was chosen, and when the list was built */
     bool planned_slow_steps;
@@ -78,19 +92,19 @@ struct md_simulation {
     md_vec strain_rate;
     int64_t step;
     int64_t cycle_origin; /* a step at which every level of force acts */
-    uint64_t state_hash;
+    uint64_t state_hash;  /* of the last state given */
     double bath_energy;
+    bool staggered; /* the stored velocities are half a step behind, not on the step */
 
-    /* What the device holds for this step. */
-    bool list_ready, forces_ready, staggered;
-    bool measured, output_has_velocities, kinetic_known;
-    bool at_rest; /* the measurement is a minimisation's */
+    /* Results for this step, as far as `valid` holds them. */
+    md_validity valid;
     md_measurement measurement;
+    bool at_rest;      /* the measurement is a minimisation's */
     md_vec fixed_push; /* the share of volume times group pressure from groups that a stretch leaves */
-    double coupling_sums[MD_COUPLING_SUMS * MD_SUM_WORDS];
+    double step_kinetic[MD_MAX_BATHS];
+    md_class_motion class_motion[MD_MAX_CLASSES];
     md_slow_level slow[2]; /* pairs, mesh */
 
-    bool known_apart; /* no two atoms coincide */
     bool minimising, descent_needs_leverage;
     md_descent descent;
 
@@ -101,72 +115,43 @@ struct md_simulation {
     double staged_seconds[MD_PHASE_END], run_seconds[MD_PHASE_END]; /* in all regions; within runs */
 };
 
+static inline int md_engine_bath_of(const md_simulation *sim, int coupling_class)
+{
+    return sim->atoms.groups.classes[coupling_class].bath;
+}
+
+/* `start` and `end` say whether the step is a run's first or last. */
+static inline bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, bool end)
+{
+    if (observer->at_pauses)
+        return !end;
+    return (start ? observer->at_start : md_is_due(step - observer->offset, observer->interval)) ||
+           (observer->at_end && end);
+}
+
+/* notes.c */
 __attribute__((format(printf, 2, 3))) void md_engine_note(const md_simulation *sim, const char *format, ...);
 
-/* setup.c: builds the force terms on the device. A state without positions repeats the last plan. */
-md_status md_engine_check(const md_system *system, const md_protocol *protocol, md_error *err);
-md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *err);
+/* terms.c */
+const char *md_term_name(int term);
+md_status md_terms_create(md_simulation *sim, md_error *err);
+/* Gives the view the protocol's parameters, and sets `acting`. */
+void md_terms_set_parameters(md_simulation *sim);
+void md_terms_fit(md_simulation *sim);
 
-/* simulation.c: fits the sort and the mesh blocks to these positions. */
-md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err);
-/* Builds the device's data afresh for the current cell, and carries the state over unchanged. */
-md_status md_engine_rebuild(md_simulation *sim, md_error *err);
-/* The same for the plan that `sim` describes. The device then holds no state. */
-md_status md_engine_repeat_plan(md_simulation *sim, md_error *err);
-/* Checks a new protocol, and gives it the parts that never change. */
-md_status md_engine_admit_protocol(const md_simulation *sim, md_protocol *protocol, md_error *err);
-md_status md_engine_check_state(const md_system *system, const md_state *state, uint64_t *hash,
-                                md_error *err);
-/* Gives the view the protocol and the noise's key. */
-void md_engine_describe_motion(md_simulation *sim);
-/* Forgets what was derived from the velocities, which are now as md_state has them. */
-void md_engine_start_cycle(md_simulation *sim);
-
-/* minimise.c: gives the view a minimisation's arrays. */
-void md_engine_allocate_descent(md_simulation *sim);
-
-/* run.c. */
-bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, bool end);
-
-/* pressure.c. A coupling measures at its step, and stretches the cell in the steps on either side. */
-void md_engine_plan_barostat(md_simulation *sim);
-bool md_engine_presses_at(const md_simulation *sim, int64_t step);
-/* The next step at which the barostat needs the host, or `limit` if that comes first. */
-int64_t md_engine_pressure_stop(const md_simulation *sim, int64_t limit);
-/* Whether the cell is too far from the one that the mesh and the layout were planned for. */
-bool md_engine_outgrew_plan(const md_simulation *sim);
-/* Sets the strain rate from the pressure, if that is due. */
-md_status md_engine_drive_cell(md_simulation *sim, md_error *err);
-/* Moves the cell, and no atom, on the same grids. */
-md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err);
-/* Has the launch begin with the stretch that is due, if any. The view then has the new cell. */
-md_status md_engine_stretch_cell(md_simulation *sim, md_launch *launch, md_error *err);
-/* Gives the bath the work of half a stretch, at the pressure just measured. */
-void md_engine_book_stretch(md_simulation *sim);
-
-/* thermostat.c. The interval is that at which the host has work; zero if it has none. */
-md_status md_engine_check_thermostat(const md_system *system, const md_protocol *protocol, md_error *err);
-int md_engine_thermostat_interval(const md_simulation *sim);
-void md_engine_set_friction(md_simulation *sim);
-/* The first bath's present temperature, if it follows a ramp. */
-double md_engine_ramp_temperature(const md_simulation *sim, double otherwise);
-/* Whether the step needs the sums of MD_PHASE_KINETIC. */
-bool md_engine_couples_at(const md_simulation *sim, int64_t step);
-/* Whether the step must have been measured. */
-bool md_engine_thermostat_measures_at(const md_simulation *sim, int64_t step);
-/* Has the launch begin by removing drift and rescaling, as far as they are due. */
-md_status md_engine_couple(md_simulation *sim, md_launch *launch, md_error *err);
-
-/* launch.c. */
-md_status md_engine_open_device(md_simulation *sim, md_error *err);
-/* A launch for the current step with only these phases; then the same with those that evaluate all forces. */
-md_launch md_plain_launch(const md_simulation *sim, md_phases phases);
-md_launch md_force_launch(const md_simulation *sim, md_phases phases, md_weights weights);
-/* Runs a launch to its end, growing the list as needed. `sums` may be NULL. */
-md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err);
-void md_engine_write_control(md_simulation *sim);
-/* Forgets all forces and faults on the device. */
-void md_engine_reset_forces(md_simulation *sim);
+/* actions.c: each calls the function of that name in every md_action. */
+md_status md_actions_create(md_simulation *sim, md_error *err);
+void md_actions_free(md_simulation *sim);
+md_status md_actions_check(const md_system *system, const md_protocol *protocol, const md_cell *cell,
+                           md_error *err);
+void md_actions_plan(md_simulation *sim);
+int64_t md_actions_next_stop(const md_simulation *sim, int64_t limit);
+unsigned md_actions_need(const md_simulation *sim, int64_t step);
+md_status md_actions_arrive(md_simulation *sim, bool stepped, md_error *err);
+md_status md_actions_depart(md_simulation *sim, md_error *err);
+md_status md_actions_lead(md_simulation *sim, md_lead *lead, md_error *err);
+md_status md_actions_pack(const md_simulation *sim, md_packed *packed, md_error *err);
+void md_actions_unpack(md_simulation *sim, const char *bytes, size_t size);
 
 /* faults.c. "atom 12 (CA of ALA 3)", from its number on the device. */
 void md_engine_name_atom(const md_simulation *sim, int32_t atom, char *text, size_t size);
@@ -178,18 +163,93 @@ md_status md_engine_report_lost_force(md_simulation *sim, int64_t step, md_error
 /* Fails if two atoms that interact lie on one spot, where the force between them has no direction. */
 md_status md_engine_check_coincidence(md_simulation *sim, md_error *err);
 
-/* measure.c. The weights of the kick, `ahead` steps from now. */
+/* launch.c */
+md_status md_engine_open_device(md_simulation *sim, md_error *err);
+/* A launch for the current step with only these phases; then the same with those that evaluate all forces. */
+md_launch md_bare_launch(const md_simulation *sim, md_phases phases);
+md_launch md_force_launch(const md_simulation *sim, md_phases phases, md_weights weights);
+/* Runs a launch to its end, growing the list as needed. `sums` may be NULL. */
+md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err);
+void md_engine_write_control(md_simulation *sim);
+/* Forgets the list, and all forces and faults on the device. */
+void md_engine_reset_forces(md_simulation *sim);
+
+/* cell.c. Whether the cell is too far from the one that the mesh and the sort were planned for. */
+bool md_engine_outgrew_plan(const md_simulation *sim);
+/* Moves the cell, and no atom, on the same grids. */
+md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err);
+/* Has the launch begin with this stretch. The view has the new cell at once. */
+md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, md_launch *launch, md_error *err);
+
+/* evaluate.c. The weights of the kick, `ahead` steps from now. */
 md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);
+/* Runs a launch from md_force_launch, takes its steps, and keeps what it found for the last. */
+md_status md_engine_evaluate(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err);
 /* Leaves the forces of the kick on the device, and the velocities half a step behind. */
 md_status md_engine_ready(md_simulation *sim, md_error *err);
-/* Takes the steps of a launch from md_force_launch, and measures the last if asked. */
-md_status md_engine_advance(md_simulation *sim, md_launch launch, bool measure, md_error *err);
-/* Runs a launch from md_force_launch, and measures its forces with no regard to motion. */
+/* These two make `class_motion` and `step_kinetic` valid. The second leaves its velocities in `output`. */
+md_status md_engine_class_motion(md_simulation *sim, md_error *err);
+md_status md_engine_step_kinetic(md_simulation *sim, md_error *err);
+/* The kinetic energy of a coupling class once the lead's rescaling is applied. Needs `class_motion`. */
+double md_engine_led_kinetic(const md_simulation *sim, const md_lead *lead, int coupling_class);
+/* From the sums of MD_PHASE_OBSERVE: each bath's kinetic energy on the step, or at the half steps. */
+void md_engine_bath_kinetic(const md_simulation *sim, const md_launch_sums *sums, bool on_step,
+                            double kinetic[MD_MAX_BATHS]);
+
+/* measure.c. Adds the terms that no kernel computes to a launch's sums. */
+md_force_totals md_engine_totals(const md_simulation *sim, const md_launch *launch,
+                                 const md_launch_sums *sums);
+/* Runs a launch from md_force_launch, and measures the step at which it ends. */
+md_status md_engine_measure(md_simulation *sim, md_launch launch, md_error *err);
+/* The same with no regard to motion. */
 md_status md_engine_measure_at_rest(md_simulation *sim, md_launch launch, md_launch_sums *sums,
                                     md_error *err);
 /* The last step, up to `step`, at which a slow level acted: 0 for the pairs, 1 for the mesh. */
-int64_t md_engine_last_action(const md_simulation *sim, int level, int64_t step);
+int64_t md_engine_last_slow_step(const md_simulation *sim, int level, int64_t step);
 /* Saves the slow levels that a measurement at step `next` will need from this one. */
 md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error *err);
+
+/* setup.c. Building frees the device's data and makes it afresh. A state without positions repeats the last
+ * plan. */
+md_status md_engine_check(const md_system *system, const md_protocol *protocol, md_error *err);
+md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *err);
+void md_engine_release(md_simulation *sim);
+
+/* state.c. `hash` keys the noise. */
+md_status md_engine_check_state(const md_system *system, const md_state *state, uint64_t *hash,
+                                md_error *err);
+/* Gives the view the protocol and the noise's key, and has the actions plan. */
+void md_engine_describe_motion(md_simulation *sim);
+/* Fits the sort and the mesh blocks to these positions. */
+md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err);
+/* Builds the device's data afresh for the current cell, and carries the state over unchanged. */
+md_status md_engine_rebuild(md_simulation *sim, md_error *err);
+/* Starts the cycle of slow forces at this step, and forgets all that was derived from the state. */
+void md_engine_start_cycle(md_simulation *sim);
+
+typedef enum { MD_ON_STEP, MD_HALF_STEP_BEHIND } md_velocity_time;
+
+/* That of md_state's velocities. */
+static inline md_velocity_time md_engine_velocity_time(const md_simulation *sim)
+{
+    return sim->protocol.velocities_lag ? MD_HALF_STEP_BEHIND : MD_ON_STEP;
+}
+
+md_status md_engine_set_state(md_simulation *sim, const md_state *state, md_velocity_time time,
+                              bool constrain, md_error *err);
+/* In input order. New velocities change no list, force or noise. */
+md_status md_engine_get_velocities(md_simulation *sim, md_velocity_time time, md_vec *velocity,
+                                   md_error *err);
+void md_engine_set_velocities(md_simulation *sim, md_velocity_time time, const md_vec *velocity);
+/* Has `edit` change the velocities of a copy of the state, and stores them. The bath pays for the change. */
+md_status md_engine_edit_velocities(md_simulation *sim, md_velocity_time time,
+                                    void (*edit)(const md_simulation *sim, md_state *state, double amount),
+                                    double amount, md_error *err);
+
+/* simulation.c. Checks a new protocol, and gives it the parts that never change. */
+md_status md_engine_admit_protocol(const md_simulation *sim, md_protocol *protocol, md_error *err);
+
+/* minimise.c. Gives the view a minimisation's arrays. */
+void md_engine_allocate_descent(md_simulation *sim);
 
 #endif

@@ -1,11 +1,12 @@
 /* kernels.c: the target regions. ANYMD_KERNELS names this build; ANYMD_DOUBLE, ANYMD_LANES, ANYMD_CPU_TUNED
- * and ANYMD_OFFLOAD choose its precision, host wave width, loop order and devices. */
+ * and ANYMD_OFFLOAD choose its precision, host wave width, loop order and devices, and ANYMD_PLAIN_KERNEL
+ * its features. */
 #include "engine/kernels.h"
 
 #include "atoms/collect_kernel.h"
 #include "bonded/bonded_kernel.h"
 #include "bonded/site_kernel.h"
-#include "engine/optional_kernel.h"
+#include "engine/terms_kernel.h"
 #include "integrate/coupling_kernel.h"
 #include "integrate/descent_kernel.h"
 #include "integrate/network_motion_kernel.h"
@@ -13,6 +14,8 @@
 #include "integrate/stretch_kernel.h"
 #include "nonbonded/pair_kernel.h"
 #include "pme/spread_kernel.h"
+
+#include <string.h>
 
 #if CPU_TUNED
 #include "pme/fftw_kernel.h"
@@ -89,11 +92,11 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
         mesh_parts(v, t, own, sums);
     if (!own->overlap)
         team_barrier();
-    if (own->parts & MD_PHASE(BONDED) && t.index >= busy)
-        bias_parts(v, launch, t, (team){t.index - busy, t.count - busy, t.memory}, own->at.round, sums);
+    if (FULL_KERNEL && own->parts & MD_PHASE(BONDED) && t.index >= busy && RARELY(launch->acting_terms))
+        fast_terms(v, launch, t, (team){t.index - busy, t.count - busy, t.memory}, own->at.round, sums);
     if (own->parts & MD_PHASE(BONDED) && t.index >= busy)
         bonded_forces(&v->atoms, &v->bonded, &v->pairs, t, (team){t.index - busy, t.count - busy, t.memory},
-                      own_weights(own), launch->term_kinds, own->measure, sums);
+                      own_weights(own), launch->bonded_kinds, own->measure, sums);
     reload_memory();
     if (!own->items)
         return;
@@ -155,11 +158,13 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         break;
     case MD_PHASE_DESCEND:
     case MD_PHASE_APPRAISE:
-        descend(atoms, &v->descent, at.phase == MD_PHASE_DESCEND, t,
-                (tally){sums.sums, &v->descent.sum_scale, sums.first});
+        if (FULL_KERNEL)
+            descend(atoms, &v->descent, at.phase == MD_PHASE_DESCEND, t,
+                    (tally){sums.sums, &v->descent.sum_scale, sums.first});
         break;
     case MD_PHASE_LOCATE:
-        locate_force(atoms, &v->descent, t);
+        if (FULL_KERNEL)
+            locate_force(atoms, &v->descent, t);
         break;
     case MD_PHASE_CONSTRAIN:
         constrain_positions(atoms, t);
@@ -217,10 +222,10 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
     default:
         force_parts(v, launch, t, own, sums);
     }
-    if (RARELY(atoms->networks.batches))
+    if (FULL_KERNEL && RARELY(atoms->networks.batches))
         network_parts(v, launch, t, at, sums);
-    if (RARELY(v->solvent.form != MD_SOLVENT_NONE))
-        solvent_parts(v, launch, t, own->at, sums);
+    if (FULL_KERNEL && RARELY(launch->acting_terms))
+        staged_terms(v, launch, t, own->at, sums);
 }
 
 /* One thread works out what the whole team needs to know about a phase. */
@@ -358,15 +363,16 @@ static void run_shared_launch(void)
 #pragma omp end declare target
 #endif
 
-static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t stamp, packed_launch packed)
+static void OWN(on_gpu)(const md_device *device, const md_view *view, packed_launch packed)
 {
-    static uint64_t resident;
+    static int holder = -1; /* the device that has the view last sent, of which the host keeps its copy */
 #pragma omp critical(constant_view)
     {
-        if (resident != stamp) {
-            OWN(view) = *view;
+        if (holder != device->number ||
+            memcmp((const char *)&OWN(view), (const char *)view, sizeof *view) != 0) {
+            memcpy(&OWN(view), view, sizeof *view);
 #pragma omp target update to(OWN(view)) device(device -> number)
-            resident = stamp;
+            holder = device->number;
         }
         const int teams = device->teams;
         LAUNCH_WORDS(DECLARE_WORD)
@@ -386,12 +392,11 @@ static void OWN(on_gpu)(const md_device *device, const md_view *view, uint64_t s
 }
 #endif
 
-static void OWN(run)(const md_device *device, const md_view *view, uint64_t stamp, const md_launch *launch)
+static void OWN(run)(const md_device *device, const md_view *view, const md_launch *launch)
 {
-    (void)stamp;
 #ifdef ANYMD_OFFLOAD
     if (device->gpu) {
-        OWN(on_gpu)(device, view, stamp, (packed_launch){*launch});
+        OWN(on_gpu)(device, view, (packed_launch){*launch});
         return;
     }
 #endif

@@ -4,8 +4,8 @@
 #include <omp.h>
 #include <string.h>
 
-/* The build lists its kernels as X(name, double, offload, vectors, lanes), the most wanted first. */
-#define X(name, in_double, offload, vectors, lanes) extern const md_kernels name;
+/* The build lists its kernels as X(name, double, offload, vectors, lanes, plain), the most wanted first. */
+#define X(name, in_double, offload, vectors, lanes, plain) extern const md_kernels name;
 #include "kernel_builds.inc"
 #undef X
 
@@ -15,8 +15,10 @@ static const struct {
     int offload; /* 0 for the host, 1 for a GPU, 2 for a CPU offload device */
     md_vectors vectors;
     int lanes;
+    bool plain; /* see offload/features.h; it comes just before the full build for the same device */
 } builds[] = {
-#define X(name, in_double, offload, vectors, lanes) {&(name), in_double, offload, vectors, lanes},
+#define X(name, in_double, offload, vectors, lanes, plain)                                                   \
+    {&(name), in_double, offload, vectors, lanes, plain},
 #include "kernel_builds.inc"
 #undef X
 };
@@ -30,7 +32,7 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     for (size_t b = 0; b < sizeof builds / sizeof *builds && !sim->kernels; b++)
         if (builds[b].in_double == sim->options.double_precision && builds[b].offload == offload &&
             builds[b].vectors <= device->vectors && (!lanes || !device->host || builds[b].lanes == lanes))
-            sim->kernels = builds[b].kernels;
+            *(builds[b].plain ? &sim->plain_kernels : &sim->kernels) = builds[b].kernels;
     if (!sim->kernels)
         return md_fail(err, MD_BAD_INPUT, "this build has no kernels of %d lanes for %s", lanes,
                        device->name);
@@ -43,10 +45,14 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     return MD_OK;
 }
 
-md_launch md_plain_launch(const md_simulation *sim, md_phases phases)
+md_launch md_bare_launch(const md_simulation *sim, md_phases phases)
 {
     return (md_launch){.phases = phases,
-                       .term_kinds = ~0U,
+                       .pair_phases = MD_PAIR_PHASES & ~sim->acting.fast_phases,
+                       .acting_terms = sim->acting.terms,
+                       .wanted_terms = UINT16_MAX,
+                       .bonded_kinds = UINT16_MAX,
+                       .with_pairs = true,
                        .rounds = 1,
                        .step = sim->step,
                        .cycle = (int32_t)((sim->step - sim->cycle_origin) % sim->protocol.mesh_interval),
@@ -57,18 +63,19 @@ md_launch md_plain_launch(const md_simulation *sim, md_phases phases)
 
 md_launch md_force_launch(const md_simulation *sim, md_phases phases, md_weights weights)
 {
-    phases |= MD_PHASES(BIN, SEARCH);
-    phases |= sim->view.solvent.form == MD_SOLVENT_NONE ? MD_PHASE(PAIRS) : MD_BORN_PHASES;
-    phases |= sim->view.bonded.blocks || md_bias_acts(&sim->view.bias) ? MD_PHASE(BONDED) : 0;
-    /* Where the pairs rest, some phase must still part two moves, each of which raises flags. */
+    phases |= MD_PHASES(BIN, SEARCH) | sim->acting.phases;
+    phases |= phases & MD_PHASE(TERMS_PAIRS) ? 0 : MD_PHASE(PAIRS);
+    phases |= sim->view.bonded.blocks ? MD_PHASE(BONDED) : 0;
+    /* ADVANCE raises the flags that md_launch_next reads after it, so it must never follow itself. Without
+     * bonds, that would happen on steps at which the pairs rest. */
     phases |= sim->protocol.pair_interval > 1 ? MD_PHASE(BONDED) : 0;
     phases |= sim->has_mesh ? MD_MESH_PHASES : 0;
     phases |= sim->view.bonded.sites ? MD_PHASE(SPREAD_SITES) : 0;
     phases |= sim->view.bonded.sites && phases & MD_PHASE(ADVANCE) ? MD_PHASE(PLACE_SITES) : 0;
     phases |= !sim->memory.shape.gpu && sim->memory.device.teams > 1 ? MD_PHASE(COLLECT) : 0;
-    md_launch launch = md_plain_launch(sim, phases);
+    md_launch launch = md_bare_launch(sim, phases);
     launch.last_weights = weights;
-    launch.rebuild = !sim->list_ready;
+    launch.rebuild = !md_holds(sim->valid, MD_HAS_LIST);
     return launch;
 }
 
@@ -85,21 +92,26 @@ void md_engine_reset_forces(md_simulation *sim)
     sim->control.barrier.word = 0;
     sim->control.wide_used = sim->control.capped = sim->control.culprit = sim->control.reach = 0;
     md_engine_write_control(sim);
-    sim->list_ready = sim->forces_ready = false;
+    md_invalidate(&sim->valid, MD_CHANGED_SORT);
+}
+
+/* This never depends on the launch, so measuring a step cannot change how its forces are rounded. */
+static bool is_plain(const md_simulation *sim)
+{
+    const md_pair_view *pairs = &sim->view.pairs;
+    return pairs->coulomb.fast && !pairs->c4 && !pairs->coulomb.frozen.degree &&
+           sim->protocol.mesh_interval == 1 && !sim->acting.terms && !sim->view.atoms.networks.batches &&
+           !sim->minimising;
 }
 
 static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err)
 {
-    static uint64_t stamps;
-    if (!sim->stamp) {
-#pragma omp atomic capture
-        sim->stamp = ++stamps;
-    }
+    const md_kernels *kernels = sim->plain_kernels && is_plain(sim) ? sim->plain_kernels : sim->kernels;
     MD_TRY(md_memory_status(&sim->memory, err));
     launch->one_phase = sim->options.schedule == MD_SCHEDULE_STAGED;
     launch->arrivals = (uint32_t)(sim->control.barrier.word >> 32);
     const double began = omp_get_wtime();
-    sim->kernels->run(&sim->memory.device, &sim->view, sim->stamp, launch);
+    kernels->run(&sim->memory.device, &sim->view, launch);
     if (launch->one_phase)
         sim->staged_seconds[launch->start.phase] += omp_get_wtime() - began;
     md_memory_read(&sim->memory, &sim->control, sim->view.atoms.control, offsetof(md_control, spread_done));
@@ -123,7 +135,6 @@ static md_status follow_up(md_simulation *sim, md_launch *launch, md_error *err)
         md_engine_write_control(sim);
     } else if (flags & MD_FLAG_LIST_FULL) {
         MD_TRY(md_pair_list_grow(&sim->view.list, &sim->view.atoms, &sim->memory, control->needed, err));
-        sim->stamp = 0;
         control->barrier.word = 0;
         md_engine_write_control(sim);
         launch->start = (md_cursor){MD_PHASE_BIN, control->last.round};
@@ -146,8 +157,7 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
     const md_control before = sim->control;
     launch.phases |= launch.measure || launch.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
     launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO;
-    /* Only the device knows whether the first phase leads to a sort, and a launch that sorts never starts
-     * with one. */
+    /* The flags are not needed yet: whatever decides on a sort comes after the first phase. */
     launch.start = md_launch_next(&launch, (md_cursor){-1, 0}, 0);
     while (launch.start.phase != MD_PHASE_END) {
         MD_TRY(run_region(sim, &launch, err));
@@ -155,7 +165,8 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
     }
     if (launch.phases & MD_PHASE(ADVANCE) && sim->control.capped)
         return md_engine_report_lost_force(sim, launch.step + launch.rounds, err);
-    sim->list_ready |= (launch.phases & MD_PHASE(SEARCH)) != 0;
+    if (launch.phases & MD_PHASE(SEARCH))
+        md_validate(&sim->valid, MD_HAS_LIST);
     if (sim->control.list_builds != before.list_builds)
         sim->sorted_cell = sim->cell;
     if (sums) {

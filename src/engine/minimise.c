@@ -20,12 +20,6 @@
 
 enum { SHAKEN_STEPS = 20, FAILURES_TO_FORGET = 2, FAILURES_TO_STALL = 14 };
 
-static md_descent_view *edit_descent(md_simulation *sim)
-{
-    sim->stamp = 0;
-    return &sim->view.descent;
-}
-
 static md_phases site_phases(const md_simulation *sim)
 {
     return sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0;
@@ -56,7 +50,7 @@ static double largest_recent_force(const md_descent *s)
 static void plan_appraisal(md_simulation *sim, double bound, bool has_move)
 {
     const md_quasi_newton *model = &sim->descent.model;
-    md_descent_view *descent = edit_descent(sim);
+    md_descent_view *descent = &sim->view.descent;
     descent->newest = model->next;
     descent->rows = has_move ? 2 * md_max(model->count, model->next + 1) : 0;
     descent->sum_scale =
@@ -81,9 +75,9 @@ static md_status accept(md_simulation *sim, md_launch_sums *sums, md_error *err)
                  largest = force_of_bits(sim->control.largest_force);
     if (sums->coupling[MD_W_TOO_LARGE] != 0 || !(largest <= 16 * bound && largest >= bound / 1024)) {
         plan_appraisal(sim, largest, false);
-        MD_TRY(md_engine_launch(sim, md_plain_launch(sim, MD_PHASE(APPRAISE)), sums, err));
+        MD_TRY(md_engine_launch(sim, md_bare_launch(sim, MD_PHASE(APPRAISE)), sums, err));
     }
-    md_descent_view *descent = edit_descent(sim);
+    md_descent_view *descent = &sim->view.descent;
     const md_descent_view old = *descent;
     descent->best = old.trial, descent->force = old.trial_force;
     descent->trial = old.best, descent->trial_force = old.force;
@@ -107,7 +101,7 @@ static md_status accept(md_simulation *sim, md_launch_sums *sums, md_error *err)
 static md_status take_step(md_simulation *sim, int64_t taken, md_error *err)
 {
     md_descent *s = &sim->descent;
-    md_descent_view *descent = edit_descent(sim);
+    md_descent_view *descent = &sim->view.descent;
     const bool shaken = s->best.potential > COINCIDENT_ENERGY && taken < SHAKEN_STEPS;
     md_quasi_newton_step(&s->model, s->failures > 0, s->share, descent);
     descent->reach = s->share * s->reach;
@@ -135,14 +129,14 @@ static md_status present(md_simulation *sim, md_error *err)
 {
     md_descent *s = &sim->descent;
     if (!s->at_best) {
-        edit_descent(sim)->reach = 0;
-        MD_TRY(md_engine_launch(sim, md_plain_launch(sim, MD_PHASE(DESCEND) | site_phases(sim)), NULL, err));
+        sim->view.descent.reach = 0;
+        MD_TRY(md_engine_launch(sim, md_bare_launch(sim, MD_PHASE(DESCEND) | site_phases(sim)), NULL, err));
         s->at_best = true;
     }
     if (s->best.largest_force_atom < 0) {
         /* The square may be rounded differently the second time. */
-        edit_descent(sim)->sought_force = s->largest_force_bits - 1;
-        MD_TRY(md_engine_launch(sim, md_plain_launch(sim, MD_PHASE(LOCATE)), NULL, err));
+        sim->view.descent.sought_force = s->largest_force_bits - 1;
+        MD_TRY(md_engine_launch(sim, md_bare_launch(sim, MD_PHASE(LOCATE)), NULL, err));
         s->best.largest_force_atom = sim->atoms.groups.input[sim->control.largest_force_atom];
     }
     sim->measurement = s->best;
@@ -180,7 +174,7 @@ static md_status follow_descent(md_simulation *sim, const md_minimiser *request,
 
 static void release_descent(md_simulation *sim)
 {
-    md_descent_view *descent = edit_descent(sim);
+    md_descent_view *descent = &sim->view.descent;
     const void *const arrays[] = {descent->best, descent->force, descent->trial, descent->trial_force,
                                   descent->history};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
@@ -193,7 +187,7 @@ void md_engine_allocate_descent(md_simulation *sim)
     const size_t atoms = sim->system->atoms.count;
     md_memory *memory = &sim->memory;
     release_descent(sim);
-    *edit_descent(sim) =
+    sim->view.descent =
         (md_descent_view){.best = md_memory_new(memory, atoms, sizeof(md_vec)),
                           .force = md_memory_new(memory, atoms, sizeof(md_vec)),
                           .trial = md_memory_new(memory, atoms, sizeof(md_vec)),

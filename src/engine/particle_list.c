@@ -66,7 +66,7 @@ static md_status build(md_particle_list *list, const md_vec *position, const md_
     const double reach = list->cutoff + list->skin;
     MD_TRY(md_fold(&list->folded, position, cell, reach, err));
     MD_TRY(md_simulation_set_state(sim, &list->folded, err));
-    md_launch launch = md_plain_launch(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
+    md_launch launch = md_bare_launch(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
     launch.rebuild = true;
     MD_TRY(md_engine_launch(sim, launch, NULL, err));
 

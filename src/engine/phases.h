@@ -5,45 +5,49 @@
 
 #include "atoms/control.h"
 
-typedef enum {
-    /* Once, first. */
-    MD_PHASE_RESCALE,
-    MD_PHASE_STRETCH,
-    MD_PHASE_DESCEND,
-    MD_PHASE_CONSTRAIN,
-    /* Every round. */
-    MD_PHASE_ADVANCE,
-    MD_PHASE_PLACE_SITES,
-    MD_PHASE_REFRESH,
-    MD_PHASE_BIN, /* from here to the search, only when the list has run out */
-    MD_PHASE_SCAN,
-    MD_PHASE_RANK,
-    MD_PHASE_PACK,
-    MD_PHASE_SEARCH,
-    MD_PHASE_BORN_INTEGRALS,
-    MD_PHASE_BORN_RADII,
-    MD_PHASE_FORCES, /* from SPREAD to GATHER, overlapped */
-    MD_PHASE_SPREAD,
-    MD_PHASE_TRANSFORM,
-    MD_PHASE_SOLVE,
-    MD_PHASE_RESTORE,
-    MD_PHASE_BONDED,
-    MD_PHASE_PAIRS,
-    MD_PHASE_BORN_PAIRS, /* in place of the pairs, in implicit solvent */
-    MD_PHASE_GATHER,
-    MD_PHASE_BORN_CHAIN,
-    MD_PHASE_COLLECT,
-    MD_PHASE_SPREAD_SITES,
-    /* Once, last. */
-    MD_PHASE_STAGGER,
-    MD_PHASE_OBSERVE,
-    MD_PHASE_KINETIC,
-    MD_PHASE_APPRAISE, /* a minimiser's trial */
-    MD_PHASE_LOCATE,   /* its largest force */
-    MD_PHASE_REDUCE,
-    MD_PHASE_EXPORT,
-    MD_PHASE_END
-} md_phase;
+/* Each with its name in reports. */
+/* clang-format off */
+#define MD_PHASE_LIST(X) \
+    /* Once, first. */ \
+    X(RESCALE, "rescale") \
+    X(STRETCH, "stretch") \
+    X(DESCEND, "descend") \
+    X(CONSTRAIN, "constrain") \
+    /* Every round. */ \
+    X(ADVANCE, "advance") \
+    X(PLACE_SITES, "place_sites") \
+    X(REFRESH, "refresh") \
+    X(BIN, "sort_bin") /* from here to the search, only when the list has run out */ \
+    X(SCAN, "sort_scan") \
+    X(RANK, "sort_rank") \
+    X(PACK, "sort_pack") \
+    X(SEARCH, "search") \
+    X(TERMS_FIRST, "terms_first") /* see terms/stage.h */ \
+    X(TERMS_SECOND, "terms_second") \
+    X(FORCES, "forces") /* from SPREAD to GATHER, overlapped */ \
+    X(SPREAD, "spread") \
+    X(TRANSFORM, "transform") \
+    X(SOLVE, "solve") \
+    X(RESTORE, "restore") \
+    X(BONDED, "bonded") \
+    X(PAIRS, "pairs") \
+    X(TERMS_PAIRS, "terms_pairs") \
+    X(GATHER, "gather") \
+    X(TERMS_LAST, "terms_last") \
+    X(COLLECT, "collect") \
+    X(SPREAD_SITES, "spread_sites") \
+    /* Once, last. */ \
+    X(STAGGER, "stagger") \
+    X(OBSERVE, "observe") \
+    X(KINETIC, "kinetic") \
+    X(APPRAISE, "appraise") /* a minimiser's trial */ \
+    X(LOCATE, "locate")     /* its largest force */ \
+    X(REDUCE, "reduce") \
+    X(EXPORT, "export")
+/* clang-format on */
+
+#define MD_NUMBER_PHASE(phase, name) MD_PHASE_##phase,
+typedef enum { MD_PHASE_LIST(MD_NUMBER_PHASE) MD_PHASE_END } md_phase;
 
 typedef uint64_t md_phases; /* a bit for each */
 
@@ -53,38 +57,36 @@ typedef uint64_t md_phases; /* a bit for each */
 /* These fill sums even in a launch that does not measure its forces. */
 #define MD_SUMMING_PHASES (MD_PHASE(OBSERVE) | MD_PHASE(KINETIC) | MD_PHASE(APPRAISE))
 #define MD_MESH_PHASES (MD_PHASES(SPREAD, RESTORE) | MD_PHASE(GATHER))
-#define MD_BORN_PHASES (MD_PHASES(BORN_INTEGRALS, BORN_RADII) | MD_PHASE(BORN_PAIRS) | MD_PHASE(BORN_CHAIN))
-
-/* Terms that share a phase with others, in the bits above those of md_term_kind. */
-enum {
-    MD_KIND_WELLS = 1 << 16,
-    MD_KIND_FIELD = 1 << 17,
-    MD_KIND_VARIABLES = 1 << 18,
-    MD_KIND_PAIRS = 1 << 19
-};
+#define MD_PAIR_PHASES                                                                                       \
+    (MD_PHASES(TERMS_FIRST, TERMS_SECOND) | MD_PHASES(PAIRS, TERMS_PAIRS) | MD_PHASE(TERMS_LAST))
 
 typedef struct {
     md_phases phases;
-    uint32_t term_kinds; /* a bit for each md_term_kind, and MD_KIND bits */
-    int32_t rounds;
-    md_cursor start;
+    md_phases pair_phases; /* those that rest while the pairs rest */
+
+    /* Only a check of one kernel leaves anything out. */
+    uint16_t acting_terms, wanted_terms; /* a bit for each term of parts.def */
+    uint16_t bonded_kinds;               /* a bit for each md_term_kind */
+    bool with_pairs;                     /* a term that stands in for the pair kernel does that work */
+
     bool one_phase; /* run `start` alone, with no waiting across teams */
+    int32_t rounds;
+    uint32_t arrivals; /* at the main barrier so far */
+    md_cursor start;
     bool overlap;
-    bool rebuild; /* in the first round, whatever the atoms have done */
+    bool rebuild;              /* in the first round, whatever the atoms have done */
+    bool measure;              /* the last round's forces */
+    bool leverage, trial_step; /* see observe_groups */
 
     int64_t step;                         /* before the first round */
     int32_t cycle;                        /* that step's place among multiple time steps */
     int32_t pair_interval, mesh_interval; /* they give the weights of all rounds but the last */
     md_weights last_weights;
 
-    bool measure; /* the last round's forces */
-    bool leverage, trial_step;
     double sum_scale;
 
-    double velocity_scale;
+    double velocity_scale; /* the first class's md_rescaling */
     md_vec velocity_drift;
-
-    uint32_t arrivals; /* at the main barrier so far */
 } md_launch;
 
 /* The impulse weights at one place in the cycle. */
@@ -107,12 +109,12 @@ MD_INLINE md_weights md_launch_weights(const md_launch *launch, int round)
 MD_INLINE md_phases md_launch_phases(const md_launch *launch, int round)
 {
     const md_weights weights = md_launch_weights(launch, round);
-    return launch->phases & ~(weights.mesh ? 0 : MD_MESH_PHASES) &
-           ~(weights.pair ? 0 : MD_PHASE(PAIRS) | MD_BORN_PHASES);
+    return launch->phases & ~(weights.mesh ? 0 : MD_MESH_PHASES) & ~(weights.pair ? 0 : launch->pair_phases);
 }
 
-/* What follows the phase `done`, given the flags after it. A launch starts from phase -1. A quick team may
- * change a flag in the next phase before a slow one reads it, so no choice here may depend on such a flag. */
+/* What follows the phase `done`, given the flags after it. A launch starts from phase -1. All teams must
+ * choose alike, but a quick one may already raise a flag in the next phase while a slow one still reads it.
+ * So each flag counts only after a phase whose successor cannot raise it. */
 MD_INLINE md_cursor md_launch_next(const md_launch *launch, md_cursor done, unsigned flags)
 {
     const bool checks =

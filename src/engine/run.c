@@ -8,26 +8,6 @@ enum { REFIT_INTERVAL = 2000 }; /* steps; atoms without a cell wander out of the
 #define REGION_SECONDS 1.0
 #define UNTIMED_STEPS 100
 
-static int64_t remainder_of(int64_t step, int64_t interval)
-{
-    return (step % interval + interval) % interval;
-}
-
-/* The first multiple of `interval` after `step`, or `limit` if that comes first. */
-static int64_t next_due(int64_t step, int64_t interval, int64_t limit)
-{
-    const int64_t wait = interval > 0 ? interval - remainder_of(step, interval) : INT64_MAX;
-    return wait < limit - step ? step + wait : limit;
-}
-
-bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, bool end)
-{
-    if (observer->at_pauses)
-        return !end;
-    return (start ? observer->at_start : md_is_due(step - observer->offset, observer->interval)) ||
-           (observer->at_end && end);
-}
-
 static md_status refit(md_simulation *sim, md_error *err)
 {
     md_state state;
@@ -46,10 +26,10 @@ static void fit_drift(md_simulation *sim)
     if (sim->view.motion.langevin) /* its heat is not counted, so nothing is conserved across it */
         fit->count = 0;
     /* Velocities as given may not obey the constraints, and the first step then takes energy from them. */
-    if (!sim->measured || sim->view.motion.langevin ||
+    if (!md_holds(sim->valid, MD_HAS_MEASUREMENT) || sim->view.motion.langevin ||
         (sim->step == sim->cycle_origin && sim->system->constraints.count))
         return;
-    const double conserved = m->potential + m->kinetic + m->bath_energy,
+    const double conserved = m->potential + m->kinetic + sim->bath_energy,
                  now = (double)sim->statistics.steps * sim->protocol.timestep;
     if (fit->count++ == 0)
         fit->mean_time = now, fit->mean_energy = conserved;
@@ -74,7 +54,7 @@ static int64_t next_observed(const plan *p, int64_t step, bool measuring)
         const md_observer *o = &p->observers[i];
         if (measuring && !o->measures)
             continue;
-        next = next_due(step - o->offset, o->interval, next - o->offset) + o->offset;
+        next = md_next_due(step - o->offset, o->interval, next - o->offset) + o->offset;
         next = o->at_end && next > p->end ? p->end : next;
     }
     return next;
@@ -92,29 +72,50 @@ static int64_t longest_region(const md_simulation *sim)
 
 static int64_t next_stop(const md_simulation *sim, const plan *p, int64_t measured)
 {
-    const md_protocol *protocol = &sim->protocol;
     const int64_t step = sim->step, observed = next_observed(p, step, false);
     const int64_t longest = longest_region(sim);
     int64_t stop = observed < p->end ? observed : p->end;
     stop = stop - step > longest ? step + longest : stop;
-    stop = next_due(step, md_engine_thermostat_interval(sim), stop);
-    stop = next_due(step, protocol->momentum_interval, stop);
-    stop = md_engine_pressure_stop(sim, stop);
-    stop = next_due(step, sim->view.atoms.periodic_edges < 3 ? REFIT_INTERVAL : 0, stop);
+    stop = md_actions_next_stop(sim, stop);
+    stop = md_next_due(step, sim->view.atoms.periodic_edges < 3 ? REFIT_INTERVAL : 0, stop);
     for (int level = 0; level < 2 && measured <= p->end; level++) {
-        const int64_t acts = md_engine_last_action(sim, level, measured);
+        const int64_t acts = md_engine_last_slow_step(sim, level, measured);
         stop = acts > step && acts < stop ? acts : stop;
     }
     return stop;
 }
 
+/* Has the launch begin with what the actions ask for. */
+static md_status add_lead(md_simulation *sim, md_launch *launch, md_error *err)
+{
+    md_lead lead;
+    MD_TRY(md_actions_lead(sim, &lead, err));
+    if (lead.rescales) {
+        launch->phases |= MD_PHASE(RESCALE);
+        launch->velocity_scale = lead.rescaling[0].scale;
+        launch->velocity_drift = lead.rescaling[0].drift;
+        if (sim->atoms.groups.class_count > 1)
+            md_memory_write(&sim->memory, sim->view.motion.rescaling, lead.rescaling, sizeof lead.rescaling);
+    }
+    return lead.stretches ? md_engine_stretch(sim, &lead.stretch, launch, err) : MD_OK;
+}
+
+static md_status advance(md_simulation *sim, md_launch launch, unsigned needs, md_error *err)
+{
+    md_launch_sums sums;
+    launch.phases |= needs & MD_NEEDS_CLASS_MOTION ? MD_PHASE(KINETIC) : 0;
+    if (needs & MD_NEEDS_MEASUREMENT)
+        return md_engine_measure(sim, launch, err);
+    launch.trial_step = needs & MD_NEEDS_STEP_KINETIC;
+    launch.phases |= launch.trial_step ? MD_PHASE(OBSERVE) : 0;
+    return md_engine_evaluate(sim, launch, &sums, err);
+}
+
 static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
 {
+    MD_TRY(md_actions_depart(sim, err));
     const int64_t measured = next_observed(p, sim->step, true), stop = next_stop(sim, p, measured),
                   steps = stop - sim->step;
-    if (md_engine_thermostat_measures_at(sim, sim->step))
-        MD_TRY(md_simulation_measure(sim, &(md_measurement){0}, err));
-    MD_TRY(md_engine_drive_cell(sim, err));
     if (measured <= p->end)
         MD_TRY(md_engine_keep_slow_levels(sim, measured, err));
     if (sim->view.atoms.periodic_edges < 3 && md_is_due(sim->step, REFIT_INTERVAL))
@@ -122,16 +123,11 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     MD_TRY(md_engine_ready(sim, err));
     md_launch launch = md_force_launch(sim, MD_PHASE(ADVANCE), md_engine_kick_weights(sim, steps));
     launch.rounds = (int32_t)steps;
-    launch.phases |= md_engine_couples_at(sim, stop) ? MD_PHASE(KINETIC) : 0;
-    MD_TRY(md_engine_couple(sim, &launch, err));
-    MD_TRY(md_engine_stretch_cell(sim, &launch, err));
-    const bool presses = md_engine_presses_at(sim, stop);
+    MD_TRY(add_lead(sim, &launch, err));
     const double began = omp_get_wtime();
-    MD_TRY(md_engine_advance(
-        sim, launch, stop == measured || presses || md_engine_thermostat_measures_at(sim, stop), err));
+    MD_TRY(advance(sim, launch, md_actions_need(sim, stop) | (stop == measured ? MD_NEEDS_MEASUREMENT : 0),
+                   err));
     sim->step_seconds = (omp_get_wtime() - began) / (double)steps;
-    if (presses)
-        md_engine_book_stretch(sim);
     sim->statistics.steps += steps;
     return MD_OK;
 }
@@ -139,6 +135,7 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
 static md_status follow_plan(md_simulation *sim, const plan *p, md_error *err)
 {
     for (bool start = true;; start = false) {
+        MD_TRY(md_actions_arrive(sim, !start, err));
         for (int i = 0; i < p->count; i++) {
             const md_observer *o = &p->observers[i];
             if (md_observer_is_due(o, sim->step, start, sim->step == p->end))
@@ -161,7 +158,8 @@ md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer
 {
     if (steps < 0 || steps > INT64_MAX / 4)
         return md_fail(err, MD_BAD_INPUT, "cannot run %lld steps", (long long)steps);
-    sim->measured &= !sim->at_rest;
+    if (sim->at_rest)
+        md_invalidate(&sim->valid, MD_CHANGED_MEASUREMENT);
     sim->minimising = false;
     /* Without steps, a run may show the energies of a structure that is yet to be minimised. */
     MD_TRY(steps ? md_engine_check_coincidence(sim, err) : MD_OK);

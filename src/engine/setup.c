@@ -9,6 +9,7 @@
 #include "pme/mesh.h"
 
 #include <math.h>
+#include <string.h>
 
 static bool atoms_exist(const md_system *system, const void *items, size_t count, size_t item_size,
                         size_t atoms_size)
@@ -35,6 +36,8 @@ static md_status check_atoms(const md_system *system, md_error *err)
             atom->lj_type >= system->lj_type_count)
             return md_fail(err, MD_BAD_INPUT, "atom %zu has no valid mass, charge or Lennard-Jones type",
                            a + 1);
+        if (atom->bath >= MD_MAX_BATHS)
+            return md_fail(err, MD_BAD_INPUT, "there are at most %d heat baths", MD_MAX_BATHS);
         massless += atom->mass == 0;
     }
     for (size_t s = 0; s < system->sites.count; s++) {
@@ -209,10 +212,23 @@ static md_status build_mesh(md_simulation *sim, const md_cell *cell, bool skip_f
     return md_mesh_create(&sim->view.mesh, &sim->memory, plan, system, err);
 }
 
+void md_engine_release(md_simulation *sim)
+{
+    md_mesh_destroy(&sim->view.mesh, &sim->memory);
+    md_memory_release_all(&sim->memory);
+    md_atoms_free(&sim->atoms);
+    sim->atoms = (md_atoms){0};
+    sim->view = (md_view){0};
+    sim->control.wide_used = 0;
+    memset(sim->control.sums, 0, sizeof sim->control.sums);
+    md_invalidate(&sim->valid, MD_CHANGED_POTENTIAL);
+}
+
 md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *err)
 {
     const md_system *system = sim->system;
     const md_interactions *interactions = &sim->protocol.interactions;
+    md_engine_release(sim);
     bool skip_fixed = false;
     for (size_t a = 0; a < system->atoms.count; a++)
         skip_fixed |= interactions->skip_fixed_terms && system->atoms.at[a].fixed;
@@ -222,9 +238,7 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
     if (state->position)
         sim->planned_slow_steps = sim->protocol.mesh_interval > 1, sim->distant.count = 0;
     MD_TRY(md_atoms_create(&sim->atoms, &sim->view.atoms, &sim->memory, system, err));
-    MD_TRY(
-        md_solvent_create(&sim->view.solvent, &sim->memory, system, &sim->atoms.groups, interactions, err));
-    MD_TRY(md_bias_create(&sim->view.bias, &sim->memory, system, &sim->atoms.groups, interactions, err));
+    MD_TRY(md_terms_create(sim, err));
     sim->view.motion.rescaling = md_memory_new(&sim->memory, MD_MAX_CLASSES, sizeof(md_rescaling));
 
     md_mesh_plan *plans = calloc(2, sizeof *plans);

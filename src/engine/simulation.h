@@ -2,6 +2,7 @@
 #ifndef ANYMD_ENGINE_SIMULATION_H
 #define ANYMD_ENGINE_SIMULATION_H
 
+#include "engine/parts.h"
 #include "model/measurement.h"
 #include "model/protocol.h"
 #include "model/state.h"
@@ -38,6 +39,14 @@ void md_simulation_destroy(md_simulation *simulation);
  * differs enough to need a new mesh. */
 md_status md_simulation_set_protocol(md_simulation *simulation, const md_protocol *protocol, md_error *err);
 md_status md_simulation_set_state(md_simulation *simulation, const md_state *state, md_error *err);
+/* Changes no list, mesh plan or noise, and keeps the velocities that md_simulation_get_state gives. May also
+ * be called from an observer. */
+md_status md_simulation_set_parameters(md_simulation *simulation, const md_parameters *parameters,
+                                       md_error *err);
+/* For velocities that should lag but were given on the step: takes half a step's worth of force from them,
+ * with no regard to constraints. Uses `state`, which comes from md_state_create, and leaves the result there.
+ */
+md_status md_simulation_step_velocities_back(md_simulation *simulation, md_state *state, md_error *err);
 /* Sets the state after a change to the system's fixed atoms, constraints or bonded terms. Costs as much as
  * creating. */
 md_status md_simulation_reload(md_simulation *simulation, const md_state *state, md_error *err);
@@ -53,6 +62,10 @@ md_status md_simulation_measure(md_simulation *simulation, md_measurement *measu
 md_status md_simulation_forces(md_simulation *simulation, md_vec *force, md_error *err);
 /* So does this: the value of each of the system's collective variables. */
 md_status md_simulation_variables(md_simulation *simulation, double *value, md_error *err);
+
+/* What the force terms added up under a name, such as "dH/dlambda"; zero if none does. */
+double md_simulation_sum(const md_simulation *simulation, const md_measurement *measurement,
+                         const char *name);
 
 /* The kinetic energy in each of the thermostat's baths, from the velocities half a step before. */
 md_status md_simulation_bath_kinetic(md_simulation *simulation, double kinetic[MD_MAX_BATHS], md_error *err);
@@ -150,10 +163,12 @@ typedef enum {
     MD_KERNEL_CMAPS,
     MD_KERNEL_PAIRS_14,
     MD_KERNEL_POSITION_RESTRAINTS,
-    MD_KERNEL_SOLVENT,
-    MD_KERNEL_BIASES,
-    MD_KERNEL_COUNT
+    MD_KERNEL_FIRST_TERM,
+    MD_KERNEL_COUNT = MD_KERNEL_FIRST_TERM + MD_TERM_COUNT
 } md_kernel;
+
+/* Each term of parts.def is one too. */
+#define MD_KERNEL_OF(term) ((md_kernel)(MD_KERNEL_FIRST_TERM + MD_TERM_NUMBER(term)))
 
 const char *md_kernel_name(md_kernel kernel);
 

@@ -5,49 +5,24 @@
  * code. Of the list's own data only the anchors are kept, since a barostat moves them between builds. */
 #include "engine/internal.h"
 
-#include "engine/fingerprint.h"
+#include "engine/record.h"
+#include "model/fields.h"
 #include "model/map.h"
 
 #include <stdio.h>
 #include <string.h>
-
-enum { LAYOUT = 1 }; /* changes with the meaning of the record or of the arrays */
-
-/* The detail begins with this. Stored velocities in input order, distant pairs and device arrays follow. */
-typedef struct {
-    uint64_t layout, size;
-    char version[16], device[sizeof((md_device){0}.name)];
-    int64_t double_precision, exact_mesh, lanes;
-    uint64_t system, protocol, list_shape; /* fingerprints */
-
-    double timestep;
-    int64_t pair_interval, mesh_interval, cycle_origin;
-    int64_t staggered, has_velocities; /* the second is false if the state's are the stored ones */
-    uint64_t state_hash;
-
-    md_cell planned_cell, fitted_cell, sorted_cell;
-    int64_t planned_slow_steps;
-    uint64_t distant;
-    md_pair_list list;
-    int64_t list_ready, list_ran_out;
-    int32_t reach, largest_force, largest_force_atom;
-
-    int64_t measured, at_rest, minimising;
-    md_measurement measurement;
-    md_vec fixed_push;
-    md_slow_level slow[2];
-    md_descent descent;
-} record;
 
 typedef struct {
     GLOBAL void *at;
     size_t size;
 } device_array;
 
+enum { KEPT_RESULTS = MD_HAS_MEASUREMENT | MD_HAS_SLOW_PAIRS | MD_HAS_SLOW_MESH };
+
 enum { SORTED_POSITION, SORTED_VELOCITY, ANCHOR, BEST, FORCE, HISTORY, ARRAYS };
 
 /* Returns their total size. */
-static size_t list_arrays(const md_simulation *sim, const record *r, device_array list[ARRAYS])
+static size_t list_arrays(const md_simulation *sim, const md_record *r, device_array list[ARRAYS])
 {
     const md_atom_view *atoms = &sim->view.atoms;
     const md_descent_view *descent = &sim->view.descent;
@@ -65,7 +40,7 @@ static size_t list_arrays(const md_simulation *sim, const record *r, device_arra
     return total;
 }
 
-static size_t velocity_bytes(const md_simulation *sim, const record *r)
+static size_t velocity_bytes(const md_simulation *sim, const md_record *r)
 {
     return r->has_velocities ? sim->system->atoms.count * sizeof(md_vec) : 0;
 }
@@ -84,24 +59,23 @@ static uint64_t list_shape(const md_simulation *sim)
     return hash;
 }
 
-static void describe_setting(md_simulation *sim, const md_protocol *protocol, record *r)
+static void describe_setting(md_simulation *sim, const md_protocol *protocol, md_record *r)
 {
     if (!sim->system_hash)
-        sim->system_hash = md_system_fingerprint(sim->system);
+        sim->system_hash = md_fingerprint(&md_system_schema, sim->system);
     memset(r, 0, sizeof *r);
-    r->layout = LAYOUT, r->size = sizeof *r;
     snprintf(r->version, sizeof r->version, "%s", ANYMD_VERSION);
     snprintf(r->device, sizeof r->device, "%s", sim->memory.device.name);
     r->double_precision = sim->options.double_precision;
     r->exact_mesh = sim->options.exact_mesh;
     r->lanes = sim->memory.shape.lanes;
     r->system = sim->system_hash;
-    r->protocol = md_protocol_fingerprint(protocol, sim->system);
+    r->protocol = md_fingerprint(&md_protocol_schema, protocol);
     r->timestep = protocol->timestep;
     r->pair_interval = protocol->pair_interval, r->mesh_interval = protocol->mesh_interval;
 }
 
-static void describe_step(const md_simulation *sim, record *r)
+static void describe_step(const md_simulation *sim, md_record *r)
 {
     r->list_shape = list_shape(sim);
     r->cycle_origin = sim->cycle_origin;
@@ -112,35 +86,32 @@ static void describe_step(const md_simulation *sim, record *r)
     r->planned_slow_steps = sim->planned_slow_steps;
     r->distant = sim->distant.count;
     r->list = sim->list;
-    r->list_ready = sim->list_ready;
+    r->list_ready = md_holds(sim->valid, MD_HAS_LIST);
     r->list_ran_out = (sim->control.barrier.word & MD_FLAG_MOVED) != 0;
     r->reach = sim->control.reach;
     r->largest_force = sim->control.largest_force, r->largest_force_atom = sim->control.largest_force_atom;
-    r->measured = sim->measured, r->at_rest = sim->at_rest, r->minimising = sim->minimising;
+    r->held = sim->valid.held & KEPT_RESULTS, r->at_rest = sim->at_rest, r->minimising = sim->minimising;
     r->measurement = sim->measurement;
     r->fixed_push = sim->fixed_push;
     r->slow[0] = sim->slow[0], r->slow[1] = sim->slow[1];
     r->descent = sim->descent;
 }
 
-md_status md_simulation_save(md_simulation *sim, md_snapshot *snapshot, md_error *err)
+/* After the record come the stored velocities in input order, the distant pairs and the device's arrays. */
+static md_status write_detail(md_simulation *sim, md_packed *detail, md_error *err)
 {
-    *snapshot = (md_snapshot){.bath_energy = sim->bath_energy};
-    MD_TRY(md_state_create(&snapshot->state, sim->system->atoms.count, err));
-    MD_TRY(md_simulation_get_state(sim, &snapshot->state, true, err));
-    if (sim->minimising) /* the device may hold a rejected trial */
-        md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, snapshot->state.position,
-                      sim->view.descent.best);
-    record r;
+    md_record r;
     describe_setting(sim, &sim->protocol, &r);
     describe_step(sim, &r);
+    MD_TRY(md_record_begin(detail, &r, err));
+    MD_TRY(md_actions_pack(sim, detail, err));
+    MD_TRY(md_record_end(detail, err));
     device_array arrays[ARRAYS];
-    const size_t distant = r.distant * sizeof(md_atom_pair);
-    snapshot->detail_size = sizeof r + velocity_bytes(sim, &r) + distant + list_arrays(sim, &r, arrays);
-    char *at = snapshot->detail = malloc(snapshot->detail_size);
-    if (!at)
-        return md_out_of_memory(err);
-    at = mempcpy(at, &r, sizeof r);
+    const size_t distant = r.distant * sizeof(md_atom_pair),
+                 size = detail->count + velocity_bytes(sim, &r) + distant + list_arrays(sim, &r, arrays);
+    MD_TRY(md_list_reserve(detail, size, err));
+    char *at = detail->at + detail->count;
+    detail->count = size;
     if (r.has_velocities)
         md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, (md_vec *)(void *)at,
                       sim->view.atoms.velocity);
@@ -153,6 +124,20 @@ md_status md_simulation_save(md_simulation *sim, md_snapshot *snapshot, md_error
     return md_memory_status(&sim->memory, err);
 }
 
+md_status md_simulation_save(md_simulation *sim, md_snapshot *snapshot, md_error *err)
+{
+    *snapshot = (md_snapshot){.bath_energy = sim->bath_energy};
+    MD_TRY(md_state_create(&snapshot->state, sim->system->atoms.count, err));
+    MD_TRY(md_simulation_get_state(sim, &snapshot->state, true, err));
+    if (sim->minimising) /* the device may hold a rejected trial */
+        md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, snapshot->state.position,
+                      sim->view.descent.best);
+    md_packed detail = {0};
+    const md_status status = write_detail(sim, &detail, err);
+    snapshot->detail = detail.at, snapshot->detail_size = detail.count;
+    return status;
+}
+
 void md_snapshot_free(md_snapshot *snapshot)
 {
     md_state_free(&snapshot->state);
@@ -163,35 +148,35 @@ void md_snapshot_free(md_snapshot *snapshot)
 /* A snapshot's parts. Without a record that this program can read, only the state is known. */
 typedef struct {
     const md_state *state;
-    const record *r;
+    const md_record *r;
     const md_vec *velocity; /* as the device stores them */
     const md_atom_pair *distant;
-    const char *arrays;
-    size_t array_bytes;
+    const char *entries, *arrays;
+    size_t entry_bytes, array_bytes;
 } contents;
 
-static contents open_snapshot(const md_simulation *sim, const md_snapshot *snapshot)
+static contents open_snapshot(const md_simulation *sim, const md_snapshot *snapshot, md_record *r)
 {
-    const contents bare = {.state = &snapshot->state};
-    const record *r = snapshot->detail;
-    if (snapshot->detail_size < sizeof *r || r->layout != LAYOUT || r->size != sizeof *r ||
-        r->distant > sim->system->exclusions.count ||
-        snapshot->detail_size < sizeof *r + velocity_bytes(sim, r) + r->distant * sizeof(md_atom_pair))
-        return bare;
-    const char *velocity = (const char *)(r + 1), *distant = velocity + velocity_bytes(sim, r),
-               *arrays = distant + r->distant * sizeof(md_atom_pair);
-    return (contents){&snapshot->state,
-                      r,
-                      r->has_velocities ? (const md_vec *)(const void *)velocity : snapshot->state.velocity,
-                      (const md_atom_pair *)(const void *)distant,
-                      arrays,
-                      snapshot->detail_size - (size_t)(arrays - (const char *)r)};
+    contents c = {.state = &snapshot->state};
+    const size_t head =
+        md_record_read(snapshot->detail, snapshot->detail_size, r, &c.entries, &c.entry_bytes);
+    if (!head || r->distant > sim->system->exclusions.count ||
+        snapshot->detail_size < head + velocity_bytes(sim, r) + r->distant * sizeof(md_atom_pair))
+        return (contents){.state = &snapshot->state};
+    const char *velocity = (const char *)snapshot->detail + head,
+               *distant = velocity + velocity_bytes(sim, r);
+    c.r = r;
+    c.velocity = r->has_velocities ? (const md_vec *)(const void *)velocity : snapshot->state.velocity;
+    c.distant = (const md_atom_pair *)(const void *)distant;
+    c.arrays = distant + r->distant * sizeof(md_atom_pair);
+    c.array_bytes = snapshot->detail_size - (size_t)(c.arrays - (const char *)snapshot->detail);
+    return c;
 }
 
 /* Whether all that serves as an index or a length is in range. */
 static bool is_sound(const md_simulation *sim, const contents *c)
 {
-    const record *r = c->r;
+    const md_record *r = c->r;
     const md_quasi_newton *model = &r->descent.model;
     const size_t atoms = sim->system->atoms.count;
     device_array arrays[ARRAYS];
@@ -205,7 +190,7 @@ static bool is_sound(const md_simulation *sim, const contents *c)
 }
 
 /* NULL if nothing does. */
-static const char *what_differs(const record *then, const record *now, char *text, size_t size)
+static const char *what_differs(const md_record *then, const md_record *now, char *text, size_t size)
 {
     if (!then || strncmp(then->version, now->version, sizeof now->version) != 0)
         return "comes from another version of anymd";
@@ -234,7 +219,7 @@ static bool same_cell(const md_cell *a, const md_cell *b)
 
 static md_status restore_plan(md_simulation *sim, const contents *c, md_error *err)
 {
-    const record *r = c->r;
+    const md_record *r = c->r;
     const size_t bytes = r->distant * sizeof(md_atom_pair);
     if (same_cell(&r->planned_cell, &sim->planned_cell) && r->planned_slow_steps == sim->planned_slow_steps &&
         r->distant == sim->distant.count && (!bytes || memcmp(c->distant, sim->distant.at, bytes) == 0))
@@ -244,7 +229,7 @@ static md_status restore_plan(md_simulation *sim, const contents *c, md_error *e
     sim->distant.count = r->distant;
     sim->planned_cell = r->planned_cell;
     sim->planned_slow_steps = r->planned_slow_steps;
-    return md_engine_repeat_plan(sim, err);
+    return md_engine_build(sim, &(md_state){.cell = sim->planned_cell}, err);
 }
 
 static md_status restore_grids(md_simulation *sim, const contents *c, md_error *err)
@@ -264,7 +249,7 @@ static md_status restore_list(md_simulation *sim, const contents *c, md_error *e
     md_memory_write(&sim->memory, atoms->velocity, c->arrays + bytes, bytes);
     sim->control.reach = c->r->reach;
     md_engine_write_control(sim);
-    md_launch launch = md_plain_launch(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
+    md_launch launch = md_bare_launch(sim, MD_PHASE(REFRESH) | MD_PHASES(BIN, SEARCH));
     launch.rebuild = true;
     return md_engine_launch(sim, launch, NULL, err);
 }
@@ -275,11 +260,12 @@ static void restore_motion(md_simulation *sim, const contents *c)
     md_atoms_write(&sim->atoms, atoms, &sim->memory, atoms->velocity, c->velocity);
     sim->staggered = c->r->staggered;
     sim->cycle_origin = c->r->cycle_origin;
+    md_invalidate(&sim->valid, MD_CHANGED_VELOCITIES);
 }
 
 static md_status restore_step(md_simulation *sim, const contents *c, md_error *err)
 {
-    const record *r = c->r;
+    const md_record *r = c->r;
     const md_atom_view *atoms = &sim->view.atoms;
     sim->step = c->state->step;
     sim->state_hash = r->state_hash;
@@ -302,7 +288,8 @@ static md_status restore_step(md_simulation *sim, const contents *c, md_error *e
     sim->control.largest_force = r->largest_force, sim->control.largest_force_atom = r->largest_force_atom;
     md_engine_write_control(sim);
 
-    sim->measured = r->measured, sim->at_rest = r->at_rest, sim->minimising = r->minimising;
+    md_validate(&sim->valid, (md_holding)(r->held & KEPT_RESULTS));
+    sim->at_rest = r->at_rest, sim->minimising = r->minimising;
     sim->measurement = r->measurement;
     sim->fixed_push = r->fixed_push;
     sim->slow[0] = r->slow[0], sim->slow[1] = r->slow[1];
@@ -314,13 +301,13 @@ static md_status restore_step(md_simulation *sim, const contents *c, md_error *e
 static md_status restore_state(md_simulation *sim, const contents *c, md_error *err)
 {
     const md_protocol *protocol = &sim->protocol;
-    const record *r = c->r;
+    const md_record *r = c->r;
     const bool replan = protocol->mesh_interval > 1 && !sim->planned_slow_steps;
     MD_TRY(md_simulation_set_state(sim, c->state, err));
     MD_TRY(replan ? md_engine_rebuild(sim, err) : MD_OK);
     if (r && r->timestep == protocol->timestep && r->pair_interval == protocol->pair_interval &&
         r->mesh_interval == protocol->mesh_interval && r->cycle_origin <= sim->step &&
-        r->system == sim->system_hash)
+        (r->system == sim->system_hash || !r->system))
         restore_motion(sim, c);
     return MD_OK;
 }
@@ -333,9 +320,10 @@ md_status md_simulation_restore(md_simulation *sim, const md_protocol *protocol,
     MD_TRY(md_engine_admit_protocol(sim, &admitted, err));
     MD_TRY(md_engine_check_state(sim->system, &snapshot->state, &unused, err));
     sim->protocol = admitted;
-    record now;
+    md_record now;
     describe_setting(sim, &admitted, &now);
-    const contents c = open_snapshot(sim, snapshot);
+    md_record then;
+    const contents c = open_snapshot(sim, snapshot, &then);
     char text[256];
     const char *difference = what_differs(c.r, &now, text, sizeof text);
     if (!difference) {
@@ -351,6 +339,8 @@ md_status md_simulation_restore(md_simulation *sim, const md_protocol *protocol,
     if (!difference || admitted.barostat.kind != MD_BAROSTAT_NONE)
         sim->strain_rate = snapshot->state.strain_rate;
     sim->bath_energy = snapshot->bath_energy;
+    md_actions_unpack(sim, c.entries, c.entry_bytes);
+    md_actions_plan(sim);
     if (exact)
         *exact = !difference;
     return md_memory_status(&sim->memory, err);

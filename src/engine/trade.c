@@ -1,6 +1,7 @@
 #include "engine/trade.h"
 
 #include "engine/internal.h"
+#include "model/barostat.h"
 #include "model/velocities.h"
 #include "offload/random.h"
 
@@ -25,28 +26,20 @@ md_status md_simulation_bid(md_simulation *sim, md_bid *bid, md_error *err)
 
 md_status md_simulation_give_state(md_simulation *sim, md_state *state, md_error *err)
 {
-    const bool lag = sim->protocol.velocities_lag;
-    sim->protocol.velocities_lag = false;
-    const md_status status = md_simulation_get_state(sim, state, true, err);
-    sim->protocol.velocities_lag = lag;
-    return status;
+    MD_TRY(md_engine_get_velocities(sim, MD_ON_STEP, state->velocity, err));
+    return md_simulation_get_state(sim, state, false, err);
 }
 
 md_status md_simulation_take_state(md_simulation *sim, md_state *state, double warming, md_error *err)
 {
-    const md_protocol protocol = sim->protocol;
     md_measurement before, after;
     MD_TRY(md_simulation_measure(sim, &before, err));
     md_scale_velocities(state, sqrt(warming));
     /* A piston's mass is proportional to the temperature, so its speed is the same at each. */
-    if (protocol.barostat.kind != MD_BAROSTAT_PISTON)
+    if (sim->protocol.barostat.kind != MD_BAROSTAT_PISTON)
         state->strain_rate = md_vec_scale(sqrt(warming), state->strain_rate);
-    sim->protocol.velocities_lag = sim->protocol.constrain_start = false;
-    const md_status status = md_simulation_set_state(sim, state, err);
-    sim->protocol = protocol;
-    MD_TRY(status);
+    MD_TRY(md_engine_set_state(sim, state, MD_ON_STEP, false, err));
     MD_TRY(md_simulation_measure(sim, &after, err));
     sim->bath_energy += before.potential + before.kinetic - after.potential - after.kinetic;
-    sim->measurement.bath_energy = sim->bath_energy;
     return MD_OK;
 }

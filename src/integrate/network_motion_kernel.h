@@ -42,6 +42,7 @@ MD_INLINE void tally_lone_motion(const md_atom_view *atoms, const group *g, md_v
     md_tensor_add_outer(&kinetic, half_mass, after, after);
     tally_symmetric(sums, MD_W_KINETIC_TENSOR, &kinetic);
     tally_symmetric(sums, MD_W_GROUP_KINETIC_TENSOR, &kinetic);
+    tally_classes(atoms, g, sums);
 }
 
 MD_INLINE void tally_link(const md_atom_view *atoms, const md_motion_view *motion,

@@ -108,6 +108,22 @@ APART void tally_motion(const md_atom_view *atoms, const md_motion_view *motion,
     tally_symmetric(sums, MD_W_CONSTRAINT_VIRIAL, &virial);
 }
 
+/* After a trial step. Most jobs have only the first class, whose share the host takes from the total. */
+APART void tally_classes(const md_atom_view *atoms, const group *g, tally sums)
+{
+    NO_UNROLL
+    for (int m = 0; m < g->size; m++) {
+        if (!g->type->coupling_class[m])
+            continue;
+        const int word = MD_W_CLASS_KINETIC + 2 * g->type->coupling_class[m];
+        const double half_mass = g->type->mass[m] * (0.5 / MD_ACCELERATION);
+        const md_vec mean = vec_load(&atoms->output[g->first + m]),
+                     half_kick = md_vec_sub(mean, vec_load(&atoms->velocity[g->first + m]));
+        tally_add(sums, word, half_mass * md_vec_dot(mean, mean));
+        tally_add(sums, word + 1, half_mass * (md_vec_dot(mean, mean) + md_vec_dot(half_kick, half_kick)));
+    }
+}
+
 /* Phase. With `leverage`, the internal and fixed virials include the forces at hand, which then must not be
  * weighted. With `trial_step` the forces must be those of the kick, and on-step velocities are left in
  * `output`. */
@@ -130,6 +146,7 @@ APART void observe_groups(const md_atom_view *atoms, const md_motion_view *motio
                 continue;
         } else if (trial_step) {
             tally_motion(atoms, motion, &g, is_water(atoms, record), force, sums);
+            tally_classes(atoms, &g, sums);
             FOR_MEMBERS (m, leverage ? g.size : 0)
                 force[m] = md_vec_add(force[m], force_read(atoms, atoms->slot[g.first + m], wide_used));
         }

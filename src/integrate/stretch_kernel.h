@@ -5,17 +5,13 @@
 #include "atoms/kernel.h"
 #include "integrate/view.h"
 
-MD_INLINE md_vec stretched(md_vec factor, md_vec v)
-{
-    return md_vec_of(factor.x * v.x, factor.y * v.y, factor.z * v.z);
-}
-
 /* The leash also pays for the rounding of its anchor. */
 MD_INLINE void stretch_anchor(const md_atom_view *atoms, const md_stretch_view *stretch, int atom)
 {
     const real4 old = REAL4S(atoms->anchor)[atom];
-    const real3 at = vec_narrow(md_vec_add(md_vec_of(old.x, old.y, old.z),
-                                           stretched(stretch->growth, md_vec_of(old.x, old.y, old.z))));
+    const real3 at =
+        vec_narrow(md_vec_add(md_vec_of(old.x, old.y, old.z),
+                              md_tensor_times(&stretch->change.growth, md_vec_of(old.x, old.y, old.z))));
     const real leash = old.w * NUMBER(stretch->leash_factor) + NUMBER(stretch->leash_gain) -
                        (real)1e-7 * (1 + real_abs(at.x) + real_abs(at.y) + real_abs(at.z));
     REAL4S(atoms->anchor)[atom] = (real4){at.x, at.y, at.z, leash};
@@ -23,8 +19,8 @@ MD_INLINE void stretch_anchor(const md_atom_view *atoms, const md_stretch_view *
         flag_raise(&atoms->control->barrier, MD_FLAG_MOVED);
 }
 
-/* Phase, before a step and with the new cell in the view. A group's centre of mass follows the cell and slows
- * down as much; a group with a fixed atom stays. The step then publishes every atom. */
+/* Phase, before a step and with the new cell in the view. A group's centre of mass follows the cell, and its
+ * velocity changes as asked; a group with a fixed atom stays. The step then publishes every atom. */
 APART void stretch_groups(const md_atom_view *atoms, const md_stretch_view *stretch, team t)
 {
     FOR_ITEMS (t, index, atoms->groups) {
@@ -44,9 +40,9 @@ APART void stretch_groups(const md_atom_view *atoms, const md_stretch_view *stre
         if (mass == 0 || has_fixed)
             continue;
         const double per_mass = double_inverse(mass);
-        const md_vec shift =
-            stretched(stretch->growth, md_vec_sub(md_vec_scale(per_mass, moment), atoms->origin));
-        const md_vec gain = stretched(stretch->speed_growth, md_vec_scale(per_mass, momentum));
+        const md_vec shift = md_tensor_times(&stretch->change.growth,
+                                             md_vec_sub(md_vec_scale(per_mass, moment), atoms->origin));
+        const md_vec gain = md_tensor_times(&stretch->change.speed_growth, md_vec_scale(per_mass, momentum));
         NO_UNROLL
         for (int atom = record.x; atom < record.x + type->size; atom++) {
             vec_store(&atoms->position[atom], md_vec_add(vec_load(&atoms->position[atom]), shift));

@@ -22,9 +22,13 @@ typedef struct {
     GLOBAL md_rescaling *rescaling; /* by class */
 } md_motion_view;
 
-/* A change of the cell, about its origin. */
+/* A change of the cell, about its origin. A place r moves by growth r, and a velocity v by speed_growth v. */
 typedef struct {
-    md_vec growth, speed_growth; /* each axis's factor less one, and its inverse less one */
+    md_tensor growth, speed_growth;
+} md_stretch;
+
+typedef struct {
+    md_stretch change;
     md_number leash_factor, leash_gain;
 } md_stretch_view;
 

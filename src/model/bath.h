@@ -2,6 +2,8 @@
 #ifndef ANYMD_MODEL_BATH_H
 #define ANYMD_MODEL_BATH_H
 
+#include "model/error.h"
+
 #include <stddef.h>
 
 enum { MD_MAX_BATHS = 8 };
@@ -25,6 +27,8 @@ typedef struct {
     double degrees_of_freedom;
     md_ramp ramp; /* takes the place of `temperature` */
 } md_bath;
+
+md_status md_check_ramp(const md_ramp *ramp, md_error *err);
 
 double md_bath_temperature(const md_bath *bath, double step);
 

@@ -24,18 +24,26 @@ MD_INLINE double md_turned_toward(double angle, double near)
 typedef struct {
     double k, centre;
     double energy, slope; /* by the variable */
+    double share_slope;   /* by the share of the way from the first k and centre to the second */
 } md_bias_state;
 
-MD_INLINE md_bias_state md_bias_at(const md_bias *bias, md_variable_form form, double value, int64_t step)
+MD_INLINE md_bias_state md_bias_between(const md_bias *bias, md_variable_form form, double value,
+                                        double share)
+{
+    const double stiffening = bias->k[1] - bias->k[0], way = bias->centre[1] - bias->centre[0];
+    const double k = bias->k[0] + share * stiffening, centre = bias->centre[0] + share * way;
+    const double off = (form == MD_VARIABLE_TORSION ? md_turned_toward(value, centre) : value) - centre;
+    return (md_bias_state){k, centre, k * off * off, 2 * k * off, (stiffening * off - 2 * k * way) * off};
+}
+
+/* That share: a bias with steps follows the clock, and one without follows lambda. */
+MD_INLINE double md_bias_share(const md_bias *bias, int64_t step, double lambda)
 {
     const int64_t done = step - bias->first_step;
-    const double progress = done <= 0 || !bias->steps ? 0
-                            : done >= bias->steps     ? 1
-                                                      : (double)done / (double)bias->steps;
-    const double k = bias->k[0] + progress * (bias->k[1] - bias->k[0]);
-    const double centre = bias->centre[0] + progress * (bias->centre[1] - bias->centre[0]);
-    const double off = (form == MD_VARIABLE_TORSION ? md_turned_toward(value, centre) : value) - centre;
-    return (md_bias_state){k, centre, k * off * off, 2 * k * off};
+    return !bias->steps          ? lambda
+           : done <= 0           ? 0
+           : done >= bias->steps ? 1
+                                 : (double)done / (double)bias->steps;
 }
 
 #endif

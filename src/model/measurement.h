@@ -7,6 +7,8 @@
 #include "model/cell.h"
 #include "model/system.h"
 
+enum { MD_TERM_SUMS = 4 };
+
 typedef struct {
     int64_t step;
     md_cell cell;
@@ -14,6 +16,7 @@ typedef struct {
     /* Between slow steps, energies and virials hold the last slow values. */
     double energy[MD_E_COUNT];
     double potential;
+    double term_sum[MD_TERM_SUMS]; /* what force terms add up besides; see md_simulation_sum */
 
     double kinetic;                       /* of the mean of the two half-step velocities */
     double kinetic_before, kinetic_after; /* half a step either side */

@@ -5,6 +5,7 @@
 
 #include "model/bath.h"
 #include "model/cell.h"
+#include "model/parameters.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -57,6 +58,19 @@ typedef struct {
     double neck_scale;       /* weight in I of the necks between atoms (Mongan et al.); zero for none */
 } md_solvent;
 
+/* k (r - radius)^exponent for each atom beyond the radius. */
+typedef struct {
+    double radius, k;
+    int32_t exponent;
+} md_wall;
+
+/* Spherical walls, in MD_E_BOUNDARY. r is the distance from the centre to the atom's image in the cell around
+ * the origin. They add nothing to the virial. */
+typedef struct {
+    md_vec centre;
+    md_wall wall[2];
+} md_sphere;
+
 typedef struct {
     double cutoff; /* of Lennard-Jones */
     double switch_distance;
@@ -72,6 +86,7 @@ typedef struct {
     double reaction_field_dielectric; /* zero means infinite */
     md_ewald ewald;
     md_solvent solvent;
+    md_sphere sphere;
 
     bool pairs_follow_cutoff; /* 1-4 pairs are switched, shifted and cut like other pairs */
     bool skip_fixed_terms; /* terms among fixed atoms only are left out, apart from the mesh and self terms */
@@ -154,20 +169,11 @@ typedef enum {
     MD_REFERENCES_MOLECULES /* the centre of mass of the references in the atom's molecule */
 } md_reference_rule;
 
-/* A uniform electric field E, in MD_E_EXTERNAL: -q E . (r - the cell's origin), with r never wrapped. */
-typedef struct {
-    double strength[3]; /* kcal/mol/A/e */
-    /* `strength` is instead in kcal/mol/e, and component d of E is its product with the dual of edge d: in a
-     * rectangular cell, the drop in potential along that edge. The field then adds nothing to the virial. */
-    bool per_cell;
-} md_field;
-
 typedef struct {
     md_interactions interactions;
-    double restraint_scale;           /* multiplies every position restraint */
+    md_parameters parameters;
     md_reference_rule reference_rule; /* this and the next never change once a simulation exists */
     md_cell reference_cell;           /* that the references were given in; if zero, the first state's */
-    md_field field;
 
     double timestep;
     /* Impulse multiple time steps, counted from the last state given. The mesh interval is a multiple of the

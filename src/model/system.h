@@ -182,7 +182,7 @@ typedef struct {
 
 /* k (x - centre)^2 on a variable, in MD_E_EXTERNAL; a torsion's difference is taken within half a turn. k and
  * the centre go linearly from their first to their second value in `steps` steps from `first_step`, and stay
- * there. With no steps, they keep the first. */
+ * there. With no steps, they lie md_parameters.lambda of the way from the first to the second. */
 typedef struct {
     int32_t variable;
     double k[2], centre[2];

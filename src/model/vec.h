@@ -61,6 +61,14 @@ MD_INLINE double md_tensor_trace(const md_tensor *t)
     return t->at[0][0] + t->at[1][1] + t->at[2][2];
 }
 
+MD_INLINE md_vec md_tensor_times(const md_tensor *t, md_vec v)
+{
+    md_vec product;
+    for (int i = 0; i < 3; i++)
+        product.at[i] = t->at[i][0] * v.x + t->at[i][1] * v.y + t->at[i][2] * v.z;
+    return product;
+}
+
 /* t += s a (x) b */
 MD_INLINE void md_tensor_add_outer(md_tensor *t, double s, md_vec a, md_vec b)
 {

@@ -231,6 +231,9 @@ APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const
                                  NUMBER(pairs->coulomb.inverse_cutoff2)};
 
     const bool fast = FAST_PAIRS && pairs->coulomb.fast && (!CPU_TUNED || pairs->types <= MOST_SWEPT_TYPES);
+    if (!FULL_KERNEL)
+        return measure ? measured_forces(p, t, deal, items, sums)
+                       : unweighted_forces(p, t, deal, items, sums);
     if (fast && !measure)
         return pairs->c4                              ? c4_forces(p, t, deal, items, sums)
                : PREFERS_CONSTANTS && mesh_share == 1 ? unweighted_forces(p, t, deal, items, sums)

@@ -57,19 +57,19 @@ CEILING_KERNEL(on_gpu, __attribute__((always_inline)) inline, GPU_LANES, GPU_CHA
 
 /* Each has as many chains as leave a few registers free. */
 #if defined(__x86_64__) && !MD_ON_GPU
-enum { PLAIN_CHAINS = 12, AVX2_CHAINS = 12, AVX512_CHAINS = 24 };
+enum { BASELINE_CHAINS = 12, AVX2_CHAINS = 12, AVX512_CHAINS = 24 };
 CEILING_KERNEL(on_avx2, __attribute__((target("avx2,fma"))), 8, AVX2_CHAINS)
 CEILING_KERNEL(on_avx512, __attribute__((target("avx512f"))), 16, AVX512_CHAINS)
 #else
-enum { PLAIN_CHAINS = 24 };
+enum { BASELINE_CHAINS = 24 };
 #endif
-CEILING_KERNEL(on_plain, , 4, PLAIN_CHAINS)
+CEILING_KERNEL(on_baseline, , 4, BASELINE_CHAINS)
 
 static const struct {
     uint32_t (*run)(md_ceiling_kind, int, float, GLOBAL void *, size_t, size_t, size_t);
     int lanes, chains;
 } host_kernels[] = {
-    [MD_VECTORS_PLAIN] = {on_plain, 4, PLAIN_CHAINS},
+    [MD_VECTORS_BASELINE] = {on_baseline, 4, BASELINE_CHAINS},
 #if defined(__x86_64__) && !MD_ON_GPU
     [MD_VECTORS_AVX2] = {on_avx2, 8, AVX2_CHAINS},
     [MD_VECTORS_AVX512] = {on_avx512, 16, AVX512_CHAINS},

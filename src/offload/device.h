@@ -17,7 +17,7 @@ typedef struct {
     int lanes;   /* on the host; zero for the processor's widest. Test builds also hold 32 and 64. */
 } md_device_request;
 
-typedef enum { MD_VECTORS_PLAIN, MD_VECTORS_AVX2, MD_VECTORS_AVX512 } md_vectors;
+typedef enum { MD_VECTORS_BASELINE, MD_VECTORS_AVX2, MD_VECTORS_AVX512 } md_vectors;
 
 typedef struct {
     int number; /* OpenMP's */

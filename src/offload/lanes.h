@@ -6,6 +6,7 @@
 #ifndef ANYMD_OFFLOAD_LANES_H
 #define ANYMD_OFFLOAD_LANES_H
 
+#include "offload/features.h"
 #include "offload/types.h"
 
 #include <math.h>

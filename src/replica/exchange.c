@@ -28,7 +28,7 @@ static md_status describe_protocol(md_exchange *x, const md_cell *cell, md_error
     if (x->interval % x->protocol->mesh_interval)
         return md_fail(err, MD_BAD_INPUT, "--exchange must be a multiple of the %d steps between slow forces",
                        x->protocol->mesh_interval);
-    return md_traits_of_protocol(&x->traits, x->system, x->protocol, cell, err);
+    return md_traits_of_protocol(&x->traits, x->protocol, cell, err);
 }
 
 /* After a meeting. All replicas come to the same verdict. */

@@ -1,81 +1,66 @@
 #include "replica/traits.h"
 
-#include "engine/fingerprint.h"
-#include "engine/thermostat.h"
-#include "integrate/barostat.h"
+#include "model/barostat.h"
+#include "model/fields.h"
+#include "model/map.h"
+#include "model/thermostat.h"
 
+#include <assert.h>
 #include <math.h>
 
-typedef enum {
-    ATOMS,
-    LENNARD_JONES,
-    CONSTRAINTS,
-    BONDED,
-    REFERENCES,
-    BIASES,
-    FIXED_POSITIONS,
-    REST_OF_SYSTEM,
-    REFERENCE_CELL,
-    INTERACTIONS,
-    STEPS,
-    FIELD,
-    RESTRAINT_SCALE,
-    THERMOSTAT,
-    PRESSURE,
-    BAROSTAT,
-    CELL,
-    MOMENTUM
-} trait;
+/* The members of the system follow these, and then those of the protocol. */
+enum { FIXED_POSITIONS, REFERENCE_CELL, PRESSURE, CELL, FIRST_MEMBER };
 
 static const char *const names[] = {
-    [ATOMS] = "atoms (their number, masses, charges, types or groups)",
-    [LENNARD_JONES] = "Lennard-Jones parameters",
-    [CONSTRAINTS] = "rigid bonds",
-    [BONDED] = "bonded terms",
-    [REFERENCES] = "position restraints or their references",
-    [BIASES] = "restraints or biases",
     [FIXED_POSITIONS] = "positions of fixed atoms",
-    [REST_OF_SYSTEM] = "exclusions, virtual sites or Born radii",
     [REFERENCE_CELL] = "cell of the restraints' references",
-    [INTERACTIONS] = "cutoffs, switching, electrostatics or solvent",
-    [STEPS] = "time step, or steps between slow forces",
-    [FIELD] = "electric field",
-    [RESTRAINT_SCALE] = "scale of the position restraints",
-    [THERMOSTAT] = "kind of thermostat",
     [PRESSURE] = "pressure or surface tension",
-    [BAROSTAT] = "barostat",
     [CELL] = "cell, where no barostat moves it",
-    [MOMENTUM] = "removal of the centre-of-mass motion",
 };
-_Static_assert(sizeof names / sizeof *names == MD_TRAIT_COUNT, "a name for each trait");
 
-#define OF_SYSTEM(...) md_system_fingerprint(&(md_system){__VA_ARGS__})
-#define OF_PROTOCOL(...) md_protocol_fingerprint(&(md_protocol){__VA_ARGS__}, s)
+/* Adding zero turns -0 into 0. */
+static void add_numbers(uint64_t *digest, const double *number, int count)
+{
+    for (int i = 0; i < count; i++)
+        *digest = md_hash(*digest,
+                          md_fingerprint(&(md_schema){.size = sizeof(double)}, &(double){number[i] + 0.0}));
+}
+
+static void add_members(uint64_t *digest, const md_schema *schema, const void *data)
+{
+    assert(FIRST_MEMBER + md_system_schema.count + md_protocol_schema.count <= MD_TRAIT_COUNT);
+    for (size_t m = 0; m < schema->count; m++)
+        digest[m] = md_member_fingerprint(&schema->member[m], data);
+}
 
 void md_traits_of_start(md_traits *traits, const md_system *s, const md_protocol *p, const md_state *start)
 {
     uint64_t *digest = traits->digest;
-    digest[ATOMS] = OF_SYSTEM(.atoms = s->atoms);
-    digest[LENNARD_JONES] = OF_SYSTEM(.lj = s->lj);
-    digest[CONSTRAINTS] = OF_SYSTEM(.constraints = s->constraints);
-    digest[BONDED] = OF_SYSTEM(.bonds = s->bonds, .angles = s->angles, .torsions = s->torsions,
-                               .cmaps = s->cmaps, .cmap_values = s->cmap_values, .pairs = s->pairs);
-    digest[REFERENCES] = OF_SYSTEM(.position_restraints = s->position_restraints);
-    digest[BIASES] =
-        OF_SYSTEM(.wells = s->wells, .members = s->members, .variables = s->variables, .biases = s->biases);
-    digest[REST_OF_SYSTEM] = md_system_fingerprint(s);
-    digest[FIXED_POSITIONS] = 0;
+    *traits = (md_traits){0};
+    add_members(digest + FIRST_MEMBER, &md_system_schema, s);
     for (size_t a = 0; a < s->atoms.count; a++)
         if (s->atoms.at[a].fixed)
-            md_fingerprint_add(&digest[FIXED_POSITIONS], start->position[a].at, 3);
+            add_numbers(&digest[FIXED_POSITIONS], start->position[a].at, 3);
     const md_cell *given = md_cell_periodic_edges(&p->reference_cell) ? &p->reference_cell : &start->cell;
-    digest[REFERENCE_CELL] = p->reference_rule == MD_REFERENCES_STAY
-                                 ? 0
-                                 : OF_PROTOCOL(.reference_rule = p->reference_rule, .reference_cell = *given);
-    md_interactions interactions = p->interactions;
+    for (int e = 0; p->reference_rule != MD_REFERENCES_STAY && e < 4; e++)
+        add_numbers(&digest[REFERENCE_CELL], e < 3 ? given->edge[e].at : given->origin.at, 3);
+}
+
+/* Without what replicas may choose for themselves. */
+static md_protocol common_part(md_protocol p)
+{
     for (int d = 0; d < 3; d++) /* a job's grid may follow from the cell at its start */
-        interactions.ewald.grid[d] = 0;
-    digest[INTERACTIONS] = OF_PROTOCOL(.interactions = interactions);
+        p.interactions.ewald.grid[d] = 0;
+    p.reference_cell = (md_cell){0};
+    p.thermostat = (md_thermostat){.kind = p.thermostat.kind};
+    p.barostat.temperature = 0;
+    p.momentum_interval = p.momentum_interval > 0;
+    p.rotation_interval = p.rotation_interval > 0;
+    p.degrees_of_freedom = rint(p.degrees_of_freedom);
+    p.redrawing = (md_redrawing){0};
+    p.mean_rescaling = (md_mean_rescaling){0};
+    p.seed = 0;
+    return p;
 }
 
 static md_status refuse(md_error *err, const char *need)
@@ -114,37 +99,34 @@ static md_status check_barostat(const md_barostat *barostat, const md_cell *cell
                                                    : MD_OK;
 }
 
-md_status md_traits_of_protocol(md_traits *traits, const md_system *s, const md_protocol *p,
-                                const md_cell *cell, md_error *err)
+md_status md_traits_of_protocol(md_traits *traits, const md_protocol *p, const md_cell *cell, md_error *err)
 {
     MD_TRY(find_temperature(p, &traits->temperature, err));
     MD_TRY(check_barostat(&p->barostat, cell, traits->temperature, err));
-    const double *field = p->field.strength;
-    if (md_cell_periodic_edges(cell) && (field[0] != 0 || field[1] != 0 || field[2] != 0))
+    if (md_cell_periodic_edges(cell) && md_field_acts(&p->parameters.field))
         return refuse(err, "an equilibrium, which a periodic cell in an electric field may not have");
     uint64_t *digest = traits->digest;
-    md_barostat barostat = p->barostat;
-    barostat.temperature = 0;
-    digest[STEPS] = OF_PROTOCOL(.timestep = p->timestep, .pair_interval = p->pair_interval,
-                                .mesh_interval = p->mesh_interval);
-    digest[FIELD] = OF_PROTOCOL(.field = p->field);
-    digest[RESTRAINT_SCALE] = OF_PROTOCOL(.restraint_scale = p->restraint_scale);
-    digest[THERMOSTAT] = p->thermostat.kind;
-    digest[MOMENTUM] = OF_PROTOCOL(.momentum_interval = p->momentum_interval > 0,
-                                   .degrees_of_freedom = rint(p->degrees_of_freedom));
-    digest[BAROSTAT] = OF_PROTOCOL(.barostat = barostat);
+    const md_protocol common = common_part(*p);
+    add_members(digest + FIRST_MEMBER + md_system_schema.count, &md_protocol_schema, &common);
     digest[PRESSURE] = digest[CELL] = 0;
-    md_fingerprint_add(&digest[PRESSURE], barostat.pressure, 3);
-    md_fingerprint_add(&digest[PRESSURE], &barostat.surface_tension, 1);
+    add_numbers(&digest[PRESSURE], p->barostat.pressure, 3);
+    add_numbers(&digest[PRESSURE], &p->barostat.surface_tension, 1);
     for (int d = 0; d < 3; d++)
-        for (int e = 0; e < 3 && !md_barostat_moves(&barostat, d); e++)
-            md_fingerprint_add(&digest[CELL], &(double){cell->edge[e].at[d] + 0.0}, 1); /* -0 becomes 0 */
+        for (int e = 0; e < 3 && !md_barostat_moves(&p->barostat, d); e++)
+            add_numbers(&digest[CELL], &cell->edge[e].at[d], 1);
     return MD_OK;
 }
 
 const char *md_traits_difference(const md_traits *a, const md_traits *b)
 {
-    for (int t = 0; t < MD_TRAIT_COUNT; t++)
+    const size_t of_system = md_system_schema.count, members = of_system + md_protocol_schema.count;
+    if (a->digest[PRESSURE] != b->digest[PRESSURE]) /* which says more than "barostat" */
+        return names[PRESSURE];
+    for (size_t m = 0; m < members; m++)
+        if (a->digest[FIRST_MEMBER + m] != b->digest[FIRST_MEMBER + m])
+            return m < of_system ? md_system_schema.member[m].topic
+                                 : md_protocol_schema.member[m - of_system].topic;
+    for (int t = 0; t < FIRST_MEMBER; t++)
         if (a->digest[t] != b->digest[t])
             return names[t];
     return NULL;

@@ -6,7 +6,7 @@
 #include "model/state.h"
 #include "model/system.h"
 
-enum { MD_TRAIT_COUNT = 18 };
+enum { MD_TRAIT_COUNT = 80 }; /* at most */
 
 typedef struct {
     double temperature;
@@ -17,8 +17,8 @@ typedef struct {
  * canonical or isothermal-isobaric ensemble. */
 void md_traits_of_start(md_traits *traits, const md_system *system, const md_protocol *protocol,
                         const md_state *start);
-md_status md_traits_of_protocol(md_traits *traits, const md_system *system, const md_protocol *protocol,
-                                const md_cell *cell, md_error *err);
+md_status md_traits_of_protocol(md_traits *traits, const md_protocol *protocol, const md_cell *cell,
+                                md_error *err);
 
 /* The name of the first difference, apart from the temperature; NULL if there is none. */
 const char *md_traits_difference(const md_traits *a, const md_traits *b);

@@ -40,7 +40,8 @@ const md_kernels fuzz_kernels = {.shape = shape};
 md_status skip_launch(md_simulation *sim, md_launch launch) __asm__("__wrap_md_engine_launch");
 md_status skip_launch(md_simulation *sim, md_launch launch)
 {
-    sim->list_ready |= launch.rebuild;
+    if (launch.rebuild)
+        md_validate(&sim->valid, MD_HAS_LIST);
     return MD_OK;
 }
 

@@ -358,7 +358,7 @@ void random_system_build(random_system *built, const random_recipe *recipe)
                                                            .switch_distance = 5,
                                                            .coulomb_cutoff = 7,
                                                            .coulomb_constant = MD_COULOMB},
-                                          .restraint_scale = 0.8,
+                                          .parameters.restraint_scale = 0.8,
                                           .timestep = 0.001,
                                           .pair_interval = 1,
                                           .mesh_interval = 1,

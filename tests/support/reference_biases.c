@@ -1,4 +1,5 @@
-/* Wells, the electric field and biases on collective variables. Forces are differences of the energies. */
+/* Wells, the electric field, spherical walls and biases on collective variables. Forces are differences of
+ * the energies. */
 #include "support/reference.h"
 #include "support/testing.h"
 
@@ -28,16 +29,16 @@ static void add_well(reference *r, const md_well *well)
     if (reference_skips(r, well->atom, count))
         return;
     reference_gather(r, well->atom, count, x);
-    reference_add_energy(r, MD_KERNEL_BIASES, well->energy, well_energy(well, x));
+    reference_add_energy(r, MD_KERNEL_OF(wells), well->energy, well_energy(well, x));
     for (int k = 0; k < count; k++)
-        reference_add_force(r, MD_KERNEL_BIASES, well->atom[k],
+        reference_add_force(r, MD_KERNEL_OF(wells), well->atom[k],
                             md_vec_scale(-1, reference_gradient(well_energy, well, x, k)),
                             md_vec_sub(x[k], x[0]));
 }
 
 static void add_field(reference *r)
 {
-    const md_field *given = &r->protocol->field;
+    const md_field *given = &r->protocol->parameters.field;
     const md_vec strength = md_vec_of(given->strength[0], given->strength[1], given->strength[2]);
     md_vec field = strength;
     for (int d = 0; given->per_cell && d < 3; d++)
@@ -45,8 +46,31 @@ static void add_field(reference *r)
     for (size_t i = 0; i < r->system->atoms.count; i++) {
         const md_vec force = md_vec_scale(r->system->atoms.at[i].charge, field),
                      at = md_vec_sub(r->position[i], r->cell.origin);
-        reference_add_energy(r, MD_KERNEL_BIASES, MD_E_EXTERNAL, -md_vec_dot(force, at));
-        reference_add_force(r, MD_KERNEL_BIASES, (int32_t)i, force, given->per_cell ? (md_vec){0} : at);
+        reference_add_energy(r, MD_KERNEL_OF(field), MD_E_EXTERNAL, -md_vec_dot(force, at));
+        reference_add_force(r, MD_KERNEL_OF(field), (int32_t)i, force, given->per_cell ? (md_vec){0} : at);
+    }
+}
+
+static double wall_energy(const void *context, const md_vec *x)
+{
+    const md_sphere *sphere = context;
+    double energy = 0;
+    for (const md_wall *wall = sphere->wall; wall < sphere->wall + 2; wall++) {
+        const double depth = md_vec_length(md_vec_sub(*x, sphere->centre)) - wall->radius;
+        energy += depth > 0 ? wall->k * pow(depth, wall->exponent) : 0;
+    }
+    return energy;
+}
+
+static void add_sphere(reference *r)
+{
+    const md_sphere *sphere = &r->protocol->interactions.sphere;
+    for (size_t i = 0; i < r->system->atoms.count; i++) {
+        md_vec x[4] = {
+            md_vec_add(r->cell.origin, reference_nearest(r, md_vec_sub(r->position[i], r->cell.origin)))};
+        reference_add_energy(r, MD_KERNEL_OF(sphere), MD_E_BOUNDARY, wall_energy(sphere, x));
+        reference_add_force(r, MD_KERNEL_OF(sphere), (int32_t)i,
+                            md_vec_scale(-1, reference_gradient(wall_energy, sphere, x, 0)), (md_vec){0});
     }
 }
 
@@ -141,10 +165,10 @@ static void add_bias(reference *r, const md_bias *bias, int64_t step)
         for (size_t m = centre->first; m < centre->first + centre->count; m++)
             x[m] = md_vec_add(x[m], md_vec_sub(reference_nearest(r, d), d));
     }
-    reference_add_energy(r, MD_KERNEL_BIASES, MD_E_EXTERNAL, bias_energy(&p, x));
+    reference_add_energy(r, MD_KERNEL_OF(variables), MD_E_EXTERNAL, bias_energy(&p, x));
     for (const md_centre *centre = variable->centre; centre < variable->centre + 4; centre++)
         for (size_t m = centre->first; m < centre->first + centre->count; m++)
-            reference_add_force(r, MD_KERNEL_BIASES, system->members.at[m].atom,
+            reference_add_force(r, MD_KERNEL_OF(variables), system->members.at[m].atom,
                                 md_vec_scale(-1, reference_gradient(bias_energy, &p, x, (int)m)),
                                 md_vec_sub(x[m], r->cell.origin));
     free(x);
@@ -155,6 +179,7 @@ void reference_add_biases(reference *r, int64_t step)
     for (size_t w = 0; w < r->system->wells.count; w++)
         add_well(r, &r->system->wells.at[w]);
     add_field(r);
+    add_sphere(r);
     for (size_t b = 0; b < r->system->biases.count; b++)
         add_bias(r, &r->system->biases.at[b], step);
 }

@@ -122,7 +122,8 @@ static void add_restraint(reference *r, const md_position_restraint *restraint)
     const double distance = md_vec_length(along);
     if (distance == 0 || reference_skips(r, &restraint->atom, 1))
         return;
-    const double energy = r->protocol->restraint_scale * restraint->k * pow(distance, restraint->exponent);
+    const double energy =
+        r->protocol->parameters.restraint_scale * restraint->k * pow(distance, restraint->exponent);
     reference_add_energy(r, MD_KERNEL_POSITION_RESTRAINTS, MD_E_POSITION_RESTRAINT, energy);
     reference_add_force(r, MD_KERNEL_POSITION_RESTRAINTS, restraint->atom,
                         md_vec_scale(-restraint->exponent * energy / square(distance), along),

@@ -3,7 +3,7 @@
 #include "support/reference.h"
 #include "support/testing.h"
 
-#include "solvent/neck.h"
+#include "terms/solvent/neck.h"
 
 #include <complex.h>
 #include <math.h>
@@ -71,8 +71,8 @@ static double complex pair_energy(const md_interactions *in, double charges, dou
 static void push_apart(reference *r, size_t i, size_t j, md_vec d, double slope)
 {
     const md_vec force = md_vec_scale(-slope / md_vec_length(d), d);
-    reference_add_force(r, MD_KERNEL_SOLVENT, (int32_t)i, force, d);
-    reference_add_force(r, MD_KERNEL_SOLVENT, (int32_t)j, md_vec_scale(-1, force), (md_vec){0});
+    reference_add_force(r, MD_KERNEL_OF(solvent), (int32_t)i, force, d);
+    reference_add_force(r, MD_KERNEL_OF(solvent), (int32_t)j, md_vec_scale(-1, force), (md_vec){0});
 }
 
 static md_vec apart(const reference *r, size_t i, size_t j)
@@ -103,7 +103,7 @@ void reference_add_solvent(reference *r)
             const md_vec d = apart(r, i, j);
             const double complex energy =
                 pair_energy(in, charges, md_vec_length(d), radius[i] * creal(radius[j]));
-            reference_add_energy(r, MD_KERNEL_SOLVENT, MD_E_SOLVATION, creal(energy) / 2);
+            reference_add_energy(r, MD_KERNEL_OF(solvent), MD_E_SOLVATION, creal(energy) / 2);
             by_integral += cimag(energy) / STEP;
             if (j < i)
                 push_apart(r, i, j, d,

@@ -170,7 +170,8 @@ static void write_run_file(dialect which, const char *settings)
         fprintf(file, "%s\n", settings);
     } else if (which == AMBER) {
         fprintf(file,
-                "w\n&cntrl cut=5, ntc=2, ntf=2, dt=0.002, ntxo=1, ntpr=1000,\n%s /\n&ewald vdwmeth=0 /\n",
+                "w\n&cntrl cut=5, ntc=2, ntf=2, dt=0.002, ntxo=1, ntpr=1000,\n%s /\n&ewald vdwmeth=0, "
+                "chngmask=0 /\n",
                 settings);
     } else {
         fprintf(file,

@@ -92,9 +92,9 @@ md_status amber_set_interactions(amber_session *session, md_error *err)
     in->coulomb_form = MD_COULOMB_CUT;
     in->coulomb_constant =
         session->prmtop.coulomb_constant / value[value[AMBER_IGB] ? AMBER_INTDIEL : AMBER_DIELC];
-    protocol->field =
+    protocol->parameters.field =
         (md_field){{value[AMBER_EFX], value[AMBER_EFY], value[AMBER_EFZ]}, .per_cell = value[AMBER_EFN] != 0};
-    protocol->restraint_scale = 1;
+    protocol->parameters.restraint_scale = 1;
     protocol->reference_rule = MD_REFERENCES_MOLECULES;
     return value[AMBER_NTB] ? set_long_range(session, in, err) : MD_OK;
 }

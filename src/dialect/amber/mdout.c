@@ -84,7 +84,7 @@ void amber_print_settings(const amber_session *session)
 
 static bool has_field(const amber_session *session)
 {
-    const double *strength = session->job->protocol.field.strength;
+    const double *strength = session->job->protocol.parameters.field.strength;
     return strength[0] != 0 || strength[1] != 0 || strength[2] != 0;
 }
 

@@ -193,7 +193,7 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     const gromacs_mdp *mdp = &session->mdp;
     md_protocol *protocol = &job->protocol;
     const bool moves = !gromacs_minimises(session);
-    protocol->restraint_scale = 1;
+    protocol->parameters.restraint_scale = 1;
     protocol->reference_rule = rules[mdp->refcoord_scaling];
     protocol->timestep = mdp->dt;
     protocol->pair_interval = protocol->mesh_interval = 1;
@@ -212,5 +212,5 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     if (moves && mdp->pcoupl)
         MD_TRY(set_barostat(session, &protocol->barostat, err));
     md_job_note(job, "%.2f degrees of freedom", protocol->degrees_of_freedom);
-    return set_field(session, &protocol->field, err);
+    return set_field(session, &protocol->parameters.field, err);
 }

@@ -28,7 +28,7 @@ static bool has_pairs(const namd_config *config)
     return namd_integer(config, NAMD_EXCLUDE) == NAMD_EXCLUDE_SCALED_14;
 }
 
-static md_status read_psf(const namd_config *config, md_parameters *parameters, md_system *system,
+static md_status read_psf(const namd_config *config, md_charmm_parameters *parameters, md_system *system,
                           md_error *err)
 {
     const bool charmm = namd_on(config, NAMD_CHARMM_PARAMETERS);
@@ -117,7 +117,7 @@ static md_status read_prmtop(md_job *job, const namd_config *config, md_prmtop *
 
 static md_status read_topology(md_job *job, const namd_config *config, md_error *err)
 {
-    md_parameters parameters = {0};
+    md_charmm_parameters parameters = {0};
     md_prmtop prmtop = {0};
     MD_TRY(namd_need(config, NAMD_EXCLUDE, NAMD_KEY_COUNT, err));
     const md_status status = namd_on(config, NAMD_AMBER) ? read_prmtop(job, config, &prmtop, err)

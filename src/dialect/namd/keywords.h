@@ -93,6 +93,14 @@
     X(COLVARS,             "colvars",                       SWITCH,      "off",   FIXED) \
     X(COLVARS_CONFIG,      "colvarsConfig",                 TEXT,        NULL,    FIXED) \
     X(COLVARS_INPUT,       "colvarsInput",                  TEXT,        NULL,    FIXED) \
+    X(SPHERE,              "sphericalBC",                   SWITCH,      "off",   FIXED) \
+    X(SPHERE_CENTRE,       "sphericalBCCenter",             VECTOR,      NULL,    FIXED) \
+    X(SPHERE_RADIUS_1,     "sphericalBCr1",                 POSITIVE,    NULL,    FIXED) \
+    X(SPHERE_K_1,          "sphericalBCk1",                 REAL,        "1",     FIXED) \
+    X(SPHERE_EXPONENT_1,   "sphericalBCexp1",               INTERVAL,    "2",     FIXED) \
+    X(SPHERE_RADIUS_2,     "sphericalBCr2",                 POSITIVE,    NULL,    FIXED) \
+    X(SPHERE_K_2,          "sphericalBCk2",                 REAL,        "1",     FIXED) \
+    X(SPHERE_EXPONENT_2,   "sphericalBCexp2",               INTERVAL,    "2",     FIXED) \
     X(FIELD_ON,            "eFieldOn",                      SWITCH,      "off",   FREE) \
     X(FIELD,               "eField",                        VECTOR,      NULL,    FREE) \
     X(FIELD_NORMALIZED,    "eFieldNormalized",              SWITCH,      "off",   FREE) \

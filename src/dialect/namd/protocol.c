@@ -105,6 +105,20 @@ static md_status set_intervals(md_job *job, const namd_config *config, md_error 
     return MD_OK;
 }
 
+static md_status set_sphere(const namd_config *config, md_sphere *sphere, md_error *err)
+{
+    MD_TRY(namd_need(config, NAMD_SPHERE_CENTRE, NAMD_SPHERE, err));
+    MD_TRY(namd_need(config, NAMD_SPHERE_RADIUS_1, NAMD_SPHERE, err));
+    sphere->centre = config->value[NAMD_SPHERE_CENTRE].vector;
+    sphere->wall[0] = (md_wall){namd_real(config, NAMD_SPHERE_RADIUS_1), namd_real(config, NAMD_SPHERE_K_1),
+                                (int32_t)namd_integer(config, NAMD_SPHERE_EXPONENT_1)};
+    if (namd_given(config, NAMD_SPHERE_RADIUS_2))
+        sphere->wall[1] =
+            (md_wall){namd_real(config, NAMD_SPHERE_RADIUS_2), namd_real(config, NAMD_SPHERE_K_2),
+                      (int32_t)namd_integer(config, NAMD_SPHERE_EXPONENT_2)};
+    return MD_OK;
+}
+
 md_status namd_set_interactions(namd_session *session, md_error *err)
 {
     md_job *job = session->job;
@@ -126,6 +140,8 @@ md_status namd_set_interactions(namd_session *session, md_error *err)
                             .skip_fixed_terms = !namd_on(config, NAMD_FIXED_FORCES)};
     MD_TRY(set_switching(job, config, in, err));
     MD_TRY(namd_set_solvent(session, err));
+    if (namd_on(config, NAMD_SPHERE))
+        MD_TRY(set_sphere(config, &in->sphere, err));
     if (namd_on(config, NAMD_PME))
         MD_TRY(set_ewald(job, config, in, err));
     if (namd_on(config, NAMD_LJ_CORRECTION)) {
@@ -190,8 +206,8 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
     const namd_config *config = &session->config;
     md_protocol *protocol = &session->job->protocol;
     protocol->timestep = namd_real(config, NAMD_TIMESTEP) / 1000;
-    protocol->restraint_scale = namd_real(config, NAMD_RESTRAINT_SCALE);
-    MD_TRY(set_field(config, &session->job->state.cell, &protocol->field, err));
+    protocol->parameters.restraint_scale = namd_real(config, NAMD_RESTRAINT_SCALE);
+    MD_TRY(set_field(config, &session->job->state.cell, &protocol->parameters.field, err));
     const bool drifts =
         session->held_in_place || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
     protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));

@@ -52,9 +52,6 @@ static const struct {
     {"movingConstraints", "movingConsVel"},
     {"rotConstraints", "rotConsAxis rotConsPivot rotConsVel"},
     {"groupRestraints symmetryRestraints movDragOn rotDragOn consTorqueOn stirOn", ""},
-    {"sphericalBC",
-     "sphericalBCCenter sphericalBCr1 sphericalBCk1 sphericalBCexp1 sphericalBCr2 sphericalBCk2 "
-     "sphericalBCexp2"},
     {"cylindricalBC", "cylindricalBCCenter cylindricalBCAxis cylindricalBCr1 cylindricalBCl1 cylindricalBCk1 "
                       "cylindricalBCexp1 cylindricalBCr2 cylindricalBCl2 cylindricalBCk2 cylindricalBCexp2"},
     {"MSM",

@@ -22,7 +22,7 @@ typedef enum {
 } section;
 
 typedef struct {
-    md_parameters *parameters;
+    md_charmm_parameters *parameters;
     md_text text;
     section section;
     bool after_hbond; /* NAMD passes over any line from that section's header to the next */
@@ -96,7 +96,7 @@ static md_status read_torsion(reader *in, md_parameter_kind kind, md_error *err)
 
 static md_status read_cmap(reader *in, md_error *err)
 {
-    md_parameters *parameters = in->parameters;
+    md_charmm_parameters *parameters = in->parameters;
     md_parameter *entry;
     int32_t size;
     if (in->words != 9)
@@ -253,7 +253,7 @@ static md_status read_line(reader *in, md_error *err)
     }
 }
 
-md_status md_read_charmm_parameters(md_parameters *parameters, const char *path, md_error *err)
+md_status md_read_charmm_parameters(md_charmm_parameters *parameters, const char *path, md_error *err)
 {
     reader in = {.parameters = parameters};
     MD_TRY(md_text_open(&in.text, path, err));

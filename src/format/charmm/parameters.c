@@ -9,7 +9,7 @@
 
 enum { AMBIGUOUS = MD_MAX_TYPE_NAMES, MAX_PATTERNS = 256 };
 
-void md_parameters_free(md_parameters *parameters)
+void md_parameters_free(md_charmm_parameters *parameters)
 {
     for (size_t i = 0; i < parameters->types.count; i++)
         free(parameters->types.at[i].first_nbfix);
@@ -49,7 +49,7 @@ static md_key types_key(md_parameter_kind kind, const int32_t *types)
     return (md_key){count <= 4 && backward < forward[0] ? backward : forward[0], forward[1]};
 }
 
-int32_t md_parameters_type(const md_parameters *parameters, const char *name)
+int32_t md_parameters_type(const md_charmm_parameters *parameters, const char *name)
 {
     int32_t type = md_map_get(&parameters->type_by_name, name_key(name));
     int64_t number;
@@ -67,7 +67,7 @@ static bool matches(const char *pattern, const char *name)
     return *pattern == '*' || (!*pattern && !*name);
 }
 
-const md_atom_type *md_parameters_lj(const md_parameters *parameters, int32_t type)
+const md_atom_type *md_parameters_lj(const md_charmm_parameters *parameters, int32_t type)
 {
     const md_atom_type *types = parameters->types.at;
     if (types[type].has_lj)
@@ -80,7 +80,7 @@ const md_atom_type *md_parameters_lj(const md_parameters *parameters, int32_t ty
     return NULL;
 }
 
-md_status md_parameters_check(const md_parameters *parameters, md_error *err)
+md_status md_parameters_check(const md_charmm_parameters *parameters, md_error *err)
 {
     for (int32_t i = 0; i < (int32_t)parameters->types.count; i++) {
         const md_atom_type *type = &parameters->types.at[i];
@@ -92,7 +92,8 @@ md_status md_parameters_check(const md_parameters *parameters, md_error *err)
     return MD_OK;
 }
 
-int32_t md_parameters_find(const md_parameters *parameters, md_parameter_kind kind, const int32_t *types)
+int32_t md_parameters_find(const md_charmm_parameters *parameters, md_parameter_kind kind,
+                           const int32_t *types)
 {
     const md_map *table = &parameters->entry_by_types[kind];
     int32_t found = md_map_get(table, types_key(kind, types));
@@ -110,8 +111,8 @@ int32_t md_parameters_find(const md_parameters *parameters, md_parameter_kind ki
     return found;
 }
 
-md_status md_parameters_add_type(md_parameters *parameters, const md_text *text, md_word name, int32_t *type,
-                                 md_error *err)
+md_status md_parameters_add_type(md_charmm_parameters *parameters, const md_text *text, md_word name,
+                                 int32_t *type, md_error *err)
 {
     md_atom_type added = {0};
     if (!md_word_copy(name, added.name, sizeof added.name))
@@ -133,7 +134,8 @@ md_status md_parameters_add_type(md_parameters *parameters, const md_text *text,
     return md_map_put(&parameters->type_by_name, name_key(added.name), *type, err);
 }
 
-md_status md_parameters_number_type(md_parameters *parameters, int32_t number, int32_t type, md_error *err)
+md_status md_parameters_number_type(md_charmm_parameters *parameters, int32_t number, int32_t type,
+                                    md_error *err)
 {
     const md_key key = {(uint64_t)number, 0};
     const int32_t earlier = md_map_get(&parameters->type_by_number, key);
@@ -141,7 +143,7 @@ md_status md_parameters_number_type(md_parameters *parameters, int32_t number, i
                       err);
 }
 
-md_status md_parameters_entry(md_parameters *parameters, const md_text *text, md_parameter_kind kind,
+md_status md_parameters_entry(md_charmm_parameters *parameters, const md_text *text, md_parameter_kind kind,
                               const md_word *names, md_parameter **entry, md_error *err)
 {
     int32_t types[8] = {0};

@@ -32,7 +32,7 @@ typedef union {
         int count;
         md_torsion_term term[MD_MAX_TORSION_TERMS];
     } torsion;
-    md_cmap_grid cmap; /* within md_parameters.cmap_values */
+    md_cmap_grid cmap; /* within md_charmm_parameters.cmap_values */
     md_lj pair[2];     /* ordinary and 1-4 */
 } md_parameter;
 
@@ -50,35 +50,37 @@ typedef struct {
     MD_LIST(md_parameter) entries;
     MD_LIST(double) cmap_values;
     md_map type_by_name, type_by_number, entry_by_types[MD_PARAMETER_KINDS];
-} md_parameters;
+} md_charmm_parameters;
 
 /* Parameter and stream files. A topology, in a stream or alone, only gives its type numbers. */
-md_status md_read_charmm_parameters(md_parameters *parameters, const char *path, md_error *err);
-md_status md_read_xplor_parameters(md_parameters *parameters, const char *path, md_error *err);
+md_status md_read_charmm_parameters(md_charmm_parameters *parameters, const char *path, md_error *err);
+md_status md_read_xplor_parameters(md_charmm_parameters *parameters, const char *path, md_error *err);
 /* After the last file: fails if an NBFIX names a type that has no Lennard-Jones parameters. */
-md_status md_parameters_check(const md_parameters *parameters, md_error *err);
-void md_parameters_free(md_parameters *parameters);
+md_status md_parameters_check(const md_charmm_parameters *parameters, md_error *err);
+void md_parameters_free(md_charmm_parameters *parameters);
 
 /* How many atoms an entry of this kind names. */
 int md_parameter_atoms(md_parameter_kind kind);
 
 /* The type with this name or, failing that, with this number in a MASS line. -1 if there is none, or if
  * several have the number. */
-int32_t md_parameters_type(const md_parameters *parameters, const char *name);
+int32_t md_parameters_type(const md_charmm_parameters *parameters, const char *name);
 
 /* The type itself or the first pattern, such as H*, that gives it Lennard-Jones parameters; else NULL. */
-const md_atom_type *md_parameters_lj(const md_parameters *parameters, int32_t type);
+const md_atom_type *md_parameters_lj(const md_charmm_parameters *parameters, int32_t type);
 
 /* An index into `entries`, or -1. For torsions an exact entry beats those with X, and of these the first
  * wins. */
-int32_t md_parameters_find(const md_parameters *parameters, md_parameter_kind kind, const int32_t *types);
+int32_t md_parameters_find(const md_charmm_parameters *parameters, md_parameter_kind kind,
+                           const int32_t *types);
 
 /* For the readers. Errors are at the text's current line, and results last until the next call. */
-md_status md_parameters_add_type(md_parameters *parameters, const md_text *text, md_word name, int32_t *type,
-                                 md_error *err);
-md_status md_parameters_number_type(md_parameters *parameters, int32_t number, int32_t type, md_error *err);
+md_status md_parameters_add_type(md_charmm_parameters *parameters, const md_text *text, md_word name,
+                                 int32_t *type, md_error *err);
+md_status md_parameters_number_type(md_charmm_parameters *parameters, int32_t number, int32_t type,
+                                    md_error *err);
 /* The entry for these type names; zeroed if it is new. */
-md_status md_parameters_entry(md_parameters *parameters, const md_text *text, md_parameter_kind kind,
+md_status md_parameters_entry(md_charmm_parameters *parameters, const md_text *text, md_parameter_kind kind,
                               const md_word *names, md_parameter **entry, md_error *err);
 md_status md_read_reals(const md_text *text, const md_word *words, size_t count, double *values,
                         md_error *err);

@@ -266,7 +266,7 @@ static md_status read_file(reader *in, md_error *err)
     return md_psf_finish(&in->terms, err);
 }
 
-md_status md_read_psf(md_system *system, const char *path, const md_parameters *parameters,
+md_status md_read_psf(md_system *system, const char *path, const md_charmm_parameters *parameters,
                       const md_psf_rules *rules, md_error *err)
 {
     reader in = {.system = system, .cursor = ""};

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Fills an empty system, which the caller frees even after a failure. Bonds without stiffness are kept for
  * md_make_rigid but are not links. Hydrogens are not marked. */
-md_status md_read_psf(md_system *system, const char *path, const md_parameters *parameters,
+md_status md_read_psf(md_system *system, const char *path, const md_charmm_parameters *parameters,
                       const md_psf_rules *rules, md_error *err);
 
 #endif

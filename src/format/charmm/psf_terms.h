@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     md_system *system;
-    const md_parameters *parameters;
+    const md_charmm_parameters *parameters;
     const md_psf_rules *rules;
     const md_text *text; /* errors are at its current line */
 

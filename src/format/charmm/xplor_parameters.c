@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct {
-    md_parameters *parameters;
+    md_charmm_parameters *parameters;
     md_text text;
     const char *cursor;
     int open_braces;
@@ -184,7 +184,7 @@ static md_status read_statement(reader *in, md_word keyword, md_error *err)
     return MD_OK;
 }
 
-md_status md_read_xplor_parameters(md_parameters *parameters, const char *path, md_error *err)
+md_status md_read_xplor_parameters(md_charmm_parameters *parameters, const char *path, md_error *err)
 {
     reader in = {.parameters = parameters, .cursor = ""};
     MD_TRY(md_text_open(&in.text, path, err));

@@ -229,7 +229,8 @@ static md_status read_centres(reader *in, md_item item, const md_harmonic *harmo
     md_bias *biases = in->system->biases.at + harmonic->first;
     size_t read = 0;
     for (double centre; read < harmonic->count && md_word_real(md_item_word(&item), &centre); read++)
-        biases[read].centre[end] = centre / in->colvars->variables.at[biases[read].variable].unit;
+        biases[read].centre[1] = biases[read].centre[end] =
+            centre / in->colvars->variables.at[biases[read].variable].unit;
     if (read < harmonic->count || md_item_word(&item).length)
         return md_item_fail(&item, err, "takes one number for each variable");
     return MD_OK;

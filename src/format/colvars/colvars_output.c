@@ -121,7 +121,7 @@ static md_bias_state bias_state(const md_colvars *colvars, const md_system *syst
     const md_bias *bias = &system->biases.at[b];
     const md_colvar *colvar = &colvars->variables.at[bias->variable];
     const md_variable_form form = system->variables.at[bias->variable].form;
-    md_bias_state now = md_bias_at(bias, form, value[bias->variable], step);
+    md_bias_state now = md_bias_between(bias, form, value[bias->variable], md_bias_share(bias, step, 0));
     now.centre = colvar->unit * (form == MD_VARIABLE_TORSION ? md_turned_toward(now.centre, 0) : now.centre);
     now.k /= md_colvar_k_scale(colvar);
     now.slope /= colvar->unit;

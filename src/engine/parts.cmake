@@ -1,0 +1,10 @@
+# The preprocessor cannot turn a list into #include lines, so those for the force terms are written here.
+set(parts ${PROJECT_SOURCE_DIR}/src/engine/parts.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+file(STRINGS ${parts} terms REGEX "^MD_FORCE_TERM\\(")
+foreach(header view kernel)
+  list(TRANSFORM terms REPLACE "^MD_FORCE_TERM\\(([a-z_]+),.*" "#include \"terms/\\1/${header}.h\"\n" OUTPUT_VARIABLE lines)
+  list(JOIN lines "" lines)
+  file(CONFIGURE OUTPUT parts/term_${header}s.inc CONTENT "${lines}")
+endforeach()
+include_directories(${CMAKE_BINARY_DIR}/parts)

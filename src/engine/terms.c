@@ -1,0 +1,78 @@
+/* terms.c: calls the host's side of the force terms of parts.def. */
+#include "engine/internal.h"
+
+#include <math.h>
+
+#define MD_FORCE_TERM(name, stages) extern const md_force_term md_##name##_term;
+#include "engine/parts.def"
+
+static const struct {
+    const md_force_term *host;
+    size_t view_offset;
+    unsigned stages;
+} terms[] = {
+#define MD_FORCE_TERM(name, stages) {&md_##name##_term, offsetof(md_view, name), stages},
+#include "engine/parts.def"
+};
+
+_Static_assert(MD_TERM_COUNT <= 16, "a launch has a bit for each term");
+
+static void *view_of(md_simulation *sim, int term)
+{
+    return (char *)&sim->view + terms[term].view_offset;
+}
+
+static md_term_setting setting_of(md_simulation *sim)
+{
+    return (md_term_setting){&sim->memory, sim->system, &sim->atoms.groups, &sim->protocol.interactions,
+                             &sim->term_sums};
+}
+
+const char *md_term_name(int term)
+{
+    return terms[term].host->name;
+}
+
+md_status md_terms_create(md_simulation *sim, md_error *err)
+{
+    const md_term_setting setting = setting_of(sim);
+    for (int t = 0; t < MD_TERM_COUNT; t++)
+        if (terms[t].host->create)
+            MD_TRY(terms[t].host->create(view_of(sim, t), &setting, err));
+    return MD_OK;
+}
+
+static md_phases phases_of(unsigned stages)
+{
+    return (stages & MD_STAGE_FIRST ? MD_PHASE(TERMS_FIRST) : 0) |
+           (stages & MD_STAGE_SECOND ? MD_PHASE(TERMS_SECOND) : 0) |
+           (stages & MD_STAGE_FAST ? MD_PHASE(BONDED) : 0) |
+           (stages & MD_STAGE_PAIRS ? MD_PHASE(TERMS_PAIRS) : 0) |
+           (stages & MD_STAGE_LAST ? MD_PHASE(TERMS_LAST) : 0);
+}
+
+void md_terms_set_parameters(md_simulation *sim)
+{
+    const md_term_setting setting = setting_of(sim);
+    md_acting_terms acting = {0};
+    sim->view.bonded.restraint_scale = sim->protocol.parameters.restraint_scale;
+    for (int t = 0; t < MD_TERM_COUNT; t++) {
+        if (terms[t].host->set_parameters)
+            terms[t].host->set_parameters(view_of(sim, t), &setting, &sim->protocol.parameters);
+        const md_term_needs needs = terms[t].host->needs(view_of(sim, t));
+        if (!needs.acts)
+            continue;
+        acting.terms |= 1U << t;
+        acting.phases |= phases_of(terms[t].stages);
+        acting.fast_phases |= terms[t].stages & MD_STAGE_PAIRS ? 0 : phases_of(terms[t].stages);
+        acting.reach = fmax(acting.reach, needs.reach);
+    }
+    sim->acting = acting;
+}
+
+void md_terms_fit(md_simulation *sim)
+{
+    for (int t = 0; t < MD_TERM_COUNT; t++)
+        if (terms[t].host->fit)
+            terms[t].host->fit(view_of(sim, t), &sim->memory, sim->view.atoms.slot_capacity);
+}

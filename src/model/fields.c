@@ -1,0 +1,165 @@
+#include "model/fields.h"
+
+#include "model/measurement.h"
+#include "model/protocol.h"
+#include "model/system.h"
+
+static const md_schema number = {.size = sizeof(double)};
+static const md_schema atom =
+    MD_SCHEMA(md_atom, MD_PLAIN(md_atom, mass), MD_PLAIN(md_atom, charge), MD_PLAIN(md_atom, lj_type),
+              MD_PLAIN(md_atom, hydrogen), MD_PLAIN(md_atom, fixed), MD_PLAIN(md_atom, bath),
+              MD_PLAIN(md_atom, momentum_set));
+static const md_schema lj = MD_SCHEMA(md_lj, MD_PLAIN(md_lj, c12), MD_PLAIN(md_lj, c6), MD_PLAIN(md_lj, c4));
+static const md_schema atom_pair = MD_SCHEMA(md_atom_pair, MD_PLAIN(md_atom_pair, atom));
+static const md_schema bond =
+    MD_SCHEMA(md_bond, MD_PLAIN(md_bond, atom), MD_PLAIN(md_bond, form), MD_PLAIN(md_bond, energy),
+              MD_PLAIN(md_bond, k), MD_PLAIN(md_bond, length));
+static const md_schema angle =
+    MD_SCHEMA(md_angle, MD_PLAIN(md_angle, atom), MD_PLAIN(md_angle, form), MD_PLAIN(md_angle, energy),
+              MD_PLAIN(md_angle, k), MD_PLAIN(md_angle, angle));
+static const md_schema torsion = MD_SCHEMA(md_torsion, MD_PLAIN(md_torsion, atom), MD_PLAIN(md_torsion, form),
+                                           MD_PLAIN(md_torsion, energy), MD_PLAIN(md_torsion, n),
+                                           MD_PLAIN(md_torsion, k), MD_PLAIN(md_torsion, phase));
+static const md_schema cmap_grid =
+    MD_SCHEMA(md_cmap_grid, MD_PLAIN(md_cmap_grid, size), MD_PLAIN(md_cmap_grid, first));
+static const md_schema cmap = MD_SCHEMA(md_cmap, MD_PLAIN(md_cmap, atom), MD_PLAIN(md_cmap, grid));
+static const md_schema pair = MD_SCHEMA(md_pair, MD_PLAIN(md_pair, atom), MD_PLAIN(md_pair, charge_product),
+                                        MD_PLAIN(md_pair, c12), MD_PLAIN(md_pair, c6));
+static const md_schema position_restraint =
+    MD_SCHEMA(md_position_restraint, MD_PLAIN(md_position_restraint, atom),
+              MD_PLAIN(md_position_restraint, exponent), MD_PLAIN(md_position_restraint, axis),
+              MD_PLAIN(md_position_restraint, k), MD_PLAIN(md_position_restraint, reference));
+static const md_schema well = MD_SCHEMA(md_well, MD_PLAIN(md_well, atom), MD_PLAIN(md_well, energy),
+                                        MD_PLAIN(md_well, edge), MD_PLAIN(md_well, k));
+static const md_schema born_atom =
+    MD_SCHEMA(md_born_atom, MD_PLAIN(md_born_atom, radius), MD_PLAIN(md_born_atom, offset),
+              MD_PLAIN(md_born_atom, scale), MD_PLAIN(md_born_atom, alpha), MD_PLAIN(md_born_atom, beta),
+              MD_PLAIN(md_born_atom, gamma));
+static const md_schema member = MD_SCHEMA(md_member, MD_PLAIN(md_member, atom), MD_PLAIN(md_member, image),
+                                          MD_PLAIN(md_member, reference));
+static const md_schema centre =
+    MD_SCHEMA(md_centre, MD_PLAIN(md_centre, first), MD_PLAIN(md_centre, count), MD_PLAIN(md_centre, point));
+static const md_schema variable =
+    MD_SCHEMA(md_variable, MD_PLAIN(md_variable, form), MD_STRUCT(md_variable, centre, centre),
+              MD_PLAIN(md_variable, axis), MD_PLAIN(md_variable, nearest_image));
+static const md_schema bias =
+    MD_SCHEMA(md_bias, MD_PLAIN(md_bias, variable), MD_PLAIN(md_bias, k), MD_PLAIN(md_bias, centre),
+              MD_PLAIN(md_bias, first_step), MD_PLAIN(md_bias, steps));
+static const md_schema constraint =
+    MD_SCHEMA(md_constraint, MD_PLAIN(md_constraint, atom), MD_PLAIN(md_constraint, length));
+static const md_schema site = MD_SCHEMA(md_site, MD_PLAIN(md_site, atom), MD_PLAIN(md_site, parent),
+                                        MD_PLAIN(md_site, form), MD_PLAIN(md_site, parameter));
+
+const md_schema md_system_schema = MD_SCHEMA(
+    md_system,
+    MD_LIST_OF(md_system, atoms, atom, .topic = "atoms (their number, masses, charges, types or groups)"),
+    MD_IGNORED(md_system, labels), MD_PLAIN(md_system, lj_type_count, .topic = "Lennard-Jones parameters"),
+    MD_LIST_OF(md_system, lj, lj, .topic = "Lennard-Jones parameters"),
+    MD_LIST_OF(md_system, constraints, constraint, .topic = "rigid bonds"),
+    MD_LIST_OF(md_system, bonds, bond, .topic = "bonds"),
+    MD_LIST_OF(md_system, angles, angle, .topic = "angles"),
+    MD_LIST_OF(md_system, torsions, torsion, .topic = "torsions"),
+    MD_LIST_OF(md_system, cmaps, cmap, .topic = "CMAP terms"),
+    MD_LIST_OF(md_system, cmap_grids, cmap_grid, .topic = "CMAP terms"),
+    MD_LIST_OF(md_system, cmap_values, number, .topic = "CMAP terms"),
+    MD_LIST_OF(md_system, pairs, pair, .topic = "1-4 pairs"),
+    MD_LIST_OF(md_system, position_restraints, position_restraint,
+               .topic = "position restraints or their references"),
+    MD_LIST_OF(md_system, wells, well, .topic = "restraints"),
+    MD_LIST_OF(md_system, members, member, .topic = "collective variables"),
+    MD_LIST_OF(md_system, variables, variable, .topic = "collective variables"),
+    MD_LIST_OF(md_system, biases, bias, .topic = "biases"),
+    MD_LIST_OF(md_system, links, atom_pair, .topic = "bonds"),
+    MD_LIST_OF(md_system, exclusions, atom_pair, .topic = "exclusions"),
+    MD_LIST_OF(md_system, sites, site, .topic = "virtual sites"),
+    MD_LIST_OF(md_system, born, born_atom, .topic = "Born radii"));
+
+static const md_schema ewald = MD_SCHEMA(
+    md_ewald, MD_PLAIN(md_ewald, beta), MD_PLAIN(md_ewald, grid), MD_PLAIN(md_ewald, order),
+    MD_PLAIN(md_ewald, shift), MD_PLAIN(md_ewald, net_charge_term), MD_PLAIN(md_ewald, least_squares));
+static const md_schema solvent =
+    MD_SCHEMA(md_solvent, MD_PLAIN(md_solvent, form), MD_PLAIN(md_solvent, dielectric_ratio),
+              MD_PLAIN(md_solvent, kappa), MD_PLAIN(md_solvent, radius_cutoff),
+              MD_PLAIN(md_solvent, max_radius), MD_PLAIN(md_solvent, neck_scale));
+static const md_schema wall =
+    MD_SCHEMA(md_wall, MD_PLAIN(md_wall, radius), MD_PLAIN(md_wall, k), MD_PLAIN(md_wall, exponent));
+static const md_schema sphere =
+    MD_SCHEMA(md_sphere, MD_PLAIN(md_sphere, centre), MD_STRUCT(md_sphere, wall, wall));
+static const md_schema interactions =
+    MD_SCHEMA(md_interactions, MD_PLAIN(md_interactions, cutoff), MD_PLAIN(md_interactions, switch_distance),
+              MD_PLAIN(md_interactions, lj_form), MD_PLAIN(md_interactions, tail_energy),
+              MD_PLAIN(md_interactions, tail_constant), MD_PLAIN(md_interactions, tail_virial),
+              MD_PLAIN(md_interactions, coulomb_cutoff), MD_PLAIN(md_interactions, coulomb_constant),
+              MD_PLAIN(md_interactions, coulomb_form), MD_PLAIN(md_interactions, reaction_field_dielectric),
+              MD_STRUCT(md_interactions, ewald, ewald), MD_STRUCT(md_interactions, solvent, solvent),
+              MD_STRUCT(md_interactions, sphere, sphere), MD_PLAIN(md_interactions, pairs_follow_cutoff),
+              MD_PLAIN(md_interactions, skip_fixed_terms));
+
+static const md_schema field =
+    MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell));
+static const md_schema bias_centre =
+    MD_SCHEMA(md_bias_centre, MD_PLAIN(md_bias_centre, given), MD_PLAIN(md_bias_centre, value));
+const md_schema md_parameters_schema =
+    MD_SCHEMA(md_parameters, MD_PLAIN(md_parameters, lambda), MD_PLAIN(md_parameters, restraint_scale),
+              MD_STRUCT(md_parameters, field, field), MD_STRUCT(md_parameters, bias_centre, bias_centre));
+
+static const md_schema ramp_point =
+    MD_SCHEMA(md_ramp_point, MD_PLAIN(md_ramp_point, step), MD_PLAIN(md_ramp_point, temperature));
+static const md_schema ramp = MD_SCHEMA(md_ramp, MD_LIST_OF(md_ramp, point, ramp_point),
+                                        MD_PLAIN(md_ramp, count), MD_PLAIN(md_ramp, period));
+static const md_schema bath =
+    MD_SCHEMA(md_bath, MD_PLAIN(md_bath, temperature), MD_PLAIN(md_bath, friction), MD_PLAIN(md_bath, time),
+              MD_PLAIN(md_bath, degrees_of_freedom), MD_STRUCT(md_bath, ramp, ramp));
+static const md_schema thermostat =
+    MD_SCHEMA(md_thermostat, MD_PLAIN(md_thermostat, kind), MD_PLAIN(md_thermostat, temperature),
+              MD_PLAIN(md_thermostat, friction), MD_PLAIN(md_thermostat, hydrogen_friction),
+              MD_PLAIN(md_thermostat, time), MD_PLAIN(md_thermostat, interval),
+              MD_STRUCT(md_thermostat, ramp, ramp), MD_PLAIN(md_thermostat, on_step),
+              MD_PLAIN(md_thermostat, bath_count), MD_STRUCT(md_thermostat, bath, bath));
+static const md_schema redrawing =
+    MD_SCHEMA(md_redrawing, MD_PLAIN(md_redrawing, interval), MD_PLAIN(md_redrawing, temperature),
+              MD_PLAIN(md_redrawing, increment), MD_PLAIN(md_redrawing, limit),
+              MD_STRUCT(md_redrawing, ramp, ramp), MD_PLAIN(md_redrawing, keeps_drift));
+static const md_schema mean_rescaling =
+    MD_SCHEMA(md_mean_rescaling, MD_PLAIN(md_mean_rescaling, interval),
+              MD_PLAIN(md_mean_rescaling, temperature), MD_PLAIN(md_mean_rescaling, keeps_drift));
+static const md_schema barostat =
+    MD_SCHEMA(md_barostat, MD_PLAIN(md_barostat, kind), MD_PLAIN(md_barostat, geometry),
+              MD_PLAIN(md_barostat, pressure), MD_PLAIN(md_barostat, surface_tension),
+              MD_PLAIN(md_barostat, temperature), MD_PLAIN(md_barostat, period), MD_PLAIN(md_barostat, decay),
+              MD_PLAIN(md_barostat, time), MD_PLAIN(md_barostat, compressibility),
+              MD_PLAIN(md_barostat, interval), MD_PLAIN(md_barostat, held), MD_PLAIN(md_barostat, follows_z));
+
+const md_schema md_protocol_schema =
+    MD_SCHEMA(md_protocol,
+              MD_STRUCT(md_protocol, interactions, interactions,
+                        .topic = "cutoffs, switching, electrostatics, solvent or walls"),
+              MD_STRUCT(md_protocol, parameters, md_parameters_schema,
+                        .topic = "electric field, scale of the restraints, centres of the biases or lambda"),
+              MD_PLAIN(md_protocol, reference_rule, .topic = "way in which restraints follow the cell"),
+              MD_PLAIN(md_protocol, reference_cell, .topic = "cell of the restraints' references"),
+              MD_PLAIN(md_protocol, timestep, .topic = "time step"),
+              MD_PLAIN(md_protocol, pair_interval, .topic = "steps between slow forces"),
+              MD_PLAIN(md_protocol, mesh_interval, .topic = "steps between slow forces"),
+              MD_PLAIN(md_protocol, velocities_lag, .topic = "integrator"),
+              MD_IGNORED(md_protocol, constrain_start), MD_PLAIN(md_protocol, boltzmann, .topic = "units"),
+              MD_STRUCT(md_protocol, thermostat, thermostat, .topic = "kind of thermostat"),
+              MD_STRUCT(md_protocol, redrawing, redrawing, .topic = "redrawing of velocities"),
+              MD_STRUCT(md_protocol, mean_rescaling, mean_rescaling, .topic = "rescaling of velocities"),
+              MD_STRUCT(md_protocol, barostat, barostat, .topic = "barostat"),
+              MD_PLAIN(md_protocol, degrees_of_freedom, .topic = "removal of the centre-of-mass motion"),
+              MD_PLAIN(md_protocol, momentum_interval, .topic = "removal of the centre-of-mass motion"),
+              MD_PLAIN(md_protocol, rotation_interval, .topic = "removal of the centre-of-mass motion"),
+              MD_PLAIN(md_protocol, seed, .topic = "seed"));
+
+const md_schema md_measurement_schema = MD_SCHEMA(
+    md_measurement, MD_PLAIN(md_measurement, step), MD_PLAIN(md_measurement, cell),
+    MD_PLAIN(md_measurement, energy), MD_PLAIN(md_measurement, potential), MD_PLAIN(md_measurement, term_sum),
+    MD_PLAIN(md_measurement, kinetic), MD_PLAIN(md_measurement, kinetic_before),
+    MD_PLAIN(md_measurement, kinetic_after), MD_PLAIN(md_measurement, bath_kinetic),
+    MD_PLAIN(md_measurement, bath_half_step_kinetic), MD_PLAIN(md_measurement, bath_energy),
+    MD_PLAIN(md_measurement, force_virial), MD_PLAIN(md_measurement, constraint_virial),
+    MD_PLAIN(md_measurement, fixed_virial), MD_PLAIN(md_measurement, virial),
+    MD_PLAIN(md_measurement, kinetic_tensor), MD_PLAIN(md_measurement, group_virial),
+    MD_PLAIN(md_measurement, group_kinetic_tensor), MD_PLAIN(md_measurement, largest_force),
+    MD_PLAIN(md_measurement, rms_force), MD_PLAIN(md_measurement, largest_force_atom));

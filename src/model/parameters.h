@@ -1,0 +1,35 @@
+/* parameters.h: the numbers in the potential that may change between any two steps. Units: model/units.h. */
+#ifndef ANYMD_MODEL_PARAMETERS_H
+#define ANYMD_MODEL_PARAMETERS_H
+
+#include <stdbool.h>
+
+/* A uniform electric field E, in MD_E_EXTERNAL: -q E . (r - the cell's origin), with r never wrapped. */
+typedef struct {
+    double strength[3]; /* kcal/mol/A/e */
+    /* `strength` is instead in kcal/mol/e, and component d of E is its product with the dual of edge d: in a
+     * rectangular cell, the drop in potential along that edge. The field then adds nothing to the virial. */
+    bool per_cell;
+} md_field;
+
+static inline bool md_field_acts(const md_field *field)
+{
+    return field->strength[0] != 0 || field->strength[1] != 0 || field->strength[2] != 0;
+}
+
+enum { MD_MOVABLE_BIASES = 64 };
+
+/* If given, it takes the place of both centres of a bias. */
+typedef struct {
+    bool given;
+    double value;
+} md_bias_centre;
+
+typedef struct {
+    double lambda;          /* from 0 to 1: where a term with two states lies between them */
+    double restraint_scale; /* multiplies every position restraint */
+    md_field field;
+    md_bias_centre bias_centre[MD_MOVABLE_BIASES]; /* of the system's first biases */
+} md_parameters;
+
+#endif

@@ -1,0 +1,13 @@
+/* thermostat.h: a protocol's heat baths, whether it lists them or describes only one. */
+#ifndef ANYMD_MODEL_THERMOSTAT_H
+#define ANYMD_MODEL_THERMOSTAT_H
+
+#include "model/protocol.h"
+
+int md_bath_count(const md_protocol *protocol);
+md_bath md_bath_at(const md_protocol *protocol, int index);
+
+/* The temperature of the first bath, or of redrawn velocities, if that follows a ramp. */
+double md_ramp_temperature(const md_protocol *protocol, int64_t step, double otherwise);
+
+#endif

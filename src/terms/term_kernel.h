@@ -1,0 +1,41 @@
+/* term_kernel.h: what a force term's kernel is given. The kernel of the term NAME is
+ *
+ *     APART void NAME_stage(const term_work *w, const md_NAME_view *view)
+ *
+ * Every thread of the teams in `sharers` calls it, at each stage that parts.def lists for it. */
+#ifndef ANYMD_TERMS_TERM_KERNEL_H
+#define ANYMD_TERMS_TERM_KERNEL_H
+
+#include "atoms/kernel.h"
+#include "nonbonded/view.h"
+#include "pairlist/view.h"
+#include "terms/stage.h"
+
+typedef struct {
+    md_stage stage;
+    const md_atom_view *atoms;
+    const md_list_view *list;
+    const md_pair_view *pairs;
+    team own;     /* this team among all, which on the host names its copy of the forces */
+    team sharers; /* and among those that share this stage */
+    int64_t step;
+    int weight;   /* how many times over the forces count, under multiple time steps */
+    bool measure; /* energies and virials are wanted */
+    /* In MD_STAGE_PAIRS: whether the term itself is to be evaluated, and whether the ordinary pairs are. */
+    bool wanted, with_pairs;
+    tally sums;
+} term_work;
+
+/* `lever` is where the force acts, for the virial. */
+MD_INLINE void push_atom(const term_work *w, int atom, md_vec force, md_vec lever)
+{
+    force_add(w->atoms, w->own, w->atoms->slot[atom],
+              vec_narrow(md_vec_scale(FORCE_SCALE * (real)w->weight, force)));
+    if (w->measure) {
+        md_tensor virial = {0};
+        md_tensor_add_outer(&virial, 1, force, lever);
+        tally_add_tensor(w->sums, MD_W_VIRIAL, &virial);
+    }
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* view.h: wells as kernels see them. Atoms have the device's numbers. */
+#ifndef ANYMD_TERMS_WELLS_VIEW_H
+#define ANYMD_TERMS_WELLS_VIEW_H
+
+#include "model/system.h"
+#include "offload/types.h"
+
+typedef struct {
+    int32_t count;
+    GLOBAL md_well *well;
+} md_wells_view;
+
+#endif
