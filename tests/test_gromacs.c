@@ -32,13 +32,13 @@ static int minimise_the_example(void **state)
            command("gromacs -f inputs/butanol/em.mdp -c inputs/butanol/conf.gro -deffnm em" TOP) != MD_OK;
 }
 
-/* From the last block of energies in a log. */
+/* From the last step's energies in a log. */
 static double logged(const char *path, const char *name)
 {
     md_text text;
     double value = NAN;
     assert_ok(md_text_open(&text, path, &err));
-    while (md_text_next(&text))
+    while (md_text_next(&text) && !strstr(text.line, "A V E R A G E S"))
         for (size_t column = 0; column < 75; column += 15)
             if (md_word_is(md_text_columns(&text, column, 15), name) && md_text_next(&text))
                 assert_true(md_word_real(md_text_columns(&text, column, 15), &value));

@@ -26,8 +26,10 @@ static md_status read_top(md_system *system, const char *text, size_t atoms, con
 {
     md_system_free(system);
     *system = (md_system){0};
-    return md_top_read(
-        system, &(md_top_request){scratch_file("t.top", text), NULL, defines, constraints, atoms}, &err);
+    return md_top_read(system,
+                       &(md_top_request){scratch_file("t.top", text), .defines = defines,
+                                         .constraints = constraints, .atoms = atoms},
+                       &err);
 }
 
 static void the_preprocessor_follows_includes_and_macros(void **unused)
@@ -93,7 +95,7 @@ static void bad_topologies_are_refused(void **unused)
         {DEFAULTS CHAIN "[ bonds ]\n1 5 1 0.1 1\n" ONE, "t.top:16: an atom number"},
         {DEFAULTS CHAIN "[ bonds ]\n1 2 1\n" ONE, "none for the types H a"},
         {DEFAULTS CHAIN "[ bonds ]\n1 2 3 0.1 1 1\n" ONE, "t.top:16: function type 3 of [ bonds ]"},
-        {DEFAULTS CHAIN "[ distance_restraints ]\n1 2 1\n" ONE, "[ distance_restraints ] is not supported"},
+        {DEFAULTS CHAIN "[ polarization ]\n1 2 1\n" ONE, "[ polarization ] is not supported"},
         {DEFAULTS CHAIN ONE "[ intermolecular_interactions ]\n", "[ intermolecular_interactions ] is not"},
         {DEFAULTS CHAIN ONE "M 99999999\n", "have 400000000 atoms"},
         {DEFAULTS "[ dihedraltypes ]\nA A A A 9 0 1 1\nB B B B 9 0 1 1\nA A A A 9 0 2 1\n",
@@ -248,7 +250,7 @@ static void gro_files_are_read_by_column(void **unused)
     assert_near(gro.state.position[0].y, -2001.2345, 1e-9);
     assert_near(gro.state.velocity[1].y, -102, 1e-9);
     assert_near(gro.state.cell.edge[1].x + 10 * gro.state.cell.edge[2].y, 4 + 60, 1e-9);
-    assert_string_equal(gro.name[1], "HW1");
+    assert_string_equal(gro.label[1].name, "HW1");
     md_gro_free(&gro);
     static const char *const cases[][2] = {
         {"t\n99999999\n", "too short"},

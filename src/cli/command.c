@@ -97,7 +97,9 @@ int md_command(int argc, char **argv, FILE *log, FILE *messages)
     }
     md_job job = {.log = log,
                   .began = omp_get_wtime(),
-                  .progress.terminal = isatty(fileno(messages)) ? messages : NULL};
+                  .progress.terminal = isatty(fileno(messages)) ? messages : NULL,
+                  /* A terminal shows the log already. */
+                  .warnings = isatty(fileno(messages)) && isatty(fileno(log)) ? NULL : messages};
     md_error err;
     const md_status status = dispatch(&job, argc, argv, messages, &err);
     if (status != MD_OK && *err.message)

@@ -95,6 +95,7 @@ static md_status run_job(md_replica *replica, replica_log *log, int argc, char *
         return md_out_of_memory(err);
     setvbuf(file, NULL, _IOLBF, 0);
     job->log = file;
+    job->warnings = job->warnings ? job->warnings : job->progress.terminal;
     job->progress.terminal = NULL;
     md_job_add_stream(job, "replica log", log->path, &log->output, 0);
     md_replica_join(replica, job);

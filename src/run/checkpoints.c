@@ -318,6 +318,18 @@ bool md_job_continues_stream(const md_job *job, const char *role)
     return mark_of(job, role) != NULL;
 }
 
+void md_job_restart_streams(md_job *job)
+{
+    md_checkpoints *c = &job->checkpoints;
+    for (md_output_mark *mark = c->read.output; mark < c->read.output + MD_CHECKPOINT_OUTPUTS; mark++) {
+        bool added = false;
+        for (const md_stream *s = c->stream; s < c->stream + c->streams; s++)
+            added |= strcmp(s->role, mark->role) == 0;
+        if (!added)
+            mark->role[0] = '\0';
+    }
+}
+
 md_status md_job_check_streams(const md_job *job, md_error *err)
 {
     const md_checkpoints *c = &job->checkpoints;

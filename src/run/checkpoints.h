@@ -117,7 +117,10 @@ void md_job_add_stream(md_job *job, const char *role, const char *path, md_outpu
                        int64_t counter_bytes);
 /* Whether md_job_begin will open that stream. */
 bool md_job_continues_stream(const md_job *job, const char *role);
-/* Whether each of those is what the checkpoint says. md_job_begin checks this too. */
+/* Lets none of the dialect's streams go on, for a run that has outputs of its own. Call it before adding
+ * them. */
+void md_job_restart_streams(md_job *job);
+/* Whether each stream that goes on is what the checkpoint says. md_job_begin checks this too. */
 md_status md_job_check_streams(const md_job *job, md_error *err);
 
 /* Moves another run's checkpoints aside; opens the streams that go on, cut back to the checkpoint; and from

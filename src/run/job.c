@@ -40,6 +40,18 @@ void md_job_note(md_job *job, const char *format, ...)
     va_end(arguments);
 }
 
+void md_job_warn(md_job *job, const char *format, ...)
+{
+    char text[sizeof(md_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    md_job_note(job, "Warning: %s", text);
+    if (job->warnings)
+        fprintf(job->warnings, "anymd warning: %s\n", text);
+}
+
 static void note_from_engine(void *job, const char *line)
 {
     md_job_note(job, "%s", line);

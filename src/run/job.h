@@ -40,13 +40,15 @@ typedef struct {
     MD_LIST(md_ramp_point) ramp_points; /* the protocol's, which must outlive the dialect's session */
 } md_loaded_job;
 
-/* The caller sets the first four fields, `progress.terminal` if it wants one, and zeroes the rest. */
+/* The caller sets the first four fields, `progress.terminal` and `warnings` if it wants them, and zeroes the
+ * rest. */
 struct md_job {
     const md_dialect *dialect;
     md_job_options options;
     FILE *log;
     double began; /* omp_get_wtime() when the program started */
     md_progress progress;
+    FILE *warnings; /* gets them as well as the log; may be NULL */
 
     const char *const *energy_names; /* the dialect's, unless it has others for this job */
     md_system system;
@@ -69,6 +71,8 @@ void md_job_free(md_job *job);
 
 /* One line of the log, after the dialect's prefix. */
 __attribute__((format(printf, 2, 3))) void md_job_note(md_job *job, const char *format, ...);
+/* The same for what the user must not miss. */
+__attribute__((format(printf, 2, 3))) void md_job_warn(md_job *job, const char *format, ...);
 /* The log, with the progress line out of its way. */
 FILE *md_job_log(md_job *job);
 md_status md_job_flush_log(md_job *job, md_error *err);

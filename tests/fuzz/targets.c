@@ -7,7 +7,7 @@
 #include "dialect/namd/unused_keywords.h"
 #include "format/amber/amber_netcdf.h"
 #include "format/amber/prmtop.h"
-#include "format/gromacs/xdr.h"
+#include "format/gromacs/edr.h"
 #include "format/namd/namd_binary.h"
 #include "plot/plot.h"
 #include "run/dialect.h"
@@ -203,6 +203,8 @@ static const struct {
     {"mask", mask, NULL},
     {"full.top", gromacs, GRO "-f plain.mdp -p full.top"},
     {"conf.gro", gromacs, GRO "-f plain.mdp -p atoms.top"},
+    {"conf.pdb", gromacs, "-c conf.pdb -r conf.pdb -maxwarn 1 -f plain.mdp -p atoms.top"},
+    {"conf.g96", gromacs, "-c conf.g96 -r conf.g96 -maxwarn 1 -f plain.mdp -p atoms.top"},
     {"run.mdp", gromacs, GRO "-f run.mdp -p atoms.top"},
     {"index.ndx", gromacs, GRO "-f groups.mdp -p atoms.top -n index.ndx"},
     {"residuetypes.dat", gromacs, GRO "-f groups.mdp -p atoms.top -n index.ndx -I ."},
@@ -238,12 +240,13 @@ md_status fuzz_read(const char *target, const void *bytes, size_t size, md_error
 
 static md_status write_energies(md_error *err)
 {
-    const md_edr_term terms[] = {{"Potential", "kJ/mol", -100}, {"Density", "kg/m^3", 1000}};
+    const md_edr_term terms[] = {{"Potential", "kJ/mol", -100, {-500, 4}},
+                                 {"Density", "kg/m^3", 1000, {5000, 9}}};
     md_output edr;
     MD_TRY(md_output_open(&edr, "ener.edr", MD_OUTPUT_STREAM, err));
     md_edr_write_names(&edr, terms, 2);
-    md_edr_write_frame(&edr, 0, 1, 0, 0.002, terms, 2);
-    md_edr_write_frame(&edr, 5, 5, 0.01, 0.002, terms, 2);
+    md_edr_write_frame(&edr, &(md_edr_frame){0, 1, 1, 0, 0.002, terms, 2});
+    md_edr_write_frame(&edr, &(md_edr_frame){5, 5, 5, 0.01, 0.002, terms, 2});
     return md_output_close(&edr, err);
 }
 

@@ -3,39 +3,50 @@
 
 #include "dialect/spelling.h"
 #include "format/gromacs/preprocessor.h"
+#include "format/gromacs/structure.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <omp.h>
 #include <stdarg.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
-/* A name without an extension gets the usual one. */
+/* A name without one of its extensions gets the first, or that of a file that exists. */
 static const struct {
-    const char *flag, *extension, *preset;
+    const char *flag, *extensions, *preset;
+    bool optional; /* used only if its flag is given */
 } files[GROMACS_FILES] = {
-    [GROMACS_LOG] = {"-g", ".log", "md"},
-    [GROMACS_EDR] = {"-e", ".edr", "ener"},
-    [GROMACS_XTC] = {"-x", ".xtc", "traj_comp"},
-    [GROMACS_TRR] = {"-o", ".trr", "traj"},
-    [GROMACS_CONFOUT] = {"-confout", ".gro", "confout"},
-    [GROMACS_CPO] = {"-cpo", ".cpt", "state"},
-    [GROMACS_CPI] = {"-cpi", ".cpt", NULL},
-    [GROMACS_MDP] = {"-f", ".mdp", "grompp"},
-    [GROMACS_CONF] = {"-c", ".gro", "conf"},
-    [GROMACS_TOP] = {"-p", ".top", "topol"},
-    [GROMACS_REFERENCE] = {"-r", ".gro", "restraint"},
-    [GROMACS_NDX] = {"-n", ".ndx", NULL},
-    [GROMACS_START] = {"-t", ".cpt", NULL},
+    [GROMACS_LOG] = {"-g", ".log", "md", false},
+    [GROMACS_EDR] = {"-e", ".edr", "ener", false},
+    [GROMACS_XTC] = {"-x", ".xtc", "traj_comp", false},
+    [GROMACS_TRR] = {"-o", ".trr", "traj", false},
+    [GROMACS_CONFOUT] = {"-confout", MD_STRUCTURE_EXTENSIONS, "confout", false},
+    [GROMACS_CPO] = {"-cpo", ".cpt", "state", false},
+    [GROMACS_CPI] = {"-cpi", ".cpt", NULL, true},
+    [GROMACS_MDP] = {"-f", ".mdp", "grompp", false},
+    [GROMACS_CONF] = {"-c", MD_STRUCTURE_EXTENSIONS, "conf", false},
+    [GROMACS_TOP] = {"-p", ".top", "topol", false},
+    [GROMACS_REFERENCE] = {"-r", MD_STRUCTURE_EXTENSIONS, "restraint", false},
+    [GROMACS_NDX] = {"-n", ".ndx", "index", true},
+    [GROMACS_START] = {"-t", ".cpt", "state", true},
+    [GROMACS_PROCESSED] = {"-pp", ".top", "processed", true},
 };
 
-static const char ignored_switches[] =
-    "-v -nov -quiet -append -backup -tunepme -notunepme -reprod -nocopyright";
-static const char ignored_with_value[] = "-ntmpi -npme -ntomp_pme -nb -pme -pmefft -bonded -update -pin "
-                                         "-pinoffset -pinstride -gputasks -dlb -nstlist "
-                                         "-rdd -rcon -dds -stepout -po";
+/* Each may also begin with -no. */
+static const char switches[] = "backup append confout rmvsbds zero cpnum imdwait imdpull v quiet copyright "
+                               "tunepme reprod resethway ddcheck ddbondcomm imdterm rerunvsite renum hidden";
 static const char read_with_value[] = "-deffnm -I -maxh -cpt -maxwarn -nsteps -nt -ntomp -gpu_id";
+
+/* These place work, tune GROMACS's own algorithms, or name the files of a feature that is off or refused. */
+static const char ignored[] = "-ntmpi -npme -ntomp_pme -nb -nbfe -pme -pmefft -bonded -update -pin "
+                              "-pinoffset -pinstride -gputasks -nice "
+                              "-dd -ddorder -dlb -rdd -rcon -dds -ddcsx -ddcsy -ddcsz -nstlist -gcom "
+                              "-stepout -resetstep -pforce -debug "
+                              "-xvg -po -rb -ref -qmi -imd -imdport -table -tablep -tableb -dhdl -field -tpi "
+                              "-tpid -eo -px -pf -ro -ra -rs "
+                              "-rt -mtx -if -swap -mp -mn -reseed";
 
 __attribute__((format(printf, 3, 4))) static md_status set_text(char **text, md_error *err,
                                                                 const char *format, ...)
@@ -68,18 +79,32 @@ static md_status refuse_run_input(md_error *err)
         "-p topol.top, with -r and -n if they are needed; -deffnm names the outputs");
 }
 
+static md_status add_extension(gromacs_arguments *arguments, gromacs_file file, const char *stem,
+                               md_error *err)
+{
+    const char *cursor = files[file].extensions;
+    const bool is_input = file > GROMACS_CPO;
+    for (md_word extension; is_input && (extension = md_word_next(&cursor)).length;) {
+        MD_TRY(set_text(&arguments->path[file], err, "%s%.*s", stem, MD_WORD_ARGS(extension)));
+        if (access(arguments->path[file], F_OK) == 0)
+            return MD_OK;
+    }
+    return set_text(&arguments->path[file], err, "%s%.4s", stem, files[file].extensions);
+}
+
 static md_status set_file(gromacs_arguments *arguments, gromacs_file file, const char *name, md_error *err)
 {
-    const char *extension = strrchr(name, '.'), *usual = files[file].extension;
+    const char *extension = strrchr(name, '.');
     if (extension && strcmp(extension, ".tpr") == 0)
         return refuse_run_input(err);
-    const bool complete = extension && strcasecmp(extension, usual) == 0;
-    if (!complete && extension &&
-        md_place_among(".pdb .g96 .brk .ent .esp .tng .trr .xtc .gro", extension) >= 0)
-        return md_fail(err, MD_BAD_INPUT, "%s takes a %s file, not %s", files[file].flag, usual, name);
+    const bool complete = extension && md_is_among(files[file].extensions, extension);
+    if (!complete && extension && md_is_among(MD_STRUCTURE_EXTENSIONS " .esp .tng .trr .xtc", extension))
+        return md_fail(err, MD_BAD_INPUT, "%s takes a file that ends in %s, not %s", files[file].flag,
+                       files[file].extensions, name);
     const bool as_given =
         complete || (access(name, F_OK) == 0 && (extension || strncmp(name, "/dev/", 5) == 0));
-    return set_text(&arguments->path[file], err, "%s%s", name, as_given ? "" : usual);
+    return as_given ? set_text(&arguments->path[file], err, "%s", name)
+                    : add_extension(arguments, file, name, err);
 }
 
 static md_status read_value(gromacs_session *session, const char *flag, const char *text, md_error *err)
@@ -98,7 +123,7 @@ static md_status read_value(gromacs_session *session, const char *flag, const ch
         if (!options->has_checkpoint_minutes)
             options->has_checkpoint_minutes = true, options->checkpoint_minutes = value;
     } else if (strcmp(flag, "-maxwarn") == 0) {
-        arguments->tolerant = value != 0;
+        arguments->max_warnings = value;
     } else if (strcmp(flag, "-nsteps") == 0) {
         if (value > -2 && !options->has_steps)
             options->has_steps = arguments->steps_are_further = true, options->steps = (int64_t)value;
@@ -111,14 +136,36 @@ static md_status read_value(gromacs_session *session, const char *flag, const ch
     return MD_OK;
 }
 
-static md_status set_defaults(gromacs_arguments *arguments, const char *stem, md_error *err)
+static md_status set_switch(gromacs_arguments *arguments, const char *name, bool on, md_error *err)
 {
-    char **path = arguments->path;
-    for (gromacs_file f = 0; f < GROMACS_FILES; f++)
-        if (!path[f] && files[f].preset)
-            MD_TRY(set_text(&path[f], err, "%s%s", stem && f <= GROMACS_CPO ? stem : files[f].preset,
-                            files[f].extension));
+    if (strcmp(name, "backup") == 0)
+        arguments->no_backup = !on;
+    else if (strcmp(name, "append") == 0)
+        arguments->no_append = !on;
+    else if (strcmp(name, "confout") == 0)
+        arguments->no_confout = !on;
+    else if (strcmp(name, "rmvsbds") == 0)
+        arguments->keeps_constant_terms = !on;
+    else if (strcmp(name, "zero") == 0)
+        arguments->zero_for_missing = on;
+    else if (on && md_is_among("cpnum imdwait imdpull", name))
+        return md_fail(err, MD_BAD_INPUT, "-%s is not supported", name);
     return MD_OK;
+}
+
+/* What the flags leave to be settled once all have been read. */
+typedef struct {
+    const char *stem;
+    bool wanted[GROMACS_FILES];
+} file_choices;
+
+static md_status set_defaults(gromacs_arguments *arguments, const file_choices *choices, md_error *err)
+{
+    for (gromacs_file f = 0; f < GROMACS_FILES; f++)
+        if (!arguments->path[f] && files[f].preset && (!files[f].optional || choices->wanted[f]))
+            MD_TRY(add_extension(arguments, f,
+                                 choices->stem && f <= GROMACS_CPO ? choices->stem : files[f].preset, err));
+    return arguments->no_confout ? set_text(&arguments->path[GROMACS_CONFOUT], err, "/dev/null") : MD_OK;
 }
 
 md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *err)
@@ -130,39 +177,79 @@ md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *
                : MD_OK;
 }
 
-md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv, md_error *err)
+md_status gromacs_number_part(gromacs_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    session->part = session->mdp.simulation_part;
+    (void)md_job_take(job, "gmx part", &session->part, sizeof session->part);
+    session->part = session->part % INT32_MAX + job->checkpoints.resumed;
+    for (gromacs_file file = 0; session->arguments.no_append && file <= GROMACS_CONFOUT; file++) {
+        char **path = &session->arguments.path[file];
+        const char *extension = strrchr(*path, '.');
+        if (extension && md_names_a_file(*path))
+            MD_TRY(set_text(path, err, "%.*s.part%04" PRId64 "%s", (int)(extension - *path), *path,
+                            session->part, extension));
+    }
+    if (session->arguments.no_append)
+        md_job_restart_streams(job);
+    return MD_JOB_KEEP(job, "gmx part", session->part, err);
+}
+
+static bool is_flag(const char *word)
+{
+    return *word == '-' && !isdigit((unsigned char)word[1]) && word[1] != '.';
+}
+
+static md_status read_flag(gromacs_session *session, file_choices *choices, const char *flag, char **value,
+                           int values, md_error *err)
 {
     gromacs_arguments *arguments = &session->arguments;
-    const char *stem = NULL;
-    for (int i = 0; i < argc; i++) {
-        const char *flag = argv[i];
-        gromacs_file file = 0;
-        while (file < GROMACS_FILES && (!files[file].flag || strcmp(flag, files[file].flag) != 0))
-            file++;
+    gromacs_file file = 0;
+    while (file < GROMACS_FILES && strcmp(flag, files[file].flag) != 0)
+        file++;
+    const bool negated = strncmp(flag, "-no", 3) == 0;
+    const char *name = flag + (negated ? 3 : 1);
+    if (md_is_among(ignored, flag))
+        return MD_OK;
+    if (strcmp(flag, "-s") == 0)
+        return refuse_run_input(err);
+    if (strncmp(flag, "-I", 2) == 0 && flag[2] && !values)
+        return add_folders(arguments, md_word_of(flag + 2), "", err);
+    if (file == GROMACS_FILES && !md_is_among(switches, name) && !md_is_among(read_with_value, flag))
+        return md_fail(err, MD_BAD_INPUT, "%s is not supported", flag);
+    if (values > 1)
+        return md_fail(err, MD_BAD_INPUT, "%s takes one value, but is followed by %s and %s", flag, value[0],
+                       value[1]);
+    if (file < GROMACS_FILES) {
         session->job->options.resume |= file == GROMACS_CPI;
-        if (strcmp(flag, "-s") == 0)
-            return refuse_run_input(err);
-        if (strcmp(flag, "-nobackup") == 0) {
-            arguments->no_backup = true;
-        } else if (strncmp(flag, "-I", 2) == 0 && flag[2]) {
-            MD_TRY(add_folders(arguments, md_word_of(flag + 2), "", err));
-        } else if (md_is_among(ignored_switches, flag) ||
-                   (file == GROMACS_CPI && (i + 1 == argc || *argv[i + 1] == '-'))) {
-            continue;
-        } else if (file == GROMACS_FILES && !md_is_among(read_with_value, flag) &&
-                   !md_is_among(ignored_with_value, flag)) {
-            return md_fail(err, MD_BAD_INPUT, "%s is not supported", flag);
-        } else if (++i == argc) {
-            return md_fail(err, MD_BAD_INPUT, "%s needs a value", flag);
-        } else if (file < GROMACS_FILES) {
-            MD_TRY(set_file(arguments, file, argv[i], err));
-        } else if (strcmp(flag, "-deffnm") == 0) {
-            stem = argv[i];
-        } else if (md_is_among(read_with_value, flag)) {
-            MD_TRY(read_value(session, flag, argv[i], err));
-        }
+        choices->wanted[file] = true;
+        return values ? set_file(arguments, file, *value, err) : MD_OK;
     }
-    return set_defaults(arguments, stem, err);
+    if (md_is_among(switches, name)) {
+        const int answer = values ? md_place_among("no yes false true 0 1", *value) : 1;
+        return answer < 0 ? md_fail(err, MD_BAD_INPUT, "%s takes yes or no, not %s", flag, *value)
+                          : set_switch(arguments, name, answer % 2 != negated, err);
+    }
+    if (!values)
+        return md_fail(err, MD_BAD_INPUT, "%s needs a value", flag);
+    if (strcmp(flag, "-deffnm") != 0)
+        return read_value(session, flag, *value, err);
+    choices->stem = *value;
+    return MD_OK;
+}
+
+md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv, md_error *err)
+{
+    file_choices choices = {0};
+    for (int first = 0, end; first < argc; first = end) {
+        const char *flag = argv[first];
+        if (!is_flag(flag))
+            return md_fail(err, MD_BAD_INPUT, "expected a flag, such as -f, before %s", argv[first]);
+        for (end = first + 1; end < argc && !is_flag(argv[end]);)
+            end++;
+        MD_TRY(read_flag(session, &choices, flag, argv + first + 1, end - first - 1, err));
+    }
+    return set_defaults(&session->arguments, &choices, err);
 }
 
 static md_word variable(const char *name)

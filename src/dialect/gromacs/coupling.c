@@ -38,22 +38,21 @@ static md_status set_ramps(gromacs_session *session, md_thermostat *thermostat, 
 {
     const gromacs_mdp *mdp = &session->mdp;
     const int baths = thermostat->bath_count;
-    md_word kind[MD_MAX_BATHS];
-    const size_t kinds = md_words_split(mdp->annealing, kind, MD_MAX_BATHS);
+    const int64_t *kind = mdp->annealing.at;
+    const size_t kinds = mdp->annealing.count;
     bool any = false;
-    for (size_t b = 0; b < kinds && b < MD_MAX_BATHS; b++)
-        any |= !md_word_is(kind[b], "no");
-    if (!any)
+    for (size_t b = 0; b < kinds; b++)
+        any |= kind[b] != MDP_NO_ANNEALING;
+    if (!any || !baths)
         return MD_OK;
     if (kinds != (size_t)baths)
-        return mdp_fail(mdp, &mdp->annealing, err,
-                        "needs a thermostat, and one word for each of its tc-grps");
+        return mdp_fail(mdp, &mdp->annealing, err, "needs one word for each of tc-grps");
     double counts[MD_MAX_BATHS], times[MD_MAX_BATHS * MAX_RAMP_POINTS],
         temperatures[MD_MAX_BATHS * MAX_RAMP_POINTS];
     size_t total = 0;
     MD_TRY(mdp_numbers(mdp, &mdp->annealing_npoints, kinds, counts, err));
     for (int b = 0; b < baths; total += (size_t)counts[b++])
-        if (counts[b] != rint(counts[b]) || counts[b] < (md_word_is(kind[b], "no") ? 0 : 2) ||
+        if (counts[b] != rint(counts[b]) || counts[b] < (kind[b] == MDP_NO_ANNEALING ? 0 : 2) ||
             counts[b] > MAX_RAMP_POINTS)
             return mdp_fail(mdp, &mdp->annealing_npoints, err,
                             "must be from 2 to %d for each group that anneals", MAX_RAMP_POINTS);
@@ -63,11 +62,9 @@ static md_status set_ramps(gromacs_session *session, md_thermostat *thermostat, 
         MD_TRY(md_list_push(&session->ramp_points, err,
                             (md_ramp_point){(times[p] - mdp->tinit) / mdp->dt, temperatures[p]}));
     for (size_t b = 0, first = 0; b < kinds; first += (size_t)counts[b++]) {
-        const bool periodic = md_word_is(kind[b], "periodic");
-        if (md_word_is(kind[b], "no"))
+        const bool periodic = kind[b] == MDP_PERIODIC;
+        if (kind[b] == MDP_NO_ANNEALING)
             continue;
-        if (!periodic && !md_word_is(kind[b], "single"))
-            return mdp_fail(mdp, &mdp->annealing, err, "takes no, single or periodic");
         if (periodic ? times[first] != 0 : times[first] > mdp->tinit)
             return mdp_fail(mdp, &mdp->annealing_time, err, "must begin %s",
                             periodic ? "at 0 to be periodic" : "no later than tinit");
@@ -90,7 +87,7 @@ static int usual_interval(double time, double timestep)
 static md_status set_thermostat(gromacs_session *session, md_thermostat *thermostat, md_error *err)
 {
     const gromacs_mdp *mdp = &session->mdp;
-    const size_t baths = md_words_split(mdp->tc_grps, NULL, 0);
+    const size_t baths = mdp->tc_grps.count;
     double time[MD_MAX_BATHS], temperature[MD_MAX_BATHS], shortest = INFINITY;
     MD_TRY(mdp_numbers(mdp, &mdp->tau_t, baths, time, err));
     MD_TRY(mdp_numbers(mdp, &mdp->ref_t, baths, temperature, err));
@@ -130,21 +127,22 @@ static md_status set_barostat(gromacs_session *session, md_barostat *barostat, m
     const md_thermostat *thermostat = &session->job->protocol.thermostat;
     const size_t count = counts[mdp->pcoupltype];
     double pressure[6] = {0}, compressibility[6] = {0};
-    MD_TRY(mdp_numbers(mdp, &mdp->compressibility, count, compressibility, err));
-    MD_TRY(mdp_numbers(mdp, &mdp->ref_p, count, pressure, err));
+    MD_TRY(mdp_first_numbers(mdp, &mdp->compressibility, count, compressibility, err));
+    MD_TRY(mdp_first_numbers(mdp, &mdp->ref_p, count, pressure, err));
     if (compressibility[3] != 0 || compressibility[4] != 0 || compressibility[5] != 0)
         return mdp_fail(mdp, &mdp->compressibility, err,
                         "must be 0 off the diagonal; shearing the box is not supported");
     if (mdp->tau_p == 0)
         return mdp_fail(mdp, &mdp->tau_p, err, "must be positive");
-    if (mdp->pcoupl != MDP_BERENDSEN && !thermostat->bath_count)
+    const bool own_temperature = mdp->ensemble_temperature_setting == MDP_ENSEMBLE_CONSTANT;
+    if (mdp->pcoupl != MDP_BERENDSEN && !thermostat->bath_count && !own_temperature)
         return mdp_fail(mdp, &mdp->pcoupl, err, "needs a thermostat, whose temperature it takes");
     if (md_count_fixed_atoms(&session->job->system))
         return mdp_fail(mdp, &mdp->pcoupl, err, "is not supported together with freezegrps");
     *barostat = (md_barostat){
         .kind = mdp->pcoupl == MDP_BERENDSEN ? MD_BAROSTAT_BERENDSEN : MD_BAROSTAT_STOCHASTIC_RESCALE,
         .geometry = geometries[mdp->pcoupltype],
-        .temperature = thermostat->bath[0].temperature,
+        .temperature = own_temperature ? mdp->ensemble_temperature : thermostat->bath[0].temperature,
         .time = mdp->tau_p,
         .interval =
             mdp->nstpcouple > 0 && mdp->pcoupl != MDP_EXTENDED ? (int)mdp->nstpcouple : LONGEST_INTERVAL};
@@ -173,7 +171,8 @@ static md_status set_field(gromacs_session *session, md_field *field, md_error *
     const gromacs_mdp *mdp = &session->mdp;
     for (int d = 0; d < 3; d++) {
         double given[4] = {0};
-        MD_TRY(*mdp->electric_field[d] ? mdp_numbers(mdp, &mdp->electric_field[d], 4, given, err) : MD_OK);
+        MD_TRY(mdp->electric_field[d].count ? mdp_numbers(mdp, &mdp->electric_field[d], 4, given, err)
+                                            : MD_OK);
         if (given[0] == 0)
             continue;
         if (given[1] != 0 || given[3] != 0 || session->job->protocol.barostat.kind)
@@ -203,8 +202,6 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     protocol->boltzmann = MD_BOLTZMANN;
     protocol->momentum_interval = moves && !mdp->comm_mode ? (int)mdp->nstcomm : 0;
     count_degrees_of_freedom(job);
-    if (moves && mdp->gen_vel && mdp->continuation)
-        return mdp_fail(mdp, &mdp->gen_vel, err, "cannot be combined with continuation = yes");
     if (moves && (mdp->integrator == MDP_SD || mdp->tcoupl))
         MD_TRY(set_thermostat(session, &protocol->thermostat, err));
     if (moves)

@@ -1,10 +1,6 @@
 /* Energies and pressures under GROMACS's names and in its units, for the log and the .edr file. */
 #include "dialect/gromacs/session.h"
 
-#include "format/gromacs/xdr.h"
-#include "model/map.h"
-
-#include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -33,22 +29,38 @@ const char *const gromacs_energy_names[MD_E_COUNT] = {
     [MD_E_BOUNDARY] = "Walls",
 };
 
-enum { MOST_TERMS = MD_E_COUNT + MD_MAX_BATHS + 40, LOG_COLUMNS = 5 };
+/* Scripts pick terms by number, so they come in GROMACS's order. */
+static const char *const order[] = {
+    "Bond",           "G96Bond",       "Morse",          "Cubic Bonds",   "Connect Bonds",
+    "Harmonic Pot.",  "FENE Bonds",    "Tab. Bonds",     "Tab. Bonds NC", "Restraint Pot.",
+    "Angle",          "G96Angle",      "Restr. Angles",  "Lin. Angle",    "Bond-Cross",
+    "BA-Cross",       "U-B",           "Quartic Angles", "Tab. Angles",   "Proper Dih.",
+    "Ryckaert-Bell.", "Restr. Dih.",   "CBT Dih.",       "Fourier Dih.",  "Improper Dih.",
+    "Per. Imp. Dih.", "Tab. Dih.",     "CMAP Dih.",      "LJ-14",         "Coulomb-14",
+    "LJ (SR)",        "Disper. corr.", "Coulomb (SR)",   "Coul. recip.",  "Position Rest.",
+    "Flat-b. P-R.",   "Dis. Rest.",    "Angle Rest.",    "Angle Rest. Z", "Dih. Rest."};
 
+/* Without terms, it only counts. */
 typedef struct {
-    md_edr_term term[MOST_TERMS];
-    int count, in_log;
+    md_edr_term *term;
+    int count;
 } frame;
 
 __attribute__((format(printf, 4, 5))) static void add(frame *f, double value, const char *unit,
                                                       const char *name, ...)
 {
-    md_edr_term *term = &f->term[f->count++];
+    md_edr_term *term = f->term ? &f->term[f->count] : NULL;
+    f->count++;
+    if (!term)
+        return;
+    term->value = value;
+    if (term->unit) /* it has its name already */
+        return;
     va_list arguments;
     va_start(arguments, name);
     vsnprintf(term->name, sizeof term->name, name, arguments);
     va_end(arguments);
-    term->unit = unit, term->value = value;
+    term->unit = unit;
 }
 
 static void add_energy(frame *f, double kcal, const char *name)
@@ -73,12 +85,25 @@ static void add_box(frame *f, const gromacs_session *session, const md_cell *cel
     add_energy(f, total + work, "Enthalpy");
 }
 
+static void add_potential_parts(frame *f, const gromacs_session *session, const md_measurement *m)
+{
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
+        bool present = session->topology.has_connections && strcmp(order[i], "Connect Bonds") == 0;
+        double sum = 0;
+        for (int e = 0; e < MD_E_COUNT; e++)
+            if (session->energies.has_part[e] && strcmp(order[i], gromacs_energy_names[e]) == 0)
+                present = true, sum += m->energy[e];
+        if (present)
+            add_energy(f, sum, order[i]);
+    }
+}
+
 /* GROMACS's potential leaves out the electric field, and its virial the forces that hold frozen atoms. */
-static void fill(frame *f, const gromacs_session *session, const md_measurement *m,
-                 const double *bath_kinetic)
+static void fill(frame *f, gromacs_session *session, const md_measurement *m)
 {
     const md_protocol *protocol = &session->job->protocol;
     const md_thermostat *thermostat = &protocol->thermostat;
+    gromacs_energies *energies = &session->energies;
     const double per_volume = MD_BAR / md_cell_volume(&m->cell),
                  kinetic = (m->kinetic_before + m->kinetic_after) / 2;
     const double potential = m->potential - m->energy[MD_E_EXTERNAL];
@@ -86,10 +111,7 @@ static void fill(frame *f, const gromacs_session *session, const md_measurement 
     md_tensor_add(&virial, 1, &m->constraint_virial);
     md_tensor_add(&pressure, per_volume, &virial);
     md_tensor_add(&pressure, per_volume, &m->kinetic_tensor);
-    f->count = 0;
-    for (int e = 0; e < MD_E_COUNT; e++)
-        if (session->has_energy[e])
-            add_energy(f, m->energy[e], session->energy_names[e]);
+    add_potential_parts(f, session, m);
     add_energy(f, potential, "Potential");
     if (!gromacs_minimises(session)) {
         add_energy(f, kinetic, "Kinetic En.");
@@ -101,9 +123,12 @@ static void fill(frame *f, const gromacs_session *session, const md_measurement 
     if (session->mdp.dispcorr)
         add(f, protocol->interactions.tail_virial * per_volume * per_volume / MD_BAR, "bar", "Pres. DC");
     add(f, md_tensor_trace(&pressure) / 3, "bar", "Pressure");
-    f->in_log = f->count;
+    if (energies->reports_constraints)
+        add(f, energies->history ? energies->history->constraint_error : 0, "", "Constr. rmsd");
+    energies->first.box = f->count;
     if (protocol->barostat.kind)
         add_box(f, session, &m->cell, potential + kinetic);
+    energies->first.virial = f->count;
     for (int i = 0; i < 9; i++)
         add(f, -0.5 * MD_KJ_PER_KCAL * virial.at[i / 3][i % 3], "kJ/mol", "Vir-%c%c", 'X' + i / 3,
             'X' + i % 3);
@@ -111,37 +136,25 @@ static void fill(frame *f, const gromacs_session *session, const md_measurement 
         add(f, pressure.at[i / 3][i % 3], "bar", "Pres-%c%c", 'X' + i / 3, 'X' + i % 3);
     add(f, (pressure.at[2][2] - (pressure.at[0][0] + pressure.at[1][1]) / 2) * 0.1 * m->cell.edge[2].z,
         "bar nm", "#Surf*SurfTen");
-    const char *names = session->mdp.tc_grps;
-    for (int b = 0; b < thermostat->bath_count; b++) {
-        const md_word name = md_word_next(&names);
+    energies->first.temperature = f->count;
+    for (size_t b = 0; b < session->bath_names.count; b++)
         add(f,
-            temperature_of(thermostat->bath_count > 1 ? bath_kinetic[b] : kinetic,
+            temperature_of(session->bath_names.count > 1 ? m->bath_half_step_kinetic[b] : kinetic,
                            thermostat->bath[b].degrees_of_freedom),
-            "K", "T-%.*s", MD_WORD_ARGS(name));
-    }
+            "K", "T-%s", session->bath_names.at[b].text);
 }
 
-static void fill_names(frame *f, const gromacs_session *session)
+void gromacs_fill_terms(gromacs_session *session, const md_measurement *measurement)
 {
-    fill(f, session, &(md_measurement){.cell = session->job->state.cell}, (double[MD_MAX_BATHS]){0});
+    fill(&(frame){.term = session->energies.term}, session, measurement);
 }
 
-void gromacs_name_energies(gromacs_session *session)
+static void find_parts(bool *has, const md_system *system, const gromacs_mdp *mdp)
 {
-    const md_system *system = &session->job->system;
-    bool *has = session->has_energy;
-    memcpy((void *)session->energy_names, (const void *)gromacs_energy_names, sizeof session->energy_names);
-    session->job->energy_names = session->energy_names;
-    for (size_t i = 0; i < system->bonds.count; i++) {
+    for (size_t i = 0; i < system->bonds.count; i++)
         has[system->bonds.at[i].energy] = true;
-        if (system->bonds.at[i].form == MD_BOND_QUARTIC)
-            session->energy_names[MD_E_BOND] = "G96Bond";
-    }
-    for (size_t i = 0; i < system->angles.count; i++) {
+    for (size_t i = 0; i < system->angles.count; i++)
         has[system->angles.at[i].energy] = true;
-        if (system->angles.at[i].form == MD_ANGLE_COSINE)
-            session->energy_names[MD_E_ANGLE] = "G96Angle";
-    }
     for (size_t i = 0; i < system->torsions.count; i++)
         has[system->torsions.at[i].energy] = true;
     for (size_t i = 0; i < system->wells.count; i++)
@@ -149,59 +162,23 @@ void gromacs_name_energies(gromacs_session *session)
     has[MD_E_CMAP] = system->cmaps.count > 0;
     has[MD_E_LJ_14] = has[MD_E_COULOMB_14] = system->pairs.count > 0;
     has[MD_E_LJ] = has[MD_E_COULOMB] = true;
-    has[MD_E_LJ_TAIL] = session->mdp.dispcorr != MDP_NO_TAIL;
-    has[MD_E_MESH] = session->mdp.coulombtype == MDP_PME;
+    has[MD_E_LJ_TAIL] = mdp->dispcorr != MDP_NO_TAIL;
+    has[MD_E_MESH] = mdp->coulombtype == MDP_PME;
     has[MD_E_POSITION_RESTRAINT] = system->position_restraints.count > 0;
-
-    /* A run may append only to a file with the same terms. */
-    frame f;
-    uint64_t hash = 0;
-    fill_names(&f, session);
-    for (int i = 0; i < f.count; i++)
-        for (const char *c = f.term[i].name; *c; c++)
-            hash = md_hash(hash, (unsigned char)*c);
-    snprintf(session->role[GROMACS_EDR], sizeof session->role[GROMACS_EDR], "edr %08" PRIx32, (uint32_t)hash);
 }
 
-md_status gromacs_write_edr(void *context, md_simulation *simulation, int64_t step, md_error *err)
+md_status gromacs_list_terms(gromacs_session *session, md_error *err)
 {
-    gromacs_session *session = context;
-    md_output *output = &session->stream[GROMACS_EDR];
-    md_measurement measurement;
-    double bath_kinetic[MD_MAX_BATHS] = {0};
-    frame f;
-    MD_TRY(md_simulation_measure(simulation, &measurement, err));
-    if (session->job->protocol.thermostat.bath_count > 1)
-        MD_TRY(md_simulation_bath_kinetic(simulation, bath_kinetic, err));
-    fill(&f, session, &measurement, bath_kinetic);
-    if (md_output_size(output) == 0)
-        md_edr_write_names(output, f.term, f.count);
-    md_edr_write_frame(output, step, step - session->last_energy_step, gromacs_time(session, step),
-                       session->mdp.dt, f.term, f.count);
-    session->last_energy_step = step;
-    return md_output_flush(output, err);
-}
-
-md_status gromacs_log_energies(void *context, md_simulation *simulation, int64_t step, md_error *err)
-{
-    gromacs_session *session = context;
-    md_output *log = &session->stream[GROMACS_LOG];
-    md_measurement measurement;
-    frame f;
-    MD_TRY(md_simulation_measure(simulation, &measurement, err));
-    fill(&f, session, &measurement, (double[MD_MAX_BATHS]){0});
-    md_output_printf(log, "\n%15s%15s\n%15" PRId64 "%15.5f\n\n   Energies (kJ/mol)\n", "Step", "Time", step,
-                     gromacs_time(session, step));
-    for (int first = 0; first < f.in_log; first += LOG_COLUMNS) {
-        const int end = first + LOG_COLUMNS < f.in_log ? first + LOG_COLUMNS : f.in_log;
-        for (int i = first; i < end; i++) {
-            const bool in_bar = strcmp(f.term[i].unit, "bar") == 0;
-            md_output_printf(log, "%*s%s", in_bar ? 9 : 15, f.term[i].name, in_bar ? " (bar)" : "");
-        }
-        md_output_printf(log, "\n");
-        for (int i = first; i < end; i++)
-            md_output_printf(log, "%15.5e", f.term[i].value);
-        md_output_printf(log, "\n");
-    }
-    return md_output_flush(log, err);
+    gromacs_energies *energies = &session->energies;
+    const md_measurement nothing = {.cell = session->job->state.cell};
+    find_parts(energies->has_part, &session->job->system, &session->mdp);
+    energies->reports_constraints =
+        session->topology.has_constraints && session->mdp.constraint_algorithm == MDP_LINCS;
+    frame counter = {0};
+    fill(&counter, session, &nothing);
+    energies->count = counter.count;
+    if (!(energies->term = calloc((size_t)counter.count, sizeof *energies->term)))
+        return md_out_of_memory(err);
+    gromacs_fill_terms(session, &nothing);
+    return MD_OK;
 }

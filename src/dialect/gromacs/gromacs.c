@@ -21,15 +21,10 @@ static md_status prepare_and_run(gromacs_session *session, int argc, char **argv
     MD_TRY(gromacs_read_arguments(session, argc, argv, err));
     md_job_note(job, "anymd %s, GROMACS dialect, running %s", ANYMD_VERSION,
                 session->arguments.path[GROMACS_MDP]);
-    MD_TRY(mdp_read(&session->mdp, session->arguments.path[GROMACS_MDP], err));
-    MD_TRY(gromacs_complete_include_path(session, err));
-    MD_TRY(gromacs_read_inputs(session, err));
-    MD_TRY(gromacs_set_interactions(session, err));
-    MD_TRY(gromacs_set_dynamics(session, err));
+    MD_TRY(gromacs_prepare(session, err));
     const uint64_t seed = (uint64_t)session->mdp.ld_seed;
     MD_TRY(md_job_choose_seed(job, session->mdp.ld_seed == -1 ? NULL : &seed, err));
     gromacs_set_velocities(session);
-    gromacs_name_energies(session);
     if (!md_job_is_static(job) && (gromacs_minimises(session) || gromacs_steps(session) == 0) &&
         md_job_is_complete(job, session->arguments.path[GROMACS_CONFOUT]))
         /* Another replica may have its coordinates to write again, and starts only with this one. */
@@ -54,7 +49,6 @@ static md_status run(md_job *job, int argc, char **argv, md_error *err)
     md_status status = prepare_and_run(&session, argc, argv, err);
     fclose(notes);
     job->log = session.terminal_log;
-    job->energy_names = gromacs_energy_names;
     if (status != MD_OK && session.stream[GROMACS_LOG].file)
         md_output_printf(&session.stream[GROMACS_LOG], "\nThe run did not finish: %s\n", err->message);
     for (int s = 0; s < GROMACS_STREAMS; s++) {
@@ -63,10 +57,7 @@ static md_status run(md_job *job, int argc, char **argv, md_error *err)
         status = status == MD_OK ? closed : status;
     }
     gromacs_free_arguments(&session.arguments);
-    mdp_free(&session.mdp);
-    md_ndx_free(&session.index);
-    md_list_free(&session.xtc_atoms);
-    md_list_free(&session.ramp_points);
+    gromacs_free_inputs(&session);
     md_list_free(&session.early_log);
     md_wrapper_free(&session.wrapper);
     free(session.force);

@@ -5,7 +5,6 @@
 #include "format/gromacs/preprocessor.h"
 #include "model/connectivity.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 
@@ -62,7 +61,8 @@ typedef struct {
     const md_system *system;
     md_map kinds; /* by residue name */
     bool kinds_listed;
-    uint8_t *group; /* of each atom, among those of the setting at hand */
+    uint8_t *group;              /* of each atom, among those of the setting at hand */
+    const char *name[UNGROUPED]; /* of those groups */
 } selector;
 
 static md_status read_residue_types(selector *s, md_error *err)
@@ -99,7 +99,7 @@ static md_status kind_of(selector *s, const char *residue, int32_t *kind, md_err
     return md_map_put(&s->kinds, key, *kind, err);
 }
 
-static md_status take(selector *s, const char *const *setting, size_t atom, int number, md_error *err)
+static md_status take(selector *s, const mdp_names *setting, size_t atom, int number, md_error *err)
 {
     if (s->group[atom] != UNGROUPED && s->group[atom] != number)
         return mdp_fail(&s->session->mdp, setting, err, "puts atom %zu in two groups", atom + 1);
@@ -108,8 +108,8 @@ static md_status take(selector *s, const char *const *setting, size_t atom, int 
 }
 
 /* Residues that are not part of a protein, a nucleic acid or water have a group of their own name. */
-static md_status take_derived(selector *s, const char *const *setting, md_word name, int number,
-                              size_t *count, md_error *err)
+static md_status take_derived(selector *s, const mdp_names *setting, md_word name, int number, size_t *count,
+                              md_error *err)
 {
     int g = 0;
     while (g < BUILT_IN && !md_word_is(name, built_in[g].name))
@@ -125,14 +125,18 @@ static md_status take_derived(selector *s, const char *const *setting, md_word n
                 : kind & built_in[g].kinds && !(built_in[g].heavy && md_is_hydrogen_name(label->name)) &&
                       (!built_in[g].only || md_place_among(built_in[g].only, label->name) >= 0) &&
                       md_place_among(built_in[g].without, label->name) < 0;
-        MD_TRY(member ? take(s, setting, a, number, err) : MD_OK);
-        *count += member;
+        if (!member)
+            continue;
+        MD_TRY(take(s, setting, a, number, err));
+        s->name[number] = g == BUILT_IN ? label->residue_name : built_in[g].name;
+        ++*count;
     }
     return MD_OK;
 }
 
-static md_status take_group(selector *s, const char *const *setting, md_word name, int number, md_error *err)
+static md_status take_group(selector *s, const mdp_names *setting, int number, md_error *err)
 {
+    const md_word name = setting->at[number];
     const md_ndx *index = &s->session->index;
     const md_ndx_group *listed = NULL;
     for (size_t g = 0; g < index->groups.count && !listed; g++)
@@ -140,7 +144,9 @@ static md_status take_group(selector *s, const char *const *setting, md_word nam
     size_t count = listed ? listed->count : 0;
     for (size_t i = 0; i < count; i++)
         MD_TRY(take(s, setting, (size_t)index->atoms.at[listed->first + i], number, err));
-    if (!listed)
+    if (listed)
+        s->name[number] = listed->name;
+    else
         MD_TRY(take_derived(s, setting, name, number, &count, err));
     if (!listed && !count)
         return mdp_fail(&s->session->mdp, setting, err,
@@ -152,15 +158,27 @@ static md_status take_group(selector *s, const char *const *setting, md_word nam
 }
 
 /* Numbers each atom by its group among the setting's, of which there are at most `most`. */
-static md_status divide(selector *s, const char *const *setting, int most, md_error *err)
+static md_status divide(selector *s, const mdp_names *setting, int most, md_error *err)
 {
     memset(s->group, UNGROUPED, s->system->atoms.count);
-    if (md_words_split(*setting, NULL, 0) > (size_t)most)
+    if (setting->count > (size_t)most)
         return mdp_fail(&s->session->mdp, setting, err, "takes at most %d groups", most);
-    const char *cursor = *setting;
-    int number = 0;
-    for (md_word name; (name = md_word_next(&cursor)).length;)
-        MD_TRY(take_group(s, setting, name, number++, err));
+    for (int number = 0; number < (int)setting->count; number++)
+        MD_TRY(take_group(s, setting, number, err));
+    return MD_OK;
+}
+
+/* Lists the groups' names as their source spells them, and makes a last group of the atoms that are left. */
+static md_status name_groups(selector *s, size_t count, gromacs_group_names *names, md_error *err)
+{
+    const size_t groups = count + (memchr(s->group, UNGROUPED, s->system->atoms.count) != NULL);
+    for (size_t a = 0; a < s->system->atoms.count; a++)
+        s->group[a] = s->group[a] == UNGROUPED ? (uint8_t)count : s->group[a];
+    for (size_t g = 0; g < groups; g++) {
+        gromacs_group_name name;
+        md_word_copy(md_word_of(g < count ? s->name[g] : "rest"), name.text, sizeof name.text);
+        MD_TRY(md_list_push(names, err, name));
+    }
     return MD_OK;
 }
 
@@ -169,52 +187,79 @@ static md_status freeze(selector *s, md_error *err)
     const gromacs_mdp *mdp = &s->session->mdp;
     bool frozen[UNGROUPED + 1] = {false};
     MD_TRY(divide(s, &mdp->freezegrps, UNGROUPED, err));
-    const size_t groups = md_words_split(mdp->freezegrps, NULL, 0);
-    if (md_words_split(mdp->freezedim, NULL, 0) != 3 * groups)
+    if (mdp->freezedim.count != 3 * mdp->freezegrps.count)
         return mdp_fail(mdp, &mdp->freezedim, err, "needs three of Y or N for each of freezegrps");
-    const char *cursor = mdp->freezedim;
-    for (size_t i = 0; i < 3 * groups; i++) {
-        const int letter = toupper((unsigned char)*md_word_next(&cursor).at);
-        if ((letter != 'Y' && letter != 'N') || (i % 3 && frozen[i / 3] != (letter == 'Y')))
-            return mdp_fail(mdp, &mdp->freezedim, err,
-                            "must be Y Y Y or N N N; freezing only some axes is not supported");
-        frozen[i / 3] = letter == 'Y';
+    for (size_t g = 0; g < mdp->freezegrps.count; g++) {
+        const int64_t *axis = &mdp->freezedim.at[3 * g];
+        frozen[g] = axis[0] && axis[1] && axis[2];
+        if (!frozen[g] && (axis[0] || axis[1] || axis[2]))
+            mdp_refuse(mdp, &mdp->freezedim,
+                       "must be Y Y Y or N N N; freezing only some axes is not supported");
     }
     for (size_t a = 0; a < s->system->atoms.count; a++)
         s->system->atoms.at[a].fixed = frozen[s->group[a]] && s->system->atoms.at[a].mass > 0;
     return MD_OK;
 }
 
-static md_status apply(selector *s, md_error *err)
+/* Without a thermostat, the groups only have their temperatures reported. */
+static md_status assign_baths(selector *s, md_error *err)
 {
     gromacs_session *session = s->session;
     const gromacs_mdp *mdp = &session->mdp;
-    const size_t atoms = s->system->atoms.count;
+    const bool moves = !gromacs_minimises(session),
+               coupled = moves && (mdp->integrator == MDP_SD || mdp->tcoupl);
+    MD_TRY(divide(s, &mdp->tc_grps, coupled ? MD_MAX_BATHS : UNGROUPED - 1, err));
+    const uint8_t *left_out = memchr(s->group, UNGROUPED, s->system->atoms.count);
+    if (coupled && left_out)
+        return mdp_fail(mdp, &mdp->tc_grps, err, "must cover the system, but leaves out atom %td",
+                        left_out - s->group + 1);
+    MD_TRY(name_groups(s, mdp->tc_grps.count, &session->bath_names, err));
+    if (session->bath_names.count > MD_MAX_BATHS) {
+        mdp_warn(mdp, &mdp->tc_grps, "makes more than %d groups, so their temperatures are not written",
+                 MD_MAX_BATHS);
+        session->bath_names.count = 0;
+    }
+    for (size_t a = 0; moves && session->bath_names.count && a < s->system->atoms.count; a++)
+        s->system->atoms.at[a].bath = s->group[a];
+    return MD_OK;
+}
+
+static md_status assign_momentum_sets(selector *s, md_error *err)
+{
+    const gromacs_mdp *mdp = &s->session->mdp;
     md_atom *atom = s->system->atoms.at;
+    size_t drifting = 0;
+    MD_TRY(divide(s, &mdp->comm_grps, MD_FREE_TO_DRIFT, err));
+    for (size_t a = 0; a < s->system->atoms.count; a++) {
+        const bool left_out = s->group[a] == UNGROUPED && mdp->comm_grps.count;
+        atom[a].momentum_set = left_out ? MD_FREE_TO_DRIFT : s->group[a];
+        drifting += left_out && !atom[a].fixed;
+    }
+    if (drifting)
+        mdp_warn(mdp, &mdp->comm_grps, "leaves out %zu atoms, which are free to drift", drifting);
+    return MD_OK;
+}
+
+static md_status list_xtc_atoms(selector *s, md_error *err)
+{
+    const mdp_names *groups = &s->session->mdp.compressed_x_grps;
+    MD_TRY(divide(s, groups, UNGROUPED, err));
+    for (size_t a = 0; a < s->system->atoms.count; a++)
+        if (s->group[a] != UNGROUPED || !groups->count)
+            MD_TRY(md_list_push(&s->session->xtc_atoms, err, (int32_t)a));
+    return MD_OK;
+}
+
+static md_status apply(selector *s, md_error *err)
+{
+    const gromacs_mdp *mdp = &s->session->mdp;
     MD_TRY(read_residue_types(s, err));
     MD_TRY(freeze(s, err));
-    if (gromacs_minimises(session))
+    MD_TRY(assign_baths(s, err));
+    if (gromacs_minimises(s->session))
         return MD_OK;
-    if (mdp->integrator == MDP_SD || mdp->tcoupl) {
-        MD_TRY(divide(s, &mdp->tc_grps, MD_MAX_BATHS, err));
-        for (size_t a = 0; a < atoms; a++)
-            if ((atom[a].bath = s->group[a]) == UNGROUPED)
-                return mdp_fail(mdp, &mdp->tc_grps, err, "must cover the system, but leaves out atom %zu",
-                                a + 1);
-    }
-    if (!mdp->comm_mode && mdp->nstcomm) {
-        MD_TRY(divide(s, &mdp->comm_grps, MD_FREE_TO_DRIFT, err));
-        for (size_t a = 0; a < atoms; a++)
-            atom[a].momentum_set =
-                s->group[a] == UNGROUPED && *mdp->comm_grps ? MD_FREE_TO_DRIFT : s->group[a];
-    }
-    if (mdp->nstxout_compressed) {
-        MD_TRY(divide(s, &mdp->compressed_x_grps, UNGROUPED, err));
-        for (size_t a = 0; a < atoms; a++)
-            if (s->group[a] != UNGROUPED || !*mdp->compressed_x_grps)
-                MD_TRY(md_list_push(&session->xtc_atoms, err, (int32_t)a));
-    }
-    return MD_OK;
+    MD_TRY(mdp->comm_mode != MDP_COMM_NONE ? assign_momentum_sets(s, err) : MD_OK);
+    return mdp->nstxout_compressed ? list_xtc_atoms(s, err) : MD_OK;
 }
 
 md_status gromacs_apply_groups(gromacs_session *session, md_error *err)
@@ -223,7 +268,7 @@ md_status gromacs_apply_groups(gromacs_session *session, md_error *err)
     const char *path = session->arguments.path[GROMACS_NDX];
     if (path)
         MD_TRY(md_ndx_read(&session->index, path, system->atoms.count, err));
-    if (*session->mdp.energygrps)
+    if (session->mdp.energygrps.count)
         md_job_note(session->job, "Note: energies between energygrps are not written");
     selector s = {.session = session, .system = system, .group = malloc(system->atoms.count)};
     const md_status status = s.group ? apply(&s, err) : md_out_of_memory(err);

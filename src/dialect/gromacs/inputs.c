@@ -1,8 +1,7 @@
 /* From a job's files to its system and state. */
 #include "dialect/gromacs/session.h"
 
-#include "format/gromacs/gro.h"
-#include "format/gromacs/top.h"
+#include "format/gromacs/structure.h"
 #include "model/connectivity.h"
 #include "model/replicate.h"
 #include "model/velocities.h"
@@ -13,38 +12,60 @@
 #include <string.h>
 #include <unistd.h>
 
-static md_status check_names(gromacs_session *session, const md_gro *gro, md_error *err)
+static void check_names(gromacs_session *session, const md_gro *gro)
 {
     const md_label *label = session->job->system.labels.at;
+    const char *path = session->arguments.path[GROMACS_CONF];
     size_t count = 0, first = 0;
     for (size_t a = gro->state.atoms; a-- > 0;)
-        if (strncmp(label[a].name, gro->name[a], 5) != 0)
+        if (*gro->label[a].name && strncmp(label[a].name, gro->label[a].name, gro->name_width) != 0)
             count++, first = a;
-    if (count && !session->arguments.tolerant)
-        return md_fail(
-            err, MD_BAD_INPUT,
-            "%s:%zu: atom %zu is %s here but %s in the topology, and %zu names differ in all; check the "
-            "order of [ molecules ], or give -maxwarn 1 if it is right",
-            session->arguments.path[GROMACS_CONF], first + 3, first + 1, gro->name[first], label[first].name,
-            count);
     if (count)
-        md_job_note(session->job, "Warning: %zu atoms have other names in the topology, whose names are used",
-                    count);
-    return MD_OK;
+        md_remark(
+            &session->remarks, MD_REMARK_SLIP, md_error_set, &said,
+            "%s:%zu: atom %zu is %s here but %s in the topology, and %zu names differ in all; check the "
+            "order of [ molecules ]",
+            path, gro->label[first].line, first + 1, gro->label[first].name, label[first].name, count);
+}
+
+static md_status read_topology(gromacs_session *session, size_t atoms, md_error *err)
+{
+    const gromacs_arguments *arguments = &session->arguments;
+    const gromacs_mdp *mdp = &session->mdp;
+    const char *processed_path = md_job_is_static(session->job) ? NULL : arguments->path[GROMACS_PROCESSED];
+    md_output processed = {0};
+    if (processed_path && md_same_file(processed_path, arguments->path[GROMACS_TOP]))
+        return md_fail(err, MD_BAD_INPUT, "-pp would replace the topology, %s", processed_path);
+    MD_TRY(processed_path ? md_output_open(&processed, processed_path, MD_OUTPUT_REPLACE, err) : MD_OK);
+    const md_top_request request = {.path = arguments->path[GROMACS_TOP],
+                                    .include_path = arguments->include_path,
+                                    .defines = mdp->define,
+                                    .constraints = (md_top_constraints)mdp->constraints,
+                                    .atoms = atoms,
+                                    .distance_restraints = mdp->disre,
+                                    .orientation_restraints = mdp->orire,
+                                    .ewald = mdp->coulombtype == MDP_PME,
+                                    .keeps_constant_terms = arguments->keeps_constant_terms,
+                                    .zero_for_missing = arguments->zero_for_missing,
+                                    .processed = processed_path ? &processed : NULL,
+                                    .remarks = &session->remarks,
+                                    .summary = &session->topology};
+    const md_status status = md_top_read(&session->job->system, &request, err);
+    if (status == MD_OK)
+        return md_output_close(&processed, err);
+    md_output_abandon(&processed);
+    return status;
 }
 
 static md_status read_system(gromacs_session *session, md_gro *gro, md_error *err)
 {
-    md_job *job = session->job;
-    char *const *path = session->arguments.path;
-    MD_TRY(md_gro_read(gro, path[GROMACS_CONF], err));
+    const char *path = session->arguments.path[GROMACS_CONF];
+    MD_TRY(md_structure_read(gro, path, err));
     if (!(md_cell_volume(&gro->state.cell) > 0))
-        return md_fail(err, MD_BAD_INPUT, "%s: the box has no volume", path[GROMACS_CONF]);
-    const md_top_request request = {path[GROMACS_TOP], session->arguments.include_path, session->mdp.define,
-                                    (md_top_constraints)session->mdp.constraints, gro->state.atoms};
-    MD_TRY(md_top_read(&job->system, &request, err));
-    MD_TRY(check_names(session, gro, err));
-    job->state = gro->state;
+        return md_fail(err, MD_BAD_INPUT, "%s: the box has no volume", path);
+    MD_TRY(read_topology(session, gro->state.atoms, err));
+    check_names(session, gro);
+    session->job->state = gro->state;
     gro->state = (md_state){0};
     session->has_velocities = gro->has_velocities;
     return MD_OK;
@@ -59,7 +80,11 @@ static md_status read_references(gromacs_session *session, md_gro *gro, md_error
     if (access(path, F_OK) != 0)
         return md_fail(err, MD_BAD_INPUT,
                        "position restraints need their coordinates from -r, and there is no %s", path);
-    MD_TRY(md_gro_read(gro, path, err));
+    MD_TRY(md_structure_read(gro, path, err));
+    if (gro->state.atoms != job->state.atoms)
+        md_remark(&session->remarks, MD_REMARK_WARNING, md_error_set, &said,
+                  "%s has %zu atoms and the topology %zu; they are matched from the first on", path,
+                  gro->state.atoms, job->state.atoms);
     for (size_t r = 0; r < job->system.position_restraints.count; r++) {
         md_position_restraint *restraint = &job->system.position_restraints.at[r];
         if ((size_t)restraint->atom >= gro->state.atoms)
@@ -89,8 +114,8 @@ static md_status repartition_masses(gromacs_session *session, const md_graph *ne
     for (size_t a = 0; a < system->atoms.count; a++)
         least = atom[a].mass > 0 ? fmin(least, *factor * atom[a].mass) : least;
     if (least / *factor > heaviest_hydrogen)
-        return mdp_fail(&session->mdp, factor, err,
-                        "would repartition twice: the lightest atom already has %g u", least / *factor);
+        mdp_remark(&session->mdp, MD_REMARK_SLIP, factor,
+                   "would repartition twice: the lightest atom already has %g u", least / *factor);
     for (int32_t a = 0; a < (int32_t)system->atoms.count; a++) {
         if (atom[a].mass == 0 || atom[a].mass >= least)
             continue;
@@ -180,13 +205,13 @@ static md_status read_checkpoints(gromacs_session *session, md_error *err)
     job->checkpoints.time_of_step_zero = session->mdp.tinit;
     MD_TRY(job->options.resume ? refuse_gromacs_checkpoint(from, err) : MD_OK);
     MD_TRY(md_job_open_checkpoint(job, paths[GROMACS_CPO], from, err));
+    MD_TRY(gromacs_number_part(session, err));
     /* GROMACS's users extend a run by giving grompp its last coordinates or checkpoint. */
     const md_input_files files = {
         {paths[GROMACS_CONF], paths[GROMACS_START], [MD_REFERENCE_FILE] = paths[GROMACS_REFERENCE]},
         {paths[GROMACS_CONFOUT], paths[GROMACS_CPO]},
         .extends = !gromacs_minimises(session) && gromacs_steps(session) > 0};
     MD_TRY(md_job_keep_inputs(job, &files, err));
-    MD_TRY(MD_JOB_KEEP(job, "gmx energy step", session->last_energy_step, err));
     if (job->checkpoints.resumed)
         return check_resumed(session, err);
     md_checkpoint start = {0};
@@ -196,7 +221,7 @@ static md_status read_checkpoints(gromacs_session *session, md_error *err)
     return status;
 }
 
-md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
+static md_status read_inputs(gromacs_session *session, md_error *err)
 {
     md_job *job = session->job;
     md_gro start = {0}, reference = {0};
@@ -222,6 +247,35 @@ md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
     md_job_note(job, "%zu atoms, %zu constraints, %zu virtual sites, total charge %.4f e", job->state.atoms,
                 job->system.constraints.count, job->system.sites.count, charge);
     return read_checkpoints(session, err);
+}
+
+static md_status prepare(gromacs_session *session, md_error *err)
+{
+    mdp_init(&session->mdp, session->arguments.path[GROMACS_MDP], &session->remarks);
+    MD_TRY(mdp_read(&session->mdp, err));
+    gromacs_adjust_settings(session);
+    MD_TRY(gromacs_complete_include_path(session, err));
+    MD_TRY(read_inputs(session, err));
+    MD_TRY(gromacs_defer_refusal(session, gromacs_set_interactions(session, err), err));
+    MD_TRY(gromacs_set_dynamics(session, err));
+    gromacs_warn_of_physics(session);
+    return MD_OK;
+}
+
+md_status gromacs_prepare(gromacs_session *session, md_error *err)
+{
+    MD_TRY(gromacs_judge_remarks(session, prepare(session, err), err));
+    return gromacs_prepare_energies(session, err);
+}
+
+void gromacs_free_inputs(gromacs_session *session)
+{
+    mdp_free(&session->mdp);
+    md_ndx_free(&session->index);
+    md_list_free(&session->bath_names);
+    md_list_free(&session->xtc_atoms);
+    md_list_free(&session->ramp_points);
+    gromacs_free_energies(&session->energies);
 }
 
 /* Like grompp, this scales the draw to the exact temperature. */

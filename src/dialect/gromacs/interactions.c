@@ -24,16 +24,21 @@ static int grid_size(int least)
 /* Each copy of a replicated system gets the grid of the original. */
 static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, md_ewald *ewald, md_error *err)
 {
-    if (mdp->pme_order < 4 || mdp->pme_order > 8)
-        return mdp_fail(mdp, &mdp->pme_order, err, "must be from 4 to 8");
+    const bool adjustable = !job->options.engine.exact_mesh && mdp->pme_order >= 3;
+    if ((mdp->pme_order < 4 || mdp->pme_order > 8) && !adjustable)
+        return mdp_fail(mdp, &mdp->pme_order, err,
+                        "must be from 3 to 12, and from 4 to 8 to keep the job's own mesh");
+    /* A finer grid makes up for the orders that we lack. */
+    const int refinement = mdp->pme_order > 8 ? 2 : 1;
     *ewald = (md_ewald){.beta = md_ewald_beta(10 * mdp->rcoulomb, mdp->ewald_rtol),
-                        .order = (int)mdp->pme_order,
+                        .order = (int)fmin(8, fmax(4, (double)mdp->pme_order)),
                         .shift = mdp->coulomb_modifier == MDP_POTENTIAL_SHIFT,
                         .net_charge_term = true};
     for (int d = 0; d < 3; d++) {
-        const int copies = job->options.replicate[d], fewest = 2 * (ewald->order - 1);
-        const double least =
-            floor(md_vec_length(job->state.cell.edge[d]) / copies / (10 * mdp->fourierspacing) + 0.999);
+        const int copies = refinement * job->options.replicate[d], fewest = 2 * (ewald->order - 1);
+        const double least = floor(md_vec_length(job->state.cell.edge[d]) / job->options.replicate[d] /
+                                       (10 * mdp->fourierspacing) +
+                                   0.999);
         if (mdp->fourier_n[d] && (mdp->fourier_n[d] < fewest || mdp->fourier_n[d] * copies > MD_MAX_GRID))
             return mdp_fail(mdp, &mdp->fourier_n[d], err, "must give %d to %d grid points", fewest,
                             MD_MAX_GRID);
@@ -49,7 +54,7 @@ static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, md_ewald *ewald,
 static md_status set_coulomb(md_job *job, const gromacs_mdp *mdp, md_interactions *in, md_error *err)
 {
     in->coulomb_cutoff = 10 * mdp->rcoulomb;
-    in->coulomb_constant = MD_COULOMB / mdp->epsilon_r;
+    in->coulomb_constant = mdp->epsilon_r == 0 ? 0 : MD_COULOMB / mdp->epsilon_r; /* 0 stands for infinity */
     in->coulomb_form = MD_COULOMB_REACTION_FIELD;
     if (mdp->coulombtype == MDP_PME) {
         in->coulomb_form = MD_COULOMB_EWALD;

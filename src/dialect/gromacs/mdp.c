@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef enum { TEXT, REAL, INTEGER, CHOICE } key_type;
+typedef enum { TEXT, REAL, INTEGER, CHOICE, REALS, CHOICES, NAMES } key_type;
 
 /* Bars separate spellings of one name or choice. The first choice is the default. */
 typedef struct {
@@ -23,6 +23,9 @@ typedef struct {
 #define INTEGER_KEY(name, field, preset, least, most) {name, AT(field), INTEGER, preset, least, most, NULL}
 #define INTERVAL_KEY(name, field, preset) INTEGER_KEY(name, field, preset, 0, 1e15)
 #define CHOICE_KEY(name, field, choices) {name, AT(field), CHOICE, 0, 0, 0, choices}
+#define REALS_KEY(name, field) {name, AT(field), REALS, 0, 0, 0, NULL}
+#define CHOICES_KEY(name, field, choices) {name, AT(field), CHOICES, 0, 0, 0, choices}
+#define NAMES_KEY(name, field) {name, AT(field), NAMES, 0, 0, 0, NULL}
 
 static const key keys[] = {
     TEXT_KEY("include", include),
@@ -30,33 +33,35 @@ static const key keys[] = {
     CHOICE_KEY("integrator", integrator, "md sd steep cg l-bfgs"),
     INTEGER_KEY("nsteps", nsteps, 0, -1, 1e17),
     INTEGER_KEY("init-step", init_step, 0, 0, 1e17),
+    INTEGER_KEY("simulation-part", simulation_part, 1, 0, 2e9),
     INTEGER_KEY("ld-seed", ld_seed, -1, -1e19, 1e19),
     REAL_KEY("tinit", tinit, 0, -1e15, 1e15),
-    REAL_KEY("dt", dt, 0.001, 1e-12, 1),
+    REAL_KEY("dt", dt, 0.001, 0, 1),
     REAL_KEY("emtol", emtol, 10, 0, 1e30),
     REAL_KEY("emstep", emstep, 0.01, 0, 10),
     REAL_KEY("mass-repartition-factor", mass_repartition_factor, 1, 1, 100),
     CHOICE_KEY("comm-mode", comm_mode, "linear none"),
-    INTEGER_KEY("nstcomm", nstcomm, 100, 0, 2e9),
-    TEXT_KEY("comm-grps", comm_grps),
+    INTEGER_KEY("nstcomm", nstcomm, 100, -2e9, 2e9),
+    NAMES_KEY("comm-grps", comm_grps),
     INTERVAL_KEY("nstxout", nstxout, 0),
     INTERVAL_KEY("nstvout", nstvout, 0),
     INTERVAL_KEY("nstfout", nstfout, 0),
     INTERVAL_KEY("nstlog", nstlog, 1000),
+    INTEGER_KEY("nstcalcenergy", nstcalcenergy, 100, -1e15, 1e15),
     INTERVAL_KEY("nstenergy", nstenergy, 1000),
     INTERVAL_KEY("nstxout-compressed|nstxtcout", nstxout_compressed, 0),
     REAL_KEY("compressed-x-precision|xtc-precision", compressed_x_precision, 1000, 1e-3, 1e7),
-    TEXT_KEY("compressed-x-grps|xtc-grps", compressed_x_grps),
-    TEXT_KEY("energygrps", energygrps),
+    NAMES_KEY("compressed-x-grps|xtc-grps", compressed_x_grps),
+    NAMES_KEY("energygrps", energygrps),
     CHOICE_KEY("periodic-molecules", periodic_molecules, "no yes"),
     CHOICE_KEY("coulombtype", coulombtype, "cut-off pme reaction-field reaction-field-zero"),
     CHOICE_KEY("coulomb-modifier", coulomb_modifier, "potential-shift|potential-shift-verlet none"),
     CHOICE_KEY("vdwtype", vdwtype, "cut-off switch shift"),
     CHOICE_KEY("vdw-modifier", vdw_modifier,
-               "potential-shift|potential-shift-verlet none potential-switch force-switch"),
+               "potential-shift|potential-shift-verlet none|exact-cutoff potential-switch force-switch"),
     CHOICE_KEY("DispCorr", dispcorr, "no Ener EnerPres AllEner AllEnerPres"),
     REAL_KEY("rcoulomb", rcoulomb, 1, 0.01, 1e4),
-    REAL_KEY("epsilon-r", epsilon_r, 1, 1e-6, 1e30),
+    REAL_KEY("epsilon-r", epsilon_r, 1, 0, 1e30),
     REAL_KEY("epsilon-rf", epsilon_rf, 0, 0, 1e30),
     REAL_KEY("rvdw", rvdw, 1, 0.01, 1e4),
     REAL_KEY("rvdw-switch", rvdw_switch, 0, 0, 1e4),
@@ -66,32 +71,39 @@ static const key keys[] = {
     INTEGER_KEY("fourier-ny", fourier_n[1], 0, 0, 4096),
     INTEGER_KEY("fourier-nz", fourier_n[2], 0, 0, 4096),
     INTEGER_KEY("pme-order", pme_order, 4, 0, 12),
+    CHOICE_KEY("ewald-geometry", ewald_geometry, "3d 3dc"),
+    REAL_KEY("epsilon-surface", epsilon_surface, 0, -1e30, 1e30),
+    CHOICE_KEY("ensemble-temperature-setting", ensemble_temperature_setting, "auto|not-available constant"),
+    REAL_KEY("ensemble-temperature", ensemble_temperature, -1, -1e9, 1e9),
     CHOICE_KEY("tcoupl", tcoupl, "no berendsen|yes v-rescale nose-hoover"),
     INTEGER_KEY("nsttcouple", nsttcouple, -1, -1, 2e9),
-    TEXT_KEY("tc-grps", tc_grps),
-    TEXT_KEY("tau-t", tau_t),
-    TEXT_KEY("ref-t", ref_t),
-    TEXT_KEY("annealing", annealing),
-    TEXT_KEY("annealing-npoints", annealing_npoints),
-    TEXT_KEY("annealing-time", annealing_time),
-    TEXT_KEY("annealing-temp", annealing_temp),
+    NAMES_KEY("tc-grps", tc_grps),
+    REALS_KEY("tau-t", tau_t),
+    REALS_KEY("ref-t", ref_t),
+    CHOICES_KEY("annealing", annealing, "no single periodic"),
+    REALS_KEY("annealing-npoints", annealing_npoints),
+    REALS_KEY("annealing-time", annealing_time),
+    REALS_KEY("annealing-temp", annealing_temp),
     CHOICE_KEY("pcoupl", pcoupl, "no berendsen|isotropic c-rescale parrinello-rahman"),
     CHOICE_KEY("pcoupltype", pcoupltype, "isotropic semiisotropic anisotropic surface-tension"),
     INTEGER_KEY("nstpcouple", nstpcouple, -1, -1, 2e9),
     CHOICE_KEY("refcoord-scaling", refcoord_scaling, "no all com"),
     REAL_KEY("tau-p", tau_p, 5, 0, 1e30),
-    TEXT_KEY("compressibility", compressibility),
-    TEXT_KEY("ref-p", ref_p),
+    REALS_KEY("compressibility", compressibility),
+    REALS_KEY("ref-p", ref_p),
     CHOICE_KEY("gen-vel", gen_vel, "no yes"),
     INTEGER_KEY("gen-seed", gen_seed, -1, -1e19, 1e19),
     REAL_KEY("gen-temp", gen_temp, 300, 0, 1e9),
     CHOICE_KEY("constraints", constraints, "none h-bonds all-bonds"),
+    CHOICE_KEY("constraint-algorithm", constraint_algorithm, "lincs shake"),
+    CHOICE_KEY("disre", disre, "no simple ensemble"),
+    CHOICE_KEY("orire", orire, "no yes"),
     CHOICE_KEY("continuation|unconstrained-start", continuation, "no yes"),
-    TEXT_KEY("freezegrps", freezegrps),
-    TEXT_KEY("freezedim", freezedim),
-    TEXT_KEY("electric-field-x", electric_field[0]),
-    TEXT_KEY("electric-field-y", electric_field[1]),
-    TEXT_KEY("electric-field-z", electric_field[2]),
+    NAMES_KEY("freezegrps", freezegrps),
+    CHOICES_KEY("freezedim", freezedim, "N Y"),
+    REALS_KEY("electric-field-x", electric_field[0]),
+    REALS_KEY("electric-field-y", electric_field[1]),
+    REALS_KEY("electric-field-z", electric_field[2]),
 };
 enum { KEYS = sizeof keys / sizeof *keys };
 _Static_assert((int)KEYS <= (int)MDP_MOST_KEYS, "a line number for each key");
@@ -100,31 +112,39 @@ _Static_assert((int)KEYS <= (int)MDP_MOST_KEYS, "a line number for each key");
 static const struct {
     const char *names, *off;
 } lacking[] = {
-    {"mts QMMM morse pull awh rotation disre orire free-energy simulated-tempering swapcoords adress "
-     "implicit-solvent density-guided-simulation-active qmmm-cp2k-active colvars-active nnpot-active",
-     "no|false"},
-    {"nwall epsilon-surface cos-acceleration deform accelerate E-x E-y E-z E-xt E-yt E-zt", "0"},
-    {"energygrp-excl energygrp-table IMD-group couple-moltype", ""},
+    {"mts QMMM morse pull awh rotation free-energy simulated-tempering swapcoords adress implicit-solvent "
+     "density-guided-simulation-active qmmm-cp2k-active colvars-active nnpot-active",
+     "no|false|0"},
+    {"nwall cos-acceleration deform accelerate E-x E-y E-z E-xt E-yt E-zt", "0"},
+    {"energygrp-excl energygrp-table", ""},
     {"cutoff-scheme", "verlet"},
     {"pbc", "xyz"},
-    {"ewald-geometry", "3d"},
     {"fmm-backend", "inactive"},
-    {"ensemble-temperature-setting", "auto"},
 };
 
-/* These tune GROMACS's own algorithms, or belong to a feature above. A star stands for any ending. */
-static const char ignored[] =
-    "title cpp simulation-part nstlist ns-type rlist rlistlong nstcalclr verlet-buffer-* nstcalcenergy "
-    "optimize-fft constraint-algorithm lincs-* shake-* nh-chain-length print-nose-hoover-chain-variables "
-    "rcoulomb-switch table-extension ewald-rtol-lj lj-pme-comb-rule bd-fric niter fcstep nstcgsteep "
-    "nbfgscorr rtpi "
-    "ensemble-temperature nstcheckpoint domain-decomposition andersen-seed dihre dihre-* nstdihreout mts-* "
-    "QMMM-grps pull-* awh* rot-* wall-* disre-* nstdisreout orire-* nstorireout couple-* init-lambda* "
-    "init-wl-* delta-lambda nstdhdl fep-lambdas mass-lambdas coul-lambdas vdw-lambdas bonded-lambdas "
-    "restraint-lambdas temperature-lambdas calc-lambda-neighbors dhdl-* sc-* separate-dhdl-file dh-hist-* "
-    "acc-grps deform-init-flow simulated-tempering-scaling sim-temp-* user1-grps user2-grps userint* "
-    "userreal* "
-    "density-guided-simulation-* qmmm-cp2k-* colvars-* nnpot-* fmm-*";
+/* Keys without effect. A star stands for any ending. */
+static const char *const ignored[] = {
+    /* These tune GROMACS's own algorithms. */
+    "nstlist rlist verlet-buffer-* table-extension lincs-* shake-* nh-chain-length "
+    "print-nose-hoover-chain-variables nstcgsteep nbfgscorr",
+    /* These belong to a feature that is off, or is refused. */
+    "rcoulomb-switch ewald-rtol-lj lj-pme-comb-rule bd-fric niter fcstep rtpi mts-* QMMM-grps pull-* awh* "
+    "rot-* "
+    "wall-* IMD-group disre-* nstdisreout orire-* nstorireout acc-grps deform-init-flow user1-grps "
+    "user2-grps "
+    "userint* userreal* density-guided-simulation-* qmmm-cp2k-* colvars-* nnpot-* fmm-*",
+    "couple-* init-lambda* init-wl-* delta-lambda nstdhdl fep-lambdas mass-lambdas coul-lambdas vdw-lambdas "
+    "bonded-lambdas restraint-lambdas temperature-lambdas calc-lambda-neighbors dhdl-* sc-* "
+    "separate-dhdl-file "
+    "dh-hist-* simulated-tempering-scaling sim-temp-* nstexpanded lmc-* weight-* wl-* mc-temperature "
+    "symmetrized-transition-matrix nst-transition-matrix mininum-var-min",
+    /* Earlier versions of GROMACS had these. */
+    "title cpp domain-decomposition andersen-seed dihre dihre-* nstdihreout nstcheckpoint optimize-fft "
+    "ns-type "
+    "rlistlong nstcalclr foreign-lambda adress-* gb-* nstgbradii rgbradii sa-algorithm sa-surface-tension "
+    "QMMMscheme QMmethod QMbasis QMcharge QMmult SH CASorbitals CASelectrons SAon SAoff SAsteps "
+    "MMChargeScaleFactor bOPT bTS",
+};
 
 /* Letter case, dashes and underscores do not count. The pattern ends at a bar, a blank or a star. */
 static bool matches(const char *pattern, md_word word)
@@ -153,50 +173,151 @@ static int place_in(const char *list, md_word word)
     return -1;
 }
 
-static void store(gromacs_mdp *mdp, const key *k, const char *text, double real, int64_t integer)
+static void *field_of(gromacs_mdp *mdp, const key *k)
 {
-    void *field = (char *)mdp + k->offset;
-    if (k->type == TEXT)
-        *(const char **)field = text;
+    return (char *)mdp + k->offset;
+}
+
+void mdp_init(gromacs_mdp *mdp, const char *path, md_remarks *remarks)
+{
+    *mdp = (gromacs_mdp){.path = path, .remarks = remarks};
+    for (const key *k = keys; k < keys + KEYS; k++)
+        if (k->type == TEXT)
+            *(const char **)field_of(mdp, k) = "";
+        else if (k->type == REAL)
+            *(double *)field_of(mdp, k) = k->preset;
+        else if (k->type == INTEGER)
+            *(int64_t *)field_of(mdp, k) = (int64_t)k->preset;
+}
+
+void mdp_free(gromacs_mdp *mdp)
+{
+    for (const key *k = keys; k < keys + KEYS; k++)
+        if (k->type == REALS)
+            md_list_free((mdp_reals *)field_of(mdp, k));
+        else if (k->type == CHOICES)
+            md_list_free((mdp_choices *)field_of(mdp, k));
+        else if (k->type == NAMES)
+            md_list_free((mdp_names *)field_of(mdp, k));
+    md_text_close(&mdp->file);
+}
+
+static void set_number(gromacs_mdp *mdp, const key *k, md_word value)
+{
+    void *field = field_of(mdp, k);
+    double real;
+    int64_t integer = 0;
+    if (!md_word_real(value, &real) || (k->type == INTEGER && !md_word_integer(value, &integer)))
+        mdp_refuse(mdp, field, "takes one %snumber, not \"%.*s\"", k->type == INTEGER ? "whole " : "",
+                   MD_WORD_ARGS(value));
+    else if (real < k->least || real > k->most)
+        mdp_refuse(mdp, field, "must be from %g to %g", k->least, k->most);
     else if (k->type == REAL)
         *(double *)field = real;
     else
         *(int64_t *)field = integer;
 }
 
-static md_status set(gromacs_mdp *mdp, const key *k, md_word value, md_error *err)
+/* In a list, a choice goes by its first letter. */
+static int64_t choose(gromacs_mdp *mdp, const key *k, md_word value)
 {
-    const void *field = (char *)mdp + k->offset;
-    const size_t earlier = mdp->line[k - keys];
-    mdp->line[k - keys] = mdp->file.number;
-    if (earlier)
-        return mdp_fail(mdp, field, err, "is already set on line %zu", earlier);
-    double real = 0;
-    int64_t integer = k->type == CHOICE ? place_in(k->choices, value) : 0;
-    if (integer < 0)
-        return mdp_fail(mdp, field, err, "= %.*s is not supported; the choices are: %s", MD_WORD_ARGS(value),
-                        k->choices);
-    if (k->type == REAL || k->type == INTEGER) {
-        if (!md_word_real(value, &real) || (k->type == INTEGER && !md_word_integer(value, &integer)))
-            return mdp_fail(mdp, field, err, "takes one %snumber, not \"%.*s\"",
-                            k->type == INTEGER ? "whole " : "", MD_WORD_ARGS(value));
-        if (real < k->least || real > k->most)
-            return mdp_fail(mdp, field, err, "must be from %g to %g", k->least, k->most);
-    }
-    store(mdp, k, value.at, real, integer);
+    int place = k->type == CHOICE ? place_in(k->choices, value) : -1;
+    const char *cursor = k->choices;
+    md_word choice;
+    for (int c = 0; k->type == CHOICES && (choice = md_word_next(&cursor)).length; c++)
+        place = tolower((unsigned char)*choice.at) == tolower((unsigned char)*value.at) ? c : place;
+    if (place < 0)
+        mdp_refuse(mdp, field_of(mdp, k), "= %.*s is not supported; the choices are: %s", MD_WORD_ARGS(value),
+                   k->choices);
+    return place < 0 ? 0 : place;
+}
+
+/* As in grompp, numbers end at the first other word. */
+static md_status set_list(gromacs_mdp *mdp, const key *k, const char *cursor, md_error *err)
+{
+    void *field = field_of(mdp, k);
+    double real;
+    for (md_word word; (word = md_word_next(&cursor)).length;)
+        if (k->type == NAMES)
+            MD_TRY(md_list_push((mdp_names *)field, err, word));
+        else if (k->type == CHOICES)
+            MD_TRY(md_list_push((mdp_choices *)field, err, choose(mdp, k, word)));
+        else if (md_word_real(word, &real))
+            MD_TRY(md_list_push((mdp_reals *)field, err, real));
+        else
+            break;
     return MD_OK;
 }
 
-static bool is_off(md_word value, const char *off)
+static md_status set(gromacs_mdp *mdp, const key *k, const char *value, md_error *err)
+{
+    const size_t earlier = mdp->line[k - keys];
+    mdp->line[k - keys] = mdp->file.number;
+    if (earlier)
+        mdp_refuse(mdp, field_of(mdp, k), "is already set on line %zu", earlier);
+    else if (k->type == TEXT)
+        *(const char **)field_of(mdp, k) = value;
+    else if (k->type == CHOICE)
+        *(int64_t *)field_of(mdp, k) = choose(mdp, k, md_word_of(value));
+    else if (k->type == REAL || k->type == INTEGER)
+        set_number(mdp, k, md_word_of(value));
+    else
+        return set_list(mdp, k, value, err);
+    return MD_OK;
+}
+
+static bool is_off(const char *value, const char *off)
 {
     if (*off != '0')
-        return place_in(off, value) >= 0;
+        return place_in(off, md_word_of(value)) >= 0;
     double number;
-    const char *cursor = value.at;
-    for (md_word word; (word = md_word_next(&cursor)).length;)
+    for (md_word word; (word = md_word_next(&value)).length;)
         if (!md_word_real(word, &number) || number != 0)
             return false;
     return true;
+}
+
+static void locate_line(const gromacs_mdp *mdp, size_t line, md_error *err)
+{
+    if (line)
+        md_error_prefix(err, "%s:%zu: ", mdp->path, line);
+    else
+        md_error_prefix(err, "%s: ", mdp->path);
+}
+
+#define remark_here(mdp, kind, ...)                                                                          \
+    md_remark((mdp)->remarks, kind, md_fail_at, locate_line(mdp, (mdp)->file.number, &said), &said,          \
+              __VA_ARGS__)
+
+static void note_unknown(gromacs_mdp *mdp, const char *name)
+{
+    md_spelling spelling = {.typed = name};
+    for (const key *k = keys; k < keys + KEYS; k++)
+        md_spelling_offer(&spelling, k->name);
+    if (spelling.nearest.length)
+        remark_here(mdp, MD_REMARK_SLIP, "unknown key %.80s; did you mean %.*s?", name,
+                    MD_WORD_ARGS(spelling.nearest));
+    else
+        remark_here(mdp, MD_REMARK_SLIP, "unknown key %.80s", name);
+}
+
+md_status mdp_set(gromacs_mdp *mdp, const char *name, const char *value, md_error *err)
+{
+    const md_word word = md_word_of(name);
+    for (const key *k = keys; k < keys + KEYS; k++)
+        if (place_in(k->name, word) >= 0)
+            return set(mdp, k, value, err);
+    for (size_t i = 0; i < sizeof lacking / sizeof *lacking; i++)
+        if (place_in(lacking[i].names, word) >= 0) {
+            if (!is_off(value, lacking[i].off))
+                remark_here(mdp, MD_REMARK_REFUSAL, "%.80s = %.80s is not supported", name, value);
+            return MD_OK;
+        }
+    for (size_t i = 0; i < sizeof ignored / sizeof *ignored; i++)
+        if (place_in(ignored[i], word) >= 0)
+            return MD_OK;
+    note_unknown(mdp, name);
+    return MD_OK;
 }
 
 static md_status read_line(gromacs_mdp *mdp, md_error *err)
@@ -211,39 +332,15 @@ static md_status read_line(gromacs_mdp *mdp, md_error *err)
     if (!value.length)
         return MD_OK;
     text->line[name.at + name.length - text->line] = text->line[value.at + value.length - text->line] = '\0';
-    md_spelling spelling = {.typed = name.at};
-    for (const key *k = keys; k < keys + KEYS; k++) {
-        if (place_in(k->name, name) >= 0)
-            return set(mdp, k, value, err);
-        md_spelling_offer(&spelling, k->name);
-    }
-    for (size_t i = 0; i < sizeof lacking / sizeof *lacking; i++)
-        if (place_in(lacking[i].names, name) >= 0)
-            return is_off(value, lacking[i].off) ? MD_OK
-                                                 : md_text_fail(text, err, "%.*s = %.*s is not supported",
-                                                                MD_WORD_ARGS(name), MD_WORD_ARGS(value));
-    if (place_in(ignored, name) >= 0)
-        return MD_OK;
-    if (spelling.nearest.length)
-        return md_text_fail(text, err, "unknown key %.*s; did you mean %.*s?", MD_WORD_ARGS(name),
-                            MD_WORD_ARGS(spelling.nearest));
-    return md_text_fail(text, err, "unknown key %.*s", MD_WORD_ARGS(name));
+    return mdp_set(mdp, name.at, value.at, err);
 }
 
-md_status mdp_read(gromacs_mdp *mdp, const char *path, md_error *err)
+md_status mdp_read(gromacs_mdp *mdp, md_error *err)
 {
-    *mdp = (gromacs_mdp){0};
-    for (const key *k = keys; k < keys + KEYS; k++)
-        store(mdp, k, "", k->preset, (int64_t)k->preset);
-    MD_TRY(md_text_open(&mdp->file, path, err));
+    MD_TRY(md_text_open(&mdp->file, mdp->path, err));
     while (md_text_next(&mdp->file))
         MD_TRY(read_line(mdp, err));
     return MD_OK;
-}
-
-void mdp_free(gromacs_mdp *mdp)
-{
-    md_text_close(&mdp->file);
 }
 
 void mdp_locate(const gromacs_mdp *mdp, const void *setting, md_error *err)
@@ -251,18 +348,28 @@ void mdp_locate(const gromacs_mdp *mdp, const void *setting, md_error *err)
     const key *k = keys;
     while (k + 1 < keys + KEYS && (const char *)mdp + k->offset != setting)
         k++;
-    char line[32] = "";
-    if (mdp->line[k - keys])
-        snprintf(line, sizeof line, ":%zu", mdp->line[k - keys]);
-    md_error_prefix(err, "%s%s: %.*s ", mdp->file.path, line, (int)strcspn(k->name, "|"), k->name);
+    md_error_prefix(err, "%.*s ", (int)strcspn(k->name, "|"), k->name);
+    locate_line(mdp, mdp->line[k - keys], err);
 }
 
-md_status mdp_numbers(const gromacs_mdp *mdp, const char *const *setting, size_t count, double *value,
+static md_status fail_for_count(const gromacs_mdp *mdp, const mdp_reals *setting, size_t count, md_error *err)
+{
+    return mdp_fail(mdp, setting, err, "needs %zu number%s", count, count == 1 ? "" : "s");
+}
+
+md_status mdp_first_numbers(const gromacs_mdp *mdp, const mdp_reals *setting, size_t count, double *value,
+                            md_error *err)
+{
+    if (setting->count < count)
+        return fail_for_count(mdp, setting, count, err);
+    for (size_t i = 0; i < count; i++)
+        value[i] = setting->at[i];
+    return MD_OK;
+}
+
+md_status mdp_numbers(const gromacs_mdp *mdp, const mdp_reals *setting, size_t count, double *value,
                       md_error *err)
 {
-    const char *cursor = *setting;
-    bool valid = md_words_split(cursor, NULL, 0) == count;
-    for (size_t i = 0; i < count && valid; i++)
-        valid = md_word_real(md_word_next(&cursor), &value[i]);
-    return valid ? MD_OK : mdp_fail(mdp, setting, err, "needs %zu number%s", count, count == 1 ? "" : "s");
+    return setting->count > count ? fail_for_count(mdp, setting, count, err)
+                                  : mdp_first_numbers(mdp, setting, count, value, err);
 }

@@ -1,8 +1,10 @@
-/* mdp.h: the settings of a GROMACS run, in the file's own units. A setting that we lack is refused. */
+/* mdp.h: the settings of a GROMACS run, as numbers, choices and names in GROMACS's own units. */
 #ifndef ANYMD_DIALECT_GROMACS_MDP_H
 #define ANYMD_DIALECT_GROMACS_MDP_H
 
+#include "format/gromacs/remarks.h"
 #include "format/text.h"
+#include "model/list.h"
 
 /* Each in the order of its choices in mdp.c. */
 enum { MDP_MD, MDP_SD, MDP_STEEP, MDP_CG, MDP_LBFGS };
@@ -13,49 +15,80 @@ enum { MDP_NO_TAIL, MDP_ENER, MDP_ENER_PRES, MDP_ALL_ENER, MDP_ALL_ENER_PRES };
 enum { MDP_UNCOUPLED, MDP_BERENDSEN, MDP_RESCALE, MDP_EXTENDED /* Nose-Hoover or Parrinello-Rahman */ };
 enum { MDP_ISOTROPIC, MDP_SEMIISOTROPIC, MDP_ANISOTROPIC, MDP_SURFACE_TENSION };
 
-enum { MDP_MOST_KEYS = 80 };
+enum { MDP_COMM_LINEAR, MDP_COMM_NONE };
+enum { MDP_NO_ANNEALING, MDP_SINGLE, MDP_PERIODIC };
+enum { MDP_LINCS, MDP_SHAKE };
+enum { MDP_ENSEMBLE_AUTO, MDP_ENSEMBLE_CONSTANT };
 
-/* A choice is its place in the list, with "no" first. Texts are never NULL, and last as long as
+enum { MDP_MOST_KEYS = 160 };
+
+typedef MD_LIST(double) mdp_reals;
+typedef MD_LIST(int64_t) mdp_choices;
+typedef MD_LIST(md_word) mdp_names;
+
+/* A choice is its place in the list, with "no" first. Texts are never NULL. Texts and names last as long as
  * the settings. */
 typedef struct {
+    const char *path;
+    md_remarks *remarks;
     md_text file;
-    size_t line[MDP_MOST_KEYS];
+    size_t line[MDP_MOST_KEYS]; /* zero for a key that has none */
 
     const char *include, *define;
-    int64_t integrator, nsteps, init_step, ld_seed;
+    int64_t integrator, nsteps, init_step, simulation_part, ld_seed;
     double tinit, dt, emtol, emstep, mass_repartition_factor;
     int64_t comm_mode, nstcomm;
-    const char *comm_grps;
+    mdp_names comm_grps;
 
-    int64_t nstxout, nstvout, nstfout, nstlog, nstenergy, nstxout_compressed;
+    int64_t nstxout, nstvout, nstfout, nstlog, nstcalcenergy, nstenergy, nstxout_compressed;
     double compressed_x_precision;
-    const char *compressed_x_grps, *energygrps;
+    mdp_names compressed_x_grps, energygrps;
 
     int64_t periodic_molecules, coulombtype, coulomb_modifier, vdwtype, vdw_modifier, dispcorr;
-    double rcoulomb, epsilon_r, epsilon_rf, rvdw, rvdw_switch, fourierspacing, ewald_rtol;
-    int64_t fourier_n[3], pme_order;
+    double rcoulomb, epsilon_r, epsilon_rf, rvdw, rvdw_switch, fourierspacing, ewald_rtol, epsilon_surface;
+    int64_t fourier_n[3], pme_order, ewald_geometry;
 
-    int64_t tcoupl, nsttcouple;
-    const char *tc_grps, *tau_t, *ref_t, *annealing, *annealing_npoints, *annealing_time, *annealing_temp;
+    int64_t tcoupl, nsttcouple, ensemble_temperature_setting;
+    double ensemble_temperature;
+    mdp_names tc_grps;
+    mdp_reals tau_t, ref_t;
+    mdp_choices annealing;
+    mdp_reals annealing_npoints, annealing_time, annealing_temp;
+
     int64_t pcoupl, pcoupltype, nstpcouple, refcoord_scaling;
     double tau_p;
-    const char *compressibility, *ref_p;
+    mdp_reals compressibility, ref_p;
 
-    int64_t gen_vel, gen_seed, constraints, continuation;
+    int64_t gen_vel, gen_seed, constraints, constraint_algorithm, continuation, disre, orire;
     double gen_temp;
-    const char *freezegrps, *freezedim, *electric_field[3];
+    mdp_names freezegrps;
+    mdp_choices freezedim;
+    mdp_reals electric_field[3];
 } gromacs_mdp;
 
-/* Free it whatever the result. */
-md_status mdp_read(gromacs_mdp *mdp, const char *path, md_error *err);
+/* Gives every setting its default. The path and the remarks must outlive the settings. */
+void mdp_init(gromacs_mdp *mdp, const char *path, md_remarks *remarks);
 void mdp_free(gromacs_mdp *mdp);
+
+/* A key that is unknown, or a value that cannot be used, leaves a remark and the default. The strings must
+ * outlive the settings. */
+md_status mdp_set(gromacs_mdp *mdp, const char *name, const char *value, md_error *err);
+/* The same for each line of the file. */
+md_status mdp_read(gromacs_mdp *mdp, md_error *err);
 
 /* `setting` points at a field. The message follows the file, the line and the key. */
 void mdp_locate(const gromacs_mdp *mdp, const void *setting, md_error *err);
 #define mdp_fail(mdp, setting, err, ...) md_fail_at(mdp_locate(mdp, setting, err), err, __VA_ARGS__)
+#define mdp_remark(mdp, kind, setting, ...)                                                                  \
+    md_remark((mdp)->remarks, kind, mdp_fail, mdp, setting, &said, __VA_ARGS__)
+#define mdp_warn(mdp, setting, ...) mdp_remark(mdp, MD_REMARK_WARNING, setting, __VA_ARGS__)
+/* Unlike a failure, this lets the job's other settings be looked at. */
+#define mdp_refuse(mdp, setting, ...) mdp_remark(mdp, MD_REMARK_REFUSAL, setting, __VA_ARGS__)
 
-/* The numbers of a text, which must be exactly `count`. */
-md_status mdp_numbers(const gromacs_mdp *mdp, const char *const *setting, size_t count, double *value,
+/* The numbers of a list that must have exactly `count`, and of one that may have more. */
+md_status mdp_numbers(const gromacs_mdp *mdp, const mdp_reals *setting, size_t count, double *value,
                       md_error *err);
+md_status mdp_first_numbers(const gromacs_mdp *mdp, const mdp_reals *setting, size_t count, double *value,
+                            md_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 /* The files that a run writes: their backups, trajectories and the last coordinates. */
 #include "dialect/gromacs/session.h"
 
-#include "format/gromacs/gro.h"
+#include "format/gromacs/structure.h"
 #include "format/gromacs/xdr.h"
 
 #include <errno.h>
@@ -158,7 +158,7 @@ md_status gromacs_write_confout(gromacs_session *session, md_error *err)
     MD_TRY(back_up(session, path, err));
     MD_TRY(md_output_open(&output, path, MD_OUTPUT_REPLACE, err));
     const md_status status =
-        md_gro_write(&output, "Written by anymd", &job->system, &job->state, velocities, err);
+        md_structure_write(&output, "Written by anymd", &job->system, &job->state, velocities, err);
     if (status == MD_OK)
         return md_output_close(&output, err);
     md_output_abandon(&output);

@@ -28,6 +28,9 @@ static int list_observers(gromacs_session *session, md_observer *list)
     const bool fresh = !session->job->checkpoints.resumed, moves = !gromacs_minimises(session);
     const int64_t trr[] = {mdp->nstxout, mdp->nstvout, mdp->nstfout};
     int count = 0;
+    if (moves)
+        list[count++] =
+            (md_observer){mdp->nstcalcenergy, 0, true, false, true, .call = gromacs_sample_energies};
     list[count++] = (md_observer){moves ? mdp->nstenergy : 1, 0, true, true, true, .call = gromacs_write_edr};
     list[count++] = (md_observer){mdp->nstlog, 0, true, true, true, .call = gromacs_log_energies};
     for (int i = 0; i < 3; i++)
@@ -81,6 +84,7 @@ static void close_log(gromacs_session *session)
     md_output *log = &session->stream[GROMACS_LOG];
     md_statistics statistics;
     md_simulation_statistics(session->job->simulation, &statistics);
+    gromacs_log_averages(session);
     const double ns_per_day = session->job->simulated_time / statistics.seconds * MD_NS_PER_DAY;
     if (session->job->simulated_time > 0)
         md_output_printf(log, "\n%25s%13s\nPerformance:%13.3f%13.3f\n", "(ns/day)", "(hour/ns)", ns_per_day,

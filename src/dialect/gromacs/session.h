@@ -2,9 +2,11 @@
 #ifndef ANYMD_DIALECT_GROMACS_SESSION_H
 #define ANYMD_DIALECT_GROMACS_SESSION_H
 
+#include "dialect/gromacs/energies.h"
 #include "dialect/gromacs/mdp.h"
 #include "format/checkpoint.h"
 #include "format/gromacs/ndx.h"
+#include "format/gromacs/top.h"
 #include "model/units.h"
 #include "model/wrap.h"
 #include "run/job.h"
@@ -25,6 +27,7 @@ typedef enum {
     GROMACS_REFERENCE,
     GROMACS_NDX,
     GROMACS_START,
+    GROMACS_PROCESSED,
     GROMACS_FILES,
     GROMACS_STREAMS = GROMACS_CONFOUT
 } gromacs_file;
@@ -33,17 +36,27 @@ typedef struct {
     char *path[GROMACS_FILES]; /* NULL for a file that is not used */
     char *include_path;
     bool steps_are_further; /* -nsteps counts from the checkpoint */
-    bool tolerant, no_backup;
+    double max_warnings;    /* negative for any number */
+    bool no_backup, no_append, no_confout;
+    bool keeps_constant_terms, zero_for_missing; /* see md_top_request */
 } gromacs_arguments;
+
+typedef struct {
+    char text[64];
+} gromacs_group_name;
+typedef MD_LIST(gromacs_group_name) gromacs_group_names;
 
 typedef struct {
     md_job *job;
     gromacs_arguments arguments;
     gromacs_mdp mdp;
-    const char *energy_names[MD_E_COUNT];
-    bool has_energy[MD_E_COUNT];
+    md_remarks remarks;
+    md_top_summary topology;
+    gromacs_energies energies;
+    int64_t part; /* counts the runs of this job */
 
     md_ndx index;
+    gromacs_group_names bath_names; /* also without a thermostat */
     MD_LIST(int32_t) xtc_atoms;
     MD_LIST(md_ramp_point) ramp_points;
     double mass;
@@ -75,11 +88,23 @@ md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv
 md_status gromacs_complete_include_path(gromacs_session *session, md_error *err);
 /* A minimisation keeps its checkpoint apart, or dynamics with the same names would resume from it. */
 md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *err);
+/* Once the checkpoint is open: under -noappend, gives this run outputs of its own. */
+md_status gromacs_number_part(gromacs_session *session, md_error *err);
 void gromacs_free_arguments(gromacs_arguments *arguments);
 
-/* inputs.c: the system and the state, replicated; then the velocities, once the seed is chosen. */
-md_status gromacs_read_inputs(gromacs_session *session, md_error *err);
+/* inputs.c: from the files to the system, state and protocol; then the velocities, once the seed is chosen.
+ * Free the inputs whatever the result. */
+md_status gromacs_prepare(gromacs_session *session, md_error *err);
 void gromacs_set_velocities(gromacs_session *session);
+void gromacs_free_inputs(gromacs_session *session);
+
+/* checks.c: what grompp changes in the settings, and what it warns of. */
+void gromacs_adjust_settings(gromacs_session *session);
+void gromacs_warn_of_physics(gromacs_session *session);
+/* Turns bad input into a remark, so that reading can go on. Any other status is passed on. */
+md_status gromacs_defer_refusal(gromacs_session *session, md_status status, const md_error *err);
+/* Reports the warnings. Fails with all that stops the job, given the status that reading ended with. */
+md_status gromacs_judge_remarks(gromacs_session *session, md_status status, md_error *err);
 
 /* groups.c: gives each atom its bath and momentum set, freezes it, and lists it for the .xtc file. */
 md_status gromacs_apply_groups(gromacs_session *session, md_error *err);
@@ -88,9 +113,16 @@ md_status gromacs_apply_groups(gromacs_session *session, md_error *err);
 md_status gromacs_set_interactions(gromacs_session *session, md_error *err);
 md_status gromacs_set_dynamics(gromacs_session *session, md_error *err);
 
-/* energies.c. Naming fills in the names and the role of the .edr file; the others are observers. */
+/* energies.c: the terms. Listing them leaves their values zero. */
 extern const char *const gromacs_energy_names[MD_E_COUNT];
-void gromacs_name_energies(gromacs_session *session);
+md_status gromacs_list_terms(gromacs_session *session, md_error *err);
+void gromacs_fill_terms(gromacs_session *session, const md_measurement *measurement);
+
+/* energy_output.c. Preparing also sets the role of the .edr file. The last three are observers, for
+ * nstcalcenergy, nstenergy and nstlog. */
+md_status gromacs_prepare_energies(gromacs_session *session, md_error *err);
+void gromacs_log_averages(gromacs_session *session);
+md_status gromacs_sample_energies(void *session, md_simulation *simulation, int64_t step, md_error *err);
 md_status gromacs_write_edr(void *session, md_simulation *simulation, int64_t step, md_error *err);
 md_status gromacs_log_energies(void *session, md_simulation *simulation, int64_t step, md_error *err);
 

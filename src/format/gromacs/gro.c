@@ -1,7 +1,5 @@
 #include "format/gromacs/gro.h"
 
-#include "format/text.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +10,15 @@ enum { NAME_COLUMN = 10, X_COLUMN = 20, SHORTEST_LINE = X_COLUMN + 3 * 4 };
 static const int box_order[9][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 0}, {1, 2}, {2, 0}, {2, 1}};
 
 /* A number must end where its field does, or a shifted line would be read as other numbers. */
-static md_status read_vector(const md_text *text, size_t first, size_t width, md_vec *vector, md_error *err)
+md_status md_gro_read_vector(const md_text *text, size_t first, size_t width, double unit, md_vec *vector,
+                             md_error *err)
 {
     for (size_t d = 0; d < 3; d++) {
         const md_word word = md_text_columns(text, first + d * width, width);
         if (word.at + word.length != text->line + first + (d + 1) * width)
             return md_text_fail(text, err, "expected a number that ends in column %zu",
                                 first + (d + 1) * width);
-        MD_TRY(md_text_coordinate(text, word, "a coordinate or velocity", 10, &vector->at[d], err));
+        MD_TRY(md_text_coordinate(text, word, "a coordinate or velocity", unit, &vector->at[d], err));
     }
     return MD_OK;
 }
@@ -32,19 +31,20 @@ static md_status read_atom(md_gro *gro, const md_text *text, size_t a, md_error 
         return md_text_fail(text, err, "expected the coordinates of atom %zu, from column %d on", a + 1,
                             X_COLUMN + 1);
     const size_t width = (size_t)(next - point);
-    md_word_copy(md_text_columns(text, NAME_COLUMN, 5), gro->name[a], sizeof gro->name[a]);
-    MD_TRY(read_vector(text, X_COLUMN, width, &gro->state.position[a], err));
+    md_word_copy(md_text_columns(text, NAME_COLUMN, 5), gro->label[a].name, sizeof gro->label[a].name);
+    gro->label[a].line = text->number;
+    MD_TRY(md_gro_read_vector(text, X_COLUMN, width, 10, &gro->state.position[a], err));
     if (!md_text_columns(text, X_COLUMN + 3 * width, 3 * width).length)
         return MD_OK;
     gro->has_velocities = true;
-    return read_vector(text, X_COLUMN + 3 * width, width, &gro->state.velocity[a], err);
+    return md_gro_read_vector(text, X_COLUMN + 3 * width, width, 10, &gro->state.velocity[a], err);
 }
 
-static md_status read_box(md_cell *cell, const md_text *text, md_error *err)
+md_status md_gro_read_box(const md_text *text, size_t width, md_cell *cell, md_error *err)
 {
     md_word word[9];
     size_t count;
-    if (md_text_fields(text, 10, word, 9, &count, err) != MD_OK || (count != 3 && count != 9))
+    if (md_text_fields(text, width, word, 9, &count, err) != MD_OK || (count != 3 && count != 9))
         count = md_words_split(text->line, word, 9);
     if (count != 3 && count != 9)
         return md_text_fail(text, err, "expected a box of 3 or 9 numbers; is the number of atoms right?");
@@ -63,16 +63,14 @@ static md_status read_frame(md_gro *gro, md_text *text, md_error *err)
     MD_TRY(md_text_int(text, md_word_next(&cursor), "the number of atoms", 1, MD_MAX_ATOMS, &atoms, err));
     if ((size_t)atoms > md_text_remaining(text) / SHORTEST_LINE)
         return md_text_fail(text, err, "the file is too short for %d atoms", atoms);
-    MD_TRY(md_state_create(&gro->state, (size_t)atoms, err));
-    if (!(gro->name = calloc((size_t)atoms, sizeof *gro->name)))
-        return md_out_of_memory(err);
+    MD_TRY(md_gro_create(gro, (size_t)atoms, err));
     for (size_t a = 0; a < (size_t)atoms; a++) {
         if (!md_text_next_filled(text))
             return md_text_fail(text, err, "the file ends before atom %zu", a + 1);
         MD_TRY(read_atom(gro, text, a, err));
     }
     MD_TRY(md_text_need_filled(text, "the box", err));
-    return read_box(&gro->state.cell, text, err);
+    return md_gro_read_box(text, 10, &gro->state.cell, err);
 }
 
 md_status md_gro_read(md_gro *gro, const char *path, md_error *err)
@@ -85,11 +83,29 @@ md_status md_gro_read(md_gro *gro, const char *path, md_error *err)
     return status;
 }
 
+md_status md_gro_create(md_gro *gro, size_t atoms, md_error *err)
+{
+    MD_TRY(md_state_create(&gro->state, atoms, err));
+    gro->name_width = 5;
+    return (gro->label = calloc(atoms, sizeof *gro->label)) ? MD_OK : md_out_of_memory(err);
+}
+
 void md_gro_free(md_gro *gro)
 {
     md_state_free(&gro->state);
-    free(gro->name);
-    gro->name = NULL;
+    free(gro->label);
+    gro->label = NULL;
+}
+
+void md_gro_write_box(md_output *output, const md_cell *cell, int width, int decimals)
+{
+    bool skewed = false;
+    for (int i = 3; i < 9; i++)
+        skewed |= cell->edge[box_order[i][0]].at[box_order[i][1]] != 0;
+    for (int i = 0; i < (skewed ? 9 : 3); i++)
+        md_output_printf(output, " %*.*f", width, decimals,
+                         0.1 * cell->edge[box_order[i][0]].at[box_order[i][1]]);
+    md_output_write(output, "\n", 1);
 }
 
 static bool fits(md_vec v, double limit)
@@ -125,11 +141,6 @@ md_status md_gro_write(md_output *output, const char *title, const md_system *sy
             md_output_printf(output, "%8.4f%8.4f%8.4f", v.x, v.y, v.z);
         md_output_write(output, "\n", 1);
     }
-    bool skewed = false;
-    for (int i = 3; i < 9; i++)
-        skewed |= state->cell.edge[box_order[i][0]].at[box_order[i][1]] != 0;
-    for (int i = 0; i < (skewed ? 9 : 3); i++)
-        md_output_printf(output, " %9.5f", 0.1 * state->cell.edge[box_order[i][0]].at[box_order[i][1]]);
-    md_output_write(output, "\n", 1);
+    md_gro_write_box(output, &state->cell, 9, 5);
     return MD_OK;
 }

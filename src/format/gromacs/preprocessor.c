@@ -29,6 +29,16 @@ bool md_preprocessor_is_defined(const md_preprocessor *source, md_word name)
     return value_of(source, name) != NULL;
 }
 
+bool md_preprocessor_has_used(const md_preprocessor *source, md_word name)
+{
+    return md_map_get(&source->macros_used, md_name_key(name)) >= 0;
+}
+
+static md_status note_use(md_preprocessor *source, md_word name, md_error *err)
+{
+    return md_map_put(&source->macros_used, md_name_key(name), 0, err);
+}
+
 static md_status add_value(md_preprocessor *source, md_word name, md_error *err)
 {
     MD_TRY(md_list_push(&source->values, err, NULL));
@@ -74,6 +84,7 @@ void md_preprocessor_close(md_preprocessor *source)
     md_list_free(&source->joined);
     md_list_free(&source->expanded);
     md_map_free(&source->macros);
+    md_map_free(&source->macros_used);
     md_map_free(&source->files_seen);
 }
 
@@ -144,6 +155,7 @@ static md_status obey(md_preprocessor *source, char *line, md_error *err)
     if (tests) {
         if (source->conditionals == MD_MAX_CONDITIONALS)
             return fail_here(source, err, "conditionals go more than %d deep", MD_MAX_CONDITIONALS);
+        MD_TRY(is_active(source) ? note_use(source, name, err) : MD_OK);
         source->branch_taken[source->conditionals++] = md_preprocessor_is_defined(source, name) == positive;
         return MD_OK;
     }
@@ -199,6 +211,7 @@ static md_status expand(md_preprocessor *source, const char *text, int depth, md
             continue;
         if (depth == MAX_MACRO_DEPTH)
             return fail_here(source, err, "the macro %.*s expands without end", MD_WORD_ARGS(name));
+        MD_TRY(note_use(source, name, err));
         MD_TRY(count_bytes(source, strlen(value) + MACRO_BYTES, err));
         MD_TRY(append(source, expanded, copied, (size_t)(name.at - copied), err));
         MD_TRY(expand(source, value, depth + 1, err));

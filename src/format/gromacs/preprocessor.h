@@ -21,13 +21,15 @@ typedef struct {
     bool branch_taken[MD_MAX_CONDITIONALS];
     int conditionals;
 
-    md_map macros;
+    md_map macros, macros_used;
     MD_LIST(char *) values; /* NULL once undefined */
     MD_LIST(char) joined, expanded;
 } md_preprocessor;
 
 md_status md_preprocessor_define(md_preprocessor *source, md_word name, md_word value, md_error *err);
 bool md_preprocessor_is_defined(const md_preprocessor *source, md_word name);
+/* Whether the lines so far have tested the macro, or had its value put in. */
+bool md_preprocessor_has_used(const md_preprocessor *source, md_word name);
 md_status md_preprocessor_open(md_preprocessor *source, const char *path, md_error *err);
 void md_preprocessor_close(md_preprocessor *source);
 

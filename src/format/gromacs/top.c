@@ -1,6 +1,7 @@
 /* The sections of a GROMACS topology, and the lines of its molecules. */
 #include "format/gromacs/top_reader.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -71,12 +72,23 @@ static top_molecule *current(top_reader *reader)
     return &reader->molecules.at[reader->molecules.count - 1];
 }
 
-/* Force fields bring molecules that the job never uses, so the message waits until this one is. */
+/* Force fields bring molecules that the job never uses, so the refusal in `err` waits until this one is. */
 static md_status refuse_later(top_reader *reader, md_error *err)
 {
-    char **refusal = &current(reader)->refusal;
-    return *refusal || (*refusal = strdup(err->message)) ? MD_OK : md_out_of_memory(err);
+    top_molecule *molecule = current(reader);
+    const md_key cause = md_name_key(md_word_of(err->message));
+    for (size_t r = 0; r < molecule->refusals.count; r++)
+        if (memcmp(&molecule->refusals.at[r].cause, &cause, sizeof cause) == 0)
+            return MD_OK;
+    if (molecule->refusals.count == MD_REMARKS_KEPT)
+        return MD_OK;
+    md_text_locate(top_place(reader), err);
+    MD_TRY(md_list_push(&molecule->refusals, err, (top_refusal){NULL, cause}));
+    char **message = &molecule->refusals.at[molecule->refusals.count - 1].message;
+    return (*message = strdup(err->message)) ? MD_OK : md_out_of_memory(err);
 }
+
+#define refuse(reader, err, ...) (md_error_set(err, __VA_ARGS__), refuse_later(reader, err))
 
 static md_status read_molecule_type(top_reader *reader, md_error *err)
 {
@@ -127,10 +139,7 @@ static md_status read_atom(top_reader *reader, md_error *err)
     MD_TRY(md_list_push(&system->atoms, err, atom));
     MD_TRY(md_list_push(&system->labels, err, label));
     MD_TRY(md_list_push(&molecule->types, err, type));
-    if (!reader->types.at[type].shell)
-        return MD_OK;
-    (void)md_text_fail(top_place(reader), err, "shell particles are not supported");
-    return refuse_later(reader, err);
+    return reader->types.at[type].shell ? refuse(reader, err, "shell particles are not supported") : MD_OK;
 }
 
 static md_status read_atom_number(top_reader *reader, md_word word, int32_t *atom, md_error *err)
@@ -188,9 +197,8 @@ static md_status check_surplus(top_reader *reader, const form *f, md_error *err)
         count++;
     if (count <= f->parameters || (has_b && count == 2 * f->parameters))
         return MD_OK;
-    (void)md_text_fail(top_place(reader), err, "function type %d of [ %s ] takes %d parameters, not %d",
-                       f->function, f->section, f->parameters, count);
-    return refuse_later(reader, err);
+    return refuse(reader, err, "function type %d of [ %s ] takes %d parameters, not %d", f->function,
+                  f->section, f->parameters, count);
 }
 
 static md_status read_term(top_reader *reader, const section *in, md_error *err)
@@ -208,11 +216,8 @@ static md_status read_term(top_reader *reader, const section *in, md_error *err)
                            err));
     term.mirrored = in->first->kind == TOP_SITE_3 && (function == -3 || function == -4);
     const form *f = find_form(in->first, term.mirrored ? -function : function);
-    if (!f) {
-        (void)md_text_fail(top_place(reader), err, "function type %d of [ %s ] is not supported", function,
-                           in->name);
-        return refuse_later(reader, err);
-    }
+    if (!f)
+        return refuse(reader, err, "function type %d of [ %s ] is not supported", function, in->name);
     term.kind = f->kind;
     const bool blank = reader->words <= (size_t)term.atoms + 1;
     if (term.kind == TOP_CMAP || (blank && f->parameters && f->type_section))
@@ -247,6 +252,23 @@ static md_status skip_line(top_reader *reader, md_error *err)
     return MD_OK;
 }
 
+static md_status read_distance_restraint(top_reader *reader, md_error *err)
+{
+    return reader->request->distance_restraints
+               ? refuse(reader, err, "[ distance_restraints ] is not supported")
+               : MD_OK;
+}
+
+static md_status read_orientation_restraint(top_reader *reader, md_error *err)
+{
+    if (reader->request->orientation_restraints)
+        return refuse(reader, err, "[ orientation_restraints ] is not supported");
+    if (!reader->drops_orientation_restraints)
+        top_warn(reader, "orientation restraints have no effect, since orire is off");
+    reader->drops_orientation_restraints = true;
+    return MD_OK;
+}
+
 static const section plain_sections[] = {
     {"defaults", top_read_defaults, NULL, ANYWHERE},
     {"atomtypes", top_read_atom_type, NULL, IN_FORCE_FIELD},
@@ -256,20 +278,32 @@ static const section plain_sections[] = {
     {"moleculetype", read_molecule_type, NULL, ANYWHERE},
     {"atoms", read_atom, NULL, IN_MOLECULE},
     {"exclusions", read_exclusions, NULL, IN_MOLECULE},
+    {"distance_restraints", read_distance_restraint, NULL, IN_MOLECULE},
+    {"orientation_restraints", read_orientation_restraint, NULL, IN_MOLECULE},
     {"system", skip_line, NULL, ANYWHERE},
     {"molecules", read_block, NULL, ANYWHERE},
 };
+
+/* Letter case, dashes and underscores do not count. */
+static bool is_spelling(const char *given, const char *name)
+{
+    for (;; given++, name++) {
+        given += strspn(given, "-_"), name += strspn(name, "_");
+        if (!*name || tolower((unsigned char)*given) != *name)
+            return !*name && !*given;
+    }
+}
 
 static section find_section(const char *name)
 {
     section found = {.place = IN_MOLECULE};
     for (size_t s = 0; s < sizeof plain_sections / sizeof *plain_sections; s++)
-        if (strcasecmp(name, plain_sections[s].name) == 0)
+        if (is_spelling(name, plain_sections[s].name))
             return plain_sections[s];
     for (const form *f = forms; f < forms + FORMS && !found.first; f++) {
-        if (f->type_section && strcasecmp(name, f->type_section) == 0)
+        if (f->type_section && is_spelling(name, f->type_section))
             found.first = f, found.place = IN_FORCE_FIELD;
-        if (f->section && strcasecmp(name, f->section) == 0)
+        if (f->section && is_spelling(name, f->section))
             found.first = f;
     }
     md_word_copy(md_word_of(name), found.name, sizeof found.name);
@@ -282,8 +316,6 @@ static md_status begin_section(top_reader *reader, section *in, md_error *err)
     char inside[48], name[64] = "";
     if (!end || !md_word_copy((md_word){start, (size_t)(end - start)}, inside, sizeof inside))
         return top_fail(reader, err, "expected a section's name in brackets");
-    for (char *dash = inside; (dash = strchr(dash, '-'));)
-        *dash = '_';
     md_word word = md_word_of(inside);
     if (strncasecmp(word.at, "dummies", 7) == 0) /* the older name */
         strcpy(name, "virtual_sites"), word = md_word_of(word.at + 7);
@@ -309,22 +341,51 @@ static md_status read_line(top_reader *reader, section *in, md_error *err)
         return in->read(reader, err);
     if (in->first)
         return in->place == IN_MOLECULE ? read_term(reader, in, err) : read_entry(reader, in, err);
-    (void)md_text_fail(top_place(reader), err, "[ %s ] is not supported", in->name);
-    return refuse_later(reader, err);
+    return refuse(reader, err, "[ %s ] is not supported", in->name);
+}
+
+/* Of -DNAME or -DNAME=VALUE; empty for any other word. */
+static md_word macro_name(md_word word)
+{
+    const bool defines = word.length > 2 && strncmp(word.at, "-D", 2) == 0;
+    return defines ? (md_word){word.at + 2, strcspn(word.at + 2, "= \t")} : (md_word){word.at, 0};
 }
 
 static md_status define_macros(top_reader *reader, const char *defines, md_error *err)
 {
     for (md_word word; defines && (word = md_word_next(&defines)).length;) {
-        const md_word name = {word.at + 2, word.length > 2 ? strcspn(word.at + 2, "= \t") : 0};
-        if (!name.length || strncmp(word.at, "-D", 2) != 0)
-            return md_fail(err, MD_BAD_INPUT, "define takes -DNAME or -DNAME=VALUE, not %.*s",
-                           MD_WORD_ARGS(word));
+        const md_word name = macro_name(word);
+        if (!name.length) {
+            if (word.length > 2) /* grompp passes over shorter ones */
+                md_remark(reader->remarks, MD_REMARK_SLIP, md_error_set, &said,
+                          "define takes -DNAME or -DNAME=VALUE, not %.*s", MD_WORD_ARGS(word));
+            continue;
+        }
         const size_t used = 2 + name.length + (name.at[name.length] == '=');
         MD_TRY(md_preprocessor_define(&reader->source, name, (md_word){word.at + used, word.length - used},
                                       err));
     }
     return MD_OK;
+}
+
+/* Macros that begin with _FF_ speak to the reader itself. */
+static void check_macros(top_reader *reader, const char *defines)
+{
+    char unused[256] = "";
+    for (md_word word; defines && (word = md_word_next(&defines)).length;) {
+        const md_word name = macro_name(word);
+        const size_t length = strlen(unused);
+        if (name.length && !md_preprocessor_has_used(&reader->source, name) &&
+            strncmp(name.at, "_FF_", 4) != 0)
+            snprintf(unused + length, sizeof unused - length, " -D%.*s", MD_WORD_ARGS(name));
+    }
+    if (*unused)
+        md_remark(reader->remarks, MD_REMARK_SLIP, md_error_set, &said,
+                  "%s never uses what the mdp file defines with%s", reader->request->path, unused);
+    if (md_preprocessor_is_defined(&reader->source, md_word_of("_FF_GROMOS96")))
+        top_warn_of_all(reader, "%s",
+                        "GROMOS force fields were fitted with a twin-range cutoff. With a single one, "
+                        "densities and other properties may differ from the intended");
 }
 
 static md_status read_topology(top_reader *reader, md_error *err)
@@ -336,20 +397,33 @@ static md_status read_topology(top_reader *reader, md_error *err)
         MD_TRY(md_preprocessor_next(&reader->source, &reader->line, err));
         if (!reader->line)
             break;
+        if (reader->request->processed)
+            md_output_printf(reader->request->processed, "%s\n", reader->line);
         MD_TRY(read_line(reader, &in, err));
     }
+    check_macros(reader, reader->request->defines);
     return reader->blocks.count ? top_build(reader, err)
                                 : top_fail(reader, err, "no [ molecules ] are listed");
 }
 
 md_status md_top_read(md_system *system, const md_top_request *request, md_error *err)
 {
-    top_reader reader = {.request = request, .system = system, .source.include_path = request->include_path};
-    const md_status status = read_topology(&reader, err);
+    md_remarks own = {0};
+    top_reader reader = {.request = request,
+                         .system = system,
+                         .remarks = request->remarks ? request->remarks : &own,
+                         .source.include_path = request->include_path};
+    md_status status = read_topology(&reader, err);
+    if (request->summary)
+        *request->summary = reader.summary;
+    if (own.count[MD_REMARK_REFUSAL])
+        status = md_remarks_fail(&own, MD_REMARK_REFUSAL, NULL, err);
     for (size_t m = 0; m < reader.molecules.count; m++) {
         top_molecule *molecule = &reader.molecules.at[m];
         free(molecule->name);
-        free(molecule->refusal);
+        for (size_t r = 0; r < molecule->refusals.count; r++)
+            free(molecule->refusals.at[r].message);
+        md_list_free(&molecule->refusals);
         md_list_free(&molecule->types);
         md_list_free(&molecule->terms);
         md_system_free(&molecule->system);
@@ -361,6 +435,7 @@ md_status md_top_read(md_system *system, const md_top_request *request, md_error
     md_map_free(&reader.molecule_names);
     md_map_free(&reader.molecules_in_any_case);
     md_map_free(&reader.leap_impropers);
+    md_map_free(&reader.causes_named);
     md_list_free(&reader.types);
     md_list_free(&reader.entries);
     md_list_free(&reader.cmap_types);

@@ -2,9 +2,17 @@
 #ifndef ANYMD_FORMAT_GROMACS_TOP_H
 #define ANYMD_FORMAT_GROMACS_TOP_H
 
+#include "format/gromacs/remarks.h"
+#include "format/output.h"
 #include "model/system.h"
 
 typedef enum { MD_TOP_FLEXIBLE, MD_TOP_H_BONDS, MD_TOP_ALL_BONDS } md_top_constraints;
+
+/* What the topology has that the system does not show. */
+typedef struct {
+    bool has_connections; /* bonds without an energy */
+    bool has_constraints; /* other than [ settles ] */
+} md_top_summary;
 
 typedef struct {
     const char *path;
@@ -12,6 +20,16 @@ typedef struct {
     const char *defines;      /* blank-separated -DNAME and -DNAME=VALUE, or NULL */
     md_top_constraints constraints;
     size_t atoms; /* in the coordinates; any other number is refused before the molecules are copied */
+
+    bool distance_restraints, orientation_restraints; /* are switched on; otherwise they are passed over */
+    bool ewald;                                       /* under which a net charge earns a warning */
+    bool keeps_constant_terms;                        /* those that virtual sites make constant */
+    bool zero_for_missing;                            /* parameters that the force field lacks */
+    md_output *processed;                             /* gets the lines after preprocessing; or NULL */
+    /* Gets the warnings, and each kind of term that we lack; the system is then left without those terms.
+     * If it is NULL, such terms are an error. */
+    md_remarks *remarks;
+    md_top_summary *summary; /* is filled in; or NULL */
 } md_top_request;
 
 /* Fills an empty system, which must be freed whatever the result. The references of position restraints are

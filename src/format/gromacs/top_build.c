@@ -7,6 +7,7 @@
 #include "model/units.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -109,7 +110,7 @@ static md_status add_term(const top_reader *reader, md_system *s, const top_term
     case TOP_BOND_QUARTIC:
         return md_list_push(
             &s->bonds, err,
-            (md_bond){{a[0], a[1]}, MD_BOND_QUARTIC, MD_E_BOND, p[1] * KCAL / 4e4, 10 * p[0]});
+            (md_bond){{a[0], a[1]}, MD_BOND_QUARTIC, MD_E_BOND_QUARTIC, p[1] * KCAL / 4e4, 10 * p[0]});
     case TOP_CONSTRAINT:
     case TOP_CONSTRAINT_UNLINKED:
         return add_constraint(s, a[0], a[1], p[0], err);
@@ -146,7 +147,9 @@ static md_status add_term(const top_reader *reader, md_system *s, const top_term
         return md_list_push(&s->angles, err,
                             (md_angle){{a[0], a[1], a[2]},
                                        t->kind == TOP_ANGLE_COSINE ? MD_ANGLE_COSINE : MD_ANGLE_HARMONIC,
-                                       t->kind == TOP_UREY_BRADLEY ? MD_E_UREY_BRADLEY : MD_E_ANGLE,
+                                       t->kind == TOP_UREY_BRADLEY   ? MD_E_UREY_BRADLEY
+                                       : t->kind == TOP_ANGLE_COSINE ? MD_E_ANGLE_COSINE
+                                                                     : MD_E_ANGLE,
                                        p[1] * KCAL / 2,
                                        p[0] * RADIANS});
     case TOP_PROPER:
@@ -162,7 +165,7 @@ static md_status add_term(const top_reader *reader, md_system *s, const top_term
         return add_power_series(s, t, err);
     case TOP_FOURIER:
         for (int n = 1; n <= 4; n++)
-            MD_TRY(add_torsion(s, t, MD_E_TORSION_SERIES, n, p[n - 1] / 2, n % 2 ? 0 : MD_PI, err));
+            MD_TRY(add_torsion(s, t, MD_E_TORSION_FOURIER, n, p[n - 1] / 2, n % 2 ? 0 : MD_PI, err));
         return MD_OK;
     case TOP_CMAP:
         return md_list_push(&s->cmaps, err,
@@ -244,19 +247,44 @@ static md_status build_molecule(top_reader *reader, top_molecule *molecule, md_e
             t->kind = TOP_CONSTRAINT;
     }
     MD_TRY(exclude_neighbours(molecule, err));
-    MD_TRY(top_settle_sites(molecule, err));
+    MD_TRY(top_settle_sites(molecule, reader->request->keeps_constant_terms, err));
     for (size_t i = 0; i < molecule->terms.count; i++) {
         const top_term *t = &molecule->terms.at[i];
         MD_TRY(add_term(reader, s, t, err));
+        reader->summary.has_connections |= t->kind == TOP_CONNECTION;
+        reader->summary.has_constraints |= t->kind == TOP_CONSTRAINT || t->kind == TOP_CONSTRAINT_UNLINKED;
         MD_TRY(t->kind == TOP_CONSTRAINT_UNLINKED ? add_link(s, t->atom[0], t->atom[1], err) : MD_OK);
     }
+    const size_t atoms = s->atoms.count, freedoms = atoms > 2 ? 3 * atoms - 6 : atoms - 1;
+    if (s->constraints.count > freedoms)
+        top_warn_of_all(reader, "molecule type %.80s has %zu constraints on %zu internal degrees of freedom",
+                        molecule->name, s->constraints.count, freedoms);
     return md_mark_hydrogens(s, err);
+}
+
+/* Each cause is named once, where it is first found. */
+static md_status name_refusals(top_reader *reader, const top_molecule *molecule, md_error *err)
+{
+    for (size_t r = 0; r < molecule->refusals.count; r++) {
+        const top_refusal *refusal = &molecule->refusals.at[r];
+        if (md_map_get(&reader->causes_named, refusal->cause) < 0)
+            md_remark(reader->remarks, MD_REMARK_REFUSAL, md_error_set, &said, "%s", refusal->message);
+        MD_TRY(md_map_put(&reader->causes_named, refusal->cause, 0, err));
+    }
+    return MD_OK;
+}
+
+/* As in grompp, a molecule's charge counts as whole if only single precision's rounding is in the way. */
+static double net_charge(const md_system *molecule)
+{
+    double sum = 0, size = 0;
+    for (size_t a = 0; a < molecule->atoms.count; a++)
+        sum += molecule->atoms.at[a].charge, size += fabs(molecule->atoms.at[a].charge);
+    return fabs(sum - rint(sum)) <= fmax(1e-6, FLT_EPSILON * size) ? rint(sum) : sum;
 }
 
 static md_status build_once(top_reader *reader, top_molecule *molecule, md_error *err)
 {
-    if (molecule->refusal)
-        return md_fail(err, MD_BAD_INPUT, "%s", molecule->refusal);
     md_error cause;
     const md_status status = molecule->built ? MD_OK : build_molecule(reader, molecule, &cause);
     molecule->built = true;
@@ -280,10 +308,12 @@ static md_status fill_lj_table(const top_reader *reader, md_error *err)
 
 md_status top_build(top_reader *reader, md_error *err)
 {
-    double atoms = 0;
-    for (size_t b = 0; b < reader->blocks.count; b++)
-        atoms += (double)reader->blocks.at[b].copies *
-                 (double)reader->molecules.at[reader->blocks.at[b].molecule].types.count;
+    double atoms = 0, charge = 0;
+    for (size_t b = 0; b < reader->blocks.count; b++) {
+        const top_molecule *molecule = &reader->molecules.at[reader->blocks.at[b].molecule];
+        atoms += (double)reader->blocks.at[b].copies * (double)molecule->types.count;
+        MD_TRY(name_refusals(reader, molecule, err));
+    }
     if (atoms != (double)reader->request->atoms)
         return md_fail(err, MD_BAD_INPUT,
                        "%s: its [ molecules ] have %.0f atoms, but the coordinates have %zu",
@@ -292,6 +322,12 @@ md_status top_build(top_reader *reader, md_error *err)
         top_molecule *molecule = &reader->molecules.at[reader->blocks.at[b].molecule];
         MD_TRY(build_once(reader, molecule, err));
         MD_TRY(md_append_copies(reader->system, &molecule->system, (size_t)reader->blocks.at[b].copies, err));
+        charge += reader->blocks.at[b].copies * net_charge(&molecule->system);
     }
+    if (reader->request->ewald && fabs(charge) > 1e-4)
+        top_warn_of_all(reader,
+                        "the system has a net charge of %.4f e. Under PME an even background cancels it, "
+                        "which draws ions into regions without water; add counter-ions",
+                        charge);
     return fill_lj_table(reader, err);
 }

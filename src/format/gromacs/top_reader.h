@@ -70,13 +70,19 @@ typedef struct {
     int32_t grid;
 } top_cmap_type;
 
+/* Why a molecule type cannot be used. */
+typedef struct {
+    char *message;
+    md_key cause; /* the same wherever that cause is found */
+} top_refusal;
+
 typedef struct {
     char *name;
     int exclusion_links;
     MD_LIST(int32_t) types;
     MD_LIST(top_term) terms;
     md_system system; /* atoms, labels and listed exclusions as they are read; the rest once it is used */
-    char *refusal;    /* why it cannot be used, or NULL */
+    MD_LIST(top_refusal) refusals;
     bool built;
 } top_molecule;
 
@@ -87,6 +93,9 @@ typedef struct {
 typedef struct {
     const md_top_request *request;
     md_system *system;
+    md_remarks *remarks;
+    md_top_summary summary;
+    bool drops_orientation_restraints;
     md_preprocessor source;
     const char *line;
     md_word word[TOP_WORDS];
@@ -96,7 +105,8 @@ typedef struct {
     bool generate_pairs;
     double lj_14_scale, coulomb_14_scale;
 
-    md_map type_names, bonded_names, entry_keys, molecule_names, molecules_in_any_case, leap_impropers;
+    md_map type_names, bonded_names, entry_keys, molecule_names, molecules_in_any_case, leap_impropers,
+        causes_named;
     MD_LIST(top_atom_type) types;
     MD_LIST(top_entry) entries;
     int32_t last_proper; /* the entry that a line of type 9 may continue */
@@ -107,6 +117,12 @@ typedef struct {
 
 #define top_place(reader) md_preprocessor_place(&(reader)->source)
 #define top_fail(reader, err, ...) md_text_fail(top_place(reader), err, __VA_ARGS__)
+#define top_warn(reader, ...)                                                                                \
+    md_remark((reader)->remarks, MD_REMARK_WARNING, top_fail, reader, &said, __VA_ARGS__)
+/* Of the topology as a whole. */
+#define top_warn_of_all(reader, format, ...)                                                                 \
+    md_remark((reader)->remarks, MD_REMARK_WARNING, md_error_set, &said, "%s: " format,                      \
+              (reader)->request->path, __VA_ARGS__)
 
 /* top.c: `count` numbers of the line, from word `first`. */
 md_status top_numbers(const top_reader *reader, size_t first, int count, double *value, md_error *err);
@@ -125,8 +141,8 @@ md_status top_add_by_type(top_reader *reader, top_molecule *molecule, top_term t
 md_lj top_lj(const top_reader *reader, const double given[2]);
 md_lj top_lj_between(const top_reader *reader, int32_t a, int32_t b);
 
-/* top_sites.c: derives the parameters that were left blank, and removes terms that sites make constant. */
-md_status top_settle_sites(top_molecule *molecule, md_error *err);
+/* top_sites.c: derives the parameters that were left blank, and may remove terms that sites make constant. */
+md_status top_settle_sites(top_molecule *molecule, bool keeps_constant_terms, md_error *err);
 
 /* top_build.c: fills the system from the blocks. */
 md_status top_build(top_reader *reader, md_error *err);

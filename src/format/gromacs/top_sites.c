@@ -193,7 +193,7 @@ static bool is_constant(const geometry *g, const top_term *term)
     return first && one_frame && (term->atoms == 4 || fixed_by_form || has_rigid_parents(g, first));
 }
 
-static md_status settle(geometry *g, md_error *err)
+static md_status settle(geometry *g, bool keeps_constant_terms, md_error *err)
 {
     top_molecule *molecule = g->molecule;
     MD_TRY(index_terms(g, err));
@@ -207,7 +207,7 @@ static md_status settle(geometry *g, md_error *err)
                            term->atom[0] + 1);
         if ((has_length(term->kind) || is_angle(term->kind) || term->kind == TOP_PROPER ||
              term->kind == TOP_IMPROPER) &&
-            is_constant(g, term))
+            !keeps_constant_terms && is_constant(g, term))
             term->kind = term->kind < TOP_CONNECTION ? TOP_CONNECTION : TOP_REMOVED;
         if (is_constraint(term->kind) && (find(g, term->atom[0], SITE, 0) || find(g, term->atom[1], SITE, 0)))
             return md_fail(err, MD_BAD_INPUT, "the constraint between atoms %d and %d acts on a virtual site",
@@ -216,13 +216,13 @@ static md_status settle(geometry *g, md_error *err)
     return MD_OK;
 }
 
-md_status top_settle_sites(top_molecule *molecule, md_error *err)
+md_status top_settle_sites(top_molecule *molecule, bool keeps_constant_terms, md_error *err)
 {
     bool any = false;
     for (size_t i = 0; i < molecule->terms.count; i++)
         any |= is_site(molecule->terms.at[i].kind);
     geometry g = {molecule, {0}};
-    const md_status status = any ? settle(&g, err) : MD_OK;
+    const md_status status = any ? settle(&g, keeps_constant_terms, err) : MD_OK;
     md_map_free(&g.terms);
     return status;
 }

@@ -16,16 +16,27 @@ enum {
     MAX_SERIES = 64
 };
 
+/* A choice between 1 and `count`, by number or by name. */
+static md_status read_choice(const top_reader *reader, md_word word, const char *what,
+                             const char *const *names, int32_t count, int32_t *choice, md_error *err)
+{
+    for (*choice = 1; *choice <= count; ++*choice)
+        if (md_word_is(word, names[*choice - 1]))
+            return MD_OK;
+    return md_text_int(top_place(reader), word, what, 1, count, choice, err);
+}
+
 md_status top_read_defaults(top_reader *reader, md_error *err)
 {
-    const md_text *place = top_place(reader);
+    static const char *const functions[] = {"LJ", "Buckingham"}, *const rules[] = {"Geometric", "Arithmetic",
+                                                                                   "GeomSigEps"};
     int32_t function, rule;
     if (reader->combination_rule)
         return top_fail(reader, err, "there is a second [ defaults ]; is a force field included twice?");
-    MD_TRY(md_text_int(place, reader->word[0], "a nonbonded function type", 1, 2, &function, err));
+    MD_TRY(read_choice(reader, reader->word[0], "a nonbonded function type", functions, 2, &function, err));
     if (function == 2)
         return top_fail(reader, err, "the Buckingham potential is not supported");
-    MD_TRY(md_text_int(place, reader->word[1], "a combination rule", 1, 3, &rule, err));
+    MD_TRY(read_choice(reader, reader->word[1], "a combination rule", rules, 3, &rule, err));
     const int initial = reader->words > 2 ? tolower((unsigned char)*reader->word[2].at) : 'n';
     if (initial != 'y' && initial != 'n')
         return top_fail(reader, err, "gen-pairs must be yes or no");
@@ -77,6 +88,7 @@ md_status top_read_atom_type(top_reader *reader, md_error *err)
         return top_fail(reader, err, "a negative Lennard-Jones parameter cannot be combined");
     const int32_t earlier = md_map_get(&reader->type_names, md_name_key(word[0]));
     if (earlier >= 0) {
+        top_warn(reader, "this line replaces an earlier atom type %.*s", MD_WORD_ARGS(word[0]));
         reader->types.at[earlier] = type;
         return MD_OK;
     }
@@ -162,6 +174,8 @@ md_status top_read_entry(top_reader *reader, top_kind kind, int names, int param
     } else if (!adds && (reader->entries.at[first].next >= 0 || reader->entries.at[first].repeats)) {
         return top_fail(reader, err, "one line cannot replace these atom types' several lines of type 9");
     } else if (!adds) {
+        if (!same_parameters(&reader->entries.at[first], &entry))
+            top_warn(reader, "this line replaces other parameters for the same atom types");
         reader->entries.at[first] = entry;
         return MD_OK;
     } else {
@@ -357,6 +371,8 @@ md_status top_add_by_type(top_reader *reader, top_molecule *molecule, top_term t
         term.p[1] *= reader->lj_14_scale;
         return md_list_push(&molecule->terms, err, term);
     }
+    if (entry < 0 && reader->request->zero_for_missing)
+        return md_list_push(&molecule->terms, err, term);
     if (entry < 0 || reader->entries.at[entry].repeats)
         return fail_for_types(reader, molecule, &term, entry < 0 ? missing : repeated, err);
     if ((term.kind == TOP_IMPROPER || term.kind == TOP_IMPROPER_PERIODIC) &&

@@ -1,59 +1,12 @@
 #include "format/gromacs/xdr.h"
 
+#include "format/gromacs/binary.h"
 #include "model/units.h"
 
 #include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void put_int(md_output *output, int32_t value)
-{
-    md_output_write(output, &(uint32_t){htobe32((uint32_t)value)}, 4);
-}
-
-static void put_long(md_output *output, int64_t value)
-{
-    md_output_write(output, &(uint64_t){htobe64((uint64_t)value)}, 8);
-}
-
-static int32_t float_bits(double value)
-{
-    int32_t bits;
-    memcpy(&bits, &(float){(float)value}, sizeof bits);
-    return bits;
-}
-
-static void put_float(md_output *output, double value)
-{
-    put_int(output, float_bits(value));
-}
-
-static void put_double(md_output *output, double value)
-{
-    int64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    put_long(output, bits);
-}
-
-static void put_bytes(md_output *output, const void *bytes, size_t size)
-{
-    put_int(output, (int32_t)size);
-    md_output_write(output, bytes, size);
-    md_output_write(output, "\0\0\0", -size % 4);
-}
-
-static void put_vectors(md_output *output, const md_vec *vectors, size_t count, double scale)
-{
-    enum { BATCH = 512 };
-    uint32_t words[3 * BATCH];
-    for (size_t first = 0; vectors && first < count; first += BATCH) {
-        const size_t values = 3 * (count - first < BATCH ? count - first : BATCH);
-        for (size_t i = 0; i < values; i++)
-            words[i] = htobe32((uint32_t)float_bits(scale * vectors[first + i / 3].at[i % 3]));
-        md_output_write(output, words, 4 * values);
-    }
-}
 
 md_status md_trr_write(md_output *output, const md_xdr_frame *frame, md_error *err)
 {
@@ -73,17 +26,17 @@ md_status md_trr_write(md_output *output, const md_xdr_frame *frame, md_error *e
                               (int32_t)frame->atoms,
                               (int32_t)(frame->step & INT32_MAX),
                               0};
-    put_int(output, 1993);
-    put_int(output, sizeof version);
-    put_bytes(output, version, sizeof version - 1);
+    md_put_int(output, 1993);
+    md_put_int(output, sizeof version);
+    md_put_bytes(output, version, sizeof version - 1);
     for (size_t i = 0; i < sizeof header / sizeof *header; i++)
-        put_int(output, header[i]);
-    put_float(output, frame->time);
-    put_float(output, 0);
-    put_vectors(output, frame->cell->edge, 3, 0.1);
-    put_vectors(output, frame->position, frame->atoms, 0.1);
-    put_vectors(output, frame->velocity, frame->atoms, 0.1);
-    put_vectors(output, frame->force, frame->atoms, 10 * MD_KJ_PER_KCAL);
+        md_put_int(output, header[i]);
+    md_put_float(output, frame->time);
+    md_put_float(output, 0);
+    md_put_vectors(output, frame->cell->edge, 3, 0.1);
+    md_put_vectors(output, frame->position, frame->atoms, 0.1);
+    md_put_vectors(output, frame->velocity, frame->atoms, 0.1);
+    md_put_vectors(output, frame->force, frame->atoms, 10 * MD_KJ_PER_KCAL);
     return md_output_flush(output, err);
 }
 
@@ -212,9 +165,9 @@ static void put_compressed(md_output *output, const point *p, size_t count, bit_
     put_runs(stream, p, count, least, span, (span[0] | span[1] | span[2]) >> 24 ? 0 : bits, step_bits);
     put_bits(stream, 7, 0);
     for (int i = 0; i < 6; i++)
-        put_int(output, (i < 3 ? least : most).at[i % 3]);
-    put_int(output, step_bits);
-    put_bytes(output, stream->bytes, stream->size);
+        md_put_int(output, (i < 3 ? least : most).at[i % 3]);
+    md_put_int(output, step_bits);
+    md_put_bytes(output, stream->bytes, stream->size);
 }
 
 static md_status write_xtc(md_output *output, const md_xdr_frame *frame, double precision, point *points,
@@ -228,16 +181,16 @@ static md_status write_xtc(md_output *output, const md_xdr_frame *frame, double 
                                a + 1);
             points[a].at[d] = (int32_t)lrint(value);
         }
-    put_int(output, 1995);
-    put_int(output, (int32_t)frame->atoms);
-    put_int(output, (int32_t)(frame->step & INT32_MAX));
-    put_float(output, frame->time);
-    put_vectors(output, frame->cell->edge, 3, 0.1);
-    put_int(output, (int32_t)frame->atoms);
+    md_put_int(output, 1995);
+    md_put_int(output, (int32_t)frame->atoms);
+    md_put_int(output, (int32_t)(frame->step & INT32_MAX));
+    md_put_float(output, frame->time);
+    md_put_vectors(output, frame->cell->edge, 3, 0.1);
+    md_put_int(output, (int32_t)frame->atoms);
     if (frame->atoms <= PLAIN_ATOMS) {
-        put_vectors(output, frame->position, frame->atoms, 0.1);
+        md_put_vectors(output, frame->position, frame->atoms, 0.1);
     } else {
-        put_float(output, precision);
+        md_put_float(output, precision);
         put_compressed(output, points, frame->atoms, stream);
     }
     return md_output_flush(output, err);
@@ -253,36 +206,4 @@ md_status md_xtc_write(md_output *output, const md_xdr_frame *frame, double prec
     free(points);
     free(stream.bytes);
     return status;
-}
-
-enum { EDR_VERSION = 5 };
-
-void md_edr_write_names(md_output *output, const md_edr_term *term, int count)
-{
-    put_int(output, -55555);
-    put_int(output, EDR_VERSION);
-    put_int(output, count);
-    for (int i = 0; i < count; i++) {
-        put_bytes(output, term[i].name, strlen(term[i].name));
-        put_bytes(output, term[i].unit, strlen(term[i].unit));
-    }
-}
-
-void md_edr_write_frame(md_output *output, int64_t step, int64_t steps, double time, double timestep,
-                        const md_edr_term *term, int count)
-{
-    put_float(output, -2e10);
-    put_int(output, -7777777);
-    put_int(output, EDR_VERSION);
-    put_double(output, time);
-    put_long(output, step);
-    put_int(output, 0); /* no sums over the steps between frames */
-    put_long(output, steps);
-    put_double(output, timestep);
-    /* No blocks. Readers tell the precision from the fourth number. */
-    const int32_t sizes[] = {count, 0, 0, 4 * count * (int32_t)sizeof(float), 0, 0};
-    for (int i = 0; i < 6; i++)
-        put_int(output, sizes[i]);
-    for (int i = 0; i < count; i++)
-        put_float(output, term[i].value);
 }

@@ -1,4 +1,4 @@
-/* xdr.h: GROMACS's binary outputs, in single precision: trajectories (.trr, .xtc) and energies (.edr).
+/* xdr.h: GROMACS's trajectories, .trr and .xtc, in single precision.
  * Frames come in the model's units. Each call appends to a stream. */
 #ifndef ANYMD_FORMAT_GROMACS_XDR_H
 #define ANYMD_FORMAT_GROMACS_XDR_H
@@ -18,16 +18,5 @@ typedef struct {
 md_status md_trr_write(md_output *output, const md_xdr_frame *frame, md_error *err);
 /* Positions are rounded to 1/precision nm. */
 md_status md_xtc_write(md_output *output, const md_xdr_frame *frame, double precision, md_error *err);
-
-typedef struct {
-    char name[64];
-    const char *unit;
-    double value; /* in that unit */
-} md_edr_term;
-
-void md_edr_write_names(md_output *output, const md_edr_term *term, int count);
-/* `steps` have passed since the frame before. */
-void md_edr_write_frame(md_output *output, int64_t step, int64_t steps, double time, double timestep,
-                        const md_edr_term *term, int count);
 
 #endif

@@ -2,74 +2,28 @@
  * to the log, so reading ends without complaint at anything unexpected. */
 #include "format/log/energy_log_reader.h"
 
+#include "format/gromacs/edr.h"
 #include "model/units.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-
-enum { FILE_MARK = -55555, FRAME_MARK = -7777777, VERSION = 5, MOST_TERMS = 1 << 20, LONGEST_NAME = 256 };
 
 typedef struct {
-    FILE *file;
-    bool failed;
+    md_binary in;
     int32_t terms, potential, density; /* the last two count from one */
 } edr;
 
-static uint64_t get_bits(edr *e, int bytes)
-{
-    uint64_t bits = 0;
-    for (int i = 0; i < bytes; i++)
-        bits = bits << 8 | (getc_unlocked(e->file) & 0xFF);
-    e->failed |= feof_unlocked(e->file) || ferror_unlocked(e->file);
-    return bits;
-}
-
-static int32_t get_int(edr *e)
-{
-    return (int32_t)get_bits(e, 4);
-}
-
-static double get_real(edr *e, int bytes)
-{
-    const union {
-        uint64_t bits;
-        double real;
-    } wide = {get_bits(e, bytes)};
-    const union {
-        uint32_t bits;
-        float real;
-    } narrow = {(uint32_t)wide.bits};
-    return bytes == 8 ? wide.real : narrow.real;
-}
-
-static void skip(edr *e, uint64_t bytes)
-{
-    for (; bytes > 0 && !e->failed; bytes -= 4)
-        get_int(e);
-}
-
-static void get_string(edr *e, char text[LONGEST_NAME])
-{
-    const uint32_t length = get_int(e);
-    e->failed |= length > LONGEST_NAME - 4 || (length && fread(text, (length + 3) / 4 * 4, 1, e->file) != 1);
-    text[e->failed ? 0 : length] = '\0';
-}
-
 static bool read_names(edr *e)
 {
-    const int32_t mark = get_int(e), version = get_int(e);
-    e->terms = get_int(e);
-    e->failed |= mark != FILE_MARK || version != VERSION || e->terms > MOST_TERMS;
-    for (int32_t t = 1; t <= e->terms && !e->failed; t++) {
-        char name[LONGEST_NAME], unit[LONGEST_NAME];
-        get_string(e, name);
-        get_string(e, unit);
+    e->terms = md_edr_read_start(&e->in);
+    for (int32_t t = 1; t <= e->terms; t++) {
+        char name[MD_EDR_NAME_SIZE];
+        md_edr_read_name(&e->in, name);
         e->potential = strcmp(name, "Potential") == 0 ? t : e->potential;
         e->density = strcmp(name, "Density") == 0 ? t : e->density;
     }
-    return !e->failed && e->potential && e->density;
+    return !e->in.failed && e->potential && e->density;
 }
 
 /* Blocks of other data follow a frame's energies. Gives their size. */
@@ -77,12 +31,12 @@ static uint64_t read_block_sizes(edr *e, int32_t blocks)
 {
     static const uint64_t item_bytes[] = {4, 4, 8, 8, 4}; /* int, float, double, long and char */
     uint64_t bytes = 0;
-    for (int32_t b = 0; b < blocks && !e->failed; b++) {
-        skip(e, 4);
-        for (int32_t parts = get_int(e); parts > 0 && !e->failed; parts--) {
-            const uint32_t type = get_int(e), items = get_int(e);
-            e->failed |= type >= sizeof item_bytes / sizeof *item_bytes;
-            bytes += e->failed ? 0 : items * item_bytes[type];
+    for (int32_t b = 0; b < blocks && !e->in.failed; b++) {
+        md_skip_bytes(&e->in, 4);
+        for (int32_t parts = md_get_int(&e->in); parts > 0 && !e->in.failed; parts--) {
+            const uint32_t type = md_get_int(&e->in), items = md_get_int(&e->in);
+            e->in.failed |= type >= sizeof item_bytes / sizeof *item_bytes;
+            bytes += e->in.failed ? 0 : items * item_bytes[type];
         }
     }
     return bytes;
@@ -90,30 +44,30 @@ static uint64_t read_block_sizes(edr *e, int32_t blocks)
 
 static bool read_frame(edr *e, md_log_sample *frame)
 {
-    skip(e, 4); /* a real comes before the mark, and so shows the precision */
-    const int real_bytes = get_int(e) == FRAME_MARK ? 4 : 8;
-    e->failed |= real_bytes == 8 && get_int(e) != FRAME_MARK;
-    e->failed |= get_int(e) != VERSION;
-    frame->time = get_real(e, 8);
-    skip(e, 8);
-    const bool has_sums = get_int(e) > 0;
-    skip(e, 16);
-    const int32_t terms = get_int(e);
-    skip(e, 4);
-    const uint64_t block_bytes = read_block_sizes(e, get_int(e));
-    skip(e, 12);
-    e->failed |= terms != 0 && terms != e->terms;
+    md_skip_bytes(&e->in, 4); /* a real comes before the mark, and so shows the precision */
+    const int real_bytes = e->in.real_bytes = md_get_int(&e->in) == MD_EDR_FRAME_MARK ? 4 : 8;
+    e->in.failed |= real_bytes == 8 && md_get_int(&e->in) != MD_EDR_FRAME_MARK;
+    e->in.failed |= md_get_int(&e->in) != MD_EDR_VERSION;
+    frame->time = md_get_double(&e->in);
+    md_skip_bytes(&e->in, 8);
+    const bool has_sums = md_get_int(&e->in) > 0;
+    md_skip_bytes(&e->in, 16);
+    const int32_t terms = md_get_int(&e->in);
+    md_skip_bytes(&e->in, 4);
+    const uint64_t block_bytes = read_block_sizes(e, md_get_int(&e->in));
+    md_skip_bytes(&e->in, 12);
+    e->in.failed |= terms != 0 && terms != e->terms;
     frame->value[MD_LOG_POTENTIAL] = frame->value[MD_LOG_DENSITY] = NAN;
-    for (int32_t t = 1; t <= terms && !e->failed; t++) {
-        const double value = get_real(e, real_bytes);
-        skip(e, has_sums ? 2 * real_bytes : 0);
+    for (int32_t t = 1; t <= terms && !e->in.failed; t++) {
+        const double value = md_get_real(&e->in);
+        md_skip_bytes(&e->in, has_sums ? 2 * real_bytes : 0);
         if (t == e->potential)
             frame->value[MD_LOG_POTENTIAL] = value / MD_KJ_PER_KCAL;
         if (t == e->density)
             frame->value[MD_LOG_DENSITY] = value / 1000;
     }
-    skip(e, block_bytes);
-    return !e->failed;
+    md_skip_bytes(&e->in, block_bytes);
+    return !e->in.failed;
 }
 
 /* A log has five decimals of the time, and six digits of the energy. */
@@ -138,16 +92,17 @@ md_status md_log_add_edr_density(md_log_sample *samples, size_t count, const cha
     for (int usual = 1; usual >= 0; usual--) { /* mdrun's own name for it, and then the log's */
         const char *end = usual ? name : dot ? dot : name + strlen(name);
         char *path;
-        struct stat about;
         if (asprintf(&path, "%.*s%s", (int)(end - log_path), log_path, usual ? "ener.edr" : ".edr") < 0)
             return md_out_of_memory(err);
-        edr e = {.file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rbe") : NULL};
+        edr e = {0};
+        md_error absent;
+        const md_status opened = md_binary_open(&e.in, path, &absent);
         free(path);
-        if (!e.file)
+        if (opened != MD_OK)
             continue;
         if (read_names(&e))
             merge(&e, samples, samples + count);
-        fclose(e.file);
+        md_binary_close(&e.in);
     }
     return MD_OK;
 }
