@@ -237,8 +237,10 @@ static void pdb_files_go_by_order_and_survive_wide_fields(void **unused)
     assert_near(pdb.at[0].column[MD_PDB_BETA], 2.5, 0);
     assert_int_equal(md_pdb_renamed_atoms(&pdb, &system), 0);
 
-    assert_fails(md_read_pdb(&pdb, edited("b.pdb", text, "TER", "END"), &system, &err), MD_BAD_INPUT,
-                 "1 atoms, but the structure has 5");
+    assert_ok(md_read_pdb(&pdb, edited("b.pdb", text, "TER", "END"), &system, &err));
+    assert_near(pdb.at[1].column[MD_PDB_Z], 3, 0);
+    assert_fails(md_read_pdb(&pdb, edited("b.pdb", text, "ENDMDL", "TER"), &system, &err), MD_BAD_INPUT,
+                 "more atoms than the structure's 5");
     assert_fails(md_read_pdb(&pdb, edited("b.pdb", text, " CX ", " HX "), &system, &err), MD_BAD_INPUT,
                  "b.pdb:3: atom 2 is HX");
     assert_fails(md_read_pdb(&pdb, edited("b.pdb", text, "   2.000", "********"), &system, &err),

@@ -208,12 +208,13 @@ static const md_solvent solvents[] = {
     {MD_SOLVENT_BORN_TANH, .dielectric_ratio = 1 / 78.5, .radius_cutoff = 999},
     {MD_SOLVENT_BORN_TANH, .dielectric_ratio = 0.05, .kappa = 0.1, .radius_cutoff = 21, .neck_scale = 0.83},
     {MD_SOLVENT_BORN_PLAIN, .dielectric_ratio = 0.02, .radius_cutoff = 9, .max_radius = 2.5},
-    {MD_SOLVENT_BORN_TANH, .dielectric_ratio = 0.02, .kappa = 0.2, .radius_cutoff = 5.9, .max_radius = 30}};
+    {MD_SOLVENT_BORN_TANH, .dielectric_ratio = 0.02, .kappa = 0.2, .radius_cutoff = 5.9, .max_radius = 30},
+    {MD_SOLVENT_BORN_TANH, .dielectric_ratio = 0.02, .radius_cutoff = 4.6, .whole_reach = 6.3}};
 
 static void implicit_solvent_matches(void **unused)
 {
     (void)unused;
-    for (unsigned k = 0; k < 4; k++) {
+    for (unsigned k = 0; k < sizeof solvents / sizeof *solvents; k++) {
         random_recipe recipe = mixture(100 + k, k == 3 ? 3 : 0, true);
         recipe.fixed = recipe.rigid = k == 2;
         recipe.extent = k == 1 ? 24 : 16;

@@ -270,7 +270,7 @@ static void amber_pairs_follow_the_script(void **unused)
 static void common_options_apply(void **unused)
 {
     (void)unused;
-    static const char script[] = BOX "temperature 300; LJcorrection on; run 4; run 4";
+    static const char script[] = BOX "temperature 300; LJcorrectionAlt on; run 4; run 4";
     unlink("out.coor");
     assert_ok(namd(script, "--single-point one.json --exact-mesh --precision double"));
     assert_ok(namd(script, "--single-point six.json --exact-mesh --precision double --replicate 2 1 3"));

@@ -24,6 +24,8 @@ static void extra_bonds_have_no_half(void **unused)
         {"bond 0 3 10 3.0", "", "BOND", 10 * 0.2 * 0.2},
         {"wall 0 3 10 1 2.7 # above", "", "BOND", 10 * 0.5 * 0.5},
         {"WALL\t0 3 10 3.5 4\r\nwall 0 3 10 3 4", "", "BOND", 10 * 0.3 * 0.3},
+        {"wall 0 3 10 0 4", "", "BOND", 10 * 3.2 * 3.2},
+        {"wall 0 3 10 0.001 4", "", "BOND", 0},
         {"angle 12 0 3 10 60", "", "ANGLE", 10 * 0.5 * 0.5},
         {"angle 12 0 3 10 60", "extraBondsCosAngles off", "ANGLE", 10 * pow(30 * DEGREE, 2)},
         {"DIHEDRAL 12 0 3 51 10 -120", "", "DIHED", 10 * pow(150 * DEGREE, 2)},
@@ -57,6 +59,59 @@ static void the_field_acts_on_the_dipole(void **unused)
     assert_ok(namd(BOX STILL "eFieldOn yes; eField 0 0 25.6; eFieldNormalized yes; run 0", DOUBLE));
     assert_near(logged(0, "MISC"), -2 * dipole, 1e-5);
     assert_fails(namd(BOX STILL "eFieldOn yes; eField 0 0 1; eFieldFreq 3", ""), MD_BAD_INPUT, "oscillates");
+}
+
+/* Hydrogens have no Lennard-Jones terms in the second file, so they count in neither mean. */
+static void the_lj_correction_takes_the_mean_of_distinct_pairs(void **unused)
+{
+    (void)unused;
+    const double epsilon[] = {0.15, sqrt(0.15 * 0.046), 0.046}, minimum[] = {3.54, 1.99, 0.44};
+    const struct {
+        const char *setting;
+        double pairs[3]; /* of two oxygens, of one, and of none */
+    } cases[] = {
+        {"LJcorrectionAlt on", {64 * 64, 2 * 64 * 128, 128 * 128}},
+        {"LJcorrection on", {64 * 63 * 192 / 191.0, 2 * 64 * 128 * 192 / 191.0, 128 * 127 * 192 / 191.0}},
+        {"LJcorrection on; parameters bare.prm", {64 * 64, 0, 0}},
+    };
+    scratch_file("bare.prm", "NONBONDED\nHW 0 0 0\nEND\n");
+    for (int c = 0; c < 3; c++) {
+        char script[512];
+        double tail = 0;
+        for (int k = 0; k < 3; k++)
+            tail += 2 * M_PI * cases[c].pairs[k] * epsilon[k] / pow(12.8, 3) *
+                    (pow(minimum[k], 12) / (9 * pow(6, 9)) - 2 * pow(minimum[k], 6) / (3 * pow(6, 3)));
+        snprintf(script, sizeof script, BOX STILL "switching off; %s; run 0",
+                 c == 2 ? "parameters bare.prm" : "");
+        assert_ok(namd(script, DOUBLE));
+        const double without = logged(0, "VDW");
+        snprintf(script, sizeof script, BOX STILL "switching off; %s; run 0", cases[c].setting);
+        assert_ok(namd(script, DOUBLE));
+        assert_near(logged(0, "VDW") - without, tail, 1e-6);
+    }
+    assert_fails(namd(BOX STILL "LJcorrection on; LJcorrectionAlt on", ""), MD_BAD_INPUT,
+                 "cannot be used with");
+}
+
+/* NAMD's own changes when the atoms and the origin move together. */
+static void the_pressure_of_bonds_to_fixed_atoms_has_no_absolute_origin(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(BOX STILL "fixedAtoms on; fixedAtomsCol B; run 0", DOUBLE " --exact-mesh"));
+    const double pressure = logged(0, "PRESSURE"), by_groups = logged(0, "GPRESSURE");
+    md_vec x[ATOMS];
+    md_output moved;
+    assert_ok(md_read_namd_binary("out.coor", ATOMS, 1, x, &err));
+    for (int a = 0; a < ATOMS; a++)
+        x[a] = md_vec_add(x[a], md_vec_of(40, -30, 20));
+    assert_ok(md_output_open(&moved, "moved.coor", MD_OUTPUT_REPLACE, &err));
+    md_write_namd_binary(&moved, ATOMS, 1, x);
+    assert_ok(md_output_close(&moved, &err));
+    assert_ok(namd(BOX STILL
+                   "fixedAtoms on; fixedAtomsCol B; binCoordinates moved.coor; cellOrigin 40 -30 20; run 0",
+                   DOUBLE " --exact-mesh"));
+    assert_near(logged(0, "PRESSURE"), pressure, 0.01);
+    assert_near(logged(0, "GPRESSURE"), by_groups, 0.01);
 }
 
 /* The number in a column of the trajectory's last row. */
@@ -116,20 +171,24 @@ static void a_moving_centre_goes_on_after_a_restart(void **unused)
     scratch_file("c.col", "colvarsTrajFrequency 10\n" ENDS
                           "harmonic {\n colvars colvar1\n centers 3\n targetCenters 4\n"
                           "targetNumSteps 40\n forceConstant 50\n outputCenters on\n}");
-    assert_ok(namd(BOX STILL COLVARS "firsttimestep 100; outputEnergies 10; run 10; run 10", DOUBLE));
+    assert_ok(namd(BOX STILL COLVARS "firsttimestep 41; outputEnergies 10; run 9", DOUBLE));
+    assert_logged("never moves");
+    assert_near(last_written(2), 3, 1e-12);
+    assert_ok(namd(BOX STILL COLVARS "firsttimestep 10; outputEnergies 10; run 6; run 4", DOUBLE));
+    assert_logged("part of the way");
     assert_near(last_written(2), 3.5, 1e-12);
-    assert_near(logged(120, "MISC"), 25 * pow(last_written(1) - 3.5, 2), 1e-6);
+    assert_near(logged(20, "MISC"), 25 * pow(last_written(1) - 3.5, 2), 1e-6);
     assert_ok(namd(BOX STILL COLVARS "colvarsInput out; outputEnergies 10; run 10", DOUBLE));
-    assert_near(last_written(0), 130, 0);
+    assert_near(last_written(0), 30, 0);
     assert_near(logged(10, "MISC"), 25 * pow(last_written(1) - 3.75, 2), 1e-6);
     /* The first piece replaces the state that the second reads again. */
     assert_ok(namd(BOX STILL COLVARS "colvarsInput out; run 2", DOUBLE));
     assert_ok(namd(BOX STILL COLVARS "colvarsInput out; run 4", DOUBLE " --resume"));
-    assert_file_holds("out.colvars.state", "step 134\n");
+    assert_file_holds("out.colvars.state", "step 34\n");
     assert_file_holds("out.colvars.state", "centers 3.850000");
     assert_ok(namd(BOX STILL COLVARS "colvarsInput out.colvars.state; run 30", DOUBLE));
     assert_near(last_written(2), 4, 1e-12);
-    assert_file_holds("out.colvars.state", "name harmonic1\n    firstStep 100\n");
+    assert_file_holds("out.colvars.state", "name harmonic1\n    firstStep 0\n");
     /* As Colvars lays out a state, and as some of anymd's do. */
     static const char *const layouts[] = {"firstStep 10\ncenters 3.25\n}", "}\nfirstStep 10\ncenters 3.25"};
     for (int i = 0; i < 2; i++) {
@@ -142,6 +201,9 @@ static void a_moving_centre_goes_on_after_a_restart(void **unused)
         assert_ok(namd(BOX STILL COLVARS "colvarsInput given; run 10", DOUBLE));
         assert_near(last_written(2), 3.5, 1e-12);
     }
+    assert_ok(namd(BOX STILL COLVARS "colvarsInput given; firsttimestep 30; run 10", DOUBLE));
+    assert_near(last_written(0), 40, 0);
+    assert_near(last_written(2), 3.75, 1e-12);
     assert_fails(namd(BOX STILL COLVARS "run 10; firsttimestep 0; run 10", ""), MD_BAD_INPUT, "bias moves");
 }
 
@@ -283,6 +345,32 @@ static void a_lone_ion_has_the_born_energy(void **unused)
     assert_fails(namd(BOX STILL "GBIS on", ""), MD_BAD_INPUT, "GBIS cannot be used with PME");
 }
 
+/* The integral ends at 4.272 A. An oxygen's sphere has a radius of 1.1985 A, and that of the charged hydrogen
+ * 0.9435 A. */
+static void a_near_sphere_counts_whole_unless_both_are_cut(void **unused)
+{
+    (void)unused;
+    const double r0 = 1.41, s = 0.85 * r0, cutoff = 6 - 1.728, distances[] = {3.2, 3.9};
+    for (int c = 0; c < 2; c++) {
+        const double r = distances[c], top = c ? cutoff : r + s;
+        char positions[256];
+        snprintf(positions, sizeof positions,
+                 "ATOM      1  H   WAT     1       0.000   0.000   0.000\nATOM      2  O   WAT     2    "
+                 "%8.3f   0.000   0.000\n",
+                 r);
+        write_molecule("2 !NATOM\n1 W 1 WAT H HW 1 1.008 0\n2 W 2 WAT O OW 0 15.999 0\n",
+                       "0 !NBOND\n\n0 !NTHETA\n", positions);
+        assert_ok(namd(MOLECULE "GBIS on; alphaCutoff 6; ionConcentration 0; run 0", DOUBLE));
+        double integral = 0; /* of 1/(4 pi x^4), over the cap that the sphere cuts from each shell */
+        for (int shell = 0; shell < 10000; shell++) {
+            const double width = (top - r + s) / 10000, x = r - s + (shell + 0.5) * width;
+            integral += width * (s * s - (r - x) * (r - x)) / (4 * r * x * x * x);
+        }
+        const double p = 1.11 * integral, inverse = 1 / 1.11 - tanh(p - 0.8 * p * p + 4.85 * p * p * p) / 1.2;
+        assert_near(logged(0, "ELECT"), -332.0636 / 2 * (1 - 1 / 78.5) * inverse, 1e-6);
+    }
+}
+
 static void radii_survive_heavy_hydrogens(void **unused)
 {
     (void)unused;
@@ -351,6 +439,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(extra_bonds_have_no_half),
         cmocka_unit_test(the_field_acts_on_the_dipole),
+        cmocka_unit_test(the_lj_correction_takes_the_mean_of_distinct_pairs),
+        cmocka_unit_test(the_pressure_of_bonds_to_fixed_atoms_has_no_absolute_origin),
         cmocka_unit_test(colvars_have_a_half_and_a_width),
         cmocka_unit_test(a_moving_centre_goes_on_after_a_restart),
         cmocka_unit_test(a_spent_bias_stays_where_its_state_has_it),
@@ -359,6 +449,7 @@ int main(void)
         cmocka_unit_test(wrapped_restarts_keep_groups_whole),
         cmocka_unit_test(the_rest_of_colvars_is_refused_by_name),
         cmocka_unit_test(a_lone_ion_has_the_born_energy),
+        cmocka_unit_test(a_near_sphere_counts_whole_unless_both_are_cut),
         cmocka_unit_test(radii_survive_heavy_hydrogens),
         cmocka_unit_test(four_site_water_is_placed),
         cmocka_unit_test(the_example_repeats_under_every_schedule),

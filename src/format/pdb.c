@@ -61,7 +61,9 @@ static md_status read_atom(const md_text *text, md_pdb_atom *atom, md_error *err
 
 static md_status read_atoms(md_pdb *pdb, md_text *text, const md_system *system, md_error *err)
 {
-    while (md_text_next(text) && strncasecmp(text->line, "END", 3) != 0) {
+    while (md_text_next(text)) {
+        if (pdb->count == system->atoms.count && strncasecmp(text->line, "END", 3) == 0)
+            break;
         if (strncasecmp(text->line, "ATOM", 4) != 0 && strncasecmp(text->line, "HETATM", 6) != 0)
             continue;
         if (pdb->count == system->atoms.count)

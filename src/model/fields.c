@@ -77,10 +77,10 @@ const md_schema md_system_schema = MD_SCHEMA(
 static const md_schema ewald = MD_SCHEMA(
     md_ewald, MD_PLAIN(md_ewald, beta), MD_PLAIN(md_ewald, grid), MD_PLAIN(md_ewald, order),
     MD_PLAIN(md_ewald, shift), MD_PLAIN(md_ewald, net_charge_term), MD_PLAIN(md_ewald, least_squares));
-static const md_schema solvent =
-    MD_SCHEMA(md_solvent, MD_PLAIN(md_solvent, form), MD_PLAIN(md_solvent, dielectric_ratio),
-              MD_PLAIN(md_solvent, kappa), MD_PLAIN(md_solvent, radius_cutoff),
-              MD_PLAIN(md_solvent, max_radius), MD_PLAIN(md_solvent, neck_scale));
+static const md_schema solvent = MD_SCHEMA(
+    md_solvent, MD_PLAIN(md_solvent, form), MD_PLAIN(md_solvent, dielectric_ratio),
+    MD_PLAIN(md_solvent, kappa), MD_PLAIN(md_solvent, radius_cutoff), MD_PLAIN(md_solvent, max_radius),
+    MD_PLAIN(md_solvent, neck_scale), MD_PLAIN(md_solvent, whole_reach));
 static const md_schema wall =
     MD_SCHEMA(md_wall, MD_PLAIN(md_wall, radius), MD_PLAIN(md_wall, k), MD_PLAIN(md_wall, exponent));
 static const md_schema sphere =

@@ -60,8 +60,19 @@ static double missing_integral(const md_interactions *in, int n)
     return integral + (s > 0 ? switched_away(in, n, s) * s * s * s / 3 : 0);
 }
 
-/* The coefficients summed over all ordered pairs of atoms, each atom with itself included. */
-static md_status sum_coefficients(const md_system *system, md_lj *sum, md_error *err)
+/* Over the ordered pairs of atoms that have Lennard-Jones terms. */
+typedef struct {
+    double c12, c6, pairs;
+} pair_sums;
+
+static void add_pairs(pair_sums *sum, double pairs, const md_lj *lj)
+{
+    sum->c12 += pairs * lj->c12, sum->c6 += pairs * lj->c6;
+    sum->pairs += lj->c12 != 0 || lj->c6 != 0 ? pairs : 0;
+}
+
+/* `all` includes each atom with itself, and `own` is only that. */
+static md_status sum_coefficients(const md_system *system, pair_sums *all, pair_sums *own, md_error *err)
 {
     const size_t types = (size_t)system->lj_type_count;
     double *population = calloc(types + 1, sizeof *population);
@@ -69,14 +80,13 @@ static md_status sum_coefficients(const md_system *system, md_lj *sum, md_error 
         return md_out_of_memory(err);
     for (size_t i = 0; i < system->atoms.count; i++)
         population[system->atoms.at[i].lj_type]++;
-    double c12 = 0, c6 = 0;
-    for (size_t a = 0; a < types; a++)
-        for (size_t b = 0; b < types; b++) {
-            c12 += population[a] * population[b] * system->lj.at[a * types + b].c12;
-            c6 += population[a] * population[b] * system->lj.at[a * types + b].c6;
-        }
+    *all = *own = (pair_sums){0};
+    for (size_t a = 0; a < types; a++) {
+        add_pairs(own, population[a], &system->lj.at[a * types + a]);
+        for (size_t b = 0; b < types; b++)
+            add_pairs(all, population[a] * population[b], &system->lj.at[a * types + b]);
+    }
     free(population);
-    *sum = (md_lj){.c12 = c12, .c6 = c6};
     return MD_OK;
 }
 
@@ -91,17 +101,26 @@ static void set_tail(md_interactions *in, double c12, double c6)
 
 md_status md_set_lj_tail(md_interactions *in, const md_system *system, md_error *err)
 {
-    md_lj sum;
-    MD_TRY(sum_coefficients(system, &sum, err));
+    pair_sums sum, own;
+    MD_TRY(sum_coefficients(system, &sum, &own, err));
     set_tail(in, sum.c12, sum.c6);
+    return MD_OK;
+}
+
+md_status md_set_distinct_pair_tail(md_interactions *in, const md_system *system, md_error *err)
+{
+    pair_sums sum, own;
+    MD_TRY(sum_coefficients(system, &sum, &own, err));
+    const double scale = own.pairs * own.pairs / fmax(1, sum.pairs - own.pairs);
+    set_tail(in, scale * (sum.c12 - own.c12), scale * (sum.c6 - own.c6));
     return MD_OK;
 }
 
 md_status md_set_mean_pair_tail(md_interactions *in, const md_system *system, bool repulsion, md_error *err)
 {
     const size_t atoms = system->atoms.count, listed = system->exclusions.count;
-    md_lj sum;
-    MD_TRY(sum_coefficients(system, &sum, err));
+    pair_sums sum, own;
+    MD_TRY(sum_coefficients(system, &sum, &own, err));
     for (size_t k = 0; k < listed + atoms; k++) {
         const md_atom *a = &system->atoms
                                 .at[k < listed ? (size_t)system->exclusions.at[k].atom[0] : k - listed],

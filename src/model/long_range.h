@@ -17,6 +17,10 @@ int md_divide_out(int *n, int factor);
 /* Sets tail_energy and tail_virial to what a uniform fluid loses by the cutoff and the switching. */
 md_status md_set_lj_tail(md_interactions *interactions, const md_system *system, md_error *err);
 
+/* The same, for N^2 pairs with the mean coefficients of two different atoms. Atoms and pairs without
+ * Lennard-Jones terms count neither in N nor in the mean. */
+md_status md_set_distinct_pair_tail(md_interactions *interactions, const md_system *system, md_error *err);
+
 /* The same, and tail_constant, from the mean coefficients of the pairs that are not excluded; without
  * `repulsion`, from c6 alone. Each exclusion must be listed once. */
 md_status md_set_mean_pair_tail(md_interactions *interactions, const md_system *system, bool repulsion,

@@ -56,6 +56,9 @@ typedef struct {
     double radius_cutoff;    /* I is taken over the parts of spheres within this distance of the atom */
     double max_radius;       /* caps R; zero for no cap */
     double neck_scale;       /* weight in I of the necks between atoms (Mongan et al.); zero for none */
+    /* A sphere nearer than this, and than four of its radii, counts whole, unless the cutoff passes through
+     * both atoms' spheres. */
+    double whole_reach;
 } md_solvent;
 
 /* k (r - radius)^exponent for each atom beyond the radius. */

@@ -121,7 +121,7 @@ static md_status set_keywords(namd_session *session, char *lines, md_error *err)
         if (key != NAMD_KEY_COUNT)
             MD_TRY(namd_config_set(&session->config, key, value ? value : "", "keywords", err));
         else if (namd_is_unused(name))
-            MD_TRY(namd_check_unused(name, value ? value : "", err));
+            MD_TRY(namd_config_set_other(&session->config, name, value ? value : "", "keywords", err));
         else
             namd_offer_keywords(&(md_spelling){.typed = name});
     }

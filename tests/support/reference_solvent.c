@@ -33,9 +33,13 @@ static double complex integral_part(const md_solvent *solvent, const md_born_ato
                                     const md_born_atom *other, double complex r)
 {
     const double s = other->scale * (other->radius - other->offset);
-    if (creal(r) > solvent->radius_cutoff + s)
+    const double off = fabs(creal(r) - solvent->radius_cutoff);
+    const bool cuts_both = off < s && off < own->scale * (own->radius - own->offset);
+    const double cutoff =
+        creal(r) < 4 * s && creal(r) < solvent->whole_reach && !cuts_both ? INFINITY : solvent->radius_cutoff;
+    if (creal(r) > cutoff + s)
         return 0;
-    double complex part = sphere_part(r, own->radius - own->offset, s, solvent->radius_cutoff);
+    double complex part = sphere_part(r, own->radius - own->offset, s, cutoff);
     if (solvent->neck_scale > 0 && creal(r) < own->radius + other->radius + 6.8) {
         const long i = lrint(20 * own->radius - 20), j = lrint(20 * other->radius - 20);
         const double complex x = r - md_neck_distance[j][i];

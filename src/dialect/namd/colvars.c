@@ -44,6 +44,22 @@ static md_status read_state(namd_session *session, int64_t step, md_error *err)
                                  access(path, F_OK) == 0 ? path : name, step, err);
 }
 
+static void start_afresh(namd_session *session, int64_t step)
+{
+    md_job *job = session->job;
+    md_colvars *files = &session->colvars.files;
+    md_colvars_start_afresh(files, &job->system, step);
+    for (size_t h = 0; h < files->harmonics.count && step; h++) {
+        const int64_t steps = job->system.biases.at[files->harmonics.at[h].first].steps;
+        if (steps)
+            md_job_note(job,
+                        "Warning: as in NAMD, the targetNumSteps of %s count from step 0, not from "
+                        "firsttimestep, so it %s",
+                        files->harmonics.at[h].name,
+                        step > steps ? "never moves" : "starts part of the way to its targets");
+    }
+}
+
 md_status namd_read_colvars(namd_session *session, md_error *err)
 {
     md_job *job = session->job;
@@ -54,10 +70,12 @@ md_status namd_read_colvars(namd_session *session, md_error *err)
         return MD_OK;
     MD_TRY(namd_need(config, NAMD_COLVARS_CONFIG, NAMD_COLVARS, err));
     MD_TRY(namd_locate(
-        md_colvars_read(&colvars->files, &job->system, namd_text(config, NAMD_COLVARS_CONFIG), step, err),
+        md_colvars_read(&colvars->files, &job->system, namd_text(config, NAMD_COLVARS_CONFIG), err),
         config->value[NAMD_COLVARS_CONFIG].where, err));
     if (namd_given(config, NAMD_COLVARS_INPUT))
         MD_TRY(namd_locate(read_state(session, step, err), config->value[NAMD_COLVARS_INPUT].where, err));
+    else
+        start_afresh(session, step);
     if (!(colvars->value = calloc(job->system.variables.count + 1, sizeof *colvars->value)))
         return md_out_of_memory(err);
     for (size_t v = 0; v < job->system.variables.count; v++) {

@@ -102,9 +102,14 @@ static md_status ask(namd_call *call, md_error *err)
     const namd_config *config = &call->session->config;
     const namd_key key = namd_find_key(call->text);
     const bool about_value = md_is_among("istrue", call->name);
-    if (key == NAMD_KEY_COUNT && !(about_value && namd_check_unused(call->text, "on", err) != MD_OK))
+    if (key == NAMD_KEY_COUNT && !namd_is_unused(call->text))
         return call_fail(call, err, "%s cannot tell about \"%.80s\"", call->name, call->text);
-    const bool yes = key != NAMD_KEY_COUNT && (about_value ? namd_on(config, key) : namd_given(config, key));
+    bool yes;
+    if (key == NAMD_KEY_COUNT)
+        yes = about_value ? namd_other_is_on(config, call->text)
+                          : namd_config_other(config, call->text) != NULL;
+    else
+        yes = about_value ? namd_on(config, key) : namd_given(config, key);
     call->result = md_word_of(yes ? "1" : "0");
     return MD_OK;
 }

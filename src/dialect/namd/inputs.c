@@ -1,6 +1,7 @@
 /* From a NAMD job's input files to the system and its starting state. */
 #include "dialect/namd/session.h"
 
+#include "dialect/namd/unused_keywords.h"
 #include "format/amber/prmtop.h"
 #include "format/amber/rst7.h"
 #include "format/charmm/psf.h"
@@ -127,7 +128,7 @@ static md_status read_topology(md_job *job, const namd_config *config, md_error 
     MD_TRY(status);
     if (namd_on(config, NAMD_WATER_MODEL) && !job->system.sites.count)
         return namd_fail(config, NAMD_WATER_MODEL, err, "is tip4, but no water has a massless fourth site");
-    return md_mark_hydrogens(&job->system, err);
+    return namd_on(config, NAMD_IGNORE_MASS) ? MD_OK : md_mark_hydrogens(&job->system, err);
 }
 
 /* `coordinates` stands in for a file that is not given. */
@@ -280,7 +281,13 @@ static md_status read_extra_bonds(md_job *job, const namd_config *config, md_err
         const size_t before = count_terms(system);
         if (file->key != NAMD_EXTRA_BONDS_FILE)
             continue;
-        MD_TRY(namd_locate(md_read_extra_bonds(system, file->text, form, err), file->where, err));
+        size_t springs = 0;
+        MD_TRY(namd_locate(md_read_extra_bonds(system, file->text, form, &springs, err), file->where, err));
+        if (springs)
+            md_job_note(job,
+                        "Warning: as in NAMD, the %zu walls from 0 in %s are springs k r^2, whatever their "
+                        "upper edges; for a wall, start at 0.001",
+                        springs, file->text);
         if (count_terms(system) == before)
             md_job_note(job, "Warning: %s has no term with a force constant, so it restrains nothing",
                         file->text);
@@ -313,6 +320,9 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
 md_status namd_read_inputs(namd_session *session, md_error *err)
 {
     md_job *job = session->job;
+    MD_TRY(namd_check_support(&session->config, err));
+    if (namd_other_is_on(&session->config, "IMDon"))
+        md_job_note(job, "Warning: IMDon opens no port here, so no client can connect");
     md_pdb scratch = {0};
     const md_status status = read_files(session, &scratch, err);
     md_list_free(&scratch);

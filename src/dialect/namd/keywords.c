@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 /* A COUNT starts at 0 and an INTERVAL at 1. A PERIOD is an interval that 0 or less switches off. */
 typedef enum {
@@ -128,6 +129,11 @@ void namd_config_free(namd_config *config)
     for (size_t i = 0; i < config->repeated.count; i++)
         free_value(&config->repeated.at[i]);
     md_list_free(&config->repeated);
+    for (size_t i = 0; i < config->others.count; i++) {
+        free(config->others.at[i].name);
+        free_value(&config->others.at[i].value);
+    }
+    md_list_free(&config->others);
 }
 
 static md_status keep_text(namd_value *value, const char *text, const char *where, md_error *err)
@@ -162,6 +168,29 @@ md_status namd_config_set(namd_config *config, namd_key key, const char *text, c
     value->number = parsed.number;
     value->vector = parsed.vector;
     return keep_text(value, text, where, err);
+}
+
+namd_other *namd_config_other(const namd_config *config, const char *name)
+{
+    for (size_t i = 0; i < config->others.count; i++)
+        if (strcasecmp(config->others.at[i].name, name) == 0)
+            return &config->others.at[i];
+    return NULL;
+}
+
+md_status namd_config_set_other(namd_config *config, const char *name, const char *text, const char *where,
+                                md_error *err)
+{
+    namd_other *other = namd_config_other(config, name);
+    if (!other) {
+        MD_TRY(md_list_reserve(&config->others, config->others.count + 1, err));
+        other = &config->others.at[config->others.count];
+        *other = (namd_other){.name = strdup(name)};
+        if (!other->name)
+            return md_out_of_memory(err);
+        config->others.count++;
+    }
+    return keep_text(&other->value, text, where, err);
 }
 
 md_word namd_config_show(const namd_config *config, namd_key key)

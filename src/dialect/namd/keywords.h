@@ -22,6 +22,7 @@
     X(AMBERCOOR,           "ambercoor",                     TEXT,        NULL,    FIXED) \
     X(READ_EXCLUSIONS,     "readExclusions",                SWITCH,      "on",    FIXED) \
     X(SCNB,                "scnb",                          POSITIVE,    "2",     FIXED) \
+    X(IGNORE_MASS,         "ignoreMass",                    SWITCH,      "off",   FIXED) \
     X(BIN_COORDINATES,     "binCoordinates",                TEXT,        NULL,    FIXED) \
     X(VELOCITIES,          "velocities",                    TEXT,        NULL,    FIXED) \
     X(BIN_VELOCITIES,      "binVelocities",                 TEXT,        NULL,    FIXED) \
@@ -41,6 +42,7 @@
     X(FORCE_SWITCHING,     "vdwForceSwitching",             SWITCH,      "off",   FIXED) \
     X(GEOMETRIC_SIGMA,     "vdwGeometricSigma",             SWITCH,      "off",   FIXED) \
     X(LJ_CORRECTION,       "LJcorrection",                  SWITCH,      "off",   FIXED) \
+    X(LJ_CORRECTION_ALT,   "LJcorrectionAlt",               SWITCH,      "off",   FIXED) \
     X(DIELECTRIC,          "dielectric",                    POSITIVE,    "1",     FIXED) \
     X(PME,                 "PME",                           SWITCH,      "off",   FIXED) \
     X(PME_TOLERANCE,       "PMETolerance",                  POSITIVE,    "1e-6",  FIXED) \
@@ -49,7 +51,7 @@
     X(PME_GRID_X,          "PMEGridSizeX",                  COUNT,       "0",     FIXED) \
     X(PME_GRID_Y,          "PMEGridSizeY",                  COUNT,       "0",     FIXED) \
     X(PME_GRID_Z,          "PMEGridSizeZ",                  COUNT,       "0",     FIXED) \
-    X(WATER_MODEL,         "waterModel",                    CHOICE,      "tip3 tip4", FIXED) \
+    X(WATER_MODEL,         "waterModel",                    CHOICE,      "tip3 tip4 swm4", FIXED) \
     \
     X(GBIS,                "GBIS",                          SWITCH,      "off",   FIXED) \
     X(SOLVENT_DIELECTRIC,  "solventDielectric",             POSITIVE,    "78.5",  FIXED) \
@@ -59,6 +61,7 @@
     X(GBIS_BETA,           "GBISBeta",                      REAL,        "0.8",   FIXED) \
     X(GBIS_GAMMA,          "GBISGamma",                     REAL,        "4.85",  FIXED) \
     X(ALPHA_CUTOFF,        "alphaCutoff",                   POSITIVE,    "15",    FIXED) \
+    X(ALPHA_MAX,           "alphaMax",                      POSITIVE,    "30",    FIXED) \
     \
     X(TIMESTEP,            "timestep",                      POSITIVE,    "1",     FREE) \
     X(FIRST_STEP,          "firsttimestep",                 COUNT,       "0",     FREE) \
@@ -66,9 +69,9 @@
     X(MINIMISATION,        "minimization",                  SWITCH,      "off",   FREE) \
     X(STEPS_PER_CYCLE,     "stepspercycle",                 INTERVAL,    "20",    FREE) \
     X(PAIR_INTERVAL,       "nonbondedFreq",                 INTERVAL,    "1",     FIXED) \
-    X(MESH_INTERVAL,       "fullElectFrequency",            COUNT,       "0",     FIXED) \
-    X(MTS_ALGORITHM,       "MTSAlgorithm",                  CHOICE,      "impulse verletI", FIXED) \
-    X(LONG_SPLITTING,      "longSplitting",                 CHOICE,      "c1",    FIXED) \
+    X(MESH_INTERVAL,       "fullElectFrequency fmaFrequency", COUNT,       "0",     FIXED) \
+    X(MTS_ALGORITHM,       "MTSAlgorithm",                  CHOICE,      "impulse verletI constant naive", FIXED) \
+    X(LONG_SPLITTING,      "longSplitting",                 CHOICE,      "c1 c2 sharp xplor", FIXED) \
     X(RIGID_BONDS,         "rigidBonds",                    CHOICE,      "none water all", FIXED) \
     X(COM_MOTION,          "COMmotion",                     SWITCH,      "off",   FREE) \
     X(ZERO_MOMENTUM,       "zeroMomentum",                  SWITCH,      "off",   FIXED) \
@@ -160,6 +163,10 @@
     X(XST_FILE,            "XSTfile",                       TEXT,        NULL,    FREE) \
     X(XST_INTERVAL,        "XSTfreq",                       PERIOD,      "0",     FREE) \
     X(ENERGY_INTERVAL,     "outputEnergies",                INTERVAL,    "1",     FREE) \
+    X(SAMPLE_INTERVAL,     "computeEnergies",               INTERVAL,    NULL,    FREE) \
+    X(TIMING_INTERVAL,     "outputTiming",                  PERIOD,      "0",     FREE) \
+    X(NS_PER_DAY,          "nsPerDay",                      SWITCH,      "off",   FREE) \
+    X(MOMENTA_INTERVAL,    "outputMomenta",                 PERIOD,      "0",     FREE) \
     X(PRESSURE_INTERVAL,   "outputPressure",                PERIOD,      "0",     FREE) \
     X(MERGE_CROSSTERMS,    "mergeCrossterms",               SWITCH,      "on",    FIXED) \
     X(ENERGY_DECIMALS,     "outputEnergiesPrecision",       INTERVAL,    "4",     FREE) \
@@ -182,11 +189,18 @@ typedef struct {
     namd_key key; /* among the repeated */
 } namd_value;
 
+/* A keyword without a row. */
+typedef struct {
+    char *name;
+    namd_value value;
+} namd_other;
+
 typedef struct {
     const char *path; /* of the script */
     namd_value value[NAMD_KEY_COUNT];
     MD_LIST(namd_value) repeated; /* every value of the keywords that may repeat, in order */
-    bool frozen;                  /* the system is built */
+    MD_LIST(namd_other) others;
+    bool frozen; /* the system is built */
 } namd_config;
 
 void namd_config_init(namd_config *config, const char *path);
@@ -201,6 +215,10 @@ bool namd_parse_switch(const char *text, bool *on);
 /* The message of a failure does not hold `where`. */
 md_status namd_config_set(namd_config *config, namd_key key, const char *text, const char *where,
                           md_error *err);
+md_status namd_config_set_other(namd_config *config, const char *name, const char *text, const char *where,
+                                md_error *err);
+/* NULL unless the script has set it. */
+namd_other *namd_config_other(const namd_config *config, const char *name);
 /* The value as given, else the default; empty if there is neither. */
 md_word namd_config_show(const namd_config *config, namd_key key);
 

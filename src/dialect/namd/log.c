@@ -196,8 +196,10 @@ int namd_log_observers(namd_session *session, md_observer *observers)
     const int64_t energies = namd_integer(config, NAMD_ENERGY_INTERVAL),
                   rescaling = namd_integer(config, NAMD_RESCALE_INTERVAL);
     const int64_t slow = session->job->protocol.mesh_interval;
-    const int64_t interval =
-        md_sample_interval(rescaling > 0 && rescaling < energies ? rescaling : energies, slow);
+    const int64_t usual =
+                      md_sample_interval(rescaling > 0 && rescaling < energies ? rescaling : energies, slow),
+                  asked = namd_integer(config, NAMD_SAMPLE_INTERVAL),
+                  interval = asked > 0 && asked < usual ? asked : usual;
     if (interval > 1 && interval != session->log.sample_interval && !session->minimising)
         md_job_note(session->job,
                     "TOTAL3, TEMPAVG, PRESSAVG and GPRESSAVG come from a sample every %" PRId64 " steps",
@@ -214,5 +216,5 @@ int namd_log_observers(namd_session *session, md_observer *observers)
     observers[1].interval = energies;
     observers[1].at_start = true;
     observers[2].interval = namd_integer(config, NAMD_PRESSURE_INTERVAL);
-    return 3;
+    return 3 + namd_progress_observers(session, observers + 3);
 }

@@ -86,6 +86,19 @@ static md_status set_switching(md_job *job, const namd_config *config, md_intera
     return MD_OK;
 }
 
+static md_status set_tail(md_job *job, const namd_config *config, md_interactions *in, md_error *err)
+{
+    const bool usual = namd_on(config, NAMD_LJ_CORRECTION), other = namd_on(config, NAMD_LJ_CORRECTION_ALT);
+    const namd_key key = other ? NAMD_LJ_CORRECTION_ALT : NAMD_LJ_CORRECTION;
+    if (!usual && !other)
+        return MD_OK;
+    if (usual && other)
+        return namd_fail(config, key, err, "cannot be used with LJcorrection");
+    if (md_cell_periodic_edges(&job->state.cell) < 3)
+        return namd_fail(config, key, err, "needs a cell that is periodic along all three edges");
+    return (usual ? md_set_distinct_pair_tail : md_set_lj_tail)(in, &job->system, err);
+}
+
 static md_status set_intervals(md_job *job, const namd_config *config, md_error *err)
 {
     const int64_t pair = namd_integer(config, NAMD_PAIR_INTERVAL),
@@ -144,12 +157,7 @@ md_status namd_set_interactions(namd_session *session, md_error *err)
         MD_TRY(set_sphere(config, &in->sphere, err));
     if (namd_on(config, NAMD_PME))
         MD_TRY(set_ewald(job, config, in, err));
-    if (namd_on(config, NAMD_LJ_CORRECTION)) {
-        if (md_cell_periodic_edges(&job->state.cell) < 3)
-            return namd_fail(config, NAMD_LJ_CORRECTION, err,
-                             "needs a cell that is periodic along all three edges");
-        MD_TRY(md_set_lj_tail(in, &job->system, err));
-    }
+    MD_TRY(set_tail(job, config, in, err));
     job->protocol.constrain_start = true;
     job->protocol.boltzmann = NAMD_BOLTZMANN;
     return set_intervals(job, config, err);

@@ -65,14 +65,25 @@ static md_status switch_fixed_atoms(const namd_call *call, md_error *err)
                             "as in NAMD, fixedAtoms cannot be switched on after the system is built");
 }
 
+static md_status do_unused_keyword(namd_call *call, md_error *err)
+{
+    namd_config *config = &call->session->config;
+    if (*call->text)
+        return namd_config_set_other(config, call->name, call->text, call->where, err);
+    const namd_other *other = namd_config_other(config, call->name);
+    if (!other)
+        return md_fail(err, MD_BAD_INPUT, "%s needs a value", call->name);
+    call->result = md_word_of(other->value.text);
+    return MD_OK;
+}
+
 /* A keyword without a value gives its current one, once the script has set it or the system is built. */
 static md_status do_keyword(namd_call *call, md_error *err)
 {
     namd_config *config = &call->session->config;
     const namd_key key = namd_find_key(call->name);
     if (key == NAMD_KEY_COUNT)
-        return namd_is_unused(call->name) ? namd_check_unused(call->name, call->text, err)
-                                          : unknown_keyword(call, err);
+        return namd_is_unused(call->name) ? do_unused_keyword(call, err) : unknown_keyword(call, err);
     if (*call->text && key == NAMD_FIXED_ATOMS && config->frozen)
         return switch_fixed_atoms(call, err);
     if (*call->text)
@@ -131,6 +142,8 @@ static int perform(interpreter *in, Tcl_Interp *tcl, namd_call *call)
     in->status = namd_is_command(call->name) ? namd_do_command(call, in->err)
                                              : namd_locate(do_keyword(call, in->err), call->where, in->err);
     Tcl_DecrRefCount(where);
+    if (in->status == MD_OK && in->session->config.frozen) /* until then, refusals are gathered */
+        in->status = namd_check_support(&in->session->config, in->err);
     if (in->status == MD_OK)
         in->status = md_job_flush_log(in->session->job, in->err);
     Tcl_SetObjResult(tcl, Tcl_NewStringObj(call->result.at, (int)call->result.length));
@@ -193,6 +206,9 @@ static md_status evaluate(interpreter *in, Tcl_Interp *tcl, const char *path)
     Tcl_Channel out = Tcl_GetStdChannel(TCL_STDOUT);
     if (out)
         Tcl_Flush(out);
+    if (!session->started &&
+        (in->status != MD_OK || !in->stopped)) /* the likely cause of any other failure */
+        MD_TRY(namd_check_support(&session->config, in->err));
     MD_TRY(in->status);
     if (code != TCL_OK && !in->stopped)
         return tcl_error(tcl, session->config.path, in->err);

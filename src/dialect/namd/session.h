@@ -29,6 +29,12 @@ typedef struct {
     namd_average for_energies, for_pressures, for_rescaling;
 } namd_log;
 
+/* At the last TIMING line, in seconds. */
+typedef struct {
+    int64_t step;
+    double cpu, wall;
+} namd_clock;
+
 typedef struct {
     md_dcd dcd[2]; /* positions and velocities */
     md_output xst;
@@ -64,6 +70,7 @@ typedef struct {
     md_job *job;
     namd_config config;
     namd_log log;
+    namd_clock clock;
     namd_outputs outputs;
     namd_colvars colvars;
     namd_flexible flexible;
@@ -106,9 +113,11 @@ md_status namd_write_colvars_state(namd_session *session, md_output *file, md_er
 md_status namd_close_colvars(namd_colvars *colvars, md_error *err);
 
 /* log.c and outputs.c: each adds at most this many observers, for a run that begins at the current step. */
-enum { NAMD_MAX_OBSERVERS = 4 };
+enum { NAMD_MAX_OBSERVERS = 5 };
 int namd_log_observers(namd_session *session, md_observer *observers);
 int namd_output_observers(namd_session *session, md_observer *observers);
+/* progress.c: some of the log's. */
+int namd_progress_observers(namd_session *session, md_observer *observers);
 extern const char *const namd_energy_names[MD_E_COUNT];
 
 /* outputs.c: checking touches no file, and naming follows renamed trajectories. The job begins once, and its

@@ -77,7 +77,8 @@ md_status namd_set_solvent(namd_session *session, md_error *err)
     const namd_config *config = &session->config;
     if (!namd_on(config, NAMD_GBIS))
         return MD_OK;
-    if (namd_on(config, NAMD_PME) || namd_on(config, NAMD_LJ_CORRECTION))
+    if (namd_on(config, NAMD_PME) || namd_on(config, NAMD_LJ_CORRECTION) ||
+        namd_on(config, NAMD_LJ_CORRECTION_ALT))
         return namd_fail(config, NAMD_GBIS, err, "cannot be used with PME or LJcorrection");
     if (namd_real(config, NAMD_ALPHA_CUTOFF) <= LARGEST_SPHERE)
         return namd_fail(config, NAMD_ALPHA_CUTOFF, err, "must exceed %g", LARGEST_SPHERE);
@@ -91,7 +92,8 @@ md_status namd_set_solvent(namd_session *session, md_error *err)
         .dielectric_ratio = namd_real(config, NAMD_DIELECTRIC) / dielectric,
         .kappa = 50.29216 * sqrt(namd_real(config, NAMD_ION_CONCENTRATION) / (dielectric * temperature)),
         .radius_cutoff = namd_real(config, NAMD_ALPHA_CUTOFF) - LARGEST_SPHERE,
-        .max_radius = 30};
+        .whole_reach = namd_real(config, NAMD_ALPHA_CUTOFF),
+        .max_radius = namd_real(config, NAMD_ALPHA_MAX)};
     md_job_note(job, "GBIS: solvent dielectric %g, inverse Debye length %g /A at %g K", dielectric,
                 solvent->kappa, temperature);
     if (namd_integer(config, NAMD_MESH_INTERVAL) > namd_integer(config, NAMD_PAIR_INTERVAL))

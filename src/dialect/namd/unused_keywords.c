@@ -1,32 +1,32 @@
 #include "dialect/namd/unused_keywords.h"
 
-#include "dialect/namd/keywords.h"
-
 #include <strings.h>
 
 /* The engine keeps its own pair list, solver tolerances and layout of the work. */
 static const char ignored[] =
     "pairlistdist pairlistsPerCycle pairlistMinProcs pairlistShrink pairlistGrow pairlistTrigger "
-    "outputPairlists "
-    "usePairlists margin splitPatch hgroupCutoff useSettle rigidTolerance rigidIterations rigidDieOnError "
-    "outputTiming outputPerformance outputMomenta outputCudaTiming outputMaps computeEnergies benchmarkTime "
-    "lonepairs oldParmReader ignoreMass stochRescaleHeat langevinPistonBarrier "
+    "outputPairlists usePairlists margin splitPatch hgroupCutoff fsMax "
+    "useSettle rigidTolerance rigidIterations rigidDieOnError mshake lincs "
+    "outputPerformance outputCudaTiming outputMaps outputPatchDetails benchmarkTime movingAverageWindowSize "
+    "printExclusions mallocTest statsOn TimerBinWidth beginEventPatchID endEventPatchID beginEventStep "
+    "endEventStep traceStartStep numTraceSteps papiMeasure papiMeasureStartStep numPapiMeasureSteps "
+    "lonepairs oldParmReader stochRescaleHeat langevinPistonBarrier "
     "minTinyStep minBabyStep minLineGoal minVerbose "
     "MonteCarloPressureFreq MonteCarloAcceptanceRate MonteCarloMaxVolume MonteCarloAdjustmentFreq "
     "CUDASOAintegrate SOAintegrate GPUResident deviceMigration GPUAtomMigration updateAtomMap GPUForceTable "
     "CUDAForceTable useCUDANonbondedForceTable useCUDA2 useCUDAdisable bondedCUDA bondedGPU usePMECUDA "
-    "usePMEGPU "
-    "PMEoffload GPUResidentSingleProcess useAVXTiles "
+    "usePMEGPU PMEoffload GPUResidentSingleProcess useAVXTiles "
     "PMEProcessors PMEMinSlices PMEPencils PMEPencilsX PMEPencilsY PMEPencilsZ PMEPencilsYLayout "
-    "PMEPencilsXLayout "
-    "PMESendOrder PMEMinPoints PMEBarrier useOptPME useDPME useCkLoop "
+    "PMEPencilsXLayout PMESendOrder PMEMinPoints PMEBarrier useOptPME useDPME useCkLoop "
     "ldBalancer ldbStrategy ldbPeriod firstLdbStep lastLdbStep ldbBackgroundScaling ldbPMEBackgroundScaling "
     "ldbHomeBackgroundScaling ldbUnloadPME ldbUnloadZero ldbUnloadOne ldbUnloadOutputPEs hybridGroupSize "
-    "noPatchesOnZero noPatchesOnOne noPatchesOnOutputPEs maxPatches minAtomsPerPatch numAtomsSelf "
-    "numAtomsPair "
-    "numAtomsPair2 maxSelfPart maxPairPart proxySendSpanningTree proxyRecvSpanningTree maxExclusionFlags "
-    "staticAtomAssignment replicaUniformPatchGrids numInputProcs numOutputProcs numOutputWriters";
-static const char *const ignored_prefixes[] = {"twoAway", "FFTW"};
+    "ldbRelativeGrainsize emptyPatchLoad computeMapFile storeComputeMap loadComputeMap disableTopology "
+    "verboseTopology noPatchesOnZero noPatchesOnOne noPatchesOnOutputPEs maxPatches minAtomsPerPatch "
+    "numAtomsSelf numAtomsSelf2 numAtomsPair numAtomsPair2 maxSelfPart maxPairPart proxySendSpanningTree "
+    "proxyRecvSpanningTree proxyTreeBranchFactor maxExclusionFlags staticAtomAssignment "
+    "replicaUniformPatchGrids numInputProcs numOutputProcs numOutputWriters "
+    "IMDon IMDport IMDfreq IMDwait IMDignore IMDignoreForces nonbondedScaling";
+static const char *const ignored_prefixes[] = {"twoAway", "FFTW", "mic_"};
 
 /* A feature stops the run unless its switches are off or zero, when its settings are harmless. */
 static const struct {
@@ -51,38 +51,60 @@ static const struct {
     {"selectConstrSpherical", "sphericalConstrCenter"},
     {"movingConstraints", "movingConsVel"},
     {"rotConstraints", "rotConsAxis rotConsPivot rotConsVel"},
-    {"groupRestraints symmetryRestraints movDragOn rotDragOn consTorqueOn stirOn", ""},
+    {"groupRestraints", "groupResCenter groupResK groupResExp groupResUseMagnitude group1File group1List "
+                        "group1RefPos group2File group2List groupResX groupResY groupResZ"},
+    {"symmetryRestraints", "symmetryk symmetrykFile symmetryFile symmetryMatrixFile symmetryScaleForces "
+                           "symmetryFirstStep symmetryLastStep symmetryFirstFullStep symmetryLastFullStep"},
+    {"movDragOn", "movDragFile movDragCol movDragGlobVel movDragVelFile"},
+    {"rotDragOn", "rotDragFile rotDragCol rotDragAxisFile rotDragPivotFile rotDragGlobVel rotDragVelFile "
+                  "rotDragVelCol"},
+    {"consTorqueOn", "consTorqueFile consTorqueCol consTorqueAxisFile consTorquePivotFile consTorqueGlobVal "
+                     "consTorqueValFile consTorqueValCol"},
+    {"stirOn", "stirFilename stirredAtomsCol stirStartingTheta stirK stirVel stirAxis stirPivot"},
+    {"hbonds", "hbAntecedents hbAAexp hbHAexp hbDistAexp hbDistRexp hbCutoffAngle hbOnAngle hbOffAngle "
+               "hbCutoffDist hbOnDist hbOffDist"},
+    {"globalTest dihedral COLD test commOnly benchTimestep GBISSer", "COLDTemp COLDRate"},
+    {"les", "lesFactor lesFile lesCol lesReduceTemp lesReduceMass"},
+    {"adaptTempMD", "adaptTempFirstStep adaptTempLastStep adaptTempOutFreq adaptTempFreq adaptTempDebug "
+                    "adaptTempTmin adaptTempTmax adaptTempBins adaptTempDt adaptTempAutoDt adaptTempCgamma "
+                    "adaptTempLangevin adaptTempRescaling adaptTempInFile adaptTempRestartFile "
+                    "adaptTempRestartFreq adaptTempRandom"},
     {"cylindricalBC", "cylindricalBCCenter cylindricalBCAxis cylindricalBCr1 cylindricalBCl1 cylindricalBCk1 "
                       "cylindricalBCexp1 cylindricalBCr2 cylindricalBCl2 cylindricalBCk2 cylindricalBCexp2"},
     {"MSM",
      "MSMGridSpacing MSMQuality MSMApprox MSMSplit MSMLevels MSMPadding MSMxmin MSMxmax MSMymin MSMymax "
      "MSMzmin MSMzmax MSMBlockSizeX MSMBlockSizeY MSMBlockSizeZ MSMSerial"},
-    {"FullDirect FMA FMM LJPME molly limitdist martiniSwitching cosAngles LJcorrectionAlt tabulatedEnergies",
-     "mollyTolerance mollyIterations martiniDielAllow tabulatedEnergiesFile tableInterpType"},
+    {"FullDirect FMA FMM LJPME molly limitdist martiniSwitching cosAngles tabulatedEnergies",
+     "fmaTheta FMALevels FMAMp FMAFFT FMAFFTBlock FMMLevels FMMPadding mollyTolerance mollyIterations "
+     "martiniDielAllow tabulatedEnergiesFile tableInterpType"},
     {"tclForces", "tclForcesScript"},
     {"tclBC", "tclBCScript tclBCArgs"},
     {"gridForce mgridForce",
      "gridForceFile gridForceCol gridForceChargeCol gridForcePotFile gridForceScale "
      "gridForceCont1 gridForceCont2 gridForceCont3 gridForceVolts gridForceLite "
-     "gridForceCheckSize mgridForceFile mgridForceCol mgridForceChargeCol mgridForcePotFile "
+     "gridForceVOff gridForceCheckSize mgridForceFile mgridForceCol mgridForceChargeCol mgridForcePotFile "
      "mgridForceScale mgridForceCont1 mgridForceCont2 mgridForceCont3 mgridForceVolts "
      "mgridForceVOff mgridForceLite mgridForceCheckSize"},
-    {"IMDon", "IMDport IMDfreq IMDwait IMDignore IMDignoreForces"},
     {"alch",
      "alchType alchLambda alchLambda2 alchLambdaIDWS alchLambdaFreq alchFile alchCol alchOutFile alchOutFreq "
      "alchEquilSteps alchVdwShiftCoeff alchElecLambdaStart alchVdwLambdaEnd alchBondLambdaEnd alchDecouple "
-     "alchBondDecouple alchEnsembleAvg alchWCA"},
+     "alchBondDecouple alchEnsembleAvg alchWCA alchRepLambdaEnd alchSwitchType singleTopology "
+     "sdBondScaling unperturbedBondFile"},
     {"soluteScaling",
      "soluteScalingFactor soluteScalingFactorCharge soluteScalingFactorVdw soluteScalingFile "
      "soluteScalingCol soluteScalingAll"},
     {"accelMD", "accelMDdihe accelMDdual accelMDE accelMDalpha accelMDTE accelMDTalpha accelMDFirstStep "
-                "accelMDLastStep accelMDOutFreq accelMDG"},
+                "accelMDLastStep accelMDOutFreq accelMDDebugOn accelMDG accelMDGiE "
+                "accelMDGcMDSteps accelMDGEquiSteps accelMDGcMDPrepSteps accelMDGEquiPrepSteps "
+                "accelMDGStatWindow accelMDGSigma0P accelMDGSigma0D accelMDGRestart accelMDGRestartFile "
+                "accelMDGresetVaftercmd"},
     {"drude", "drudeTemp drudeDamping drudeBondLen drudeBondConst drudeHardWall drudeNbtholeCut"},
     {"pairInteraction", "pairInteractionFile pairInteractionCol pairInteractionSelf pairInteractionGroup1 "
                         "pairInteractionGroup2"},
     {"gromacs", "grotopfile grocoorfile"},
-    {"forceDCDfreq", "forceDCDfile"},
-    {"qmForces les adaptTempMD goForcesOn freeEnergy extForces genCompressedPsf useCompressedPsf cwd", ""},
+    {"forceDCDfreq", "forceDCDfile fixedAtomsForceOutput"},
+    {"zeroMomentumAlt usePluginIO binrefcoords fixedAtomListFile consAtomListFile", ""},
+    {"qmForces goForcesOn freeEnergy extForces genCompressedPsf useCompressedPsf cwd", ""},
 };
 enum { FEATURES = sizeof unsupported / sizeof *unsupported };
 
@@ -105,14 +127,54 @@ bool namd_is_unused(const char *name)
     return md_is_among(ignored, name) || is_switch(name);
 }
 
-md_status namd_check_unused(const char *name, const char *value, md_error *err)
+static bool is_number(const char *text, double wanted)
 {
-    bool on;
     double number;
-    if (!is_switch(name) || (namd_parse_switch(value, &on) && !on) ||
-        (md_word_real(md_word_of(value), &number) && number == 0))
-        return MD_OK;
-    return md_fail(err, MD_BAD_INPUT, "%s is not supported", name);
+    return md_word_real(md_word_of(text), &number) && number == wanted;
+}
+
+bool namd_other_is_on(const namd_config *config, const char *name)
+{
+    const namd_other *other = namd_config_other(config, name);
+    bool on;
+    return other && (namd_parse_switch(other->value.text, &on) ? on : !is_number(other->value.text, 0));
+}
+
+static bool lacks(const namd_config *config, const namd_other *other)
+{
+    if (md_is_among("nonbondedScaling", other->name))
+        return !is_number(other->value.text, 1);
+    const bool stops =
+        is_switch(other->name) || (md_is_among("IMDwait", other->name) && namd_other_is_on(config, "IMDon"));
+    return stops && namd_other_is_on(config, other->name);
+}
+
+/* Without multiple time steps, neither their scheme nor their splitting matters. */
+static bool lacks_choice(const namd_config *config, namd_key key)
+{
+    const int64_t choice = namd_integer(config, key), pair = namd_integer(config, NAMD_PAIR_INTERVAL);
+    const bool slow_mesh = namd_on(config, NAMD_PME) && namd_integer(config, NAMD_MESH_INTERVAL) > pair;
+    return (key == NAMD_WATER_MODEL && choice > 1) || (key == NAMD_LONG_SPLITTING && choice && slow_mesh) ||
+           (key == NAMD_MTS_ALGORITHM && choice > 1 && (slow_mesh || pair > 1));
+}
+
+static void add_refusal(md_error *all, const char *where, const char *name, const char *choice)
+{
+    const md_error before = *all;
+    md_error_set(all, "%s%s%s: %s%s%s is not supported", before.message, *before.message ? "; " : "", where,
+                 name, *choice ? " " : "", choice);
+}
+
+md_status namd_check_support(const namd_config *config, md_error *err)
+{
+    md_error all = {""};
+    for (size_t i = 0; i < config->others.count; i++)
+        if (lacks(config, &config->others.at[i]))
+            add_refusal(&all, config->others.at[i].value.where, config->others.at[i].name, "");
+    for (namd_key key = 0; key < NAMD_KEY_COUNT; key++)
+        if (namd_given(config, key) && lacks_choice(config, key))
+            add_refusal(&all, config->value[key].where, namd_spellings(key), namd_text(config, key));
+    return *all.message ? md_fail(err, MD_BAD_INPUT, "%s", all.message) : MD_OK;
 }
 
 void namd_offer_keywords(md_spelling *spelling)

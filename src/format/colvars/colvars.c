@@ -12,7 +12,6 @@
 typedef struct {
     md_colvars *colvars;
     md_system *system;
-    int64_t step;
     md_pdb pdb;
     size_t *taken; /* for each atom, 1 + its last place among the system's members */
 } reader;
@@ -249,9 +248,8 @@ static md_status add_biases(reader *in, md_item names, const double k[2], int64_
         md_colvar *colvar = &in->colvars->variables.at[v];
         MD_TRY(md_list_push(&colvar->biases, err, in->system->biases.count));
         const double scale = md_colvar_k_scale(colvar);
-        MD_TRY(
-            md_list_push(&in->system->biases, err,
-                         (md_bias){v, {scale * k[0], scale * k[1]}, .first_step = in->step, .steps = steps}));
+        MD_TRY(md_list_push(&in->system->biases, err,
+                            (md_bias){v, {scale * k[0], scale * k[1]}, .steps = steps}));
     }
     return harmonic->count ? MD_OK : md_item_fail(&names, err, "names no variable");
 }
@@ -312,19 +310,28 @@ static md_status read_items(reader *in, md_item whole, md_error *err)
     return MD_OK;
 }
 
-md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *path, int64_t step,
-                          md_error *err)
+md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *path, md_error *err)
 {
     md_text text;
     md_item whole;
     *colvars = (md_colvars){.trajectory_interval = 100};
     MD_TRY(md_items_open(&text, &whole, path, err));
-    reader in = {colvars, system, step, .taken = calloc(system->atoms.count, sizeof(size_t))};
+    reader in = {colvars, system, .taken = calloc(system->atoms.count, sizeof(size_t))};
     const md_status status = in.taken ? read_items(&in, whole, err) : md_out_of_memory(err);
     free(in.taken);
     md_list_free(&in.pdb);
     md_text_close(&text);
     return status;
+}
+
+void md_colvars_start_afresh(md_colvars *colvars, md_system *system, int64_t step)
+{
+    for (size_t h = 0; h < colvars->harmonics.count; h++) {
+        md_harmonic *harmonic = &colvars->harmonics.at[h];
+        md_bias *bias = system->biases.at + harmonic->first;
+        for (size_t b = 0; b < harmonic->count && step > bias->steps; b++)
+            bias[b].k[1] = bias[b].k[0], bias[b].centre[1] = bias[b].centre[0];
+    }
 }
 
 void md_colvars_free(md_colvars *colvars)

@@ -41,13 +41,16 @@ typedef struct {
     int64_t steps_ahead; /* the module's step less the system's */
 } md_colvars;
 
-/* Adds the variables and biases to a system that has none; moving biases start at `step`. Free `colvars`
+/* Adds the variables and biases to a system that has none; moving biases start at step 0. Free `colvars`
  * whatever the result. */
-md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *path, int64_t step,
-                          md_error *err);
+md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *path, md_error *err);
 void md_colvars_free(md_colvars *colvars);
 
-/* Has the module's steps, and the moving biases that the state file names, go on from there at `step`. */
+/* For a job that begins at `step` without a state file. A bias whose last step is past never moves. */
+void md_colvars_start_afresh(md_colvars *colvars, md_system *system, int64_t step);
+
+/* Has the module's steps, and the moving biases that the state file names, go on from there at `step`.
+ * Other biases begin to move then. A `step` other than 0 is the module's too, whatever the file says. */
 md_status md_colvars_read_state(md_colvars *colvars, md_system *system, const char *path, int64_t step,
                                 md_error *err);
 

@@ -96,7 +96,10 @@ static md_status resume(md_colvars *colvars, md_system *system, md_item whole, i
     if (!item.line)
         return md_item_fail(&whole, err, "is not a Colvars state: it has no configuration with a step");
     MD_TRY(md_item_steps(item, &own_step, err));
+    own_step = step ? step : own_step;
     colvars->steps_ahead = own_step - step;
+    for (size_t b = 0; b < system->biases.count; b++)
+        system->biases.at[b].first_step = step;
     while (md_item_next(&whole, &item, err) == MD_OK && item.key.length)
         if (md_word_is(item.key, "restraint") || md_word_is(item.key, "harmonic"))
             MD_TRY(resume_bias(colvars, system, item, own_step, err));

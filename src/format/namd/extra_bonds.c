@@ -19,7 +19,8 @@ static const struct {
                   {"improper", 4, 2, 3, "k, perhaps a periodicity, and an angle"}};
 
 static md_status add_term(md_system *system, const md_text *text, int kind, const int32_t *a,
-                          const double *number, size_t numbers, md_angle_form angle_form, md_error *err)
+                          const double *number, size_t numbers, md_angle_form angle_form, size_t *springs,
+                          md_error *err)
 {
     const double k = number[0], last = number[numbers - 1], n = numbers == 3 ? number[1] : 0;
     if (kind <= WALL && !(number[1] >= 0 && number[1] <= last))
@@ -28,9 +29,11 @@ static md_status add_term(md_system *system, const md_text *text, int kind, cons
         return md_text_fail(text, err, "a periodicity is a whole number from 0 to 100");
     if (k == 0)
         return MD_OK;
-    if (kind == BOND)
+    const bool from_zero = kind == WALL && number[1] == 0;
+    *springs += from_zero && last > 0;
+    if (kind == BOND || from_zero)
         return md_list_push(&system->bonds, err,
-                            (md_bond){{a[0], a[1]}, MD_BOND_HARMONIC, MD_E_BOND, k, last});
+                            (md_bond){{a[0], a[1]}, MD_BOND_HARMONIC, MD_E_BOND, k, number[1]});
     if (kind == WALL)
         return md_list_push(
             &system->wells, err,
@@ -48,7 +51,8 @@ static md_status add_term(md_system *system, const md_text *text, int kind, cons
                                      remainder(angle, 2 * MD_PI)});
 }
 
-static md_status read_line(md_system *system, md_text *text, md_angle_form angle_form, md_error *err)
+static md_status read_line(md_system *system, md_text *text, md_angle_form angle_form, size_t *springs,
+                           md_error *err)
 {
     md_word word[MOST_WORDS];
     text->line[strcspn(text->line, "#!")] = '\0';
@@ -77,16 +81,17 @@ static md_status read_line(md_system *system, md_text *text, md_angle_form angle
     }
     for (size_t i = 1 + atoms; i < words; i++)
         MD_TRY(md_text_real(text, word[i], "a constant", &number[i - 1 - atoms], err));
-    return add_term(system, text, kind, atom, number, words - 1 - atoms, angle_form, err);
+    return add_term(system, text, kind, atom, number, words - 1 - atoms, angle_form, springs, err);
 }
 
-md_status md_read_extra_bonds(md_system *system, const char *path, md_angle_form angle_form, md_error *err)
+md_status md_read_extra_bonds(md_system *system, const char *path, md_angle_form angle_form, size_t *springs,
+                              md_error *err)
 {
     md_text text;
     MD_TRY(md_text_open(&text, path, err));
     md_status status = MD_OK;
     while (status == MD_OK && md_text_next(&text))
-        status = read_line(system, &text, angle_form, err);
+        status = read_line(system, &text, angle_form, springs, err);
     md_text_close(&text);
     return status;
 }

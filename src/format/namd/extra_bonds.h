@@ -5,7 +5,9 @@
 
 #include "model/system.h"
 
-/* Appends to the system's terms. */
-md_status md_read_extra_bonds(md_system *system, const char *path, md_angle_form angle_form, md_error *err);
+/* Appends to the system's terms. As in NAMD, a wall from 0 is a bond of length 0; each adds one to `springs`.
+ */
+md_status md_read_extra_bonds(md_system *system, const char *path, md_angle_form angle_form, size_t *springs,
+                              md_error *err);
 
 #endif

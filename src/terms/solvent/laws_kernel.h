@@ -33,9 +33,8 @@ MD_INLINE vreal distant_sphere(bool slope, pair_distance p, vreal s)
 /* Sums the shells around the atom, from `low` to `high`, that the sphere cuts or holds whole. A constant
  * `at_cutoff` promises that the sphere is far from the atom, and crosses the cutoff or lies beyond it. */
 MD_INLINE vreal near_sphere(const md_solvent_view *solvent, bool slope, bool at_cutoff, pair_distance p,
-                            vreal r0, vreal s)
+                            vreal r0, vreal s, vreal cutoff)
 {
-    const vreal cutoff = vreal_all(NUMBER(solvent->radius_cutoff));
     const vreal low = vreal_max(r0, vreal_abs(p.r - s)),
                 high = at_cutoff ? cutoff : vreal_min(p.r + s, cutoff);
     const vreal per_both = vreal_inverse(low * high);
@@ -69,24 +68,37 @@ MD_INLINE vint neck_row(vreal radius)
 /* Where the pairs of a wave may lie. Each case covers those before it, and costs more. */
 typedef enum { SCREENS_FROM_AFAR, SCREENS_AT_CUTOFF, SCREENS_ANYWHERE } screening;
 
-/* What the `other` atom's sphere adds to the integral of one with the radius r0. */
+/* Where the `other` atom's sphere is cut; see md_solvent.whole_reach. */
+MD_INLINE vreal cutoff_of_sphere(const md_solvent_view *solvent, screening how, pair_distance p, vreal own,
+                                 vreal other)
+{
+    const vreal cutoff = vreal_all(NUMBER(solvent->radius_cutoff));
+    if (how != SCREENS_ANYWHERE || !RARELY(NUMBER(solvent->whole_reach) > 0))
+        return cutoff;
+    const vint near = vreal_less(p.r, vreal_min(4 * other, vreal_all(NUMBER(solvent->whole_reach))));
+    return vreal_select(near & vreal_less(vreal_min(own, other), vreal_abs(p.r - cutoff)), p.r + other,
+                        cutoff);
+}
+
+/* What the `other` atom's sphere adds to the integral of one with the radius r0 and the sphere `own`. */
 MD_INLINE vreal screen_atom(const md_solvent_view *solvent, bool slope, screening how, pair_distance p,
-                            vreal r0, vreal other)
+                            vreal r0, vreal own, vreal other)
 {
     const vreal distant = distant_sphere(slope, p, other);
     if (how == SCREENS_FROM_AFAR)
         return vreal_keep(vreal_less(p.r, vreal_all(NUMBER(solvent->radius_cutoff))), distant);
     const vint whole = vreal_less(p.r, NUMBER(solvent->radius_cutoff) - vreal_abs(other));
     return vreal_select(how == SCREENS_AT_CUTOFF ? whole : whole & vreal_less(4 * other, p.r), distant,
-                        near_sphere(solvent, slope, how == SCREENS_AT_CUTOFF, p, r0, other));
+                        near_sphere(solvent, slope, how == SCREENS_AT_CUTOFF, p, r0, other,
+                                    cutoff_of_sphere(solvent, how, p, own, other)));
 }
 
 /* What each of two atoms adds to the other's integral: x is the first's gain, and y the second's. */
 MD_INLINE vreal2 screen_each_other(const md_solvent_view *solvent, bool slope, screening how, pair_distance p,
                                    vreal4 first, vreal4 second)
 {
-    vreal2 gain = {screen_atom(solvent, slope, how, p, first.x, second.y),
-                   screen_atom(solvent, slope, how, p, second.x, first.y)};
+    vreal2 gain = {screen_atom(solvent, slope, how, p, first.x, first.y, second.y),
+                   screen_atom(solvent, slope, how, p, second.x, second.y, first.y)};
     if (how == SCREENS_ANYWHERE && solvent->neck) {
         const real cutoff = NUMBER(solvent->radius_cutoff);
         const vreal4 neck = vreal4_gather((GLOBAL real4 *)solvent->neck,

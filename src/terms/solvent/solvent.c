@@ -61,7 +61,9 @@ static void copy_atoms(md_solvent_view *view, md_memory *memory, const md_system
         largest = fmax(largest, atom->radius);
     }
     view->atom = md_memory_copy_reals(memory, (const double *)rows, 8 * system->born.count);
-    view->reach = md_number_of(solvent->radius_cutoff + widest);
+    const double whole = 5 * widest > solvent->radius_cutoff ? fmin(solvent->whole_reach, 4 * widest) : 0;
+    view->whole_reach = md_number_of(whole);
+    view->reach = md_number_of(fmax(solvent->radius_cutoff + widest, whole));
     view->neck_reach = md_number_of(solvent->neck_scale > 0 ? 2 * largest + MD_NECK_WIDEST_GAP : 0);
     free(rows);
 }

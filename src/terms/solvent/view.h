@@ -9,8 +9,9 @@ typedef struct {
     md_solvent_form form;
     int32_t parts; /* into which each cluster's list is cut, so that a small system fills a GPU */
     md_number dielectric_ratio, kappa, radius_cutoff, inverse_radius_cutoff, least_inverse_radius;
-    md_number reach;      /* the radius cutoff plus the largest sphere */
-    md_number neck_reach; /* zero without necks */
+    md_number reach;       /* the radius cutoff plus the largest sphere */
+    md_number whole_reach; /* zero where it would change nothing */
+    md_number neck_reach;  /* zero without necks */
 
     /* Rows of four reals. */
     GLOBAL void *atom; /* two for each: its sphere; then alpha, beta, gamma */
