@@ -143,7 +143,7 @@ static void loading_leaves_the_process_as_it_was(void **unused)
     assert_true(signal(SIGPIPE, SIG_DFL) == SIG_DFL);
     assert_string_equal(setlocale(LC_ALL, NULL), "C");
     assert_int_equal(files_here(), files + 1);
-    assert_refused(anymd_step(simulation, 1), "reassignFreq");
+    assert_done(anymd_step(simulation, 11));
     anymd_destroy(simulation);
     close(caught), close(terminal);
 }

@@ -165,7 +165,7 @@ static void wrapping_moves_whole_molecules(void **unused)
     add_methyl(&system);
     assert_ok(md_mark_hydrogens(&system, &err));
     md_wrapper wrapper;
-    assert_ok(md_wrapper_create(&wrapper, &system, &err));
+    assert_ok(md_wrapper_create(&wrapper, &system, NULL, &err));
     const md_cell cell = {.edge = {{{10, 0, 0}}, {{5, 10, 0}}, {{0, 0, 10}}}, .origin = {{0, 0, 100}}};
     md_vec position[7];
     for (int i = 0; i < 7; i++)

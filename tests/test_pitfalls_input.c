@@ -54,9 +54,9 @@ static void identity_comes_from_the_topology(void **unused)
     write_chlorides(COLLINEAR, counted);
     assert_ok(namd(CHLORIDES "binaryOutput no; run 0", ""));
     assert_file_holds("c.coor",
-                      "ATOM      1  C   CLMT  185A      0.000   0.000   0.000  0.00  0.00      LIGA");
+                      "ATOM      1  C   CLMTA 185A      0.000   0.000   0.000  0.00  0.00      LIGA");
     assert_file_holds("c.coor",
-                      "ATOM      4  C   CLMT  185A      0.000   4.000   0.000  0.00  0.00      LIGB");
+                      "ATOM      4  C   CLMTA 185A      0.000   4.000   0.000  0.00  0.00      LIGB");
 }
 
 static void empty_parameter_files_are_accepted(void **unused)

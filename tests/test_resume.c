@@ -1,6 +1,6 @@
 /* Stopping and resuming whole jobs of each dialect. bench/kills.py does the same with SIGKILL. */
 #include "format/output.h"
-#include "run/dialect.h"
+#include "run/driver.h"
 #include "support/water_job.h"
 
 #include <limits.h>

@@ -7,7 +7,8 @@
  * A list of words ends with NULL, as argv does. `options` may be NULL, or any of the command line's --device,
  * --threads, --precision, --exact-mesh, --seed and --schedule.
  *
- * Apart from anymd_main, nothing here prints, exits or writes a file. One thread at a time may use an object.
+ * Only anymd_main prints, and nothing exits. Only anymd_main and a job from anymd_open write files. One
+ * thread at a time may use an object.
  */
 #ifndef ANYMD_ANYMD_H
 #define ANYMD_ANYMD_H
@@ -37,6 +38,22 @@ typedef struct anymd_simulation anymd_simulation;
  * its first command that needs the system, such as `run`, in the script's folder: no other thread may rely on
  * the working folder meanwhile. On failure *out is NULL. */
 anymd_status anymd_load(anymd_simulation **out, const char *const *words);
+
+/* The same, for the whole job with its outputs and checkpoints, as the command line runs it. The words may
+ * also hold --steps, --resume and --checkpoint-minutes. anymd_step then takes the job's own steps of
+ * dynamics, and does its minimisations and a script's other commands as it comes to them. Each call that may
+ * write works in the job's folder, and no other thread may rely on the working folder meanwhile. Once one has
+ * failed, the job's files are closed, and it can only be resumed. */
+anymd_status anymd_open(anymd_simulation **out, const char *const *words);
+
+/* The next three are for a job from anymd_open. The first does all that comes before the job's next step of
+ * dynamics, and gives the steps that are left in that run; zero if the job has no more. */
+anymd_status anymd_steps_ahead(anymd_simulation *simulation, int64_t *steps);
+/* Writes a checkpoint now, which changes no later bit. */
+anymd_status anymd_checkpoint(anymd_simulation *simulation);
+/* Takes the steps that are left, writes the job's last files and closes them all. Its last state can still be
+ * read. */
+anymd_status anymd_finish(anymd_simulation *simulation);
 
 typedef struct {
     double mass, charge;
@@ -83,7 +100,7 @@ typedef struct {
 anymd_status anymd_build(anymd_simulation **out, const anymd_model *model, const double *position,
                          const double *cell, const char *const *options);
 
-/* NULL is harmless. */
+/* NULL is harmless. A job from anymd_open that is not finished can be resumed from its last checkpoint. */
 void anymd_destroy(anymd_simulation *simulation);
 
 /* These give zero, or an empty text, for NULL. */
@@ -94,11 +111,12 @@ double anymd_timestep(const anymd_simulation *simulation);
 const char *anymd_log(anymd_simulation *simulation);
 
 /* Several calls give the same bits as one for their sum. After ANYMD_FAILED, as when a system blows up, the
- * state is lost until anymd_set_state gives positions and velocities. */
+ * state is lost until anymd_set_state gives positions and velocities. A job from anymd_open stops at its end,
+ * and refuses the steps beyond it. */
 anymd_status anymd_step(anymd_simulation *simulation, int64_t steps);
 
 /* Lowers the energy until no atom feels more than `largest_force`, for at most `steps` evaluations, which
- * count as steps. Leaves the velocities zero. */
+ * count as steps. Leaves the velocities zero. Not for a job from anymd_open. */
 anymd_status anymd_minimise(anymd_simulation *simulation, int64_t steps, double largest_force);
 
 /* Any array may be NULL, to leave that part alone. Positions are not wrapped into the cell. Velocities are as

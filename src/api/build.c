@@ -191,16 +191,18 @@ static void set_dynamics(md_job *job, const anymd_model *model)
                           .compressibility = {COMPRESSIBILITY, COMPRESSIBILITY, COMPRESSIBILITY}};
 }
 
-static md_status build(md_job *job, const void *input, md_error *err)
+static md_status build(anymd_simulation *simulation, void *input, md_error *err)
 {
-    static const md_dialect no_dialect = {.log_prefix = ""};
+    static const md_dialect no_dialect = {.name = "model", .log_prefix = ""};
+    md_job *job = &simulation->job;
     const arrays *given = input;
     const anymd_model *model = given->model;
     const double *position = given->position;
     API_NEED(model, err);
     API_NEED(position, err);
     job->dialect = &no_dialect;
-    MD_TRY(api_take_options(&job->options, given->options, NULL, err));
+    job->options.no_outputs = true;
+    MD_TRY(api_take_options(&job->options, given->options, "", NULL, err));
     MD_TRY(check_model(model, err));
     MD_TRY(build_system(&job->system, model, err));
     MD_TRY(md_state_create(&job->state, model->atom_count, err));
@@ -209,10 +211,10 @@ static md_status build(md_job *job, const void *input, md_error *err)
     set_interactions(job, model->cutoff);
     set_dynamics(job, model);
     MD_TRY(md_job_choose_seed(job, NULL, err));
-    md_draw_velocities(&job->system, MD_BOLTZMANN * model->temperature, job->protocol.seed,
-                       md_first_draw(&job->state), &job->state);
-    md_remove_net_motion(&job->system, &job->state);
-    return md_job_start(job, err);
+    const md_velocity_change draw = {.draws = true, .temperature = model->temperature, .stops_drift = true};
+    MD_TRY(md_job_change_velocities(job, draw, err));
+    MD_TRY(md_job_start(job, err));
+    return md_job_ready(job, err);
 }
 
 anymd_status anymd_build(anymd_simulation **out, const anymd_model *model, const double *position,

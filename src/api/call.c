@@ -21,24 +21,25 @@ const char *anymd_message(void)
     return api_error()->message;
 }
 
-static md_status copy_words(api_words *copy, const char *const *words, bool job, md_error *err)
+static md_status copy_words(api_words *copy, const char *const *words, const char *further, md_error *err)
 {
     static const char shared[] = "--device --threads --precision --exact-mesh --seed --schedule --lanes";
     for (; words && *words; words++) {
         char name[32];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(*words, "="), *words);
         if (strncmp(name, "--", 2) == 0 && md_place_among(shared, name) < 0 &&
-            !(job && strcmp(name, "--replicate") == 0))
+            md_place_among(further, name) < 0)
             return md_fail(err, MD_BAD_INPUT, "%s is not an option of this call", name);
         MD_TRY(md_list_push(copy, err, (char *)*words));
     }
     return MD_OK;
 }
 
-md_status api_take_options(md_job_options *options, const char *const *words, api_words *rest, md_error *err)
+md_status api_take_options(md_job_options *options, const char *const *words, const char *further,
+                           api_words *rest, md_error *err)
 {
     api_words own = {0}, *copy = rest ? rest : &own;
-    md_status status = copy_words(copy, words, rest != NULL, err);
+    md_status status = copy_words(copy, words, further, err);
     int count = (int)copy->count;
     if (status == MD_OK)
         status = md_take_options(options, &count, copy->at, err);

@@ -2,50 +2,44 @@
 #include "api/simulation.h"
 #include "cli/command.h"
 
-#include <locale.h>
-#include <signal.h>
-#include <string.h>
+typedef struct {
+    const char *const *words;
+    bool with_outputs;
+} request;
 
-/* The readers need the C locale, whatever the caller's. Tcl changes the process's when it starts, and ignores
- * SIGPIPE. */
-static md_status load_as_guest(md_job *job, api_words *words, md_error *err)
+static md_status load_job(anymd_simulation *simulation, void *argument, md_error *err)
 {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    char *process_locale = strdup(setlocale(LC_ALL, NULL));
-    md_status status = plain && process_locale ? MD_OK : md_out_of_memory(err);
-    if (status == MD_OK) {
-        struct sigaction on_pipe;
-        sigaction(SIGPIPE, NULL, &on_pipe);
-        const locale_t thread_locale = uselocale(plain);
-        status = md_job_load(job, (int)words->count - 1, words->at + 1, err);
-        if (strcmp(setlocale(LC_ALL, NULL), process_locale) != 0)
-            setlocale(LC_ALL, process_locale);
-        uselocale(thread_locale);
-        sigaction(SIGPIPE, &on_pipe, NULL);
-    }
-    if (plain)
-        freelocale(plain);
-    free(process_locale);
-    return status;
+    api_words *words = argument;
+    MD_TRY(md_job_load(&simulation->job, (int)words->count - 1, words->at + 1, err));
+    return md_job_ready(&simulation->job, err);
 }
 
-static md_status load(md_job *job, const void *input, md_error *err)
+static md_status load(anymd_simulation *simulation, void *input, md_error *err)
 {
-    const char *const *words = input;
+    const request *asked = input;
+    const char *const *words = asked->words;
+    md_job *job = &simulation->job;
     API_NEED(words, err);
     job->dialect = *words ? md_find_dialect(*words) : NULL;
     if (!job->dialect)
         return md_fail(err, MD_BAD_INPUT, "a job begins with its dialect: namd, amber or gromacs");
+    job->options.no_outputs = !asked->with_outputs;
+    const char *further =
+        asked->with_outputs ? "--replicate --steps --resume --checkpoint-minutes" : "--replicate";
     api_words rest = {0};
-    md_status status = api_take_options(&job->options, words, &rest, err);
+    md_status status = api_take_options(&job->options, words, further, &rest, err);
     if (status == MD_OK)
-        status = load_as_guest(job, &rest, err);
+        status = api_work_as_guest(simulation, load_job, &rest, err);
     md_list_free(&rest);
-    md_list_free(&job->checkpoints.kept); /* the dialect's own variables, which are gone */
-    return status == MD_OK ? md_job_restore(job, err) : status;
+    return status;
 }
 
 anymd_status anymd_load(anymd_simulation **out, const char *const *words)
 {
-    return api_result(api_simulation_create(out, load, (const void *)words, api_error()));
+    return api_result(api_simulation_create(out, load, &(request){words, false}, api_error()));
+}
+
+anymd_status anymd_open(anymd_simulation **out, const char *const *words)
+{
+    return api_result(api_simulation_create(out, load, &(request){words, true}, api_error()));
 }

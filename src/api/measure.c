@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+/* Parts with one name add up. */
 static const char *const energy_names[] = {[MD_E_BOND] = "bond",
                                            [MD_E_ANGLE] = "angle",
                                            [MD_E_UREY_BRADLEY] = "urey_bradley",
@@ -28,9 +29,20 @@ static const char *const energy_names[] = {[MD_E_BOND] = "bond",
                                            [MD_E_BOUNDARY] = "boundary"};
 _Static_assert(sizeof energy_names / sizeof *energy_names == MD_E_COUNT, "a name for each part");
 
+static bool repeats_a_name(int part)
+{
+    for (int earlier = 0; earlier < part; earlier++)
+        if (strcmp(energy_names[earlier], energy_names[part]) == 0)
+            return true;
+    return false;
+}
+
 const char *anymd_energy_name(int index)
 {
-    return index >= 0 && index < MD_E_COUNT ? energy_names[index] : NULL;
+    for (int part = 0; index >= 0 && part < MD_E_COUNT; part++)
+        if (!repeats_a_name(part) && index-- == 0)
+            return energy_names[part];
+    return NULL;
 }
 
 static md_status measure(anymd_simulation *simulation, anymd_measurement *measurement, md_error *err)
@@ -64,7 +76,7 @@ static md_status get_energy(anymd_simulation *simulation, const char *name, doub
         if (strcmp(name, energy_names[part]) == 0) {
             md_measurement m;
             MD_TRY(md_simulation_measure(simulation->job.simulation, &m, err));
-            *energy = m.energy[part];
+            *energy = md_sum_named_energy(energy_names, &m, name);
             return MD_OK;
         }
     return md_fail(err, MD_BAD_INPUT, "no energy is called \"%.80s\"; anymd_energy_name lists them", name);

@@ -14,7 +14,7 @@ static md_status create(anymd_pair_list **out, size_t particles, double cutoff, 
     API_NEED(out, err);
     *out = NULL;
     md_job_options options = {0};
-    MD_TRY(api_take_options(&options, words, NULL, err));
+    MD_TRY(api_take_options(&options, words, "", NULL, err));
     anymd_pair_list *list = calloc(1, sizeof *list);
     if (!list)
         return md_out_of_memory(err);

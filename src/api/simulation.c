@@ -1,25 +1,20 @@
-/* simulation.c: a public simulation's life, steps and state. */
+/* simulation.c: a public simulation's life and state. */
 #include "api/simulation.h"
 
-#include "model/velocities.h"
-
-#include <math.h>
 #include <omp.h>
 #include <string.h>
 
-md_status api_simulation_create(anymd_simulation **out,
-                                md_status (*start)(md_job *job, const void *input, md_error *err),
-                                const void *input, md_error *err)
+md_status api_simulation_create(anymd_simulation **out, api_work *start, void *input, md_error *err)
 {
     API_NEED(out, err);
     anymd_simulation *simulation = *out = calloc(1, sizeof *simulation);
     if (!simulation)
         return md_out_of_memory(err);
     md_job *job = &simulation->job;
-    job->options.load = true;
+    job->options.guest = true;
     job->began = omp_get_wtime();
     job->log = open_memstream(&simulation->log, &simulation->log_size);
-    const md_status status = job->log ? start(job, input, err) : md_out_of_memory(err);
+    const md_status status = job->log ? start(simulation, input, err) : md_out_of_memory(err);
     if (status != MD_OK) {
         anymd_destroy(simulation);
         *out = NULL;
@@ -31,7 +26,10 @@ void anymd_destroy(anymd_simulation *simulation)
 {
     if (!simulation)
         return;
+    md_error ignored;
+    (void)md_job_close(&simulation->job, MD_OK, &ignored);
     md_job_free(&simulation->job);
+    md_folder_forget(&simulation->folder);
     if (simulation->job.log)
         fclose(simulation->job.log);
     free(simulation->log);
@@ -58,7 +56,8 @@ double anymd_timestep(const anymd_simulation *simulation)
 
 const char *anymd_log(anymd_simulation *simulation)
 {
-    return simulation && fflush(simulation->job.log) == 0 ? simulation->log : "";
+    md_error ignored;
+    return simulation && md_job_flush_log(&simulation->job, &ignored) == MD_OK ? simulation->log : "";
 }
 
 md_status api_check_simulation(const anymd_simulation *simulation, md_error *err)
@@ -72,64 +71,6 @@ md_status api_check_simulation(const anymd_simulation *simulation, md_error *err
 static md_status fetch(md_job *job, bool velocities, md_error *err)
 {
     return md_simulation_get_state(job->simulation, &job->state, velocities, err);
-}
-
-/* Like a dialect, it removes the rotation only where more steps follow. */
-static md_status run(anymd_simulation *simulation, int64_t steps, md_error *err)
-{
-    md_job *job = &simulation->job;
-    const int64_t interval = job->loaded.rotation_interval;
-    while (steps > 0) {
-        const int64_t past = interval ? anymd_step_number(simulation) % interval : 0;
-        const int64_t piece = interval && interval - past < steps ? interval - past : steps;
-        if (interval && !past) {
-            MD_TRY(fetch(job, true, err));
-            md_remove_net_rotation(&job->system, &job->state);
-            MD_TRY(md_simulation_set_state(job->simulation, &job->state, err));
-        }
-        MD_TRY(md_simulation_run(job->simulation, piece, NULL, 0, err));
-        steps -= piece;
-    }
-    return MD_OK;
-}
-
-static md_status check_steps(const anymd_simulation *simulation, int64_t steps, md_error *err)
-{
-    MD_TRY(api_check_simulation(simulation, err));
-    if (steps < 0 || steps > (int64_t)1e15)
-        return md_fail(err, MD_BAD_INPUT, "the number of steps is from 0 to 10^15, not %lld",
-                       (long long)steps);
-    return MD_OK;
-}
-
-static md_status step(anymd_simulation *simulation, int64_t steps, md_error *err)
-{
-    MD_TRY(check_steps(simulation, steps, err));
-    if (simulation->job.loaded.obstacle)
-        return md_fail(err, MD_BAD_INPUT, "the library cannot step a job with %s",
-                       simulation->job.loaded.obstacle);
-    simulation->lost = run(simulation, steps, err) != MD_OK;
-    return simulation->lost ? MD_FAILED : MD_OK;
-}
-
-anymd_status anymd_step(anymd_simulation *simulation, int64_t steps)
-{
-    return api_result(step(simulation, steps, api_error()));
-}
-
-static md_status minimise(anymd_simulation *simulation, int64_t steps, double largest_force, md_error *err)
-{
-    MD_TRY(check_steps(simulation, steps, err));
-    if (!(largest_force >= 0))
-        return md_fail(err, MD_BAD_INPUT, "the largest force must not be negative");
-    const md_minimiser request = {.steps = steps, .largest_force = largest_force};
-    simulation->lost = md_simulation_minimise(simulation->job.simulation, &request, NULL, 0, NULL, err);
-    return simulation->lost ? MD_FAILED : MD_OK;
-}
-
-anymd_status anymd_minimise(anymd_simulation *simulation, int64_t steps, double largest_force)
-{
-    return api_result(minimise(simulation, steps, largest_force, api_error()));
 }
 
 static md_status get_state(anymd_simulation *simulation, double *position, double *velocity, double *cell,

@@ -3,7 +3,7 @@
 #include "cli/multidir.h"
 #include "cli/options.h"
 #include "cli/page_commands.h"
-#include "run/dialect.h"
+#include "run/driver.h"
 
 #include <omp.h>
 #include <string.h>

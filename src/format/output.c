@@ -252,6 +252,11 @@ md_status md_output_check(const char *path, md_error *err)
     return status;
 }
 
+bool md_path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
 bool md_names_a_file(const char *path)
 {
     struct stat about;

@@ -58,6 +58,7 @@ md_status md_output_back_up(const char *path, const char *suffix, md_error *err)
 /* Whether the path could be written, without touching it: for refusing a job before it starts. */
 md_status md_output_check(const char *path, md_error *err);
 
+bool md_path_exists(const char *path);
 /* Whether the path is, or would become, a regular file of that name, and no device or pipe. */
 bool md_names_a_file(const char *path);
 /* Files that do not exist yet are compared by folder and name. */

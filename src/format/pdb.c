@@ -54,8 +54,10 @@ static md_status read_atom(const md_text *text, md_pdb_atom *atom, md_error *err
         if (word.length && !md_word_real(word, &atom->column[MD_PDB_OCCUPANCY + c]))
             atom->column[MD_PDB_OCCUPANCY + c] = NAN;
     }
-    if (!shift) /* else the name's place is unsure */
+    if (!shift) { /* else their places are unsure */
         (void)md_word_copy(md_text_columns(text, 12, 4), atom->name, sizeof atom->name);
+        atom->chain = text->line[21];
+    }
     return MD_OK;
 }
 
@@ -118,7 +120,7 @@ static bool write_field(md_output *output, double value, int width, int decimals
     return false;
 }
 
-static void write_identity(md_output *output, size_t serial, const md_label *label)
+static void write_identity(md_output *output, size_t serial, const md_label *label, char chain)
 {
     if (serial < 100000)
         md_output_printf(output, "ATOM  %5zu ", serial);
@@ -128,7 +130,8 @@ static void write_identity(md_output *output, size_t serial, const md_label *lab
         md_output_printf(output, "ATOM  ***** ");
     md_output_printf(output, strlen(label->name) < 4 ? " %-3s" : "%.4s", label->name);
     const size_t digits = strspn(label->residue_id, "-0123456789"), shown = digits < 4 ? digits : 4;
-    md_output_printf(output, " %-4.4s %4.*s%-1.1s   ", label->residue_name, (int)shown,
+    md_output_printf(output, " %-4.4s%c%4.*s%-1.1s   ", label->residue_name,
+                     isgraph((unsigned char)chain) ? chain : ' ', (int)shown,
                      label->residue_id + digits - shown, label->residue_id + digits);
 }
 
@@ -136,6 +139,7 @@ md_status md_write_pdb(md_output *output, const char *remark, const md_system *s
                        const md_cell *cell, const md_pdb *columns, md_error *err)
 {
     static const md_label unnamed = {.name = ""};
+    static const md_pdb_atom plain = {.column[MD_PDB_OCCUPANCY] = 1};
     md_output_printf(output, "REMARK  %s\n", remark);
     if (cell && md_cell_periodic_edges(cell) == 3) {
         double length[3], angle[3];
@@ -145,15 +149,14 @@ md_status md_write_pdb(md_output *output, const char *remark, const md_system *s
     }
     for (size_t i = 0; i < system->atoms.count; i++) {
         const md_label *label = system->labels.count ? &system->labels.at[i] : &unnamed;
-        write_identity(output, i + 1, label);
+        const md_pdb_atom *given = columns->count ? &columns->at[i % columns->count] : &plain;
+        write_identity(output, i + 1, label, given->chain);
         for (int d = 0; d < 3; d++)
             if (!write_field(output, values[i].at[d], 8, 3))
                 return md_fail(err, MD_FAILED, "%s: the value %g of atom %zu does not fit a PDB file",
                                output->path, values[i].at[d], i + 1);
         for (int c = MD_PDB_OCCUPANCY; c <= MD_PDB_BETA; c++)
-            if (!write_field(
-                    output,
-                    columns->count ? columns->at[i % columns->count].column[c] : c == MD_PDB_OCCUPANCY, 6, 2))
+            if (!write_field(output, given->column[c], 6, 2))
                 md_output_printf(output, "  0.00");
         md_output_printf(output, "      %-4.4s\n", label->segment);
     }

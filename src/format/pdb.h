@@ -10,7 +10,7 @@ typedef enum { MD_PDB_X, MD_PDB_Y, MD_PDB_Z, MD_PDB_OCCUPANCY, MD_PDB_BETA, MD_P
 
 typedef struct {
     double column[MD_PDB_COLUMNS]; /* the last two are zero if blank and NaN if they are not numbers */
-    char name[5];
+    char name[5], chain;
     uint32_t line;
 } md_pdb_atom;
 
@@ -26,8 +26,8 @@ size_t md_pdb_renamed_atoms(const md_pdb *pdb, const md_system *system);
 
 md_vec md_pdb_position(const md_pdb_atom *atom);
 
-/* Occupancy and beta repeat those of `columns`, which may be empty. Large values lose decimals, so that no
- * field overflows. `cell` may be NULL. */
+/* Chain, occupancy and beta repeat those of `columns`, which may be empty. Large values lose decimals, so
+ * that no field overflows. `cell` may be NULL. */
 md_status md_write_pdb(md_output *output, const char *remark, const md_system *system, const md_vec *values,
                        const md_cell *cell, const md_pdb *columns, md_error *err);
 

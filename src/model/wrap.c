@@ -8,13 +8,19 @@ struct md_wrapped_molecule {
     bool water;
 };
 
-static md_status describe_molecules(md_wrapper *wrapper, const md_system *system, md_error *err)
+static md_status describe_molecules(md_wrapper *wrapper, const md_system *system, const int32_t *given,
+                                    md_error *err)
 {
     int32_t *molecule_of = wrapper->molecule_of;
-    md_find_molecules(system, molecule_of);
-    for (size_t i = 0; i < wrapper->atoms; i++)
-        molecule_of[i] =
-            (size_t)molecule_of[i] == i ? (int32_t)wrapper->molecules++ : molecule_of[molecule_of[i]];
+    if (!given)
+        md_find_molecules(system, molecule_of);
+    for (size_t i = 0; i < wrapper->atoms; i++) {
+        molecule_of[i] = given                         ? given[i]
+                         : (size_t)molecule_of[i] == i ? (int32_t)wrapper->molecules
+                                                       : molecule_of[molecule_of[i]];
+        if ((size_t)molecule_of[i] >= wrapper->molecules)
+            wrapper->molecules = (size_t)molecule_of[i] + 1;
+    }
     wrapper->molecule = calloc(wrapper->molecules + 1, sizeof *wrapper->molecule);
     if (!wrapper->molecule)
         return md_out_of_memory(err);
@@ -29,12 +35,13 @@ static md_status describe_molecules(md_wrapper *wrapper, const md_system *system
     return MD_OK;
 }
 
-md_status md_wrapper_create(md_wrapper *wrapper, const md_system *system, md_error *err)
+md_status md_wrapper_create(md_wrapper *wrapper, const md_system *system, const int32_t *molecule,
+                            md_error *err)
 {
     *wrapper = (md_wrapper){.atoms = system->atoms.count,
                             .molecule_of = calloc(system->atoms.count + 1, sizeof(int32_t))};
     const md_status status =
-        wrapper->molecule_of ? describe_molecules(wrapper, system, err) : md_out_of_memory(err);
+        wrapper->molecule_of ? describe_molecules(wrapper, system, molecule, err) : md_out_of_memory(err);
     if (status != MD_OK)
         md_wrapper_free(wrapper);
     return status;

@@ -16,7 +16,9 @@ typedef struct {
     bool nearest; /* to the image nearest the origin, not into the parallelepiped around it */
 } md_wrap_rule;
 
-md_status md_wrapper_create(md_wrapper *wrapper, const md_system *system, md_error *err);
+/* `molecule` numbers each atom's from zero. If it is NULL, the bonds tell the molecules. */
+md_status md_wrapper_create(md_wrapper *wrapper, const md_system *system, const int32_t *molecule,
+                            md_error *err);
 void md_wrapper_free(md_wrapper *wrapper);
 
 /* A molecule is placed by the plain mean of its positions. */

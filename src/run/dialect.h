@@ -1,4 +1,5 @@
-/* dialect.h: what the command line knows of a dialect. */
+/* dialect.h: how a dialect describes its job to the driver, which calls these functions in this order. Each
+ * finds the dialect's own data in job->session. */
 #ifndef ANYMD_RUN_DIALECT_H
 #define ANYMD_RUN_DIALECT_H
 
@@ -6,20 +7,38 @@
 
 struct md_dialect {
     const char *name, *usage;
-    const char *log_prefix; /* opens each line of md_job_note */
+    const char *log_prefix;          /* opens each line of md_job_note */
+    const char *failure_label;       /* opens the message of a failure in the job's own log file */
+    const char *overwrite_flag;      /* lets outputs be replaced without a back-up; for messages */
+    const char *const *energy_names; /* one for each part of the energy; parts with one name add up */
+    size_t session_size;             /* the session starts zeroed */
+    bool resumes_bare_state;         /* a checkpoint needs none of the dialect's own sections */
 
-    /* Gets the arguments that are left after the common options. It fills in the job's system, state and
-     * protocol, calls md_job_start, and then md_job_run unless the job is finished. */
-    md_status (*run)(md_job *job, int argc, char **argv, md_error *err);
+    /* Gets the arguments that are left after the common options, and fills in the job's system, state and
+     * files. It may change the folder. */
+    md_status (*read)(md_job *job, int argc, char **argv, md_error *err);
+    /* The checkpoint, if there is one to resume from, has been read. Names what later ones must keep. */
+    md_status (*keep)(md_job *job, md_error *err);
+    /* Fills in the protocol and the start, and adds the streams. No output has been touched so far. */
+    md_status (*prepare)(md_job *job, md_error *err);
 
-    /* Writes the last lines of the log of a job that ran to its end. May be NULL. */
-    void (*end_log)(md_job *job);
+    /* Describes the stage with this index, or leaves it zeroed if there are no more. The job's protocol is
+     * that of the stage. */
+    md_status (*describe_stage)(md_job *job, int64_t index, md_stage *stage, md_error *err);
+    /* Once, when the streams are open: lets writers that count frames go on. May be NULL. */
+    md_status (*continue_writers)(md_job *job, md_error *err);
+    /* Around each stage that is carried out, for what its observers do not write. Either may be NULL. */
+    md_status (*begin_stage)(md_job *job, md_error *err);
+    md_status (*end_stage)(md_job *job, md_minimiser_end end, md_error *err);
 
-    /* The dialect's name for each part of the energy; parts with one name add up. */
-    const char *const *energy_names;
+    /* The last coordinates and averages. `early` means that the engine's own time limit stopped the job. */
+    md_status (*write_results)(md_job *job, bool early, md_error *err);
+    /* The last lines of the job's own log file, and then of the terminal. Either may be NULL. */
+    void (*end_log_file)(md_job *job);
+    void (*end_terminal)(md_job *job);
 
-    /* Whether a checkpoint that holds nothing of the dialect's own is enough to resume from. */
-    bool resumes_bare_state;
+    /* Whatever has happened, once the streams are closed. */
+    void (*free_session)(md_job *job);
 };
 
 extern const md_dialect md_namd_dialect, md_amber_dialect, md_gromacs_dialect;

@@ -1,50 +1,60 @@
 #include "run/replica.h"
 
 #include "model/map.h"
+#include "run/watch.h"
 
 #include <omp.h>
-#include <unistd.h>
 
 enum { COMMON_INTERVAL = 100 }; /* steps between those at which exchanging replicas can be saved or stopped */
 
+#define LOG_NAME "replica.log"
 #define LISTENING_SECONDS 0.1
 
 /* Replicas that exchange are one run, so they resume from one step. They were saved together, and none went
  * on until all had been, so each is at most one checkpoint ahead. */
-static md_status agree_on_step(void *context, int64_t *step, md_error *err)
+md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err)
 {
     enum { HAS_ONE = 1, HAS_TWO = 2 };
-    md_job *job = context;
+    md_checkpoints *c = &job->checkpoints;
+    if (!job->options.exchange || !job->options.resume)
+        return MD_OK;
     md_ranks *ranks = &job->replica->ranks;
-    const md_checkpoints *c = &job->checkpoints;
-    const bool lacks = *step < 0, has_two = c->previous && access(c->previous, F_OK) == 0;
-    md_pool pool = {.least = *step, .flags = (lacks ? 0 : HAS_ONE) | (has_two ? HAS_TWO : 0)};
+    const int64_t own = c->resumed ? c->read.state.step : -1;
+    const bool has_two = c->previous && md_path_exists(c->previous);
+    md_pool pool = {.least = own, .flags = (c->resumed ? HAS_ONE : 0) | (has_two ? HAS_TWO : 0)};
     MD_TRY(md_ranks_pool(ranks, MD_MEET_TO_RESUME, 0, &pool, err));
-    *step = pool.least;
     const bool cut_off_in_first = c->interrupted && pool.flags == HAS_ONE;
     const md_status status =
-        lacks && pool.flags && !cut_off_in_first
+        !c->resumed && pool.flags && !cut_off_in_first
             ? md_fail(err, MD_BAD_INPUT, "%s is missing, though other replicas have their checkpoints",
                       c->path ? c->path : "the checkpoint")
             : MD_OK;
-    return md_ranks_meet(ranks, MD_MEET_TO_RESUME, 0, status, err);
+    MD_TRY(md_ranks_meet(ranks, MD_MEET_TO_RESUME, 0, status, err));
+    c->resumed &= pool.least >= 0;
+    return c->resumed && pool.least != own ? md_checkpoints_rewind(job, pool.least, err) : MD_OK;
 }
 
-void md_replica_join(md_replica *replica, md_job *job)
+md_status md_replica_join(md_replica *replica, md_job *job, md_error *err)
 {
+    if (job->options.exchange && (replica->ranks.place.count < 2 || md_job_is_static(job)))
+        return md_fail(err, MD_BAD_INPUT, "--exchange needs two or more replicas, which take steps");
+    if (!(replica->log_path = md_absolute_path(LOG_NAME))) /* a script may change the folder */
+        return md_out_of_memory(err);
     job->replica = replica;
+    job->warnings = job->warnings ? job->warnings : job->progress.terminal;
+    job->progress.terminal = NULL;
+    job->routes.replica.output = &replica->log;
+    md_job_add_stream(job, (md_stream){"replica log", replica->log_path, .output = &replica->log});
     omp_set_num_threads(replica->ranks.place.cores);
-    if (!job->options.exchange)
-        return;
     replica->exchange =
         (md_exchange){&replica->ranks, job->options.exchange, &job->system, .protocol = &job->protocol};
-    job->checkpoints.manual = true;
-    job->checkpoints.agree = agree_on_step, job->checkpoints.agree_context = job;
+    return MD_OK;
 }
 
 md_status md_replica_leave(md_replica *replica, md_status status, md_error *err)
 {
     md_exchange_free(&replica->exchange);
+    free(replica->log_path);
     if (!replica->started) /* as a script that needs no simulation */
         status = md_ranks_meet(&replica->ranks, MD_MEET_TO_START, 0, status, err);
     return md_ranks_meet(&replica->ranks, MD_MEET_TO_END, 0, status, err);
@@ -99,8 +109,8 @@ static md_status listen_for_failure(void *context, md_simulation *simulation, in
     replica->listened = now;
     if (!md_transport_is_alerted())
         return MD_OK;
-    const md_checkpoints *c = &job->checkpoints;
-    MD_TRY(c->manual || !c->begun || step == c->last_step ? MD_OK : md_job_write_checkpoint(job, err));
+    if (!job->options.exchange && step != job->checkpoints.last_step)
+        MD_TRY(md_checkpoints_write(job, err));
     return md_ranks_meet(&replica->ranks, MD_MEET_TO_END, 0, MD_OK, err);
 }
 
@@ -113,8 +123,9 @@ static md_status exchange(void *context, md_simulation *simulation, int64_t step
 /* A checkpoint that fell due since the last common step is written at this one. */
 static bool wants_checkpoint(const md_job *job, int64_t step)
 {
-    const md_checkpoints *c = &job->checkpoints;
-    const int64_t late = c->interval > 0 && step >= c->offset ? (step - c->offset) % c->interval : 0;
+    const int64_t interval = job->course.stage.restart_interval,
+                  since = step - job->course.stage.restart_offset;
+    const int64_t late = interval > 0 && since >= 0 ? since % interval : 0;
     return md_job_wants_checkpoint(job, late < COMMON_INTERVAL ? step - late : step);
 }
 
@@ -130,7 +141,7 @@ static md_status save_together(void *context, md_simulation *simulation, int64_t
     MD_TRY(md_ranks_pool(ranks, MD_MEET_TO_SAVE, step, &wishes, err));
     if (!wishes.flags)
         return MD_OK;
-    const md_status status = wishes.flags & STOP ? md_job_stop(job, err) : md_job_write_checkpoint(job, err);
+    const md_status status = wishes.flags & STOP ? md_job_stop(job, err) : md_checkpoints_write(job, err);
     MD_TRY(c->stopped ? MD_OK : status);
     /* One replica's clock reaches its engine's time limit first, and that is no failure for the others. */
     md_pool in_time = {.flags = c->stopped_in_time};

@@ -1,4 +1,4 @@
-/* replica.h: a job of any dialect as one of a ranks of replicas. docs/replicas.md has the rules. */
+/* replica.h: a job of any dialect as one of several replicas. docs/replicas.md has the rules. */
 #ifndef ANYMD_RUN_REPLICA_H
 #define ANYMD_RUN_REPLICA_H
 
@@ -11,16 +11,20 @@ enum { MD_REPLICA_OBSERVERS = 3 };
 struct md_replica {
     md_ranks ranks;
     md_exchange exchange; /* with no interval, the replicas run on their own */
+    char *log_path;
+    md_output log; /* what would go to the terminal */
     bool started;
     double listened; /* omp_get_wtime() */
 };
 
 /* Before the job runs, and after. The second waits for all replicas, and gives each the first failure. */
-void md_replica_join(md_replica *replica, md_job *job);
+md_status md_replica_join(md_replica *replica, md_job *job, md_error *err);
 md_status md_replica_leave(md_replica *replica, md_status status, md_error *err);
 
 /* The rest may be called for any job, and does nothing for one that runs alone. */
 
+/* Once the checkpoints are open: takes the job to one from the step that all have, or to its beginning. */
+md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err);
 /* Replicas that were given one seed must not share noise. */
 uint64_t md_replica_seed(const md_job *job, uint64_t given);
 void md_replica_choose_device(md_job *job);

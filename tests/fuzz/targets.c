@@ -10,7 +10,7 @@
 #include "format/gromacs/edr.h"
 #include "format/namd/namd_binary.h"
 #include "plot/plot.h"
-#include "run/dialect.h"
+#include "run/driver.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -49,15 +49,16 @@ md_status start_without_mesh(md_job *job, md_error *err)
 {
     if (job->protocol.interactions.coulomb_form == MD_COULOMB_EWALD)
         job->protocol.interactions.coulomb_form = MD_COULOMB_CUT;
-    job->options.verify = false;
-    MD_TRY(start(job, err));
-    job->options.verify = job->finished = true;
+    job->options.verify = job->start.velocities_on_step = false;
+    const md_status status = start(job, err);
+    job->options.verify = true;
+    MD_TRY(status);
     if (!saving)
-        return md_job_restore(job, err);
+        return md_job_catch_up(job, err);
     MD_TRY(md_simulation_measure(job->simulation, &(md_measurement){0}, err));
     job->checkpoints.path = strdup("saved.cpt");
     job->checkpoints.previous = strdup("older.cpt");
-    return md_job_write_checkpoint(job, err);
+    return md_checkpoints_write(job, err);
 }
 
 static int split(char *line, char *words[MOST_WORDS])
@@ -125,22 +126,23 @@ static md_status set_keywords(namd_session *session, char *lines, md_error *err)
         else
             namd_offer_keywords(&(md_spelling){.typed = name});
     }
-    return namd_start(session, err);
+    return namd_build_system(session, err);
 }
 
 /* Keywords go straight to the session. Tcl never sees these inputs, since it would run their commands. */
-static md_status run_without_tcl(md_job *job, int count, char **lines, md_error *err)
+static md_status read_without_tcl(md_job *job, int count, char **lines, md_error *err)
 {
     (void)count;
-    namd_session session = {.job = job};
-    namd_config_init(&session.config, "keywords");
-    return namd_close_session(&session, set_keywords(&session, *lines, err), err);
+    namd_session *session = job->session;
+    session->job = job;
+    namd_config_init(&session->config, "keywords");
+    return set_keywords(session, *lines, err);
 }
 
 static md_status namd(char *lines, md_error *err)
 {
     md_dialect dialect = md_namd_dialect;
-    dialect.run = run_without_tcl;
+    dialect.read = read_without_tcl;
     return execute(&dialect, 1, &lines, err);
 }
 

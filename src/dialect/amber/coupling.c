@@ -125,7 +125,13 @@ void amber_set_coupling(amber_session *session)
         set_barostat(session);
     if (value[AMBER_NSCM] && protocol->thermostat.kind != MD_THERMOSTAT_LANGEVIN) {
         protocol->momentum_interval = (int)value[AMBER_NSCM];
+        protocol->rotation_interval = value[AMBER_NTB] ? 0 : protocol->momentum_interval;
         protocol->degrees_of_freedom -= rigid_motions(session);
     }
+    if (value[AMBER_NTT] == 2)
+        protocol->redrawing = (md_redrawing){.interval = amber_integer(&session->mdin, AMBER_VRAND),
+                                             .temperature = value[AMBER_TEMP0],
+                                             .ramp = protocol->thermostat.ramp,
+                                             .keeps_drift = !protocol->momentum_interval};
     note_what_is_not_applied(session);
 }

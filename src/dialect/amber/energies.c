@@ -67,7 +67,7 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
     value[AMBER_VOLUME] = md_cell_volume(&m->cell);
     value[AMBER_DENSITY] = value[AMBER_VOLUME] > 0 ? GRAMS_PER_CC * session->mass / value[AMBER_VOLUME] : 0;
     md_cell_to_lengths(&m->cell, s->edge.at, angles);
-    return with_pressure && session->molecule ? add_pressure(session, s, err) : MD_OK;
+    return with_pressure && session->mdin.value[AMBER_NTP] ? add_pressure(session, s, err) : MD_OK;
 }
 
 static void accumulate(amber_average *average, const sample *s)
@@ -139,7 +139,7 @@ static md_status write_mden(amber_session *session, const sample *s, md_error *e
     md_output *mden = &session->log.mden;
     const char *title = mden->file ? NULL : titles;
     if (title)
-        MD_TRY(md_output_open(mden, session->path[AMBER_MDEN], MD_OUTPUT_STREAM, err));
+        MD_TRY(md_job_open_stream(session->job, mden, session->path[AMBER_MDEN], err));
     for (int line = title ? -LINES : 0; line < LINES; line++) {
         const int row = (line + LINES) % LINES;
         md_output_printf(mden, "L%d", row);
@@ -230,7 +230,8 @@ int amber_log_observers(amber_session *session, md_observer *observers)
         md_sample_interval(shortest, session->job->protocol.mesh_interval);
     if (sampling > 1 && !session->job->checkpoints.pending)
         md_job_note(session->job, "Averages come from a sample every %" PRId64 " steps%s", sampling,
-                    session->molecule ? "; those of PRESS, EKCMT and VIRIAL from the printed steps" : "");
+                    mdin->value[AMBER_NTP] ? "; those of PRESS, EKCMT and VIRIAL from the printed steps"
+                                           : "");
     observer.call = observe_dynamics;
     for (int i = 0; i < 5; i++) {
         observer.interval = i < 4 ? outputs[i] : sampling;

@@ -118,5 +118,5 @@ md_status amber_read_inputs(amber_session *session, md_error *err)
     }
     if (mdin->value[AMBER_NTWPRT] > (double)system->atoms.count)
         return amber_fail(mdin, AMBER_NTWPRT, err, "is more than the %zu atoms", system->atoms.count);
-    return mdin->value[AMBER_NTP] ? number_molecules(session, err) : MD_OK;
+    return mdin->value[AMBER_NTP] || mdin->value[AMBER_IWRAP] ? number_molecules(session, err) : MD_OK;
 }

@@ -21,12 +21,10 @@ static md_status check_output(const amber_session *session, amber_file file, con
 {
     struct stat about;
     const bool exists = stat(path, &about) == 0, trajectory = file >= AMBER_MDCRD && file <= AMBER_MDFRC;
-    MD_TRY(md_output_check(path, err));
+    MD_TRY(md_job_check_output(session->job, path, err));
     if (trajectory ? session->mdin.value[AMBER_IOUTFM] != 0
                    : file == AMBER_RESTRT && session->mdin.value[AMBER_NTXO] == 2)
         MD_TRY(md_netcdf_load(err));
-    if (exists && S_ISREG(about.st_mode) && !session->overwrite)
-        return md_fail(err, MD_BAD_INPUT, "%s exists; give -O to overwrite it", path);
     if (exists && !S_ISREG(about.st_mode) && trajectory && session->mdin.value[AMBER_IOUTFM])
         return md_fail(err, MD_BAD_INPUT, "%s is not a regular file, which a NetCDF trajectory must be",
                        path);
@@ -44,15 +42,15 @@ static void name_numbered_restart(const amber_session *session, int64_t steps, c
     snprintf(path, PATH_MAX + 24, "%s_%" PRId64, session->path[AMBER_RESTRT], steps);
 }
 
-md_status amber_check_outputs(amber_session *session, md_error *err)
+/* Clears the paths of the files that the job does not write. */
+static md_status check_outputs(amber_session *session, md_error *err)
 {
     const double *value = session->mdin.value;
-    struct stat about;
+    const char *info = session->path[AMBER_MDINFO];
     const bool keeps_info =
-        !session->overwrite && stat(session->path[AMBER_MDINFO], &about) == 0 && S_ISREG(about.st_mode);
+        !md_job_may_replace(session->job) && md_path_exists(info) && md_names_a_file(info);
     if (keeps_info)
-        md_job_note(session->job, "%s exists and is left as it is; -O would update it",
-                    session->path[AMBER_MDINFO]);
+        md_job_note(session->job, "%s exists and is left as it is; -O would update it", info);
     const bool unused[AMBER_FILE_COUNT] = {[AMBER_MDOUT] = strcmp(session->path[AMBER_MDOUT], "stdout") == 0,
                                            [AMBER_MDCRD] = value[AMBER_NTWX] <= 0,
                                            [AMBER_MDVEL] = value[AMBER_NTWV] <= 0,
@@ -74,32 +72,70 @@ md_status amber_check_outputs(amber_session *session, md_error *err)
                : MD_OK;
 }
 
-/* Fills the job's state with a copy for output. Amber wraps into the box that has a corner at the origin, or
- * into the truncated octahedron around it. */
-static md_status fetch_state(amber_session *session, bool velocities, md_error *err)
+md_status amber_add_outputs(amber_session *session, md_error *err)
+{
+    static const char *const roles[2][MD_FRAME_PARTS] = {{"mdcrd", "mdvel", "mdfrc"},
+                                                         {"mdcrd netcdf", "mdvel netcdf", "mdfrc netcdf"}};
+    md_job *job = session->job;
+    amber_outputs *outputs = &session->outputs;
+    const bool netcdf = session->mdin.value[AMBER_IOUTFM];
+    MD_TRY(check_outputs(session, err));
+    const md_stream texts[] = {{"mdout", session->path[AMBER_MDOUT], .output = &session->log.mdout},
+                               {"mden", session->path[AMBER_MDEN], &session->log.mden, .opens_late = true},
+                               {"dumpave", session->path[AMBER_DUMPAVE], &outputs->dump, .opens_late = true}};
+    for (size_t t = 0; t < sizeof texts / sizeof *texts; t++)
+        if (*texts[t].path)
+            md_job_add_stream(job, texts[t]);
+    for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++) {
+        const char *path = outputs->netcdf[part].path = session->path[AMBER_MDCRD + part];
+        outputs->netcdf[part].title = session->prmtop.title;
+        if (*path && md_job_continues_stream(job, roles[!netcdf][part]))
+            return md_fail(err, MD_BAD_INPUT, "%s was begun with another ioutfm, and cannot be continued",
+                           path);
+        if (*path)
+            md_job_add_stream(job, (md_stream){roles[netcdf][part], path,
+                                               netcdf ? &outputs->netcdf[part].file : &outputs->text[part],
+                                               netcdf ? MD_NETCDF_COUNTER_BYTES : 0, .opens_late = true});
+    }
+    if (!*session->path[AMBER_RESTRT])
+        job->files.result = NULL;
+    return MD_OK;
+}
+
+md_status amber_continue_trajectories(md_job *job, md_error *err)
+{
+    amber_session *session = job->session;
+    for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++)
+        if (session->outputs.netcdf[part].file.file)
+            MD_TRY(md_netcdf_trajectory_continue(&session->outputs.netcdf[part], err));
+    return MD_OK;
+}
+
+static bool is_truncated_octahedron(const md_cell *cell)
+{
+    double length[3], angle[3];
+    md_cell_to_lengths(cell, length, angle);
+    return fabs(angle[0] - 109.47) + fabs(angle[1] - 109.47) + fabs(angle[2] - 109.47) < 0.1;
+}
+
+/* Amber wraps into the box that has a corner at the origin, or into the truncated octahedron around it. */
+static md_status fetch_frame(amber_session *session, bool velocities, bool forces, md_error *err)
 {
     md_job *job = session->job;
-    MD_TRY(md_simulation_get_state(job->simulation, &job->state, velocities, err));
-    if (!session->mdin.value[AMBER_IWRAP] || !session->mdin.value[AMBER_NTB])
-        return MD_OK;
-    if (!session->outputs.wrapper.molecule)
-        MD_TRY(md_wrapper_create(&session->outputs.wrapper, &job->system, err));
-    md_cell cell = job->state.cell;
-    cell.origin = md_vec_of(0, 0, 0);
-    double length[3], angle[3];
-    md_cell_to_lengths(&cell, length, angle);
-    const bool octahedron = fabs(angle[0] - 109.47) + fabs(angle[1] - 109.47) + fabs(angle[2] - 109.47) < 0.1;
-    for (int e = 0; e < 3 && !octahedron; e++)
-        cell.origin = md_vec_step(cell.origin, 0.5, cell.edge[e]);
-    md_wrap(&session->outputs.wrapper, (md_wrap_rule){true, true, octahedron}, &cell, job->state.position);
-    return MD_OK;
+    md_simulation_get_cell(job->simulation, &job->state);
+    const bool wraps = session->mdin.value[AMBER_IWRAP] && session->mdin.value[AMBER_NTB],
+               octahedron = wraps && is_truncated_octahedron(&job->state.cell);
+    const md_frame_request request = {
+        velocities, forces, {wraps, wraps, octahedron}, octahedron ? MD_AROUND_ZERO : MD_AROUND_BOX_MIDDLE};
+    return md_job_fetch_frame(job, request, err);
 }
 
 static md_status write_restart_as(amber_session *session, const char *path, md_error *err)
 {
     const md_state *state = &session->job->state;
     md_rst7 rst7 = {.has_velocities = !session->mdin.value[AMBER_IMIN]};
-    MD_TRY(fetch_state(session, rst7.has_velocities, err));
+    MD_TRY(fetch_frame(session, rst7.has_velocities, false, err));
+    MD_TRY(md_job_make_way(session->job, path, err));
     rst7.time = amber_time(session, state->step - 1);
     memcpy(rst7.title, session->prmtop.title, sizeof rst7.title);
     return session->mdin.value[AMBER_NTXO] == 2 ? md_ncrst_write(path, state, &rst7, err)
@@ -130,7 +166,7 @@ static md_status write_text_frame(amber_session *session, md_frame_part part, co
 {
     md_output *output = &session->outputs.text[part];
     if (!output->file) {
-        MD_TRY(md_output_open(output, session->path[AMBER_MDCRD + part], MD_OUTPUT_STREAM, err));
+        MD_TRY(md_job_open_stream(session->job, output, session->path[AMBER_MDCRD + part], err));
         md_output_printf(output, "%-80s\n", session->prmtop.title);
     }
     return md_mdcrd_write(output, frame->part[part], frame->atoms,
@@ -146,15 +182,10 @@ static md_status write_frame(amber_session *session, md_frame_part own, int64_t 
     bool holds[MD_FRAME_PARTS];
     for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++)
         holds[part] = part == own || (own == MD_FRAME_POSITIONS && value[frame_intervals[part]] < 0);
-    MD_TRY(fetch_state(session, holds[MD_FRAME_VELOCITIES], err));
-    if (holds[MD_FRAME_FORCES]) {
-        if (!outputs->force && !(outputs->force = calloc(job->state.atoms, sizeof *outputs->force)))
-            return md_out_of_memory(err);
-        MD_TRY(md_simulation_forces(job->simulation, outputs->force, err));
-    }
+    MD_TRY(fetch_frame(session, holds[MD_FRAME_VELOCITIES], holds[MD_FRAME_FORCES], err));
     md_amber_frame frame = {value[AMBER_NTWPRT] ? (size_t)value[AMBER_NTWPRT] : job->state.atoms,
                             amber_time(session, step - 1),
-                            {job->state.position, job->state.velocity, outputs->force},
+                            {job->state.position, job->state.velocity, job->frame.force},
                             own == MD_FRAME_POSITIONS ? job->state.cell : no_cell};
     for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++)
         frame.part[part] = holds[part] ? frame.part[part] : NULL;
@@ -184,7 +215,7 @@ static md_status observe_wells(void *context, md_simulation *simulation, int64_t
     if (step > session->steps && !session->mdin.value[AMBER_IMIN])
         return MD_OK;
     if (!dump->file)
-        MD_TRY(md_output_open(dump, session->path[AMBER_DUMPAVE], MD_OUTPUT_STREAM, err));
+        MD_TRY(md_job_open_stream(job, dump, session->path[AMBER_DUMPAVE], err));
     MD_TRY(md_simulation_get_state(simulation, &job->state, false, err));
     md_output_printf(dump, "%8" PRId64, step - 1);
     for (size_t w = 0; w < job->system.wells.count; w++) {
@@ -211,23 +242,16 @@ int amber_output_observers(amber_session *session, md_observer *observers)
         observers[count++] =
             (md_observer){.interval = llabs(amber_integer(mdin, AMBER_NTWR)), .call = observe_restart};
     for (int i = 0; i < count; i++) {
-        observers[i].offset = 1;
+        observers[i].offset = AMBER_FIRST_STEP;
         observers[i].context = session;
     }
     return count;
 }
 
-md_status amber_close_outputs(amber_session *session, md_error *err)
+md_status amber_close_trajectories(amber_session *session, md_error *err)
 {
-    amber_outputs *outputs = &session->outputs;
-    int failures = md_output_close(&outputs->dump, err) != MD_OK;
-    failures += md_output_close(&session->log.mden, err) != MD_OK;
-    for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++) {
-        failures += md_output_close(&outputs->text[part], err) != MD_OK;
-        failures += md_netcdf_trajectory_close(&outputs->netcdf[part], err) != MD_OK;
-    }
-    md_wrapper_free(&outputs->wrapper);
-    free(outputs->force);
-    outputs->force = NULL;
+    int failures = 0;
+    for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++)
+        failures += md_netcdf_trajectory_close(&session->outputs.netcdf[part], err) != MD_OK;
     return failures ? MD_FAILED : MD_OK;
 }

@@ -9,7 +9,6 @@
 #include "format/amber/amber_netcdf.h"
 #include "format/amber/prmtop.h"
 #include "model/units.h"
-#include "model/wrap.h"
 #include "run/job.h"
 
 #include <limits.h>
@@ -18,6 +17,8 @@
 #define AMBER_BOLTZMANN 0.00198719168
 #define AMBER_BAR 69472.6
 #define AMBER_MASS (MD_ACCELERATION / (MD_AMBER_VELOCITY * MD_AMBER_VELOCITY))
+
+enum { AMBER_FIRST_STEP = 1 };
 
 /* Inputs come first. The three trajectories are in the order of md_frame_part. */
 typedef enum {
@@ -72,8 +73,6 @@ typedef struct {
 typedef struct {
     md_netcdf_trajectory netcdf[MD_FRAME_PARTS];
     md_output text[MD_FRAME_PARTS], dump;
-    md_wrapper wrapper;
-    md_vec *force;
     int64_t last_step; /* at which frames were written */
 } amber_outputs;
 
@@ -82,7 +81,7 @@ typedef MD_LIST(md_ramp_point) amber_ramp;
 typedef struct {
     md_job *job;
     char path[AMBER_FILE_COUNT][PATH_MAX]; /* empty for an output that is not written */
-    bool overwrite;
+    char checkpoint_path[PATH_MAX + 8];
 
     amber_mdin mdin;
     amber_ramp ramp;
@@ -92,10 +91,9 @@ typedef struct {
     md_rst7 start;
     md_vec *mask_position; /* the start's, if restraintmask or bellymask has a distance */
     double mass;           /* amu */
-    int32_t *molecule;     /* of each atom; only with a barostat */
+    int32_t *molecule;     /* of each atom; only for a barostat or iwrap */
     int64_t steps;
-    int64_t piece_start; /* of the steps that the engine is taking in one run */
-    uint64_t draws;
+    int64_t dynamics_step; /* for checkpoints; zero in a minimisation */
 
     amber_log log;
     amber_outputs outputs;
@@ -139,23 +137,22 @@ int amber_output_observers(amber_session *session, md_observer *observers);
 md_status amber_log_start(amber_session *session, double kinetic, md_error *err);
 md_status amber_log_end(amber_session *session, md_error *err);
 
-/* outputs.c: checking touches no file, and clears the paths of those that the job does not write. */
-md_status amber_check_outputs(amber_session *session, md_error *err);
+/* outputs.c. Adding them touches no file, and clears the paths of those that the job does not write. */
+md_status amber_add_outputs(amber_session *session, md_error *err);
+md_status amber_continue_trajectories(md_job *job, md_error *err);
 md_status amber_write_restart(amber_session *session, md_error *err);
-md_status amber_close_outputs(amber_session *session, md_error *err);
+md_status amber_close_trajectories(amber_session *session, md_error *err);
 /* In ps, after `steps` steps. */
 double amber_time(const amber_session *session, int64_t steps);
 
-/* resume.c: the checkpoint's name and what it keeps; then, once the outputs are checked, its streams. */
-md_status amber_open_checkpoint(amber_session *session, md_error *err);
-md_status amber_add_streams(amber_session *session, md_error *err);
-md_status amber_begin_job(amber_session *session, md_error *err);
+/* resume.c: the checkpoint's name, and what it keeps. */
+md_status amber_name_files(amber_session *session, md_error *err);
+md_status amber_keep(md_job *job, md_error *err);
 
-/* run.c: the starting velocities, and then the minimisation or dynamics of a job that has started. */
-md_status amber_prepare_state(amber_session *session, md_error *err);
-int64_t amber_minimiser_steps(const amber_session *session);
-md_status amber_run(amber_session *session, md_error *err);
-/* In place of the run, for a job that is only loaded. */
-md_status amber_hand_over(amber_session *session, md_error *err);
+/* run.c: the seed and the first velocities; then the stage, as run/dialect.h asks for it. */
+md_status amber_describe_start(amber_session *session, md_error *err);
+md_status amber_describe_stage(md_job *job, int64_t index, md_stage *stage, md_error *err);
+md_status amber_begin_stage(md_job *job, md_error *err);
+md_status amber_end_stage(md_job *job, md_minimiser_end end, md_error *err);
 
 #endif

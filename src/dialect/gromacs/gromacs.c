@@ -1,73 +1,79 @@
 /* The GROMACS dialect's entry: grompp and mdrun in one. */
 #include "dialect/gromacs/session.h"
 #include "run/dialect.h"
+#include "run/identity.h"
 
-/* Notes go to the terminal and to the log file, which is not touched until the input is known to be good. */
-static ssize_t copy_note(void *context, const char *text, size_t size)
+static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
 {
-    gromacs_session *session = context;
-    md_error ignored;
-    if (md_output_write_or_hold(&session->stream[GROMACS_LOG], &session->early_log, text, size, &ignored) !=
-        MD_OK)
-        return 0;
-    return fwrite(text, 1, size, session->terminal_log) == size && fflush(session->terminal_log) == 0
-               ? (ssize_t)size
-               : 0;
-}
-
-static md_status prepare_and_run(gromacs_session *session, int argc, char **argv, md_error *err)
-{
-    md_job *job = session->job;
+    gromacs_session *session = job->session;
+    session->job = job;
     MD_TRY(gromacs_read_arguments(session, argc, argv, err));
+    md_job_divert_log(job, &session->stream[GROMACS_LOG], true);
     md_job_note(job, "anymd %s, GROMACS dialect, running %s", ANYMD_VERSION,
                 session->arguments.path[GROMACS_MDP]);
-    MD_TRY(gromacs_prepare(session, err));
-    const uint64_t seed = (uint64_t)session->mdp.ld_seed;
-    MD_TRY(md_job_choose_seed(job, session->mdp.ld_seed == -1 ? NULL : &seed, err));
-    gromacs_set_velocities(session);
-    if (!md_job_is_static(job) && (gromacs_minimises(session) || gromacs_steps(session) == 0) &&
-        md_job_is_complete(job, session->arguments.path[GROMACS_CONFOUT]))
-        /* Another replica may have its coordinates to write again, and starts only with this one. */
-        return job->options.exchange ? md_job_start(job, err) : MD_OK;
-    if (!md_job_is_static(job))
-        MD_TRY(gromacs_check_outputs(session, err));
-    MD_TRY(md_job_start(job, err));
-    if (job->finished)
-        return MD_OK;
-    MD_TRY(gromacs_open_outputs(session, err));
-    return gromacs_run(session, err);
+    MD_TRY(gromacs_read_inputs(session, err));
+    return gromacs_name_checkpoints(session, err);
 }
 
-static md_status run(md_job *job, int argc, char **argv, md_error *err)
+static md_status prepare(md_job *job, md_error *err)
 {
-    gromacs_session session = {.job = job, .terminal_log = job->log};
-    FILE *notes = fopencookie(&session, "w", (cookie_io_functions_t){.write = copy_note});
-    if (!notes)
-        return md_out_of_memory(err);
-    setvbuf(notes, NULL, _IOLBF, 0);
-    job->log = notes;
-    md_status status = prepare_and_run(&session, argc, argv, err);
-    fclose(notes);
-    job->log = session.terminal_log;
-    if (status != MD_OK && session.stream[GROMACS_LOG].file)
-        md_output_printf(&session.stream[GROMACS_LOG], "\nThe run did not finish: %s\n", err->message);
-    for (int s = 0; s < GROMACS_STREAMS; s++) {
-        md_error later;
-        const md_status closed = md_output_close(&session.stream[s], status == MD_OK ? err : &later);
-        status = status == MD_OK ? closed : status;
-    }
-    gromacs_free_arguments(&session.arguments);
-    gromacs_free_inputs(&session);
-    md_list_free(&session.early_log);
-    md_wrapper_free(&session.wrapper);
-    free(session.force);
-    return status;
+    gromacs_session *session = job->session;
+    const gromacs_mdp *mdp = &session->mdp;
+    MD_TRY(gromacs_take_start(session, err));
+    MD_TRY(gromacs_set_protocol(session, err));
+    const uint64_t seed = (uint64_t)mdp->ld_seed;
+    MD_TRY(md_job_choose_seed(job, mdp->ld_seed == -1 ? NULL : &seed, err));
+    gromacs_set_velocities(session);
+    MD_JOB_IDENTIFY(job, mdp->integrator, mdp->continuation);
+    if (mdp->gen_vel)
+        MD_JOB_IDENTIFY(job, mdp->gen_temp, (double)mdp->gen_seed);
+    if (!md_job_is_static(job))
+        gromacs_add_outputs(session);
+    return MD_OK;
+}
+
+static md_status write_results(md_job *job, bool early, md_error *err)
+{
+    return early ? MD_OK : gromacs_write_confout(job->session, err);
+}
+
+/* Workflow scripts look for these words. */
+static void end_log_file(md_job *job)
+{
+    gromacs_session *session = job->session;
+    md_output *log = &session->stream[GROMACS_LOG];
+    md_statistics statistics;
+    md_simulation_statistics(job->simulation, &statistics);
+    gromacs_log_averages(session);
+    const double ns_per_day = job->course.simulated_time / statistics.seconds * MD_NS_PER_DAY;
+    if (job->course.simulated_time > 0)
+        md_output_printf(log, "\n%25s%13s\nPerformance:%13.3f%13.3f\n", "(ns/day)", "(hour/ns)", ns_per_day,
+                         24 / ns_per_day);
+    md_output_printf(log, "Finished mdrun\n");
+}
+
+static void free_session(md_job *job)
+{
+    gromacs_session *session = job->session;
+    gromacs_free_arguments(&session->arguments);
+    gromacs_free_inputs(session);
 }
 
 const md_dialect md_gromacs_dialect = {
     .name = "gromacs",
     .usage = "-f run.mdp -c conf.gro -p topol.top [-r -n -t -I -deffnm -cpi -maxh ...]",
     .log_prefix = "",
-    .run = run,
+    .failure_label = "The run did not finish:",
+    .overwrite_flag = "-nobackup",
     .energy_names = gromacs_energy_names,
-    .resumes_bare_state = true};
+    .session_size = sizeof(gromacs_session),
+    .resumes_bare_state = true,
+    .read = read_job,
+    .keep = gromacs_keep,
+    .prepare = prepare,
+    .describe_stage = gromacs_describe_stage,
+    .begin_stage = gromacs_begin_stage,
+    .end_stage = gromacs_end_stage,
+    .write_results = write_results,
+    .end_log_file = end_log_file,
+    .free_session = free_session};

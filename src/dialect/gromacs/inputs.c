@@ -143,84 +143,6 @@ static md_status change_masses(gromacs_session *session, md_error *err)
     return status;
 }
 
-static md_status refuse_gromacs_checkpoint(const char *path, md_error *err)
-{
-    unsigned char start[4] = {0};
-    FILE *file = md_names_a_file(path) ? fopen(path, "rb") : NULL;
-    const bool read = file && fread(start, sizeof start, 1, file) == 1;
-    if (file)
-        fclose(file);
-    if (!read || memcmp(start, "\x00\x02\x9f\x29", sizeof start) != 0)
-        return MD_OK;
-    return md_fail(
-        err, MD_BAD_INPUT,
-        "%s is GROMACS's own checkpoint, which anymd cannot read. Give that run's last .gro file to -c "
-        "instead, or make one with: gmx trjconv -f %s -s RUN.tpr -o start.gro",
-        path, path);
-}
-
-static md_status check_velocities(const md_checkpoint *checkpoint, const char *path, md_error *err)
-{
-    if (!checkpoint->velocities_lag)
-        return md_fail(err, MD_BAD_INPUT, "%s does not hold the half-step velocities of a leap-frog run",
-                       path);
-    return MD_OK;
-}
-
-static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint, const char *path,
-                            md_error *err)
-{
-    md_job *job = session->job;
-    MD_TRY(refuse_gromacs_checkpoint(path, err));
-    MD_TRY(md_checkpoint_read(checkpoint, &job->system, path, err));
-    MD_TRY(check_velocities(checkpoint, path, err));
-    md_state_free(&job->state);
-    job->state = checkpoint->state;
-    checkpoint->state = (md_state){0};
-    job->state.step = session->mdp.init_step;
-    session->has_velocities = true;
-    md_job_note(job, "Starting from %s at step %" PRId64, path, job->state.step);
-    return MD_OK;
-}
-
-static md_status check_resumed(const gromacs_session *session, md_error *err)
-{
-    const md_checkpoints *c = &session->job->checkpoints;
-    MD_TRY(check_velocities(&c->read, c->source, err));
-    if (!gromacs_minimises(session) &&
-        !(fabs(gromacs_time(session, c->read.state.step) - c->read.time) <= 1e-9 * fabs(c->read.time)))
-        return md_fail(err, MD_BAD_INPUT,
-                       "%s is from a run with another dt or tinit; to start from it, give it to -t",
-                       c->source);
-    return MD_OK;
-}
-
-static md_status read_checkpoints(gromacs_session *session, md_error *err)
-{
-    md_job *job = session->job;
-    char *const *paths = session->arguments.path;
-    MD_TRY(gromacs_minimises(session) ? gromacs_name_minimiser_checkpoint(session, err) : MD_OK);
-    const char *from = paths[paths[GROMACS_CPI] && !gromacs_minimises(session) ? GROMACS_CPI : GROMACS_CPO];
-    job->state.step = session->mdp.init_step;
-    job->checkpoints.time_of_step_zero = session->mdp.tinit;
-    MD_TRY(job->options.resume ? refuse_gromacs_checkpoint(from, err) : MD_OK);
-    MD_TRY(md_job_open_checkpoint(job, paths[GROMACS_CPO], from, err));
-    MD_TRY(gromacs_number_part(session, err));
-    /* GROMACS's users extend a run by giving grompp its last coordinates or checkpoint. */
-    const md_input_files files = {
-        {paths[GROMACS_CONF], paths[GROMACS_START], [MD_REFERENCE_FILE] = paths[GROMACS_REFERENCE]},
-        {paths[GROMACS_CONFOUT], paths[GROMACS_CPO]},
-        .extends = !gromacs_minimises(session) && gromacs_steps(session) > 0};
-    MD_TRY(md_job_keep_inputs(job, &files, err));
-    if (job->checkpoints.resumed)
-        return check_resumed(session, err);
-    md_checkpoint start = {0};
-    const md_status status =
-        paths[GROMACS_START] ? start_from(session, &start, paths[GROMACS_START], err) : MD_OK;
-    md_checkpoint_free(&start);
-    return status;
-}
-
 static md_status read_inputs(gromacs_session *session, md_error *err)
 {
     md_job *job = session->job;
@@ -246,25 +168,36 @@ static md_status read_inputs(gromacs_session *session, md_error *err)
         charge += job->system.atoms.at[a].charge, session->mass += job->system.atoms.at[a].mass;
     md_job_note(job, "%zu atoms, %zu constraints, %zu virtual sites, total charge %.4f e", job->state.atoms,
                 job->system.constraints.count, job->system.sites.count, charge);
-    return read_checkpoints(session, err);
+    return MD_OK;
 }
 
-static md_status prepare(gromacs_session *session, md_error *err)
+static md_status read_files(gromacs_session *session, md_error *err)
 {
     mdp_init(&session->mdp, session->arguments.path[GROMACS_MDP], &session->remarks);
     MD_TRY(mdp_read(&session->mdp, err));
     gromacs_adjust_settings(session);
     MD_TRY(gromacs_complete_include_path(session, err));
-    MD_TRY(read_inputs(session, err));
+    return read_inputs(session, err);
+}
+
+/* Without a failure, the remarks wait for those of the protocol. */
+md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
+{
+    const md_status status = read_files(session, err);
+    return status == MD_OK ? MD_OK : gromacs_judge_remarks(session, status, err);
+}
+
+static md_status set_protocol(gromacs_session *session, md_error *err)
+{
     MD_TRY(gromacs_defer_refusal(session, gromacs_set_interactions(session, err), err));
     MD_TRY(gromacs_set_dynamics(session, err));
     gromacs_warn_of_physics(session);
     return MD_OK;
 }
 
-md_status gromacs_prepare(gromacs_session *session, md_error *err)
+md_status gromacs_set_protocol(gromacs_session *session, md_error *err)
 {
-    MD_TRY(gromacs_judge_remarks(session, prepare(session, err), err));
+    MD_TRY(gromacs_judge_remarks(session, set_protocol(session, err), err));
     return gromacs_prepare_energies(session, err);
 }
 

@@ -8,7 +8,6 @@
 #include "format/gromacs/ndx.h"
 #include "format/gromacs/top.h"
 #include "model/units.h"
-#include "model/wrap.h"
 #include "run/job.h"
 
 #define GROMACS_FORCE (10 * MD_KJ_PER_KCAL) /* kJ/mol/nm from kcal/mol/A */
@@ -64,12 +63,8 @@ typedef struct {
     bool has_velocities;
     int64_t last_energy_step, last_trr_step;
 
-    FILE *terminal_log;     /* the job's own log, which its notes reach as well as the log file */
-    md_held_text early_log; /* notes from before that file is open */
     md_output stream[GROMACS_STREAMS];
     char role[GROMACS_STREAMS][16];
-    md_wrapper wrapper;
-    md_vec *force;
 } gromacs_session;
 
 static inline bool gromacs_minimises(const gromacs_session *session)
@@ -92,9 +87,10 @@ md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *
 md_status gromacs_number_part(gromacs_session *session, md_error *err);
 void gromacs_free_arguments(gromacs_arguments *arguments);
 
-/* inputs.c: from the files to the system, state and protocol; then the velocities, once the seed is chosen.
- * Free the inputs whatever the result. */
-md_status gromacs_prepare(gromacs_session *session, md_error *err);
+/* inputs.c: from the files to the system and state; then the protocol; then the velocities, once the seed is
+ * chosen. Free the inputs whatever the result. */
+md_status gromacs_read_inputs(gromacs_session *session, md_error *err);
+md_status gromacs_set_protocol(gromacs_session *session, md_error *err);
 void gromacs_set_velocities(gromacs_session *session);
 void gromacs_free_inputs(gromacs_session *session);
 
@@ -126,16 +122,22 @@ md_status gromacs_sample_energies(void *session, md_simulation *simulation, int6
 md_status gromacs_write_edr(void *session, md_simulation *simulation, int64_t step, md_error *err);
 md_status gromacs_log_energies(void *session, md_simulation *simulation, int64_t step, md_error *err);
 
-/* outputs.c. Checking touches no file. Opening backs up or, to resume, trims. */
-md_status gromacs_check_outputs(gromacs_session *session, md_error *err);
-md_status gromacs_open_outputs(gromacs_session *session, md_error *err);
+/* resume.c, in this order. The last checks the checkpoint of -cpi, or else starts from that of -t. */
+md_status gromacs_name_checkpoints(gromacs_session *session, md_error *err);
+md_status gromacs_keep(md_job *job, md_error *err);
+md_status gromacs_take_start(gromacs_session *session, md_error *err);
+
+/* outputs.c */
+void gromacs_add_outputs(gromacs_session *session);
 md_status gromacs_write_xtc(void *session, md_simulation *simulation, int64_t step, md_error *err);
 md_status gromacs_write_trr(gromacs_session *session, bool positions, bool velocities, bool forces,
                             md_error *err);
 md_status gromacs_write_confout(gromacs_session *session, md_error *err);
 
-/* run.c: the steps that remain; and minimises or runs dynamics, once the outputs are open. */
+/* run.c: the steps from the job's start to its end; then the stage, as run/dialect.h asks for it. */
 int64_t gromacs_steps(const gromacs_session *session);
-md_status gromacs_run(gromacs_session *session, md_error *err);
+md_status gromacs_describe_stage(md_job *job, int64_t index, md_stage *stage, md_error *err);
+md_status gromacs_begin_stage(md_job *job, md_error *err);
+md_status gromacs_end_stage(md_job *job, md_minimiser_end end, md_error *err);
 
 #endif

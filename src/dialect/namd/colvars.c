@@ -148,7 +148,8 @@ md_status namd_name_colvars_trajectory(namd_session *session, md_error *err)
         return MD_OK;
     if (asprintf(&path, "%s.colvars.traj", namd_text(&session->config, NAMD_OUTPUT_NAME)) < 0)
         return md_out_of_memory(err);
-    md_job_add_stream(session->job, "colvars", colvars->path = path, &colvars->trajectory, 0);
+    md_job_add_stream(session->job,
+                      (md_stream){"colvars", colvars->path = path, &colvars->trajectory, .opens_late = true});
     return MD_OK;
 }
 
@@ -161,8 +162,7 @@ static md_status write_row(void *context, md_simulation *simulation, int64_t ste
         (colvars->trajectory.file && step == colvars->last_step))
         return MD_OK;
     if (!colvars->trajectory.file) {
-        MD_TRY(md_output_back_up(colvars->path, ".BAK", err));
-        MD_TRY(md_output_open(&colvars->trajectory, colvars->path, MD_OUTPUT_STREAM, err));
+        MD_TRY(md_job_open_stream(session->job, &colvars->trajectory, colvars->path, err));
         md_colvars_write_titles(&colvars->trajectory, &colvars->files, system);
     }
     colvars->last_step = step;
@@ -191,10 +191,9 @@ md_status namd_write_colvars_state(namd_session *session, md_output *file, md_er
     return md_output_flush(file, err);
 }
 
-md_status namd_close_colvars(namd_colvars *colvars, md_error *err)
+void namd_free_colvars(namd_colvars *colvars)
 {
     md_colvars_free(&colvars->files);
     free(colvars->value);
     free(colvars->path);
-    return md_output_close(&colvars->trajectory, err);
 }

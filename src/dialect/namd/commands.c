@@ -1,8 +1,11 @@
 #include "dialect/namd/commands.h"
 
 #include "dialect/namd/unused_keywords.h"
+#include "dialect/spelling.h"
+#include "run/identity.h"
 
 #include <math.h>
+#include <string.h>
 
 #define call_fail(call, err, ...) namd_locate(md_fail(err, MD_BAD_INPUT, __VA_ARGS__), (call)->where, err)
 
@@ -33,23 +36,28 @@ static md_status run(namd_call *call, md_error *err)
     MD_TRY(read_steps(call, repeat ? call->text : rest, &steps, err));
     if (steps % slow)
         return call_fail(call, err, "run takes a multiple of the %d steps between slow forces", slow);
-    return namd_run(call->session, steps, repeat || !call->session->has_run, err);
+    return namd_describe_run(call->session, steps, repeat || !call->session->has_run, call->stage, err);
 }
 
 static md_status minimize(namd_call *call, md_error *err)
 {
     int64_t steps = 0;
     MD_TRY(read_steps(call, call->text, &steps, err));
-    return namd_minimise(call->session, steps, err);
+    return namd_describe_minimisation(call->session, steps, call->stage, err);
+}
+
+static md_status change_velocities(namd_session *session, md_velocity_change change, md_error *err)
+{
+    bool passed;
+    MD_TRY(namd_admit(session, NAMD_CHANGES, 0, &passed, err));
+    return md_job_change_velocities(session->job, change, err);
 }
 
 static md_status reinitvels(namd_call *call, md_error *err)
 {
     double temperature;
     MD_TRY(read_amount(call, call->text, "a temperature", &temperature, err));
-    bool skip;
-    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &skip, err));
-    return skip ? MD_OK : namd_reinitialise_velocities(call->session, temperature, err);
+    return change_velocities(call->session, namd_new_velocities(&call->session->config, temperature), err);
 }
 
 static md_status rescalevels(namd_call *call, md_error *err)
@@ -57,9 +65,7 @@ static md_status rescalevels(namd_call *call, md_error *err)
     double factor;
     if (!md_word_real(md_word_of(call->text), &factor))
         return call_fail(call, err, "rescalevels takes a factor, not \"%.80s\"", call->text);
-    bool skip;
-    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &skip, err));
-    return skip ? MD_OK : namd_scale_velocities(call->session, factor, err);
+    return change_velocities(call->session, (md_velocity_change){.scales = true, .factor = factor}, err);
 }
 
 static md_status output(namd_call *call, md_error *err)
@@ -68,26 +74,34 @@ static md_status output(namd_call *call, md_error *err)
     const md_word first = md_word_next(&rest);
     if (!first.length || md_word_is(first, "withforces") || md_word_is(first, "onlyforces"))
         return call_fail(call, err, "output takes a file prefix; for forces, use --single-point");
-    bool skip;
-    MD_TRY(namd_admit(call->session, NAMD_LOOKS, 0, &skip, err));
-    return skip ? MD_OK : namd_write_output(call->session, call->text, err);
+    bool passed;
+    MD_TRY(namd_admit(call->session, NAMD_LOOKS, 0, &passed, err));
+    md_job_identify_output(call->session->job, call->text);
+    if (passed)
+        return MD_OK;
+    MD_TRY(md_job_catch_up(call->session->job, err));
+    return namd_write_output(call->session, call->text, err);
 }
 
 static md_status checkpoint(namd_call *call, md_error *err)
 {
-    bool skip;
-    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &skip, err));
+    bool passed;
+    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &passed, err));
     MD_TRY(namd_create_stored_state(call->session, err));
-    return skip ? MD_OK : namd_save_checkpoint(call->session, err);
+    return passed ? MD_OK
+                  : md_simulation_get_state(call->session->job->simulation, &call->session->checkpoint, true,
+                                            err);
 }
 
 static md_status revert(namd_call *call, md_error *err)
 {
     if (!call->session->checkpoint.atoms)
         return call_fail(call, err, "revert needs an earlier checkpoint");
-    bool skip;
-    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &skip, err));
-    return skip ? MD_OK : namd_revert(call->session, err);
+    bool passed;
+    MD_TRY(namd_admit(call->session, NAMD_CHANGES, 0, &passed, err));
+    call->session->checkpoint.step = call->session->step;
+    return passed ? MD_OK
+                  : md_simulation_set_state(call->session->job->simulation, &call->session->checkpoint, err);
 }
 
 static md_status print(namd_call *call, md_error *err)
@@ -167,23 +181,81 @@ static int find_command(const char *name)
     return c;
 }
 
-bool namd_is_command(const char *name)
+static md_status unknown_keyword(const namd_call *call, md_error *err)
 {
-    return find_command(name) < COMMANDS;
+    if (strstr(call->name, "\xC2\xA0") || strstr(call->name, "\xEF\xBB\xBF"))
+        return md_fail(
+            err, MD_BAD_INPUT,
+            "the line holds a no-break space or a byte order mark, which Tcl takes for a letter; retype it");
+    md_spelling spelling = {.typed = call->name};
+    namd_offer_keywords(&spelling);
+    for (int c = 0; c < COMMANDS; c++)
+        md_spelling_offer(&spelling, commands[c].names);
+    if (spelling.nearest.length)
+        return md_fail(err, MD_BAD_INPUT, "unknown keyword \"%.80s\"; did you mean %.*s?", call->name,
+                       MD_WORD_ARGS(spelling.nearest));
+    return md_fail(err, MD_BAD_INPUT, "unknown keyword \"%.80s\"", call->name);
 }
 
-md_status namd_do_command(namd_call *call, md_error *err)
+static md_status switch_fixed_atoms(const namd_call *call, md_error *err)
+{
+    namd_config *config = &call->session->config;
+    const bool was_on = namd_on(config, NAMD_FIXED_ATOMS);
+    MD_TRY(namd_config_set(config, NAMD_FIXED_ATOMS, call->text, call->where, err));
+    if (namd_on(config, NAMD_FIXED_ATOMS) == was_on)
+        return MD_OK;
+    return was_on ? namd_release_atoms(call->session, err)
+                  : md_fail(err, MD_BAD_INPUT,
+                            "as in NAMD, fixedAtoms cannot be switched on after the system is built");
+}
+
+static md_status do_unused_keyword(namd_call *call, md_error *err)
+{
+    namd_config *config = &call->session->config;
+    if (*call->text)
+        return namd_config_set_other(config, call->name, call->text, call->where, err);
+    const namd_other *other = namd_config_other(config, call->name);
+    if (!other)
+        return md_fail(err, MD_BAD_INPUT, "%s needs a value", call->name);
+    call->result = md_word_of(other->value.text);
+    return MD_OK;
+}
+
+/* A keyword without a value gives its current one, once the script has set it or the system is built. */
+static md_status do_keyword(namd_call *call, md_error *err)
+{
+    namd_config *config = &call->session->config;
+    const namd_key key = namd_find_key(call->name);
+    if (key == NAMD_KEY_COUNT)
+        return namd_is_unused(call->name) ? do_unused_keyword(call, err) : unknown_keyword(call, err);
+    if (*call->text && key == NAMD_FIXED_ATOMS && config->frozen)
+        return switch_fixed_atoms(call, err);
+    if (*call->text)
+        return namd_config_set(config, key, call->text, call->where, err);
+    call->result = namd_config_show(config, key);
+    if (call->result.length && (namd_given(config, key) || config->frozen))
+        return MD_OK;
+    return md_fail(err, MD_BAD_INPUT, "%s needs a value", call->name);
+}
+
+bool namd_knows(const char *name)
+{
+    return namd_find_key(name) != NAMD_KEY_COUNT || find_command(name) < COMMANDS || namd_is_unused(name);
+}
+
+bool namd_needs_system(const char *name)
+{
+    const int c = find_command(name);
+    return c < COMMANDS && commands[c].needs_system;
+}
+
+md_status namd_do_call(namd_session *session, namd_call *call, md_stage *stage, md_error *err)
 {
     const int c = find_command(call->name);
-    const md_job *job = call->session->job;
-    if (commands[c].needs_system)
-        MD_TRY(namd_start(call->session, err));
-    call->ends_script = job->finished;
-    return job->finished || !commands[c].call ? MD_OK : commands[c].call(call, err);
-}
-
-void namd_offer_commands(md_spelling *spelling)
-{
-    for (int c = 0; c < COMMANDS; c++)
-        md_spelling_offer(spelling, commands[c].names);
+    call->session = session, call->stage = stage;
+    if (c < COMMANDS)
+        return commands[c].call ? commands[c].call(call, err) : MD_OK;
+    MD_TRY(namd_locate(do_keyword(call, err), call->where, err));
+    /* Until the system is built, refusals are gathered. */
+    return session->config.frozen ? namd_check_support(&session->config, err) : MD_OK;
 }

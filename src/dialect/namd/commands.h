@@ -1,21 +1,15 @@
-/* commands.h: the commands that NAMD adds to Tcl, apart from its keywords. */
+/* commands.h: what the commands and keywords that NAMD adds to Tcl do. */
 #ifndef ANYMD_DIALECT_NAMD_COMMANDS_H
 #define ANYMD_DIALECT_NAMD_COMMANDS_H
 
+#include "dialect/namd/script.h"
 #include "dialect/namd/session.h"
-#include "dialect/spelling.h"
 
-/* One use of a command or keyword. Errors in its own words begin with `where`. */
-typedef struct {
-    namd_session *session;
-    const char *where, *name;
-    const char *text; /* the arguments, joined by blanks */
-    md_word result;
-    bool ends_script;
-} namd_call;
+/* Whether the name is a command or keyword; and whether it is a command that needs the system to be built. */
+bool namd_knows(const char *name);
+bool namd_needs_system(const char *name);
 
-bool namd_is_command(const char *name);
-md_status namd_do_command(namd_call *call, md_error *err);
-void namd_offer_commands(md_spelling *spelling);
+/* `run` and `minimize` describe the stage. It may be NULL for a call that does not need the system. */
+md_status namd_do_call(namd_session *session, namd_call *call, md_stage *stage, md_error *err);
 
 #endif

@@ -172,8 +172,6 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
         log->for_energies = log->for_pressures = (namd_average){0}, log->has_smoothing = false;
     accumulate(&log->for_energies, &now);
     accumulate(&log->for_pressures, &now);
-    if (step != log->run_start && !session->minimising)
-        accumulate(&log->for_rescaling, &now);
     const double target = 4 * half_step_excess(&m) / 3;
     if (!log->has_smoothing)
         log->smoothing = target;
@@ -194,10 +192,8 @@ int namd_log_observers(namd_session *session, md_observer *observers)
 {
     const namd_config *config = &session->config;
     const int64_t energies = namd_integer(config, NAMD_ENERGY_INTERVAL),
-                  rescaling = namd_integer(config, NAMD_RESCALE_INTERVAL);
-    const int64_t slow = session->job->protocol.mesh_interval;
-    const int64_t usual =
-                      md_sample_interval(rescaling > 0 && rescaling < energies ? rescaling : energies, slow),
+                  slow = session->job->protocol.mesh_interval;
+    const int64_t usual = md_sample_interval(energies, slow),
                   asked = namd_integer(config, NAMD_SAMPLE_INTERVAL),
                   interval = asked > 0 && asked < usual ? asked : usual;
     if (interval > 1 && interval != session->log.sample_interval && !session->minimising)
@@ -212,7 +208,6 @@ int namd_log_observers(namd_session *session, md_observer *observers)
     observers[0] = observers[1] = observers[2] = observer;
     observers[0].interval = interval;
     observers[0].offset = session->step % slow;
-    observers[0].at_end = rescaling > 0;
     observers[1].interval = energies;
     observers[1].at_start = true;
     observers[2].interval = namd_integer(config, NAMD_PRESSURE_INTERVAL);

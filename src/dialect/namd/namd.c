@@ -1,9 +1,9 @@
 /* The NAMD dialect's entry: NAMD's own command line, and the script's folder as the working one. */
-#include "dialect/namd/session.h"
+#include "dialect/namd/commands.h"
+#include "dialect/namd/unused_keywords.h"
 #include "run/dialect.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <omp.h>
 #include <string.h>
 #include <unistd.h>
@@ -66,59 +66,124 @@ static md_status read_arguments(md_job *job, int argc, char **argv, const char *
     return *script ? MD_OK : md_fail(err, MD_BAD_INPUT, "namd needs a script, as in: anymd namd run.namd");
 }
 
-md_status namd_close_session(namd_session *session, md_status status, md_error *err)
+static md_status enter_folder(const char *script, const char **name, md_error *err)
 {
-    md_error later;
-    md_status closed = namd_close_outputs(&session->outputs, status == MD_OK ? err : &later);
-    if (namd_close_colvars(&session->colvars, status == MD_OK ? err : &later) != MD_OK)
-        closed = MD_FAILED;
-    md_state_free(&session->checkpoint);
-    md_system_free(&session->flexible.terms);
-    namd_config_free(&session->config);
-    return status == MD_OK ? closed : status;
-}
-
-static md_status run_in_folder(md_job *job, const char *script, md_error *err)
-{
-    const char *slash = strrchr(script, '/'), *name = slash ? slash + 1 : script;
-    char *folder = strndup(script, (size_t)(name - script));
+    const char *slash = strrchr(script, '/');
+    *name = slash ? slash + 1 : script;
+    char *folder = strndup(script, (size_t)(*name - script));
     if (!folder)
         return md_out_of_memory(err);
     const bool found = access(script, R_OK) == 0 && (!slash || chdir(folder) == 0);
     const int cause = errno;
     free(folder);
-    if (!found)
-        return md_fail(err, MD_BAD_INPUT, "%s: %s", script, strerror(cause));
-
-    namd_session session = {.job = job};
-    namd_config_init(&session.config, script);
-    md_job_note(job, "anymd %s, NAMD dialect, running %s", ANYMD_VERSION, script);
-    return namd_close_session(&session, namd_evaluate(&session, name, err), err);
+    return found ? MD_OK : md_fail(err, MD_BAD_INPUT, "%s: %s", script, strerror(cause));
 }
 
-static md_status run(md_job *job, int argc, char **argv, md_error *err)
+static void end_script(namd_session *session)
 {
-    const char *script = NULL;
-    MD_TRY(read_arguments(job, argc, argv, &script, err));
-    const int home = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (home < 0)
-        return md_fail(err, MD_FAILED, "cannot open the current folder: %s", strerror(errno));
-    md_status status = run_in_folder(job, script, err);
-    if (fchdir(home) != 0 && status == MD_OK)
-        status = md_fail(err, MD_FAILED, "cannot return to the first folder: %s", strerror(errno));
-    close(home);
-    return status;
+    namd_script_free(session->script);
+    session->script = NULL;
+}
+
+/* Does what the script asks, until it has ended, or has described a stage. Without `stage`, it stops before
+ * the first command that needs the system. */
+static md_status follow_script(namd_session *session, md_stage *stage, md_error *err)
+{
+    while (session->script && !(stage && stage->kind)) {
+        namd_call *call;
+        MD_TRY(md_job_flush_log(session->job, err)); /* Tcl writes to the terminal too */
+        MD_TRY(namd_script_wait(session->script, &call, err));
+        if (call && !stage && namd_needs_system(call->name))
+            break;
+        MD_TRY(call ? namd_do_call(session, call, stage, err) : MD_OK);
+        session->job->empty = call && call->ends_script && !stage;
+        if (call && !call->ends_script)
+            namd_script_answer(session->script);
+        else
+            end_script(session);
+    }
+    return MD_OK;
+}
+
+static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
+{
+    namd_session *session = job->session;
+    const char *path = NULL, *name;
+    session->job = job;
+    job->outputs.backup = MD_BACKUP_BAK;
+    MD_TRY(read_arguments(job, argc, argv, &path, err));
+    MD_TRY(enter_folder(path, &name, err));
+    if (!(session->script_path = strdup(path)))
+        return md_out_of_memory(err);
+    namd_config_init(&session->config, session->script_path);
+    md_job_note(job, "anymd %s, NAMD dialect, running %s", ANYMD_VERSION, path);
+    const namd_script_request request = {.job = job,
+                                         .path = session->script_path + (name - path),
+                                         .shown = session->script_path,
+                                         .step = &session->step,
+                                         .knows = namd_knows};
+    MD_TRY(namd_script_create(&session->script, &request, err));
+    const md_status status = follow_script(session, NULL, err);
+    if (status != MD_OK) /* the likely cause of any other failure */
+        MD_TRY(namd_check_support(&session->config, err));
+    MD_TRY(status);
+    if (md_job_is_static(job))
+        end_script(session);
+    if (!job->empty)
+        return namd_build_system(session, err);
+    if (md_job_is_static(job) || job->options.guest)
+        return md_fail(err, MD_BAD_INPUT, "%s: the script exits before it builds a system", path);
+    md_job_note(job, "The script exits before any run, so nothing is simulated");
+    return MD_OK;
+}
+
+static md_status describe_stage(md_job *job, int64_t index, md_stage *stage, md_error *err)
+{
+    namd_session *session = job->session;
+    (void)index;
+    MD_TRY(follow_script(session, stage, err));
+    MD_TRY(stage->kind ? MD_OK : namd_describe_closing_run(session, stage, err));
+    namd_name_files(session);
+    return stage->kind ? MD_OK : namd_end_replay(session, err);
+}
+
+static md_status write_results(md_job *job, bool early, md_error *err)
+{
+    namd_session *session = job->session;
+    (void)early; /* NAMD has no time limit of its own */
+    return namd_write_output(session, namd_text(&session->config, NAMD_OUTPUT_NAME), err);
 }
 
 /* Workflow scripts look for these words to tell that a job ended well. */
-static void end_log(md_job *job)
+static void end_terminal(md_job *job)
 {
     fprintf(md_job_log(job), "WallClock: %.3f\nEnd of program\n", omp_get_wtime() - job->began);
+}
+
+static void free_session(md_job *job)
+{
+    namd_session *session = job->session;
+    end_script(session);
+    namd_free_outputs(&session->outputs);
+    namd_free_colvars(&session->colvars);
+    md_state_free(&session->checkpoint);
+    md_system_free(&session->flexible.terms);
+    namd_config_free(&session->config);
+    free(session->script_path);
 }
 
 const md_dialect md_namd_dialect = {.name = "namd",
                                     .usage = "run.namd [+pN] [+devices N]",
                                     .log_prefix = "Info: ",
-                                    .run = run,
-                                    .end_log = end_log,
-                                    .energy_names = namd_energy_names};
+                                    .energy_names = namd_energy_names,
+                                    .session_size = sizeof(namd_session),
+                                    .read = read_job,
+                                    .keep = namd_keep,
+                                    .prepare = namd_prepare,
+                                    .describe_stage = describe_stage,
+                                    .continue_writers = namd_continue_trajectories,
+                                    .begin_stage = namd_begin_stage,
+                                    .end_stage = namd_end_stage,
+                                    .write_results = write_results,
+                                    .end_terminal = end_terminal,
+                                    .free_session = free_session};

@@ -4,14 +4,11 @@
 
 #include "format/namd/namd_binary.h"
 #include "format/namd/xsc.h"
+#include "run/inputs.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-
-typedef struct {
-    char text[PATH_MAX + 64]; /* a name that is cut short here is still too long to open */
-} file_name;
 
 enum { POSITIONS, VELOCITIES, CELLS, KINDS };
 
@@ -22,20 +19,20 @@ static const struct {
                   {NAMD_VELOCITY_DCD_FILE, NAMD_VELOCITY_INTERVAL, ".veldcd", ".vel"},
                   {NAMD_XST_FILE, NAMD_XST_INTERVAL, ".xst", ".xsc"}};
 
-static file_name joined(const char *prefix, const char *suffix)
+static namd_file_name joined(const char *prefix, const char *suffix)
 {
-    file_name name;
+    namd_file_name name;
     snprintf(name.text, sizeof name.text, "%.*s%.40s", PATH_MAX, prefix, suffix);
     return name;
 }
 
-static file_name name_or_default(const namd_config *config, namd_key key, const char *suffix)
+static namd_file_name name_or_default(const namd_config *config, namd_key key, const char *suffix)
 {
     return namd_given(config, key) ? joined(namd_text(config, key), "")
                                    : joined(namd_text(config, NAMD_OUTPUT_NAME), suffix);
 }
 
-static file_name trajectory_name(const namd_config *config, int kind)
+static namd_file_name trajectory_name(const namd_config *config, int kind)
 {
     return name_or_default(config, kinds[kind].file, kinds[kind].trajectory_suffix);
 }
@@ -50,11 +47,11 @@ md_status namd_check_outputs(const namd_session *session, md_error *err)
 {
     const namd_config *config = &session->config;
     MD_TRY(namd_need(config, NAMD_OUTPUT_NAME, NAMD_KEY_COUNT, err));
-    const file_name restart = name_or_default(config, NAMD_RESTART_NAME, ".restart");
+    const namd_file_name restart = name_or_default(config, NAMD_RESTART_NAME, ".restart");
     for (int kind = 0; kind < KINDS; kind++) {
-        const file_name final = joined(namd_text(config, NAMD_OUTPUT_NAME), kinds[kind].snapshot_suffix);
-        const file_name saved = joined(restart.text, kinds[kind].snapshot_suffix),
-                        trajectory = trajectory_name(config, kind);
+        const namd_file_name final = joined(namd_text(config, NAMD_OUTPUT_NAME), kinds[kind].snapshot_suffix);
+        const namd_file_name saved = joined(restart.text, kinds[kind].snapshot_suffix),
+                             trajectory = trajectory_name(config, kind);
         MD_TRY(check_name(config, NAMD_OUTPUT_NAME, final.text, err));
         if (namd_on(config, NAMD_RESTART_INTERVAL))
             MD_TRY(check_name(config, NAMD_RESTART_NAME, saved.text, err));
@@ -69,36 +66,34 @@ static const char *text_or_else(const namd_config *config, namd_key key, namd_ke
     return namd_text(config, namd_given(config, key) ? key : otherwise);
 }
 
-md_status namd_keep_inputs(namd_session *session, md_error *err)
+/* The checkpoint keeps the name that the first outputName gives it. */
+void namd_name_files(namd_session *session)
 {
     const namd_config *config = &session->config;
+    namd_outputs *outputs = &session->outputs;
     const namd_key text = namd_given(config, NAMD_COORDINATES) ? NAMD_COORDINATES : NAMD_AMBERCOOR;
-    const file_name stem = name_or_default(config, NAMD_RESTART_NAME, ".restart"),
-                    restart = joined(stem.text, kinds[POSITIONS].snapshot_suffix),
-                    final = joined(namd_text(config, NAMD_OUTPUT_NAME), kinds[POSITIONS].snapshot_suffix);
-    const md_input_files files = {
-        {text_or_else(config, NAMD_BIN_COORDINATES, text),
-         text_or_else(config, NAMD_BIN_VELOCITIES, NAMD_VELOCITIES), namd_text(config, NAMD_EXTENDED_SYSTEM),
-         text_or_else(config, NAMD_RESTRAINT_REFERENCE, NAMD_COORDINATES)},
-        .output = {final.text, namd_on(config, NAMD_RESTART_INTERVAL) ? restart.text : NULL}};
-    return md_job_keep_inputs(session->job, &files, err);
+    const namd_file_name restart = name_or_default(config, NAMD_RESTART_NAME, ".restart");
+    if (!*outputs->checkpoint.text)
+        outputs->checkpoint = joined(namd_text(config, NAMD_OUTPUT_NAME), ".cpt");
+    outputs->result = joined(namd_text(config, NAMD_OUTPUT_NAME), kinds[POSITIONS].snapshot_suffix);
+    outputs->restart = joined(restart.text, kinds[POSITIONS].snapshot_suffix);
+    session->job->files =
+        (md_job_files){.checkpoint = outputs->checkpoint.text,
+                       .input = {text_or_else(config, NAMD_BIN_COORDINATES, text),
+                                 text_or_else(config, NAMD_BIN_VELOCITIES, NAMD_VELOCITIES),
+                                 namd_text(config, NAMD_EXTENDED_SYSTEM),
+                                 text_or_else(config, NAMD_RESTRAINT_REFERENCE, NAMD_COORDINATES)},
+                       .result = outputs->result.text,
+                       .restart = namd_on(config, NAMD_RESTART_INTERVAL) ? outputs->restart.text : NULL};
 }
 
-/* Fills the job's state with a copy for output, wrapped as the script asks. */
-static md_status fetch_state(namd_session *session, bool velocities, md_error *err)
+static md_status fetch_frame(namd_session *session, bool velocities, md_error *err)
 {
-    md_job *job = session->job;
     const namd_config *config = &session->config;
-    MD_TRY(md_simulation_get_state(job->simulation, &job->state, velocities, err));
     const md_wrap_rule rule = {.water = namd_on(config, NAMD_WRAP_WATER) || namd_on(config, NAMD_WRAP_ALL),
                                .others = namd_on(config, NAMD_WRAP_ALL),
                                .nearest = namd_on(config, NAMD_WRAP_NEAREST)};
-    if (!rule.water || md_cell_periodic_edges(&job->state.cell) == 0)
-        return MD_OK;
-    if (!session->outputs.wrapper.molecule)
-        MD_TRY(md_wrapper_create(&session->outputs.wrapper, &job->system, err));
-    md_wrap(&session->outputs.wrapper, rule, &job->state.cell, job->state.position);
-    return MD_OK;
+    return md_job_fetch_frame(session->job, (md_frame_request){.velocities = velocities, .wrap = rule}, err);
 }
 
 /* Files hold the strain rate only while the piston is on. */
@@ -131,33 +126,33 @@ static md_status write_snapshot_file(const namd_session *session, md_output *fil
 /* The Colvars state, if any, is the last file. All are written before any replaces its forerunner, so that a
  * full disk leaves a matching set. */
 static md_status write_snapshot_files(namd_session *session, md_output files[KINDS + 1], const char *prefix,
-                                      bool binary, const char *backup, md_error *err)
+                                      bool binary, bool restart, md_error *err)
 {
-    MD_TRY(fetch_state(session, true, err));
+    MD_TRY(fetch_frame(session, true, err));
     for (int kind = 0; kind < KINDS; kind++) {
-        const file_name name = joined(prefix, kinds[kind].snapshot_suffix);
+        const namd_file_name name = joined(prefix, kinds[kind].snapshot_suffix);
         MD_TRY(md_job_will_write(session->job, name.text, err));
         MD_TRY(md_output_open(&files[kind], name.text, MD_OUTPUT_REPLACE, err));
-        files[kind].backup_suffix = backup;
         MD_TRY(write_snapshot_file(session, &files[kind], kind, binary, err));
     }
     if (session->colvars.value) {
-        const file_name name = joined(prefix, ".colvars.state");
+        const namd_file_name name = joined(prefix, ".colvars.state");
         MD_TRY(md_output_open(&files[KINDS], name.text, MD_OUTPUT_REPLACE, err));
-        files[KINDS].backup_suffix = backup;
         MD_TRY(namd_write_colvars_state(session, &files[KINDS], err));
     }
-    for (int kind = 0; kind <= KINDS; kind++)
-        MD_TRY(md_output_close(&files[kind], err));
+    for (int kind = 0; kind <= KINDS && files[kind].file; kind++) {
+        MD_TRY(md_output_sync(&files[kind], err));
+        MD_TRY(restart ? md_output_back_up(files[kind].path, ".old", err) : MD_OK);
+        MD_TRY(md_job_put_in_place(session->job, &files[kind], err));
+    }
     return MD_OK;
 }
 
-static md_status write_snapshot(namd_session *session, const char *prefix, namd_key binary,
-                                const char *backup, md_error *err)
+static md_status write_snapshot(namd_session *session, const char *prefix, bool restart, md_error *err)
 {
+    const bool binary = namd_on(&session->config, restart ? NAMD_BINARY_RESTART : NAMD_BINARY_OUTPUT);
     md_output files[KINDS + 1] = {0};
-    const md_status status =
-        write_snapshot_files(session, files, prefix, namd_on(&session->config, binary), backup, err);
+    const md_status status = write_snapshot_files(session, files, prefix, binary, restart, err);
     for (int kind = 0; kind <= KINDS; kind++)
         md_output_abandon(&files[kind]);
     return status;
@@ -165,7 +160,7 @@ static md_status write_snapshot(namd_session *session, const char *prefix, namd_
 
 md_status namd_write_output(namd_session *session, const char *prefix, md_error *err)
 {
-    return write_snapshot(session, prefix, NAMD_BINARY_OUTPUT, ".BAK", err);
+    return write_snapshot(session, prefix, false, err);
 }
 
 static md_status write_restart(void *context, md_simulation *simulation, int64_t step, md_error *err)
@@ -175,9 +170,10 @@ static md_status write_restart(void *context, md_simulation *simulation, int64_t
     char number[32] = "";
     if (namd_on(&session->config, NAMD_RESTART_SAVE))
         snprintf(number, sizeof number, ".%" PRId64, step);
-    const file_name stem = name_or_default(&session->config, NAMD_RESTART_NAME, *number ? "" : ".restart");
-    const file_name prefix = joined(stem.text, number);
-    return write_snapshot(session, prefix.text, NAMD_BINARY_RESTART, ".old", err);
+    const namd_file_name stem =
+        name_or_default(&session->config, NAMD_RESTART_NAME, *number ? "" : ".restart");
+    const namd_file_name prefix = joined(stem.text, number);
+    return write_snapshot(session, prefix.text, true, err);
 }
 
 static md_dcd_layout layout_of(const namd_session *session, int kind, int64_t first_step)
@@ -197,11 +193,11 @@ static md_status write_frame(namd_session *session, int kind, int64_t step, md_e
     const namd_config *config = &session->config;
     const md_state *state = &session->job->state;
     md_dcd *dcd = &session->outputs.dcd[kind];
-    MD_TRY(fetch_state(session, kind == VELOCITIES, err));
+    MD_TRY(fetch_frame(session, kind == VELOCITIES, err));
     if (!dcd->frame) {
-        const file_name name = trajectory_name(config, kind);
+        const namd_file_name name = trajectory_name(config, kind);
         const md_dcd_layout layout = layout_of(session, kind, step);
-        MD_TRY(md_output_back_up(name.text, ".BAK", err));
+        MD_TRY(md_job_make_way(session->job, name.text, err));
         MD_TRY(md_dcd_open(dcd, name.text, &layout, err));
     }
     return kind == POSITIONS ? md_dcd_write(dcd, step, state->position, 1, &state->cell, err)
@@ -225,15 +221,21 @@ static md_status write_cell(void *context, md_simulation *simulation, int64_t st
     namd_session *session = context;
     md_state now;
     md_simulation_get_cell(simulation, &now);
-    md_write_xsc_record(&session->outputs.xst, step, &now.cell, rate_to_write(session, &now.strain_rate));
-    return md_output_flush(&session->outputs.xst, err);
+    md_output *xst = &session->outputs.xst;
+    const md_vec *rate = rate_to_write(session, &now.strain_rate);
+    if (!xst->file) {
+        MD_TRY(md_job_open_stream(session->job, xst, session->outputs.trajectory[CELLS], err));
+        md_write_xsc_header(xst, "trajectory", &now.cell, rate != NULL);
+    }
+    md_write_xsc_record(xst, step, &now.cell, rate);
+    return md_output_flush(xst, err);
 }
 
-md_status namd_name_outputs(namd_session *session, md_error *err)
+md_status namd_name_streams(namd_session *session, md_error *err)
 {
     namd_outputs *outputs = &session->outputs;
     for (int kind = 0; kind < KINDS; kind++) {
-        const file_name name = trajectory_name(&session->config, kind);
+        const namd_file_name name = trajectory_name(&session->config, kind);
         char **current = &outputs->trajectory[kind];
         md_output *file = kind == CELLS ? &outputs->xst : &outputs->dcd[kind].output;
         if (*current && strcmp(*current, name.text) == 0)
@@ -244,36 +246,24 @@ md_status namd_name_outputs(namd_session *session, md_error *err)
         free(*current);
         if (!(*current = strdup(name.text)))
             return md_out_of_memory(err);
-        md_job_add_stream(session->job, kinds[kind].trajectory_suffix + 1, *current, file,
-                          kind == CELLS ? 0 : MD_DCD_COUNTER_BYTES);
+        md_job_add_stream(session->job,
+                          (md_stream){kinds[kind].trajectory_suffix + 1, *current, file,
+                                      kind == CELLS ? 0 : MD_DCD_COUNTER_BYTES, .opens_late = true});
     }
     return MD_OK;
 }
 
-md_status namd_begin_job(namd_session *session, md_error *err)
+md_status namd_continue_trajectories(md_job *job, md_error *err)
 {
-    MD_TRY(md_job_begin(session->job, err));
+    namd_session *session = job->session;
     for (int kind = POSITIONS; kind <= VELOCITIES; kind++) {
         md_dcd *dcd = &session->outputs.dcd[kind];
-        if (dcd->output.file && !dcd->frame) {
+        if (dcd->output.file) {
             const md_dcd_layout layout = layout_of(session, kind, 0);
             MD_TRY(md_dcd_continue(dcd, &layout, err));
         }
     }
     return MD_OK;
-}
-
-md_status namd_begin_outputs(namd_session *session, md_error *err)
-{
-    namd_outputs *outputs = &session->outputs;
-    MD_TRY(namd_begin_job(session, err));
-    if (!namd_on(&session->config, NAMD_XST_INTERVAL) || outputs->xst.file)
-        return MD_OK;
-    MD_TRY(md_output_back_up(outputs->trajectory[CELLS], ".BAK", err));
-    MD_TRY(md_output_open(&outputs->xst, outputs->trajectory[CELLS], MD_OUTPUT_STREAM, err));
-    md_write_xsc_header(&outputs->xst, "trajectory", &session->job->state.cell,
-                        namd_on(&session->config, NAMD_PISTON));
-    return write_cell(session, session->job->simulation, session->step, err);
 }
 
 int namd_output_observers(namd_session *session, md_observer *observers)
@@ -283,7 +273,10 @@ int namd_output_observers(namd_session *session, md_observer *observers)
         (md_observer){.interval = namd_integer(config, NAMD_DCD_INTERVAL), .call = write_positions};
     observers[1] =
         (md_observer){.interval = namd_integer(config, NAMD_VELOCITY_INTERVAL), .call = write_velocities};
-    observers[2] = (md_observer){.interval = namd_integer(config, NAMD_XST_INTERVAL), .call = write_cell};
+    const int64_t cells = namd_integer(config, NAMD_XST_INTERVAL);
+    observers[2] = (md_observer){.interval = cells,
+                                 .at_start = !session->outputs.xst.file && md_is_due(session->step, cells),
+                                 .call = write_cell};
     observers[3] =
         (md_observer){.interval = namd_integer(config, NAMD_RESTART_INTERVAL), .call = write_restart};
     for (int i = 0; i < 4; i++)
@@ -291,15 +284,12 @@ int namd_output_observers(namd_session *session, md_observer *observers)
     return 4;
 }
 
-md_status namd_close_outputs(namd_outputs *outputs, md_error *err)
+void namd_free_outputs(namd_outputs *outputs)
 {
-    md_status status = md_output_close(&outputs->xst, err);
+    md_error ignored;
     for (int kind = POSITIONS; kind <= VELOCITIES; kind++)
-        if (md_dcd_close(&outputs->dcd[kind], err) != MD_OK)
-            status = MD_FAILED;
+        (void)md_dcd_close(&outputs->dcd[kind], &ignored); /* the driver has closed its file */
     for (int kind = 0; kind < KINDS; kind++)
         free(outputs->trajectory[kind]);
-    md_wrapper_free(&outputs->wrapper);
     md_list_free(&outputs->template);
-    return status;
 }

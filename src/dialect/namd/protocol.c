@@ -4,6 +4,7 @@
 #include "model/long_range.h"
 #include "model/units.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { MOMENTUM_INTERVAL = 100 };
@@ -209,6 +210,45 @@ static md_status set_field(const namd_config *config, const md_cell *cell, md_fi
     return MD_OK;
 }
 
+static md_status set_reassignment(const namd_config *config, md_protocol *protocol, md_error *err)
+{
+    const int64_t interval = namd_integer(config, NAMD_REASSIGN_INTERVAL), slow = protocol->mesh_interval;
+    protocol->redrawing = (md_redrawing){0};
+    if (!interval)
+        return MD_OK;
+    if (!namd_given(config, NAMD_TEMPERATURE))
+        MD_TRY(namd_need(config, NAMD_REASSIGN_TEMP, NAMD_REASSIGN_INTERVAL, err));
+    if (interval % slow || namd_integer(config, NAMD_FIRST_STEP) % slow)
+        return namd_fail(config, NAMD_REASSIGN_INTERVAL, err,
+                         "and the first step must be multiples of the %" PRId64 " steps between slow forces",
+                         slow);
+    const double increment = namd_real(config, NAMD_REASSIGN_INCREMENT),
+                 hold = namd_real(config, NAMD_REASSIGN_HOLD),
+                 temperature = namd_real(config, namd_given(config, NAMD_REASSIGN_TEMP) ? NAMD_REASSIGN_TEMP
+                                                                                        : NAMD_TEMPERATURE);
+    protocol->redrawing =
+        (md_redrawing){.interval = interval,
+                       .temperature = increment == 0 ? fmax(temperature, hold) : temperature,
+                       .increment = increment,
+                       .limit = hold,
+                       .keeps_drift = namd_on(config, NAMD_COM_MOTION)};
+    return MD_OK;
+}
+
+static md_status set_rescaling(const namd_config *config, bool drifts, md_protocol *protocol, md_error *err)
+{
+    const int64_t interval = namd_integer(config, NAMD_RESCALE_INTERVAL);
+    protocol->mean_rescaling = (md_mean_rescaling){0};
+    if (!interval)
+        return MD_OK;
+    MD_TRY(namd_need(config, NAMD_RESCALE_TEMP, NAMD_RESCALE_INTERVAL, err));
+    if (interval % protocol->mesh_interval)
+        return namd_fail(config, NAMD_RESCALE_INTERVAL, err,
+                         "must be a multiple of the %d steps between slow forces", protocol->mesh_interval);
+    protocol->mean_rescaling = (md_mean_rescaling){interval, namd_real(config, NAMD_RESCALE_TEMP), drifts};
+    return MD_OK;
+}
+
 md_status namd_set_dynamics(namd_session *session, md_error *err)
 {
     const namd_config *config = &session->config;
@@ -220,5 +260,7 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
         session->held_in_place || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
     protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));
     MD_TRY(namd_set_barostat(session, err));
+    MD_TRY(set_reassignment(config, protocol, err));
+    MD_TRY(set_rescaling(config, drifts, protocol, err));
     return set_thermostat(config, &protocol->thermostat, err);
 }

@@ -3,29 +3,54 @@
 #include "dialect/namd/session.h"
 
 #include <inttypes.h>
-#include <limits.h>
 
-md_status namd_open_checkpoint(namd_session *session, md_error *err)
+static const md_schema average_schema =
+    MD_SCHEMA(namd_average, MD_PLAIN(namd_average, samples), MD_PLAIN(namd_average, temperature),
+              MD_PLAIN(namd_average, pressure));
+static const md_schema log_schema =
+    MD_SCHEMA(namd_log, MD_PLAIN(namd_log, run_start), MD_PLAIN(namd_log, sample_interval),
+              MD_PLAIN(namd_log, last_step), MD_PLAIN(namd_log, has_title), MD_PLAIN(namd_log, has_smoothing),
+              MD_PLAIN(namd_log, smoothing), MD_STRUCT(namd_log, for_energies, average_schema),
+              MD_STRUCT(namd_log, for_pressures, average_schema));
+
+/* Release 0.1.0 stored a bare struct. Of its members, those that the replay does not set again are needed. */
+static void take_bare_log(md_job *job, namd_log *log)
 {
-    md_job *job = session->job;
-    /* A single point is of the start, whatever has been run since, and needs no outputName. */
+    struct {
+        int64_t run_start, sample_interval, last_step;
+        uint8_t has_title, has_smoothing;
+        double smoothing;
+        struct {
+            int64_t samples;
+            double temperature;
+            md_tensor pressure[2];
+        } sums[3];
+    } bare;
+    if (!md_job_take(job, "namd averages", &bare, sizeof bare))
+        return;
+    *log = (namd_log){
+        .has_title = bare.has_title, .has_smoothing = bare.has_smoothing, .smoothing = bare.smoothing};
+    namd_average *const sums[] = {&log->for_energies, &log->for_pressures};
+    for (int s = 0; s < 2; s++)
+        *sums[s] = (namd_average){bare.sums[s].samples,
+                                  bare.sums[s].temperature,
+                                  {bare.sums[s].pressure[0], bare.sums[s].pressure[1]}};
+}
+
+md_status namd_keep(md_job *job, md_error *err)
+{
+    namd_session *session = job->session;
     if (md_job_is_static(job))
         return MD_OK;
-    char path[PATH_MAX + 8];
-    snprintf(path, sizeof path, "%.*s.cpt", PATH_MAX, namd_text(&session->config, NAMD_OUTPUT_NAME));
-    MD_TRY(md_job_open_checkpoint(job, path, NULL, err));
     if (job->checkpoints.resumed &&
         !(md_job_take(job, "namd course", &session->saved_course, sizeof session->saved_course) &&
-          md_job_peek(job, "namd step", &session->saved_step, sizeof session->saved_step)))
+          md_job_take(job, "namd step", &session->saved_step, sizeof session->saved_step)))
         return md_fail(err, MD_BAD_INPUT, "%s is from a version of anymd that this one cannot resume",
                        job->checkpoints.source);
-    MD_TRY(namd_keep_inputs(session, err));
-    MD_TRY(MD_JOB_KEEP(session->job, "namd course", session->course, err));
-    MD_TRY(MD_JOB_KEEP(session->job, "namd step", session->step, err));
-    MD_TRY(MD_JOB_KEEP(session->job, "namd steps done", session->steps_done, err));
-    MD_TRY(MD_JOB_KEEP(session->job, "namd rescaling", session->steps_since_rescaling, err));
-    MD_TRY(MD_JOB_KEEP(session->job, "namd draws", session->draws, err));
-    MD_TRY(MD_JOB_KEEP(session->job, "namd averages", session->log, err));
+    MD_TRY(MD_JOB_KEEP(job, "namd course", session->course, err));
+    MD_TRY(MD_JOB_KEEP(job, "namd step", session->step, err));
+    take_bare_log(job, &session->log);
+    MD_TRY(md_job_keep_members(job, "namd log", &log_schema, &session->log, err));
     return namd_keep_colvars(session, err);
 }
 
@@ -51,42 +76,34 @@ static md_status off_course(const namd_session *session, md_error *err)
                    session->config.path, c->read.state.step, c->source);
 }
 
-static md_status catch_up(namd_session *session, md_error *err)
+md_status namd_admit(namd_session *session, namd_action action, int64_t steps, bool *passed, md_error *err)
 {
-    MD_TRY(namd_begin_job(session, err));
-    return md_job_restore(session->job, err);
-}
-
-md_status namd_admit(namd_session *session, namd_action action, int64_t steps, bool *skip, md_error *err)
-{
-    const md_job *job = session->job;
+    md_job *job = session->job;
     const namd_course *saved = &session->saved_course;
     const int64_t number = ++session->course.commands,
                   first =
                       action >= NAMD_RUNS ? namd_integer(&session->config, NAMD_FIRST_STEP) : session->step;
     if (action != NAMD_LOOKS)
         session->course = (namd_course){number, number, action, first};
-    *skip = job->checkpoints.pending;
+    *passed = job->checkpoints.pending;
     if (!job->checkpoints.pending || number < saved->last_change ||
         (number > saved->last_change && number <= saved->commands && action == NAMD_LOOKS))
         return MD_OK;
     if (number > saved->last_change) {
-        *skip = false;
-        return catch_up(session, err);
+        *passed = false;
+        return md_job_catch_up(job, err);
     }
     /* A run may have become longer since, but a minimisation that has ended cannot go on. */
     const int64_t taken = md_job_steps_taken(job, first);
     if (action != saved->action || first != saved->first_step || taken > steps ||
         (action == NAMD_MINIMISES && session->saved_step > first && taken < steps))
         return off_course(session, err);
-    *skip = session->saved_step == first + steps;
+    *passed = session->saved_step == first + steps;
     return MD_OK;
 }
 
-md_status namd_end_replay(namd_session *session, const char *last_output, bool *complete, md_error *err)
+md_status namd_end_replay(const namd_session *session, md_error *err)
 {
-    if (session->job->checkpoints.pending && session->course.commands < session->saved_course.last_change)
-        return off_course(session, err);
-    *complete = md_job_is_complete(session->job, last_output);
-    return *complete ? MD_OK : catch_up(session, err);
+    const bool fell_short = session->course.commands < session->saved_course.last_change;
+    return session->job->checkpoints.pending && fell_short ? off_course(session, err) : MD_OK;
 }

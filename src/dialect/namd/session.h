@@ -6,8 +6,9 @@
 #include "format/colvars/colvars.h"
 #include "format/namd/dcd.h"
 #include "format/pdb.h"
-#include "model/wrap.h"
 #include "run/job.h"
+
+#include <limits.h>
 
 /* NAMD's own constants. */
 #define NAMD_COULOMB 332.0636
@@ -26,7 +27,7 @@ typedef struct {
     int64_t last_step; /* that was sampled in this run; -1 for none */
     bool has_title, has_smoothing;
     double smoothing; /* the running mean in TOTAL3 */
-    namd_average for_energies, for_pressures, for_rescaling;
+    namd_average for_energies, for_pressures;
 } namd_log;
 
 /* At the last TIMING line, in seconds. */
@@ -36,10 +37,14 @@ typedef struct {
 } namd_clock;
 
 typedef struct {
+    char text[PATH_MAX + 64]; /* a name that is cut short here is still too long to open */
+} namd_file_name;
+
+typedef struct {
     md_dcd dcd[2]; /* positions and velocities */
     md_output xst;
     char *trajectory[3]; /* the names of those three */
-    md_wrapper wrapper;
+    namd_file_name checkpoint, result, restart;
     md_pdb template; /* occupancy and beta for PDB output */
 } namd_outputs;
 
@@ -66,7 +71,7 @@ typedef struct {
     int64_t last_change, action, first_step; /* the last command that did more than look */
 } namd_course;
 
-typedef struct {
+typedef struct namd_session {
     md_job *job;
     namd_config config;
     namd_log log;
@@ -75,11 +80,14 @@ typedef struct {
     namd_colvars colvars;
     namd_flexible flexible;
 
-    bool started, has_run, minimising;
-    int64_t step, steps_done, steps_since_rescaling;
+    char *script_path;
+    struct namd_script *script; /* NULL once it has ended */
+    bool has_run, minimising;
+    int64_t step;             /* between stages; during one, its first */
+    int64_t stage_steps;      /* of the current stage */
+    int64_t steps_done;       /* of dynamics, before that stage */
     int64_t free_coordinates; /* degrees of freedom, the centre of mass included */
     bool held_in_place;       /* by fixed atoms or restraints */
-    uint64_t draws;           /* numbers the next set of random velocities */
     md_state checkpoint;      /* for `revert` */
     namd_course course, saved_course;
     int64_t saved_step;
@@ -110,7 +118,7 @@ md_status namd_check_colvars_clock(const namd_session *session, md_error *err);
 md_status namd_name_colvars_trajectory(namd_session *session, md_error *err);
 md_observer namd_colvars_observer(namd_session *session);
 md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err);
-md_status namd_close_colvars(namd_colvars *colvars, md_error *err);
+void namd_free_colvars(namd_colvars *colvars);
 
 /* log.c and outputs.c: each adds at most this many observers, for a run that begins at the current step. */
 enum { NAMD_MAX_OBSERVERS = 5 };
@@ -120,41 +128,36 @@ int namd_output_observers(namd_session *session, md_observer *observers);
 int namd_progress_observers(namd_session *session, md_observer *observers);
 extern const char *const namd_energy_names[MD_E_COUNT];
 
-/* outputs.c: checking touches no file, and naming follows renamed trajectories. The job begins once, and its
- * outputs, which starts the XST file, with each run. */
+/* outputs.c. Checking touches no file. Naming the job's files comes first; naming the streams is for each
+ * run, and follows renamed trajectories. */
 md_status namd_check_outputs(const namd_session *session, md_error *err);
-md_status namd_keep_inputs(namd_session *session, md_error *err);
-md_status namd_name_outputs(namd_session *session, md_error *err);
-md_status namd_begin_job(namd_session *session, md_error *err);
-md_status namd_begin_outputs(namd_session *session, md_error *err);
+void namd_name_files(namd_session *session);
+md_status namd_name_streams(namd_session *session, md_error *err);
+md_status namd_continue_trajectories(md_job *job, md_error *err);
 /* Writes prefix.coor, .vel and .xsc. */
 md_status namd_write_output(namd_session *session, const char *prefix, md_error *err);
-md_status namd_close_outputs(namd_outputs *outputs, md_error *err);
+void namd_free_outputs(namd_outputs *outputs);
 
-/* replay.c. Every command that uses the simulation is admitted first, and has no effect on it if it is to be
- * skipped. A job that is then still pending is within that command. */
-md_status namd_open_checkpoint(namd_session *session, md_error *err);
+/* replay.c. Every command that uses the simulation is admitted first. A job that is then still pending has
+ * the command behind it if `passed` is set, and is otherwise within it. */
+md_status namd_keep(md_job *job, md_error *err);
 md_status namd_create_stored_state(namd_session *session, md_error *err);
-md_status namd_admit(namd_session *session, namd_action action, int64_t steps, bool *skip, md_error *err);
-md_status namd_end_replay(namd_session *session, const char *last_output, bool *complete, md_error *err);
+md_status namd_admit(namd_session *session, namd_action action, int64_t steps, bool *passed, md_error *err);
+md_status namd_end_replay(const namd_session *session, md_error *err);
 
-/* namd.c: closes the outputs and frees the session. A failed `status` comes back, with its message. */
-md_status namd_close_session(namd_session *session, md_status status, md_error *err);
-
-/* run.c: the script's commands. All but namd_start need a session that is started and a job that is not
- * finished. */
-md_status namd_start(namd_session *session, md_error *err);
-md_status namd_run(namd_session *session, int64_t steps, bool log_start, md_error *err);
-md_status namd_minimise(namd_session *session, int64_t steps, md_error *err);
-md_status namd_reinitialise_velocities(namd_session *session, double temperature, md_error *err);
-md_status namd_scale_velocities(namd_session *session, double factor, md_error *err);
+/* run.c: the system and the protocol, once the script has come to a command that needs them. */
+md_status namd_build_system(namd_session *session, md_error *err);
+md_status namd_prepare(md_job *job, md_error *err);
+/* The commands that are stages. */
+md_status namd_describe_run(namd_session *session, int64_t steps, bool log_start, md_stage *stage,
+                            md_error *err);
+md_status namd_describe_minimisation(namd_session *session, int64_t steps, md_stage *stage, md_error *err);
+/* After the script: what `numsteps` or --steps still asks for, if anything. */
+md_status namd_describe_closing_run(namd_session *session, md_stage *stage, md_error *err);
+md_status namd_begin_stage(md_job *job, md_error *err);
+md_status namd_end_stage(md_job *job, md_minimiser_end end, md_error *err);
+/* The commands between stages. */
+md_velocity_change namd_new_velocities(const namd_config *config, double temperature);
 md_status namd_release_atoms(namd_session *session, md_error *err);
-md_status namd_save_checkpoint(namd_session *session, md_error *err);
-md_status namd_revert(namd_session *session, md_error *err);
-/* Runs what `numsteps` or --steps still asks for, and writes the final files. */
-md_status namd_finish(namd_session *session, md_error *err);
-
-/* script.c: evaluates the script and finishes the job. */
-md_status namd_evaluate(namd_session *session, const char *path, md_error *err);
 
 #endif

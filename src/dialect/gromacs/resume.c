@@ -1,0 +1,95 @@
+/* The checkpoints of -cpi, -cpo and -t. */
+#include "dialect/gromacs/session.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static md_status refuse_gromacs_checkpoint(const char *path, md_error *err)
+{
+    unsigned char start[4] = {0};
+    FILE *file = md_names_a_file(path) ? fopen(path, "rb") : NULL;
+    const bool read = file && fread(start, sizeof start, 1, file) == 1;
+    if (file)
+        fclose(file);
+    if (!read || memcmp(start, "\x00\x02\x9f\x29", sizeof start) != 0)
+        return MD_OK;
+    return md_fail(
+        err, MD_BAD_INPUT,
+        "%s is GROMACS's own checkpoint, which anymd cannot read. Give that run's last .gro file to -c "
+        "instead, or make one with: gmx trjconv -f %s -s RUN.tpr -o start.gro",
+        path, path);
+}
+
+static md_status check_velocities(const md_checkpoint *checkpoint, const char *path, md_error *err)
+{
+    if (!checkpoint->velocities_lag)
+        return md_fail(err, MD_BAD_INPUT, "%s does not hold the half-step velocities of a leap-frog run",
+                       path);
+    return MD_OK;
+}
+
+static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint, const char *path,
+                            md_error *err)
+{
+    md_job *job = session->job;
+    MD_TRY(refuse_gromacs_checkpoint(path, err));
+    MD_TRY(md_checkpoint_read(checkpoint, &job->system, path, err));
+    MD_TRY(check_velocities(checkpoint, path, err));
+    md_state_free(&job->state);
+    job->state = checkpoint->state;
+    checkpoint->state = (md_state){0};
+    job->state.step = session->mdp.init_step;
+    session->has_velocities = true;
+    md_job_note(job, "Starting from %s at step %" PRId64, path, job->state.step);
+    return MD_OK;
+}
+
+static md_status check_resumed(const gromacs_session *session, md_error *err)
+{
+    const md_checkpoints *c = &session->job->checkpoints;
+    MD_TRY(check_velocities(&c->read, c->source, err));
+    if (!gromacs_minimises(session) &&
+        !(fabs(gromacs_time(session, c->read.state.step) - c->read.time) <= 1e-9 * fabs(c->read.time)))
+        return md_fail(err, MD_BAD_INPUT,
+                       "%s is from a run with another dt or tinit; to start from it, give it to -t",
+                       c->source);
+    return MD_OK;
+}
+
+md_status gromacs_name_checkpoints(gromacs_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    char *const *paths = session->arguments.path;
+    MD_TRY(gromacs_minimises(session) ? gromacs_name_minimiser_checkpoint(session, err) : MD_OK);
+    const char *from = paths[paths[GROMACS_CPI] && !gromacs_minimises(session) ? GROMACS_CPI : GROMACS_CPO];
+    job->state.step = session->mdp.init_step;
+    job->checkpoints.time_of_step_zero = session->mdp.tinit;
+    job->files = (md_job_files){
+        .checkpoint = paths[GROMACS_CPO],
+        .resumes_from = from,
+        .input = {paths[GROMACS_CONF], paths[GROMACS_START], [MD_REFERENCE_FILE] = paths[GROMACS_REFERENCE]}};
+    return job->options.resume ? refuse_gromacs_checkpoint(from, err) : MD_OK;
+}
+
+md_status gromacs_keep(md_job *job, md_error *err)
+{
+    gromacs_session *session = job->session;
+    MD_TRY(gromacs_number_part(session, err));
+    job->files.result = session->arguments.path[GROMACS_CONFOUT];
+    /* GROMACS's users extend a run by giving grompp its last coordinates or checkpoint. */
+    job->files.extends = !gromacs_minimises(session) &&
+                         gromacs_steps(session) > md_job_steps_taken(job, session->mdp.init_step);
+    return MD_OK;
+}
+
+md_status gromacs_take_start(gromacs_session *session, md_error *err)
+{
+    const char *path = session->arguments.path[GROMACS_START];
+    if (session->job->checkpoints.resumed)
+        return check_resumed(session, err);
+    md_checkpoint start = {0};
+    const md_status status = path ? start_from(session, &start, path, err) : MD_OK;
+    md_checkpoint_free(&start);
+    return status;
+}
