@@ -229,7 +229,8 @@ static void tuned_plans_are_as_accurate_as_the_job(void **state)
             md_mesh_plan exact, tuned;
             md_error err;
             assert_ok(md_mesh_plan_exact(&exact, &s->system, cell, &job, &err));
-            assert_ok(md_mesh_plan_tuned(&tuned, &s->system, cell, &job, costs, false, &err));
+            assert_ok(
+                md_mesh_plan_tuned(&tuned, &s->system, cell, &job, &(md_mesh_tuning){.costs = *costs}, &err));
             check_compact_plan(&tuned, &job, costs);
             const errors own = errors_of(&exact, s), got = errors_of(&tuned, s);
             assert_near(got.force, 0, own.force);
@@ -248,7 +249,8 @@ static md_mesh_plan tuned_for(const sample *s, md_mesh_costs costs, bool keep_cu
     const md_interactions job = job_of(&s->charges.cell, 10, 0.312, 1.2, 4);
     md_mesh_plan plan;
     md_error err;
-    assert_ok(md_mesh_plan_tuned(&plan, &s->system, &s->charges.cell, &job, &costs, keep_cutoff, &err));
+    assert_ok(md_mesh_plan_tuned(&plan, &s->system, &s->charges.cell, &job,
+                                 &(md_mesh_tuning){costs, .keep_cutoff = keep_cutoff}, &err));
     check_compact_plan(&plan, &job, &costs);
     md_mesh_plan_free(&plan);
     return plan;
@@ -282,7 +284,7 @@ static void uncharged_systems_and_extreme_requests_get_a_plan(void **state)
         md_mesh_plan plan;
         md_error err;
         assert_ok(md_mesh_plan_tuned(&plan, i % 2 ? &s->system : &(md_system){0}, cell, &jobs[i / 2],
-                                     &dense_costs, false, &err));
+                                     &(md_mesh_tuning){.costs = dense_costs}, &err));
         assert_true(plan.error <= plan.requested_error);
         check_window(&plan);
         md_mesh_plan_free(&plan);
@@ -302,8 +304,9 @@ static void impossible_requests_are_refused(void **state)
     job = job_of(&cell, 9, NAN, 1, 4);
     assert_fails(md_mesh_plan_exact(&plan, &s->system, &cell, &job, &err), MD_BAD_INPUT, "coefficient");
     cell.edge[2] = md_vec_of(0, 0, 0);
-    assert_fails(md_mesh_plan_tuned(&plan, &s->system, &cell, &job, &fft_costs, false, &err), MD_BAD_INPUT,
-                 "periodic");
+    assert_fails(
+        md_mesh_plan_tuned(&plan, &s->system, &cell, &job, &(md_mesh_tuning){.costs = fft_costs}, &err),
+        MD_BAD_INPUT, "periodic");
 }
 
 int main(void)

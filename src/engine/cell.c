@@ -5,22 +5,6 @@
 
 #include <math.h>
 
-/* How far an edge may change before the device's work is planned again. A tuned mesh's error grows by a tenth
- * within its limit; the rest is a matter of speed. */
-#define MESH_GROWTH 1.02
-#define LAYOUT_CHANGE 1.1
-
-bool md_engine_outgrew_plan(const md_simulation *sim)
-{
-    const double most = sim->has_mesh && !sim->options.exact_mesh ? MESH_GROWTH : LAYOUT_CHANGE;
-    for (int e = 0; e < 3; e++) {
-        const double ratio = md_vec_length(sim->cell.edge[e]) / md_vec_length(sim->planned_cell.edge[e]);
-        if (ratio > most || ratio < 1 / LAYOUT_CHANGE)
-            return true;
-    }
-    return false;
-}
-
 md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err)
 {
     md_view *view = &sim->view;

@@ -88,6 +88,8 @@ struct md_simulation {
     md_cell cell, planned_cell;       /* now, and when the device's work was planned */
     md_cell fitted_cell, sorted_cell; /* when the sort's grid was chosen, and when the list was built */
     bool planned_slow_steps;
+    bool mesh_ordered; /* this and the next are those of md_mesh_check */
+    int mesh_tightening;
     md_atom_pairs distant; /* excluded pairs that have a term of their own */
     md_vec strain_rate;
     int64_t step;
@@ -174,9 +176,14 @@ void md_engine_write_control(md_simulation *sim);
 /* Forgets the list, and all forces and faults on the device. */
 void md_engine_reset_forces(md_simulation *sim);
 
-/* cell.c. Whether the cell is too far from the one that the mesh and the sort were planned for. */
+/* mesh_plan.c. Whether the cell is too far from the one that the mesh and the sort were planned for. */
 bool md_engine_outgrew_plan(const md_simulation *sim);
-/* Moves the cell, and no atom, on the same grids. */
+/* Measures a tuned plan on the state's positions or, without any, makes the last again. `written`, the job's
+ * own plan, is filled only if fixed atoms need it. Free both whatever the result. */
+md_status md_engine_build_mesh(md_simulation *sim, const md_state *state, bool skip_fixed, md_mesh_plan *plan,
+                               md_mesh_plan *written, md_error *err);
+
+/* cell.c. Moves the cell, and no atom, on the same grids. */
 md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err);
 /* Has the launch begin with this stretch. The view has the new cell at once. */
 md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, md_launch *launch, md_error *err);

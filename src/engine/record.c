@@ -17,10 +17,10 @@ static const md_schema schema = MD_SCHEMA(
     md_record, KEPT(version), KEPT(device), KEPT(double_precision), KEPT(exact_mesh), KEPT(lanes),
     KEPT(system), KEPT(protocol), KEPT(list_shape), KEPT(timestep), KEPT(pair_interval), KEPT(mesh_interval),
     KEPT(cycle_origin), KEPT(staggered), KEPT(has_velocities), KEPT(state_hash), KEPT(planned_cell),
-    KEPT(fitted_cell), KEPT(sorted_cell), KEPT(planned_slow_steps), KEPT(distant), KEPT(list),
-    KEPT(list_ready), KEPT(list_ran_out), KEPT(reach), KEPT(largest_force), KEPT(largest_force_atom),
-    KEPT(held), KEPT(at_rest), KEPT(minimising), KEPT(fixed_push), KEPT(slow), KEPT(descent),
-    MD_STRUCT(md_record, measurement, md_measurement_schema));
+    KEPT(fitted_cell), KEPT(sorted_cell), KEPT(planned_slow_steps), KEPT(mesh_ordered), KEPT(mesh_tightening),
+    KEPT(distant), KEPT(list), KEPT(list_ready), KEPT(list_ran_out), KEPT(reach), KEPT(largest_force),
+    KEPT(largest_force_atom), KEPT(held), KEPT(at_rest), KEPT(minimising), KEPT(fixed_push), KEPT(slow),
+    KEPT(descent), MD_STRUCT(md_record, measurement, md_measurement_schema));
 
 md_status md_record_begin(md_packed *detail, const md_record *record, md_error *err)
 {

@@ -17,7 +17,7 @@ typedef struct {
 
     /* Only the same program needs the rest. */
     md_cell planned_cell, fitted_cell, sorted_cell;
-    int64_t planned_slow_steps;
+    int64_t planned_slow_steps, mesh_ordered, mesh_tightening;
     uint64_t distant;
     md_pair_list list;
     int64_t list_ready, list_ran_out;

@@ -4,7 +4,6 @@
 #include "bonded/bonded.h"
 #include "bonded/references.h"
 #include "model/connectivity.h"
-#include "model/units.h"
 #include "nonbonded/nonbonded.h"
 #include "pme/mesh.h"
 
@@ -168,50 +167,6 @@ static md_status build_topology(md_simulation *sim, const md_state *state, bool 
     return status;
 }
 
-static void note_plan(const md_simulation *sim, const md_mesh_plan *plan)
-{
-    const md_ewald *job = &sim->protocol.interactions.ewald;
-    if (plan->compact)
-        md_engine_note(sim,
-                       "Mesh: compact splitting at %.3g A, %d x %d x %d points, order %d, in place of Ewald "
-                       "on %d x %d x %d, "
-                       "order %d; estimated RMS force error %.2g kcal/mol/A against %.2g",
-                       plan->cutoff, plan->grid[0], plan->grid[1], plan->grid[2], plan->order, job->grid[0],
-                       job->grid[1], job->grid[2], job->order, plan->error, plan->requested_error);
-    else
-        md_engine_note(sim, "Mesh: Ewald coefficient %.6g /A, %d x %d x %d points, order %d, as written",
-                       job->beta, plan->grid[0], plan->grid[1], plan->grid[2], plan->order);
-}
-
-/* `written` is filled only if fixed atoms need it. */
-static md_status build_mesh(md_simulation *sim, const md_cell *cell, bool skip_fixed, md_mesh_plan *plan,
-                            md_mesh_plan *written, md_error *err)
-{
-    const md_system *system = sim->system;
-    const md_interactions *interactions = &sim->protocol.interactions;
-    const md_mesh_costs costs = md_mesh_device_costs(&sim->memory, system->atoms.count);
-    if (md_cell_periodic_edges(cell) < 3)
-        return md_fail(err, MD_BAD_INPUT, "Ewald sums need a cell that is periodic along all three edges");
-    if (sim->options.exact_mesh)
-        MD_TRY(md_mesh_plan_exact(plan, system, cell, interactions, err));
-    else
-        MD_TRY(md_mesh_plan_tuned(plan, system, cell, interactions, &costs,
-                                  skip_fixed || sim->planned_slow_steps, err));
-    if (skip_fixed && plan->compact)
-        MD_TRY(md_mesh_plan_exact(written, system, cell, interactions, err));
-    note_plan(sim, plan);
-
-    double charge = 0;
-    for (size_t a = 0; a < system->atoms.count; a++)
-        charge += system->atoms.at[a].charge;
-    const double left_out =
-        interactions->ewald.net_charge_term ? 0 : MD_PI / pow(interactions->ewald.beta, 2);
-    sim->net_charge_energy =
-        -0.5 * interactions->coulomb_constant * charge * charge * (plan->short_range_integral - left_out);
-    sim->coulomb_cutoff = plan->cutoff;
-    return md_mesh_create(&sim->view.mesh, &sim->memory, plan, system, err);
-}
-
 void md_engine_release(md_simulation *sim)
 {
     md_mesh_destroy(&sim->view.mesh, &sim->memory);
@@ -245,7 +200,7 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
     if (!plans)
         return md_out_of_memory(err);
     md_status status =
-        sim->has_mesh ? build_mesh(sim, &state->cell, skip_fixed, &plans[0], &plans[1], err) : MD_OK;
+        sim->has_mesh ? md_engine_build_mesh(sim, state, skip_fixed, &plans[0], &plans[1], err) : MD_OK;
     if (status == MD_OK)
         status = md_pairs_create(&sim->view.pairs, &sim->self_energy, &sim->memory, system, &sim->atoms,
                                  interactions, sim->has_mesh ? &plans[0] : NULL,

@@ -84,6 +84,7 @@ static void describe_step(const md_simulation *sim, md_record *r)
     r->state_hash = sim->state_hash;
     r->planned_cell = sim->planned_cell, r->fitted_cell = sim->fitted_cell, r->sorted_cell = sim->sorted_cell;
     r->planned_slow_steps = sim->planned_slow_steps;
+    r->mesh_ordered = sim->mesh_ordered, r->mesh_tightening = sim->mesh_tightening;
     r->distant = sim->distant.count;
     r->list = sim->list;
     r->list_ready = md_holds(sim->valid, MD_HAS_LIST);
@@ -181,8 +182,9 @@ static bool is_sound(const md_simulation *sim, const contents *c)
     const size_t atoms = sim->system->atoms.count;
     device_array arrays[ARRAYS];
     bool sound = c->array_bytes == list_arrays(sim, r, arrays) && r->list.density > 0 &&
-                 r->cycle_origin <= c->state->step && (size_t)r->largest_force_atom < atoms &&
-                 (unsigned)model->count <= MD_DESCENT_PAIRS && (unsigned)model->next < MD_DESCENT_PAIRS &&
+                 (uint64_t)r->mesh_tightening <= MD_MOST_TIGHTENING && r->cycle_origin <= c->state->step &&
+                 (size_t)r->largest_force_atom < atoms && (unsigned)model->count <= MD_DESCENT_PAIRS &&
+                 (unsigned)model->next < MD_DESCENT_PAIRS &&
                  (size_t)r->descent.best.largest_force_atom + 1 <= atoms;
     for (size_t i = 0; i < r->distant; i++)
         sound &= (size_t)c->distant[i].atom[0] < atoms && (size_t)c->distant[i].atom[1] < atoms;
@@ -221,14 +223,17 @@ static md_status restore_plan(md_simulation *sim, const contents *c, md_error *e
 {
     const md_record *r = c->r;
     const size_t bytes = r->distant * sizeof(md_atom_pair);
-    if (same_cell(&r->planned_cell, &sim->planned_cell) && r->planned_slow_steps == sim->planned_slow_steps &&
-        r->distant == sim->distant.count && (!bytes || memcmp(c->distant, sim->distant.at, bytes) == 0))
+    sim->mesh_ordered = r->mesh_ordered;
+    if (same_cell(&r->planned_cell, &sim->planned_cell) && r->mesh_tightening == sim->mesh_tightening &&
+        r->planned_slow_steps == sim->planned_slow_steps && r->distant == sim->distant.count &&
+        (!bytes || memcmp(c->distant, sim->distant.at, bytes) == 0))
         return MD_OK;
     MD_TRY(md_list_reserve(&sim->distant, r->distant + 1, err));
     memcpy(sim->distant.at, c->distant, bytes);
     sim->distant.count = r->distant;
     sim->planned_cell = r->planned_cell;
     sim->planned_slow_steps = r->planned_slow_steps;
+    sim->mesh_tightening = (int)r->mesh_tightening;
     return md_engine_build(sim, &(md_state){.cell = sim->planned_cell}, err);
 }
 

@@ -12,6 +12,17 @@ int md_divide_out(int *n, int factor)
     return power;
 }
 
+int md_smooth_size(int least)
+{
+    for (int size = least + least % 2;; size += 2) {
+        int rest = size;
+        for (int factor = 2; factor <= 7; factor++)
+            md_divide_out(&rest, factor);
+        if (rest == 1)
+            return size;
+    }
+}
+
 double md_ewald_beta(double cutoff, double remainder)
 {
     double low = 0, high = 30;

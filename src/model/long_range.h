@@ -14,6 +14,9 @@ double md_ewald_beta(double cutoff, double remainder);
  * often. */
 int md_divide_out(int *n, int factor);
 
+/* The next even size with no prime factor above 7. FFTW takes about twice as long over odd ones. */
+int md_smooth_size(int least);
+
 /* Sets tail_energy and tail_virial to what a uniform fluid loses by the cutoff and the switching. */
 md_status md_set_lj_tail(md_interactions *interactions, const md_system *system, md_error *err);
 

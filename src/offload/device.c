@@ -68,7 +68,7 @@ static bool open_nvidia(md_device *device)
     return true;
 }
 
-static int host_threads(int requested)
+int md_host_threads(int requested)
 {
     const int cores = omp_get_num_procs();
     return requested > 0 && requested < cores ? requested : cores;
@@ -82,7 +82,7 @@ static bool open_offload(md_device *device, int number, int threads)
     if (vendor == MD_VENDOR_NVIDIA)
         return open_nvidia(device);
     device->teams =
-        device->gpu ? (waves + AMD_WAVES_PER_UNIT - 1) / AMD_WAVES_PER_UNIT : host_threads(threads);
+        device->gpu ? (waves + AMD_WAVES_PER_UNIT - 1) / AMD_WAVES_PER_UNIT : md_host_threads(threads);
     snprintf(device->name, sizeof device->name,
              device->gpu ? "AMD GPU, %d compute units" : "CPU offload device, %d threads", device->teams);
     return vendor != MD_VENDOR_NONE;
@@ -90,7 +90,8 @@ static bool open_offload(md_device *device, int number, int threads)
 
 static void open_host(md_device *device, int threads)
 {
-    *device = (md_device){.number = omp_get_initial_device(), .host = true, .teams = host_threads(threads)};
+    *device =
+        (md_device){.number = omp_get_initial_device(), .host = true, .teams = md_host_threads(threads)};
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
         device->vectors = MD_VECTORS_AVX2;

@@ -30,6 +30,9 @@ typedef struct {
 
 md_status md_device_open(md_device *device, const md_device_request *request, md_error *err);
 
+/* How many threads the host gives for md_device_request.threads. */
+int md_host_threads(int requested);
+
 /* Gives `line` one line for each device, with the reason if it cannot be used. */
 void md_devices_describe(void (*line)(void *context, const char *text), void *context);
 

@@ -158,16 +158,6 @@ static void polish(const md_mesh_demand *demand, candidate *best)
     walk_band(demand, best, 1.02);
 }
 
-/* FFTW takes about twice as long over odd sizes. */
-static bool is_smooth(int size)
-{
-    if (size % 2)
-        return false;
-    for (int factor = 2; factor <= 7; factor++)
-        md_divide_out(&size, factor);
-    return size == 1;
-}
-
 /* Sets whole sizes of at least the given fineness, and refits the design to their mean. */
 static bool round_sizes(const md_mesh_demand *demand, double spacing, double band, md_mesh_choice *choice)
 {
@@ -180,8 +170,8 @@ static bool round_sizes(const md_mesh_demand *demand, double spacing, double ban
         choice->modes[d] = (int)fmax(1, band * length / (2 * MD_PI));
         int size =
             (int)fmax(ceil(length / spacing), fmax(2 * design->window.order, 2 * choice->modes[d] + 1));
-        while (demand->costs->smooth_sizes && !is_smooth(size))
-            size++;
+        if (demand->costs->smooth_sizes)
+            size = md_smooth_size(size);
         choice->grid[d] = size;
         axis_spacing[d] = length / size;
         axis_band[d] = 2 * MD_PI * (choice->modes[d] + 0.5) / length;

@@ -138,22 +138,24 @@ static md_status find_lj_share(const md_system *system, double *share, md_error 
 }
 
 static md_status tune(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
-                      const md_interactions *interactions, const md_mesh_costs *costs, bool keep_cutoff,
-                      md_error *err)
+                      const md_interactions *interactions, const md_mesh_tuning *tuning, md_error *err)
 {
     md_medium medium;
     MD_TRY(plan_as_written(plan, &medium, system, cell, interactions, err));
+    if (tuning->tightening >= MD_MOST_TIGHTENING)
+        return MD_OK;
     const double cutoff = interactions->coulomb_cutoff;
     const md_ewald_variance own = md_ewald_variance_of(&medium, cell, interactions);
     md_mesh_demand demand = {
         .medium = &medium,
         .cell = cell,
-        .costs = costs,
+        .costs = &tuning->costs,
         .atoms = (double)system->atoms.count,
         .lj_cutoff = interactions->cutoff,
-        .least_cutoff = keep_cutoff ? cutoff : fmin(cutoff, least_coulomb_cutoff),
+        .least_cutoff = tuning->keep_cutoff ? cutoff : fmin(cutoff, least_coulomb_cutoff),
         .most_cutoff = cutoff,
-        .variance = fmin(loosest_variance, own.mesh + truncation_share * own.truncation),
+        .variance = fmin(loosest_variance, own.mesh + truncation_share * own.truncation) *
+                    pow(MD_TIGHTENING_STEP, -2 * tuning->tightening),
     };
     MD_TRY(find_lj_share(system, &demand.lj_share, err));
     demand.workspace = malloc(sizeof *demand.workspace);
@@ -169,10 +171,9 @@ static md_status tune(md_mesh_plan *plan, const md_system *system, const md_cell
 }
 
 md_status md_mesh_plan_tuned(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
-                             const md_interactions *interactions, const md_mesh_costs *costs,
-                             bool keep_cutoff, md_error *err)
+                             const md_interactions *interactions, const md_mesh_tuning *tuning, md_error *err)
 {
-    return free_on_failure(plan, tune(plan, system, cell, interactions, costs, keep_cutoff, err));
+    return free_on_failure(plan, tune(plan, system, cell, interactions, tuning, err));
 }
 
 void md_mesh_plan_free(md_mesh_plan *plan)

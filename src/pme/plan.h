@@ -68,11 +68,20 @@ typedef struct {
 md_status md_mesh_plan_exact(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
                              const md_interactions *interactions, md_error *err);
 
+typedef struct {
+    md_mesh_costs costs;
+    bool keep_cutoff; /* the job's Coulomb cutoff stays */
+    int tightening;   /* each step takes a factor MD_TIGHTENING_STEP off the force error to meet */
+} md_mesh_tuning;
+
+#define MD_TIGHTENING_STEP 1.1
+enum { MD_MOST_TIGHTENING = 100 }; /* stands for the exact plan */
+
 /* The cheapest plan whose estimated force error is no larger than the job's own; the exact plan if none is.
- * With `keep_cutoff`, the job's Coulomb cutoff stays. The choice depends on the arguments alone. */
+ * The choice depends on the arguments alone. */
 md_status md_mesh_plan_tuned(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
-                             const md_interactions *interactions, const md_mesh_costs *costs,
-                             bool keep_cutoff, md_error *err);
+                             const md_interactions *interactions, const md_mesh_tuning *tuning,
+                             md_error *err);
 
 void md_mesh_plan_free(md_mesh_plan *plan);
 

@@ -18,6 +18,20 @@ static inline double md_polynomial_slope(const double *c, int degree, double t)
     return slope;
 }
 
+typedef struct {
+    double value, slope;
+} md_knot;
+
+/* The cubic in t from 0 to 1 that joins two knots `step` apart, in value and slope. */
+static inline void md_hermite_cubic(md_knot from, md_knot to, double step, double c[4])
+{
+    const double rise = to.value - from.value, first = from.slope * step, last = to.slope * step;
+    c[0] = from.value;
+    c[1] = first;
+    c[2] = 3 * rise - 2 * first - last;
+    c[3] = first + last - 2 * rise;
+}
+
 /* Multiplies by a + b t in place; c needs room for degree + 2 coefficients. */
 static inline void md_polynomial_times_line(double *c, int degree, double a, double b)
 {

@@ -14,22 +14,6 @@ static const double gaussian_depth = 30;
 
 enum { FIT_NODES = 64 };
 
-/* F and its derivative by k^2. */
-typedef struct {
-    double value, slope;
-} spectrum_knot;
-
-/* Hermite cubics keep the slope continuous, which the virial needs. */
-static void set_interval(md_mesh_plan *plan, int n, spectrum_knot from, spectrum_knot to)
-{
-    const double rise = to.value - from.value;
-    const double first = from.slope * plan->spectrum_step, last = to.slope * plan->spectrum_step;
-    plan->spectrum[n][0] = from.value;
-    plan->spectrum[n][1] = first;
-    plan->spectrum[n][2] = 3 * rise - 2 * first - last;
-    plan->spectrum[n][3] = first + last - 2 * rise;
-}
-
 static double ball_series(double kc, int ball)
 {
     double sum = 1, term = 1;
@@ -57,11 +41,12 @@ void md_ball_transforms(double kc, int count, double *transform)
     }
 }
 
-static spectrum_knot compact_knot(const md_ball_mix *mix, double cutoff, double k2)
+/* F and its derivative by k^2, which the virial needs to be continuous. */
+static md_knot compact_knot(const md_ball_mix *mix, double cutoff, double k2)
 {
     double transform[MD_MAX_BALLS + 1] = {0};
     md_ball_transforms(sqrt(k2) * cutoff, mix->count + 1, transform);
-    spectrum_knot knot = {0, 0};
+    md_knot knot = {0, 0};
     for (int j = 0; j < mix->count; j++) {
         knot.value += mix->share[j] * transform[j];
         knot.slope -= mix->share[j] * transform[j + 1] * cutoff * cutoff / (2 * (2 * j + 5));
@@ -87,12 +72,12 @@ void md_split_compact(md_mesh_plan *plan, double cutoff, const md_ball_mix *mix,
         share_left -= mix->share[j];
     }
 
-    spectrum_knot from = compact_knot(mix, cutoff, 0);
+    md_knot from = compact_knot(mix, cutoff, 0);
     plan->short_range_integral = -4 * MD_PI * from.slope;
     plan->spectrum_step = reach * reach / MD_SPECTRUM_INTERVALS;
     for (int n = 0; n < MD_SPECTRUM_INTERVALS; n++) {
-        const spectrum_knot to = compact_knot(mix, cutoff, (n + 1) * plan->spectrum_step);
-        set_interval(plan, n, from, to);
+        const md_knot to = compact_knot(mix, cutoff, (n + 1) * plan->spectrum_step);
+        md_hermite_cubic(from, to, plan->spectrum_step, plan->spectrum[n]);
         from = to;
     }
 }
@@ -165,11 +150,11 @@ md_status md_split_gaussian(md_mesh_plan *plan, double cutoff, double beta, md_e
 
     const double decay = 1 / (4 * beta * beta);
     plan->spectrum_step = gaussian_depth / (decay * MD_SPECTRUM_INTERVALS);
-    spectrum_knot from = {1, -decay};
+    md_knot from = {1, -decay};
     for (int n = 0; n < MD_SPECTRUM_INTERVALS; n++) {
         const double value = exp(-decay * (n + 1) * plan->spectrum_step);
-        const spectrum_knot to = {value, -decay * value};
-        set_interval(plan, n, from, to);
+        const md_knot to = {value, -decay * value};
+        md_hermite_cubic(from, to, plan->spectrum_step, plan->spectrum[n]);
         from = to;
     }
     return MD_OK;

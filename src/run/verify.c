@@ -7,7 +7,7 @@
 
 #define MIXED_PRECISION 2e-5
 #define DOUBLE_PRECISION 1e-8
-/* A tuned mesh aims at the error of the job's own, but by an estimate. */
+/* A tuned mesh is held to the errors of the job's own, or to what chance gives in a liquid. */
 #define MESH_ERROR_FACTOR 2
 
 typedef struct {
