@@ -275,6 +275,19 @@ static void heaped_charges_get_the_exact_plan(void **unused)
     random_system_free(&s);
 }
 
+static void a_vast_empty_grid_is_not_evaluated(void **unused)
+{
+    (void)unused;
+    random_system s;
+    md_mesh_plan plan;
+    build_fluid(&s, 3, false, 20, 0);
+    use_mesh(&s, 9, 0.01, 4);
+    const md_mesh_check check = check_plan(&plan, &s, 0, 1);
+    assert_true(plan.compact && !check.measured && check.tuned.force > 0);
+    md_mesh_plan_free(&plan);
+    random_system_free(&s);
+}
+
 static md_measurement measured(md_simulation *simulation)
 {
     md_measurement m;
@@ -347,6 +360,7 @@ int main(void)
         cmocka_unit_test(a_liquid_keeps_the_modelled_plan),
         cmocka_unit_test(the_check_repeats_on_any_number_of_threads),
         cmocka_unit_test(heaped_charges_get_the_exact_plan),
+        cmocka_unit_test(a_vast_empty_grid_is_not_evaluated),
         cmocka_unit_test(the_engine_keeps_the_pressure_of_rock_salt),
         cmocka_unit_test(a_snapshot_brings_its_tightened_plan),
     };

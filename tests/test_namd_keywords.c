@@ -4,6 +4,8 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static md_error err;
 
@@ -50,6 +52,58 @@ static void all_that_is_not_supported_is_named_at_once(void **unused)
     }
     assert_fails(namd(FILES "temperature 0; run 0\ncatch {qmForces on}; run 0", ""), MD_BAD_INPUT,
                  "run.namd:7: qmForces is not supported");
+}
+
+static void numbers_may_have_units(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(FILES "temperature 250; seed 1; timestep 0.5; run 2", ""));
+    const double total = logged(2, "TOTAL");
+    assert_ok(namd(
+        "structure w.psf; coordinates w.pdb; paraTypeCharmm on; parameters w.prm; exclude scaled1-4\n"
+        "outputName out; cutoff 0.6 nm; switchdist 5A; temperature 250 K; seed 1; timestep 0.5 fs; run 2",
+        ""));
+    assert_near(logged(2, "TOTAL"), total, 0);
+    assert_fails(namd(FILES "timestep 2 K", ""), MD_BAD_INPUT, "timestep takes a positive number");
+}
+
+static void cwd_is_the_folder_of_every_file(void **unused)
+{
+    (void)unused;
+    static const char script[] =
+        "cwd inner; structure ../w.psf; coordinates ../w.pdb; paraTypeCharmm on\n"
+        "parameters ../w.prm; exclude scaled1-4; outputName deep; cutoff 6; switchdist 5\n"
+        "temperature 0; run 2";
+    assert_fails(namd(script, ""), MD_BAD_INPUT, "run.namd:1: cwd inner: No such");
+    assert_int_equal(mkdir("inner", 0777), 0);
+    assert_ok(namd(script, ""));
+    assert_ok(namd(script, "--resume --steps 4"));
+    assert_logged("Resuming from");
+    assert_int_equal(access("inner/deep.coor", F_OK), 0);
+    assert_int_equal(access("deep.coor", F_OK), -1);
+}
+
+/* The bath cools the water by tens of kcal/mol, and nothing else does work on it. */
+static void heat_is_what_the_thermostat_adds(void **unused)
+{
+    (void)unused;
+    assert_ok(namd(BOX "temperature 300; seed 1; timestep 0.25; stochRescale on; stochRescaleTemp 10\n"
+                       "stochRescalePeriod 0.01; stochRescaleFreq 5; stochRescaleHeat on; run 40; run 40",
+                   "--precision double"));
+    assert_near(logged(40, "HEAT"), 0, 0);
+    assert_true(logged(80, "HEAT") < -10);
+    assert_near(logged(80, "HEAT") + logged(80, "WORK"), logged(80, "TOTAL") - logged(40, "TOTAL"), 1e-3);
+    assert_near(logged(80, "WORK"), 0, 0.2);
+}
+
+static void colvars_may_come_in_several_files(void **unused)
+{
+    (void)unused;
+    scratch_file("a.col",
+                 "colvar {\nname d\ndistance {\ngroup1 { atomNumbers 1 }\ngroup2 { atomNumbers 4 }\n}\n}");
+    scratch_file("b.col", "harmonic {\ncolvars d\ncenters 2.2\nforceConstant 6\n}");
+    assert_ok(namd(FILES "temperature 0; colvars on; colvarsConfig a.col; colvarsConfig b.col; run 0", ""));
+    assert_near(logged(0, "MISC"), 3, 1e-4);
 }
 
 static void ignore_mass_leaves_no_hydrogens(void **unused)
@@ -115,6 +169,10 @@ int main(void)
         cmocka_unit_test(a_script_can_ask_about_ignored_keywords),
         cmocka_unit_test(harmless_settings_run),
         cmocka_unit_test(all_that_is_not_supported_is_named_at_once),
+        cmocka_unit_test(numbers_may_have_units),
+        cmocka_unit_test(cwd_is_the_folder_of_every_file),
+        cmocka_unit_test(heat_is_what_the_thermostat_adds),
+        cmocka_unit_test(colvars_may_come_in_several_files),
         cmocka_unit_test(ignore_mass_leaves_no_hydrogens),
         cmocka_unit_test(compute_energies_sets_the_samples_of_the_averages),
         cmocka_unit_test(timing_and_momenta_are_logged),

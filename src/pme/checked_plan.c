@@ -7,6 +7,9 @@
  * virial's walk has the cutoff for its length. Each walk is about four standard deviations. */
 static const double energy_bias = 0.02, energy_walk = 2, virial_bias = 0.08;
 
+/* In a vast and nearly empty cell, the job's own grid would take gigabytes that the run does not need. */
+static const double most_points = 1 << 27, most_points_per_atom = 100;
+
 enum { MOST_TRIALS = 6, LONGEST_JUMP = 16 };
 
 typedef struct {
@@ -68,6 +71,12 @@ static md_status measure_excess(trial_ground *ground, const md_mesh_plan *plan, 
 
 static md_status measure_own(const trial_ground *ground, md_mesh_errors *errors, md_error *err)
 {
+    const int *grid = ground->job->ewald.grid;
+    const double points = (double)grid[0] * grid[1] * grid[2];
+    if (points > fmax(most_points, most_points_per_atom * (double)ground->system->atoms.count)) {
+        *errors = (md_mesh_errors){.force = INFINITY};
+        return MD_OK;
+    }
     md_mesh_plan *own = malloc(sizeof *own);
     if (!own)
         return md_out_of_memory(err);
@@ -108,9 +117,10 @@ static md_status tighten(trial_ground *ground, md_mesh_plan *plan, md_mesh_check
     for (int trial = 1; plan->compact; trial++) {
         double excess = INFINITY;
         MD_TRY(ground->gauge ? measure_excess(ground, plan, check, &excess, err) : MD_OK);
-        check->measured = excess <= 1;
-        if (check->measured)
+        if (excess <= 1) {
+            check->measured = isfinite(check->own.force);
             break;
+        }
         check->tightening = tuning.tightening = next_tightening(tuning.tightening, excess, trial);
         md_mesh_plan_free(plan);
         MD_TRY(md_mesh_plan_tuned(plan, ground->system, cell, ground->job, &tuning, err));

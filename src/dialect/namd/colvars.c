@@ -69,9 +69,12 @@ md_status namd_read_colvars(namd_session *session, md_error *err)
     if (!namd_on(config, NAMD_COLVARS))
         return MD_OK;
     MD_TRY(namd_need(config, NAMD_COLVARS_CONFIG, NAMD_COLVARS, err));
-    MD_TRY(namd_locate(
-        md_colvars_read(&colvars->files, &job->system, namd_text(config, NAMD_COLVARS_CONFIG), err),
-        config->value[NAMD_COLVARS_CONFIG].where, err));
+    for (size_t i = 0; i < config->repeated.count; i++) {
+        const namd_value *file = &config->repeated.at[i];
+        if (file->key == NAMD_COLVARS_CONFIG)
+            MD_TRY(namd_locate(md_colvars_read(&colvars->files, &job->system, file->text, err), file->where,
+                               err));
+    }
     if (namd_given(config, NAMD_COLVARS_INPUT))
         MD_TRY(namd_locate(read_state(session, step, err), config->value[NAMD_COLVARS_INPUT].where, err));
     else

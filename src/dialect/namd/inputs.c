@@ -13,7 +13,10 @@
 #include "model/units.h"
 #include "model/velocities.h"
 
+#include <errno.h>
 #include <math.h>
+#include <string.h>
+#include <unistd.h>
 
 /* A reader's error also names the line that asked for the file. */
 #define READ(key, call) MD_TRY(namd_locate(call, config->value[key].where, err))
@@ -315,6 +318,13 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
     if (namd_on(config, NAMD_EXTRA_BONDS)) /* only now, since they never become rigid */
         MD_TRY(read_extra_bonds(job, config, err));
     return namd_read_colvars(session, err);
+}
+
+md_status namd_enter_cwd(const namd_config *config, md_error *err)
+{
+    if (!namd_given(config, NAMD_FOLDER) || chdir(namd_text(config, NAMD_FOLDER)) == 0)
+        return MD_OK;
+    return namd_fail(config, NAMD_FOLDER, err, "%s: %s", namd_text(config, NAMD_FOLDER), strerror(errno));
 }
 
 md_status namd_read_inputs(namd_session *session, md_error *err)

@@ -69,10 +69,40 @@ static bool parse_vector(const char *text, md_vec *vector)
     return !*text;
 }
 
+/* The units that may follow a number, with their sizes in NAMD's own. */
+static const struct {
+    const char *units;
+    double size;
+    const char *keywords;
+} units[] = {
+    {"fs", 1, "timestep langevinPistonPeriod langevinPistonDecay BerendsenPressureRelaxationTime"},
+    {"A Angstrom", 1, "cutoff switchdist sphericalBCr1 sphericalBCr2"},
+    {"nm", 10, "cutoff switchdist sphericalBCr1 sphericalBCr2"},
+    {"kcal kcal/mol", 1, "sphericalBCk1 sphericalBCk2"},
+    {"K", 1,
+     "temperature langevinTemp stochRescaleTemp rescaleTemp reassignTemp reassignIncr reassignHold "
+     "langevinPistonTemp MonteCarloTemp"},
+};
+
+static bool parse_number(namd_key key, const char *text, double *number)
+{
+    if (md_word_real(md_word_of(text), number))
+        return true;
+    const md_word amount = {text, strspn(text, "+-.0123456789eE")};
+    const char *unit = text + amount.length + strspn(text + amount.length, " \t");
+    for (size_t u = 0; u < sizeof units / sizeof *units; u++)
+        if (md_is_among(units[u].keywords, table[key].spellings) && md_is_among(units[u].units, unit) &&
+            md_word_real(amount, number)) {
+            *number *= units[u].size;
+            return isfinite(*number);
+        }
+    return false;
+}
+
 /* Returns what was expected, or NULL if the text is that. */
 static const char *parse(namd_key key, const char *text, namd_value *value)
 {
-    const bool real = md_word_real(md_word_of(text), &value->number);
+    const bool real = parse_number(key, text, &value->number);
     const double number = real ? value->number : NAN;
     const bool whole = number == rint(number), small = whole && fabs(number) <= INT32_MAX;
     bool on;

@@ -12,6 +12,7 @@
  * whether it is FIXED once the system is built or may change between runs. */
 // clang-format off
 #define NAMD_KEYWORDS(X) \
+    X(FOLDER,              "cwd",                           TEXT,        NULL,    FIXED) \
     X(STRUCTURE,           "structure",                     TEXT,        NULL,    FIXED) \
     X(COORDINATES,         "coordinates",                   TEXT,        NULL,    FIXED) \
     X(PARAMETERS,          "parameters",                    TEXTS,       NULL,    FIXED) \
@@ -94,7 +95,7 @@
     X(EXTRA_BONDS_FILE,    "extraBondsFile",                TEXTS,       NULL,    FIXED) \
     X(EXTRA_COSINES,       "extraBondsCosAngles",           SWITCH,      "on",    FIXED) \
     X(COLVARS,             "colvars",                       SWITCH,      "off",   FIXED) \
-    X(COLVARS_CONFIG,      "colvarsConfig",                 TEXT,        NULL,    FIXED) \
+    X(COLVARS_CONFIG,      "colvarsConfig",                 TEXTS,       NULL,    FIXED) \
     X(COLVARS_INPUT,       "colvarsInput",                  TEXT,        NULL,    FIXED) \
     X(SPHERE,              "sphericalBC",                   SWITCH,      "off",   FIXED) \
     X(SPHERE_CENTRE,       "sphericalBCCenter",             VECTOR,      NULL,    FIXED) \
@@ -118,6 +119,7 @@
     X(STOCHASTIC_TEMP,     "stochRescaleTemp",              NONNEGATIVE, NULL,    FREE) \
     X(STOCHASTIC_PERIOD,   "stochRescalePeriod",            POSITIVE,    NULL,    FREE) \
     X(STOCHASTIC_INTERVAL, "stochRescaleFreq",              INTERVAL,    NULL,    FREE) \
+    X(STOCHASTIC_HEAT,     "stochRescaleHeat",              SWITCH,      "off",   FIXED) \
     X(RESCALE_INTERVAL,    "rescaleFreq",                   PERIOD,      "0",     FREE) \
     X(RESCALE_TEMP,        "rescaleTemp",                   NONNEGATIVE, NULL,    FREE) \
     X(REASSIGN_INTERVAL,   "reassignFreq",                  PERIOD,      "0",     FREE) \

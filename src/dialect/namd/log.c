@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 20, MAX_DECIMALS = 16 };
+enum { MAX_COLUMNS = 22, MAX_DECIMALS = 16 };
 
 /* NAMD counts the impropers of an Amber topology as dihedrals. */
 const char *const namd_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
@@ -94,6 +94,13 @@ static void add_column(energy_line *line, const char *title, double value)
     line->column[line->count++].value = value;
 }
 
+/* The engine does not keep the heat apart from a barostat's work. */
+static bool logs_heat(const namd_session *session)
+{
+    return namd_on(&session->config, NAMD_STOCHASTIC) && namd_on(&session->config, NAMD_STOCHASTIC_HEAT) &&
+           session->job->protocol.barostat.kind == MD_BAROSTAT_NONE;
+}
+
 static energy_line energy_columns(const namd_session *session, const md_measurement *m,
                                   const namd_average *now)
 {
@@ -122,12 +129,17 @@ static energy_line energy_columns(const namd_session *session, const md_measurem
         add_column(&line, "PRESSAVG", mean_pressure(sum, 0));
         add_column(&line, "GPRESSAVG", mean_pressure(sum, 1));
     }
+    if (logs_heat(session)) {
+        const double heat = session->log.first_bath_energy - m->bath_energy;
+        add_column(&line, "HEAT", heat);
+        add_column(&line, "WORK", total - session->log.first_total - heat);
+    }
     return line;
 }
 
 static const char *gap_before(const char *title)
 {
-    return md_is_among("ELECT TOTAL PRESSURE", title) ? "      " : " ";
+    return md_is_among("ELECT TOTAL PRESSURE HEAT", title) ? "      " : " ";
 }
 
 static void print_energies(namd_session *session, const md_measurement *m, const namd_average *now)
@@ -167,6 +179,8 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
     md_measurement m;
     MD_TRY(md_simulation_measure(simulation, &m, err));
 
+    if (step == log->run_start)
+        log->first_total = m.potential + m.kinetic, log->first_bath_energy = m.bath_energy;
     const namd_average now = sample_of(session->job, &m);
     if (session->minimising) /* nothing is averaged */
         log->for_energies = log->for_pressures = (namd_average){0}, log->has_smoothing = false;

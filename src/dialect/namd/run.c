@@ -31,6 +31,7 @@ md_status namd_build_system(namd_session *session, md_error *err)
 {
     md_job *job = session->job;
     session->config.frozen = true;
+    MD_TRY(namd_enter_cwd(&session->config, err));
     /* A single point is of the start, whatever has been run since, and needs no outputName. */
     if (!md_job_is_static(job)) {
         MD_TRY(namd_check_outputs(session, err));

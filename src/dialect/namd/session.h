@@ -26,7 +26,8 @@ typedef struct {
     int64_t run_start, sample_interval;
     int64_t last_step; /* that was sampled in this run; -1 for none */
     bool has_title, has_smoothing;
-    double smoothing; /* the running mean in TOTAL3 */
+    double smoothing;                      /* the running mean in TOTAL3 */
+    double first_total, first_bath_energy; /* of this run, for HEAT and WORK */
     namd_average for_energies, for_pressures;
 } namd_log;
 
@@ -95,6 +96,8 @@ typedef struct namd_session {
 
 /* inputs.c: reads and replicates the job's system and state. Random velocities are left for the caller. */
 md_status namd_read_inputs(namd_session *session, md_error *err);
+/* Comes before any file is named. */
+md_status namd_enter_cwd(const namd_config *config, md_error *err);
 
 /* rigid.c: each changes only the system. The first comes before the extra bonds, and the second at most once.
  */

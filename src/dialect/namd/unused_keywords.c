@@ -10,7 +10,7 @@ static const char ignored[] =
     "outputPerformance outputCudaTiming outputMaps outputPatchDetails benchmarkTime movingAverageWindowSize "
     "printExclusions mallocTest statsOn TimerBinWidth beginEventPatchID endEventPatchID beginEventStep "
     "endEventStep traceStartStep numTraceSteps papiMeasure papiMeasureStartStep numPapiMeasureSteps "
-    "lonepairs oldParmReader stochRescaleHeat langevinPistonBarrier "
+    "printBadContacts auxFile useManyToMany lonepairs oldParmReader langevinPistonBarrier "
     "minTinyStep minBabyStep minLineGoal minVerbose "
     "MonteCarloPressureFreq MonteCarloAcceptanceRate MonteCarloMaxVolume MonteCarloAdjustmentFreq "
     "CUDASOAintegrate SOAintegrate GPUResident deviceMigration GPUAtomMigration updateAtomMap GPUForceTable "
@@ -48,7 +48,7 @@ static const struct {
     {"TMD",
      "TMDk TMDOutputFreq TMDFile TMDFile2 TMDFirstStep TMDLastStep TMDInitialRMSD TMDFinalRMSD TMDDiffRMSD"},
     {"constantForce", "consForceFile consForceScaling"},
-    {"selectConstrSpherical", "sphericalConstrCenter"},
+    {"selectConstrSpherical sphericalConstraints", "sphericalConstrCenter"},
     {"movingConstraints", "movingConsVel"},
     {"rotConstraints", "rotConsAxis rotConsPivot rotConsVel"},
     {"groupRestraints", "groupResCenter groupResK groupResExp groupResUseMagnitude group1File group1List "
@@ -104,7 +104,18 @@ static const struct {
     {"gromacs", "grotopfile grocoorfile"},
     {"forceDCDfreq", "forceDCDfile fixedAtomsForceOutput"},
     {"zeroMomentumAlt usePluginIO binrefcoords fixedAtomListFile consAtomListFile", ""},
-    {"qmForces goForcesOn freeEnergy extForces genCompressedPsf useCompressedPsf cwd", ""},
+    {"qmForces", "QMSoftware QMExecPath QMChargeMode QMColumn QMBaseDir QMConfigLine QMParamPDB QMPrepProc "
+                 "QMSecProc QMCharge QMChargeFromPSF QMMult QMLinkElement QMReplaceAll QMPCStride "
+                 "QMNoPntChrg QMElecEmbed QMVdWParams QMBondGuess QMBondColumn QMBondDist QMBondValueType "
+                 "QMBondScheme QMEnergyStride QMOutStride QMPositionOutStride QMSimsPerNode QMSwitching "
+                 "QMSwitchingType QMPointChargeScheme QMCustomPCSelection QMCustomPCFile QMLiveSolventSel "
+                 "QMLSSFreq QMLSSResname QMLSSMode QMLSSRef QMCSMD QMCSMDFile"},
+    {"goForcesOn gromacsPair", "goParameters goCoordinates goMethod"},
+    {"extForces", "extForcesCommand extCoordFilename extForceFilename"},
+    {"freeEnergy miscForces", "freeEnergyConfig miscForcesScript"},
+    {"openAtom", "openAtomDriverFile openAtomPhysicsFile openAtomPdbFile openAtomCol"},
+    {"simulateInitialMapping", "simulatedPEs simulatedNodeSize"},
+    {"genCompressedPsf useCompressedPsf restartSaveDCD", ""},
 };
 enum { FEATURES = sizeof unsupported / sizeof *unsupported };
 

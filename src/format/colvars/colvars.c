@@ -300,7 +300,7 @@ static md_status read_items(reader *in, md_item whole, md_error *err)
         "colvar", "harmonic", "colvarsTrajFrequency", "colvarsRestartFrequency", "smp", NULL};
     md_item found[COUNT], item;
     MD_TRY(md_items_sort(whole, names, HARMONIC + 1, found, err));
-    if (!found[COLVAR].line)
+    if (!found[COLVAR].line && !in->colvars->variables.count)
         return md_item_fail(&whole, err, "defines no colvar");
     MD_TRY(md_item_steps(found[TRAJECTORY], &in->colvars->trajectory_interval, err));
     for (int kind = COLVAR; kind <= HARMONIC; kind++)
@@ -314,7 +314,8 @@ md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *pa
 {
     md_text text;
     md_item whole;
-    *colvars = (md_colvars){.trajectory_interval = 100};
+    if (!colvars->variables.count)
+        colvars->trajectory_interval = 100;
     MD_TRY(md_items_open(&text, &whole, path, err));
     reader in = {colvars, system, .taken = calloc(system->atoms.count, sizeof(size_t))};
     const md_status status = in.taken ? read_items(&in, whole, err) : md_out_of_memory(err);

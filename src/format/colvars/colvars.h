@@ -41,8 +41,8 @@ typedef struct {
     int64_t steps_ahead; /* the module's step less the system's */
 } md_colvars;
 
-/* Adds the variables and biases to a system that has none; moving biases start at step 0. Free `colvars`
- * whatever the result. */
+/* Adds a file's variables and biases to those of the files before it; moving biases start at step 0.
+ * `colvars` is zeroed before the first, and freed whatever the result. */
 md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *path, md_error *err);
 void md_colvars_free(md_colvars *colvars);
 
