@@ -106,6 +106,28 @@ static void belly_and_noshakemask_follow_sander(void **unused)
     }
 }
 
+static void extra_points_and_straight_angles_follow_sander(void **unused)
+{
+    (void)unused;
+    static const struct {
+        const char *name, *settings, *rest;
+        double first, last;
+    } cases[] = {{"lone_pairs", TEN_STEPS VACUUM, "", -13.5918, -13.7585},
+                 {"lone_pairs", TEN_STEPS VACUUM, " &ewald chngmask=0 /\n", -19.7574, -19.9596},
+                 {"five_sites", TEN_STEPS VACUUM "ntc=1, ntf=1, dt=0.0005", "", -3.7921, -3.8820}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char files[128];
+        snprintf(files, sizeof files, EXACT "-p data/%s.prmtop -c data/%s.rst7", cases[i].name,
+                 cases[i].name);
+        describe_case("case %zu", i);
+        assert_ok(amber(cases[i].settings, cases[i].rest, files));
+        assert_near(logged(0, "EPtot"), cases[i].first, 2e-4);
+        assert_near(logged(10, "EPtot"), cases[i].last, 2e-4);
+    }
+    assert_ok(amber(VACUUM, "", EXACT "-p data/co2.prmtop -c data/co2.rst7"));
+    assert_near(logged(0, "EPtot"), 0.14, 2e-4);
+}
+
 static void restraints_follow_their_weight(void **unused)
 {
     (void)unused;
@@ -113,6 +135,14 @@ static void restraints_follow_their_weight(void **unused)
     assert_ok(amber(TEN_STEPS "igb=6, nmropt=1",
                     " &wt type='REST', value1=0.5 /\n" LAST_WEIGHT "DISANG=wells\n", PEPTIDE EXACT));
     assert_near(logged(10, "EPtot"), 18.1717, 1e-3);
+    static const char ramp[] =
+        " &wt type='REST', istep1=2, istep2=20, value1=0.1, value2=5 /\n" LAST_WEIGHT "DISANG=wells\n";
+    assert_ok(amber(TEN_STEPS "igb=6, nmropt=1", ramp, PEPTIDE EXACT));
+    assert_near(logged(0, "NMR restraints: Bond"), 20.819, 1e-3);
+    assert_near(logged(10, "NMR restraints: Bond"), 42.627, 1e-3);
+    assert_near(logged(10, "EPtot"), 50.0426, 1e-3);
+    assert_fails(amber("imin=1, maxcyc=9, igb=6, nmropt=1", ramp, PEPTIDE EXACT), MD_BAD_INPUT,
+                 "REST changes");
 }
 
 static void temperatures_go_by_stairs_and_factors_and_later_lists_win(void **unused)
@@ -157,6 +187,7 @@ int main(void)
         cmocka_unit_test(old_and_sliced_topologies_are_read),
         cmocka_unit_test(water_without_its_third_bond_is_not_run_as_rigid),
         cmocka_unit_test(belly_and_noshakemask_follow_sander),
+        cmocka_unit_test(extra_points_and_straight_angles_follow_sander),
         cmocka_unit_test(restraints_follow_their_weight),
         cmocka_unit_test(temperatures_go_by_stairs_and_factors_and_later_lists_win),
         cmocka_unit_test(all_unsupported_settings_are_named_at_once),

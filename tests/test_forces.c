@@ -252,6 +252,21 @@ static void wells_fields_and_biases_match(void **unused)
     }
 }
 
+static void special_terms_rare_sites_and_flat_bottoms_match(void **unused)
+{
+    (void)unused;
+    for (unsigned k = 0; k < 2; k++) {
+        random_system s = built(mixture(120 + k, 3, k));
+        random_make_rare(&s);
+        /* Without special terms, the sites and restraints alone must call for the full kernels. */
+        if (k)
+            random_add_specials(&s, k);
+        s.protocol.interactions.coulomb_form = MD_COULOMB_EWALD;
+        trial_use_ewald(&s, 0.36, 8, 0.6);
+        compare(&s, k ? "special terms" : "rare sites", 1e-4);
+    }
+}
+
 /* The error of a B-spline mesh falls as (beta spacing)^order. */
 static void every_mesh_order_converges(void **unused)
 {
@@ -391,6 +406,7 @@ int main(void)
         cmocka_unit_test(implicit_solvent_matches),
         cmocka_unit_test(wells_fields_and_biases_match),
         cmocka_unit_test(solvent_and_biases_are_derivatives_too),
+        cmocka_unit_test(special_terms_rare_sites_and_flat_bottoms_match),
         cmocka_unit_test(every_mesh_order_converges),
         cmocka_unit_test(the_tuned_mesh_is_as_accurate_as_the_jobs_own),
         cmocka_unit_test(forces_and_virial_are_derivatives_of_the_energy),

@@ -213,9 +213,9 @@ static void sites_on_sites_pass_their_forces_down(void **unused)
         md_list_push(&s.system.sites, &err, (md_site){4, {0, 5, 2, 3}, MD_SITE_NORMAL, {0.9, 1.2, 0.8}}));
     assert_ok(md_list_push(&s.system.sites, &err, (md_site){5, {0, 1, 2, -1}, MD_SITE_TOWARD, {0.3, -1.1}}));
     for (int a = PARENTS; a < ATOMS; a++)
-        assert_ok(
-            md_list_push(&s.system.position_restraints, &err,
-                         (md_position_restraint){a, 2, {true, true, true}, 1.5, random_vector(&random, 3)}));
+        assert_ok(md_list_push(
+            &s.system.position_restraints, &err,
+            (md_position_restraint){a, 2, {true, true, true}, 1.5, .reference = random_vector(&random, 3)}));
     s.protocol.parameters.restraint_scale = 1;
     md_vec *x = s.state.position, expected[ATOMS] = {0}, force[ATOMS];
     md_tensor virial = {0};

@@ -26,7 +26,27 @@ static const char *const energy_names[] = {[MD_E_BOND] = "bond",
                                            [MD_E_BOND_QUARTIC] = "bond",
                                            [MD_E_ANGLE_COSINE] = "angle",
                                            [MD_E_TORSION_FOURIER] = "torsion_series",
-                                           [MD_E_BOUNDARY] = "boundary"};
+                                           [MD_E_BOUNDARY] = "boundary",
+                                           [MD_E_BOND_MORSE] = "bond",
+                                           [MD_E_BOND_CUBIC] = "bond",
+                                           [MD_E_BOND_FENE] = "bond",
+                                           [MD_E_BOND_TABLE] = "bond",
+                                           [MD_E_SPRING] = "bond",
+                                           [MD_E_SPRING_TABLE] = "bond",
+                                           [MD_E_SPRING_FLAT] = "bond",
+                                           [MD_E_ANGLE_RESTRICTED] = "angle",
+                                           [MD_E_ANGLE_LINEAR] = "angle",
+                                           [MD_E_ANGLE_QUARTIC] = "angle",
+                                           [MD_E_ANGLE_TABLE] = "angle",
+                                           [MD_E_BOND_BOND] = "angle",
+                                           [MD_E_BOND_ANGLE] = "angle",
+                                           [MD_E_TORSION_RESTRICTED] = "torsion",
+                                           [MD_E_TORSION_BENDING] = "torsion",
+                                           [MD_E_TORSION_TABLE] = "torsion",
+                                           [MD_E_POSITION_FLAT] = "position_restraint",
+                                           [MD_E_DISTANCE_RESTRAINT] = "restraint",
+                                           [MD_E_ANGLE_RESTRAINT] = "restraint",
+                                           [MD_E_TILT_RESTRAINT] = "restraint"};
 _Static_assert(sizeof energy_names / sizeof *energy_names == MD_E_COUNT, "a name for each part");
 
 static bool repeats_a_name(int part)

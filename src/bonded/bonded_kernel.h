@@ -6,6 +6,7 @@
 #include "bonded/view.h"
 #include "model/units.h"
 #include "nonbonded/laws_kernel.h"
+#include "offload/features.h"
 
 /* A GPU keeps each axis together, and a CPU each atom, which it then moves as one short vector. */
 #if CPU_TUNED
@@ -312,11 +313,18 @@ MD_INLINE md_vec from_nearest_line(const md_atom_view *atoms, const GLOBAL md_po
     return best;
 }
 
+/* From the nearest point of the restraint's flat part. */
+MD_INLINE md_vec beyond_flat_part(double flat, md_vec d)
+{
+    const double share = 1 - __builtin_fabs(flat) * double_rsqrt(md_vec_dot(d, d) + 1e-30);
+    return md_vec_scale((share < 0) == (flat < 0) ? share : 0, d);
+}
+
 /* The virial is taken about the point that follows the cell, at the atom's image nearest the reference. */
 MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
 {
     vreal3 force = vreal3_all(0, 0, 0), at = force;
-    vreal energy = vreal_all(0);
+    vreal energy = vreal_all(0), part = vreal_all(MD_E_POSITION_RESTRAINT);
     NO_UNROLL
     FOR_LANES (l) {
         const GLOBAL md_position_restraint *restraint = &bonded->restraints[LANE(w->row, l)];
@@ -329,6 +337,10 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
         const md_vec foot = md_vec_add(reference, md_vec_sub(d, along_axes(restraint, d)));
         d = from_nearest_line(w->atoms, restraint, d);
         set_lane(&at, l, md_vec_sub(md_vec_add(foot, d), w->atoms->origin));
+        if (FULL_KERNEL && restraint->flat_bottomed) {
+            d = beyond_flat_part(restraint->flat, d);
+            LANE(part, l) = MD_E_POSITION_FLAT;
+        }
         const double d2 = md_vec_dot(d, d), inverse = double_rsqrt(d2 + 1e-30);
         double value = bonded->restraint_scale * restraint->k;
         NO_UNROLL
@@ -338,7 +350,7 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
         set_lane(&force, l, md_vec_scale(-restraint->exponent * value * inverse * inverse, d));
     }
     push(w, 0, force, at);
-    add_energy(w, vreal_all(MD_E_POSITION_RESTRAINT), energy);
+    add_energy(w, part, energy);
 }
 
 typedef struct {

@@ -19,11 +19,15 @@ static void find_pivots(md_vec *pivot, md_memory *memory, const md_system *syste
     const md_position_restraint *given = system->position_restraints.at;
     int32_t *set = md_memory_scratch(memory, system->atoms.count, sizeof *set);
     centre *centres = md_memory_scratch(memory, system->atoms.count, sizeof *centres);
-    const size_t count = set && centres ? system->position_restraints.count : 0;
+    bool *counted = md_memory_scratch(memory, system->atoms.count, sizeof *counted);
+    const size_t count = set && centres && counted ? system->position_restraints.count : 0;
     if (count && rule == MD_REFERENCES_MOLECULES)
         md_find_molecules(system, set);
     for (size_t r = 0; r < count; r++) {
         centre *own = &centres[set[given[r].atom]];
+        if (counted[given[r].atom]) /* an atom may have several restraints */
+            continue;
+        counted[given[r].atom] = true;
         own->moment = md_vec_step(own->moment, weight_of(system, given[r].atom), given[r].reference);
         own->mass += weight_of(system, given[r].atom);
     }
@@ -34,6 +38,7 @@ static void find_pivots(md_vec *pivot, md_memory *memory, const md_system *syste
     }
     free(set);
     free(centres);
+    free(counted);
 }
 
 void md_references_create(md_bonded_view *view, md_memory *memory, const md_system *system,
@@ -49,6 +54,7 @@ void md_references_create(md_bonded_view *view, md_memory *memory, const md_syst
     for (size_t r = 0; restraints && pivot && r < count; r++) {
         const md_vec arm = md_vec_sub(pivot[r], cell->origin);
         restraints[r] = system->position_restraints.at[r];
+        view->needs_full_kernels |= restraints[r].flat_bottomed;
         for (int e = 0; e < 3; e++) {
             pivot[r].at[e] = e < edges ? md_vec_dot(dual[e], arm) : 0;
             restraints[r].reference = md_vec_step(restraints[r].reference, -pivot[r].at[e], cell->edge[e]);

@@ -78,6 +78,7 @@ md_status md_sites_create(md_bonded_view *view, md_memory *memory, const md_syst
         int32_t families = 0;
         for (size_t s = 0; s < count; s++) {
             sites[s] = for_device(system->sites.at[ranks[s].site], groups);
+            view->needs_full_kernels |= md_is_rare_site(sites[s].form);
             families += !s || ranks[s].family != ranks[s - 1].family;
             starts[families] = (int32_t)s + 1;
         }

@@ -22,6 +22,11 @@ typedef enum {
     MD_TERM_KINDS
 } md_term_kind;
 
+MD_INLINE bool md_is_rare_site(md_site_form form)
+{
+    return form > MD_SITE_NORMAL;
+}
+
 typedef struct __attribute__((aligned(16))) {
     int32_t first_atom, first_term;
     int16_t atoms, kind;
@@ -42,6 +47,8 @@ typedef struct {
     int32_t sites, site_families;
     GLOBAL md_site *site;
     GLOBAL int32_t *family_start;
+
+    bool needs_full_kernels; /* for rare sites, or restraints with a flat bottom */
 } md_bonded_view;
 
 #endif

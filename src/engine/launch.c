@@ -100,8 +100,8 @@ static bool is_plain(const md_simulation *sim)
 {
     const md_pair_view *pairs = &sim->view.pairs;
     return pairs->coulomb.fast && !pairs->c4 && !pairs->coulomb.frozen.degree &&
-           sim->protocol.mesh_interval == 1 && !sim->acting.terms && !sim->view.atoms.networks.batches &&
-           !sim->minimising;
+           sim->protocol.mesh_interval == 1 && !sim->acting.terms && !sim->view.bonded.needs_full_kernels &&
+           !sim->view.atoms.networks.batches && !sim->minimising;
 }
 
 static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err)

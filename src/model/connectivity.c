@@ -84,7 +84,7 @@ void md_fix_sites_with_parents(md_system *system)
     md_atom *atoms = system->atoms.at;
     for (size_t s = 0; s < system->sites.count; s++) {
         const md_site *site = &system->sites.at[s];
-        atoms[site->atom].fixed = true;
+        atoms[site->atom].fixed |= site->form != MD_SITE_FURTHER;
         for (int p = 0; p < 4 && site->parent[p] >= 0; p++)
             atoms[site->atom].fixed &= atoms[site->parent[p]].fixed;
     }

@@ -28,7 +28,13 @@ static const md_schema pair = MD_SCHEMA(md_pair, MD_PLAIN(md_pair, atom), MD_PLA
 static const md_schema position_restraint =
     MD_SCHEMA(md_position_restraint, MD_PLAIN(md_position_restraint, atom),
               MD_PLAIN(md_position_restraint, exponent), MD_PLAIN(md_position_restraint, axis),
-              MD_PLAIN(md_position_restraint, k), MD_PLAIN(md_position_restraint, reference));
+              MD_PLAIN(md_position_restraint, k), MD_PLAIN(md_position_restraint, reference),
+              MD_PLAIN(md_position_restraint, flat), MD_PLAIN(md_position_restraint, flat_bottomed));
+static const md_schema special = MD_SCHEMA(md_special, MD_PLAIN(md_special, atom), MD_PLAIN(md_special, form),
+                                           MD_PLAIN(md_special, energy), MD_PLAIN(md_special, first_point),
+                                           MD_PLAIN(md_special, points), MD_PLAIN(md_special, parameter));
+static const md_schema table_point = {.size = sizeof(md_table_point)};
+static const md_schema weight_point = {.size = sizeof(md_weight_point)};
 static const md_schema well = MD_SCHEMA(md_well, MD_PLAIN(md_well, atom), MD_PLAIN(md_well, energy),
                                         MD_PLAIN(md_well, edge), MD_PLAIN(md_well, k));
 static const md_schema born_atom =
@@ -53,7 +59,8 @@ static const md_schema site = MD_SCHEMA(md_site, MD_PLAIN(md_site, atom), MD_PLA
 const md_schema md_system_schema = MD_SCHEMA(
     md_system,
     MD_LIST_OF(md_system, atoms, atom, .topic = "atoms (their number, masses, charges, types or groups)"),
-    MD_IGNORED(md_system, labels), MD_PLAIN(md_system, lj_type_count, .topic = "Lennard-Jones parameters"),
+    MD_IGNORED(md_system, labels), MD_IGNORED(md_system, charge_shift),
+    MD_PLAIN(md_system, lj_type_count, .topic = "Lennard-Jones parameters"),
     MD_LIST_OF(md_system, lj, lj, .topic = "Lennard-Jones parameters"),
     MD_LIST_OF(md_system, constraints, constraint, .topic = "rigid bonds"),
     MD_LIST_OF(md_system, bonds, bond, .topic = "bonds"),
@@ -62,10 +69,13 @@ const md_schema md_system_schema = MD_SCHEMA(
     MD_LIST_OF(md_system, cmaps, cmap, .topic = "CMAP terms"),
     MD_LIST_OF(md_system, cmap_grids, cmap_grid, .topic = "CMAP terms"),
     MD_LIST_OF(md_system, cmap_values, number, .topic = "CMAP terms"),
+    MD_LIST_OF(md_system, specials, special, .topic = "special bonded terms"),
+    MD_LIST_OF(md_system, table_points, table_point, .topic = "bonded tables"),
     MD_LIST_OF(md_system, pairs, pair, .topic = "1-4 pairs"),
     MD_LIST_OF(md_system, position_restraints, position_restraint,
                .topic = "position restraints or their references"),
     MD_LIST_OF(md_system, wells, well, .topic = "restraints"),
+    MD_LIST_OF(md_system, well_weights, weight_point, .topic = "restraints"),
     MD_LIST_OF(md_system, members, member, .topic = "collective variables"),
     MD_LIST_OF(md_system, variables, variable, .topic = "collective variables"),
     MD_LIST_OF(md_system, biases, bias, .topic = "biases"),

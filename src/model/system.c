@@ -13,12 +13,15 @@ void md_system_free(md_system *system)
     md_list_free(&system->cmaps);
     md_list_free(&system->cmap_grids);
     md_list_free(&system->cmap_values);
+    md_list_free(&system->specials);
+    md_list_free(&system->table_points);
     md_list_free(&system->pairs);
     md_list_free(&system->position_restraints);
     md_list_free(&system->constraints);
     md_list_free(&system->sites);
     md_list_free(&system->born);
     md_list_free(&system->wells);
+    md_list_free(&system->well_weights);
     md_list_free(&system->members);
     md_list_free(&system->variables);
     md_list_free(&system->biases);

@@ -35,6 +35,26 @@ typedef enum {
     MD_E_ANGLE_COSINE,
     MD_E_TORSION_FOURIER, /* torsions that were given as a sum of cosines */
     MD_E_BOUNDARY,        /* walls around the system */
+    MD_E_BOND_MORSE,
+    MD_E_BOND_CUBIC,
+    MD_E_BOND_FENE,
+    MD_E_BOND_TABLE,
+    MD_E_SPRING, /* this and the next two join atoms that are not chemically bonded */
+    MD_E_SPRING_TABLE,
+    MD_E_SPRING_FLAT,
+    MD_E_ANGLE_RESTRICTED,
+    MD_E_ANGLE_LINEAR,
+    MD_E_ANGLE_QUARTIC,
+    MD_E_ANGLE_TABLE,
+    MD_E_BOND_BOND,
+    MD_E_BOND_ANGLE,
+    MD_E_TORSION_RESTRICTED,
+    MD_E_TORSION_BENDING,
+    MD_E_TORSION_TABLE,
+    MD_E_POSITION_FLAT, /* position restraints with a flat bottom */
+    MD_E_DISTANCE_RESTRAINT,
+    MD_E_ANGLE_RESTRAINT,
+    MD_E_TILT_RESTRAINT,
     MD_E_COUNT
 } md_energy;
 
@@ -115,6 +135,47 @@ typedef struct {
     int32_t grid;
 } md_cmap;
 
+/* With (a, b, c, ...) the parameters, x the distance, angle or torsion of the term's atoms, rij the distance
+ * between two of them, and u and v the vectors from atom 1 to atoms 0 and 2: */
+typedef enum {
+    MD_SPECIAL_POLYNOMIAL, /* b + c (x - a) + ... + f (x - a)^4, of a distance or an angle */
+    MD_SPECIAL_MORSE,      /* a (1 - exp(-c (x - b)))^2 */
+    MD_SPECIAL_FENE,       /* -a b^2 ln(1 - x^2/b^2); dynamics stops at x = b */
+    MD_SPECIAL_BARE_PAIR,  /* a/x times Coulomb's constant in MD_E_COULOMB, and b/x^12 - c/x^6 */
+    /* a times the cubic that has the table's values and slopes, which lie at x = b, b + c, b + 2c and so on.
+     * Dynamics stops if a distance leaves the table. */
+    MD_SPECIAL_TABLE,
+    MD_SPECIAL_RESTRICTED, /* a (cos x - cos b)^2/sin^2 x, of an angle or a torsion */
+    /* a (x - b)^2 for an angle whose cosine is held between -c and c. Beyond them, the force is still the slope
+     * by the cosine at the limit, times the cosine's gradient. */
+    MD_SPECIAL_CAPPED_ANGLE,
+    MD_SPECIAL_LINEAR_ANGLE,    /* a |b u + (1 - b) v|^2 */
+    MD_SPECIAL_BOND_BOND,       /* a (r01 - b) (r21 - c) */
+    MD_SPECIAL_BOND_ANGLE,      /* a (r01 - b + r21 - c) (r02 - d) */
+    MD_SPECIAL_BENDING_TORSION, /* (a + b cos x + ... + e cos^4 x) times the cubed sines of both angles */
+    /* a (1 - cos(c (t - b))), where t is the angle between the vector from atom 0 to 1 and that from 2 to 3,
+     * or else the z axis. c is a whole number. */
+    MD_SPECIAL_ALIGNMENT,
+    /* A well on R = (sum of r^-6)^(-1/6), over this pair and the further pairs after it: a (R - b)^2 below b,
+     * and a (R - c)^2 above c, which goes on as a straight line beyond d. */
+    MD_SPECIAL_PAIR_SET,
+    MD_SPECIAL_EVEN_PAIR_SET, /* the same energy, but the pairs share its slope evenly, which does not conserve it */
+    MD_SPECIAL_FURTHER_PAIR
+} md_special_form;
+
+/* A bonded term of a form that few force fields have. */
+typedef struct {
+    int32_t atom[4]; /* -1 where unused */
+    md_special_form form;
+    md_energy energy;
+    int32_t first_point, points; /* of its table, in md_system.table_points */
+    double parameter[6];
+} md_special;
+
+typedef struct {
+    double value, slope;
+} md_table_point;
+
 /* A 1-4 pair. It must also be among the exclusions. */
 typedef struct {
     int32_t atom[2];
@@ -132,6 +193,9 @@ typedef struct {
     bool axis[3];
     double k;
     md_vec reference;
+    /* If positive, d counts only from this distance outward; if negative, from its size inward. */
+    double flat;
+    bool flat_bottomed; /* reported in MD_E_POSITION_FLAT, even if `flat` is zero */
 } md_position_restraint;
 
 /* A flat-bottomed well on the distance, angle or torsion x of two, three or four atoms. It is zero from
@@ -143,6 +207,11 @@ typedef struct {
     md_energy energy;
     double edge[4], k[2];
 } md_well;
+
+/* The factor on all wells is linear between such points, which are in order, and level beyond the ends. */
+typedef struct {
+    double step, weight;
+} md_weight_point;
 
 /* An atom in generalized Born solvent; see md_solvent. With r0 = radius - offset, it screens the other atoms
  * as a sphere of radius scale r0. The scale may be negative. */
@@ -203,7 +272,13 @@ typedef enum {
     MD_SITE_INTERNAL, /* at distance a from r0, angle b to r1, and torsion c in (site, r0, r1, r2) */
     MD_SITE_MIDPOINT, /* the same, with the point half way from r1 to r2 in place of r1 */
     MD_SITE_TOWARD,   /* r0 + b w/|w|, w = (1 - a) u + a v */
-    MD_SITE_NORMAL    /* r0 + c w/|w|, w = (a v - u) x (b (r3 - r0) - u); four parents */
+    MD_SITE_NORMAL,   /* r0 + c w/|w|, w = (a v - u) x (b (r3 - r0) - u); four parents */
+    MD_SITE_TOWARD_PLANE, /* r0 + c w/|w|, w = (1 - a - b) u + a v + b (r3 - r0); four parents */
+    /* r0 plus a, b and c along the directions of U + V, V - U and U x V, where U and V are those of u and v.
+     * With a fourth parent, r3 - r0 is first added to u and to v. */
+    MD_SITE_FRAME,
+    MD_SITE_WEIGHTED, /* r0 + a u + b v + c (r3 - r0) */
+    MD_SITE_FURTHER   /* adds a u + b v + c (r3 - r0) to the entry before, which has the same atom and r0 */
 } md_site_form;
 
 typedef struct {
@@ -229,6 +304,8 @@ typedef struct {
     MD_LIST(md_cmap) cmaps;
     MD_LIST(md_cmap_grid) cmap_grids;
     MD_LIST(double) cmap_values;
+    MD_LIST(md_special) specials;
+    MD_LIST(md_table_point) table_points;
     MD_LIST(md_pair) pairs;
     MD_LIST(md_position_restraint) position_restraints;
     MD_LIST(md_constraint) constraints;
@@ -236,6 +313,7 @@ typedef struct {
 
     MD_LIST(md_born_atom) born; /* one per atom, or none */
     MD_LIST(md_well) wells;
+    MD_LIST(md_weight_point) well_weights; /* none for a factor of one */
     MD_LIST(md_member) members;
     MD_LIST(md_variable) variables;
     MD_LIST(md_bias) biases;

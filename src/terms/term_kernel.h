@@ -26,6 +26,26 @@ typedef struct {
     tally sums;
 } term_work;
 
+/* Counting teams from the last keeps a few items away from the first bonded terms. */
+MD_INLINE team from_the_last(team sharers)
+{
+    return (team){sharers.count - 1 - sharers.index, sharers.count, sharers.memory};
+}
+
+/* Positions from the first atom's, each at the image nearest the one before. Unused points are zero. */
+MD_INLINE void gather_chain(const term_work *w, const GLOBAL int32_t *atom, int count, md_vec point[4])
+{
+    point[0] = md_vec_of(0, 0, 0);
+    UNROLL
+    for (int k = 1; k < 4; k++)
+        point[k] =
+            k < count
+                ? md_vec_add(point[k - 1],
+                             nearest_image(w->atoms, md_vec_sub(vec_load(&w->atoms->position[atom[k]]),
+                                                                vec_load(&w->atoms->position[atom[k - 1]]))))
+                : point[0];
+}
+
 /* `lever` is where the force acts, for the virial. */
 MD_INLINE void push_atom(const term_work *w, int atom, md_vec force, md_vec lever)
 {

@@ -133,8 +133,8 @@ static void add_angle(builder *b, int32_t i, int32_t j, int32_t k)
 
 static void add_site(builder *b, double charge, md_site site)
 {
-    md_vec parent[3];
-    for (int k = 0; k < 3; k++)
+    md_vec parent[4];
+    for (int k = 0; k < 4; k++)
         parent[k] = b->position.at[site.parent[site.parent[k] < 0 ? 0 : k]];
     site.atom = add_atom(b, 0, charge, NO_LJ, reference_site(&site, parent));
     b->system->atoms.at[site.parent[0]].charge -= charge;
@@ -343,11 +343,12 @@ static void add_restraints(builder *b)
             continue;
         const int axes = 1 + n % 7;
         const md_vec near = md_vec_add(b->position.at[i], random_vector(&b->random, 0.3));
-        add(position_restraints, (md_position_restraint){i,
-                                                         2 + n % 3,
-                                                         {axes & 1, axes & 2, axes & 4},
-                                                         1.5,
-                                                         md_vec_step(near, n % 2, b->space.cell.edge[0])});
+        add(position_restraints,
+            (md_position_restraint){i,
+                                    2 + n % 3,
+                                    {axes & 1, axes & 2, axes & 4},
+                                    1.5,
+                                    .reference = md_vec_step(near, n % 2, b->space.cell.edge[0])});
         n++;
     }
 }

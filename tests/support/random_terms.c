@@ -4,6 +4,7 @@
 #include "support/testing.h"
 
 #include <math.h>
+#include <string.h>
 
 static md_error err;
 
@@ -49,6 +50,93 @@ void random_add_wells(random_system *s, unsigned seed)
         if (w >= 15)
             well.edge[0] = -INFINITY, well.edge[3] = INFINITY;
         assert_ok(md_list_push(&s->system.wells, &err, well));
+    }
+}
+
+void random_add_specials(random_system *s, unsigned seed)
+{
+    enum { POINTS = 40 };
+    static const struct {
+        int atoms;
+        md_special_form form;
+        double parameter[6];
+    } kinds[] = {{2, MD_SPECIAL_POLYNOMIAL, {1.2, 0.5, 3, 40, -20, 9}},
+                 {3, MD_SPECIAL_POLYNOMIAL, {1.6, 0.5, 3, 40, -20, 9}},
+                 {2, MD_SPECIAL_MORSE, {60, 1.3, 1.9}},
+                 {2, MD_SPECIAL_FENE, {4, 2.4}},
+                 {2, MD_SPECIAL_BARE_PAIR, {-0.1, 50, 20}},
+                 {2, MD_SPECIAL_TABLE, {2, 0, 0.11}},
+                 {3, MD_SPECIAL_TABLE, {2, 0, M_PI / (POINTS - 1)}},
+                 {4, MD_SPECIAL_TABLE, {2, -M_PI, 2 * M_PI / (POINTS - 1)}},
+                 {3, MD_SPECIAL_RESTRICTED, {12, 2.3}},
+                 {4, MD_SPECIAL_RESTRICTED, {0.02, 1.1}},
+                 {3, MD_SPECIAL_CAPPED_ANGLE, {20, 2.5, 0.999}},
+                 {3, MD_SPECIAL_CAPPED_ANGLE, {20, 2.5, 0.05}},
+                 {3, MD_SPECIAL_LINEAR_ANGLE, {7, 0.4}},
+                 {3, MD_SPECIAL_BOND_BOND, {30, 1.1, 1.8}},
+                 {3, MD_SPECIAL_BOND_ANGLE, {30, 1.1, 1.2, 2.1}},
+                 {4, MD_SPECIAL_BENDING_TORSION, {1, -2, 3, 2.5, -4}},
+                 {4, MD_SPECIAL_ALIGNMENT, {5, 0.7, 3}},
+                 {2, MD_SPECIAL_ALIGNMENT, {5, 2, 1}},
+                 {2, MD_SPECIAL_PAIR_SET, {9, 2, 3, 4}},
+                 {2, MD_SPECIAL_FURTHER_PAIR, {0}},
+                 {2, MD_SPECIAL_PAIR_SET, {9, 0.1, 0.3, 0.5}},
+                 {2, MD_SPECIAL_EVEN_PAIR_SET, {9, 0.1, 0.3, 2}},
+                 {2, MD_SPECIAL_FURTHER_PAIR, {0}},
+                 {2, MD_SPECIAL_FURTHER_PAIR, {0}}};
+    const size_t count = sizeof kinds / sizeof *kinds;
+    random_stream random = random_seeded(seed);
+    for (int p = 0; p < POINTS + 3; p++)
+        assert_ok(md_list_push(&s->system.table_points, &err,
+                               (md_table_point){sin(0.2 * p), random_between(&random, -1, 1)}));
+    for (size_t t = 0; t < 2 * count; t++) {
+        const int32_t *atom = s->system.torsions.at[t * 7 % s->system.torsions.count].atom;
+        md_special term = {.form = kinds[t % count].form,
+                           .energy = (md_energy)(MD_E_COUNT - 1 - t % count),
+                           .first_point = 3,
+                           .points = POINTS};
+        for (int k = 0; k < 4; k++)
+            term.atom[k] = k < kinds[t % count].atoms ? atom[k] : -1;
+        memcpy(term.parameter, kinds[t % count].parameter, sizeof term.parameter);
+        assert_ok(md_list_push(&s->system.specials, &err, term));
+    }
+}
+
+/* A heavy atom that shares a torsion with the site's parents and is none of them; -1 if there is none. */
+static int32_t fourth_parent(const md_system *system, const md_site *site)
+{
+    for (size_t t = 0; t < system->torsions.count; t++) {
+        const int32_t *atom = system->torsions.at[t].atom;
+        for (int end = 0; end < 4; end += 3)
+            if ((atom[1] == site->parent[0] || atom[2] == site->parent[0]) && atom[end] != site->parent[1] &&
+                atom[end] != site->parent[2])
+                return atom[end];
+    }
+    return -1;
+}
+
+void random_make_rare(random_system *s)
+{
+    md_system *system = &s->system;
+    int made = 0;
+    for (size_t i = 0, count = system->sites.count; i < count; i++) {
+        md_site site = system->sites.at[i];
+        if (site.parent[2] < 0 || (site.parent[3] = fourth_parent(system, &site)) < 0)
+            continue;
+        const int kind = made++ % 4;
+        site.form = kind < 2 ? MD_SITE_FRAME : kind == 2 ? MD_SITE_TOWARD_PLANE : MD_SITE_WEIGHTED;
+        site.parent[3] = kind ? site.parent[3] : -1;
+        memcpy(site.parameter, (double[]){0.15, -0.1, 0.2}, sizeof site.parameter);
+        system->sites.at[i] = site;
+        site.form = MD_SITE_FURTHER;
+        memcpy(site.parameter, (double[]){-0.1, 0.2, -0.05}, sizeof site.parameter);
+        if (kind == 3)
+            assert_ok(md_list_push(&system->sites, &err, site));
+    }
+    assert_true(made >= 4);
+    for (size_t r = 0; r < system->position_restraints.count; r++) {
+        system->position_restraints.at[r].flat_bottomed = r % 4;
+        system->position_restraints.at[r].flat = (double[]){0, 0.15, -0.15, -0.8}[r % 4];
     }
 }
 

@@ -53,10 +53,13 @@ md_vec reference_place(md_vec a, md_vec b, md_vec c, double distance, double ang
     return md_vec_step(md_vec_step(a, distance * cos(angle), axis), distance * sin(angle), across);
 }
 
-md_vec reference_site(const md_site *site, const md_vec parent[3])
+md_vec reference_site(const md_site *site, const md_vec parent[4])
 {
     const double a = site->parameter[0], b = site->parameter[1], c = site->parameter[2];
     const md_vec u = md_vec_sub(parent[1], parent[0]), v = md_vec_sub(parent[2], parent[0]);
+    const md_vec w = md_vec_sub(parent[3], parent[0]),
+                 mix = md_vec_step(md_vec_step(md_vec_scale(a, u), b, v), c, w);
+    const md_vec first = md_vec_add(u, w), second = md_vec_add(v, w);
     switch (site->form) {
     case MD_SITE_LINEAR:
         return md_vec_step(md_vec_step(md_vec_step(parent[0], a, u), b, v), c, md_vec_cross(u, v));
@@ -71,8 +74,21 @@ md_vec reference_site(const md_site *site, const md_vec parent[3])
                                b, c);
     case MD_SITE_TOWARD:
         return md_vec_step(parent[0], b, unit(md_vec_step(md_vec_scale(1 - a, u), a, v)));
-    case MD_SITE_NORMAL: /* needs a fourth parent; test_networks.c has it */
-        break;
+    case MD_SITE_NORMAL:
+        return md_vec_step(
+            parent[0], c,
+            unit(md_vec_cross(md_vec_sub(md_vec_scale(a, v), u), md_vec_sub(md_vec_scale(b, w), u))));
+    case MD_SITE_TOWARD_PLANE:
+        return md_vec_step(parent[0], c,
+                           unit(md_vec_step(md_vec_step(u, a, md_vec_sub(v, u)), b, md_vec_sub(w, u))));
+    case MD_SITE_FRAME:
+        return md_vec_step(md_vec_step(md_vec_step(parent[0], a, unit(md_vec_add(unit(first), unit(second)))),
+                                       b, unit(md_vec_sub(unit(second), unit(first)))),
+                           c, unit(md_vec_cross(first, second)));
+    case MD_SITE_WEIGHTED:
+        return md_vec_add(parent[0], mix);
+    case MD_SITE_FURTHER:
+        return mix;
     }
     abort();
 }
@@ -121,38 +137,46 @@ md_vec reference_gradient(double (*function)(const void *context, const md_vec *
 }
 
 /* A missing parent stands at the first. Returns how many are real. */
-static int gather_parents(const reference *r, const md_site *site, md_vec x[3])
+static int gather_parents(const reference *r, const md_site *site, md_vec x[4])
 {
-    const int count = site->parent[2] < 0 ? 2 : 3;
-    reference_gather(r, site->parent, count, x);
-    x[2] = count == 3 ? x[2] : x[0];
+    int count = 0;
+    for (int k = 0; k < 4; k++) {
+        x[k] = r->position[site->parent[0]];
+        if (site->parent[k] >= 0)
+            x[k] =
+                md_vec_add(x[k], reference_nearest(r, md_vec_sub(r->position[site->parent[count++]], x[k])));
+    }
     return count;
 }
 
 typedef struct {
     const md_site *site;
     md_vec force;
+    int parents;
 } pulled_site;
 
 static double work_on_site(const void *context, const md_vec *parent)
 {
     const pulled_site *pulled = context;
-    return md_vec_dot(pulled->force, reference_site(pulled->site, parent));
+    md_vec x[4];
+    for (int k = 0; k < 4; k++)
+        x[k] = parent[k < pulled->parents ? k : 0];
+    return md_vec_dot(pulled->force, reference_site(pulled->site, x));
 }
 
 static void spread_site_force(const reference *r, const md_site *site, reference_part *part)
 {
-    md_vec x[3];
+    md_vec x[4];
     const int count = gather_parents(r, site, x);
-    for (int k = 2; k >= 0; k--)
+    for (int k = 3; k >= 0; k--)
         x[k] = md_vec_sub(x[k], x[0]);
-    const pulled_site pulled = {site, part->force[site->atom]};
+    const pulled_site pulled = {site, part->force[site->atom], count};
+    const md_vec offset = md_vec_sub(r->position[site->atom], r->position[site->parent[0]]);
     for (int k = 0; k < count; k++) {
         const md_vec share = reference_gradient(work_on_site, &pulled, x, k);
         part->force[site->parent[k]] = md_vec_add(part->force[site->parent[k]], share);
-        md_tensor_add_outer(&part->virial, 1, share, md_vec_sub(x[k], reference_site(site, x)));
+        md_tensor_add_outer(&part->virial, 1, share, md_vec_sub(x[k], offset));
     }
-    part->force[site->atom] = (md_vec){0};
 }
 
 static void finish_part(reference *r, reference_part *part)
@@ -160,6 +184,8 @@ static void finish_part(reference *r, reference_part *part)
     const md_system *system = r->system;
     for (size_t s = 0; s < system->sites.count; s++)
         spread_site_force(r, &system->sites.at[s], part);
+    for (size_t s = 0; s < system->sites.count; s++)
+        part->force[system->sites.at[s].atom] = (md_vec){0};
     md_tensor_add(&r->force_virial, 1, &part->virial);
     for (size_t i = 0; i < system->atoms.count; i++) {
         if (system->atoms.at[i].fixed) {
@@ -196,11 +222,13 @@ void reference_evaluate(reference *r, const md_system *system, const md_protocol
     for (size_t i = 0; i < atoms; i++)
         r->position[i] = state->position[i];
     for (size_t s = 0; s < system->sites.count; s++) {
-        md_vec parent[3];
-        gather_parents(r, &system->sites.at[s], parent);
-        r->position[system->sites.at[s].atom] = reference_site(&system->sites.at[s], parent);
+        const md_site *site = &system->sites.at[s];
+        md_vec parent[4], *own = &r->position[site->atom];
+        gather_parents(r, site, parent);
+        *own = md_vec_step(reference_site(site, parent), site->form == MD_SITE_FURTHER, *own);
     }
     reference_add_bonded(r);
+    reference_add_specials(r);
     reference_add_pairs(r, ewald);
     reference_add_solvent(r);
     reference_add_biases(r, state->step);

@@ -41,7 +41,8 @@ double reference_angle(md_vec a, md_vec b, md_vec c);
 double reference_torsion(md_vec a, md_vec b, md_vec c, md_vec d);
 /* The point x at `distance` from a, with `angle` in (x, a, b) and `torsion` in (x, a, b, c). */
 md_vec reference_place(md_vec a, md_vec b, md_vec c, double distance, double angle, double torsion);
-md_vec reference_site(const md_site *site, const md_vec parent[3]);
+/* Of MD_SITE_FURTHER, only what it adds. A missing parent stands at the first. */
+md_vec reference_site(const md_site *site, const md_vec parent[4]);
 
 /* For the other reference_*.c. */
 void reference_add_energy(reference *r, md_kernel kernel, md_energy term, double energy);
@@ -56,6 +57,7 @@ md_vec reference_gradient(double (*function)(const void *context, const md_vec *
 void reference_add_solvent(reference *r);
 void reference_add_biases(reference *r, int64_t step);
 void reference_add_bonded(reference *r);
+void reference_add_specials(reference *r);
 void reference_add_pairs(reference *r, reference_ewald ewald);
 
 #endif

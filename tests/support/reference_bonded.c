@@ -120,13 +120,16 @@ static void add_restraint(reference *r, const md_position_restraint *restraint)
 {
     const md_vec whole = displacement(r, restraint), along = held_part(restraint, whole);
     const double distance = md_vec_length(along);
-    if (distance == 0 || reference_skips(r, &restraint->atom, 1))
+    const double off = distance - fabs(restraint->flat);
+    if (distance == 0 || (restraint->flat < 0 ? off >= 0 : off <= 0) ||
+        reference_skips(r, &restraint->atom, 1))
         return;
     const double energy =
-        r->protocol->parameters.restraint_scale * restraint->k * pow(distance, restraint->exponent);
-    reference_add_energy(r, MD_KERNEL_POSITION_RESTRAINTS, MD_E_POSITION_RESTRAINT, energy);
+        r->protocol->parameters.restraint_scale * restraint->k * pow(fabs(off), restraint->exponent);
+    reference_add_energy(r, MD_KERNEL_POSITION_RESTRAINTS,
+                         restraint->flat_bottomed ? MD_E_POSITION_FLAT : MD_E_POSITION_RESTRAINT, energy);
     reference_add_force(r, MD_KERNEL_POSITION_RESTRAINTS, restraint->atom,
-                        md_vec_scale(-restraint->exponent * energy / square(distance), along),
+                        md_vec_scale(-restraint->exponent * energy / (off * distance), along),
                         md_vec_sub(md_vec_add(restraint->reference, whole), r->cell.origin));
 }
 

@@ -79,8 +79,6 @@ md_status amber_constrain_bonds(amber_session *session, md_error *err)
 {
     const amber_mdin *mdin = &session->mdin;
     md_system *system = &session->job->system;
-    if (mdin->value[AMBER_NTC] == 1 && session->prmtop.needs_rigid_water)
-        return amber_fail(mdin, AMBER_NTC, err, "cannot be used with five-site water, which must be rigid");
     if (mdin->value[AMBER_NTC] > 1 && mdin->value[AMBER_JFASTW] != 4)
         MD_TRY(check_water(session, err));
     bool *spared = calloc(system->atoms.count, sizeof *spared);

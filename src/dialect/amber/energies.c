@@ -52,7 +52,7 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
     const md_measurement *m = &s->measurement;
     double *value = s->value, angles[3];
     MD_TRY(md_simulation_measure(job->simulation, &s->measurement, err));
-    memcpy(value, m->energy, sizeof m->energy);
+    memcpy(value, m->energy, AMBER_PARTS * sizeof *value);
     /* These two hold the half-step velocities at the temperature, and leave their mean a little colder. */
     const md_thermostat_kind thermostat = job->protocol.thermostat.kind;
     const bool by_halves =
@@ -97,6 +97,8 @@ static void print_sample(FILE *out, const amber_session *session, const sample *
         amber_print_minimisation(out, session, &s->measurement, s->value);
     else
         amber_print_block(out, session, s->measurement.step, s->value);
+    if (session->mdin.value[AMBER_NMROPT])
+        amber_print_wells(out, &s->measurement);
 }
 
 static md_status write_info(amber_session *session, const sample *s, bool last, md_error *err)

@@ -27,7 +27,12 @@ const char *const amber_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
                                                     [MD_E_BOND_QUARTIC] = "BOND",
                                                     [MD_E_ANGLE_COSINE] = "ANGLE",
                                                     [MD_E_TORSION_FOURIER] = "DIHED",
-                                                    [MD_E_BOUNDARY] = "RESTRAINT"};
+                                                    [MD_E_BOUNDARY] = "RESTRAINT",
+                                                    [MD_E_BOND_MORSE... MD_E_SPRING_FLAT] = "BOND",
+                                                    [MD_E_ANGLE_RESTRICTED... MD_E_BOND_ANGLE] = "ANGLE",
+                                                    [MD_E_TORSION_RESTRICTED... MD_E_TORSION_TABLE] = "DIHED",
+                                                    [MD_E_POSITION_FLAT... MD_E_TILT_RESTRAINT] =
+                                                        "RESTRAINT"};
 
 void amber_print_heading(md_job *job, const char *heading)
 {
@@ -150,6 +155,14 @@ void amber_print_minimisation(FILE *out, const amber_session *session, const md_
         session->mdin.value[AMBER_IGB] ? "EGB" : "HBOND", v[MD_E_SOLVATION]);
     ROW(13, "1-4 VDW", v[MD_E_LJ_14], "1-4 EEL", v[MD_E_COULOMB_14], "RESTRAINT", v[AMBER_RESTRAINT]);
     print_extras(out, session, 13, "EAMBER", v);
+}
+
+void amber_print_wells(FILE *out, const md_measurement *m)
+{
+    fprintf(out,
+            " NMR restraints: Bond =%9.3f   Angle = %9.3f   Torsion = %9.3f\n"
+            "===============================================================================\n",
+            m->energy[MD_E_DISTANCE_RESTRAINT], m->energy[MD_E_ANGLE_RESTRAINT], m->energy[MD_E_RESTRAINT]);
 }
 
 void amber_print_timing(FILE *out, const amber_session *session)

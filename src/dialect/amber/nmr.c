@@ -131,7 +131,7 @@ static int32_t find_atom(const md_system *system, const restraint *r, int k)
 static md_status add_well(md_system *system, const md_namelist_file *file, size_t line, const restraint *r,
                           md_error *err)
 {
-    md_well well = {.atom = {-1, -1, -1, -1}, .energy = MD_E_RESTRAINT, .k = {r->field[RK2], r->field[RK3]}};
+    md_well well = {.atom = {-1, -1, -1, -1}, .k = {r->field[RK2], r->field[RK3]}};
     int count = 0;
     for (; count < 4 && r->number[count]; count++) {
         bool valid = (well.atom[count] = find_atom(system, r, count)) >= 0;
@@ -144,6 +144,7 @@ static md_status add_well(md_system *system, const md_namelist_file *file, size_
     if (count < 2 || r->field[R1] > r->field[R2] || r->field[R2] > r->field[R3] ||
         r->field[R3] > r->field[R4])
         return md_namelist_fail(file, line, err, "a restraint needs 2 to 4 atoms, and r1 <= r2 <= r3 <= r4");
+    well.energy = count == 2 ? MD_E_DISTANCE_RESTRAINT : count == 3 ? MD_E_ANGLE_RESTRAINT : MD_E_RESTRAINT;
     for (int e = 0; e < 4; e++)
         well.edge[e] = r->field[R1 + e] * (count > 2 ? MD_PI / 180 : 1);
     return md_list_push(&system->wells, err, well);

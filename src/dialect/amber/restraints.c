@@ -42,8 +42,7 @@ static md_status restrain(amber_session *session, selector *s, md_error *err)
     }
     system->position_restraints.count = 0;
     for (size_t i = 0; i < system->atoms.count; i++) {
-        const md_position_restraint restraint = {
-            (int32_t)i, 2, {true, true, true}, s->weights[i], s->reference.position[i]};
+        const md_position_restraint restraint = {(int32_t)i, 2, {true, true, true}, s->weights[i], .reference = s->reference.position[i]};
         if (s->weights[i] > 0)
             MD_TRY(md_list_push(&system->position_restraints, err, restraint));
     }

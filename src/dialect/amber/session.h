@@ -38,9 +38,11 @@ typedef enum {
     AMBER_FILE_COUNT
 } amber_file;
 
-/* The numbers of an energy block: the parts of the potential, and then these. */
+/* The numbers of an energy block: the first parts of the potential, and then these. Checkpoints hold them in
+ * this order. */
 enum {
-    AMBER_TEMPERATURE = MD_E_COUNT,
+    AMBER_PARTS = MD_E_BOUNDARY + 1,
+    AMBER_TEMPERATURE = AMBER_PARTS,
     AMBER_TOTAL,
     AMBER_KINETIC,
     AMBER_POTENTIAL,
@@ -126,6 +128,7 @@ void amber_print_settings(const amber_session *session);
 void amber_print_block(FILE *out, const amber_session *session, int64_t step, const double *value);
 void amber_print_minimisation(FILE *out, const amber_session *session, const md_measurement *measurement,
                               const double *value);
+void amber_print_wells(FILE *out, const md_measurement *measurement);
 void amber_print_timing(FILE *out, const amber_session *session);
 
 /* energies.c and outputs.c: each adds at most this many observers. */

@@ -201,18 +201,18 @@ static md_status weigh_wells(amber_session *session, amber_ramp *ramp, md_error 
     const amber_mdin *mdin = &session->mdin;
     md_system *system = &session->job->system;
     MD_TRY(read_well_weights(&mdin->file, ramp, err));
-    const double last = (mdin->value[AMBER_IMIN] ? mdin->value[AMBER_MAXCYC] : (double)session->steps) - 1;
-    const double first_weight = value_at(ramp->at, ramp->count, 1, 0);
-    bool varies = value_at(ramp->at, ramp->count, 1, last) != first_weight;
-    for (size_t p = 0; p < ramp->count && ramp->at[p].step <= last; p++)
-        varies |= ramp->at[p].temperature != first_weight;
-    if (varies)
-        return amber_fail(mdin, AMBER_NMROPT, err,
-                          "has a weight of type REST that changes, which is not supported");
-    for (size_t w = 0; w < system->wells.count; w++)
-        for (int side = 0; side < 2; side++)
-            system->wells.at[w].k[side] *= first_weight;
-    return MD_OK;
+    const double first_weight = value_at(ramp->at, ramp->count, 1, 0), last = mdin->value[AMBER_MAXCYC] - 1;
+    bool changes = value_at(ramp->at, ramp->count, 1, fmax(last, 0)) != first_weight;
+    for (size_t p = 0; p < ramp->count; p++) {
+        const md_ramp_point point = ramp->at[p];
+        changes |= point.step <= last && point.temperature != first_weight;
+        MD_TRY(md_list_push(&system->well_weights, err, (md_weight_point){point.step, point.temperature}));
+    }
+    if (!mdin->value[AMBER_IMIN] || !ramp->count)
+        return MD_OK;
+    system->well_weights.at[0].weight = first_weight;
+    system->well_weights.count = 1;
+    return changes ? amber_fail(mdin, AMBER_IMIN, err, "is not supported while a weight of type REST changes") : MD_OK;
 }
 
 md_status amber_weigh_wells(amber_session *session, md_error *err)

@@ -17,6 +17,7 @@ typedef struct {
     bool uniform_14;          /* scale every 1-4 pair by the two factors below, not by the file's own */
     double coulomb_14, lj_14; /* multipliers, such as 1/1.2 and 1/2 */
     bool ignore_c4;
+    bool flexible_water;
     md_exclusion_source exclusions;
     double rounding_charge; /* e; a net charge up to this is taken off all atoms evenly */
 } md_prmtop_options;

@@ -6,13 +6,13 @@
 #include <math.h>
 #include <string.h>
 
-/* Half the angle between the two extra points of five-site water. */
+/* Half the angle between two extra points on an atom that has two bonds. */
 #define HALF_TETRAHEDRAL (54.735 * MD_PI / 180)
 
 typedef struct {
     int32_t bonds;      /* to atoms with mass */
-    int32_t partner[2]; /* the first two of them */
-    double length[2];
+    int32_t partner[3]; /* the first of them */
+    double length[3];
     double angle;  /* at this atom; zero if the file has none */
     int32_t sites; /* how many this atom carries */
     int32_t first_site;
@@ -33,7 +33,7 @@ static void find_neighbours(const md_system *system, neighbourhood *around)
             if (is_site(system, other)) {
                 if (here->sites++ == 0)
                     here->first_site = other;
-            } else if (here->bonds++ < 2) {
+            } else if (here->bonds++ < 3) {
                 here->partner[here->bonds - 1] = other;
                 here->length[here->bonds - 1] = bond->length;
             }
@@ -75,28 +75,70 @@ static double water_angle(const md_system *system, const neighbourhood *around, 
     return o->angle;
 }
 
-static md_status add_site(md_prmtop_reader *reader, const neighbourhood *around, int32_t atom, md_error *err)
+/* In rigid water, fixed weights do the work of the frame at less cost. */
+static void weigh_for_rigid_water(md_site *site, const neighbourhood *oxygen, double angle)
 {
-    const int32_t oxygen = around[atom].partner[0];
-    const neighbourhood *o = &around[oxygen];
-    const double angle = around[atom].bonds == 1 ? water_angle(reader->system, around, oxygen) : 0;
-    if (!(angle > 0 && angle < MD_PI) || o->sites > 2)
-        return md_section_fail(&reader->sections, md_sections_find(&reader->sections, "MASS"), atom, err,
-                               "atom %d (%s) is an extra point; only those of four- and five-site water are "
-                               "supported",
-                               atom + 1, reader->system->labels.at[atom].name);
-    const double distance = around[atom].length[0];
-    md_site site = {atom, {oxygen, o->partner[0], o->partner[1], -1}, MD_SITE_BISECTOR, {distance}};
-    if (o->sites == 2) {
-        const double back = -distance * cos(HALF_TETRAHEDRAL) / (2 * cos(angle / 2));
-        const double aside = distance * sin(HALF_TETRAHEDRAL) / sin(angle);
-        site.form = MD_SITE_LINEAR;
-        site.parameter[0] = back / o->length[0];
-        site.parameter[1] = back / o->length[1];
-        site.parameter[2] = (atom == o->first_site ? -aside : aside) / (o->length[0] * o->length[1]);
+    const double along = site->parameter[0] / (2 * cos(angle / 2)), aside = site->parameter[2] / sin(angle);
+    site->form = MD_SITE_LINEAR;
+    site->parameter[0] = along / oxygen->length[0];
+    site->parameter[1] = along / oxygen->length[1];
+    site->parameter[2] = aside / (oxygen->length[0] * oxygen->length[1]);
+}
+
+/* On an atom with two bonds: opposite them, or two that complete a tetrahedron, or on sulfur two at right angles
+ * to their plane. The single point of water lies between its bonds. */
+static void frame_by_two_bonds(md_prmtop_reader *reader, const neighbourhood *around, md_site *site)
+{
+    const md_system *system = reader->system;
+    const neighbourhood *owner = &around[site->parent[0]];
+    const char *type = system->labels.at[site->parent[0]].type;
+    const bool first_is_light = system->atoms.at[owner->partner[0]].hydrogen, second_is_light = system->atoms.at[owner->partner[1]].hydrogen;
+    const bool swaps = first_is_light && !second_is_light, sulfur = strcmp(type, "S") == 0 || strcmp(type, "SH") == 0;
+    const double distance = around[site->atom].length[0], side = site->atom == owner->first_site ? -distance : distance;
+    const double angle = water_angle(system, around, site->parent[0]);
+    site->parent[1] = owner->partner[swaps], site->parent[2] = owner->partner[!swaps];
+    if (owner->sites == 1) {
+        site->form = MD_SITE_BISECTOR;
+        site->parameter[0] = first_is_light && second_is_light ? distance : -distance;
+        return;
+    }
+    site->parameter[0] = sulfur ? 0 : -distance * cos(HALF_TETRAHEDRAL);
+    site->parameter[2] = sulfur ? side : side * sin(HALF_TETRAHEDRAL);
+    if (angle > 0 && angle < MD_PI && !reader->options.flexible_water) {
+        weigh_for_rigid_water(site, owner, angle);
         reader->prmtop->needs_rigid_water = true;
     }
-    reader->points[oxygen][atom != o->first_site] = atom;
+}
+
+/* On a carbonyl's oxygen: opposite its bond, or two in the carbon's plane at 120 degrees from it. False unless
+ * the carbon has three bonds to heavy atoms. */
+static bool frame_by_one_bond(const md_system *system, const neighbourhood *around, md_site *site)
+{
+    const neighbourhood *owner = &around[site->parent[0]], *carbon = &around[owner->partner[0]];
+    const double distance = around[site->atom].length[0];
+    int found = 0;
+    for (int k = 0; k < 3 && carbon->bonds == 3 && found < 2; k++)
+        if (carbon->partner[k] != site->parent[0] && !system->atoms.at[carbon->partner[k]].hydrogen)
+            site->parent[++found] = carbon->partner[k];
+    site->parent[3] = owner->partner[0];
+    site->parameter[0] = owner->sites == 1 ? -distance : -distance / 2;
+    site->parameter[1] = owner->sites == 1 ? 0 : (site->atom == owner->first_site ? distance : -distance) * sqrt(3) / 2;
+    return found == 2;
+}
+
+static md_status add_site(md_prmtop_reader *reader, const neighbourhood *around, int32_t atom, md_error *err)
+{
+    const int32_t carrier = around[atom].partner[0];
+    const neighbourhood *owner = &around[carrier];
+    md_site site = {atom, {carrier, -1, -1, -1}, MD_SITE_FRAME, {0}};
+    const bool carried = around[atom].bonds == 1 && owner->sites <= 2;
+    if (carried && owner->bonds == 2)
+        frame_by_two_bonds(reader, around, &site);
+    else if (!carried || owner->bonds != 1 || !frame_by_one_bond(reader->system, around, &site))
+        return md_section_fail(&reader->sections, md_sections_find(&reader->sections, "MASS"), atom, err,
+                               "atom %d (%s) is an extra point without a frame: one or two may sit on an atom that has two bonds, or on a carbonyl's oxygen",
+                               atom + 1, reader->system->labels.at[atom].name);
+    reader->points[carrier][atom != owner->first_site] = atom;
     return md_list_push(&reader->system->sites, err, site);
 }
 

@@ -6,8 +6,9 @@
 #include "offload/types.h"
 
 typedef struct {
-    int32_t count;
+    int32_t count, weights;
     GLOBAL md_well *well;
+    GLOBAL md_weight_point *weight;
 } md_wells_view;
 
 #endif

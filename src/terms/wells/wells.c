@@ -41,6 +41,8 @@ static md_status create(void *own, const md_term_setting *setting, md_error *err
         view->count += !skipped;
     }
     view->well = md_memory_copy(memory, wells, view->count, sizeof *wells);
+    view->weights = (int32_t)system->well_weights.count;
+    view->weight = md_memory_copy(memory, system->well_weights.at, view->weights, sizeof(md_weight_point));
     free(wells);
     return MD_OK;
 }
