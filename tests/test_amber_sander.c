@@ -172,6 +172,17 @@ static void all_unsupported_settings_are_named_at_once(void **unused)
     assert_null(strstr(err.message, "icfe"));
 }
 
+static void settings_and_flags_without_effect_are_accepted(void **unused)
+{
+    (void)unused;
+    assert_ok(amber(
+        VACUUM "clambda=0.5, iamd=0, ethreshp=3, scmask=':1', lastist=9, ene_avg_sampling=1, nmropt=1",
+        " &ewald skinnb=3, eedmeth=4 /\n &debugf do_debugf=0 /\n &wt type='VDW', value1=1 /\n" LAST_WEIGHT,
+        PEPTIDE EXACT "-amd amd.log -rem 0 -l log"));
+    assert_near(logged(0, "EPtot"), 27.2489, 2e-4);
+    assert_fails(amber(VACUUM, "", PEPTIDE "-O -rem 1"), MD_BAD_INPUT, "-rem");
+}
+
 /* process_minout.perl takes the third word of this line. */
 static void the_log_of_a_minimisation_has_its_cycles(void **unused)
 {
@@ -191,6 +202,7 @@ int main(void)
         cmocka_unit_test(restraints_follow_their_weight),
         cmocka_unit_test(temperatures_go_by_stairs_and_factors_and_later_lists_win),
         cmocka_unit_test(all_unsupported_settings_are_named_at_once),
+        cmocka_unit_test(settings_and_flags_without_effect_are_accepted),
         cmocka_unit_test(the_log_of_a_minimisation_has_its_cycles),
     };
     return cmocka_run_group_tests(tests, set_up, clean_up);

@@ -28,7 +28,7 @@ static bool atoms_exist(const md_system *system, const void *items, size_t count
 
 static md_status check_atoms(const md_system *system, md_error *err)
 {
-    size_t massless = 0, sites = 0;
+    size_t massless = 0;
     for (size_t a = 0; a < system->atoms.count; a++) {
         const md_atom *atom = &system->atoms.at[a];
         if (!(atom->mass >= 0) || !isfinite(atom->mass + atom->charge) || atom->lj_type < 0 ||
@@ -44,11 +44,11 @@ static md_status check_atoms(const md_system *system, md_error *err)
         bool valid = system->atoms.at[site->atom].mass == 0 && site->parent[0] >= 0;
         for (int p = 0; p < 4; p++)
             valid &= site->parent[p] < 0 || (size_t)site->parent[p] < system->atoms.count;
-        sites += site->form != MD_SITE_FURTHER;
         if (!valid)
             return md_fail(err, MD_BAD_INPUT, "virtual site %d must have no mass, and parents that exist",
                            site->atom + 1);
     }
+    const size_t sites = md_count_sites(system);
     if (massless != sites)
         return md_fail(err, MD_BAD_INPUT, "%zu atoms have no mass, but %zu are virtual sites", massless,
                        sites);

@@ -1,5 +1,13 @@
 #include "model/system.h"
 
+size_t md_count_sites(const md_system *system)
+{
+    size_t count = 0;
+    for (size_t s = 0; s < system->sites.count; s++)
+        count += system->sites.at[s].form != MD_SITE_FURTHER;
+    return count;
+}
+
 void md_system_free(md_system *system)
 {
     md_list_free(&system->atoms);

@@ -146,8 +146,8 @@ typedef enum {
      * Dynamics stops if a distance leaves the table. */
     MD_SPECIAL_TABLE,
     MD_SPECIAL_RESTRICTED, /* a (cos x - cos b)^2/sin^2 x, of an angle or a torsion */
-    /* a (x - b)^2 for an angle whose cosine is held between -c and c. Beyond them, the force is still the slope
-     * by the cosine at the limit, times the cosine's gradient. */
+    /* a (x - b)^2 for an angle whose cosine is held between -c and c. Beyond them, the force is still the
+     * slope by the cosine at the limit, times the cosine's gradient. */
     MD_SPECIAL_CAPPED_ANGLE,
     MD_SPECIAL_LINEAR_ANGLE,    /* a |b u + (1 - b) v|^2 */
     MD_SPECIAL_BOND_BOND,       /* a (r01 - b) (r21 - c) */
@@ -159,9 +159,13 @@ typedef enum {
     /* A well on R = (sum of r^-6)^(-1/6), over this pair and the further pairs after it: a (R - b)^2 below b,
      * and a (R - c)^2 above c, which goes on as a straight line beyond d. */
     MD_SPECIAL_PAIR_SET,
-    MD_SPECIAL_EVEN_PAIR_SET, /* the same energy, but the pairs share its slope evenly, which does not conserve it */
+    MD_SPECIAL_EVEN_PAIR_SET, /* the same energy, but the pairs share its slope evenly, which does not
+                                 conserve it */
     MD_SPECIAL_FURTHER_PAIR
 } md_special_form;
+
+/* The name of the sum of how far each pair set lies outside its flat part, in A. */
+#define MD_SUM_VIOLATIONS "violations"
 
 /* A bonded term of a form that few force fields have. */
 typedef struct {
@@ -266,13 +270,13 @@ typedef struct {
 
 /* With r0 the first parent's position, u = r1 - r0, v = r2 - r0, and (a, b, c) the parameters: */
 typedef enum {
-    MD_SITE_LINEAR,   /* r0 + a u + b v + c u x v */
-    MD_SITE_ALONG,    /* r0 + (a + b/|u|) u; two parents */
-    MD_SITE_BISECTOR, /* r0 + a w/|w|, w = u/|u| + v/|v| */
-    MD_SITE_INTERNAL, /* at distance a from r0, angle b to r1, and torsion c in (site, r0, r1, r2) */
-    MD_SITE_MIDPOINT, /* the same, with the point half way from r1 to r2 in place of r1 */
-    MD_SITE_TOWARD,   /* r0 + b w/|w|, w = (1 - a) u + a v */
-    MD_SITE_NORMAL,   /* r0 + c w/|w|, w = (a v - u) x (b (r3 - r0) - u); four parents */
+    MD_SITE_LINEAR,       /* r0 + a u + b v + c u x v */
+    MD_SITE_ALONG,        /* r0 + (a + b/|u|) u; two parents */
+    MD_SITE_BISECTOR,     /* r0 + a w/|w|, w = u/|u| + v/|v| */
+    MD_SITE_INTERNAL,     /* at distance a from r0, angle b to r1, and torsion c in (site, r0, r1, r2) */
+    MD_SITE_MIDPOINT,     /* the same, with the point half way from r1 to r2 in place of r1 */
+    MD_SITE_TOWARD,       /* r0 + b w/|w|, w = (1 - a) u + a v */
+    MD_SITE_NORMAL,       /* r0 + c w/|w|, w = (a v - u) x (b (r3 - r0) - u); four parents */
     MD_SITE_TOWARD_PLANE, /* r0 + c w/|w|, w = (1 - a - b) u + a v + b (r3 - r0); four parents */
     /* r0 plus a, b and c along the directions of U + V, V - U and U x V, where U and V are those of u and v.
      * With a fourth parent, r3 - r0 is first added to u and to v. */
@@ -318,6 +322,9 @@ typedef struct {
     MD_LIST(md_variable) variables;
     MD_LIST(md_bias) biases;
 } md_system;
+
+/* The atoms that are virtual sites. One may have several entries in `sites`. */
+size_t md_count_sites(const md_system *system);
 
 void md_system_free(md_system *system);
 

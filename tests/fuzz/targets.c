@@ -181,6 +181,7 @@ static md_status bench(char *results, md_error *err)
 #define WRAPPED CHAIN "extendedSystem xsc;binCoordinates coor;colvars on;colvarsConfig colvars;"
 #define ATOMS "-p atoms.prmtop "
 #define GRO "-c conf.gro -r conf.gro -maxwarn 1 "
+#define SPECIAL GRO "-f special.mdp -p special.top -tableb table_b0.xvg"
 
 static const struct {
     const char *name;
@@ -204,6 +205,8 @@ static const struct {
     {"nmr", amber, ATOMS "-i nmr.mdin -c rst7"},
     {"mask", mask, NULL},
     {"full.top", gromacs, GRO "-f plain.mdp -p full.top"},
+    {"special.top", gromacs, SPECIAL},
+    {"table_b0.xvg", gromacs, SPECIAL},
     {"conf.gro", gromacs, GRO "-f plain.mdp -p atoms.top"},
     {"conf.pdb", gromacs, "-c conf.pdb -r conf.pdb -maxwarn 1 -f plain.mdp -p atoms.top"},
     {"conf.g96", gromacs, "-c conf.g96 -r conf.g96 -maxwarn 1 -f plain.mdp -p atoms.top"},

@@ -16,6 +16,13 @@ static const struct {
     [AMBER_MDFRC] = {"-frc", "mdfrc"},  [AMBER_MDEN] = {"-e", "mden"},     [AMBER_DUMPAVE] = {"", ""},
     [AMBER_MDINFO] = {"-inf", "mdinfo"}};
 
+/* Each takes a value. They tune Amber's parallel work, or name the files of a method that mdin must switch
+ * on. */
+static const char ignored_flags[] =
+    "-l -nrecip -vecs -radii -f -z -t -y -mtmd -idip -rdip -mdip -cpout -cprestrt -ceout -cerestrt -cpeout "
+    "-cperestrt -evbin -evbout -amd -gamd -scaledMD -pimdout -remlog -remtype -xvv -guv -huv -cuv -uuv -quv "
+    "-chgdist -exchem -solvene -entropy -potUV";
+
 static md_status name_files(amber_session *session, const char *const *given, const char *suffix,
                             md_error *err)
 {
@@ -38,10 +45,12 @@ static md_status read_arguments(amber_session *session, int argc, char **argv, m
             session->job->outputs.backup = MD_BACKUP_NONE;
         if (strcmp(flag, "-O") == 0 || strcmp(flag, "-AllowSmallBox") == 0)
             continue;
+        const bool no_exchange = strcmp(flag, "-rem") == 0 && i + 1 < argc && strcmp(argv[i + 1], "0") == 0;
         amber_file f = 0;
         while (f < AMBER_FILE_COUNT && (!*flag || strcmp(flag, files[f].flag) != 0))
             f++;
-        if (f == AMBER_FILE_COUNT && md_place_among("-suffix -l", flag) < 0)
+        if (f == AMBER_FILE_COUNT && strcmp(flag, "-suffix") != 0 && !md_is_among(ignored_flags, flag) &&
+            !no_exchange)
             return md_fail(err, MD_BAD_INPUT, "%s is unknown, or not supported; see anymd --help", flag);
         if (++i == argc || !*argv[i])
             return md_fail(err, MD_BAD_INPUT, "%s needs a value", flag);

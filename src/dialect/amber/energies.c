@@ -52,7 +52,7 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
     const md_measurement *m = &s->measurement;
     double *value = s->value, angles[3];
     MD_TRY(md_simulation_measure(job->simulation, &s->measurement, err));
-    memcpy(value, m->energy, AMBER_PARTS * sizeof *value);
+    memcpy(value, m->energy, sizeof m->energy);
     /* These two hold the half-step velocities at the temperature, and leave their mean a little colder. */
     const md_thermostat_kind thermostat = job->protocol.thermostat.kind;
     const bool by_halves =

@@ -38,11 +38,9 @@ typedef enum {
     AMBER_FILE_COUNT
 } amber_file;
 
-/* The numbers of an energy block: the first parts of the potential, and then these. Checkpoints hold them in
- * this order. */
+/* The numbers of an energy block: the parts of the potential, and then these. */
 enum {
-    AMBER_PARTS = MD_E_BOUNDARY + 1,
-    AMBER_TEMPERATURE = AMBER_PARTS,
+    AMBER_TEMPERATURE = MD_E_COUNT,
     AMBER_TOTAL,
     AMBER_KINETIC,
     AMBER_POTENTIAL,

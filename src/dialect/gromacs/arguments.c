@@ -44,7 +44,7 @@ static const char ignored[] = "-ntmpi -npme -ntomp_pme -nb -nbfe -pme -pmefft -b
                               "-pinoffset -pinstride -gputasks -nice "
                               "-dd -ddorder -dlb -rdd -rcon -dds -ddcsx -ddcsy -ddcsz -nstlist -gcom "
                               "-stepout -resetstep -pforce -debug "
-                              "-xvg -po -rb -ref -qmi -imd -imdport -table -tablep -tableb -dhdl -field -tpi "
+                              "-xvg -po -rb -ref -qmi -imd -imdport -table -tablep -dhdl -field -tpi "
                               "-tpid -eo -px -pf -ro -ra -rs "
                               "-rt -mtx -if -swap -mp -mn -reseed";
 
@@ -211,6 +211,10 @@ static md_status read_flag(gromacs_session *session, file_choices *choices, cons
     const char *name = flag + (negated ? 3 : 1);
     if (md_is_among(ignored, flag))
         return MD_OK;
+    if (strcmp(flag, "-tableb") == 0) {
+        arguments->tables = (const char *const *)value, arguments->table_count = (size_t)values;
+        return MD_OK;
+    }
     if (strcmp(flag, "-s") == 0)
         return refuse_run_input(err);
     if (strncmp(flag, "-I", 2) == 0 && flag[2] && !values)

@@ -107,6 +107,7 @@ static void add_box(frame *f, const gromacs_session *session, const md_cell *cel
 
 static void add_potential_parts(frame *f, const gromacs_session *session, const md_measurement *m)
 {
+    const md_simulation *simulation = session->job->simulation;
     for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
         bool present = session->topology.has_connections && strcmp(order[i], "Connect Bonds") == 0;
         double sum = 0;
@@ -115,6 +116,9 @@ static void add_potential_parts(frame *f, const gromacs_session *session, const 
                 present = true, sum += m->energy[e];
         if (present)
             add_energy(f, sum, order[i]);
+        if (present && strcmp(order[i], gromacs_energy_names[MD_E_DISTANCE_RESTRAINT]) == 0)
+            add(f, simulation ? 0.1 * md_simulation_sum(simulation, m, MD_SUM_VIOLATIONS) : 0, "nm",
+                "D.R.Viol. (nm)");
     }
 }
 
@@ -179,12 +183,16 @@ static void find_parts(bool *has, const md_system *system, const gromacs_mdp *md
         has[system->torsions.at[i].energy] = true;
     for (size_t i = 0; i < system->wells.count; i++)
         has[system->wells.at[i].energy] = true;
+    for (size_t i = 0; i < system->specials.count; i++)
+        has[system->specials.at[i].energy] = true;
+    for (size_t i = 0; i < system->position_restraints.count; i++)
+        has[system->position_restraints.at[i].flat_bottomed ? MD_E_POSITION_FLAT : MD_E_POSITION_RESTRAINT] =
+            true;
     has[MD_E_CMAP] = system->cmaps.count > 0;
     has[MD_E_LJ_14] = has[MD_E_COULOMB_14] = system->pairs.count > 0;
     has[MD_E_LJ] = has[MD_E_COULOMB] = true;
     has[MD_E_LJ_TAIL] = mdp->dispcorr != MDP_NO_TAIL;
     has[MD_E_MESH] = mdp->coulombtype == MDP_PME;
-    has[MD_E_POSITION_RESTRAINT] = system->position_restraints.count > 0;
 }
 
 md_status gromacs_list_terms(gromacs_session *session, md_error *err)

@@ -43,6 +43,10 @@ static md_status read_topology(gromacs_session *session, size_t atoms, md_error 
                                     .constraints = (md_top_constraints)mdp->constraints,
                                     .atoms = atoms,
                                     .distance_restraints = mdp->disre,
+                                    .spreads_restraints_evenly = mdp->disre_weighting,
+                                    .distance_restraint_constant = mdp->disre_fc,
+                                    .tables = arguments->tables,
+                                    .table_count = arguments->table_count,
                                     .orientation_restraints = mdp->orire,
                                     .ewald = mdp->coulombtype == MDP_PME,
                                     .keeps_constant_terms = arguments->keeps_constant_terms,
@@ -57,6 +61,21 @@ static md_status read_topology(gromacs_session *session, size_t atoms, md_error 
     return status;
 }
 
+/* Without any restraint, these settings are harmless. */
+static void refuse_averaged_restraints(const gromacs_session *session)
+{
+    enum { ENSEMBLE = 2 };
+    const gromacs_mdp *mdp = &session->mdp;
+    const md_system *system = &session->job->system;
+    bool any = false;
+    for (size_t s = 0; s < system->specials.count; s++)
+        any |= system->specials.at[s].energy == MD_E_DISTANCE_RESTRAINT;
+    if (any && mdp->disre == ENSEMBLE)
+        mdp_refuse(mdp, &mdp->disre, "= ensemble is not supported");
+    if (any && mdp->disre_tau != 0)
+        mdp_refuse(mdp, &mdp->disre_tau, "must be 0: restraints on averages over time are not supported");
+}
+
 static md_status read_system(gromacs_session *session, md_gro *gro, md_error *err)
 {
     const char *path = session->arguments.path[GROMACS_CONF];
@@ -65,6 +84,7 @@ static md_status read_system(gromacs_session *session, md_gro *gro, md_error *er
         return md_fail(err, MD_BAD_INPUT, "%s: the box has no volume", path);
     MD_TRY(read_topology(session, gro->state.atoms, err));
     check_names(session, gro);
+    refuse_averaged_restraints(session);
     session->job->state = gro->state;
     gro->state = (md_state){0};
     session->has_velocities = gro->has_velocities;
@@ -167,7 +187,7 @@ static md_status read_inputs(gromacs_session *session, md_error *err)
     for (size_t a = 0; a < job->state.atoms; a++)
         charge += job->system.atoms.at[a].charge, session->mass += job->system.atoms.at[a].mass;
     md_job_note(job, "%zu atoms, %zu constraints, %zu virtual sites, total charge %.4f e", job->state.atoms,
-                job->system.constraints.count, job->system.sites.count, charge);
+                job->system.constraints.count, md_count_sites(&job->system), charge);
     return MD_OK;
 }
 

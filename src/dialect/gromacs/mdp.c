@@ -97,6 +97,9 @@ static const key keys[] = {
     CHOICE_KEY("constraints", constraints, "none h-bonds all-bonds"),
     CHOICE_KEY("constraint-algorithm", constraint_algorithm, "lincs shake"),
     CHOICE_KEY("disre", disre, "no simple ensemble"),
+    CHOICE_KEY("disre-weighting", disre_weighting, "conservative equal"),
+    REAL_KEY("disre-fc", disre_fc, 1000, -1e30, 1e30),
+    REAL_KEY("disre-tau", disre_tau, 0, -1e30, 1e30),
     CHOICE_KEY("orire", orire, "no yes"),
     CHOICE_KEY("continuation|unconstrained-start", continuation, "no yes"),
     NAMES_KEY("freezegrps", freezegrps),
@@ -130,7 +133,7 @@ static const char *const ignored[] = {
     /* These belong to a feature that is off, or is refused. */
     "rcoulomb-switch ewald-rtol-lj lj-pme-comb-rule bd-fric niter fcstep rtpi mts-* QMMM-grps pull-* awh* "
     "rot-* "
-    "wall-* IMD-group disre-* nstdisreout orire-* nstorireout acc-grps deform-init-flow user1-grps "
+    "wall-* IMD-group disre-mixed nstdisreout orire-* nstorireout acc-grps deform-init-flow user1-grps "
     "user2-grps "
     "userint* userreal* density-guided-simulation-* qmmm-cp2k-* colvars-* nnpot-* fmm-*",
     "couple-* init-lambda* init-wl-* delta-lambda nstdhdl fep-lambdas mass-lambdas coul-lambdas vdw-lambdas "

@@ -59,7 +59,8 @@ typedef struct {
     double tau_p;
     mdp_reals compressibility, ref_p;
 
-    int64_t gen_vel, gen_seed, constraints, constraint_algorithm, continuation, disre, orire;
+    int64_t gen_vel, gen_seed, constraints, constraint_algorithm, continuation, disre, disre_weighting, orire;
+    double disre_fc, disre_tau;
     double gen_temp;
     mdp_names freezegrps;
     mdp_choices freezedim;

@@ -34,6 +34,8 @@ typedef enum {
 typedef struct {
     char *path[GROMACS_FILES]; /* NULL for a file that is not used */
     char *include_path;
+    const char *const *tables; /* of -tableb */
+    size_t table_count;
     bool steps_are_further; /* -nsteps counts from the checkpoint */
     double max_warnings;    /* negative for any number */
     bool no_backup, no_append, no_confout;

@@ -16,33 +16,54 @@ typedef struct {
 static const form forms[] = {
     {"bonds", "bondtypes", 2, 1, TOP_BOND, 2},
     {"bonds", "bondtypes", 2, 2, TOP_BOND_QUARTIC, 2},
+    {"bonds", "bondtypes", 2, 3, TOP_BOND_MORSE, 3},
+    {"bonds", "bondtypes", 2, 4, TOP_BOND_CUBIC, 3},
     {"bonds", "bondtypes", 2, 5, TOP_CONNECTION, 0},
     {"bonds", "bondtypes", 2, 6, TOP_SPRING, 2},
+    {"bonds", "bondtypes", 2, 7, TOP_BOND_FENE, 2},
+    {"bonds", "bondtypes", 2, 8, TOP_BOND_TABLE, 2},
+    {"bonds", "bondtypes", 2, 9, TOP_SPRING_TABLE, 2},
     {"bonds", "bondtypes", 2, 10, TOP_DISTANCE_WELL, 4},
     {"constraints", "constrainttypes", 2, 1, TOP_CONSTRAINT, 1},
     {"constraints", "constrainttypes", 2, 2, TOP_CONSTRAINT_UNLINKED, 1},
     {"pairs", "pairtypes", 2, 1, TOP_PAIR, 2},
     {"pairs", NULL, 2, 2, TOP_PAIR_CHARGED, 5},
+    {"pairs_nb", NULL, 2, 1, TOP_PAIR_BARE, 4},
     {"angles", "angletypes", 3, 1, TOP_ANGLE, 2},
     {"angles", "angletypes", 3, 2, TOP_ANGLE_COSINE, 2},
+    {"angles", "angletypes", 3, 3, TOP_BOND_BOND, 3},
+    {"angles", "angletypes", 3, 4, TOP_BOND_ANGLE, 4},
     {"angles", "angletypes", 3, 5, TOP_UREY_BRADLEY, 4},
+    {"angles", "angletypes", 3, 6, TOP_ANGLE_QUARTIC, 6},
+    {"angles", "angletypes", 3, 8, TOP_ANGLE_TABLE, 2},
+    {"angles", "angletypes", 3, 9, TOP_ANGLE_LINEAR, 2},
+    {"angles", "angletypes", 3, 10, TOP_ANGLE_RESTRICTED, 2},
     {"dihedrals", "dihedraltypes", 4, 1, TOP_PROPER, 3},
     {"dihedrals", "dihedraltypes", 4, 2, TOP_IMPROPER, 2},
     {"dihedrals", "dihedraltypes", 4, 3, TOP_POWER_SERIES, 6},
     {"dihedrals", "dihedraltypes", 4, 4, TOP_IMPROPER_PERIODIC, 3},
     {"dihedrals", "dihedraltypes", 4, 5, TOP_FOURIER, 4},
+    {"dihedrals", "dihedraltypes", 4, 8, TOP_TORSION_TABLE, 2},
     {"dihedrals", "dihedraltypes", 4, 9, TOP_PROPER, 3},
+    {"dihedrals", "dihedraltypes", 4, 10, TOP_TORSION_RESTRICTED, 2},
+    {"dihedrals", "dihedraltypes", 4, 11, TOP_BENDING_TORSION, 6},
     {NULL, "nonbond_params", 2, 1, TOP_LJ, 2},
     {"cmap", NULL, 5, 1, TOP_CMAP, 1},
     {"settles", NULL, 1, 1, TOP_SETTLE, 2},
     {"position_restraints", NULL, 1, 1, TOP_POSITION_RESTRAINT, 3},
+    {"position_restraints", NULL, 1, 2, TOP_FLAT_RESTRAINT, 3},
+    {"distance_restraints", NULL, 2, 1, TOP_DISTANCE_RESTRAINT, 6},
+    {"angle_restraints", NULL, 4, 1, TOP_ANGLE_RESTRAINT, 3},
+    {"angle_restraints_z", NULL, 2, 1, TOP_TILT_RESTRAINT, 3},
     {"dihedral_restraints", NULL, 4, 1, TOP_TORSION_RESTRAINT, 3},
+    {"virtual_sites1", NULL, 2, 1, TOP_SITE_1, 0},
     {"virtual_sites2", NULL, 3, 1, TOP_SITE_2, 1},
     {"virtual_sites2", NULL, 3, 2, TOP_SITE_2FD, 1},
     {"virtual_sites3", NULL, 4, 1, TOP_SITE_3, 2},
     {"virtual_sites3", NULL, 4, 2, TOP_SITE_3FD, 2},
     {"virtual_sites3", NULL, 4, 3, TOP_SITE_3FAD, 2},
     {"virtual_sites3", NULL, 4, 4, TOP_SITE_3OUT, 3},
+    {"virtual_sites4", NULL, 5, 1, TOP_SITE_4FD, 3},
     {"virtual_sites4", NULL, 5, 2, TOP_SITE_4FDN, 3},
 };
 enum { FORMS = sizeof forms / sizeof *forms, MAX_EXCLUSION_LINKS = 100, AMBIGUOUS = INT32_MAX - 1 };
@@ -190,7 +211,7 @@ static const form *find_form(const form *first, int function)
 /* Most terms may give their parameters again, for state B. As in grompp, other words end the numbers. */
 static md_status check_surplus(top_reader *reader, const form *f, md_error *err)
 {
-    const bool has_b = f->kind != TOP_PAIR_CHARGED && f->kind != TOP_SETTLE && f->kind < TOP_SITE_2;
+    const bool has_b = f->kind != TOP_PAIR_CHARGED && f->kind != TOP_SETTLE && f->kind < TOP_SITE_N;
     int count = 0;
     double ignored;
     while (f->atoms + 1 + count < TOP_WORDS && md_word_real(reader->word[f->atoms + 1 + count], &ignored))
@@ -204,9 +225,12 @@ static md_status check_surplus(top_reader *reader, const form *f, md_error *err)
 static md_status read_term(top_reader *reader, const section *in, md_error *err)
 {
     top_term term = {.atoms = in->first->atoms};
+    const bool two_vectors = in->first->kind == TOP_ANGLE_RESTRAINT; /* which may share an atom */
+    if (in->first->kind == TOP_DISTANCE_RESTRAINT && !reader->request->distance_restraints)
+        return MD_OK;
     for (int a = 0; a < term.atoms; a++) {
         MD_TRY(read_atom_number(reader, reader->word[a], &term.atom[a], err));
-        for (int b = 0; b < a; b++)
+        for (int b = two_vectors ? a & 2 : 0; b < a; b++)
             if (term.atom[a] == term.atom[b])
                 return top_fail(reader, err, "atom %d appears twice", term.atom[a] + 1);
     }
@@ -252,11 +276,36 @@ static md_status skip_line(top_reader *reader, md_error *err)
     return MD_OK;
 }
 
-static md_status read_distance_restraint(top_reader *reader, md_error *err)
+/* site, function type, and parents: 1 weighs them evenly, 2 by mass, and 3 by a number after each. */
+static md_status read_centre_site(top_reader *reader, md_error *err)
 {
-    return reader->request->distance_restraints
-               ? refuse(reader, err, "[ distance_restraints ] is not supported")
-               : MD_OK;
+    top_molecule *molecule = current(reader);
+    const char *cursor = reader->line;
+    const size_t first = molecule->terms.count;
+    top_term term = {.kind = TOP_SITE_N, .atoms = 2};
+    int32_t function;
+    double total = 0;
+    MD_TRY(read_atom_number(reader, md_word_next(&cursor), &term.atom[0], err));
+    MD_TRY(md_text_int(top_place(reader), md_word_next(&cursor), "a function type", 1, 3, &function, err));
+    for (md_word word; (word = md_word_next(&cursor)).length; total += term.p[0]) {
+        MD_TRY(read_atom_number(reader, word, &term.atom[1], err));
+        term.p[0] = function == 2 ? molecule->system.atoms.at[term.atom[1]].mass : 1;
+        if (function == 3)
+            MD_TRY(md_text_real(top_place(reader), md_word_next(&cursor), "a weight", &term.p[0], err));
+        term.p[1] = molecule->terms.count == first;
+        MD_TRY(md_list_push(&molecule->terms, err, term));
+    }
+    if (!(total > 0))
+        return top_fail(reader, err, "the site needs atoms whose weights add up to more than zero");
+    for (size_t t = first; t < molecule->terms.count; t++)
+        molecule->terms.at[t].p[0] /= total;
+    return MD_OK;
+}
+
+static md_status refuse_line(top_reader *reader, md_error *err)
+{
+    return top_fail(reader, err,
+                    "expected a section, such as [ bonds ], after [ intermolecular_interactions ]");
 }
 
 static md_status read_orientation_restraint(top_reader *reader, md_error *err)
@@ -278,10 +327,11 @@ static const section plain_sections[] = {
     {"moleculetype", read_molecule_type, NULL, ANYWHERE},
     {"atoms", read_atom, NULL, IN_MOLECULE},
     {"exclusions", read_exclusions, NULL, IN_MOLECULE},
-    {"distance_restraints", read_distance_restraint, NULL, IN_MOLECULE},
+    {"virtual_sitesn", read_centre_site, NULL, IN_MOLECULE},
     {"orientation_restraints", read_orientation_restraint, NULL, IN_MOLECULE},
     {"system", skip_line, NULL, ANYWHERE},
     {"molecules", read_block, NULL, ANYWHERE},
+    {"intermolecular_interactions", refuse_line, NULL, ANYWHERE},
 };
 
 /* Letter case, dashes and underscores do not count. */
@@ -327,6 +377,13 @@ static md_status begin_section(top_reader *reader, section *in, md_error *err)
         return top_fail(reader, err, "[ defaults ] must come first; is the force field included?");
     if (in->place == IN_FORCE_FIELD && reader->molecules.count)
         return top_fail(reader, err, "[ %s ] must come before the first [ moleculetype ]", name);
+    if (in->read == refuse_line)
+        return reader->blocks.count ? top_begin_intermolecular(reader, err)
+                                    : top_fail(reader, err, "[ %s ] must come after [ molecules ]", name);
+    if (reader->intermolecular)
+        return in->first
+                   ? MD_OK
+                   : top_fail(reader, err, "[ %s ] cannot follow [ intermolecular_interactions ]", name);
     if (in->place == IN_MOLECULE && (!reader->molecules.count || reader->blocks.count))
         return top_fail(reader, err, "[ %s ] must be part of a [ moleculetype ]", name);
     return MD_OK;
@@ -436,6 +493,8 @@ md_status md_top_read(md_system *system, const md_top_request *request, md_error
     md_map_free(&reader.molecules_in_any_case);
     md_map_free(&reader.leap_impropers);
     md_map_free(&reader.causes_named);
+    md_map_free(&reader.table_numbers);
+    md_list_free(&reader.tables);
     md_list_free(&reader.types);
     md_list_free(&reader.entries);
     md_list_free(&reader.cmap_types);

@@ -22,10 +22,14 @@ typedef struct {
     size_t atoms; /* in the coordinates; any other number is refused before the molecules are copied */
 
     bool distance_restraints, orientation_restraints; /* are switched on; otherwise they are passed over */
-    bool ewald;                                       /* under which a net charge earns a warning */
-    bool keeps_constant_terms;                        /* those that virtual sites make constant */
-    bool zero_for_missing;                            /* parameters that the force field lacks */
-    md_output *processed;                             /* gets the lines after preprocessing; or NULL */
+    bool spreads_restraints_evenly;                   /* over their pairs, unless a restraint is of type 2 */
+    double distance_restraint_constant;               /* kJ/mol/nm^2 */
+    const char *const *tables; /* files whose names end as in _b0.xvg, _a1.xvg or _d2.xvg */
+    size_t table_count;
+    bool ewald;                /* under which a net charge earns a warning */
+    bool keeps_constant_terms; /* those that virtual sites make constant */
+    bool zero_for_missing;     /* parameters that the force field lacks */
+    md_output *processed;      /* gets the lines after preprocessing; or NULL */
     /* Gets the warnings, and each kind of term that we lack; the system is then left without those terms.
      * If it is NULL, such terms are an error. */
     md_remarks *remarks;

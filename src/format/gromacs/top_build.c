@@ -14,10 +14,6 @@
 
 enum { MAX_LJ_TYPES = 2048 };
 
-#define KCAL (1 / MD_KJ_PER_KCAL)
-#define HALF_SPRING (0.5 * KCAL / 100) /* from kJ/mol/nm^2 */
-#define RADIANS (MD_PI / 180)
-
 static md_status add_link(md_system *s, int32_t a, int32_t b, md_error *err)
 {
     return md_list_push(&s->links, err, (md_atom_pair){{a, b}});
@@ -73,19 +69,57 @@ static md_status add_position_restraints(md_system *s, const top_term *t, md_err
     return MD_OK;
 }
 
+/* Its shape is a sphere, a cylinder along z, a layer across x, y or z, or a cylinder along x, y or z. */
+static md_status add_flat_restraint(md_system *s, const top_term *t, md_error *err)
+{
+    static const char *const held[] = {"xyz", "xy", "x", "y", "z", "yz", "xz", "xy"};
+    md_position_restraint restraint = {.atom = t->atom[0],
+                                       .exponent = 2,
+                                       .k = t->p[2] * HALF_SPRING,
+                                       .flat = 10 * t->p[1],
+                                       .flat_bottomed = true};
+    if (t->p[0] != rint(t->p[0]) || t->p[0] < 1 || t->p[0] > 8)
+        return md_fail(err, MD_BAD_INPUT,
+                       "the flat-bottomed restraint on atom %d has the geometry %g, not 1 to 8",
+                       t->atom[0] + 1, t->p[0]);
+    for (int d = 0; d < 3; d++)
+        restraint.axis[d] = strchr(held[(int)t->p[0] - 1], 'x' + d) != NULL;
+    return md_list_push(&s->position_restraints, err, restraint);
+}
+
+/* A parent takes the next free place of the site's last entry. */
+static md_status add_parent(md_system *s, const top_term *t, md_error *err)
+{
+    if (t->p[1] != 0)
+        return md_list_push(&s->sites, err,
+                            (md_site){t->atom[0], {t->atom[1], -1, -1, -1}, MD_SITE_LINEAR, {0}});
+    const md_site last = s->sites.at[s->sites.count - 1];
+    if (last.parent[3] >= 0)
+        MD_TRY(md_list_push(&s->sites, err,
+                            (md_site){last.atom, {last.parent[0], -1, -1, -1}, MD_SITE_FURTHER, {0}}));
+    md_site *site = &s->sites.at[s->sites.count - 1];
+    const int place = site->parent[1] < 0 ? 1 : site->parent[2] < 0 ? 2 : 3;
+    site->parent[place] = t->atom[1], site->parameter[place - 1] = t->p[0];
+    if (place == 3 && site->form == MD_SITE_LINEAR)
+        site->form = MD_SITE_WEIGHTED;
+    return MD_OK;
+}
+
 static md_status add_site(md_system *s, const top_term *t, md_error *err)
 {
     const double *p = t->p;
     const md_site by_kind[] = {
+        {.form = MD_SITE_LINEAR},
         {.form = MD_SITE_ALONG, .parameter = {p[0]}},
         {.form = MD_SITE_ALONG, .parameter = {0, 10 * p[0]}},
         {.form = MD_SITE_LINEAR, .parameter = {p[0], p[1]}},
         {.form = MD_SITE_TOWARD, .parameter = {p[0], 10 * p[1]}},
         {.form = MD_SITE_INTERNAL, .parameter = {10 * p[1], p[0] * RADIANS}},
         {.form = MD_SITE_LINEAR, .parameter = {p[0], p[1], p[2] / 10}},
+        {.form = MD_SITE_TOWARD_PLANE, .parameter = {p[0], p[1], 10 * p[2]}},
         {.form = MD_SITE_NORMAL, .parameter = {p[0], p[1], 10 * p[2]}},
     };
-    md_site site = by_kind[t->kind - TOP_SITE_2];
+    md_site site = by_kind[t->kind - TOP_SITE_1];
     site.atom = t->atom[0];
     for (int a = 1; a <= 4; a++)
         site.parent[a - 1] = a < t->atoms ? t->atom[a] : -1;
@@ -104,9 +138,12 @@ static md_status add_term(const top_reader *reader, md_system *s, const top_term
     switch (t->kind) {
     case TOP_BOND:
     case TOP_SPRING:
-        return md_list_push(
-            &s->bonds, err,
-            (md_bond){{a[0], a[1]}, MD_BOND_HARMONIC, MD_E_BOND, p[1] * HALF_SPRING, 10 * p[0]});
+        return md_list_push(&s->bonds, err,
+                            (md_bond){{a[0], a[1]},
+                                      MD_BOND_HARMONIC,
+                                      t->kind == TOP_SPRING ? MD_E_SPRING : MD_E_BOND,
+                                      p[1] * HALF_SPRING,
+                                      10 * p[0]});
     case TOP_BOND_QUARTIC:
         return md_list_push(
             &s->bonds, err,
@@ -123,7 +160,7 @@ static md_status add_term(const top_reader *reader, md_system *s, const top_term
     case TOP_DISTANCE_WELL:
         return md_list_push(&s->wells, err,
                             (md_well){{a[0], a[1], -1, -1},
-                                      MD_E_BOND,
+                                      MD_E_SPRING_FLAT,
                                       {-INFINITY, 10 * p[0], 10 * p[1], 10 * p[2]},
                                       {p[3] * HALF_SPRING, p[3] * HALF_SPRING}});
     case TOP_TORSION_RESTRAINT:
@@ -172,6 +209,10 @@ static md_status add_term(const top_reader *reader, md_system *s, const top_term
                             (md_cmap){{a[0], a[1], a[2], a[3], a[1], a[2], a[3], a[4]}, (int32_t)p[0]});
     case TOP_POSITION_RESTRAINT:
         return add_position_restraints(s, t, err);
+    case TOP_FLAT_RESTRAINT:
+        return add_flat_restraint(s, t, err);
+    case TOP_SITE_N:
+        return add_parent(s, t, err);
     case TOP_CONNECTION:
     case TOP_LJ:
     case TOP_REMOVED:
@@ -179,6 +220,14 @@ static md_status add_term(const top_reader *reader, md_system *s, const top_term
     default:
         return add_site(s, t, err);
     }
+}
+
+static md_status add_any_term(top_reader *reader, md_system *s, const top_molecule *molecule, size_t index,
+                              md_error *err)
+{
+    const top_term *t = &molecule->terms.at[index];
+    return top_is_special(t->kind) ? top_add_special(reader, s, t, index ? t - 1 : NULL, err)
+                                   : add_term(reader, s, t, err);
 }
 
 static md_status exclude_from(top_molecule *molecule, const md_graph *links, const md_graph *listed,
@@ -250,7 +299,7 @@ static md_status build_molecule(top_reader *reader, top_molecule *molecule, md_e
     MD_TRY(top_settle_sites(molecule, reader->request->keeps_constant_terms, err));
     for (size_t i = 0; i < molecule->terms.count; i++) {
         const top_term *t = &molecule->terms.at[i];
-        MD_TRY(add_term(reader, s, t, err));
+        MD_TRY(add_any_term(reader, s, molecule, i, err));
         reader->summary.has_connections |= t->kind == TOP_CONNECTION;
         reader->summary.has_constraints |= t->kind == TOP_CONSTRAINT || t->kind == TOP_CONSTRAINT_UNLINKED;
         MD_TRY(t->kind == TOP_CONSTRAINT_UNLINKED ? add_link(s, t->atom[0], t->atom[1], err) : MD_OK);
@@ -306,24 +355,69 @@ static md_status fill_lj_table(const top_reader *reader, md_error *err)
     return MD_OK;
 }
 
-md_status top_build(top_reader *reader, md_error *err)
+static md_status check_atom_count(const top_reader *reader, md_error *err)
 {
-    double atoms = 0, charge = 0;
-    for (size_t b = 0; b < reader->blocks.count; b++) {
-        const top_molecule *molecule = &reader->molecules.at[reader->blocks.at[b].molecule];
-        atoms += (double)reader->blocks.at[b].copies * (double)molecule->types.count;
-        MD_TRY(name_refusals(reader, molecule, err));
-    }
+    double atoms = 0;
+    for (size_t b = 0; b < reader->blocks.count; b++)
+        atoms += (double)reader->blocks.at[b].copies *
+                 (double)reader->molecules.at[reader->blocks.at[b].molecule].types.count;
     if (atoms != (double)reader->request->atoms)
         return md_fail(err, MD_BAD_INPUT,
                        "%s: its [ molecules ] have %.0f atoms, but the coordinates have %zu",
                        reader->request->path, atoms, reader->request->atoms);
+    return MD_OK;
+}
+
+md_status top_begin_intermolecular(top_reader *reader, md_error *err)
+{
+    if (reader->intermolecular)
+        return MD_OK;
+    MD_TRY(check_atom_count(reader, err));
+    MD_TRY(md_list_push(&reader->molecules, err, (top_molecule){0}));
+    reader->intermolecular = true;
+    top_molecule *all = &reader->molecules.at[reader->molecules.count - 1];
+    for (size_t b = 0; b < reader->blocks.count; b++) {
+        const top_molecule *part = &reader->molecules.at[reader->blocks.at[b].molecule];
+        const size_t copies = (size_t)reader->blocks.at[b].copies;
+        MD_TRY(md_append_copies(&all->system,
+                                &(md_system){.atoms = part->system.atoms, .labels = part->system.labels},
+                                copies, err));
+        for (size_t a = 0; a < copies * part->types.count; a++)
+            MD_TRY(md_list_push(&all->types, err, part->types.at[a % part->types.count]));
+    }
+    return MD_OK;
+}
+
+static md_status add_intermolecular(top_reader *reader, md_error *err)
+{
+    const top_molecule *all = &reader->molecules.at[reader->molecules.count - 1];
+    MD_TRY(name_refusals(reader, all, err));
+    for (size_t i = 0; i < all->terms.count; i++) {
+        const top_term *t = &all->terms.at[i];
+        if (t->kind <= TOP_CONSTRAINT_UNLINKED || t->kind == TOP_SETTLE || t->kind >= TOP_SITE_N)
+            return md_fail(err, MD_BAD_INPUT,
+                           "%s: the term on atom %d is a chemical bond, a constraint or a virtual site, "
+                           "which cannot join molecules; bonds of type 6 can",
+                           reader->request->path, t->atom[0] + 1);
+        MD_TRY(add_any_term(reader, reader->system, all, i, err));
+    }
+    return MD_OK;
+}
+
+md_status top_build(top_reader *reader, md_error *err)
+{
+    double charge = 0;
+    for (size_t b = 0; b < reader->blocks.count; b++)
+        MD_TRY(name_refusals(reader, &reader->molecules.at[reader->blocks.at[b].molecule], err));
+    MD_TRY(check_atom_count(reader, err));
     for (size_t b = 0; b < reader->blocks.count; b++) {
         top_molecule *molecule = &reader->molecules.at[reader->blocks.at[b].molecule];
         MD_TRY(build_once(reader, molecule, err));
         MD_TRY(md_append_copies(reader->system, &molecule->system, (size_t)reader->blocks.at[b].copies, err));
         charge += reader->blocks.at[b].copies * net_charge(&molecule->system);
     }
+    if (reader->intermolecular)
+        MD_TRY(add_intermolecular(reader, err));
     if (reader->request->ewald && fabs(charge) > 1e-4)
         top_warn_of_all(reader,
                         "the system has a net charge of %.4f e. Under PME an even background cancels it, "

@@ -5,6 +5,7 @@
 
 #include "format/gromacs/preprocessor.h"
 #include "format/gromacs/top.h"
+#include "model/units.h"
 
 enum { TOP_WORDS = 24, TOP_PARAMETERS = 6 };
 
@@ -12,32 +13,54 @@ enum { TOP_WORDS = 24, TOP_PARAMETERS = 6 };
 typedef enum {
     TOP_BOND,
     TOP_BOND_QUARTIC,
-    TOP_CONSTRAINT,
+    TOP_BOND_MORSE,
+    TOP_BOND_CUBIC,
+    TOP_CONSTRAINT, /* those before it may be turned into one */
+    TOP_BOND_FENE,
+    TOP_BOND_TABLE,
     TOP_CONNECTION,
     TOP_CONSTRAINT_UNLINKED, /* this and the rest make no exclusions */
     TOP_SPRING,
+    TOP_SPRING_TABLE,
     TOP_DISTANCE_WELL,
     TOP_PAIR,
     TOP_PAIR_CHARGED,
+    TOP_PAIR_BARE,
+    TOP_BOND_BOND,
+    TOP_BOND_ANGLE,
+    TOP_ANGLE_TABLE,
     TOP_ANGLE,
     TOP_ANGLE_COSINE,
+    TOP_ANGLE_QUARTIC,
+    TOP_ANGLE_LINEAR,
+    TOP_ANGLE_RESTRICTED,
     TOP_UREY_BRADLEY,
     TOP_PROPER,
     TOP_IMPROPER,
     TOP_IMPROPER_PERIODIC,
     TOP_POWER_SERIES,
+    TOP_TORSION_TABLE,
+    TOP_TORSION_RESTRICTED,
+    TOP_BENDING_TORSION,
     TOP_FOURIER,
     TOP_CMAP,
     TOP_SETTLE,
     TOP_POSITION_RESTRAINT,
+    TOP_FLAT_RESTRAINT,
+    TOP_DISTANCE_RESTRAINT,
+    TOP_ANGLE_RESTRAINT,
+    TOP_TILT_RESTRAINT,
     TOP_TORSION_RESTRAINT,
-    TOP_LJ, /* only as a type */
+    TOP_LJ,     /* only as a type */
+    TOP_SITE_N, /* the site and one parent; its share of the weights, and 1 if it is the first */
+    TOP_SITE_1,
     TOP_SITE_2,
     TOP_SITE_2FD,
     TOP_SITE_3,
     TOP_SITE_3FD,
     TOP_SITE_3FAD,
     TOP_SITE_3OUT,
+    TOP_SITE_4FD,
     TOP_SITE_4FDN,
     TOP_REMOVED
 } top_kind;
@@ -90,6 +113,12 @@ typedef struct {
     int32_t molecule, copies;
 } top_block;
 
+/* Where a bonded table lies among the system's points, and at which distances or angles. */
+typedef struct {
+    int32_t first_point, points;
+    double start, step;
+} top_table;
+
 typedef struct {
     const md_top_request *request;
     md_system *system;
@@ -106,14 +135,20 @@ typedef struct {
     double lj_14_scale, coulomb_14_scale;
 
     md_map type_names, bonded_names, entry_keys, molecule_names, molecules_in_any_case, leap_impropers,
-        causes_named;
+        causes_named, table_numbers;
     MD_LIST(top_atom_type) types;
     MD_LIST(top_entry) entries;
     int32_t last_proper; /* the entry that a line of type 9 may continue */
     MD_LIST(top_cmap_type) cmap_types;
     MD_LIST(top_molecule) molecules;
     MD_LIST(top_block) blocks;
+    bool intermolecular; /* the last molecule type stands for the whole system */
+    MD_LIST(top_table) tables;
 } top_reader;
+
+#define KCAL (1 / MD_KJ_PER_KCAL)
+#define HALF_SPRING (0.5 * KCAL / 100) /* from kJ/mol/nm^2 */
+#define RADIANS (MD_PI / 180)
 
 #define top_place(reader) md_preprocessor_place(&(reader)->source)
 #define top_fail(reader, err, ...) md_text_fail(top_place(reader), err, __VA_ARGS__)
@@ -144,7 +179,17 @@ md_lj top_lj_between(const top_reader *reader, int32_t a, int32_t b);
 /* top_sites.c: derives the parameters that were left blank, and may remove terms that sites make constant. */
 md_status top_settle_sites(top_molecule *molecule, bool keeps_constant_terms, md_error *err);
 
-/* top_build.c: fills the system from the blocks. */
+/* top_special.c: the kinds that become special terms. `before` is the molecule's term before, or NULL. */
+bool top_is_special(top_kind kind);
+md_status top_add_special(top_reader *reader, md_system *system, const top_term *term, const top_term *before,
+                          md_error *err);
+
+/* top_tables.c: reads the table, if this is its first use. The letter is b, a or d. */
+md_status top_find_table(top_reader *reader, char letter, double number, top_table *table, md_error *err);
+
+/* top_build.c: adds a molecule type with the atoms of all blocks, for the terms between molecules. */
+md_status top_begin_intermolecular(top_reader *reader, md_error *err);
+/* Fills the system from the blocks. */
 md_status top_build(top_reader *reader, md_error *err);
 
 #endif

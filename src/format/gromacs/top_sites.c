@@ -12,7 +12,7 @@ typedef struct {
     md_map terms; /* sites, bonds, constraints and angles by their atoms */
 } geometry;
 
-enum { SITE = -1, LENGTH = -2, CONSTRAINED = -3 };
+enum { SITE = -1, LENGTH = -2, CONSTRAINED = -3, CENTRE = -4 };
 
 /* `middle` is an angle's apex or one of the tags above. */
 static md_key key_of(int32_t a, int32_t middle, int32_t b)
@@ -26,9 +26,15 @@ static const top_term *find(const geometry *g, int32_t a, int32_t middle, int32_
     return index < 0 ? NULL : &g->molecule->terms.at[index];
 }
 
+/* grompp removes no terms for the centres of [ virtual_sitesn ], so they have a tag of their own. */
+static bool is_virtual(const geometry *g, int32_t atom)
+{
+    return find(g, atom, SITE, 0) || find(g, atom, CENTRE, 0);
+}
+
 static bool is_site(top_kind kind)
 {
-    return kind >= TOP_SITE_2 && kind <= TOP_SITE_4FDN;
+    return kind >= TOP_SITE_1 && kind <= TOP_SITE_4FDN;
 }
 
 static bool is_constraint(top_kind kind)
@@ -38,7 +44,7 @@ static bool is_constraint(top_kind kind)
 
 static bool has_length(top_kind kind)
 {
-    return kind == TOP_BOND || kind == TOP_BOND_QUARTIC || is_constraint(kind);
+    return kind < TOP_CONSTRAINT || is_constraint(kind);
 }
 
 static bool is_angle(top_kind kind)
@@ -51,10 +57,11 @@ static md_status index_terms(geometry *g, md_error *err)
 {
     for (int32_t i = (int32_t)g->molecule->terms.count; i-- > 0;) {
         const top_term *t = &g->molecule->terms.at[i];
-        if (is_site(t->kind) && find(g, t->atom[0], SITE, 0))
+        const bool centre = t->kind == TOP_SITE_N && t->p[1] != 0;
+        if ((is_site(t->kind) || centre) && is_virtual(g, t->atom[0]))
             return md_fail(err, MD_BAD_INPUT, "atom %d is a virtual site twice over", t->atom[0] + 1);
-        if (is_site(t->kind))
-            MD_TRY(md_map_put(&g->terms, key_of(t->atom[0], SITE, 0), i, err));
+        if (is_site(t->kind) || centre)
+            MD_TRY(md_map_put(&g->terms, key_of(t->atom[0], centre ? CENTRE : SITE, 0), i, err));
         if (has_length(t->kind))
             MD_TRY(md_map_put(&g->terms, key_of(t->atom[0], LENGTH, t->atom[1]), i, err));
         if (is_constraint(t->kind))
@@ -162,7 +169,7 @@ static bool has_rigid_parents(const geometry *g, const top_term *site)
 
 static bool keeps_distance(top_kind kind)
 {
-    return kind == TOP_SITE_3FD || kind == TOP_SITE_3FAD || kind == TOP_SITE_4FDN;
+    return kind == TOP_SITE_3FD || kind == TOP_SITE_3FAD || kind == TOP_SITE_4FD || kind == TOP_SITE_4FDN;
 }
 
 /* Whether grompp takes the term for constant: its atoms are all sites of one set of parents, or those
@@ -209,7 +216,7 @@ static md_status settle(geometry *g, bool keeps_constant_terms, md_error *err)
              term->kind == TOP_IMPROPER) &&
             !keeps_constant_terms && is_constant(g, term))
             term->kind = term->kind < TOP_CONNECTION ? TOP_CONNECTION : TOP_REMOVED;
-        if (is_constraint(term->kind) && (find(g, term->atom[0], SITE, 0) || find(g, term->atom[1], SITE, 0)))
+        if (is_constraint(term->kind) && (is_virtual(g, term->atom[0]) || is_virtual(g, term->atom[1])))
             return md_fail(err, MD_BAD_INPUT, "the constraint between atoms %d and %d acts on a virtual site",
                            term->atom[0] + 1, term->atom[1] + 1);
     }
@@ -220,7 +227,7 @@ md_status top_settle_sites(top_molecule *molecule, bool keeps_constant_terms, md
 {
     bool any = false;
     for (size_t i = 0; i < molecule->terms.count; i++)
-        any |= is_site(molecule->terms.at[i].kind);
+        any |= is_site(molecule->terms.at[i].kind) || molecule->terms.at[i].kind == TOP_SITE_N;
     geometry g = {molecule, {0}};
     const md_status status = any ? settle(&g, keeps_constant_terms, err) : MD_OK;
     md_map_free(&g.terms);

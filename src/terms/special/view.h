@@ -5,9 +5,6 @@
 #include "model/system.h"
 #include "offload/types.h"
 
-/* The name of the sum of how far each pair set lies outside its flat part, in A. */
-#define MD_SUM_VIOLATIONS "violations"
-
 /* The angle b of a restricted term or an alignment is stored as its cosine, with its sine as parameter d. A
  * bare pair's first parameter includes Coulomb's constant. */
 typedef struct {
