@@ -25,12 +25,7 @@ static const char *const on_host[] = {"--device=host", "--threads=1", "--seed=1"
 
 static anymd_status load(anymd_simulation **out, const char *line)
 {
-    char text[400], *rest = text;
-    const char *words[32];
-    snprintf(text, sizeof text, "%s", line);
-    for (int count = 0; (words[count] = strtok_r(rest, " ", &rest));)
-        count++;
-    return anymd_load(out, words);
+    return call_with_words(anymd_load, out, line);
 }
 
 static int files_here(void)

@@ -1,12 +1,12 @@
 /* Stopping and resuming whole jobs of each dialect. bench/kills.py does the same with SIGKILL. */
 #include "format/output.h"
 #include "run/driver.h"
+#include "support/files.h"
 #include "support/water_job.h"
 
 #include <limits.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static md_error err;
@@ -24,35 +24,6 @@ static char version1[PATH_MAX];
 static int set_up(void **state)
 {
     return !realpath("tests/data/version1", version1) || write_inputs(state) || symlink(version1, "v1");
-}
-
-typedef struct {
-    char *bytes;
-    size_t size;
-} contents;
-
-static contents read_whole(const char *path)
-{
-    struct stat about;
-    FILE *file = stat(path, &about) == 0 ? fopen(path, "rb") : NULL;
-    if (!file)
-        fail_at(__FILE__, __LINE__, "there is no %s", path);
-    const contents whole = {zeroed((size_t)about.st_size, 1), (size_t)about.st_size};
-    assert_int_equal(fread(whole.bytes, 1, whole.size, file), whole.size);
-    fclose(file);
-    return whole;
-}
-
-static void copy(const char *from, const char *to)
-{
-    const contents whole = read_whole(from);
-    scratch_bytes(to, whole.bytes, whole.size);
-    free(whole.bytes);
-}
-
-static bool exists(const char *path)
-{
-    return access(path, F_OK) == 0;
 }
 
 /* Appends the lines that hold the phrase. */

@@ -126,6 +126,22 @@ anymd_status anymd_get_state(anymd_simulation *simulation, double *position, dou
 anymd_status anymd_set_state(anymd_simulation *simulation, const double *position, const double *velocity,
                              const double *cell);
 
+/* Parameters may change between any two steps, at little cost and with no new random numbers.
+ *   "lambda"                         from 0 to 1: where terms that have two states lie between them
+ *   "restraint_scale"                multiplies every position restraint
+ *   "field_x", "field_y", "field_z"  the electric field, kcal/mol/A/e; or kcal/mol/e along each edge, in a
+ * job that gives its field per cell A NAMD script from anymd_open sets the scale and the field again at each
+ * `run`. NULL past the last name. */
+const char *anymd_parameter_name(int index);
+anymd_status anymd_get_parameter(anymd_simulation *simulation, const char *name, double *value);
+anymd_status anymd_set_parameter(anymd_simulation *simulation, const char *name, double value);
+
+/* The centres of the harmonic biases on collective variables, in input order: one for each variable of each
+ * bias. The first 64 can be set, and one that was moving then stays where it is put. */
+size_t anymd_bias_count(const anymd_simulation *simulation);
+anymd_status anymd_get_bias_centre(anymd_simulation *simulation, size_t bias, double *centre);
+anymd_status anymd_set_bias_centre(anymd_simulation *simulation, size_t bias, double centre);
+
 typedef struct {
     double potential, kinetic, temperature;
     double virial[3][3];   /* the sum of f (x) r of the potential, force index first */

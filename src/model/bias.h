@@ -2,6 +2,7 @@
 #ifndef ANYMD_MODEL_BIAS_H
 #define ANYMD_MODEL_BIAS_H
 
+#include "model/parameters.h"
 #include "model/system.h"
 #include "model/units.h"
 
@@ -19,6 +20,15 @@ MD_INLINE int md_variable_centres(md_variable_form form)
 MD_INLINE double md_turned_toward(double angle, double near)
 {
     return angle - 2 * MD_PI * __builtin_rint((angle - near) * (0.5 / MD_PI));
+}
+
+/* One of the system's biases, with the centre that the parameters may give it. */
+static inline md_bias md_bias_as_set(const md_system *system, const md_parameters *parameters, size_t index)
+{
+    md_bias bias = system->biases.at[index];
+    if (index < MD_MOVABLE_BIASES && parameters->bias_centre[index].given)
+        bias.centre[0] = bias.centre[1] = parameters->bias_centre[index].value;
+    return bias;
 }
 
 typedef struct {

@@ -23,7 +23,7 @@ static md_status check_options(const md_job *job, md_error *err)
 static md_status check_energy_names(const md_job *job, md_error *err)
 {
     for (int part = 0; part < MD_E_COUNT; part++)
-        if (!job->energy_names[part])
+        if (!job->dialect->energy_names[part])
             return md_fail(err, MD_FAILED, "the %s dialect has no name for part %d of the energy",
                            job->dialect->name, part);
     return MD_OK;
@@ -32,7 +32,6 @@ static md_status check_energy_names(const md_job *job, md_error *err)
 md_status md_job_load(md_job *job, int argc, char **argv, md_error *err)
 {
     const md_dialect *dialect = job->dialect;
-    job->energy_names = dialect->energy_names;
     MD_TRY(check_energy_names(job, err));
     MD_TRY(check_options(job, err));
     MD_TRY(md_log_open(job, err));
@@ -124,7 +123,7 @@ static md_status write_results(md_job *job, bool early, md_error *err)
 static md_status run_to_end(md_job *job, md_error *err)
 {
     const md_checkpoints *c = &job->checkpoints;
-    const md_status status = c->stopped ? MD_OK : md_job_step(job, &(int64_t){INT64_MAX}, err);
+    const md_status status = md_job_step(job, &(int64_t){INT64_MAX}, err);
     if (status != MD_OK && !c->stopped_in_time)
         return status;
     if (status != MD_OK)

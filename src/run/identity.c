@@ -14,6 +14,12 @@ void md_job_identify(md_job *job, const double *settings, size_t count)
     }
 }
 
+void md_job_identify_system(md_job *job)
+{
+    md_identity *identity = &job->course.identity;
+    identity->system = md_hash(identity->system, md_fingerprint(&md_system_schema, &job->system));
+}
+
 void md_job_identify_output(md_job *job, const char *name)
 {
     job->course.identity.outputs = md_hash(job->course.identity.outputs, md_name_checksum(name));
@@ -53,15 +59,14 @@ md_status md_identity_conclude(md_job *job, bool *complete, md_error *err)
     const char *result = job->files.result;
     md_identity *now = &job->course.identity, saved;
     snprintf(now->version, sizeof now->version, "%s", ANYMD_VERSION);
-    now->system = md_fingerprint(&md_system_schema, &job->system);
+    md_job_identify_system(job);
     now->result = result ? md_name_checksum(result) : 0;
     const bool known = md_job_take(job, "identity", &saved, sizeof saved);
     *complete = c->pending && c->finished;
     if (*complete && known && strncmp(saved.version, now->version, sizeof saved.version) == 0)
         MD_TRY(compare(job, &saved, err));
     else if (*complete)
-        md_job_note(job, "Warning: another version of anymd wrote %s, so its settings cannot be compared",
-                    c->source);
+        md_job_warn(job, "another version of anymd wrote %s, so its settings cannot be compared", c->source);
     *complete &= !result || (md_path_exists(result) && (!known || saved.result == now->result));
     return MD_JOB_KEEP(job, "identity", *now, err);
 }

@@ -10,6 +10,8 @@ void md_job_identify(md_job *job, const double *settings, size_t count);
 #define MD_JOB_IDENTIFY(job, ...)                                                                            \
     md_job_identify(job, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))
 
+/* Before a change to the system between stages. */
+void md_job_identify_system(md_job *job);
 /* For an output that is written between stages. */
 void md_job_identify_output(md_job *job, const char *name);
 

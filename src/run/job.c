@@ -1,5 +1,7 @@
 #include "run/job.h"
 
+#include "run/dialect.h"
+
 #include <string.h>
 
 int64_t md_sample_interval(int64_t output, int64_t slow)
@@ -28,5 +30,5 @@ double md_sum_named_energy(const char *const names[MD_E_COUNT], const md_measure
 
 double md_job_energy(const md_job *job, const md_measurement *measurement, const char *name)
 {
-    return md_sum_named_energy(job->energy_names, measurement, name);
+    return md_sum_named_energy(job->dialect->energy_names, measurement, name);
 }

@@ -42,8 +42,7 @@ struct md_job {
     md_replica *replica; /* NULL for a job that runs alone */
 
     /* The dialect's description of the job. */
-    void *session;                   /* its own data */
-    const char *const *energy_names; /* the dialect's, unless it has others for this job */
+    void *session; /* its own data */
     md_system system;
     md_state state; /* the start; later, a copy for output */
     md_protocol protocol;

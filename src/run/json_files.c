@@ -18,7 +18,7 @@ static json_t *single_point_document(const md_job *job, const md_measurement *me
 {
     json_t *terms = json_object(), *forces = json_array();
     for (int part = 0; part < MD_E_COUNT; part++) {
-        const char *name = job->energy_names[part];
+        const char *name = job->dialect->energy_names[part];
         terms = md_json_with_member(terms, name, json_real(md_job_energy(job, measurement, name)));
     }
     for (size_t i = 0; i < job->state.atoms; i++)

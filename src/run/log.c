@@ -21,7 +21,9 @@ static ssize_t route(void *context, const char *text, size_t size)
         return (ssize_t)size;
     if (routes->replica.output)
         return add_to_file(&routes->replica, text, size) ? (ssize_t)size : 0;
-    return (ssize_t)fwrite(text, 1, size, routes->terminal);
+    const size_t written = fwrite(text, 1, size, routes->terminal);
+    /* A dialect that writes to its file directly would seldom flush the terminal. */
+    return routes->own.output && fflush(routes->terminal) != 0 ? 0 : (ssize_t)written;
 }
 
 md_status md_log_open(md_job *job, md_error *err)

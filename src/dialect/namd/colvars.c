@@ -1,15 +1,16 @@
-/* The Colvars module in a NAMD job: its input, and when its files are written. */
+/* The Colvars module in a NAMD job: its input, at the start and between runs. */
 #include "dialect/namd/session.h"
 
 #include "format/amber/rst7.h"
 #include "model/rejoin.h"
+#include "run/identity.h"
 
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 /* The script's text coordinates show the groups as they were built, before any restart file wrapped them. */
-static md_status rejoin(namd_session *session, md_state *built, md_error *err)
+static md_status rejoin(namd_session *session, size_t first, md_state *built, md_error *err)
 {
     md_job *job = session->job;
     const namd_config *config = &session->config;
@@ -27,7 +28,9 @@ static md_status rejoin(namd_session *session, md_state *built, md_error *err)
             "needs coordinates beside binCoordinates, to tell whether wrapping has split a group");
     }
     size_t moved;
-    MD_TRY(md_rejoin_groups(&job->system, &job->state, built->position, &moved, err));
+    md_system added = job->system;
+    added.variables.at += first, added.variables.count -= first;
+    MD_TRY(md_rejoin_groups(&added, &job->state, built->position, &moved, err));
     if (moved)
         md_job_note(job, "Colvars: %zu atoms count at another periodic image, which keeps their groups whole",
                     moved);
@@ -60,6 +63,30 @@ static void start_afresh(namd_session *session, int64_t step)
     }
 }
 
+/* Once the variables from `first` on have been added. The job's state has the current positions. */
+static md_status settle_variables(namd_session *session, size_t first, md_error *err)
+{
+    md_job *job = session->job;
+    namd_colvars *colvars = &session->colvars;
+    free(colvars->value), free(colvars->bias);
+    colvars->value = calloc(job->system.variables.count + 1, sizeof *colvars->value);
+    colvars->bias = calloc(job->system.biases.count + 1, sizeof *colvars->bias);
+    if (!colvars->value || !colvars->bias)
+        return md_out_of_memory(err);
+    for (size_t v = first; v < job->system.variables.count; v++) {
+        const md_centre *centre = job->system.variables.at[v].centre;
+        md_job_note(job, "Colvars: %s has %zu atoms", colvars->files.variables.at[v].name,
+                    centre[0].count + centre[1].count + centre[2].count + centre[3].count);
+    }
+    if (first == job->system.variables.count || !namd_given(&session->config, NAMD_BIN_COORDINATES) ||
+        md_cell_periodic_edges(&job->state.cell) == 0)
+        return MD_OK;
+    md_state built = {0};
+    const md_status status = rejoin(session, first, &built, err);
+    md_state_free(&built);
+    return status;
+}
+
 md_status namd_read_colvars(namd_session *session, md_error *err)
 {
     md_job *job = session->job;
@@ -68,8 +95,8 @@ md_status namd_read_colvars(namd_session *session, md_error *err)
     const int64_t step = namd_integer(config, NAMD_FIRST_STEP);
     if (!namd_on(config, NAMD_COLVARS))
         return MD_OK;
-    MD_TRY(namd_need(config, NAMD_COLVARS_CONFIG, NAMD_COLVARS, err));
-    for (size_t i = 0; i < config->repeated.count; i++) {
+    md_colvars_init(&colvars->files);
+    for (size_t i = colvars->first_file; i < config->repeated.count; i++) {
         const namd_value *file = &config->repeated.at[i];
         if (file->key == NAMD_COLVARS_CONFIG)
             MD_TRY(namd_locate(md_colvars_read(&colvars->files, &job->system, file->text, err), file->where,
@@ -79,41 +106,35 @@ md_status namd_read_colvars(namd_session *session, md_error *err)
         MD_TRY(namd_locate(read_state(session, step, err), config->value[NAMD_COLVARS_INPUT].where, err));
     else
         start_afresh(session, step);
-    if (!(colvars->value = calloc(job->system.variables.count + 1, sizeof *colvars->value)))
-        return md_out_of_memory(err);
-    for (size_t v = 0; v < job->system.variables.count; v++) {
-        const md_centre *centre = job->system.variables.at[v].centre;
-        md_job_note(job, "Colvars: %s has %zu atoms", colvars->files.variables.at[v].name,
-                    centre[0].count + centre[1].count + centre[2].count + centre[3].count);
-    }
     for (size_t h = 0; h < colvars->files.harmonics.count; h++)
         if (colvars->files.harmonics.at[h].spent)
             md_job_note(job,
                         "Warning: colvarsInput has used up the targetNumSteps of %s, which as in "
                         "Colvars is not pulled to its new targets; give it another name for that",
                         colvars->files.harmonics.at[h].name);
-    if (!namd_given(config, NAMD_BIN_COORDINATES) || md_cell_periodic_edges(&job->state.cell) == 0)
-        return MD_OK;
-    md_state built = {0};
-    const md_status status = rejoin(session, &built, err);
-    md_state_free(&built);
-    return status;
+    return settle_variables(session, 0, err);
 }
 
-static md_status recall_images(md_job *job, md_error *err)
+/* Groups that are those of the checkpoint take its images. */
+static md_status keep_images(namd_session *session, md_error *err)
 {
+    md_job *job = session->job;
     md_member *member = job->system.members.at;
-    const size_t count = job->system.members.count;
-    md_member *saved = calloc(count + 1, sizeof *saved);
-    if (!saved)
+    const size_t count = job->system.members.count, size = count * sizeof *member;
+    md_member *kept = calloc(count + 1, sizeof *kept);
+    if (!kept)
         return md_out_of_memory(err);
-    bool same = md_job_take(job, "colvars groups", saved, count * sizeof *saved);
+    free(session->colvars.kept_groups);
+    session->colvars.kept_groups = kept;
+    bool same = md_job_peek(job, "colvars groups", kept, size);
     for (size_t m = 0; m < count; m++)
-        same &= saved[m].atom == member[m].atom;
-    for (size_t m = 0; same && m < count; m++)
-        memcpy(member[m].image, saved[m].image, sizeof member[m].image);
-    free(saved);
-    return count ? md_job_keep(job, "colvars groups", member, count * sizeof *member, err) : MD_OK;
+        same &= kept[m].atom == member[m].atom;
+    for (size_t m = 0; m < count; m++) {
+        if (same)
+            memcpy(member[m].image, kept[m].image, sizeof member[m].image);
+        kept[m] = member[m];
+    }
+    return md_job_keep(job, "colvars groups", kept, size, err);
 }
 
 /* The images follow from binCoordinates and the clock from colvarsInput, which outputs may have replaced. */
@@ -130,7 +151,30 @@ md_status namd_keep_colvars(namd_session *session, md_error *err)
         if (job->system.biases.at[b].steps)
             job->system.biases.at[b].first_step += as_read - *ahead;
     MD_TRY(MD_JOB_KEEP(job, "colvars ahead", *ahead, err));
-    return recall_images(job, err);
+    MD_TRY(MD_JOB_KEEP(job, "colvars titles", session->colvars.needs_titles, err));
+    return keep_images(session, err);
+}
+
+/* A replay changes the system too, since the checkpoint is restored to the system that it was saved from. */
+md_status namd_change_colvars(namd_session *session, const char *path, md_error *err)
+{
+    md_job *job = session->job;
+    md_system *system = &job->system;
+    namd_colvars *colvars = &session->colvars;
+    bool passed;
+    MD_TRY(namd_admit(session, NAMD_CHANGES, 0, &passed, err));
+    MD_TRY(md_job_fetch_frame(job, (md_frame_request){.velocities = !passed}, err));
+    md_job_identify_system(job);
+    if (!path)
+        md_colvars_reset(&colvars->files, system);
+    const size_t variables = system->variables.count, biases = system->biases.count;
+    MD_TRY(path ? md_colvars_read(&colvars->files, system, path, err) : MD_OK);
+    for (size_t b = biases; b < system->biases.count; b++)
+        system->biases.at[b].first_step = session->step;
+    colvars->needs_titles = true;
+    MD_TRY(settle_variables(session, variables, err));
+    MD_TRY(keep_images(session, err));
+    return md_simulation_reload(job->simulation, &job->state, err);
 }
 
 md_status namd_check_colvars_clock(const namd_session *session, md_error *err)
@@ -143,60 +187,11 @@ md_status namd_check_colvars_clock(const namd_session *session, md_error *err)
     return MD_OK;
 }
 
-md_status namd_name_colvars_trajectory(namd_session *session, md_error *err)
-{
-    namd_colvars *colvars = &session->colvars;
-    char *path;
-    if (colvars->path || !colvars->value)
-        return MD_OK;
-    if (asprintf(&path, "%s.colvars.traj", namd_text(&session->config, NAMD_OUTPUT_NAME)) < 0)
-        return md_out_of_memory(err);
-    md_job_add_stream(session->job,
-                      (md_stream){"colvars", colvars->path = path, &colvars->trajectory, .opens_late = true});
-    return MD_OK;
-}
-
-static md_status write_row(void *context, md_simulation *simulation, int64_t step, md_error *err)
-{
-    namd_session *session = context;
-    namd_colvars *colvars = &session->colvars;
-    const md_system *system = &session->job->system;
-    if ((step + colvars->files.steps_ahead) % colvars->files.trajectory_interval ||
-        (colvars->trajectory.file && step == colvars->last_step))
-        return MD_OK;
-    if (!colvars->trajectory.file) {
-        MD_TRY(md_job_open_stream(session->job, &colvars->trajectory, colvars->path, err));
-        md_colvars_write_titles(&colvars->trajectory, &colvars->files, system);
-    }
-    colvars->last_step = step;
-    MD_TRY(md_simulation_variables(simulation, colvars->value, err));
-    md_colvars_write_row(&colvars->trajectory, &colvars->files, system, colvars->value, step);
-    return md_output_flush(&colvars->trajectory, err);
-}
-
-md_observer namd_colvars_observer(namd_session *session)
-{
-    const md_colvars *files = &session->colvars.files;
-    const int64_t interval = files->variables.count ? files->trajectory_interval : 0;
-    return (md_observer){.interval = interval,
-                         .offset = -files->steps_ahead,
-                         .at_start = interval > 0,
-                         .call = write_row,
-                         .context = session};
-}
-
-md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err)
-{
-    const md_job *job = session->job;
-    MD_TRY(md_simulation_variables(job->simulation, session->colvars.value, err));
-    md_colvars_write_state(file, &session->colvars.files, &job->system, session->colvars.value,
-                           job->state.step);
-    return md_output_flush(file, err);
-}
-
 void namd_free_colvars(namd_colvars *colvars)
 {
     md_colvars_free(&colvars->files);
+    free(colvars->kept_groups);
     free(colvars->value);
+    free(colvars->bias);
     free(colvars->path);
 }

@@ -104,6 +104,27 @@ static md_status revert(namd_call *call, md_error *err)
                   : md_simulation_set_state(call->session->job->simulation, &call->session->checkpoint, err);
 }
 
+static md_status cv(namd_call *call, md_error *err)
+{
+    const char *rest = call->text;
+    const md_word action = md_word_next(&rest);
+    rest += strspn(rest, " ");
+    if (!(md_word_is(action, "reset") && !*rest) && !(md_word_is(action, "configfile") && *rest))
+        return call_fail(call, err, "cv %.80s is not supported; cv reset and cv configfile FILE are",
+                         call->text);
+    namd_session *session = call->session;
+    namd_config *config = &session->config;
+    if (!namd_on(config, NAMD_COLVARS))
+        return call_fail(call, err, "cv needs colvars on");
+    if (config->frozen)
+        return namd_locate(namd_change_colvars(session, *rest ? rest : NULL, err), call->where, err);
+    if (*rest)
+        return namd_locate(namd_config_set(config, NAMD_COLVARS_CONFIG, rest, call->where, err), call->where,
+                           err);
+    session->colvars.first_file = config->repeated.count;
+    return MD_OK;
+}
+
 static md_status print(namd_call *call, md_error *err)
 {
     (void)err;
@@ -162,11 +183,12 @@ static const struct {
     {"checkpoint", checkpoint, true},
     {"revert", revert, true},
     {"startup", NULL, true},
+    {"cv", cv, false},
     {"print", print, false},
     {"isset istrue", ask, false},
     {"numPes numNodes numPhysicalNodes numReplicas myReplica", count_or_rank, false},
     {"exit abort", leave, false},
-    {"callback measure move moveallby reinitatoms reloadCharges coorfile cv colvarbias colvarvalue "
+    {"callback measure move moveallby reinitatoms reloadCharges coorfile colvarbias colvarvalue "
      "consForceConfig updateGridScale reloadGridforceGrid checkpointStore checkpointLoad checkpointSwap "
      "checkpointFree replicaSend replicaRecv replicaSendrecv replicaBarrier replicaEval replicaYield python",
      refuse, false},

@@ -260,7 +260,7 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
         session->held_in_place || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
     protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));
     MD_TRY(namd_set_barostat(session, err));
-    MD_TRY(set_reassignment(config, protocol, err));
+    MD_TRY(session->minimising ? MD_OK : set_reassignment(config, protocol, err));
     MD_TRY(set_rescaling(config, drifts, protocol, err));
     return set_thermostat(config, &protocol->thermostat, err);
 }

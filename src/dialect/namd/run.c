@@ -2,6 +2,7 @@
 #include "dialect/namd/session.h"
 
 #include "model/velocities.h"
+#include "run/identity.h"
 
 #include <inttypes.h>
 
@@ -71,6 +72,7 @@ md_status namd_release_atoms(namd_session *session, md_error *err)
     MD_TRY(namd_admit(session, NAMD_CHANGES, 0, &passed, err));
     MD_TRY(passed ? MD_OK : md_job_fetch_frame(job, (md_frame_request){.velocities = true}, err));
     md_job_note(job, "Releasing %zu fixed atoms", md_count_fixed_atoms(&job->system));
+    md_job_identify_system(job);
     MD_TRY(namd_free_fixed_atoms(session, err));
     count_freedom(session);
     return md_simulation_reload(job->simulation, &job->state, err);

@@ -51,7 +51,11 @@ typedef struct {
 
 typedef struct {
     md_colvars files;
-    double *value; /* of each variable; NULL while Colvars is off */
+    size_t first_file;      /* in config.repeated; a `cv reset` has dropped those before it */
+    md_member *kept_groups; /* a copy of the system's, for checkpoints */
+    double *value;          /* of each variable; NULL while Colvars is off */
+    md_bias *bias;          /* room for each as it is set */
+    bool needs_titles;      /* in the trajectory, since the variables have changed */
     md_output trajectory;
     char *path;        /* of the trajectory */
     int64_t last_step; /* in it */
@@ -113,15 +117,18 @@ md_status namd_set_barostat(namd_session *session, md_error *err);
 /* solvent.c: adds GBIS, if it is on, to the system and the interactions. */
 md_status namd_set_solvent(namd_session *session, md_error *err);
 
-/* colvars.c. Reading needs the system and its state. The clock is checked when the script resets the step.
- * The state is that of the job's copy for output. */
+/* colvars.c. Reading needs the system and its state. The clock is checked when the script resets the step. */
 md_status namd_read_colvars(namd_session *session, md_error *err);
 md_status namd_keep_colvars(namd_session *session, md_error *err);
+/* Once the system is built: `cv configfile` or, without a path, `cv reset`. */
+md_status namd_change_colvars(namd_session *session, const char *path, md_error *err);
 md_status namd_check_colvars_clock(const namd_session *session, md_error *err);
+void namd_free_colvars(namd_colvars *colvars);
+
+/* colvars_output.c. The state is that of the job's copy for output. */
 md_status namd_name_colvars_trajectory(namd_session *session, md_error *err);
 md_observer namd_colvars_observer(namd_session *session);
 md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err);
-void namd_free_colvars(namd_colvars *colvars);
 
 /* log.c and outputs.c: each adds at most this many observers, for a run that begins at the current step. */
 enum { NAMD_MAX_OBSERVERS = 5 };

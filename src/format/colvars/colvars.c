@@ -310,12 +310,15 @@ static md_status read_items(reader *in, md_item whole, md_error *err)
     return MD_OK;
 }
 
+void md_colvars_init(md_colvars *colvars)
+{
+    *colvars = (md_colvars){.trajectory_interval = 100};
+}
+
 md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *path, md_error *err)
 {
     md_text text;
     md_item whole;
-    if (!colvars->variables.count)
-        colvars->trajectory_interval = 100;
     MD_TRY(md_items_open(&text, &whole, path, err));
     reader in = {colvars, system, .taken = calloc(system->atoms.count, sizeof(size_t))};
     const md_status status = in.taken ? read_items(&in, whole, err) : md_out_of_memory(err);
@@ -333,6 +336,14 @@ void md_colvars_start_afresh(md_colvars *colvars, md_system *system, int64_t ste
         for (size_t b = 0; b < harmonic->count && step > bias->steps; b++)
             bias[b].k[1] = bias[b].k[0], bias[b].centre[1] = bias[b].centre[0];
     }
+}
+
+void md_colvars_reset(md_colvars *colvars, md_system *system)
+{
+    md_colvars_free(colvars);
+    *colvars = (md_colvars){.trajectory_interval = colvars->trajectory_interval,
+                            .steps_ahead = colvars->steps_ahead};
+    system->members.count = system->variables.count = system->biases.count = 0;
 }
 
 void md_colvars_free(md_colvars *colvars)

@@ -41,9 +41,11 @@ typedef struct {
     int64_t steps_ahead; /* the module's step less the system's */
 } md_colvars;
 
-/* Adds a file's variables and biases to those of the files before it; moving biases start at step 0.
- * `colvars` is zeroed before the first, and freed whatever the result. */
+void md_colvars_init(md_colvars *colvars);
+/* Adds a file's variables and biases to those of `colvars` and the system; moving biases start at step 0. */
 md_status md_colvars_read(md_colvars *colvars, md_system *system, const char *path, md_error *err);
+/* Removes all variables and biases. The clock and the trajectory's interval stay. */
+void md_colvars_reset(md_colvars *colvars, md_system *system);
 void md_colvars_free(md_colvars *colvars);
 
 /* For a job that begins at `step` without a state file. A bias whose last step is past never moves. */

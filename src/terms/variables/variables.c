@@ -99,12 +99,8 @@ static void set_parameters(void *own, const md_term_setting *setting, const md_p
         place[system->biases.at[b].variable + 1]++;
     for (size_t v = 0; place && v < system->variables.count; v++)
         place[v + 1] += place[v];
-    for (size_t b = 0; biases && place && b < count; b++) {
-        md_bias *bias = &biases[place[system->biases.at[b].variable]++];
-        *bias = system->biases.at[b];
-        if (b < MD_MOVABLE_BIASES && parameters->bias_centre[b].given)
-            bias->centre[0] = bias->centre[1] = parameters->bias_centre[b].value;
-    }
+    for (size_t b = 0; biases && place && b < count; b++)
+        biases[place[system->biases.at[b].variable]++] = md_bias_as_set(system, parameters, b);
     md_memory_write(setting->memory, view->bias, biases, count * sizeof *biases);
     free(biases);
     free(place);

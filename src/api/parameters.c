@@ -1,0 +1,107 @@
+/* parameters.c: the numbers in a public simulation's potential that may change between steps. */
+#include "api/simulation.h"
+#include "model/bias.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    size_t offset;
+} named[] = {{"lambda", offsetof(md_parameters, lambda)},
+             {"restraint_scale", offsetof(md_parameters, restraint_scale)},
+             {"field_x", offsetof(md_parameters, field.strength[0])},
+             {"field_y", offsetof(md_parameters, field.strength[1])},
+             {"field_z", offsetof(md_parameters, field.strength[2])}};
+enum { NAMED = sizeof named / sizeof *named };
+
+const char *anymd_parameter_name(int index)
+{
+    return index >= 0 && index < NAMED ? named[index].name : NULL;
+}
+
+static md_status find(const char *name, size_t *offset, md_error *err)
+{
+    API_NEED(name, err);
+    for (int p = 0; p < NAMED; p++)
+        if (strcmp(name, named[p].name) == 0) {
+            *offset = named[p].offset;
+            return MD_OK;
+        }
+    return md_fail(err, MD_BAD_INPUT, "no parameter is called \"%.80s\"; anymd_parameter_name lists them",
+                   name);
+}
+
+static md_status get(anymd_simulation *simulation, const char *name, double *value, md_error *err)
+{
+    size_t offset;
+    API_NEED(simulation, err);
+    API_NEED(value, err);
+    MD_TRY(find(name, &offset, err));
+    memcpy(value, (const char *)&simulation->job.protocol.parameters + offset, sizeof *value);
+    return MD_OK;
+}
+
+anymd_status anymd_get_parameter(anymd_simulation *simulation, const char *name, double *value)
+{
+    return api_result(get(simulation, name, value, api_error()));
+}
+
+static md_status set(anymd_simulation *simulation, const char *name, double value, md_error *err)
+{
+    size_t offset;
+    MD_TRY(api_check_simulation(simulation, err));
+    MD_TRY(find(name, &offset, err));
+    md_parameters parameters = simulation->job.protocol.parameters;
+    memcpy((char *)&parameters + offset, &value, sizeof value);
+    return md_job_set_parameters(&simulation->job, &parameters, err);
+}
+
+anymd_status anymd_set_parameter(anymd_simulation *simulation, const char *name, double value)
+{
+    return api_result(set(simulation, name, value, api_error()));
+}
+
+size_t anymd_bias_count(const anymd_simulation *simulation)
+{
+    return simulation ? simulation->job.system.biases.count : 0;
+}
+
+static md_status check_bias(const anymd_simulation *simulation, size_t bias, md_error *err)
+{
+    MD_TRY(api_check_simulation(simulation, err));
+    if (bias >= anymd_bias_count(simulation))
+        return md_fail(err, MD_BAD_INPUT, "there is no bias %zu; the job has %zu", bias,
+                       anymd_bias_count(simulation));
+    return MD_OK;
+}
+
+static md_status get_centre(anymd_simulation *simulation, size_t bias, double *centre, md_error *err)
+{
+    MD_TRY(check_bias(simulation, bias, err));
+    API_NEED(centre, err);
+    const md_job *job = &simulation->job;
+    const md_bias now = md_bias_as_set(&job->system, &job->protocol.parameters, bias);
+    const double share = md_bias_share(&now, anymd_step_number(simulation), job->protocol.parameters.lambda);
+    *centre = md_bias_between(&now, job->system.variables.at[now.variable].form, 0, share).centre;
+    return MD_OK;
+}
+
+anymd_status anymd_get_bias_centre(anymd_simulation *simulation, size_t bias, double *centre)
+{
+    return api_result(get_centre(simulation, bias, centre, api_error()));
+}
+
+static md_status set_centre(anymd_simulation *simulation, size_t bias, double centre, md_error *err)
+{
+    MD_TRY(check_bias(simulation, bias, err));
+    if (bias >= MD_MOVABLE_BIASES)
+        return md_fail(err, MD_BAD_INPUT, "only the first %d biases can be moved", MD_MOVABLE_BIASES);
+    md_parameters parameters = simulation->job.protocol.parameters;
+    parameters.bias_centre[bias] = (md_bias_centre){true, centre};
+    return md_job_set_parameters(&simulation->job, &parameters, err);
+}
+
+anymd_status anymd_set_bias_centre(anymd_simulation *simulation, size_t bias, double centre)
+{
+    return api_result(set_centre(simulation, bias, centre, api_error()));
+}
