@@ -20,6 +20,7 @@ static void build(random_system *s, random_recipe recipe)
 typedef struct {
     int calls;
     md_measurement first, last;
+    int64_t rise; /* the step at which the energy first rose, or zero */
 } trace;
 
 static md_status follow(void *context, md_simulation *simulation, int64_t step, md_error *error)
@@ -30,8 +31,8 @@ static md_status follow(void *context, md_simulation *simulation, int64_t step, 
     assert_int_equal(seen->last.step, step);
     if (seen->calls++ == 0)
         seen->first = seen->last;
-    else if (before < 1e15)
-        assert_true(seen->last.potential <= before);
+    else if (before < 1e15 && seen->last.potential > before && !seen->rise)
+        seen->rise = step;
     return MD_OK;
 }
 
@@ -42,6 +43,7 @@ static md_minimiser_end minimise(md_simulation *simulation, md_minimiser request
     *seen = (trace){0};
     assert_ok(md_simulation_minimise(simulation, &request, &observer, 1, &end, &err));
     assert_int_equal(seen->calls, seen->last.step - seen->first.step + 1);
+    assert_true(!seen->rise || (seen->rise == seen->last.step && end == MD_MINIMISER_CONVERGED));
     return end;
 }
 
@@ -71,6 +73,29 @@ static void it_finds_a_minimum_and_reports_its_forces(void **unused)
         md_state_free(&end);
         md_simulation_destroy(simulation);
     }
+    random_system_free(&s);
+}
+
+/* Every pair that crosses this cutoff makes the energy jump by several kcal/mol. */
+static void jumps_at_a_cutoff_do_not_stall_it(void **unused)
+{
+    (void)unused;
+    random_system s;
+    build(&s, (random_recipe){5, .waters = 40, .chains = 2, .ions = 2});
+    s.protocol.interactions.lj_form = MD_LJ_CUT;
+    s.protocol.interactions.coulomb_form = MD_COULOMB_CUT;
+    md_simulation *simulation = trial_start(&s, host_double, false, "jumps");
+    trace seen;
+    assert_int_equal(minimise(simulation, (md_minimiser){.steps = 400}, &seen), MD_MINIMISER_OUT_OF_STEPS);
+    md_state end = trial_state(simulation, s.state.atoms);
+    reference r;
+    reference_evaluate(&r, &s.system, &s.protocol, &end, REFERENCE_AS_CUT);
+    assert_near(seen.last.potential, r.potential, 1e-5);
+    assert_near(seen.last.rms_force, rms_length(r.force, end.atoms) / sqrt(3), 1e-5);
+    assert_near(seen.last.largest_force, md_vec_length(r.force[seen.last.largest_force_atom]), 1e-4);
+    reference_free(&r);
+    md_state_free(&end);
+    md_simulation_destroy(simulation);
     random_system_free(&s);
 }
 
@@ -170,6 +195,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_finds_a_minimum_and_reports_its_forces),
+        cmocka_unit_test(jumps_at_a_cutoff_do_not_stall_it),
         cmocka_unit_test(constraints_and_fixed_atoms_hold),
         cmocka_unit_test(it_survives_overlapping_atoms),
         cmocka_unit_test(steps_are_counted_and_repeat),

@@ -51,7 +51,7 @@ static outcome finish(md_simulation *simulation, size_t atoms, int64_t steps, bo
     const md_observer observers[] = {
         {13, .measures = true, .call = measure},
         {made ? made->interval : 0, .call = save, .context = made, .at_pauses = true}};
-    const md_minimiser request = {steps, .takes_every_step = true};
+    const md_minimiser request = {steps, .takes_every_step = true, .raw_force_freedom = (double)atoms};
     const int count = made ? 2 : 1;
     outcome end;
     assert_ok(minimise ? md_simulation_minimise(simulation, &request, observers, count, NULL, &err)
@@ -65,6 +65,7 @@ static outcome finish(md_simulation *simulation, size_t atoms, int64_t steps, bo
 static void assert_same(outcome a, const outcome *b)
 {
     assert_near(a.measurement.potential, b->measurement.potential, 0);
+    assert_near(a.measurement.rms_force, b->measurement.rms_force, 0);
     assert_near(a.measurement.bath_energy, b->measurement.bath_energy, 0);
     assert_memory_equal(&a.measurement.virial, &b->measurement.virial, sizeof(md_tensor));
     assert_memory_equal(a.state.position, b->state.position, a.state.atoms * sizeof(md_vec));
@@ -153,6 +154,12 @@ static void a_minimisation_resumes(void **unused)
     build(&s, 3, true);
     check_resumes(&s, host, 40, 11, true);
     random_system_free(&s);
+    /* Under a plain cutoff, the best positions are seldom the ones that the next step starts from. */
+    for (int rigid = 0; rigid < 2; rigid++) {
+        build(&s, 0, rigid);
+        check_resumes(&s, host, 120, 29, true);
+        random_system_free(&s);
+    }
 }
 
 /* Another device would go on from the saved positions alone. */

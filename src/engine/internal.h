@@ -50,16 +50,28 @@ typedef struct {
     double spread, covariance;            /* about each stretch's means */
 } md_drift_fit;
 
-/* A minimisation between two steps. */
+/* A minimisation holds up to three points: the trial, the base that it starts from, and the best so far. */
+enum { MD_DESCENT_POINTS = 3 };
+
+/* On the device. Without constraints, the last two are one array. */
+typedef struct {
+    GLOBAL md_vec *position, *force, *raw_force;
+} md_descent_point;
+
+/* A minimisation between two steps. Forces are in kcal/mol/A, less what constraints take up. */
 typedef struct {
     int64_t first_step;
     md_quasi_newton model;
+    int base_point, best_point;     /* often the same */
+    double base_energy, base_force; /* the largest */
     md_measurement best;
-    int32_t largest_force_bits;
+    int32_t best_force_bits;
     double force_bound[MD_DESCENT_PAIRS]; /* the largest forces behind each pair */
     double reach, share;                  /* of the next step */
     int failures;                         /* in a row */
-    bool at_best;
+    double least_squares;                 /* the least sum of squared forces so far */
+    int64_t last_gain;                    /* the steps taken when that or the best energy last fell */
+    bool at_best, converged;
 } md_descent;
 
 typedef MD_LIST(md_atom_pair) md_atom_pairs;
@@ -109,6 +121,7 @@ struct md_simulation {
 
     bool minimising, descent_needs_leverage;
     md_descent descent;
+    md_descent_point descent_point[MD_DESCENT_POINTS];
 
     uint64_t system_hash; /* zero until a snapshot needs it */
     double step_seconds;  /* as last timed; zero before that */
@@ -256,7 +269,11 @@ md_status md_engine_edit_velocities(md_simulation *sim, md_velocity_time time,
 /* simulation.c. Checks a new protocol, and gives it the parts that never change. */
 md_status md_engine_admit_protocol(const md_simulation *sim, md_protocol *protocol, md_error *err);
 
-/* minimise.c. Gives the view a minimisation's arrays. */
+/* descent_points.c. A minimisation's arrays. */
 void md_engine_allocate_descent(md_simulation *sim);
+void md_engine_release_descent(md_simulation *sim);
+/* Sets a measurement's forces from a point's, as md_minimiser.raw_force_freedom describes. */
+md_status md_engine_gauge_raw_forces(md_simulation *sim, int point, double freedom, md_measurement *m,
+                                     md_error *err);
 
 #endif

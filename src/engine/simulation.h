@@ -100,7 +100,7 @@ md_status md_simulation_run(md_simulation *simulation, int64_t steps, const md_o
 typedef enum {
     MD_MINIMISER_OUT_OF_STEPS,
     MD_MINIMISER_CONVERGED,
-    MD_MINIMISER_STALLED /* the energy can be lowered no further in this precision */
+    MD_MINIMISER_STALLED /* neither the energy nor the forces fall any further */
 } md_minimiser_end;
 
 /* Lowers the energy, even from overlapping atoms, and leaves the velocities zero. Each step advances the step

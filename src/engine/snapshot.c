@@ -19,7 +19,18 @@ typedef struct {
 
 enum { KEPT_RESULTS = MD_HAS_MEASUREMENT | MD_HAS_SLOW_PAIRS | MD_HAS_SLOW_MESH };
 
-enum { SORTED_POSITION, SORTED_VELOCITY, ANCHOR, BEST, FORCE, HISTORY, ARRAYS };
+enum {
+    SORTED_POSITION,
+    SORTED_VELOCITY,
+    ANCHOR,
+    BASE,
+    BASE_FORCE,
+    BEST,
+    BEST_FORCE,
+    BEST_RAW_FORCE,
+    HISTORY,
+    ARRAYS
+};
 
 /* Returns their total size. */
 static size_t list_arrays(const md_simulation *sim, const md_record *r, device_array list[ARRAYS])
@@ -31,8 +42,14 @@ static size_t list_arrays(const md_simulation *sim, const md_record *r, device_a
     list[SORTED_POSITION] = (device_array){atoms->sorted_position, listed * sizeof(md_vec)};
     list[SORTED_VELOCITY] = (device_array){atoms->sorted_velocity, listed * sizeof(md_vec)};
     list[ANCHOR] = (device_array){atoms->anchor, listed * 4 * sim->memory.real_size};
-    list[BEST] = (device_array){descent->best, descending * sizeof(md_vec)};
-    list[FORCE] = (device_array){descent->force, descending * sizeof(md_vec)};
+    const md_descent_point *base = &sim->descent_point[r->descent.base_point],
+                           *best = &sim->descent_point[r->descent.best_point];
+    const size_t point = descending * sizeof(md_vec);
+    list[BASE] = (device_array){base->position, point};
+    list[BASE_FORCE] = (device_array){base->force, point};
+    list[BEST] = (device_array){best->position, best == base ? 0 : point};
+    list[BEST_FORCE] = (device_array){best->force, best == base ? 0 : point};
+    list[BEST_RAW_FORCE] = (device_array){best->raw_force, sim->system->constraints.count ? point : 0};
     list[HISTORY] = (device_array){descent->history, descending * sizeof(float[2 * MD_DESCENT_PAIRS][3])};
     size_t total = 0;
     for (int a = 0; a < ARRAYS; a++)
@@ -132,7 +149,7 @@ md_status md_simulation_save(md_simulation *sim, md_snapshot *snapshot, md_error
     MD_TRY(md_simulation_get_state(sim, &snapshot->state, true, err));
     if (sim->minimising) /* the device may hold a rejected trial */
         md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, snapshot->state.position,
-                      sim->view.descent.best);
+                      sim->descent_point[sim->descent.best_point].position);
     md_packed detail = {0};
     const md_status status = write_detail(sim, &detail, err);
     snapshot->detail = detail.at, snapshot->detail_size = detail.count;
@@ -181,7 +198,9 @@ static bool is_sound(const md_simulation *sim, const contents *c)
     const md_quasi_newton *model = &r->descent.model;
     const size_t atoms = sim->system->atoms.count;
     device_array arrays[ARRAYS];
-    bool sound = c->array_bytes == list_arrays(sim, r, arrays) && r->list.density > 0 &&
+    bool sound = (unsigned)r->descent.base_point < MD_DESCENT_POINTS &&
+                 (unsigned)r->descent.best_point < MD_DESCENT_POINTS &&
+                 c->array_bytes == list_arrays(sim, r, arrays) && r->list.density > 0 &&
                  (uint64_t)r->mesh_tightening <= MD_MOST_TIGHTENING && r->cycle_origin <= c->state->step &&
                  (size_t)r->largest_force_atom < atoms && (unsigned)model->count <= MD_DESCENT_PAIRS &&
                  (unsigned)model->next < MD_DESCENT_PAIRS &&

@@ -67,9 +67,11 @@ MD_INLINE md_vec raw_vector(const md_atom_view *atoms, const md_descent_view *de
     if (!tries) {
         const md_vec position = vec_load(&atoms->position[atom]);
         remember(remembered(atoms, descent, 2 * descent->newest, atom),
-                 md_vec_sub(position, vec_load(&descent->best[atom])));
+                 md_vec_sub(position, vec_load(&descent->base[atom])));
         vec_store(&descent->trial[atom], position);
         const md_vec force = force_read(atoms, atoms->slot[atom], atoms->control->wide_used);
+        if (descent->trial_raw_force)
+            vec_store(&descent->trial_raw_force[atom], force);
         return md_vec_dot(force, force) < INFINITY ? force : md_vec_of(0, 0, 0);
     }
     md_vec move = md_vec_scale(descent->force_weight, vec_load(&descent->force[atom]));
@@ -108,14 +110,14 @@ MD_INLINE void try_move(const md_atom_view *atoms, const md_descent_view *descen
         longest2 > descent->reach * descent->reach ? descent->reach * double_rsqrt(longest2) : 1;
     md_vec arm[MD_GROUP_ATOMS] = {{{0}}}, move[MD_GROUP_ATOMS] = {0};
     FOR_MEMBERS (m, v->size) {
-        arm[m] = md_vec_sub(vec_load(&descent->best[v->first + m]), vec_load(&descent->best[v->first]));
+        arm[m] = md_vec_sub(vec_load(&descent->base[v->first + m]), vec_load(&descent->base[v->first]));
         move[m] = md_vec_scale(share, v->at[m]);
     }
     constrain_moves(v->type, v->type->kind == MD_GROUP_WATER, arm, move);
     const bool moves = descent->reach > 0 && md_vec_dot(move[0], move[0]) + md_vec_dot(move[1], move[1]) < 4;
     FOR_MEMBERS (m, v->size) {
-        const md_vec best = vec_load(&descent->best[v->first + m]);
-        vec_store(&atoms->position[v->first + m], moves ? md_vec_add(best, move[m]) : best);
+        const md_vec base = vec_load(&descent->base[v->first + m]);
+        vec_store(&atoms->position[v->first + m], moves ? md_vec_add(base, move[m]) : base);
     }
 }
 
@@ -172,9 +174,9 @@ MD_INLINE md_vec own_vector(const md_atom_view *atoms, const md_descent_view *de
 MD_INLINE void use_vector(const md_atom_view *atoms, const md_descent_view *descent, bool tries, int atom,
                           md_vec vector, bool moves, tally sums)
 {
-    const md_vec best = vec_load(&descent->best[atom]);
+    const md_vec base = vec_load(&descent->base[atom]);
     if (tries)
-        vec_store(&atoms->position[atom], moves && descent->reach > 0 ? md_vec_add(best, vector) : best);
+        vec_store(&atoms->position[atom], moves && descent->reach > 0 ? md_vec_add(base, vector) : base);
     else
         note_forces(atoms, descent, &(member_vectors){.first = atom, .size = 1, .at = {vector}}, sums);
 }
@@ -184,7 +186,7 @@ MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *d
                              const GLOBAL md_network_batch *batch, team t, tally sums)
 {
     const md_network_view *networks = &atoms->networks;
-    aim_links(atoms, batch, tries ? descent->best : atoms->position);
+    aim_links(atoms, batch, tries ? descent->base : atoms->position);
     FOR_BATCH_ATOMS (i, batch)
         vec_store(&networks->move[i], own_vector(atoms, descent, tries, networks->first_atom + i));
     int failed = -1;
@@ -196,7 +198,7 @@ MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *d
                    sums);
 }
 
-/* Two phases. One `tries` a move from the best positions; the other appraises it, once its forces are known.
+/* Two phases. One `tries` a move from the base; the other appraises it, once its forces are known.
  */
 APART void descend(const md_atom_view *atoms, const md_descent_view *descent, bool tries, team t, tally sums)
 {
@@ -218,7 +220,7 @@ APART void descend(const md_atom_view *atoms, const md_descent_view *descent, bo
             v.at[m] = raw_vector(atoms, descent, tries, v.first + m);
         if (tries && descent->clashes)
             keep_together(descent, &v);
-        make_tangent(tries ? descent->best : atoms->position, &v);
+        make_tangent(tries ? descent->base : atoms->position, &v);
         if (tries)
             try_move(atoms, descent, &v);
         else

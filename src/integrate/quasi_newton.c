@@ -4,7 +4,7 @@
 
 #define MOST_COMPLIANCE 1e3
 
-void md_quasi_newton_add(md_quasi_newton *model, const double *words)
+void md_quasi_newton_add(md_quasi_newton *model, const double *words, bool moved)
 {
     const double curvature = words[MD_W_CURVATURE], drop2 = words[MD_W_DROP_SQUARED];
     const int own = model->next;
@@ -20,7 +20,10 @@ void md_quasi_newton_add(md_quasi_newton *model, const double *words)
         model->move_drop[i][own] = i == own ? curvature : model->move_force[i] - move_force;
         model->drop_drop[i][own] = model->drop_drop[own][i] =
             i == own ? drop2 : model->drop_force[i] - drop_force;
-        model->move_force[i] = move_force, model->drop_force[i] = drop_force;
+        if (moved)
+            model->move_force[i] = move_force, model->drop_force[i] = drop_force;
+        else if (i == own)
+            model->move_force[i] = move_force + curvature, model->drop_force[i] = drop_force + drop2;
     }
     model->compliance = fmin(curvature / drop2, MOST_COMPLIANCE);
     model->next = (own + 1) % MD_DESCENT_PAIRS;

@@ -14,9 +14,9 @@ typedef struct {
     double drop_drop[MD_DESCENT_PAIRS][MD_DESCENT_PAIRS];
 } md_quasi_newton;
 
-/* Takes in the sums of an accepted step, whose pair went to place `next`. A step along which the energy does
- * not curve upward clears the history. */
-void md_quasi_newton_add(md_quasi_newton *model, const double *words);
+/* Takes in the sums of a trial, whose pair went to place `next`. If the base has `moved`, the next step
+ * starts from the trial. A move along which the energy does not curve upward clears the history. */
+void md_quasi_newton_add(md_quasi_newton *model, const double *words, bool moved);
 
 /* Sets the weights of `share` times the step to the model's minimum. If it `retries`, a rejected trial
  * has overwritten place `next`. */

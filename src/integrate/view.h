@@ -45,11 +45,12 @@ enum {
 _Static_assert(MD_W_OVERLAPS + 2 * MD_DESCENT_PAIRS <= MD_COUPLING_SUMS * MD_SUM_WORDS, "room for them all");
 
 /* A minimisation. Each trial leaves a pair of rows: its move, and the drop of the forces over it. It is
- * appraised before its energy is known, and if it is kept, its arrays change places with the best. */
+ * appraised before its energy is known, and if it is kept, it becomes the base of the next. */
 typedef struct {
-    GLOBAL md_vec *best, *force; /* the force is less what constraints take up */
+    GLOBAL md_vec *base, *force; /* the force is less what constraints take up */
     GLOBAL md_vec *trial, *trial_force;
-    GLOBAL float *history; /* rows x atoms x 3 */
+    GLOBAL md_vec *trial_raw_force; /* with what they take up; NULL if that is not wanted */
+    GLOBAL float *history;          /* rows x atoms x 3 */
 
     double force_weight, weight[2 * MD_DESCENT_PAIRS]; /* in the move to try */
     double reach, jitter;                              /* A */

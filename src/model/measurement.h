@@ -36,7 +36,7 @@ typedef struct {
     md_tensor group_virial, group_kinetic_tensor;
 
     /* Only in a minimisation, where nothing moves and the constraint virial is left out. Forces are in
-     * kcal/mol/A, less the parts that constraints take up. */
+     * kcal/mol/A, less the parts that constraints take up, unless md_minimiser asks for raw ones. */
     double largest_force, rms_force; /* on an atom; over the components */
     int32_t largest_force_atom;
 } md_measurement;

@@ -205,6 +205,10 @@ typedef struct {
     double first_move;       /* A; the farthest that an atom goes in the first step; zero for a default */
     bool takes_every_step;   /* count on to `steps` when the energy can be lowered no further */
     bool skips_group_virial; /* which is then not a number, unless it comes at no cost */
+    /* If positive, `rms_force` and measurements count raw forces, with what constraints take up: their
+     * squares are shared among this many degrees of freedom, and a measurement's largest force is one
+     * component. */
+    double raw_force_freedom;
 } md_minimiser;
 
 #endif

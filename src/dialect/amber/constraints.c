@@ -1,5 +1,7 @@
 #include "dialect/amber/constraints.h"
 
+#include "model/velocities.h"
+
 #include <string.h>
 
 /* How many bonds ntc or ntf covers. Those with hydrogen come first, and Urey-Bradley terms last. */
@@ -90,4 +92,19 @@ md_status amber_constrain_bonds(amber_session *session, md_error *err)
         memmove(system->bonds.at, system->bonds.at + count, system->bonds.count * sizeof *system->bonds.at);
     }
     return status;
+}
+
+/* Extra points count as atoms, and bonds that noshakemask spares count as rigid. */
+double amber_gradient_freedom(const amber_session *session)
+{
+    const md_system *system = &session->job->system;
+    const md_atom *atom = system->atoms.at;
+    const bool spares = amber_text(&session->mdin, AMBER_NOSHAKEMASK).length;
+    const size_t rigid = spares ? leading_bonds(session, AMBER_NTC) : system->constraints.count;
+    double freedom = 3 * (double)(system->atoms.count - md_count_fixed_atoms(system));
+    for (size_t b = 0; b < rigid; b++) {
+        const int32_t *end = spares ? system->bonds.at[b].atom : system->constraints.at[b].atom;
+        freedom -= !atom[end[0]].fixed || !atom[end[1]].fixed;
+    }
+    return freedom > 1 ? freedom : 1;
 }

@@ -7,4 +7,7 @@
 /* Amber constrains bonds as the topology lists them, and keeps every angle. */
 md_status amber_constrain_bonds(amber_session *session, md_error *err);
 
+/* What sander divides the squared gradient by for its RMS. */
+double amber_gradient_freedom(const amber_session *session);
+
 #endif

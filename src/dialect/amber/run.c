@@ -1,6 +1,8 @@
 /* An Amber job's start, and its one stage. */
 #include "dialect/amber/session.h"
 
+#include "dialect/amber/constraints.h"
+
 md_status amber_describe_start(amber_session *session, md_error *err)
 {
     md_job *job = session->job;
@@ -38,7 +40,9 @@ md_status amber_describe_stage(md_job *job, int64_t index, md_stage *stage, md_e
         const int64_t cycles = amber_integer(mdin, AMBER_MAXCYC);
         stage->kind = MD_STAGE_MINIMISATION;
         stage->steps = cycles > 1 ? cycles - 1 : 0;
-        stage->minimiser = (md_minimiser){.rms_force = mdin->value[AMBER_DRMS], .skips_group_virial = true};
+        stage->minimiser = (md_minimiser){.rms_force = mdin->value[AMBER_DRMS],
+                                          .skips_group_virial = true,
+                                          .raw_force_freedom = amber_gradient_freedom(session)};
     }
     stage->observers = amber_log_observers(session, stage->observer);
     stage->observers += amber_output_observers(session, stage->observer + stage->observers);
@@ -58,10 +62,10 @@ md_status amber_begin_stage(md_job *job, md_error *err)
 
 md_status amber_end_stage(md_job *job, md_minimiser_end end, md_error *err)
 {
-    static const char *const ends[] = {
-        [MD_MINIMISER_OUT_OF_STEPS] = "Maximum number of minimization cycles reached.",
-        [MD_MINIMISER_CONVERGED] = "The gradient is below drms.",
-        [MD_MINIMISER_STALLED] = "The energy can be lowered no further in this precision."};
+    static const char *const ends[] = {[MD_MINIMISER_OUT_OF_STEPS] =
+                                           "Maximum number of minimization cycles reached.",
+                                       [MD_MINIMISER_CONVERGED] = "The gradient is below drms.",
+                                       [MD_MINIMISER_STALLED] = "The energy can be lowered no further."};
     const amber_session *session = job->session;
     if (session->mdin.value[AMBER_IMIN])
         fprintf(md_job_log(job), "\n\n  %s\n", ends[end]);
