@@ -125,6 +125,65 @@ static void every_pair_form_matches(void **unused)
         }
 }
 
+/* The energies among the atoms whose groups are in the mask, from the plain formulas. */
+static md_group_energy energy_within(random_recipe recipe, const md_interactions *interactions, unsigned mask)
+{
+    random_system s = built(recipe);
+    md_system *system = &s.system;
+    const int32_t types = system->lj_type_count++;
+    const md_lj *given = system->lj.at;
+    md_lj *wider = zeroed((size_t)(types + 1) * (types + 1), sizeof *wider);
+    for (int32_t i = 0; i < types * types; i++)
+        wider[i / types * (types + 1) + i % types] = given[i];
+    free(system->lj.at);
+    system->lj.at = wider;
+    for (size_t a = 0; a < system->atoms.count; a++)
+        if (!(mask >> a % 7 % 3 & 1))
+            system->atoms.at[a].charge = 0, system->atoms.at[a].lj_type = types;
+    for (md_pair *pair = system->pairs.at; pair < system->pairs.at + system->pairs.count; pair++)
+        if (!(mask >> pair->atom[0] % 7 % 3 & mask >> pair->atom[1] % 7 % 3 & 1))
+            pair->charge_product = pair->c12 = pair->c6 = 0;
+    s.protocol.interactions = *interactions;
+    reference r;
+    reference_evaluate(&r, system, &s.protocol, &s.state, REFERENCE_AS_CUT);
+    const md_group_energy within = {
+        {r.energy[MD_E_COULOMB], r.energy[MD_E_LJ], r.energy[MD_E_COULOMB_14], r.energy[MD_E_LJ_14]}};
+    reference_free(&r);
+    random_system_free(&s);
+    return within;
+}
+
+static void energies_between_groups_match(void **unused)
+{
+    (void)unused;
+    for (int ewald = 0; ewald < 2; ewald++) {
+        const random_recipe recipe = mixture(70 + ewald, 3, ewald);
+        random_system s = built(recipe);
+        md_interactions *in = &s.protocol.interactions;
+        in->lj_form = ewald ? MD_LJ_FORCE_SWITCH_R : MD_LJ_SHIFT;
+        in->coulomb_form = MD_COULOMB_REACTION_FIELD;
+        if (ewald)
+            trial_use_ewald(&s, 0.36, 8, 0.6);
+        for (size_t a = 0; a < s.system.atoms.count; a++)
+            s.system.atoms.at[a].energy_group = a % 7 % 3;
+        md_group_energy within[7], found[6];
+        for (unsigned mask = 1; mask < 7; mask++)
+            within[mask] = energy_within(recipe, in, mask);
+        for (const trial_target *target = trial_targets; target->name; target++) {
+            md_simulation *simulation = trial_start(&s, target, false, "energy groups");
+            assert_ok(md_simulation_group_energies(simulation, found, &err));
+            for (int i = 0; i < 9 * MD_GROUP_PARTS; i++) {
+                const int a = i % 3, b = i / 3 % 3, part = i / 9;
+                const double own = a == b ? 0 : within[1 << a].part[part] + within[1 << b].part[part];
+                assert_near(found[md_group_pair(a, b)].part[part], within[1 << a | 1 << b].part[part] - own,
+                            allowed(target, 0).sum);
+            }
+            md_simulation_destroy(simulation);
+        }
+        random_system_free(&s);
+    }
+}
+
 static void unequal_cutoffs_tails_and_c4_match(void **unused)
 {
     (void)unused;
@@ -398,6 +457,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pair_form_matches),
+        cmocka_unit_test(energies_between_groups_match),
         cmocka_unit_test(unequal_cutoffs_tails_and_c4_match),
         cmocka_unit_test(pairs_14_can_follow_the_cutoff),
         cmocka_unit_test(open_directions_match),

@@ -265,11 +265,13 @@ static md_vec pivot_of(const random_system *s, const int32_t *molecule, size_t o
     md_vec moment = {0};
     double mass = 0;
     for (size_t r = 0; r < s->system.position_restraints.count; r++)
-        if (rule == MD_REFERENCES_CENTER || r == own ||
+        if (r == own ||
             (rule == MD_REFERENCES_MOLECULES && molecule[all[r].atom] == molecule[all[own].atom])) {
             moment = md_vec_step(moment, s->system.atoms.at[all[r].atom].mass, all[r].reference);
             mass += s->system.atoms.at[all[r].atom].mass;
         }
+    if (rule == MD_REFERENCES_SCALE)
+        return md_vec_sub(all[own].reference, all[own].arm);
     return rule == MD_REFERENCES_STAY ? s->state.cell.origin : md_vec_scale(1 / mass, moment);
 }
 
@@ -282,6 +284,7 @@ static void references_follow_the_cell_by_their_rule(void **unused)
         build_mixture(&moved, 6, false);
         s.protocol.reference_rule = rule;
         s.protocol.reference_cell = s.state.cell;
+        s.system.position_restraints.at[0].arm = md_vec_of(1, 2, 3);
         strain_state(&s.state, 2, 2, 0.05);
         int32_t *molecule = zeroed(s.state.atoms, sizeof *molecule);
         md_find_molecules(&s.system, molecule);

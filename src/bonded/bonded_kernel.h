@@ -323,7 +323,7 @@ MD_INLINE md_vec beyond_flat_part(double flat, md_vec d)
 /* The virial is taken about the point that follows the cell, at the atom's image nearest the reference. */
 MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
 {
-    vreal3 force = vreal3_all(0, 0, 0), at = force;
+    vreal3 force = vreal3_all(0, 0, 0), at = force, diagonal = force;
     vreal energy = vreal_all(0), part = vreal_all(MD_E_POSITION_RESTRAINT);
     NO_UNROLL
     FOR_LANES (l) {
@@ -336,7 +336,9 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
         d = nearest_image(w->atoms, d);
         const md_vec foot = md_vec_add(reference, md_vec_sub(d, along_axes(restraint, d)));
         d = from_nearest_line(w->atoms, restraint, d);
-        set_lane(&at, l, md_vec_sub(md_vec_add(foot, d), w->atoms->origin));
+        const md_vec lever = md_vec_sub(md_vec_add(foot, d), w->atoms->origin);
+        set_lane(&at, l, md_vec_scale(!restraint->diagonal_virial, lever));
+        set_lane(&diagonal, l, md_vec_scale(restraint->diagonal_virial && LANE(w->active, l), lever));
         if (FULL_KERNEL && restraint->flat_bottomed) {
             d = beyond_flat_part(restraint->flat, d);
             LANE(part, l) = MD_E_POSITION_FLAT;
@@ -350,6 +352,11 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
         set_lane(&force, l, md_vec_scale(-restraint->exponent * value * inverse * inverse, d));
     }
     push(w, 0, force, at);
+    if (RARELY(w->measure)) {
+        w->virial.row[0].x += force.x * diagonal.x;
+        w->virial.row[1].y += force.y * diagonal.y;
+        w->virial.row[2].z += force.z * diagonal.z;
+    }
     add_energy(w, part, energy);
 }
 

@@ -33,8 +33,8 @@ static void find_pivots(md_vec *pivot, md_memory *memory, const md_system *syste
     }
     for (size_t r = 0; r < count; r++) {
         const centre *own = &centres[set[given[r].atom]];
-        pivot[r] =
-            rule == MD_REFERENCES_SCALE ? given[r].reference : md_vec_scale(1 / own->mass, own->moment);
+        pivot[r] = rule == MD_REFERENCES_SCALE ? md_vec_sub(given[r].reference, given[r].arm)
+                                               : md_vec_scale(1 / own->mass, own->moment);
     }
     free(set);
     free(centres);

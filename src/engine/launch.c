@@ -106,7 +106,8 @@ static bool is_plain(const md_simulation *sim)
 
 static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err)
 {
-    const md_kernels *kernels = sim->plain_kernels && is_plain(sim) ? sim->plain_kernels : sim->kernels;
+    const md_kernels *kernels =
+        sim->plain_kernels && is_plain(sim) && !launch->acting_terms ? sim->plain_kernels : sim->kernels;
     MD_TRY(md_memory_status(&sim->memory, err));
     launch->one_phase = sim->options.schedule == MD_SCHEDULE_STAGED;
     launch->arrivals = (uint32_t)(sim->control.barrier.word >> 32);

@@ -3,6 +3,7 @@
 #define ANYMD_ENGINE_SIMULATION_H
 
 #include "engine/parts.h"
+#include "model/group_energy.h"
 #include "model/measurement.h"
 #include "model/protocol.h"
 #include "model/state.h"
@@ -62,6 +63,9 @@ md_status md_simulation_measure(md_simulation *simulation, md_measurement *measu
 md_status md_simulation_forces(md_simulation *simulation, md_vec *force, md_error *err);
 /* So does this: the value of each of the system's collective variables. */
 md_status md_simulation_variables(md_simulation *simulation, double *value, md_error *err);
+/* And this, for about the cost of a step: the energies of every two energy groups, at md_group_pair. Coulomb
+ * is split as in the mesh plan, and leaves out excluded pairs beyond its cutoff. */
+md_status md_simulation_group_energies(md_simulation *simulation, md_group_energy *energy, md_error *err);
 
 /* What the force terms added up under a name, such as "dH/dlambda"; zero if none does. */
 double md_simulation_sum(const md_simulation *simulation, const md_measurement *measurement,

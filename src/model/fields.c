@@ -8,7 +8,7 @@ static const md_schema number = {.size = sizeof(double)};
 static const md_schema atom =
     MD_SCHEMA(md_atom, MD_PLAIN(md_atom, mass), MD_PLAIN(md_atom, charge), MD_PLAIN(md_atom, lj_type),
               MD_PLAIN(md_atom, hydrogen), MD_PLAIN(md_atom, fixed), MD_PLAIN(md_atom, bath),
-              MD_PLAIN(md_atom, momentum_set));
+              MD_PLAIN(md_atom, momentum_set), MD_IGNORED(md_atom, energy_group));
 static const md_schema lj = MD_SCHEMA(md_lj, MD_PLAIN(md_lj, c12), MD_PLAIN(md_lj, c6), MD_PLAIN(md_lj, c4));
 static const md_schema atom_pair = MD_SCHEMA(md_atom_pair, MD_PLAIN(md_atom_pair, atom));
 static const md_schema bond =
@@ -29,7 +29,8 @@ static const md_schema position_restraint =
     MD_SCHEMA(md_position_restraint, MD_PLAIN(md_position_restraint, atom),
               MD_PLAIN(md_position_restraint, exponent), MD_PLAIN(md_position_restraint, axis),
               MD_PLAIN(md_position_restraint, k), MD_PLAIN(md_position_restraint, reference),
-              MD_PLAIN(md_position_restraint, flat), MD_PLAIN(md_position_restraint, flat_bottomed));
+              MD_PLAIN(md_position_restraint, flat), MD_PLAIN(md_position_restraint, flat_bottomed),
+              MD_PLAIN(md_position_restraint, diagonal_virial), MD_PLAIN(md_position_restraint, arm));
 static const md_schema special = MD_SCHEMA(md_special, MD_PLAIN(md_special, atom), MD_PLAIN(md_special, form),
                                            MD_PLAIN(md_special, energy), MD_PLAIN(md_special, first_point),
                                            MD_PLAIN(md_special, points), MD_PLAIN(md_special, parameter));
@@ -84,9 +85,10 @@ const md_schema md_system_schema = MD_SCHEMA(
     MD_LIST_OF(md_system, sites, site, .topic = "virtual sites"),
     MD_LIST_OF(md_system, born, born_atom, .topic = "Born radii"));
 
-static const md_schema ewald = MD_SCHEMA(
-    md_ewald, MD_PLAIN(md_ewald, beta), MD_PLAIN(md_ewald, grid), MD_PLAIN(md_ewald, order),
-    MD_PLAIN(md_ewald, shift), MD_PLAIN(md_ewald, net_charge_term), MD_PLAIN(md_ewald, least_squares));
+static const md_schema ewald =
+    MD_SCHEMA(md_ewald, MD_PLAIN(md_ewald, beta), MD_PLAIN(md_ewald, grid), MD_PLAIN(md_ewald, order),
+              MD_PLAIN(md_ewald, shift), MD_PLAIN(md_ewald, net_charge_term),
+              MD_PLAIN(md_ewald, least_squares), MD_PLAIN(md_ewald, one_sided));
 static const md_schema solvent = MD_SCHEMA(
     md_solvent, MD_PLAIN(md_solvent, form), MD_PLAIN(md_solvent, dielectric_ratio),
     MD_PLAIN(md_solvent, kappa), MD_PLAIN(md_solvent, radius_cutoff), MD_PLAIN(md_solvent, max_radius),

@@ -34,6 +34,9 @@ typedef struct {
     bool shift;           /* subtract erfc(beta c)/c from every pair inside the cutoff that is not excluded */
     bool net_charge_term; /* add -pi Q^2/(2 V beta^2) */
     bool least_squares;   /* each wave is the least-squares fit of the B-splines, not their interpolation */
+    /* In a skewed cell, the two signs of a Nyquist mode differ. They count half each; or, with this, the one
+     * counts whose first two components are negative while the third is not. */
+    bool one_sided;
 } md_ewald;
 
 /* An atom's Born radius R follows from I, the integral of 1/(4 pi r^4) over the other atoms' spheres outside
@@ -167,8 +170,7 @@ typedef struct {
  * and the virial is taken about it. */
 typedef enum {
     MD_REFERENCES_STAY,     /* the cell's origin */
-    MD_REFERENCES_SCALE,    /* the reference itself */
-    MD_REFERENCES_CENTER,   /* the centre of mass of all references */
+    MD_REFERENCES_SCALE,    /* the reference, less its arm */
     MD_REFERENCES_MOLECULES /* the centre of mass of the references in the atom's molecule */
 } md_reference_rule;
 

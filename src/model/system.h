@@ -68,6 +68,7 @@ typedef struct {
     bool fixed;
     uint8_t bath;         /* in md_thermostat.bath, if the thermostat has several */
     uint8_t momentum_set; /* each has its own drift removed */
+    uint8_t energy_group; /* only for reports; see model/group_energy.h */
 } md_atom;
 
 /* What files and messages call an atom. No physics reads it. */
@@ -199,7 +200,9 @@ typedef struct {
     md_vec reference;
     /* If positive, d counts only from this distance outward; if negative, from its size inward. */
     double flat;
-    bool flat_bottomed; /* reported in MD_E_POSITION_FLAT, even if `flat` is zero */
+    bool flat_bottomed;   /* reported in MD_E_POSITION_FLAT, even if `flat` is zero */
+    bool diagonal_virial; /* it adds nothing to the rest of the tensor */
+    md_vec arm; /* under MD_REFERENCES_SCALE, to the reference from the point that follows the cell */
 } md_position_restraint;
 
 /* A flat-bottomed well on the distance, angle or torsion x of two, three or four atoms. It is zero from

@@ -166,7 +166,7 @@ MD_INLINE void solve_mode(const md_mesh_view *mesh, int x, int y, int z, real2 t
         const real sy = (real)sign_y, sz = (real)sign_z;
         real re = term[0][0].x - sy * term[1][1].x - sz * term[1][0].y - sy * sz * term[0][1].y;
         real im = term[1][0].x + sy * term[0][1].x + sz * term[0][0].y - sy * sz * term[1][1].y;
-        const influence g = influence_at(mesh, x, sign_y * y, sign_z * z);
+        const influence g = influence_at_any(mesh, x, sign_y * y, sign_z * z);
         if (measure)
             add_mode(sums, g, weight / (2 * NUMBER(mesh->charge_scale)) * (re * re + im * im));
         re *= weight * g.value, im *= weight * g.value;

@@ -98,8 +98,8 @@ MD_INLINE real solve_mode(const md_mesh_view *mesh, const int mode[3], real powe
     for (int flip = 0; flip <= both; flip++) {
         if (flip & ~both)
             continue;
-        const influence g = influence_at(mesh, flip & 1 ? -mode[0] : mode[0], flip & 2 ? -mode[1] : mode[1],
-                                         flip & 4 ? -mode[2] : mode[2]);
+        const influence g = influence_at_any(mesh, flip & 1 ? -mode[0] : mode[0],
+                                             flip & 2 ? -mode[1] : mode[1], flip & 4 ? -mode[2] : mode[2]);
         total += weight * g.value;
         if (measure)
             add_mode(sums, g, twins * weight / (2 * NUMBER(mesh->charge_scale)) * power);

@@ -38,6 +38,18 @@ MD_INLINE influence influence_at(const md_mesh_view *mesh, int x, int y, int z)
     return g;
 }
 
+/* The same for a mode that may be Nyquist's along some axes, of which the solve visits both signs. */
+MD_INLINE influence influence_at_any(const md_mesh_view *mesh, int x, int y, int z)
+{
+    if (RARELY(mesh->one_sided)) {
+        const bool last_x = 2 * md_max(x, -x) == mesh->grid[0], last_y = 2 * md_max(y, -y) == mesh->grid[1];
+        const int side = (z ? -z : last_x ? x : y) < 0 ? -1 : 1;
+        x = last_x ? side * mesh->grid[0] / 2 : x;
+        y = last_y ? side * mesh->grid[1] / 2 : y;
+    }
+    return influence_at(mesh, x, y, z);
+}
+
 MD_INLINE real deconvolution_at(const md_mesh_view *mesh, int x, int y, int z)
 {
     return REALS(mesh->deconvolution[0])[x] * REALS(mesh->deconvolution[1])[y] *

@@ -94,6 +94,7 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
                          const md_system *system, md_error *err)
 {
     *view = (md_mesh_view){.order = plan->order,
+                           .one_sided = plan->one_sided,
                            .stencil_start = md_number_of(plan->grid_shift + 1 - plan->order / 2.0),
                            .potential_row = md_round_up(plan->grid[2] + plan->order - 1, 4),
                            .inverse_spectrum_step = md_number_of(1 / plan->spectrum_step)};

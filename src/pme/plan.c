@@ -69,6 +69,7 @@ static md_status plan_as_written(md_mesh_plan *plan, md_medium *medium, const md
     MD_TRY(set_mesh(plan, &spline, grid, (int[]){grid[0] / 2, grid[1] / 2, grid[2] / 2}, err));
     const bool odd = ewald->order % 2;
     plan->grid_shift = odd ? 0.5 : 0;
+    plan->one_sided = ewald->one_sided;
     for (int d = 0; d < 3; d++)
         for (int m = 0; m <= plan->modes[d]; m++) {
             /* An odd order has a zero at the Nyquist frequency; by custom it takes its neighbours' value. */

@@ -35,6 +35,7 @@ typedef struct {
     int grid[3];
     int order;
     double grid_shift; /* u = grid * fractional coordinate + this: 1/2 for a job's own odd order, else 0 */
+    bool one_sided;    /* see md_ewald */
     double window[MD_MAX_MESH_ORDER][MD_MAX_MESH_ORDER + 1];
 
     /* The energy is 1/(2V) times the sum of G |grid transform|^2 over wave numbers m other than zero with

@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     int32_t grid[3], order, modes[3];
+    bool one_sided;          /* see md_ewald */
     md_number to_grid[3][3]; /* to_grid[d] . position is a grid coordinate */
     md_number stencil_start; /* from an atom's grid coordinate to just past its first point */
     md_number wave[3][3];    /* the wave vector of mode 1 along each axis */

@@ -187,13 +187,12 @@ static md_status set_field(gromacs_session *session, md_field *field, md_error *
 
 md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
 {
-    static const md_reference_rule rules[] = {MD_REFERENCES_STAY, MD_REFERENCES_SCALE, MD_REFERENCES_CENTER};
     md_job *job = session->job;
     const gromacs_mdp *mdp = &session->mdp;
     md_protocol *protocol = &job->protocol;
     const bool moves = !gromacs_minimises(session);
     protocol->parameters.restraint_scale = 1;
-    protocol->reference_rule = rules[mdp->refcoord_scaling];
+    protocol->reference_rule = mdp->refcoord_scaling ? MD_REFERENCES_SCALE : MD_REFERENCES_STAY;
     protocol->timestep = mdp->dt;
     protocol->pair_interval = protocol->mesh_interval = 1;
     protocol->velocities_lag = true;

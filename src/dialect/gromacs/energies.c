@@ -122,6 +122,19 @@ static void add_potential_parts(frame *f, const gromacs_session *session, const 
     }
 }
 
+static void add_group_energies(frame *f, gromacs_session *session)
+{
+    static const char *const parts[MD_GROUP_PARTS] = {"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
+    gromacs_energies *energies = &session->energies;
+    const gromacs_group_names *names = &session->energy_group_names;
+    energies->first.groups = f->count;
+    for (int a = 0; energies->of_groups && a < (int)names->count; a++)
+        for (int b = a; b < (int)names->count; b++)
+            for (int part = 0; part < energies->group_parts; part++)
+                add(f, MD_KJ_PER_KCAL * energies->of_groups[md_group_pair(a, b)].part[part], "kJ/mol",
+                    "%s:%s-%s", parts[part], names->at[a].text, names->at[b].text);
+}
+
 /* GROMACS's potential leaves out the electric field, and its virial the forces that hold frozen atoms. */
 static void fill(frame *f, gromacs_session *session, const md_measurement *m)
 {
@@ -160,6 +173,7 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
         add(f, pressure.at[i / 3][i % 3], "bar", "Pres-%c%c", 'X' + i / 3, 'X' + i % 3);
     add(f, (pressure.at[2][2] - (pressure.at[0][0] + pressure.at[1][1]) / 2) * 0.1 * m->cell.edge[2].z,
         "bar nm", "#Surf*SurfTen");
+    add_group_energies(f, session);
     energies->first.temperature = f->count;
     for (size_t b = 0; b < session->bath_names.count; b++)
         add(f,
@@ -202,6 +216,11 @@ md_status gromacs_list_terms(gromacs_session *session, md_error *err)
     find_parts(energies->has_part, &session->job->system, &session->mdp);
     energies->reports_constraints =
         session->topology.has_constraints && session->mdp.constraint_algorithm == MDP_LINCS;
+    const int groups = (int)session->energy_group_names.count;
+    energies->group_parts = energies->has_part[MD_E_LJ_14] ? MD_GROUP_PARTS : MD_GROUP_COULOMB_14;
+    if (groups > 1 &&
+        !(energies->of_groups = calloc((size_t)md_group_pair(0, groups), sizeof *energies->of_groups)))
+        return md_out_of_memory(err);
     frame counter = {0};
     fill(&counter, session, &nothing);
     energies->count = counter.count;

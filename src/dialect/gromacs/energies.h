@@ -3,6 +3,7 @@
 #define ANYMD_DIALECT_GROMACS_ENERGIES_H
 
 #include "format/gromacs/edr.h"
+#include "model/group_energy.h"
 #include "model/system.h"
 
 /* Of one term, over the samples. */
@@ -20,11 +21,13 @@ typedef struct {
 
 typedef struct {
     bool has_part[MD_E_COUNT], reports_constraints;
+    md_group_energy *of_groups; /* NULL unless there are several energy groups */
+    int group_parts;            /* that are written for each two */
     md_edr_term *term;
     int count;
     /* Where groups of terms begin. The log has those before the box; the pressure follows the virial. */
     struct {
-        int box, virial, temperature;
+        int box, virial, groups, temperature;
     } first;
     int64_t filled_step; /* that the terms describe; -1 for none */
 

@@ -81,6 +81,7 @@ void gromacs_free_energies(gromacs_energies *energies)
 {
     free(energies->term);
     free(energies->row);
+    free(energies->of_groups);
     free(energies->history);
     md_list_free(&energies->columns);
 }
@@ -123,8 +124,7 @@ md_status gromacs_sample_energies(void *context, md_simulation *simulation, int6
         return MD_OK;
     md_measurement measurement;
     MD_TRY(md_simulation_measure(simulation, &measurement, err));
-    if (session->job->protocol.thermostat.bath_count > 1)
-        MD_TRY(md_simulation_bath_kinetic(simulation, measurement.bath_half_step_kinetic, err));
+    MD_TRY(energies->of_groups ? md_simulation_group_energies(simulation, energies->of_groups, err) : MD_OK);
     /* This needs the positions on the host, which would be too slow for every sample. */
     if (energies->reports_constraints &&
         (step == session->mdp.init_step || md_is_due(step, session->mdp.nstlog)))
@@ -209,6 +209,19 @@ static void print_tensor(md_output *log, const char *title, const md_edr_term *t
         print_values(log, term + 3 * row, 3);
 }
 
+/* A row for each two groups. Their terms are named PART:GROUP-GROUP. */
+static void print_groups(md_output *log, const md_edr_term *term, const md_edr_term *end, int parts)
+{
+    md_output_printf(log, "\n  Epot (kJ/mol)");
+    for (int part = 0; part < parts; part++)
+        md_output_printf(log, "%15.*s", (int)strcspn(term[part].name, ":"), term[part].name);
+    md_output_printf(log, "\n");
+    for (; term < end; term += parts) {
+        md_output_printf(log, "%15s", strchr(term->name, ':') + 1);
+        print_values(log, term, parts);
+    }
+}
+
 void gromacs_log_averages(gromacs_session *session)
 {
     md_output *log = &session->stream[GROMACS_LOG];
@@ -235,6 +248,9 @@ void gromacs_log_averages(gromacs_session *session)
     print_table(log, mean + energies->first.box, box_terms, LOG_COLUMNS);
     print_tensor(log, "Total Virial", mean + energies->first.virial);
     print_tensor(log, "Pressure", mean + energies->first.virial + 9);
+    if (energies->of_groups)
+        print_groups(log, mean + energies->first.groups, mean + energies->first.temperature,
+                     energies->group_parts);
     if (session->bath_names.count > 1) {
         md_output_printf(log, "\n");
         print_table(log, mean + energies->first.temperature, (int)session->bath_names.count, 4);

@@ -224,6 +224,20 @@ static md_status assign_baths(selector *s, md_error *err)
     return MD_OK;
 }
 
+static md_status assign_energy_groups(selector *s, md_error *err)
+{
+    gromacs_session *session = s->session;
+    const mdp_names *setting = &session->mdp.energygrps;
+    MD_TRY(divide(s, setting, MD_MAX_ENERGY_GROUPS, err));
+    MD_TRY(name_groups(s, setting->count, &session->energy_group_names, err));
+    if (session->energy_group_names.count > MD_MAX_ENERGY_GROUPS)
+        return mdp_fail(&session->mdp, setting, err,
+                        "makes more than %d groups, with that of the other atoms", MD_MAX_ENERGY_GROUPS);
+    for (size_t a = 0; a < s->system->atoms.count; a++)
+        s->system->atoms.at[a].energy_group = s->group[a];
+    return MD_OK;
+}
+
 static md_status assign_momentum_sets(selector *s, md_error *err)
 {
     const gromacs_mdp *mdp = &s->session->mdp;
@@ -256,6 +270,7 @@ static md_status apply(selector *s, md_error *err)
     MD_TRY(read_residue_types(s, err));
     MD_TRY(freeze(s, err));
     MD_TRY(assign_baths(s, err));
+    MD_TRY(assign_energy_groups(s, err));
     if (gromacs_minimises(s->session))
         return MD_OK;
     MD_TRY(mdp->comm_mode != MDP_COMM_NONE ? assign_momentum_sets(s, err) : MD_OK);
@@ -268,8 +283,6 @@ md_status gromacs_apply_groups(gromacs_session *session, md_error *err)
     const char *path = session->arguments.path[GROMACS_NDX];
     if (path)
         MD_TRY(md_ndx_read(&session->index, path, system->atoms.count, err));
-    if (session->mdp.energygrps.count)
-        md_job_note(session->job, "Note: energies between energygrps are not written");
     selector s = {.session = session, .system = system, .group = malloc(system->atoms.count)};
     const md_status status = s.group ? apply(&s, err) : md_out_of_memory(err);
     free(s.group);

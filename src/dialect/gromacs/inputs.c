@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 static void check_names(gromacs_session *session, const md_gro *gro)
 {
@@ -91,37 +90,6 @@ static md_status read_system(gromacs_session *session, md_gro *gro, md_error *er
     return MD_OK;
 }
 
-static md_status read_references(gromacs_session *session, md_gro *gro, md_error *err)
-{
-    md_job *job = session->job;
-    const char *path = session->arguments.path[GROMACS_REFERENCE];
-    if (!job->system.position_restraints.count)
-        return MD_OK;
-    if (access(path, F_OK) != 0)
-        return md_fail(err, MD_BAD_INPUT,
-                       "position restraints need their coordinates from -r, and there is no %s", path);
-    MD_TRY(md_structure_read(gro, path, err));
-    if (gro->state.atoms != job->state.atoms)
-        md_remark(&session->remarks, MD_REMARK_WARNING, md_error_set, &said,
-                  "%s has %zu atoms and the topology %zu; they are matched from the first on", path,
-                  gro->state.atoms, job->state.atoms);
-    for (size_t r = 0; r < job->system.position_restraints.count; r++) {
-        md_position_restraint *restraint = &job->system.position_restraints.at[r];
-        if ((size_t)restraint->atom >= gro->state.atoms)
-            return md_fail(err, MD_BAD_INPUT, "%s ends before atom %d, which is restrained", path,
-                           restraint->atom + 1);
-        restraint->reference = gro->state.position[restraint->atom];
-    }
-    md_job_note(job, "%zu position restraints, with references from %s",
-                job->system.position_restraints.count, path);
-    if (session->mdp.refcoord_scaling && !(md_cell_volume(&gro->state.cell) > 0))
-        return md_fail(err, MD_BAD_INPUT, "%s: refcoord-scaling needs a box that has a volume", path);
-    for (int d = 0; d < 3 && session->mdp.refcoord_scaling; d++)
-        job->protocol.reference_cell.edge[d] =
-            md_vec_scale(job->options.replicate[d], gro->state.cell.edge[d]);
-    return MD_OK;
-}
-
 /* Each atom lighter than the factor times the lightest is raised to that, at the cost of its
  * bonded partner. */
 static md_status repartition_masses(gromacs_session *session, const md_graph *neighbours, md_error *err)
@@ -166,15 +134,13 @@ static md_status change_masses(gromacs_session *session, md_error *err)
 static md_status read_inputs(gromacs_session *session, md_error *err)
 {
     md_job *job = session->job;
-    md_gro start = {0}, reference = {0};
-    md_status status = read_system(session, &start, err);
-    if (status == MD_OK)
-        status = read_references(session, &reference, err);
+    md_gro start = {0};
+    const md_status status = read_system(session, &start, err);
     md_gro_free(&start);
-    md_gro_free(&reference);
     MD_TRY(status);
     MD_TRY(change_masses(session, err));
     MD_TRY(gromacs_apply_groups(session, err));
+    MD_TRY(gromacs_read_references(session, err));
     if (!session->mdp.periodic_molecules)
         MD_TRY(md_make_whole(&job->system, &job->state.cell, job->state.position, err));
     const size_t atoms = job->state.atoms, listed = session->xtc_atoms.count;
@@ -225,7 +191,10 @@ void gromacs_free_inputs(gromacs_session *session)
 {
     mdp_free(&session->mdp);
     md_ndx_free(&session->index);
+    md_list_free(&session->topology.restrained);
+    free(session->references);
     md_list_free(&session->bath_names);
+    md_list_free(&session->energy_group_names);
     md_list_free(&session->xtc_atoms);
     md_list_free(&session->ramp_points);
     gromacs_free_energies(&session->energies);

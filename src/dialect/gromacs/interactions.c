@@ -33,7 +33,8 @@ static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, md_ewald *ewald,
     *ewald = (md_ewald){.beta = md_ewald_beta(10 * mdp->rcoulomb, mdp->ewald_rtol),
                         .order = (int)fmin(8, fmax(4, (double)mdp->pme_order)),
                         .shift = mdp->coulomb_modifier == MDP_POTENTIAL_SHIFT,
-                        .net_charge_term = true};
+                        .net_charge_term = true,
+                        .one_sided = true};
     for (int d = 0; d < 3; d++) {
         const int copies = refinement * job->options.replicate[d], fewest = 2 * (ewald->order - 1);
         const double least = floor(md_vec_length(job->state.cell.edge[d]) / job->options.replicate[d] /
@@ -97,6 +98,11 @@ md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
     md_interactions *in = &job->protocol.interactions;
     MD_TRY(set_lennard_jones(mdp, in, err));
     MD_TRY(set_coulomb(job, mdp, in, err));
+    if (session->energy_group_names.count > 1 && mdp->coulombtype == MDP_PME &&
+        !job->options.engine.exact_mesh) {
+        md_job_note(job, "The mesh stays as the job wrote it, since the energies of energygrps depend on it");
+        job->options.engine.exact_mesh = true;
+    }
     if (mdp->dispcorr)
         MD_TRY(md_set_mean_pair_tail(in, &job->system, mdp->dispcorr >= MDP_ALL_ENER, err));
     if (mdp->dispcorr == MDP_ENER || mdp->dispcorr == MDP_ALL_ENER)

@@ -75,6 +75,7 @@ md_status gromacs_name_checkpoints(gromacs_session *session, md_error *err)
 md_status gromacs_keep(md_job *job, md_error *err)
 {
     gromacs_session *session = job->session;
+    MD_TRY(gromacs_keep_references(session, err));
     MD_TRY(gromacs_number_part(session, err));
     job->files.result = session->arguments.path[GROMACS_CONFOUT];
     /* GROMACS's users extend a run by giving grompp its last coordinates or checkpoint. */

@@ -47,6 +47,12 @@ typedef struct {
 } gromacs_group_name;
 typedef MD_LIST(gromacs_group_name) gromacs_group_names;
 
+/* What the checkpoint keeps, since the files that it came from may be replaced. */
+typedef struct {
+    md_cell cell;
+    md_vec arm[]; /* of each restraint */
+} gromacs_references;
+
 typedef struct {
     md_job *job;
     gromacs_arguments arguments;
@@ -58,9 +64,12 @@ typedef struct {
 
     md_ndx index;
     gromacs_group_names bath_names; /* also without a thermostat */
+    gromacs_group_names energy_group_names;
     MD_LIST(int32_t) xtc_atoms;
     MD_LIST(md_ramp_point) ramp_points;
     double mass;
+    md_cell reference_file_cell;    /* of -r */
+    gromacs_references *references; /* NULL unless a centre of them follows the box */
 
     bool has_velocities;
     int64_t last_energy_step, last_trr_step;
@@ -106,6 +115,11 @@ md_status gromacs_judge_remarks(gromacs_session *session, md_status status, md_e
 
 /* groups.c: gives each atom its bath and momentum set, freezes it, and lists it for the .xtc file. */
 md_status gromacs_apply_groups(gromacs_session *session, md_error *err);
+
+/* references.c: those of -r, once the masses and groups are set; and what resuming needs of them. */
+md_status gromacs_read_references(gromacs_session *session, md_error *err);
+md_status gromacs_keep_references(gromacs_session *session, md_error *err);
+md_cell gromacs_replicated_cell(const md_job *job, md_cell cell);
 
 /* interactions.c and coupling.c: the protocol. */
 md_status gromacs_set_interactions(gromacs_session *session, md_error *err);

@@ -129,6 +129,14 @@ double md_get_real(md_binary *in)
     return in->real_bytes == 8 ? md_get_double(in) : md_get_float(in);
 }
 
+md_vec md_get_vector(md_binary *in)
+{
+    md_vec vector;
+    for (int d = 0; d < 3; d++)
+        vector.at[d] = md_get_real(in);
+    return vector;
+}
+
 size_t md_get_count(md_binary *in, size_t least_item_bytes)
 {
     const int32_t count = md_get_int(in);

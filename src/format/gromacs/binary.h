@@ -34,6 +34,7 @@ int64_t md_get_long(md_binary *in);
 double md_get_float(md_binary *in);
 double md_get_double(md_binary *in);
 double md_get_real(md_binary *in);
+md_vec md_get_vector(md_binary *in);
 /* The number of items that follow. It fails if the file has no room for them. */
 size_t md_get_count(md_binary *in, size_t least_item_bytes);
 /* What md_put_bytes wrote, as a string that is cut short to fit. */

@@ -208,6 +208,16 @@ static const form *find_form(const form *first, int function)
     return NULL;
 }
 
+bool top_begin_term(top_term *term, const char *section_name, int function)
+{
+    for (const form *f = forms; f < forms + FORMS; f++)
+        if (f->section && f->function == function && strcmp(f->section, section_name) == 0) {
+            *term = (top_term){.kind = f->kind, .atoms = f->atoms};
+            return true;
+        }
+    return false;
+}
+
 /* Most terms may give their parameters again, for state B. As in grompp, other words end the numbers. */
 static md_status check_surplus(top_reader *reader, const form *f, md_error *err)
 {
@@ -463,6 +473,36 @@ static md_status read_topology(top_reader *reader, md_error *err)
                                 : top_fail(reader, err, "no [ molecules ] are listed");
 }
 
+void top_free_reader(top_reader *reader)
+{
+    for (size_t m = 0; m < reader->molecules.count; m++) {
+        top_molecule *molecule = &reader->molecules.at[m];
+        free(molecule->name);
+        for (size_t r = 0; r < molecule->refusals.count; r++)
+            free(molecule->refusals.at[r].message);
+        md_list_free(&molecule->refusals);
+        md_list_free(&molecule->types);
+        md_list_free(&molecule->terms);
+        md_system_free(&molecule->system);
+    }
+    md_preprocessor_close(&reader->source);
+    md_map_free(&reader->type_names);
+    md_map_free(&reader->bonded_names);
+    md_map_free(&reader->entry_keys);
+    md_map_free(&reader->molecule_names);
+    md_map_free(&reader->molecules_in_any_case);
+    md_map_free(&reader->leap_impropers);
+    md_map_free(&reader->causes_named);
+    md_list_free(&reader->types);
+    md_list_free(&reader->entries);
+    md_list_free(&reader->cmap_types);
+    md_list_free(&reader->molecules);
+    md_list_free(&reader->blocks);
+    md_list_free(&reader->lj_table);
+    md_map_free(&reader->table_numbers);
+    md_list_free(&reader->tables);
+}
+
 md_status md_top_read(md_system *system, const md_top_request *request, md_error *err)
 {
     md_remarks own = {0};
@@ -473,32 +513,10 @@ md_status md_top_read(md_system *system, const md_top_request *request, md_error
     md_status status = read_topology(&reader, err);
     if (request->summary)
         *request->summary = reader.summary;
+    else
+        md_list_free(&reader.summary.restrained);
     if (own.count[MD_REMARK_REFUSAL])
         status = md_remarks_fail(&own, MD_REMARK_REFUSAL, NULL, err);
-    for (size_t m = 0; m < reader.molecules.count; m++) {
-        top_molecule *molecule = &reader.molecules.at[m];
-        free(molecule->name);
-        for (size_t r = 0; r < molecule->refusals.count; r++)
-            free(molecule->refusals.at[r].message);
-        md_list_free(&molecule->refusals);
-        md_list_free(&molecule->types);
-        md_list_free(&molecule->terms);
-        md_system_free(&molecule->system);
-    }
-    md_preprocessor_close(&reader.source);
-    md_map_free(&reader.type_names);
-    md_map_free(&reader.bonded_names);
-    md_map_free(&reader.entry_keys);
-    md_map_free(&reader.molecule_names);
-    md_map_free(&reader.molecules_in_any_case);
-    md_map_free(&reader.leap_impropers);
-    md_map_free(&reader.causes_named);
-    md_map_free(&reader.table_numbers);
-    md_list_free(&reader.tables);
-    md_list_free(&reader.types);
-    md_list_free(&reader.entries);
-    md_list_free(&reader.cmap_types);
-    md_list_free(&reader.molecules);
-    md_list_free(&reader.blocks);
+    top_free_reader(&reader);
     return status;
 }

@@ -8,10 +8,15 @@
 
 typedef enum { MD_TOP_FLEXIBLE, MD_TOP_H_BONDS, MD_TOP_ALL_BONDS } md_top_constraints;
 
-/* What the topology has that the system does not show. */
 typedef struct {
-    bool has_connections; /* bonds without an energy */
-    bool has_constraints; /* other than [ settles ] */
+    size_t first, end;
+} md_atom_range;
+
+/* What the topology has that the system does not show. The caller frees the list. */
+typedef struct {
+    MD_LIST(md_atom_range) restrained; /* the molecules that have position restraints */
+    bool has_connections;              /* bonds without an energy */
+    bool has_constraints;              /* other than [ settles ] */
 } md_top_summary;
 
 typedef struct {

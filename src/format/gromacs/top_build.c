@@ -58,7 +58,8 @@ static md_status add_power_series(md_system *s, const top_term *t, md_error *err
 static md_status add_position_restraints(md_system *s, const top_term *t, md_error *err)
 {
     for (int d = 0; d < 3; d++) {
-        md_position_restraint restraint = {.atom = t->atom[0], .exponent = 2, .k = t->p[d] * HALF_SPRING};
+        md_position_restraint restraint = {
+            .atom = t->atom[0], .exponent = 2, .diagonal_virial = true, .k = t->p[d] * HALF_SPRING};
         bool first = t->p[d] != 0;
         for (int e = 0; e < 3; e++) {
             restraint.axis[e] = t->p[e] == t->p[d];
@@ -77,7 +78,8 @@ static md_status add_flat_restraint(md_system *s, const top_term *t, md_error *e
                                        .exponent = 2,
                                        .k = t->p[2] * HALF_SPRING,
                                        .flat = 10 * t->p[1],
-                                       .flat_bottomed = true};
+                                       .flat_bottomed = true,
+                                       .diagonal_virial = true};
     if (t->p[0] != rint(t->p[0]) || t->p[0] < 1 || t->p[0] > 8)
         return md_fail(err, MD_BAD_INPUT,
                        "the flat-bottomed restraint on atom %d has the geometry %g, not 1 to 8",
@@ -300,6 +302,7 @@ static md_status build_molecule(top_reader *reader, top_molecule *molecule, md_e
     for (size_t i = 0; i < molecule->terms.count; i++) {
         const top_term *t = &molecule->terms.at[i];
         MD_TRY(add_any_term(reader, s, molecule, i, err));
+        molecule->restrained |= t->kind == TOP_POSITION_RESTRAINT || t->kind == TOP_FLAT_RESTRAINT;
         reader->summary.has_connections |= t->kind == TOP_CONNECTION;
         reader->summary.has_constraints |= t->kind == TOP_CONSTRAINT || t->kind == TOP_CONSTRAINT_UNLINKED;
         MD_TRY(t->kind == TOP_CONSTRAINT_UNLINKED ? add_link(s, t->atom[0], t->atom[1], err) : MD_OK);
@@ -413,7 +416,11 @@ md_status top_build(top_reader *reader, md_error *err)
     for (size_t b = 0; b < reader->blocks.count; b++) {
         top_molecule *molecule = &reader->molecules.at[reader->blocks.at[b].molecule];
         MD_TRY(build_once(reader, molecule, err));
+        const size_t first = reader->system->atoms.count;
         MD_TRY(md_append_copies(reader->system, &molecule->system, (size_t)reader->blocks.at[b].copies, err));
+        if (molecule->restrained)
+            MD_TRY(md_list_push(&reader->summary.restrained, err,
+                                (md_atom_range){first, reader->system->atoms.count}));
         charge += reader->blocks.at[b].copies * net_charge(&molecule->system);
     }
     if (reader->intermolecular)

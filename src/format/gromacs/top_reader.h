@@ -7,7 +7,7 @@
 #include "format/gromacs/top.h"
 #include "model/units.h"
 
-enum { TOP_WORDS = 24, TOP_PARAMETERS = 6 };
+enum { TOP_WORDS = 24, TOP_PARAMETERS = 6, TOP_MAX_CMAP_SIZE = 360 };
 
 /* The interactions that we support; top.c maps sections and function numbers to them. */
 typedef enum {
@@ -106,7 +106,7 @@ typedef struct {
     MD_LIST(top_term) terms;
     md_system system; /* atoms, labels and listed exclusions as they are read; the rest once it is used */
     MD_LIST(top_refusal) refusals;
-    bool built;
+    bool built, restrained;
 } top_molecule;
 
 typedef struct {
@@ -137,6 +137,7 @@ typedef struct {
     md_map type_names, bonded_names, entry_keys, molecule_names, molecules_in_any_case, leap_impropers,
         causes_named, table_numbers;
     MD_LIST(top_atom_type) types;
+    MD_LIST(md_lj) lj_table; /* of every two types, if they are given so and not combined */
     MD_LIST(top_entry) entries;
     int32_t last_proper; /* the entry that a line of type 9 may continue */
     MD_LIST(top_cmap_type) cmap_types;
@@ -161,6 +162,10 @@ typedef struct {
 
 /* top.c: `count` numbers of the line, from word `first`. */
 md_status top_numbers(const top_reader *reader, size_t first, int count, double *value, md_error *err);
+
+/* Sets the kind and the number of atoms. False if we lack that form. */
+bool top_begin_term(top_term *term, const char *section_name, int function);
+void top_free_reader(top_reader *reader);
 
 /* top_types.c: the force field. Each reader takes one line. */
 md_status top_read_defaults(top_reader *reader, md_error *err);

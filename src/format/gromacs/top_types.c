@@ -8,13 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    WILDCARD = (1 << 24) - 1,
-    MAX_TYPES = 1000000,
-    MAX_CMAP_SIZE = 360,
-    MAX_CMAP_TYPES = 4096,
-    MAX_SERIES = 64
-};
+enum { WILDCARD = (1 << 24) - 1, MAX_TYPES = 1000000, MAX_CMAP_TYPES = 4096, MAX_SERIES = 64 };
 
 /* A choice between 1 and `count`, by number or by name. */
 static md_status read_choice(const top_reader *reader, md_word word, const char *what,
@@ -206,8 +200,8 @@ md_status top_read_cmap_type(top_reader *reader, md_error *err)
     top_cmap_type type = {.grid = (int32_t)system->cmap_grids.count};
     int32_t size[2];
     for (int i = 0; i < 2; i++)
-        MD_TRY(md_text_int(top_place(reader), reader->word[6 + i], "a grid size", 4, MAX_CMAP_SIZE, &size[i],
-                           err));
+        MD_TRY(md_text_int(top_place(reader), reader->word[6 + i], "a grid size", 4, TOP_MAX_CMAP_SIZE,
+                           &size[i], err));
     if (size[0] != size[1] || reader->words != 8 + (size_t)size[0] * size[0])
         return top_fail(reader, err, "a CMAP grid must be square and have a value for every point");
     if (type.grid == MAX_CMAP_TYPES)
@@ -291,6 +285,8 @@ static void combine(const top_reader *reader, int32_t a, int32_t b, double mixed
 
 md_lj top_lj_between(const top_reader *reader, int32_t a, int32_t b)
 {
+    if (reader->lj_table.count)
+        return reader->lj_table.at[(size_t)a * reader->types.count + (size_t)b];
     double mixed[2];
     combine(reader, a, b, mixed);
     return top_lj(reader, mixed);
