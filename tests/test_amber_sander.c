@@ -31,7 +31,9 @@ static void edit(const char *path, const char *flag, size_t index, const char *v
     assert_holds(text.contents, flag);
     char *format = strstr(strstr(text.contents, flag), "%FORMAT"), *at = strchr(format, '\n') + 1;
     const size_t width = strlen(value), per_line = 80 / width;
-    memcpy(at + index / per_line * 81 + index % per_line * width, value, width);
+    at += index / per_line * 81 + index % per_line * width;
+    while (*value)
+        *at++ = *value++;
     scratch_file("edited", text.contents);
     md_text_close(&text);
 }
@@ -159,6 +161,16 @@ static void temperatures_go_by_stairs_and_factors_and_later_lists_win(void **unu
         assert_near(logged((int)expected[i][0], "TEMP(K)"), expected[i][1], 0.01 * expected[i][1]);
 }
 
+/* sander averages over every step. The two printed steps alone would give -1269 bar. */
+static void the_mean_pressure_comes_from_all_samples(void **unused)
+{
+    (void)unused;
+    assert_ok(
+        amber("nstlim=400, ntpr=200, ntc=2, ntf=2, dt=0.002, ntp=1, taup=1000, nscm=0", "", PROTEIN "-O"));
+    assert_near(number_after(section("A V E R A G E S"), "PRESS"), -1689.8, 100);
+    assert_near(number_after(section("A V E R A G E S"), "VIRIAL"), 3046.9, 120);
+}
+
 static void all_unsupported_settings_are_named_at_once(void **unused)
 {
     (void)unused;
@@ -201,6 +213,7 @@ int main(void)
         cmocka_unit_test(extra_points_and_straight_angles_follow_sander),
         cmocka_unit_test(restraints_follow_their_weight),
         cmocka_unit_test(temperatures_go_by_stairs_and_factors_and_later_lists_win),
+        cmocka_unit_test(the_mean_pressure_comes_from_all_samples),
         cmocka_unit_test(all_unsupported_settings_are_named_at_once),
         cmocka_unit_test(settings_and_flags_without_effect_are_accepted),
         cmocka_unit_test(the_log_of_a_minimisation_has_its_cycles),

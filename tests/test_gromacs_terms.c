@@ -116,6 +116,7 @@ static void faults_are_named(void **unused)
         {"16 1 10", "16 2 11", "add up to more than zero"},
         {"16 1 10", "16 1 10\n16 1 9", "twice over"},
         {"[ pairs_nb", "[ constraints ]\n16 9 1 0.4\n[ pairs_nb", "acts on a virtual site"},
+        {"11 1 2\n", "11 2\n", "must exclude them"},
         {"5 17 6 ", "5 17 1 ", "cannot join molecules"},
         {"5 17 6 ", "5 19 6 ", "an atom number"},
         {"[ angles ]\n4 5 18", "[ exclusions ]\n4 5 18", "cannot follow"}};

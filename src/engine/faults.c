@@ -163,6 +163,11 @@ static md_status refuse_if_they_interact(const md_simulation *sim, md_graph *exc
     for (int32_t k = exclusions->first[b]; k < exclusions->first[b + 1]; k++)
         if (exclusions->partner[k] == a)
             return MD_OK;
+    if (first->mass == 0 || second->mass == 0)
+        return md_fail(err, MD_BAD_INPUT,
+                       "%s and %s are on one spot, and one is a virtual site; the topology must exclude them "
+                       "from each other",
+                       name_of(sim, a).text, name_of(sim, b).text);
     return md_fail(
         err, MD_FAILED,
         "at step %lld, %s and %s are on one spot, so the force between them is undefined; minimise "

@@ -26,6 +26,25 @@ static void set_kinetic(const amber_session *session, double kinetic, sample *s)
     s->value[AMBER_TEMPERATURE] = freedom > 0 ? 2 * kinetic / (freedom * AMBER_BOLTZMANN) : 0;
 }
 
+/* In mN/m, from the pressure along each axis. */
+static double surface_tension(const amber_session *session, const sample *s, md_vec pressure)
+{
+    const double interfaces = fmax(session->mdin.value[AMBER_NINTERFACE], 1);
+    return s->edge.z * (pressure.z - (pressure.x + pressure.y) / 2) / (100 * interfaces);
+}
+
+static void add_group_pressure(const amber_session *session, sample *s)
+{
+    const md_measurement *m = &s->measurement;
+    md_vec pressure;
+    for (int d = 0; d < 3; d++) {
+        pressure.at[d] = AMBER_BAR * (m->group_virial.at[d][d] + m->group_kinetic_tensor.at[d][d]) /
+                         s->value[AMBER_VOLUME];
+        s->value[AMBER_GROUP_PRESSURE] += pressure.at[d] / 3;
+    }
+    s->value[AMBER_GROUP_SURFTEN] = surface_tension(session, s, pressure);
+}
+
 static md_status add_pressure(amber_session *session, sample *s, md_error *err)
 {
     md_molecular_pressure molecules;
@@ -38,9 +57,7 @@ static md_status add_pressure(amber_session *session, sample *s, md_error *err)
         s->pressure.at[d] = 2 * AMBER_BAR * (s->kinetic.at[d] - s->virial.at[d]) / value[AMBER_VOLUME];
         value[AMBER_PRESSURE] += s->pressure.at[d] / 3;
     }
-    const double interfaces = fmax(session->mdin.value[AMBER_NINTERFACE], 1);
-    value[AMBER_SURFTEN] =
-        s->edge.z * (s->pressure.z - (s->pressure.x + s->pressure.y) / 2) / (100 * interfaces);
+    value[AMBER_SURFTEN] = surface_tension(session, s, s->pressure);
     s->known = AMBER_QUANTITIES;
     return MD_OK;
 }
@@ -67,6 +84,8 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
     value[AMBER_VOLUME] = md_cell_volume(&m->cell);
     value[AMBER_DENSITY] = value[AMBER_VOLUME] > 0 ? GRAMS_PER_CC * session->mass / value[AMBER_VOLUME] : 0;
     md_cell_to_lengths(&m->cell, s->edge.at, angles);
+    if (session->mdin.value[AMBER_NTP])
+        add_group_pressure(session, s);
     return with_pressure && session->mdin.value[AMBER_NTP] ? add_pressure(session, s, err) : MD_OK;
 }
 
@@ -79,14 +98,26 @@ static void accumulate(amber_average *average, const sample *s)
     }
 }
 
+/* The molecules' pressure costs too much for every sample. That of the groups has the same mean, and is free.
+ */
+static void take_means_of_groups(double *mean)
+{
+    mean[AMBER_PRESSURE] = mean[AMBER_GROUP_PRESSURE];
+    mean[AMBER_SURFTEN] = mean[AMBER_GROUP_SURFTEN];
+    mean[AMBER_VIRIAL] = mean[AMBER_EKCMT] - 1.5 * mean[AMBER_PRESSURE] * mean[AMBER_VOLUME] / AMBER_BAR;
+}
+
 static void print_average(amber_session *session, const amber_average *average, int64_t steps)
 {
     FILE *out = md_job_log(session->job);
-    double spread[AMBER_QUANTITIES];
+    double mean[AMBER_QUANTITIES], spread[AMBER_QUANTITIES];
+    memcpy(mean, average->mean, sizeof mean);
+    if (average->count[AMBER_GROUP_PRESSURE] > average->count[AMBER_PRESSURE])
+        take_means_of_groups(mean);
     for (int q = 0; q < AMBER_QUANTITIES; q++)
         spread[q] = sqrt(average->squares[q] / fmax(average->count[q], 1));
     fprintf(out, "\n      A V E R A G E S   O V E R %7" PRId64 " S T E P S\n\n", steps);
-    amber_print_block(out, session, session->log.last_step, average->mean);
+    amber_print_block(out, session, session->log.last_step, mean);
     fputs("\n      R M S  F L U C T U A T I O N S\n\n", out);
     amber_print_block(out, session, session->log.last_step, spread);
 }
@@ -231,9 +262,7 @@ int amber_log_observers(amber_session *session, md_observer *observers)
     const int64_t sampling = session->log.sample_interval =
         md_sample_interval(shortest, session->job->protocol.mesh_interval);
     if (sampling > 1 && !session->job->checkpoints.pending)
-        md_job_note(session->job, "Averages come from a sample every %" PRId64 " steps%s", sampling,
-                    mdin->value[AMBER_NTP] ? "; those of PRESS, EKCMT and VIRIAL from the printed steps"
-                                           : "");
+        md_job_note(session->job, "Averages come from a sample every %" PRId64 " steps", sampling);
     observer.call = observe_dynamics;
     for (int i = 0; i < 5; i++) {
         observer.interval = i < 4 ? outputs[i] : sampling;

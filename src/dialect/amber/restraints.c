@@ -42,7 +42,8 @@ static md_status restrain(amber_session *session, selector *s, md_error *err)
     }
     system->position_restraints.count = 0;
     for (size_t i = 0; i < system->atoms.count; i++) {
-        const md_position_restraint restraint = {(int32_t)i, 2, {true, true, true}, s->weights[i], .reference = s->reference.position[i]};
+        const md_position_restraint restraint = {
+            (int32_t)i, 2, {true, true, true}, s->weights[i], .reference = s->reference.position[i]};
         if (s->weights[i] > 0)
             MD_TRY(md_list_push(&system->position_restraints, err, restraint));
     }
@@ -76,10 +77,11 @@ static md_status hold(amber_session *session, selector *s, md_error *err)
 {
     const double *value = session->mdin.value;
     md_rst7 unused;
-    if (value[AMBER_NTR] || value[AMBER_MASK_FROM_REF])
+    const bool restrains = value[AMBER_NTR];
+    if (restrains || value[AMBER_MASK_FROM_REF])
         MD_TRY(amber_read_coordinates(session, AMBER_REFC, &s->reference, &unused, err));
     s->mask_position = value[AMBER_MASK_FROM_REF] ? s->reference.position : session->job->state.position;
-    if (value[AMBER_NTR])
+    if (restrains)
         MD_TRY(restrain(session, s, err));
     return value[AMBER_IBELLY] ? fix_all_but_belly(session, s, err) : MD_OK;
 }

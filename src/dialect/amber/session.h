@@ -51,6 +51,8 @@ enum {
     AMBER_EELEC,
     AMBER_VOLUME,
     AMBER_DENSITY,
+    AMBER_GROUP_PRESSURE, /* this and the next are of hydrogen groups */
+    AMBER_GROUP_SURFTEN,
     AMBER_PRESSURE, /* from here on, known only where the molecules were measured */
     AMBER_EKCMT,
     AMBER_VIRIAL,
