@@ -27,7 +27,8 @@ pkg_check_modules(NETCDF REQUIRED IMPORTED_TARGET netcdf)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels)\\.c$")
 # These hold target regions that need no precision or wave width, so one build serves every device.
-set(small_regions src/offload/probe.c src/offload/ceiling_kernels.c src/pairlist/rows.c)
+set(small_regions src/offload/probe.c src/offload/ceiling_kernels.c src/pairlist/rows.c
+                  src/coupling/monte_carlo/molecules.c)
 list(TRANSFORM small_regions PREPEND ${PROJECT_SOURCE_DIR}/)
 list(REMOVE_ITEM sources ${small_regions})
 add_library(core STATIC ${sources})

@@ -1,8 +1,9 @@
-"""Check the sources against docs/architecture.md: its table of layers, and the code that it quotes."""
+"""Check the sources against docs/architecture.md: layers, circles of calls, tables of fields, quoted code."""
 
 import re
 import sys
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 PAGE = Path("docs/architecture.md").read_text()
@@ -35,6 +36,43 @@ def faults_of_layers() -> Iterator[str]:
                 yield f"{source}:{number}: {fault}"
 
 
+def code_of(source: Path) -> str:
+    return re.sub(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', " ", source.read_text(), flags=re.DOTALL)
+
+
+def faults_of_calls(folder: str) -> Iterator[str]:
+    """No file may call, however indirectly, a file of its folder that calls it."""
+    code = {source.name: code_of(source) for source in sorted(Path(folder).glob("*.c"))}
+    home = {
+        name: file
+        for file, text in code.items()
+        for name in re.findall(r"^(?!static)(?:\w[^;{}()=\n]*[ *])?(md_\w+)\([^;{}]*\)\n\{", text, re.MULTILINE)
+    }
+    calls = {file: {home.get(name, file) for name in re.findall(r"\w+", text)} - {file} for file, text in code.items()}
+    try:
+        TopologicalSorter(calls).prepare()
+    except CycleError as circle:
+        yield f"{folder}: a circle of calls: {' <- '.join(circle.args[1])}"
+
+
+def members_of(body: str) -> Iterator[str]:
+    while (flat := re.sub(r"\{[^{}]*\}|\([^()]*\)|\[[^][]*\]", " ", body)) != body:
+        body = flat
+    return (name for name in re.findall(r"(\w+)\s*[,;]", body))
+
+
+def faults_of_fields() -> Iterator[str]:
+    """Every member of a struct that has a table in model/fields.c needs a row there."""
+    tables = code_of(Path("src/model/fields.c"))
+    rows = set(re.findall(r"MD_(?:PLAIN|STRUCT|LIST_OF|IGNORED)\(\s*(\w+),\s*(\w+)", tables))
+    headers = "".join(code_of(header) for header in sorted(Path("src/model").glob("*.h")))
+    structs = {name: body for body, name in re.findall(r"^typedef struct \{(.*?)^\} (\w+);", headers, re.DOTALL | re.MULTILINE)}
+    for name in re.findall(r"MD_SCHEMA\(\s*(\w+)", tables):
+        for member in members_of(structs[name]):
+            if (name, member) not in rows:
+                yield f"src/model/fields.c has no row for {name}.{member}"
+
+
 def faults_of_quotations() -> Iterator[str]:
     """A block of C opens with its file's name. Blanks, and whatever /* ... */ stands for, are not compared."""
     for name, code in re.findall(r"```c\n/\* (\S+) \*/\n(.*?)```", PAGE, re.DOTALL):
@@ -43,4 +81,5 @@ def faults_of_quotations() -> Iterator[str]:
             yield f"docs/architecture.md quotes code that is not in {name}"
 
 
-sys.exit("\n".join([*faults_of_layers(), *faults_of_quotations()]) or 0)
+circles = [fault for folder in ("src/engine", "src/run") for fault in faults_of_calls(folder)]
+sys.exit("\n".join([*faults_of_layers(), *circles, *faults_of_fields(), *faults_of_quotations()]) or 0)

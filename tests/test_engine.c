@@ -264,7 +264,7 @@ static void build_combination(random_system *s, int with)
         p->pair_interval = 2, p->mesh_interval = 4;
     p->thermostat = (md_thermostat){MD_THERMOSTAT_STOCHASTIC_RESCALE, 300, .time = 0.05, .interval = 3};
     const double target = with & WITH_SUCTION ? -20000 : 20000;
-    p->barostat = (md_barostat){MD_BAROSTAT_BERENDSEN,
+    p->barostat = (md_barostat){MD_BAROSTAT_STOCHASTIC_RESCALE, /* at 0 K, so without noise */
                                 MD_CELL_FLEXIBLE,
                                 {target, target, target},
                                 .time = 0.8,

@@ -101,15 +101,14 @@ static void each_group_reaches_its_own_temperature(void **unused)
     md_state_free(&state);
 }
 
-static void substitutions_are_logged(void **unused)
+static void an_axis_without_compressibility_stays(void **unused)
 {
     (void)unused;
     assert_ok(gromacs(
         PLAIN "tcoupl = Nose-Hoover\ntc_grps = system\ntau_t = 1\nref_t = 300\nPcoupl = Parrinello-Rahman\n"
               "pcoupltype = semiisotropic\ncompressibility = 4.5e-5 0\nref-p = 1 1\nnsteps = 20\n",
         "-nobackup"));
-    assert_logged("takes the place of Nose-Hoover");
-    assert_logged("takes the place of Parrinello-Rahman");
+    assert_logged("Parrinello-Rahman, from the pressure of hydrogen groups every 10 steps");
     md_state state = checkpointed("state.cpt");
     assert_true(state.cell.edge[0].x != 24.8 && state.cell.edge[0].x == state.cell.edge[1].y);
     assert_near(state.cell.edge[2].z, 24.8, 1e-12);
@@ -228,7 +227,7 @@ static void what_we_lack_is_refused_by_name(void **unused)
 {
     (void)unused;
     static const char *const cases[][3] = {
-        {PLAIN "integrator = md-vv\n", "", "run.mdp:5: integrator = md-vv is not supported"},
+        {PLAIN "integrator = bd\n", "", "run.mdp:5: integrator = bd is not supported"},
         {PLAIN "pull = yes\n", "", "run.mdp:5: pull = yes is not supported"},
         {PLAIN "free_energy = yes\n", "", "free_energy = yes is not supported"},
         {PLAIN "deform = 0 0 1e-3 0 0 0\n", "", "deform = 0 0 1e-3 0 0 0 is not supported"},
@@ -262,7 +261,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_example_runs_through_its_stages),
         cmocka_unit_test(each_group_reaches_its_own_temperature),
-        cmocka_unit_test(substitutions_are_logged),
+        cmocka_unit_test(an_axis_without_compressibility_stays),
         cmocka_unit_test(replicas_have_the_same_energy),
         cmocka_unit_test(a_field_pushes_along_its_axis),
         cmocka_unit_test(atoms_outside_comm_grps_keep_their_drift),

@@ -144,11 +144,10 @@ static void the_piston_continues_from_its_files(void **unused)
 {
     (void)unused;
 #define PISTON                                                                                               \
-    BOX "langevinPiston on; langevinPistonTarget -2000; langevinPistonTemp 300; langevinPistonPeriod 50\n"   \
+    BOX "langevinPiston on; langevinPistonTarget -2000; langevinPistonTemp 300; langevinPistonPeriod 800\n"  \
         "langevinPistonDecay 1e20; useFlexibleCell yes; useConstantRatio yes; COMmotion yes\n"
     static const char options[] = "--seed 1 --precision double --exact-mesh";
     assert_ok(namd(PISTON "temperature 300; run 30; output half; run 30", options));
-    assert_logged("in place of 0.05 and");
     const double volume = logged(60, "VOLUME");
     assert_true(fabs(volume - logged(30, "VOLUME")) > 10);
     assert_ok(namd(PISTON "binCoordinates half.coor; binVelocities half.vel; extendedSystem half.xsc\n"

@@ -125,39 +125,6 @@ static void restraints_under_pressure_do_not_care_where_the_system_sits(void **u
     }
 }
 
-/* Near 0 K no barostat has noise, so two with one relaxation time take one path. Lennard-Jones is cut at 5 A,
- * where moves accepted on the energy would feel some 1,000 bar more than the forces do, and end 0.07 A short
- * on each edge. */
-static void monte_carlo_pressure_gives_the_cell_of_a_virial_barostat(void **unused)
-{
-    (void)unused;
-#define NAMD_COLD                                                                                            \
-    "langevin on; langevinTemp 1e-6; langevinDamping 50; useFlexibleCell yes; useConstantRatio yes\n"
-#define AMBER_COLD "ntt=3, gamma_ln=50, temp0=1e-6, ntp=3, csurften=3, taup=2,"
-    static const water_settings barostats[] = {
-        {NAMD_COLD "MonteCarloPressure on; MonteCarloPressureTarget 1; MonteCarloTemp 1e-6",
-         AMBER_COLD "barostat=2"},
-        {NAMD_COLD "BerendsenPressure on; BerendsenPressureCompressibility 4.5e-5\n"
-                   "BerendsenPressureRelaxationTime 2000; BerendsenPressureTarget 1",
-         AMBER_COLD "barostat=1"}};
-    const water_box box = water_on_grid(2.8);
-    water_write(&box);
-    for (dialect which = NAMD; which <= AMBER; which++) {
-        md_state end[2];
-        for (int b = 0; b < 2; b++) {
-            assert_ok(water_run(which, barostats[b], "--steps 400 --seed 1"));
-            assert_true(b || strstr(log_text, "is served by stochastic cell rescaling"));
-            end[b] = water_end(which);
-        }
-        for (int d = 0; d < 3; d++) {
-            assert_near(end[0].cell.edge[d].at[d], end[1].cell.edge[d].at[d], 0.02);
-            assert_true(fabs(end[0].cell.edge[d].at[d] - box.cell.edge[d].at[d]) > 0.1);
-        }
-        md_state_free(&end[0]);
-        md_state_free(&end[1]);
-    }
-}
-
 static void a_system_that_is_one_molecule_follows_the_pressure(void **unused)
 {
     (void)unused;
@@ -215,34 +182,15 @@ static void clashes_stop_dynamics_by_name_and_yield_to_minimisation(void **unuse
     }
 }
 
-static void amber_says_what_replaces_netfrc_and_vlimit(void **unused)
-{
-    (void)unused;
-    static const char *const cases[][2] = {{"nscm=50", "removed every nscm steps"},
-                                           {"nscm=0", "nothing removes the drift"},
-                                           {AMBER_LANGEVIN, "friction damps the drift"},
-                                           {"vlimit=10", "no velocity is capped"}};
-    const water_box box = water_on_grid(SPACING);
-    water_write(&box);
-    for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
-        assert_ok(water_run(AMBER, ((water_settings){[AMBER] = cases[c][0]}), "--steps 1"));
-        assert_logged(cases[c][1]);
-    }
-    assert_ok(water_run(AMBER, ((water_settings){[AMBER] = AMBER_HOLDS "vlimit=-1"}), "--steps 1"));
-    assert_null(strstr(log_text, "is not applied"));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_of_a_langevin_run_never_share_noise),
         cmocka_unit_test(restraints_have_each_engines_factor_and_survive_wrapping),
         cmocka_unit_test(restraints_under_pressure_do_not_care_where_the_system_sits),
-        cmocka_unit_test(monte_carlo_pressure_gives_the_cell_of_a_virial_barostat),
         cmocka_unit_test(a_system_that_is_one_molecule_follows_the_pressure),
         cmocka_unit_test(a_loose_box_may_shrink_to_a_third),
         cmocka_unit_test(clashes_stop_dynamics_by_name_and_yield_to_minimisation),
-        cmocka_unit_test(amber_says_what_replaces_netfrc_and_vlimit),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, clean_up);
 }

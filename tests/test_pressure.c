@@ -1,7 +1,7 @@
 /* Barostats, and position restraints in a cell that changes. */
 #include "model/connectivity.h"
 #include "model/units.h"
-#include "support/trial.h"
+#include "support/gas.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,27 +25,6 @@ static md_barostat berendsen(md_cell_geometry geometry, double pressure, double 
                          {pressure, pressure, pressure},
                          .time = time,
                          .compressibility = {5e-5, 5e-5, 5e-5}};
-}
-
-static md_measurement measure_after(md_simulation *simulation, int64_t steps)
-{
-    md_measurement m;
-    assert_ok(md_simulation_run(simulation, steps, NULL, 0, &err));
-    assert_ok(md_simulation_measure(simulation, &m, &err));
-    return m;
-}
-
-static void build_gas(random_system *s, int atoms)
-{
-    random_stream random = random_seeded(1);
-    random_system_build(s, &(random_recipe){1, random_cell(&random, 3, (double[]){70, 70, 70}, false),
-                                            .ions = atoms, .temperature = 300});
-    for (size_t a = 0; a < s->system.atoms.count; a++)
-        s->system.atoms.at[a].charge = 0;
-    memset(s->system.lj.at, 0, s->system.lj.count * sizeof(md_lj));
-    s->protocol.interactions.cutoff = s->protocol.interactions.coulomb_cutoff = 1;
-    s->protocol.timestep = 0.02;
-    s->protocol.thermostat = (md_thermostat){MD_THERMOSTAT_LANGEVIN, 300, 10, .hydrogen_friction = 10};
 }
 
 /* The volume has a gamma distribution of shape N + 1; so few atoms tell that from N. */
@@ -138,7 +117,7 @@ static void the_work_of_the_cell_balances_the_energy(void **unused)
         cool(&s);
         s.protocol.reference_rule = (md_reference_rule)test;
         s.protocol.mesh_interval = test == 3 ? 2 : 1;
-        s.protocol.barostat = berendsen(test % 2 ? MD_CELL_FLEXIBLE : MD_CELL_ISOTROPIC, 20000, 1.5);
+        s.protocol.barostat = berendsen(test % 2 ? MD_CELL_FLEXIBLE : MD_CELL_ISOTROPIC, 25000, 1.5);
         s.protocol.barostat.interval = test == 2 ? 1 : 4;
         md_simulation *simulation = trial_start(&s, host, test == 1, "work");
         describe_case("work %d", test);

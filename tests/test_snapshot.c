@@ -9,16 +9,19 @@ enum { MOST_SAVES = 4 };
 static md_error err;
 static const trial_target *const host = &trial_targets[0], *const host_double = &trial_targets[1];
 
+static void build_in(random_system *s, md_cell cell, bool rigid)
+{
+    random_system_build(s, &(random_recipe){3, cell, 15, .waters = 40, .chains = 3, .ions = 2, .rigid = rigid,
+                                            .sites = true, .restraints = true, .temperature = 300});
+    if (md_cell_periodic_edges(&cell) == 3)
+        trial_use_ewald(s, 0.45, 4, 1.2);
+    s->protocol.thermostat = (md_thermostat){MD_THERMOSTAT_LANGEVIN, 300, 20, .hydrogen_friction = 20};
+}
+
 static void build(random_system *s, int periodic_edges, bool rigid)
 {
     random_stream random = random_seeded(3);
-    random_system_build(
-        s, &(random_recipe){3, random_cell(&random, periodic_edges, (double[]){15, 15.5, 16}, true), 15,
-                            .waters = 40, .chains = 3, .ions = 2, .rigid = rigid, .sites = true,
-                            .restraints = true, .temperature = 300});
-    if (periodic_edges == 3)
-        trial_use_ewald(s, 0.45, 4, 1.2);
-    s->protocol.thermostat = (md_thermostat){MD_THERMOSTAT_LANGEVIN, 300, 20, .hydrogen_friction = 20};
+    build_in(s, random_cell(&random, periodic_edges, (double[]){15, 15.5, 16}, true), rigid);
 }
 
 typedef struct {
@@ -123,6 +126,39 @@ static void a_cell_that_outgrew_its_plan_resumes(void **unused)
     const md_cell last = check_resumes(&s, host, 60, 15, false);
     assert_true(md_vec_length(last.edge[0]) > 1.05 * md_vec_length(s.state.cell.edge[0]));
     random_system_free(&s);
+}
+
+static void every_action_resumes(void **unused)
+{
+    (void)unused;
+    static const struct {
+        md_thermostat thermostat;
+        md_barostat barostat;
+        int64_t redrawing, mean_rescaling;
+    } cases[] = {
+        {{MD_THERMOSTAT_NOSE_HOOVER, 300, .time = 0.2, .interval = 4},
+         .barostat = {MD_BAROSTAT_PARRINELLO_RAHMAN, MD_CELL_FLEXIBLE, .time = 1,
+                      .compressibility = {4e-5, 4e-5, 4e-5}, .shear_compressibility = {4e-5}, .interval = 5,
+                      .at_once = true}},
+        {{MD_THERMOSTAT_NOSE_HOOVER, 300, .time = 0.2, .interval = 4, .feels = MD_FEELS_STEP,
+          .chain_length = 3},
+         .barostat = {MD_BAROSTAT_MTTK, .temperature = 300, .mass = 100, .decay = 0.2, .interval = 4}},
+        {{MD_THERMOSTAT_WEAK, 300, .time = 0.1, .interval = 10, .feels = MD_FEELS_EVERY_STEP},
+         .barostat = {MD_BAROSTAT_MONTE_CARLO, .temperature = 300, .moves = {.tries_to_adapt = 2},
+                      .interval = 3}},
+        {{MD_THERMOSTAT_COLLISIONS, 300, .friction = 100},
+         .barostat = {MD_BAROSTAT_PISTON, .temperature = 300, .period = 0.3, .decay = 0.1}},
+        {.redrawing = 14, .mean_rescaling = 5}};
+    for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
+        random_system s;
+        build_in(&s, md_cell_from_lengths((double[]){16, 16.5, 17}, (double[]){80, 95, 100}), true);
+        s.protocol.degrees_of_freedom = 300;
+        s.protocol.thermostat = cases[c].thermostat, s.protocol.barostat = cases[c].barostat;
+        s.protocol.redrawing = (md_redrawing){cases[c].redrawing, .temperature = 300};
+        s.protocol.mean_rescaling = (md_mean_rescaling){cases[c].mean_rescaling, .temperature = 250};
+        check_resumes(&s, host, 32, 7, false);
+        random_system_free(&s);
+    }
 }
 
 static void slow_forces_resume_within_their_cycle(void **unused)
@@ -233,6 +269,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_build_resumes_under_a_piston),
         cmocka_unit_test(a_cell_that_outgrew_its_plan_resumes),
+        cmocka_unit_test(every_action_resumes),
         cmocka_unit_test(slow_forces_resume_within_their_cycle),
         cmocka_unit_test(a_system_without_a_cell_resumes_across_a_new_grid),
         cmocka_unit_test(a_minimisation_resumes),

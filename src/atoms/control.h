@@ -11,8 +11,9 @@ enum {
 
     MD_W_VIRIAL = 1,
     MD_W_ENERGY = MD_W_VIRIAL + 9,
-    MD_W_TERM_SUM = MD_W_ENERGY + MD_E_COUNT, /* terms/term.h allots these by name */
-    MD_FORCE_SUMS = (MD_W_TERM_SUM + MD_TERM_SUMS + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
+    MD_W_TERM_SUM = MD_W_ENERGY + MD_E_COUNT,          /* terms/term.h allots these by name */
+    MD_W_STEPS_KINETIC = MD_W_TERM_SUM + MD_TERM_SUMS, /* of all steps, times MD_STEPS_KINETIC_SCALE */
+    MD_FORCE_SUMS = (MD_W_STEPS_KINETIC + 1 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
     MD_W_KINETIC_BEFORE = 1,
     MD_W_KINETIC_AFTER,
@@ -23,7 +24,8 @@ enum {
     MD_W_INTERNAL_VIRIAL = MD_W_CONSTRAINT_VIRIAL + 6, /* about each group's centre of mass */
     MD_W_FIXED_VIRIAL = MD_W_INTERNAL_VIRIAL + 9,
     MD_W_FIXED_PUSH =
-        MD_W_FIXED_VIRIAL + 9, /* in the group pressure's diagonal, of groups with fixed atoms */
+        MD_W_FIXED_VIRIAL + 9,           /* in the group pressure's diagonal, of groups with fixed atoms */
+    MD_W_MOMENTUM = MD_W_FIXED_PUSH + 3, /* on the step, over MD_ACCELERATION */
 
     /* A coupling class shares a heat bath and a momentum set. Each sums its energy and momentum. */
     MD_W_CLASSES = 1,
@@ -32,7 +34,7 @@ enum {
     MD_MAX_CLASSES = (MD_COUPLING_SUMS * MD_SUM_WORDS - MD_W_CLASSES) / MD_CLASS_WORDS,
 
     /* Among the sums of motion, for each class but the first: on the step, and the mean of the half steps. */
-    MD_W_CLASS_KINETIC = MD_W_FIXED_PUSH + 3 - 2,
+    MD_W_CLASS_KINETIC = MD_W_MOMENTUM + 3 - 2,
     MD_MOTION_SUMS = (MD_W_CLASS_KINETIC + 2 * MD_MAX_CLASSES + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
     /* The sums of forces come first. A team's fill whole cache lines. */
@@ -40,6 +42,9 @@ enum {
     MD_FIRST_COUPLING_SUM = MD_FIRST_MOTION_SUM + MD_MOTION_SUMS,
     MD_SUMS = (MD_FIRST_COUPLING_SUM + MD_COUPLING_SUMS + 3) / 4 * 4
 };
+
+/* Coarse enough that a double holds the sum over many steps exactly. */
+#define MD_STEPS_KINETIC_SCALE 0x1p-12
 
 enum { MD_CLOCKS = 40 };
 
@@ -68,6 +73,7 @@ typedef struct {
     md_cursor last; /* the last phase that a region ran */
 
     /* These only grow, and may wrap; the host takes differences. */
+    int32_t speeds_limited;
     md_sum sums[MD_SUMS];
     int64_t list_builds, nanoseconds[MD_CLOCKS];
 

@@ -1,6 +1,8 @@
 /* actions.c: calls the actions of parts.def, and keeps their data. */
 #include "engine/internal.h"
 
+#include <string.h>
+
 #define MD_ACTION(name) extern const md_action md_##name##_action;
 #include "engine/parts.def"
 
@@ -79,6 +81,20 @@ md_status md_actions_lead(md_simulation *sim, md_lead *lead, md_error *err)
     FOR_ACTIONS_WITH (a, lead)
         MD_TRY(actions[a]->lead(sim, sim->action_data[a], lead, err));
     return MD_OK;
+}
+
+bool md_simulation_read_action(const md_simulation *sim, const char *action, const char *member, void *value,
+                               size_t size)
+{
+    FOR_ACTIONS_WITH (a, data)
+        for (size_t m = 0; strcmp(actions[a]->name, action) == 0 && m < actions[a]->data->count; m++) {
+            const md_schema_member *found = &actions[a]->data->member[m];
+            if (strcmp(found->name, member) == 0 && found->size == size) {
+                memcpy(value, (const char *)sim->action_data[a] + found->offset, size);
+                return true;
+            }
+        }
+    return false;
 }
 
 md_status md_actions_pack(const md_simulation *sim, md_packed *packed, md_error *err)

@@ -28,7 +28,8 @@ static double least_growth(const md_tensor *growth)
     return least;
 }
 
-md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, md_launch *launch, md_error *err)
+md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, const md_cell *exactly,
+                            md_launch *launch, md_error *err)
 {
     const double least = least_growth(&stretch->growth), lj = sim->protocol.interactions.cutoff,
                  cutoff = fmax(lj, sim->coulomb_cutoff);
@@ -43,9 +44,10 @@ md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, md_la
     /* A pair that the list lacks was farther apart than its cutoff and both leashes. That distance shrinks by
      * no more than `least`, and shorter leashes make up the difference. */
     sim->view.stretch =
-        (md_stretch_view){*stretch, .leash_factor = md_number_of(1 + least),
+        (md_stretch_view){*stretch, .slows = md_tensor_trace(&stretch->speed_growth) != 0,
+                          .leash_factor = md_number_of(1 + least),
                           .leash_gain = md_number_of(0.5 * fmin(least * lj, least * sim->coulomb_cutoff))};
     /* The atoms of a network follow the cell one by one, which stretches their bonds. */
     launch->phases |= MD_PHASE(STRETCH) | (sim->view.atoms.networks.batches ? MD_PHASE(CONSTRAIN) : 0);
-    return md_engine_set_cell(sim, &cell, err);
+    return md_engine_set_cell(sim, exactly ? exactly : &cell, err);
 }

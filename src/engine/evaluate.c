@@ -40,6 +40,8 @@ static void keep_class_motion(md_simulation *sim, const md_launch_sums *sums)
 static void keep_step_kinetic(md_simulation *sim, const md_launch_sums *sums)
 {
     md_engine_bath_kinetic(sim, sums, true, sim->step_kinetic);
+    for (int d = 0; d < 3; d++)
+        sim->step_momentum.at[d] = MD_ACCELERATION * sums->motion[MD_W_MOMENTUM + d];
     md_validate(&sim->valid, MD_HAS_STEP_VELOCITIES);
 }
 
@@ -47,6 +49,8 @@ static void note_steps(md_simulation *sim, const md_launch *launch, const md_lau
 {
     if (launch->phases & MD_PHASE(ADVANCE)) {
         sim->step += launch->rounds;
+        sim->launch_kinetic =
+            (md_kinetic_mean){sums->forces[MD_W_STEPS_KINETIC] / MD_STEPS_KINETIC_SCALE, launch->rounds};
         md_invalidate(&sim->valid, MD_CHANGED_STEP);
     }
     if (launch->phases & MD_PHASE(STAGGER)) {

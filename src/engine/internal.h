@@ -44,6 +44,17 @@ typedef struct {
     md_vec momentum;
 } md_class_motion;
 
+/* The kinetic energy on the step, summed over steps. The sum is exact, so it does not depend on where
+ * launches end. */
+typedef struct {
+    double sum, steps;
+} md_kinetic_mean;
+
+static inline void md_kinetic_mean_add(md_kinetic_mean *mean, const md_kinetic_mean *more)
+{
+    mean->sum += more->sum, mean->steps += more->steps;
+}
+
 /* One slope through stretches of dynamics, between which a new state may make the energy jump. */
 typedef struct {
     double count, mean_time, mean_energy; /* of the present stretch */
@@ -96,6 +107,7 @@ struct md_simulation {
     md_acting_terms acting;
     md_term_sums term_sums;
     void *action_data[MD_ACTION_COUNT];
+    int64_t builds; /* how often the device's data have been made */
 
     md_cell cell, planned_cell;       /* now, and when the device's work was planned */
     md_cell fitted_cell, sorted_cell; /* when the sort's grid was chosen, and when the list was built */
@@ -116,8 +128,11 @@ struct md_simulation {
     bool at_rest;      /* the measurement is a minimisation's */
     md_vec fixed_push; /* the share of volume times group pressure from groups that a stretch leaves */
     double step_kinetic[MD_MAX_BATHS];
+    md_vec step_momentum;
     md_class_motion class_motion[MD_MAX_CLASSES];
     md_slow_level slow[2]; /* pairs, mesh */
+    md_kinetic_mean
+        launch_kinetic; /* of the last steps taken, if an action has set the view's sums_kinetic */
 
     bool minimising, descent_needs_leverage;
     md_descent descent;
@@ -133,6 +148,12 @@ struct md_simulation {
 static inline int md_engine_bath_of(const md_simulation *sim, int coupling_class)
 {
     return sim->atoms.groups.classes[coupling_class].bath;
+}
+
+/* Every level of force acts at the steps that lie this far past a multiple of the mesh interval. */
+static inline int64_t md_engine_slow_offset(const md_simulation *sim)
+{
+    return sim->cycle_origin % sim->protocol.mesh_interval;
 }
 
 /* `start` and `end` say whether the step is a run's first or last. */
@@ -198,8 +219,9 @@ md_status md_engine_build_mesh(md_simulation *sim, const md_state *state, bool s
 
 /* cell.c. Moves the cell, and no atom, on the same grids. */
 md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err);
-/* Has the launch begin with this stretch. The view has the new cell at once. */
-md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, md_launch *launch, md_error *err);
+/* Has the launch begin with this stretch. The view has the new cell at once; `exactly` that, unless NULL. */
+md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, const md_cell *exactly,
+                            md_launch *launch, md_error *err);
 
 /* evaluate.c. The weights of the kick, `ahead` steps from now. */
 md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);
@@ -207,7 +229,8 @@ md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);
 md_status md_engine_evaluate(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err);
 /* Leaves the forces of the kick on the device, and the velocities half a step behind. */
 md_status md_engine_ready(md_simulation *sim, md_error *err);
-/* These two make `class_motion` and `step_kinetic` valid. The second leaves its velocities in `output`. */
+/* These two make `class_motion` valid, and `step_kinetic` with `step_momentum`. The second leaves its
+ * velocities in `output`. */
 md_status md_engine_class_motion(md_simulation *sim, md_error *err);
 md_status md_engine_step_kinetic(md_simulation *sim, md_error *err);
 /* The kinetic energy of a coupling class once the lead's rescaling is applied. Needs `class_motion`. */
@@ -226,6 +249,10 @@ md_status md_engine_measure_at_rest(md_simulation *sim, md_launch launch, md_lau
                                     md_error *err);
 /* The last step, up to `step`, at which a slow level acted: 0 for the pairs, 1 for the mesh. */
 int64_t md_engine_last_slow_step(const md_simulation *sim, int level, int64_t step);
+/* Stretches the cell between two steps and evaluates the forces. To undo a stretch, pass the old cell as
+ * `back_to`, which is then restored to the last bit; otherwise NULL. */
+md_status md_engine_stretch_now(md_simulation *sim, const md_stretch *stretch, const md_cell *back_to,
+                                bool measure, md_error *err);
 /* Saves the slow levels that a measurement at step `next` will need from this one. */
 md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error *err);
 
@@ -244,6 +271,8 @@ void md_engine_describe_motion(md_simulation *sim);
 md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err);
 /* Builds the device's data afresh for the current cell, and carries the state over unchanged. */
 md_status md_engine_rebuild(md_simulation *sim, md_error *err);
+/* Does that if the cell has outgrown its plan, or has been sheared so far that shorter edges span it. */
+md_status md_engine_follow_cell(md_simulation *sim, md_error *err);
 /* Starts the cycle of slow forces at this step, and forgets all that was derived from the state. */
 void md_engine_start_cycle(md_simulation *sim);
 

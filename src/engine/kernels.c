@@ -131,7 +131,7 @@ MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, 
                               : at.phase == MD_PHASE_ADVANCE ? NETWORK_ADVANCE
                                                              : NETWORK_OBSERVE;
     if (phases & md_phase_bit(at.phase))
-        move_networks(&v->atoms, &v->motion, t, task, launch->phases & MD_PHASE(STRETCH),
+        move_networks(&v->atoms, &v->motion, t, task, launch->phases & MD_PHASE(STRETCH) && v->stretch.slows,
                       launch->step + at.round, sums);
 }
 
@@ -170,7 +170,7 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         constrain_positions(atoms, t);
         break;
     case MD_PHASE_ADVANCE:
-        advance_groups(atoms, &v->motion, t, launch->step + at.round);
+        advance_groups(atoms, &v->motion, t, launch->step + at.round, sums);
         break;
     case MD_PHASE_PLACE_SITES:
         place_sites(atoms, &v->bonded, t);

@@ -101,7 +101,7 @@ static bool is_plain(const md_simulation *sim)
     const md_pair_view *pairs = &sim->view.pairs;
     return pairs->coulomb.fast && !pairs->c4 && !pairs->coulomb.frozen.degree &&
            sim->protocol.mesh_interval == 1 && !sim->acting.terms && !sim->view.bonded.needs_full_kernels &&
-           !sim->view.atoms.networks.batches && !sim->minimising;
+           !sim->view.atoms.networks.batches && !sim->view.motion.sums_kinetic && !sim->minimising;
 }
 
 static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err)
@@ -156,7 +156,9 @@ static void decode(double *value, const md_sum *now, const md_sum *before, int c
 md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err)
 {
     const md_control before = sim->control;
-    launch.phases |= launch.measure || launch.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
+    const bool sums_kinetic = sim->view.motion.sums_kinetic && launch.phases & MD_PHASE(ADVANCE);
+    launch.phases |=
+        launch.measure || sums_kinetic || launch.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
     launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO;
     /* The flags are not needed yet: whatever decides on a sort comes after the first phase. */
     launch.start = md_launch_next(&launch, (md_cursor){-1, 0}, 0);
@@ -166,6 +168,11 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
     }
     if (launch.phases & MD_PHASE(ADVANCE) && sim->control.capped)
         return md_engine_report_lost_force(sim, launch.step + launch.rounds, err);
+    if (sim->control.speeds_limited != before.speeds_limited)
+        md_engine_note(
+            sim, "Warning: %d velocities were above the limit between steps %lld and %lld, and were capped",
+            sim->control.speeds_limited - before.speeds_limited, (long long)launch.step,
+            (long long)launch.step + launch.rounds);
     if (launch.phases & MD_PHASE(SEARCH))
         md_validate(&sim->valid, MD_HAS_LIST);
     if (sim->control.list_builds != before.list_builds)

@@ -203,6 +203,21 @@ md_status md_engine_measure(md_simulation *sim, md_launch launch, md_error *err)
     return MD_OK;
 }
 
+md_status md_engine_stretch_now(md_simulation *sim, const md_stretch *stretch, const md_cell *back_to,
+                                bool measure, md_error *err)
+{
+    md_launch_sums sums;
+    if (back_to && sim->control.capped) /* by the stretch that is being undone */
+        md_engine_reset_forces(sim);
+    MD_TRY(sim->staggered ? MD_OK : md_engine_ready(sim, err));
+    md_launch launch =
+        md_force_launch(sim, MD_PHASE(REFRESH) | (sim->view.bonded.sites ? MD_PHASE(PLACE_SITES) : 0),
+                        md_engine_kick_weights(sim, 0));
+    MD_TRY(md_engine_stretch(sim, stretch, back_to, &launch, err));
+    md_invalidate(&sim->valid, MD_CHANGED_POTENTIAL);
+    return measure ? md_engine_measure(sim, launch, err) : md_engine_evaluate(sim, launch, &sums, err);
+}
+
 md_status md_simulation_measure(md_simulation *sim, md_measurement *measurement, md_error *err)
 {
     if (!md_holds(sim->valid, MD_HAS_MEASUREMENT)) {

@@ -97,7 +97,7 @@ static md_status add_lead(md_simulation *sim, md_launch *launch, md_error *err)
         if (sim->atoms.groups.class_count > 1)
             md_memory_write(&sim->memory, sim->view.motion.rescaling, lead.rescaling, sizeof lead.rescaling);
     }
-    return lead.stretches ? md_engine_stretch(sim, &lead.stretch, launch, err) : MD_OK;
+    return lead.stretches ? md_engine_stretch(sim, &lead.stretch, NULL, launch, err) : MD_OK;
 }
 
 static md_status advance(md_simulation *sim, md_launch launch, unsigned needs, md_error *err)

@@ -186,6 +186,7 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
     const md_system *system = sim->system;
     const md_interactions *interactions = &sim->protocol.interactions;
     md_engine_release(sim);
+    sim->builds++;
     bool skip_fixed = false;
     for (size_t a = 0; a < system->atoms.count; a++)
         skip_fixed |= interactions->skip_fixed_terms && system->atoms.at[a].fixed;

@@ -49,7 +49,7 @@ md_status md_simulation_set_parameters(md_simulation *sim, const md_parameters *
     }
     sim->protocol.parameters = *parameters;
     sim->drift.count = 0;
-    md_terms_set_parameters(sim);
+    md_engine_describe_motion(sim);
     md_invalidate(&sim->valid, MD_CHANGED_POTENTIAL);
     return md_memory_status(&sim->memory, err);
 }

@@ -71,6 +71,10 @@ md_status md_simulation_group_energies(md_simulation *simulation, md_group_energ
 double md_simulation_sum(const md_simulation *simulation, const md_measurement *measurement,
                          const char *name);
 
+/* Copies what an action of parts.def keeps under a name, for a log. False if there is none of that size. */
+bool md_simulation_read_action(const md_simulation *simulation, const char *action, const char *member,
+                               void *value, size_t size);
+
 /* The kinetic energy in each of the thermostat's baths, from the velocities half a step before. */
 md_status md_simulation_bath_kinetic(md_simulation *simulation, double kinetic[MD_MAX_BATHS], md_error *err);
 
@@ -167,12 +171,13 @@ typedef enum {
     MD_KERNEL_CMAPS,
     MD_KERNEL_PAIRS_14,
     MD_KERNEL_POSITION_RESTRAINTS,
-    MD_KERNEL_FIRST_TERM,
-    MD_KERNEL_COUNT = MD_KERNEL_FIRST_TERM + MD_TERM_COUNT
-} md_kernel;
-
 /* Each term of parts.def is one too. */
-#define MD_KERNEL_OF(term) ((md_kernel)(MD_KERNEL_FIRST_TERM + MD_TERM_NUMBER(term)))
+#define MD_KERNEL_OF(term) MD_KERNEL_OF_##term
+#define MD_FORCE_TERM(name, stages) MD_KERNEL_OF(name),
+#include "engine/parts.def"
+    MD_KERNEL_COUNT,
+    MD_KERNEL_FIRST_TERM = MD_KERNEL_COUNT - MD_TERM_COUNT
+} md_kernel;
 
 const char *md_kernel_name(md_kernel kernel);
 

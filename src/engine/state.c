@@ -1,6 +1,7 @@
 /* state.c: carries positions and velocities to the device and back. */
 #include "engine/internal.h"
 
+#include "model/barostat.h"
 #include "model/units.h"
 #include "model/velocities.h"
 #include "pme/mesh.h"
@@ -42,11 +43,13 @@ void md_engine_describe_motion(md_simulation *sim)
     const md_protocol *protocol = &sim->protocol;
     const uint64_t key = mix(mix(0, protocol->seed), sim->state_hash);
     md_motion_view *motion = &sim->view.motion;
-    *motion = (md_motion_view){.timestep = protocol->timestep,
-                               .inverse_timestep = 1 / protocol->timestep,
-                               .kick = protocol->timestep * MD_ACCELERATION,
-                               .key = {(uint32_t)key, (uint32_t)(key >> 32)},
-                               .rescaling = motion->rescaling};
+    *motion = (md_motion_view){
+        .timestep = protocol->timestep,
+        .inverse_timestep = 1 / protocol->timestep,
+        .kick = protocol->timestep * MD_ACCELERATION,
+        .longest_move = protocol->speed_limit > 0 ? protocol->speed_limit * protocol->timestep : INFINITY,
+        .key = {(uint32_t)key, (uint32_t)(key >> 32)},
+        .rescaling = motion->rescaling};
     md_terms_set_parameters(sim);
     md_actions_plan(sim);
 }
@@ -98,6 +101,39 @@ md_status md_engine_rebuild(md_simulation *sim, md_error *err)
         status = load_state(sim, &state, err);
     md_state_free(&state);
     return status;
+}
+
+/* Subtracts from each edge the whole multiples of earlier ones that make it shorter. True if there were any.
+ */
+static bool unskew(md_cell *cell)
+{
+    bool changed = false;
+    for (int e = 1; e < 3; e++)
+        for (int d = e - 1; d >= 0; d--) {
+            const double multiple = cell->edge[e].at[d] / cell->edge[d].at[d];
+            if (fabs(multiple) < 0.55) /* well above the half that many cells are built with */
+                continue;
+            cell->edge[e] = md_vec_step(cell->edge[e], -rint(multiple), cell->edge[d]);
+            changed = true;
+        }
+    return changed;
+}
+
+md_status md_engine_follow_cell(md_simulation *sim, md_error *err)
+{
+    /* Restraints and variables name images by the edges. */
+    const bool may_unskew = md_barostat_shears(&sim->protocol.barostat) &&
+                            !sim->system->position_restraints.count && !sim->system->variables.count;
+    md_cell cell = sim->cell;
+    if (!(may_unskew && unskew(&cell)) && !md_engine_outgrew_plan(sim))
+        return MD_OK;
+    md_measurement before, after;
+    MD_TRY(md_simulation_measure(sim, &before, err));
+    sim->cell = cell;
+    MD_TRY(md_engine_rebuild(sim, err));
+    MD_TRY(md_simulation_measure(sim, &after, err));
+    sim->bath_energy += before.potential - after.potential;
+    return MD_OK;
 }
 
 /* Staggering with no kick only makes the velocities obey the constraints. */

@@ -7,18 +7,16 @@
 
 #include <math.h>
 
-enum { NOISE_STREAM = INT32_MIN + 1 }; /* beside the barostat's */
-
 int64_t md_simulation_slow_offset(const md_simulation *sim)
 {
-    return sim->cycle_origin % sim->protocol.mesh_interval;
+    return md_engine_slow_offset(sim);
 }
 
 md_status md_simulation_bid(md_simulation *sim, md_bid *bid, md_error *err)
 {
     md_measurement m;
     MD_TRY(md_simulation_measure(sim, &m, err));
-    const md_vec normal = normal_vector(sim->view.motion.key, sim->step, NOISE_STREAM);
+    const md_vec normal = normal_vector(sim->view.motion.key, sim->step, MD_STREAM_TRADE);
     *bid = (md_bid){m.potential + md_barostat_work(&sim->protocol.barostat, &m.cell),
                     0.5 * (normal.x * normal.x + normal.y * normal.y)};
     return MD_OK;
@@ -36,7 +34,9 @@ md_status md_simulation_take_state(md_simulation *sim, md_state *state, double w
     MD_TRY(md_simulation_measure(sim, &before, err));
     md_scale_velocities(state, sqrt(warming));
     /* A piston's mass is proportional to the temperature, so its speed is the same at each. */
-    if (sim->protocol.barostat.kind != MD_BAROSTAT_PISTON)
+    if (sim->protocol.barostat.kind == MD_BAROSTAT_MTTK) /* its piston stays with its chain */
+        state->strain_rate = sim->strain_rate;
+    else if (sim->protocol.barostat.kind != MD_BAROSTAT_PISTON)
         state->strain_rate = md_vec_scale(sqrt(warming), state->strain_rate);
     MD_TRY(md_engine_set_state(sim, state, MD_ON_STEP, false, err));
     MD_TRY(md_simulation_measure(sim, &after, err));

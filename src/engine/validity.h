@@ -19,7 +19,7 @@ typedef enum {
     MD_CHANGED_STEP,      /* by dynamics, which keeps the list and leaves new forces */
     MD_CHANGED_POSITIONS, /* in any other way */
     MD_CHANGED_VELOCITIES,
-    MD_CHANGED_POTENTIAL,  /* its parameters, or the mesh plan */
+    MD_CHANGED_POTENTIAL,  /* its parameters, the mesh plan or the cell */
     MD_CHANGED_SORT,       /* the grid that atoms are sorted on */
     MD_CHANGED_FORCES,     /* the accumulators were used for other forces than the kick's */
     MD_CHANGED_OUTPUT,     /* likewise the view's `output` */

@@ -45,9 +45,12 @@ APART void rescale_velocities(const md_atom_view *atoms, const md_motion_view *m
             const int own = type->coupling_class[m];
             const double scale = own ? motion->rescaling[own].scale : first_scale;
             const md_vec drift = own ? vec_load(&motion->rescaling[own].drift) : first_drift;
+            const int atom = record.x + m;
+            const md_vec stored = vec_load(&atoms->velocity[atom]),
+                         old = motion->rescales_on_step ? vec_load(&atoms->output[atom]) : stored;
             if (type->inverse_mass[m] > 0)
-                vec_store(&atoms->velocity[record.x + m],
-                          md_vec_scale(scale, md_vec_sub(vec_load(&atoms->velocity[record.x + m]), drift)));
+                vec_store(&atoms->velocity[atom],
+                          md_vec_step(md_vec_sub(stored, old), scale, md_vec_sub(old, drift)));
         }
     }
 }

@@ -5,6 +5,7 @@
 
 #include "constraint/constraint_kernel.h"
 #include "integrate/view.h"
+#include "model/units.h"
 #include "offload/random.h"
 
 #define LONGEST_MOVE 5.0 /* A in a step; more means that the system has blown up */
@@ -45,22 +46,62 @@ MD_INLINE bool is_sane(md_vec move)
     return md_vec_dot(move, move) < LONGEST_MOVE * LONGEST_MOVE;
 }
 
-/* Friction and noise act half way through the drift, as in BAOAB. Half of the change of velocity thus enters
- * the move, and the velocity follows from the constrained move. */
-APART void add_langevin(const md_motion_view *motion, const group *g, md_vec move[], int64_t step)
+/* Adds friction and noise to a move. They act half way through the drift (BAOAB), so that half of the change
+ * of velocity enters the move. Or they act with the kick, and the friction on the mean of the velocities
+ * before and after it. Either way the new velocity follows from the constrained move; see velocity_after. */
+APART void add_langevin(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
+                        md_vec move[], int64_t step)
 {
     FOR_MEMBERS (m, g->size) {
         const int bath = 2 * g->type->coupling_class[m] + (g->type->hydrogens >> m & 1);
         const double inverse_mass = g->type->inverse_mass[m];
-        const md_vec velocity = md_vec_scale(motion->inverse_timestep, move[m]);
-
+        md_vec velocity = md_vec_scale(motion->inverse_timestep, move[m]);
+        if (motion->with_kick)
+            velocity = md_vec_scale(0.5, md_vec_add(velocity, vec_load(&atoms->velocity[g->first + m])));
         if (inverse_mass > 0 && motion->damping[bath] > 0) {
             const double noise = motion->noise[bath] * inverse_mass * double_rsqrt(inverse_mass);
             const md_vec change = md_vec_step(md_vec_scale(-motion->damping[bath], velocity), noise,
                                               normal_vector(motion->key, step, g->first + m));
-            move[m] = md_vec_step(move[m], 0.5 * motion->timestep, change);
+            move[m] = md_vec_step(move[m], (motion->with_kick ? 1 : 0.5) * motion->timestep, change);
         }
     }
+}
+
+/* The constraints are solved in each pass. Pass 1 begins with friction and noise, and pass 0 is without. */
+MD_INLINE int first_pass(const md_motion_view *motion)
+{
+    return motion->with_kick;
+}
+
+/* `undisturbed` is the move of pass 0 if there were two passes, and otherwise zero. */
+MD_INLINE md_vec velocity_after(const md_motion_view *motion, md_vec move, md_vec undisturbed)
+{
+    return md_vec_scale(
+        motion->inverse_timestep,
+        md_vec_sub(md_vec_scale(motion->langevin && !motion->with_kick ? 2 : 1, move), undisturbed));
+}
+
+MD_INLINE bool is_too_fast(const md_motion_view *motion, md_vec move)
+{
+    return (__builtin_fabs(move.x) > motion->longest_move) | (__builtin_fabs(move.y) > motion->longest_move) |
+           (__builtin_fabs(move.z) > motion->longest_move);
+}
+
+MD_INLINE md_vec slowed(const md_motion_view *motion, md_vec move)
+{
+    UNROLL
+    for (int d = 0; d < 3; d++)
+        move.at[d] = move.at[d] > motion->longest_move    ? motion->longest_move
+                     : move.at[d] < -motion->longest_move ? -motion->longest_move
+                                                          : move.at[d];
+    return move;
+}
+
+/* Of one atom on the step, before its new velocity is stored. */
+MD_INLINE double step_kinetic(const md_atom_view *atoms, const group *g, int m, md_vec after)
+{
+    const md_vec sum = md_vec_add(after, vec_load(&atoms->velocity[g->first + m]));
+    return g->type->mass[m] * md_vec_dot(sum, sum) * (MD_STEPS_KINETIC_SCALE / (8 * MD_ACCELERATION));
 }
 
 /* Stores each member's vector. A GPU's cache takes part of a sector three times as slowly as a whole one, so
@@ -143,18 +184,27 @@ MD_INLINE void begin_step(const md_atom_view *atoms, const md_motion_view *motio
             force_clear(atoms, s->slot[m], true);
         }
     }
+    int too_fast = 0;
+    FOR_MEMBERS (m, most)
+        too_fast += (m < own) & is_too_fast(motion, s->move[m]);
+    if (RARELY(too_fast)) {
+        FOR_MEMBERS (m, most)
+            s->move[m] = slowed(motion, s->move[m]);
+        DEVICE_ADD(&atoms->control->speeds_limited, too_fast);
+    }
 }
 
-MD_INLINE void disturb_step(const md_motion_view *motion, stepping *s, bool water, int64_t step)
+MD_INLINE void disturb_step(const md_atom_view *atoms, const md_motion_view *motion, stepping *s, bool water,
+                            int64_t step)
 {
     FOR_MEMBERS (m, water ? 3 : MD_GROUP_ATOMS)
-        s->undisturbed[m] = vec_narrow(s->move[m]);
-    add_langevin(motion, &s->g, s->move, step);
+        s->undisturbed[m] = motion->with_kick ? real3_of(0, 0, 0) : vec_narrow(s->move[m]);
+    add_langevin(atoms, motion, &s->g, s->move, step);
 }
 
 /* True if a member has outrun its leash. */
 MD_INLINE bool finish_step(const md_atom_view *atoms, const md_motion_view *motion, team t, const stepping *s,
-                           bool water, bool active)
+                           bool water, bool active, tally sums)
 {
     const group *g = &s->g;
     const int most = water ? 3 : MD_GROUP_ATOMS, size = water ? 3 : g->size, own = active ? size : 0;
@@ -163,8 +213,13 @@ MD_INLINE bool finish_step(const md_atom_view *atoms, const md_motion_view *moti
     FOR_MEMBERS (m, most) {
         const md_vec before = md_vec_of(s->undisturbed[m].x, s->undisturbed[m].y, s->undisturbed[m].z);
         suspect |= m < own && !is_sane(s->move[m]);
-        result[m] = md_vec_scale(motion->inverse_timestep,
-                                 md_vec_sub(md_vec_scale(motion->langevin ? 2 : 1, s->move[m]), before));
+        result[m] = velocity_after(motion, s->move[m], before);
+    }
+    if (FULL_KERNEL && RARELY(motion->sums_kinetic)) {
+        double kinetic = 0;
+        FOR_MEMBERS (m, own)
+            kinetic += step_kinetic(atoms, g, m, result[m]);
+        tally_add(sums, MD_W_STEPS_KINETIC, kinetic);
     }
     const int first = active ? g->first : g->first + size;
     store_members(atoms->velocity, t, first, own, most, result);
@@ -188,17 +243,17 @@ MD_INLINE bool finish_step(const md_atom_view *atoms, const md_motion_view *moti
 }
 
 MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *motion, team t, md_int2 record,
-                             bool water, bool active, int64_t step, bool wide_used)
+                             bool water, bool active, int64_t step, bool wide_used, tally sums)
 {
     stepping s;
     begin_step(atoms, motion, &s, record, water, active, wide_used);
     NO_UNROLL
-    for (int pass = 0; pass <= motion->langevin; pass++) {
+    for (int pass = first_pass(motion); pass <= motion->langevin; pass++) {
         if (pass)
-            disturb_step(motion, &s, water, step);
+            disturb_step(atoms, motion, &s, water, step);
         constrain_moves(s.g.type, water, s.g.arm, s.move);
     }
-    return finish_step(atoms, motion, t, &s, water, active);
+    return finish_step(atoms, motion, t, &s, water, active, sums);
 }
 
 MD_INLINE md_int2 water_record(const md_atom_view *atoms, int water)
@@ -244,7 +299,7 @@ APART void settle_batch(const md_group_type *shared, stepping s[WATER_BATCH], in
 }
 
 APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step,
-                          bool wide_used)
+                          bool wide_used, tally sums)
 {
     const int waters = atoms->groups - atoms->first_water, end = share_start(waters, t.index + 1, t.count);
     bool moved = false;
@@ -258,14 +313,14 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
             claim_slots(atoms, atoms->force, record.x + 3 * WATER_BATCH, 3);
             begin_step(atoms, motion, &s[count], record, true, true, wide_used);
         }
-        for (int pass = 0; pass <= motion->langevin; pass++) {
+        for (int pass = first_pass(motion); pass <= motion->langevin; pass++) {
             for (int k = 0; pass && k < count; k++)
-                disturb_step(motion, &s[k], true, step);
+                disturb_step(atoms, motion, &s[k], true, step);
             settle_batch(&atoms->group_type[type], s, count);
         }
         for (int k = 0; k < count; k++) {
             claim_slots(atoms, atoms->slot_xq, s[k].g.first + 3 * WATER_BATCH, 3);
-            moved |= finish_step(atoms, motion, t, &s[k], true, true);
+            moved |= finish_step(atoms, motion, t, &s[k], true, true, sums);
         }
     }
     return moved;
@@ -273,7 +328,8 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
 #endif
 
 /* Phase: one step, which uses up the forces. Waters fill waves of their own. */
-APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step)
+APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step,
+                          tally sums)
 {
     const bool wide_used = atoms->control->wide_used;
     const int others = atoms->networks.first_group,
@@ -284,13 +340,13 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
         flag_raise(&atoms->control->barrier, MD_FLAG_BLOWN_UP);
     bool moved = false;
 #if CPU_TUNED
-    moved = advance_waters(atoms, motion, t, step, wide_used);
+    moved = advance_waters(atoms, motion, t, step, wide_used, sums);
 #endif
     FOR_WAVE_ITEMS (t, wave, other_waves + md_divide_up(waters, WAVE_THREADS)) {
         if (wave >= other_waves) {
             const int item = (wave - other_waves) * WAVE_THREADS + thread_in_wave();
             moved |= advance_group(atoms, motion, t, water_record(atoms, md_min(item, waters - 1)), true,
-                                   item < waters, step, wide_used);
+                                   item < waters, step, wide_used, sums);
         } else {
             const int item = wave * WAVE_THREADS + thread_in_wave();
             const md_int2 record = atoms->group[md_min(item, others - 1)];
@@ -301,7 +357,7 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
                 claim_slots(atoms, atoms->slot_xq, later, size);
                 prefetch_to_write(&atoms->position[later]); /* the bonded terms shared it */
             }
-            moved |= advance_group(atoms, motion, t, record, false, item < others, step, wide_used);
+            moved |= advance_group(atoms, motion, t, record, false, item < others, step, wide_used, sums);
         }
     }
     if (wave_any(vint_all(moved)) && thread_in_wave() == 0)

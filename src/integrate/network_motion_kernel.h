@@ -23,9 +23,13 @@ MD_INLINE md_vec free_move(const md_atom_view *atoms, const md_motion_view *moti
     const md_vec force = force_read(atoms, atoms->slot[g->first], wide_used);
     if (task == NETWORK_ADVANCE)
         force_clear(atoms, atoms->slot[g->first], wide_used);
-    return md_vec_scale(
-        backward ? -motion->timestep : motion->timestep,
-        kicked(motion, g, 0, vec_load(&atoms->velocity[g->first]), force, backward ? -0.5 : 1));
+    const md_vec move =
+        md_vec_scale(backward ? -motion->timestep : motion->timestep,
+                     kicked(motion, g, 0, vec_load(&atoms->velocity[g->first]), force, backward ? -0.5 : 1));
+    if (task != NETWORK_ADVANCE || !RARELY(is_too_fast(motion, move)))
+        return move;
+    DEVICE_ADD(&atoms->control->speeds_limited, 1);
+    return slowed(motion, move);
 }
 
 MD_INLINE void tally_lone_motion(const md_atom_view *atoms, const group *g, md_vec after, tally sums)
@@ -37,6 +41,9 @@ MD_INLINE void tally_lone_motion(const md_atom_view *atoms, const group *g, md_v
     tally_add(sums, MD_W_KINETIC_BEFORE, half_mass * md_vec_dot(before, before));
     tally_add(sums, MD_W_KINETIC_AFTER, half_mass * md_vec_dot(after, after));
     tally_add(sums, MD_W_KINETIC, half_mass * md_vec_dot(mean, mean));
+    UNROLL
+    for (int d = 0; d < 3; d++)
+        tally_add(sums, MD_W_MOMENTUM + d, 2 * half_mass * mean.at[d]);
     md_tensor kinetic = {{{0}}};
     md_tensor_add_outer(&kinetic, half_mass, before, before);
     md_tensor_add_outer(&kinetic, half_mass, after, after);
@@ -79,8 +86,10 @@ MD_INLINE void finish_move(const md_atom_view *atoms, const md_motion_view *moti
         report_blow_up(atoms, g->first);
         return;
     }
-    if (task == NETWORK_ADVANCE && motion->langevin)
+    if (task == NETWORK_ADVANCE && motion->langevin && !motion->with_kick)
         velocity = md_vec_sub(md_vec_scale(2, velocity), vec_load(&atoms->velocity[g->first]));
+    if (task == NETWORK_ADVANCE && motion->sums_kinetic)
+        tally_add(sums, MD_W_STEPS_KINETIC, step_kinetic(atoms, g, 0, velocity));
     if (task != NETWORK_CONSTRAIN)
         vec_store(&atoms->velocity[g->first], velocity);
     if (task != NETWORK_STAGGER)
@@ -112,21 +121,22 @@ MD_INLINE void move_networks(const md_atom_view *atoms, const md_motion_view *mo
                              network_task task, bool after_stretch, int64_t step, tally sums)
 {
     const md_network_view *networks = &atoms->networks;
-    const int passes = task == NETWORK_ADVANCE && motion->langevin ? 2 : 1;
+    const int first = task == NETWORK_ADVANCE ? first_pass(motion) : 0,
+              last = task == NETWORK_ADVANCE && motion->langevin;
     team_barrier(); /* the groups have been using team memory */
     FOR_TEAM_ITEMS (t, b, networks->batches) {
         const GLOBAL md_network_batch *batch = &networks->batch[b];
         aim_links(atoms, batch, atoms->position);
         NO_UNROLL
-        for (int pass = 0; pass < passes; pass++) {
+        for (int pass = first; pass <= last; pass++) {
             FOR_BATCH_ATOMS (i, batch) {
                 const group g = lone_atom(atoms, i);
-                md_vec move[MD_GROUP_ATOMS] = {pass ? vec_load(&networks->move[i])
-                                                    : free_move(atoms, motion, &g, task)};
-                if (pass) {
+                md_vec move[MD_GROUP_ATOMS] = {pass > first ? vec_load(&networks->move[i])
+                                                            : free_move(atoms, motion, &g, task)};
+                if (pass > first)
                     vec_store(&atoms->velocity[g.first], md_vec_scale(motion->inverse_timestep, move[0]));
-                    add_langevin(motion, &g, move, step);
-                }
+                if (pass)
+                    add_langevin(atoms, motion, &g, move, step);
                 vec_store(&networks->move[i], move[0]);
             }
             const int failed = solve_batch(networks, batch, t, false);

@@ -91,7 +91,8 @@ APART void tally_motion(const md_atom_view *atoms, const md_motion_view *motion,
     }
     UNROLL
     for (int i = 0; i < 3; i++)
-        tally_add(sums, MD_W_KINETIC_BEFORE + i, energy[i]);
+        tally_add(sums, MD_W_KINETIC_BEFORE + i, energy[i]),
+            tally_add(sums, MD_W_MOMENTUM + i, momentum[0].at[i] + momentum[1].at[i]);
     tally_symmetric(sums, MD_W_KINETIC_TENSOR, &kinetic);
     md_tensor of_group = {{{0}}}, virial = {0};
     md_tensor_add_outer(&of_group, double_inverse(mass), momentum[0], momentum[0]);

@@ -13,13 +13,17 @@ typedef struct {
     double timestep, inverse_timestep;
     double kick; /* a step's change of velocity for unit force and mass */
 
-    bool langevin;
+    double longest_move; /* along each axis, A; a faster atom is slowed */
+    bool sums_kinetic;   /* each step adds its kinetic energy to MD_W_STEPS_KINETIC */
+
+    bool langevin, with_kick; /* see md_thermostat */
     /* For each coupling class's heavy atoms and then its hydrogens: the share of velocity lost in a step, and
      * the noise for unit mass. */
     double damping[2 * MD_MAX_CLASSES], noise[2 * MD_MAX_CLASSES];
     uint32_t key[2];
 
     GLOBAL md_rescaling *rescaling; /* by class */
+    bool rescales_on_step;          /* it acts on the velocities of the last trial step */
 } md_motion_view;
 
 /* A change of the cell, about its origin. A place r moves by growth r, and a velocity v by speed_growth v. */
@@ -29,6 +33,7 @@ typedef struct {
 
 typedef struct {
     md_stretch change;
+    bool slows; /* it changes velocities too */
     md_number leash_factor, leash_gain;
 } md_stretch_view;
 

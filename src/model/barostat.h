@@ -13,6 +13,8 @@ int md_barostat_lead_axis(const md_barostat *barostat, int axis);
 /* Of the cell's cross-section in the xy plane. */
 double md_cell_area(const md_cell *cell);
 
+bool md_barostat_shears(const md_barostat *barostat);
+
 /* Whether the cell can change along the axis. */
 bool md_barostat_moves(const md_barostat *barostat, int axis);
 

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     double temperature;
     double friction; /* Langevin; 1/ps */
-    double time;     /* rescaling: the relaxation time of the kinetic energy; infinite for no coupling */
+    double time;     /* as md_thermostat.time; infinite for no coupling */
     double degrees_of_freedom;
     md_ramp ramp; /* takes the place of `temperature` */
 } md_bath;

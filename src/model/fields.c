@@ -122,12 +122,13 @@ static const md_schema ramp = MD_SCHEMA(md_ramp, MD_LIST_OF(md_ramp, point, ramp
 static const md_schema bath =
     MD_SCHEMA(md_bath, MD_PLAIN(md_bath, temperature), MD_PLAIN(md_bath, friction), MD_PLAIN(md_bath, time),
               MD_PLAIN(md_bath, degrees_of_freedom), MD_STRUCT(md_bath, ramp, ramp));
-static const md_schema thermostat =
-    MD_SCHEMA(md_thermostat, MD_PLAIN(md_thermostat, kind), MD_PLAIN(md_thermostat, temperature),
-              MD_PLAIN(md_thermostat, friction), MD_PLAIN(md_thermostat, hydrogen_friction),
-              MD_PLAIN(md_thermostat, time), MD_PLAIN(md_thermostat, interval),
-              MD_STRUCT(md_thermostat, ramp, ramp), MD_PLAIN(md_thermostat, on_step),
-              MD_PLAIN(md_thermostat, bath_count), MD_STRUCT(md_thermostat, bath, bath));
+static const md_schema thermostat = MD_SCHEMA(
+    md_thermostat, MD_PLAIN(md_thermostat, kind), MD_PLAIN(md_thermostat, temperature),
+    MD_PLAIN(md_thermostat, friction), MD_PLAIN(md_thermostat, hydrogen_friction),
+    MD_PLAIN(md_thermostat, time), MD_PLAIN(md_thermostat, interval), MD_STRUCT(md_thermostat, ramp, ramp),
+    MD_PLAIN(md_thermostat, feels), MD_PLAIN(md_thermostat, largest_scale),
+    MD_PLAIN(md_thermostat, chain_length), MD_PLAIN(md_thermostat, with_kick),
+    MD_PLAIN(md_thermostat, bath_count), MD_STRUCT(md_thermostat, bath, bath));
 static const md_schema redrawing =
     MD_SCHEMA(md_redrawing, MD_PLAIN(md_redrawing, interval), MD_PLAIN(md_redrawing, temperature),
               MD_PLAIN(md_redrawing, increment), MD_PLAIN(md_redrawing, limit),
@@ -135,12 +136,18 @@ static const md_schema redrawing =
 static const md_schema mean_rescaling =
     MD_SCHEMA(md_mean_rescaling, MD_PLAIN(md_mean_rescaling, interval),
               MD_PLAIN(md_mean_rescaling, temperature), MD_PLAIN(md_mean_rescaling, keeps_drift));
+static const md_schema volume_moves =
+    MD_SCHEMA(md_volume_moves, MD_PLAIN(md_volume_moves, acceptance), MD_PLAIN(md_volume_moves, first_size),
+              MD_PLAIN(md_volume_moves, tries_to_adapt));
 static const md_schema barostat =
     MD_SCHEMA(md_barostat, MD_PLAIN(md_barostat, kind), MD_PLAIN(md_barostat, geometry),
               MD_PLAIN(md_barostat, pressure), MD_PLAIN(md_barostat, surface_tension),
               MD_PLAIN(md_barostat, temperature), MD_PLAIN(md_barostat, period), MD_PLAIN(md_barostat, decay),
               MD_PLAIN(md_barostat, time), MD_PLAIN(md_barostat, compressibility),
-              MD_PLAIN(md_barostat, interval), MD_PLAIN(md_barostat, held), MD_PLAIN(md_barostat, follows_z));
+              MD_PLAIN(md_barostat, interval), MD_PLAIN(md_barostat, held), MD_PLAIN(md_barostat, follows_z),
+              MD_PLAIN(md_barostat, particles), MD_PLAIN(md_barostat, mass),
+              MD_PLAIN(md_barostat, shear_pressure), MD_PLAIN(md_barostat, shear_compressibility),
+              MD_PLAIN(md_barostat, at_once), MD_STRUCT(md_barostat, moves, volume_moves));
 
 const md_schema md_protocol_schema =
     MD_SCHEMA(md_protocol,
@@ -162,6 +169,9 @@ const md_schema md_protocol_schema =
               MD_PLAIN(md_protocol, degrees_of_freedom, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, momentum_interval, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, rotation_interval, .topic = "removal of the centre-of-mass motion"),
+              MD_PLAIN(md_protocol, momentum_after_kick, .topic = "removal of the centre-of-mass motion"),
+              MD_PLAIN(md_protocol, cancels_net_force, .topic = "removal of the centre-of-mass motion"),
+              MD_PLAIN(md_protocol, speed_limit, .topic = "limit of the velocities"),
               MD_PLAIN(md_protocol, seed, .topic = "seed"));
 
 const md_schema md_measurement_schema = MD_SCHEMA(

@@ -1,5 +1,5 @@
 /* fields.h: the members of the model's structs. Resuming, replica exchange and checkpoints all go by these
- * tables, so a new member needs one row in fields.c. A test fails if it has none. */
+ * tables, so a new member needs one row in fields.c. `.ci/run layers` fails if it has none. */
 #ifndef ANYMD_MODEL_FIELDS_H
 #define ANYMD_MODEL_FIELDS_H
 

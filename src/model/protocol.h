@@ -102,17 +102,35 @@ typedef enum {
     MD_THERMOSTAT_NONE,
     MD_THERMOSTAT_LANGEVIN,
     MD_THERMOSTAT_STOCHASTIC_RESCALE,
-    MD_THERMOSTAT_WEAK /* Berendsen's rescaling, which is not canonical */
+    MD_THERMOSTAT_WEAK, /* Berendsen's rescaling, which is not canonical */
+    MD_THERMOSTAT_NOSE_HOOVER,
+    MD_THERMOSTAT_COLLISIONS /* Andersen's: at random, all velocities are drawn anew in the middle of a step
+                              */
 } md_thermostat_kind;
+
+/* The kinetic energy that a thermostat which scales velocities steers. */
+typedef enum {
+    MD_FEELS_HALF_STEP, /* that of the half step before it acts */
+    MD_FEELS_STEP,      /* md_measurement.kinetic, as it acts */
+    MD_FEELS_EVERY_STEP /* the mean of that over the steps since it last acted; for one bath only */
+} md_felt_kinetic;
+
+enum { MD_LONGEST_CHAIN = 32 };
 
 typedef struct {
     md_thermostat_kind kind;
     double temperature;
-    double friction, hydrogen_friction; /* Langevin; 1/ps */
-    double time;                        /* rescaling: the relaxation time of the kinetic energy */
-    int interval; /* rescaling: steps between applications; Langevin: between steps of a ramp */
+    double friction, hydrogen_friction; /* Langevin, 1/ps; the first is also the rate of collisions */
+    double time;  /* scaling: the relaxation time of the kinetic energy; Nose-Hoover: its period */
+    int interval; /* scaling: steps between applications; Langevin: between steps of a ramp */
     md_ramp ramp;
-    bool on_step; /* weak, with one bath: steer md_measurement.kinetic, not that of the half step */
+    md_felt_kinetic feels;
+    double largest_scale; /* of the velocities at one time, and its inverse the least; zero for no limit */
+    int chain_length;     /* Nose-Hoover; zero for the leap-frog form, which has no chain */
+    /* Langevin: friction and noise act with the forces (Brunger, Brooks and Karplus, 1984), and not in the
+     * middle of the move (BAOAB). The kinetic energy on the step then has the bath's temperature; otherwise
+     * that of the half steps does. */
+    bool with_kick;
 
     /* If there are any, these take the place of the temperature, frictions, time and ramp above. */
     int bath_count;
@@ -140,7 +158,10 @@ typedef enum {
     MD_BAROSTAT_NONE,
     MD_BAROSTAT_PISTON,             /* Langevin piston */
     MD_BAROSTAT_STOCHASTIC_RESCALE, /* stochastic cell rescaling */
-    MD_BAROSTAT_BERENDSEN           /* the same without noise; its fluctuations are too small */
+    MD_BAROSTAT_BERENDSEN,          /* the same without noise; its fluctuations are too small */
+    MD_BAROSTAT_PARRINELLO_RAHMAN,
+    MD_BAROSTAT_MTTK,       /* a piston under a Nose-Hoover chain as long as the thermostat's; isotropic */
+    MD_BAROSTAT_MONTE_CARLO /* trial moves of whole molecules */
 } md_barostat_kind;
 
 /* The cell is stretched along x, y and z, about its origin. Axes that move together take the target and the
@@ -152,18 +173,35 @@ typedef enum {
     MD_CELL_CONSTANT_AREA   /* z only */
 } md_cell_geometry;
 
+/* The trial moves of a Monte Carlo barostat, each of one set of axes that move together. */
+typedef struct {
+    /* If positive, a move changes the volume by up to a size in A^3. Each set has its own, which is
+     * multiplied by the share of moves kept, over this. If zero, all sets have one size, and a move changes
+     * the logarithm of each length by up to a third of it; it grows by a tenth if three quarters are kept,
+     * and shrinks as much if only a quarter is. */
+    double acceptance;
+    double first_size[3]; /* by the first axis of each set; zero for a hundredth of the volume */
+    int tries_to_adapt;
+} md_volume_moves;
+
 typedef struct {
     md_barostat_kind kind;
     md_cell_geometry geometry;
     double pressure[3];     /* the target along each axis, bar */
     double surface_tension; /* of all xy interfaces together, bar A (100 is 1 mN/m); not if isotropic */
     double temperature;     /* unless the thermostat's first bath follows a ramp */
-    double period, decay;   /* piston: its mass per axis is groups kT period^2; its friction is 1/decay */
-    double time; /* rescaling: the relaxation time of the volume, if the compressibility is right */
-    double compressibility[3]; /* rescaling: 1/bar; an axis with zero stays as it is */
-    int interval;              /* steps between scalings; the engine adjusts it, and chooses if it is zero */
-    bool held[3];              /* these axes stay as they are */
-    bool follows_z;            /* the pressure along z, as it is, is the target along x and y */
+    double period, decay;   /* piston: its mass per axis is particles kT period^2; its friction is 1/decay */
+    double particles;       /* zero for the number of hydrogen groups */
+    double mass;            /* MTTK, kcal/mol ps^2; `decay` is the period of its chain */
+    /* Rescaling: the relaxation time of the volume, and Parrinello-Rahman: its period; if the compressibility
+     * (1/bar) is right. An axis that has none stays as it is. */
+    double time, compressibility[3];
+    double shear_pressure[3], shear_compressibility[3]; /* xy, xz, yz; of a flexible cell */
+    md_volume_moves moves;
+    int interval; /* steps between couplings; zero stands for every step. See coupling/barostat/interval.h */
+    bool at_once; /* each stretch comes whole, in the step after its pressure was measured */
+    bool held[3]; /* these axes stay as they are */
+    bool follows_z; /* the pressure along z, as it is, is the target along x and y */
 } md_barostat;
 
 /* The point of each position restraint that follows the cell. The reference keeps its offset from that point,
@@ -195,7 +233,12 @@ typedef struct {
     md_barostat barostat;
     int rotation_interval; /* steps between removals of the net rotation; zero for never */
     int momentum_interval; /* steps between removals of the centre-of-mass velocity; zero for never */
-    uint64_t seed;         /* the engine mixes in the starting state, so chained runs never share noise */
+    /* That is the velocity of all atoms half a step ahead, so that their centre stays where it is; otherwise
+     * it is each momentum set's, half a step behind. */
+    bool momentum_after_kick;
+    bool cancels_net_force; /* which the mesh's errors exert on the whole system */
+    double speed_limit; /* A/ps; caps each component of a velocity before the constraints; zero for none */
+    uint64_t seed;      /* the engine mixes in the starting state, so chained runs never share noise */
 } md_protocol;
 
 /* A step is one evaluation of the forces. The system's constraints are held: for flexible bonds, build it

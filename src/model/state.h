@@ -13,7 +13,7 @@ typedef struct {
     md_vec *position; /* A */
     md_vec *velocity; /* A/ps; see md_protocol.velocities_lag */
     md_cell cell;
-    md_vec strain_rate; /* the barostat's, along x, y and z; 1/ps on its own clock */
+    md_vec strain_rate; /* the barostat's, along x, y and z; 1/ps */
     int64_t step;
 } md_state;
 

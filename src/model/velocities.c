@@ -141,3 +141,13 @@ size_t md_count_fixed_atoms(const md_system *system)
         count += system->atoms.at[i].fixed;
     return count;
 }
+
+bool md_has_outer_forces(const md_system *system, const md_protocol *protocol)
+{
+    const md_wall *wall = protocol->interactions.sphere.wall;
+    double charge = 0;
+    for (size_t i = 0; md_field_acts(&protocol->parameters.field) && i < system->atoms.count; i++)
+        charge += system->atoms.at[i].charge;
+    return system->position_restraints.count || system->biases.count || wall[0].k != 0 || wall[1].k != 0 ||
+           fabs(charge) > 1e-3 || md_count_fixed_atoms(system);
+}

@@ -2,6 +2,7 @@
 #ifndef ANYMD_MODEL_VELOCITIES_H
 #define ANYMD_MODEL_VELOCITIES_H
 
+#include "model/protocol.h"
 #include "model/state.h"
 #include "model/system.h"
 
@@ -31,5 +32,8 @@ void md_kick_velocities(const md_system *system, const md_vec *force, double tim
 int64_t md_degrees_of_freedom(const md_system *system);
 
 size_t md_count_fixed_atoms(const md_system *system);
+
+/* Whether anything in the potential, or a fixed atom, may change the total momentum. */
+bool md_has_outer_forces(const md_system *system, const md_protocol *protocol);
 
 #endif

@@ -10,6 +10,17 @@
 #define R123_USE_MULHILO32_ASM 0
 #include <Random123/philox.h>
 
+/* Streams of noise beside the atoms', which have their numbers. Small negative ones are the thermostat's. */
+enum { MD_STREAM_CELL = INT32_MIN, MD_STREAM_TRADE, MD_STREAM_COLLISIONS };
+
+#if !MD_ON_GPU
+/* From 0 to 1, evenly, if the argument is a normal deviate. */
+MD_INLINE double md_uniform_of(double normal)
+{
+    return 0.5 * erfc(normal / sqrt(2));
+}
+#endif
+
 /* Two deviates by Box and Muller's method. Single precision reaches 6.7 standard deviations. */
 MD_INLINE void normal_pair(uint32_t first, uint32_t second, float *a, float *b)
 {

@@ -53,7 +53,8 @@ static md_protocol common_part(md_protocol p)
         p.interactions.ewald.grid[d] = 0;
     p.reference_cell = (md_cell){0};
     p.thermostat = (md_thermostat){.kind = p.thermostat.kind};
-    p.barostat.temperature = 0;
+    p.barostat.temperature = p.barostat.mass = 0;
+    p.barostat.moves = (md_volume_moves){0};
     p.momentum_interval = p.momentum_interval > 0;
     p.rotation_interval = p.rotation_interval > 0;
     p.degrees_of_freedom = rint(p.degrees_of_freedom);
@@ -71,7 +72,7 @@ static md_status refuse(md_error *err, const char *need)
 static md_status find_temperature(const md_protocol *protocol, double *temperature, md_error *err)
 {
     const md_thermostat *thermostat = &protocol->thermostat;
-    const bool langevin = thermostat->kind == MD_THERMOSTAT_LANGEVIN;
+    const bool langevin = md_thermostat_has_friction(thermostat);
     *temperature = NAN;
     if (thermostat->kind == MD_THERMOSTAT_WEAK)
         return refuse(err, "a canonical ensemble, which Berendsen's thermostat does not give");

@@ -1,20 +1,30 @@
 /* barostat.c: turns a measurement into a stretch of the cell, which the device applies as part of the next
- * step; so no force is evaluated for the barostat alone. */
+ * step; so no force is evaluated for the barostat alone.
+ *
+ * Unless the protocol asks for each stretch at once, half of it comes in the step after its measurement, and
+ * half in the step before the next. Each measurement then lies in the middle of a move, as it does when the
+ * cell moves at every step, and the noise in the pressure neither heats nor cools the volume. */
 #include "model/barostat.h"
-#include "coupling/barostat/motion.h"
-#include "engine/internal.h"
+#include "coupling/barostat/interval.h"
 #include "model/thermostat.h"
 #include "offload/random.h"
 
 #include <math.h>
 
-enum { NOISE_STREAM = INT32_MIN }; /* apart from the atoms' and the thermostat's */
+#define WILDEST_STRAIN 0.25 /* in one coupling */
 
 typedef struct {
-    md_barostat_plan plan;
+    md_barostat_kind kind;
+    md_cell_motion motion; /* of which md_state has the diagonal rates, unless stretches come at once */
+    md_stiffness stiffness;
+    int32_t interval; /* steps; zero until it is chosen */
+    uint64_t noted;   /* a bit for each interval, modulo 64, that the log has named */
 } barostat;
 
-static const md_schema schema = MD_SCHEMA(barostat, MD_IGNORED(barostat, plan));
+static const md_schema schema =
+    MD_SCHEMA(barostat, MD_PLAIN(barostat, kind), MD_PLAIN(barostat, motion.rate),
+              MD_PLAIN(barostat, motion.edge_velocity), MD_PLAIN(barostat, motion.chain),
+              MD_PLAIN(barostat, stiffness), MD_PLAIN(barostat, interval), MD_PLAIN(barostat, noted));
 
 static md_status check(const md_system *system, const md_protocol *protocol, const md_cell *cell,
                        md_error *err)
@@ -23,106 +33,160 @@ static md_status check(const md_system *system, const md_protocol *protocol, con
     return md_barostat_check(&protocol->barostat, cell, err);
 }
 
-static void make_plan(md_simulation *sim, void *own)
+static bool acts(const md_simulation *sim)
 {
-    static const char *const names[] = {"", "Langevin piston", "stochastic cell rescaling", "Berendsen"};
-    md_barostat_plan *plan = own;
-    const md_barostat_plan old = *plan;
-    const md_barostat *request = &plan->request;
-    *plan = md_barostat_plan_of(&sim->protocol, sim->view.atoms.groups);
-    if (old.interval && old.request.kind != request->kind)
-        sim->strain_rate = md_vec_of(0, 0, 0);
-    if (!plan->interval || (old.request.kind == request->kind && old.interval == plan->interval))
-        return;
-    md_engine_note(sim, "Pressure control: %s, from the pressure of hydrogen groups every %d steps",
-                   names[request->kind], plan->interval);
-    const double slower = plan->interval * sim->protocol.timestep / plan->elapsed;
-    if (slower > 1)
-        md_engine_note(sim,
-                       "The piston has a period of %.3g ps and a decay time of %.3g ps in place of %.3g and "
-                       "%.3g, to suit that interval; the ensemble is the same",
-                       slower * request->period, slower * request->decay, request->period, request->decay);
+    return sim->protocol.barostat.kind != MD_BAROSTAT_NONE &&
+           sim->protocol.barostat.kind != MD_BAROSTAT_MONTE_CARLO;
 }
 
-/* Couplings fall on steps at which every level of force acts. */
-static int64_t steps_to_coupling(const md_simulation *sim, const md_barostat_plan *plan, int64_t step)
+static void plan(md_simulation *sim, void *own)
 {
-    const int64_t interval = plan->interval;
-    return ((sim->cycle_origin % sim->protocol.mesh_interval - step) % interval + interval) % interval;
+    barostat *b = own;
+    const md_barostat *request = &sim->protocol.barostat;
+    if (b->kind != request->kind) {
+        sim->strain_rate = md_vec_scale(b->kind == MD_BAROSTAT_NONE, sim->strain_rate);
+        *b = (barostat){.kind = request->kind};
+    }
+    if (b->interval % sim->protocol.mesh_interval)
+        b->interval = 0;
+}
+
+static bool couples_at(const md_simulation *sim, const barostat *b, int64_t step)
+{
+    return md_is_due(step - md_engine_slow_offset(sim), b->interval);
 }
 
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
 {
-    const md_barostat_plan *plan = own;
-    return plan->interval && steps_to_coupling(sim, plan, step) == 0 ? MD_NEEDS_MEASUREMENT : 0;
+    return couples_at(sim, own, step) ? MD_NEEDS_MEASUREMENT : 0;
 }
 
 static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limit)
 {
-    const md_barostat_plan *plan = own;
-    if (!plan->interval)
-        return limit;
-    const int64_t before = steps_to_coupling(sim, plan, sim->step + 1),
-                  stop = sim->step + (before ? before : 1);
+    const barostat *b = own;
+    const int64_t offset = md_engine_slow_offset(sim),
+                  next = md_next_due(sim->step - offset, b->interval, limit + 2 - offset) + offset,
+                  stop = sim->protocol.barostat.at_once || next == sim->step + 1 ? next : next - 1;
     return stop < limit ? stop : limit;
 }
 
-/* Minus the derivative of the energy by each strain, from the current measurement. */
-static md_vec push_of(const md_simulation *sim)
+/* The stretch of `halves` half intervals. */
+static md_stretch stretch_of(const md_simulation *sim, const barostat *b, int halves)
 {
-    const md_measurement *m = &sim->measurement;
-    md_vec push;
-    for (int d = 0; d < 3; d++)
-        push.at[d] = m->group_kinetic_tensor.at[d][d] + m->group_virial.at[d][d] - sim->fixed_push.at[d];
-    return push;
+    const md_barostat *request = &sim->protocol.barostat;
+    const double time = 0.5 * halves * b->interval * sim->protocol.timestep,
+                 slowing = md_cell_slowing(request, sim->view.atoms.groups);
+    md_stretch stretch = {0};
+    for (int d = 0; d < 3; d++) {
+        const bool moves = md_barostat_moves(request, d);
+        const double strain =
+            moves ? time * (request->at_once ? b->motion.rate.at[d][d] : sim->strain_rate.at[d]) : 0;
+        /* Parrinello and Rahman's edges move at a steady speed, not at a steady rate of strain. */
+        stretch.growth.at[d][d] = request->kind == MD_BAROSTAT_PARRINELLO_RAHMAN ? strain : expm1(strain);
+        stretch.speed_growth.at[d][d] = expm1(-slowing * log1p(stretch.growth.at[d][d]));
+        for (int e = d + 1; e < 3; e++) {
+            stretch.growth.at[d][e] = time * b->motion.rate.at[d][e];
+            stretch.speed_growth.at[e][d] = -slowing * stretch.growth.at[d][e];
+        }
+    }
+    return stretch;
 }
 
-/* Gives the bath the work of half a stretch, at the pressure just measured. */
-static void book_stretch(md_simulation *sim, const md_barostat_plan *plan)
+/* Gives the bath the work of the stretch next to the measurement at hand. */
+static void book_stretch(md_simulation *sim, const barostat *b)
 {
-    sim->bath_energy += md_vec_dot(push_of(sim), md_barostat_half_strain(plan, sim->strain_rate));
+    const md_stretch stretch = stretch_of(sim, b, sim->protocol.barostat.at_once ? 2 : 1);
+    const md_tensor push = md_measured_push(sim), *kinetic = &sim->measurement.group_kinetic_tensor;
+    for (int d = 0; d < 3; d++)
+        for (int e = 0; e < 3; e++)
+            sim->bath_energy += (push.at[d][e] - kinetic->at[d][e]) * log1p(stretch.growth.at[d][e]) -
+                                kinetic->at[d][e] * log1p(stretch.speed_growth.at[d][e]);
 }
 
 static md_status arrive(md_simulation *sim, void *own, bool stepped, md_error *err)
 {
-    if (!stepped || !needs(sim, own, sim->step))
+    if (!stepped || sim->protocol.barostat.at_once || !couples_at(sim, own, sim->step))
         return MD_OK;
     MD_TRY(md_simulation_measure(sim, &(md_measurement){0}, err));
     book_stretch(sim, own);
     return MD_OK;
 }
 
+static void note_interval(const md_simulation *sim, barostat *b)
+{
+    static const char *const names[] = {[MD_BAROSTAT_PISTON] = "Langevin piston",
+                                        [MD_BAROSTAT_STOCHASTIC_RESCALE] = "stochastic cell rescaling",
+                                        [MD_BAROSTAT_BERENDSEN] = "Berendsen",
+                                        [MD_BAROSTAT_PARRINELLO_RAHMAN] = "Parrinello-Rahman",
+                                        [MD_BAROSTAT_MTTK] = "MTTK"};
+    const uint64_t bit = (uint64_t)1 << b->interval % 64;
+    const int given = sim->protocol.barostat.interval;
+    if (!(b->noted & bit))
+        md_engine_note(sim, "Pressure control: %s, from the pressure of hydrogen groups every %d steps%s",
+                       names[b->kind], b->interval,
+                       b->interval + sim->protocol.mesh_interval <= given
+                           ? ", since the system is too stiff for the job's own interval"
+                           : "");
+    b->noted |= bit;
+}
+
 static md_status depart(md_simulation *sim, void *own, md_error *err)
 {
-    md_barostat_plan *plan = own;
-    if (!needs(sim, own, sim->step))
+    barostat *b = own;
+    const md_protocol *protocol = &sim->protocol;
+    const bool first = !b->interval;
+    if (!acts(sim) || (!first && !couples_at(sim, b, sim->step)))
         return MD_OK;
-    md_measurement before, after;
-    MD_TRY(md_simulation_measure(sim, &before, err));
-    if (md_engine_outgrew_plan(sim)) {
-        MD_TRY(md_engine_rebuild(sim, err));
-        MD_TRY(md_simulation_measure(sim, &after, err));
-        sim->bath_energy += before.potential - after.potential;
-    }
-    plan->heat = sim->protocol.boltzmann *
-                 md_ramp_temperature(&sim->protocol, sim->step, sim->protocol.barostat.temperature);
-    sim->strain_rate = md_barostat_drive(plan, sim->strain_rate, &sim->cell, push_of(sim),
-                                         normal_vector(sim->view.motion.key, sim->step, NOISE_STREAM));
-    book_stretch(sim, plan);
+    MD_TRY(md_engine_follow_cell(sim, err));
+    md_cell_coupling coupling = {protocol, sim->cell,
+                                 .heat =
+                                     protocol->boltzmann *
+                                     md_ramp_temperature(protocol, sim->step, protocol->barostat.temperature),
+                                 .groups = sim->view.atoms.groups,
+                                 .normal = normal_vector(sim->view.motion.key, sim->step, MD_STREAM_CELL)};
+    MD_TRY(md_stiffness_update(&b->stiffness, sim, coupling, err));
+    MD_TRY(md_simulation_measure(sim, &(md_measurement){0}, err));
+    coupling.push = md_measured_push(sim), coupling.kinetic = sim->measurement.group_kinetic_tensor;
+    for (int d = 0; d < 3 && !protocol->barostat.at_once; d++)
+        b->motion.rate.at[d][d] = sim->strain_rate.at[d];
+
+    /* A new interval takes over at one of its own steps. Until then, one that was too long gives way to the
+     * shortest. */
+    const int interval = md_barostat_interval(&b->motion, coupling, b->stiffness.value);
+    if (first || md_is_due(sim->step - md_engine_slow_offset(sim), interval))
+        b->interval = interval;
+    else if (interval < b->interval)
+        b->interval = protocol->mesh_interval;
+    if (b->interval == interval)
+        note_interval(sim, b);
+    if (!couples_at(sim, b, sim->step))
+        return MD_OK;
+
+    coupling.elapsed = b->interval * protocol->timestep;
+    md_cell_drive(&b->motion, &coupling);
+    for (int k = 0; k < 9; k++)
+        if (!(fabs(b->motion.rate.at[k / 3][k % 3]) * coupling.elapsed < WILDEST_STRAIN))
+            return md_fail(
+                err, MD_FAILED,
+                "pressure control is unstable at step %lld: it would change the cell by over %.0f%% at "
+                "once; equilibrate first, or give the barostat a longer period or time",
+                (long long)sim->step, 100 * WILDEST_STRAIN);
+    for (int d = 0; d < 3; d++)
+        sim->strain_rate.at[d] = protocol->barostat.at_once ? 0 : b->motion.rate.at[d][d];
+    book_stretch(sim, b);
     return MD_OK;
 }
 
 static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *err)
 {
     (void)err;
-    const int halves = (needs(sim, own, sim->step) != 0) + (needs(sim, own, sim->step + 1) != 0);
+    const bool now = couples_at(sim, own, sim->step);
+    const int halves = now + (sim->protocol.barostat.at_once ? now : couples_at(sim, own, sim->step + 1));
     lead->stretches = halves > 0;
-    for (int d = 0; halves && d < 3; d++) {
-        const double strain = halves * md_barostat_half_strain(own, sim->strain_rate).at[d];
-        lead->stretch.growth.at[d][d] = expm1(strain), lead->stretch.speed_growth.at[d][d] = expm1(-strain);
-    }
+    if (halves)
+        lead->stretch = stretch_of(sim, own, halves);
     return MD_OK;
 }
 
-const md_action md_barostat_action = {"barostat", &schema, check,  make_plan, next_stop,
+const md_action md_barostat_action = {"barostat", &schema, check,  plan, next_stop,
                                       needs,      arrive,  depart, lead};

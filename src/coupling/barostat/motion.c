@@ -5,84 +5,175 @@
 
 #include <math.h>
 
-/* A coupling costs about two steps more than a plain one. A liquid resists a sudden stretch ten times more
- * than a slow one, which is why so many couplings must fit into the barostat's own time. */
-enum { USUAL_INTERVAL = 20, COUPLINGS_PER_PERIOD = 40, COUPLINGS_PER_RELAXATION = 25 };
-
-#define ROOM_TEMPERATURE 300.0 /* a colder piston is lighter, and swings faster than its period says */
-#define MOST_HALF_STRAIN 0.02  /* reached only far from equilibrium */
+/* What the push exceeds its target by. Off the diagonal, only elements above it are of use. */
+static md_tensor excess_push(const md_cell_coupling *c)
+{
+    const md_barostat *barostat = &c->protocol->barostat;
+    const double volume = md_cell_volume(&c->cell),
+                 tension = barostat->surface_tension * md_cell_area(&c->cell);
+    md_tensor excess;
+    for (int d = 0; d < 3; d++) {
+        const double target = barostat->follows_z && d < 2
+                                  ? c->push.at[2][2] * MD_BAR
+                                  : barostat->pressure[md_barostat_lead_axis(barostat, d)] * volume;
+        excess.at[d][d] = c->push.at[d][d] - (target - (d < 2 ? tension : 0)) / MD_BAR;
+        for (int e = d + 1; e < 3; e++)
+            excess.at[d][e] = excess.at[e][d] = 0.5 * (c->push.at[d][e] + c->push.at[e][d]) -
+                                                barostat->shear_pressure[d + e - 1] * volume / MD_BAR;
+    }
+    return excess;
+}
 
 /* Gives the axes that move together their mean, and those that stay zero. */
-static md_vec shared(const md_barostat *barostat, md_vec value)
+static void share_diagonal(const md_barostat *barostat, md_tensor *t)
 {
-    md_vec sum = {0}, count = {0}, mean = {0};
-    for (int d = 0; d < 3; d++)
-        sum.at[md_barostat_lead_axis(barostat, d)] += value.at[d],
-            count.at[md_barostat_lead_axis(barostat, d)]++;
-    for (int d = 0; d < 3; d++)
-        if (md_barostat_moves(barostat, d))
-            mean.at[d] =
-                sum.at[md_barostat_lead_axis(barostat, d)] / count.at[md_barostat_lead_axis(barostat, d)];
-    return mean;
-}
-
-md_barostat_plan md_barostat_plan_of(const md_protocol *protocol, int groups)
-{
-    const md_barostat *barostat = &protocol->barostat;
-    md_barostat_plan plan = {*barostat, .heat = protocol->boltzmann * barostat->temperature};
-    if (barostat->kind == MD_BAROSTAT_NONE)
-        return plan;
-    double wanted = barostat->interval > 0 ? barostat->interval : USUAL_INTERVAL;
-    if (barostat->kind != MD_BAROSTAT_PISTON)
-        wanted = fmin(wanted, barostat->time / (COUPLINGS_PER_RELAXATION * protocol->timestep) + 1e-6);
-    plan.interval = protocol->mesh_interval * (int)fmax(1, wanted / protocol->mesh_interval);
-    plan.elapsed = plan.interval * protocol->timestep;
-    if (barostat->kind == MD_BAROSTAT_PISTON) {
-        const double swing = barostat->period * sqrt(fmin(1, barostat->temperature / ROOM_TEMPERATURE));
-        plan.elapsed = fmin(plan.elapsed, swing / COUPLINGS_PER_PERIOD);
-        plan.mass = groups * plan.heat * barostat->period * barostat->period;
-    }
-    return plan;
-}
-
-/* Keeps the rate itself within what the cell may follow. */
-static md_vec limited(const md_barostat_plan *plan, md_vec rate)
-{
-    const double most = 2 * MOST_HALF_STRAIN / plan->elapsed;
-    rate = shared(&plan->request, rate);
-    for (int d = 0; d < 3; d++)
-        rate.at[d] = fmax(-most, fmin(most, rate.at[d]));
-    return rate;
-}
-
-/* Each axis is driven as if it were alone. The mean over those that move together has the right noise too. */
-md_vec md_barostat_drive(const md_barostat_plan *plan, md_vec rate, const md_cell *cell, md_vec push,
-                         md_vec normal)
-{
-    const md_barostat *barostat = &plan->request;
-    const double volume = md_cell_volume(cell), area = md_cell_area(cell);
+    md_vec sum = {0}, count = {0};
     for (int d = 0; d < 3; d++) {
         const int first = md_barostat_lead_axis(barostat, d);
-        const double target =
-            barostat->follows_z && d < 2 ? push.z * MD_BAR : barostat->pressure[first] * volume;
-        const double force = push.at[d] - (target - (d < 2 ? barostat->surface_tension * area : 0)) / MD_BAR;
-        if (barostat->kind == MD_BAROSTAT_PISTON) {
-            /* The extra kT makes the volume, not its logarithm, the measure of the ensemble. */
-            const double kick = 0.5 * plan->elapsed * (force + plan->heat) / plan->mass;
-            const double memory = exp(-plan->elapsed / barostat->decay);
-            rate.at[d] = memory * (rate.at[d] + kick) + kick +
-                         sqrt((1 - memory * memory) * plan->heat / plan->mass) * normal.at[d];
-        } else {
-            const double mobility = barostat->compressibility[first] * MD_BAR / (3 * barostat->time * volume);
-            rate.at[d] = mobility * force;
-            if (barostat->kind == MD_BAROSTAT_STOCHASTIC_RESCALE)
-                rate.at[d] += sqrt(2 * plan->heat * mobility / plan->elapsed) * normal.at[d];
-        }
+        sum.at[first] += t->at[d][d], count.at[first]++;
     }
-    return limited(plan, rate);
+    for (int d = 0; d < 3; d++) {
+        const int first = md_barostat_lead_axis(barostat, d);
+        t->at[d][d] = md_barostat_moves(barostat, d) ? sum.at[first] / count.at[first] : 0;
+    }
 }
 
-md_vec md_barostat_half_strain(const md_barostat_plan *plan, md_vec rate)
+static double compressibility_of(const md_barostat *barostat, int d, int e)
 {
-    return md_vec_scale(0.5 * plan->elapsed, limited(plan, rate));
+    return d == e ? barostat->compressibility[md_barostat_lead_axis(barostat, d)]
+                  : barostat->shear_compressibility[d + e - 1];
+}
+
+/* The rate of strain for each unit of push. */
+static double mobility(const md_cell_coupling *c, int d, int e)
+{
+    const md_barostat *barostat = &c->protocol->barostat;
+    return compressibility_of(barostat, d, e) * MD_BAR / (3 * barostat->time * md_cell_volume(&c->cell));
+}
+
+/* Berendsen et al. (1984), and with noise Bernetti and Bussi (2020). Each axis is driven as if it were alone;
+ * the mean over those that move together then has the right noise too. */
+static void drive_by_rescaling(md_cell_motion *motion, const md_cell_coupling *c, const md_tensor *excess)
+{
+    const bool noisy = c->protocol->barostat.kind == MD_BAROSTAT_STOCHASTIC_RESCALE;
+    for (int d = 0; d < 3; d++) {
+        motion->rate.at[d][d] = mobility(c, d, d) * excess->at[d][d];
+        if (noisy)
+            motion->rate.at[d][d] += sqrt(2 * c->heat * mobility(c, d, d) / c->elapsed) * c->normal.at[d];
+        for (int e = d + 1; e < 3; e++) /* one element takes both shears, so that the cell does not turn */
+            motion->rate.at[d][e] = 2 * mobility(c, d, e) * excess->at[d][e];
+    }
+}
+
+/* For each axis. */
+static double piston_mass(const md_cell_coupling *c)
+{
+    const md_barostat *barostat = &c->protocol->barostat;
+    if (barostat->kind == MD_BAROSTAT_MTTK)
+        return barostat->mass / 3;
+    return (barostat->particles > 0 ? barostat->particles : c->groups) * c->protocol->boltzmann *
+           barostat->temperature * barostat->period * barostat->period;
+}
+
+/* Feller, Zhang, Pastor and Brooks (1995). */
+static void drive_piston(md_cell_motion *motion, const md_cell_coupling *c, const md_tensor *excess)
+{
+    const double mass = piston_mass(c), memory = exp(-c->elapsed / c->protocol->barostat.decay);
+    for (int d = 0; d < 3; d++) {
+        /* The extra kT makes the volume, not its logarithm, the measure of the ensemble. */
+        const double kick = 0.5 * c->elapsed * (excess->at[d][d] + c->heat) / mass;
+        motion->rate.at[d][d] = memory * (motion->rate.at[d][d] + kick) + kick +
+                                sqrt((1 - memory * memory) * c->heat / mass) * c->normal.at[d];
+    }
+}
+
+double md_cell_slowing(const md_barostat *barostat, int groups)
+{
+    return barostat->kind == MD_BAROSTAT_BERENDSEN ? 0
+           : barostat->kind == MD_BAROSTAT_MTTK    ? 1 + 1.0 / groups
+                                                   : 1;
+}
+
+/* Martyna, Tuckerman, Tobias and Klein (1996), for a cell that keeps its shape. */
+static void drive_mttk(md_cell_motion *motion, const md_cell_coupling *c, const md_tensor *excess)
+{
+    const md_protocol *protocol = c->protocol;
+    const double mass = protocol->barostat.mass,
+                 force = md_tensor_trace(excess) +
+                         (md_cell_slowing(&protocol->barostat, c->groups) - 1) * md_tensor_trace(&c->kinetic),
+                 kick = 0.5 * c->elapsed * force / mass;
+    const md_chain_setting setting = {(int)fmax(protocol->thermostat.chain_length, 1), c->heat,
+                                      protocol->barostat.decay, .degrees = 1, .first_mass = 9};
+    double rate = motion->rate.at[0][0] + kick;
+    rate = rate * md_chain_advance(&motion->chain, &setting, 0.5 * mass * rate * rate, c->elapsed) + kick;
+    for (int d = 0; d < 3; d++)
+        motion->rate.at[d][d] = rate;
+}
+
+/* Of component e of edge d: its acceleration for each unit of force. */
+static double inverse_edge_mass(const md_cell_coupling *c, int d, int e)
+{
+    const md_barostat *barostat = &c->protocol->barostat;
+    const double longest = fmax(c->cell.edge[0].x, fmax(c->cell.edge[1].y, c->cell.edge[2].z));
+    return pow(2 * MD_PI / barostat->time, 2) * compressibility_of(barostat, d, e) * MD_BAR / (3 * longest);
+}
+
+/* Parrinello and Rahman (1981). Edge d has components up to d only, so the force on each missing one goes to
+ * its mirror image. Edges that move together keep their proportions. */
+static void drive_edges(md_cell_motion *motion, const md_cell_coupling *c, const md_tensor *excess)
+{
+    const md_barostat *barostat = &c->protocol->barostat;
+    md_tensor *velocity = &motion->edge_velocity;
+    md_vec dual[3], force[3];
+    md_cell_dual(&c->cell, dual);
+    for (int d = 0; d < 3; d++)
+        force[d] = md_tensor_times(excess, dual[d]);
+    for (int d = 0; d < 3; d++)
+        for (int e = 0; e <= d; e++)
+            velocity->at[d][e] +=
+                c->elapsed * inverse_edge_mass(c, d, e) * (force[d].at[e] + (e < d ? force[e].at[d] : 0));
+    motion->rate = (md_tensor){0};
+    if (barostat->geometry == MD_CELL_FLEXIBLE) {
+        for (int d = 0; d < 3; d++)
+            md_tensor_add_outer(&motion->rate, 1,
+                                md_vec_of(velocity->at[d][0], velocity->at[d][1], velocity->at[d][2]),
+                                dual[d]);
+        return;
+    }
+    for (int d = 0; d < 3; d++)
+        motion->rate.at[d][d] = velocity->at[d][d] / c->cell.edge[d].at[d];
+    share_diagonal(barostat, &motion->rate);
+    for (int d = 0; d < 3; d++)
+        for (int e = 0; e < 3; e++)
+            velocity->at[d][e] = motion->rate.at[e][e] * c->cell.edge[d].at[e];
+}
+
+void md_cell_drive(md_cell_motion *motion, const md_cell_coupling *coupling)
+{
+    const md_barostat *barostat = &coupling->protocol->barostat;
+    const md_tensor excess = excess_push(coupling);
+    if (barostat->kind == MD_BAROSTAT_PISTON)
+        drive_piston(motion, coupling, &excess);
+    else if (barostat->kind == MD_BAROSTAT_MTTK)
+        drive_mttk(motion, coupling, &excess);
+    else if (barostat->kind == MD_BAROSTAT_PARRINELLO_RAHMAN)
+        drive_edges(motion, coupling, &excess);
+    else
+        drive_by_rescaling(motion, coupling, &excess);
+    share_diagonal(barostat, &motion->rate);
+}
+
+double md_cell_response(const md_cell_coupling *c, double stiffness)
+{
+    const md_barostat *barostat = &c->protocol->barostat;
+    const bool inertial = md_cell_has_inertia(barostat->kind);
+    md_tensor ease = {0}; /* the rate of strain, or its change in unit time, for each unit of push */
+    for (int d = 0; d < 3; d++)
+        ease.at[d][d] = barostat->kind == MD_BAROSTAT_PARRINELLO_RAHMAN
+                            ? inverse_edge_mass(c, d, d) / pow(c->cell.edge[d].at[d], 2)
+                        : inertial ? 1 / piston_mass(c)
+                                   : mobility(c, d, d);
+    share_diagonal(barostat, &ease);
+    const double speed = stiffness * fmax(ease.at[0][0], fmax(ease.at[1][1], ease.at[2][2]));
+    return c->elapsed * (inertial ? sqrt(speed) : speed);
 }

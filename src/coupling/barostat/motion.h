@@ -1,32 +1,40 @@
-/* motion.h: the cell's equations of motion: a Langevin piston (Feller, Zhang, Pastor and Brooks, 1995) and
- * stochastic cell rescaling (Bernetti and Bussi, 2020). Units: model/units.h.
- *
- * At each coupling the cell takes half a stretch at the old strain rate, the pressure is measured, and it
- * takes half a stretch at the new rate. The measurement thus lies in the middle of the move. Were it at
- * either end, the noise in the pressure would heat or cool the volume. */
+/* motion.h: the cell's equations of motion. Units: model/units.h. */
 #ifndef ANYMD_COUPLING_BAROSTAT_MOTION_H
 #define ANYMD_COUPLING_BAROSTAT_MOTION_H
 
-#include "model/error.h"
-#include "model/protocol.h"
+#include "coupling/thermostat/chain.h"
 
+/* What a barostat carries from one coupling to the next. */
 typedef struct {
-    md_barostat request;
-    int interval;   /* steps between couplings; zero without a barostat */
-    double elapsed; /* on the barostat's clock between them; a quick piston's clock is slowed to keep it
-                       stable */
-    double heat;    /* kT */
-    double mass;    /* the piston's, for each axis */
-} md_barostat_plan;
+    md_tensor rate;          /* of strain, 1/ps: a place r moves at rate r */
+    md_tensor edge_velocity; /* Parrinello-Rahman: a row for each edge, A/ps */
+    md_chain chain;          /* MTTK */
+} md_cell_motion;
 
-md_barostat_plan md_barostat_plan_of(const md_protocol *protocol, int groups);
+/* All else that one coupling depends on. */
+typedef struct {
+    const md_protocol *protocol;
+    md_cell cell;
+    double elapsed;          /* since the last */
+    double heat;             /* kT */
+    int groups;              /* that follow the cell */
+    md_tensor push, kinetic; /* volume times pressure, and the part of it that comes from motion */
+    md_vec normal;           /* three normal deviates */
+} md_cell_coupling;
 
-/* The new strain rate. `push` is volume times pressure along each axis, in kcal/mol, and `normal` holds three
- * normal deviates. */
-md_vec md_barostat_drive(const md_barostat_plan *plan, md_vec rate, const md_cell *cell, md_vec push,
-                         md_vec normal);
+void md_cell_drive(md_cell_motion *motion, const md_cell_coupling *coupling);
 
-/* The logarithm of half a stretch along each axis. */
-md_vec md_barostat_half_strain(const md_barostat_plan *plan, md_vec rate);
+/* How far one coupling goes in answer to a strain, in a system whose push falls by `stiffness` for each unit
+ * of strain. With inertia it is the phase of the cell's swing; without, the share of the strain that is
+ * undone. Above 2, the cell overshoots more each time. */
+double md_cell_response(const md_cell_coupling *coupling, double stiffness);
+
+static inline bool md_cell_has_inertia(md_barostat_kind kind)
+{
+    return kind != MD_BAROSTAT_STOCHASTIC_RESCALE && kind != MD_BAROSTAT_BERENDSEN;
+}
+
+/* How many times as fast as the strain the velocities shrink. */
+double md_cell_slowing(const md_barostat *barostat, int groups);
 
 #endif

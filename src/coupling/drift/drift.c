@@ -10,7 +10,9 @@ static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limi
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
 {
     (void)own;
-    return md_is_due(step, sim->protocol.momentum_interval) ? MD_NEEDS_CLASS_MOTION : 0;
+    if (!md_is_due(step, sim->protocol.momentum_interval))
+        return 0;
+    return MD_NEEDS_CLASS_MOTION | (sim->protocol.momentum_after_kick ? MD_NEEDS_STEP_KINETIC : 0);
 }
 
 /* The velocity of the centre of mass of a momentum set. */
@@ -24,6 +26,8 @@ static md_vec drift_of(const md_simulation *sim, int momentum_set)
             momentum = md_vec_add(momentum, sim->class_motion[c].momentum);
             mass += groups->classes[c].free_mass;
         }
+    if (sim->protocol.momentum_after_kick)
+        momentum = md_vec_sub(md_vec_scale(2, sim->step_momentum), momentum);
     return md_vec_scale(mass > 0 && momentum_set != MD_FREE_TO_DRIFT ? 1 / mass : 0, momentum);
 }
 
@@ -32,6 +36,7 @@ static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *er
     if (!needs(sim, own, sim->step))
         return MD_OK;
     MD_TRY(md_engine_class_motion(sim, err));
+    MD_TRY(sim->protocol.momentum_after_kick ? md_engine_step_kinetic(sim, err) : MD_OK);
     const md_groups *groups = &sim->atoms.groups;
     for (int c = 0; c < groups->class_count; c++) {
         lead->rescaling[c].drift = drift_of(sim, groups->classes[c].momentum_set);

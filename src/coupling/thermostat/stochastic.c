@@ -2,11 +2,6 @@
 
 #include "offload/random.h"
 
-static double uniform_from_normal(double normal)
-{
-    return 0.5 * erfc(normal / sqrt(2));
-}
-
 /* Marsaglia and Tsang's method. Negative counters are streams that no atom uses. */
 static double gamma_deviate(double shape, const uint32_t key[2], int64_t step)
 {
@@ -14,8 +9,8 @@ static double gamma_deviate(double shape, const uint32_t key[2], int64_t step)
     for (int counter = -2;; counter--) {
         const md_vec normal = normal_vector(key, step, counter);
         const double v = pow(1 + c * normal.x, 3);
-        if (v > 0 && log(uniform_from_normal(normal.y)) < 0.5 * normal.x * normal.x + d * (1 - v + log(v)))
-            return d * v * (shape < 1 ? pow(uniform_from_normal(normal.z), 1 / shape) : 1);
+        if (v > 0 && log(md_uniform_of(normal.y)) < 0.5 * normal.x * normal.x + d * (1 - v + log(v)))
+            return d * v * (shape < 1 ? pow(md_uniform_of(normal.z), 1 / shape) : 1);
     }
 }
 

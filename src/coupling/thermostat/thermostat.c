@@ -1,155 +1,148 @@
-/* thermostat.c: heat baths. Rescaling decides from a few sums for each coupling class; Langevin's friction
- * and noise are part of the step, and get their constants here. */
+/* thermostat.c: the heat baths that scale velocities. They decide from a few sums for each coupling class. */
 #include "model/thermostat.h"
+#include "coupling/thermostat/chain.h"
 #include "coupling/thermostat/stochastic.h"
 #include "engine/internal.h"
 #include "model/units.h"
 
 #include <math.h>
 
-static int bath_of(const md_simulation *sim, int coupling_class)
-{
-    return sim->protocol.thermostat.bath_count ? md_engine_bath_of(sim, coupling_class) : 0;
-}
+typedef struct {
+    md_thermostat_kind kind;
+    md_chain chain[MD_MAX_BATHS];
+    md_kinetic_mean mean; /* since the last coupling */
+} baths;
 
-static bool rescales(const md_thermostat *thermostat)
-{
-    return thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE || thermostat->kind == MD_THERMOSTAT_WEAK;
-}
-
-static bool has_ramp(const md_protocol *protocol)
-{
-    for (int b = 0; b < md_bath_count(protocol); b++)
-        if (md_bath_at(protocol, b).ramp.count)
-            return true;
-    return false;
-}
-
-static md_status check_bath(const md_thermostat *thermostat, const md_bath *bath, md_error *err)
-{
-    MD_TRY(md_check_ramp(&bath->ramp, err));
-    if (!(bath->temperature >= 0))
-        return md_fail(err, MD_BAD_INPUT, "the thermostat's temperature must not be negative");
-    if (thermostat->kind == MD_THERMOSTAT_LANGEVIN &&
-        !(bath->friction >= 0 && thermostat->hydrogen_friction >= 0))
-        return md_fail(err, MD_BAD_INPUT, "friction must not be negative");
-    if (rescales(thermostat) &&
-        !(thermostat->interval > 0 && bath->time > 0 && (bath->degrees_of_freedom >= 1 || isinf(bath->time))))
-        return md_fail(err, MD_BAD_INPUT,
-                       "velocity rescaling needs a positive interval, time and number of degrees of freedom");
-    if (bath->ramp.count && thermostat->interval < 1)
-        return md_fail(err, MD_BAD_INPUT, "a temperature ramp needs a positive interval");
-    return MD_OK;
-}
+static const md_schema schema =
+    MD_SCHEMA(baths, MD_PLAIN(baths, kind), MD_PLAIN(baths, chain), MD_PLAIN(baths, mean));
 
 static md_status check(const md_system *system, const md_protocol *protocol, const md_cell *cell,
                        md_error *err)
 {
     (void)cell;
-    const md_thermostat *thermostat = &protocol->thermostat;
-    if (thermostat->bath_count < 0 || thermostat->bath_count > MD_MAX_BATHS)
-        return md_fail(err, MD_BAD_INPUT, "a thermostat has at most %d baths", MD_MAX_BATHS);
-    for (size_t a = 0; thermostat->bath_count && a < system->atoms.count; a++)
-        if (system->atoms.at[a].bath >= thermostat->bath_count)
-            return md_fail(err, MD_BAD_INPUT, "atom %zu belongs to a heat bath that does not exist", a + 1);
-    for (int b = 0; thermostat->kind != MD_THERMOSTAT_NONE && b < md_bath_count(protocol); b++) {
-        const md_bath bath = md_bath_at(protocol, b);
-        MD_TRY(check_bath(thermostat, &bath, err));
-    }
-    return MD_OK;
+    return md_thermostat_check(system, protocol, err);
 }
 
-/* Steps between the times when the host has work; zero if it has none. */
-static int host_interval(const md_simulation *sim)
+static bool feels_mean(const md_thermostat *thermostat)
 {
+    return md_thermostat_scales(thermostat) && thermostat->feels == MD_FEELS_EVERY_STEP;
+}
+
+static void plan(md_simulation *sim, void *own)
+{
+    baths *data = own;
     const md_thermostat *thermostat = &sim->protocol.thermostat;
-    return rescales(thermostat) || (thermostat->kind == MD_THERMOSTAT_LANGEVIN && has_ramp(&sim->protocol))
-               ? thermostat->interval
-               : 0;
-}
-
-static void set_friction(md_simulation *sim, void *own)
-{
-    (void)own;
-    const md_protocol *protocol = &sim->protocol;
-    const md_thermostat *thermostat = &protocol->thermostat;
-    md_motion_view *motion = &sim->view.motion;
-    motion->langevin = thermostat->kind == MD_THERMOSTAT_LANGEVIN;
-    const int interval = host_interval(sim);
-    /* On a ramp, each interval has the temperature of its middle. */
-    const double middle =
-        interval ? interval * floor((double)sim->step / interval) + 0.5 * (interval - 1) : 0;
-    for (int c = 0; motion->langevin && c < sim->atoms.groups.class_count; c++) {
-        const md_bath bath = md_bath_at(protocol, bath_of(sim, c));
-        for (int light = 0; light < 2; light++) {
-            const double rate =
-                (light && !thermostat->bath_count ? thermostat->hydrogen_friction : bath.friction) *
-                protocol->timestep;
-            const double noise = sqrt(-expm1(-2 * rate) * protocol->boltzmann *
-                                      md_bath_temperature(&bath, middle) * MD_ACCELERATION);
-            motion->damping[2 * c + light] = -expm1(-rate);
-            motion->noise[2 * c + light] = noise;
-        }
-    }
+    if (data->kind != thermostat->kind)
+        *data = (baths){.kind = thermostat->kind};
+    sim->view.motion.sums_kinetic |= feels_mean(thermostat);
 }
 
 static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limit)
 {
     (void)own;
-    return md_next_due(sim->step, host_interval(sim), limit);
+    const md_thermostat *thermostat = &sim->protocol.thermostat;
+    return md_next_due(sim->step, md_thermostat_scales(thermostat) ? thermostat->interval : 0, limit);
 }
 
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
 {
-    const md_thermostat *thermostat = &sim->protocol.thermostat;
     (void)own;
-    if (!rescales(thermostat) || !md_is_due(step, thermostat->interval))
+    const md_thermostat *thermostat = &sim->protocol.thermostat;
+    if (!md_thermostat_scales(thermostat) || !md_is_due(step, thermostat->interval))
         return 0;
-    return MD_NEEDS_CLASS_MOTION |
-           (thermostat->on_step && thermostat->kind == MD_THERMOSTAT_WEAK ? MD_NEEDS_STEP_KINETIC : 0);
+    return MD_NEEDS_CLASS_MOTION | (thermostat->feels == MD_FEELS_STEP ? MD_NEEDS_STEP_KINETIC : 0);
 }
 
-static double coupled_kinetic(const md_simulation *sim, int index, double kinetic, double felt)
+static md_status arrive(md_simulation *sim, void *own, bool stepped, md_error *err)
+{
+    (void)err;
+    if (stepped && feels_mean(&sim->protocol.thermostat))
+        md_kinetic_mean_add(&((baths *)own)->mean, &sim->launch_kinetic);
+    return MD_OK;
+}
+
+/* What the bath makes of the kinetic energy that it feels, in `steps` steps. */
+static double coupled_kinetic(const md_simulation *sim, md_chain *chain, int index, double kinetic,
+                              double steps)
 {
     const md_protocol *protocol = &sim->protocol;
+    const md_thermostat *thermostat = &protocol->thermostat;
     const md_bath bath = md_bath_at(protocol, index);
-    if (isinf(bath.time))
+    const double heat = protocol->boltzmann * md_bath_temperature(&bath, (double)sim->step),
+                 mean = 0.5 * bath.degrees_of_freedom * heat, elapsed = steps * protocol->timestep;
+    if (isinf(bath.time) || (thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER && heat == 0))
         return kinetic;
-    const double mean =
-        0.5 * bath.degrees_of_freedom * protocol->boltzmann * md_bath_temperature(&bath, (double)sim->step);
-    const double elapsed = protocol->thermostat.interval * protocol->timestep / bath.time;
-    if (protocol->thermostat.kind == MD_THERMOSTAT_WEAK)
-        return fmax(0, kinetic + fmin(elapsed, 1) * (mean - felt));
-    const uint32_t key[2] = {sim->view.motion.key[0], sim->view.motion.key[1] + (uint32_t)index};
-    return md_rescaled_kinetic(kinetic, mean, bath.degrees_of_freedom, exp(-elapsed), key, sim->step);
+    if (thermostat->kind == MD_THERMOSTAT_WEAK)
+        return kinetic + elapsed / bath.time * (mean - kinetic);
+    if (thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE) {
+        const uint32_t key[2] = {sim->view.motion.key[0], sim->view.motion.key[1] + (uint32_t)index};
+        return md_rescaled_kinetic(kinetic, mean, bath.degrees_of_freedom, exp(-elapsed / bath.time), key,
+                                   sim->step);
+    }
+    if (thermostat->chain_length) {
+        const md_chain_setting setting = {thermostat->chain_length, heat, bath.time, bath.degrees_of_freedom,
+                                          bath.degrees_of_freedom};
+        return kinetic * pow(md_chain_advance(chain, &setting, kinetic, elapsed), 2);
+    }
+    chain->friction[0] += elapsed * pow(2 * MD_PI / bath.time, 2) * (kinetic / mean - 1);
+    return kinetic * exp(-2 * elapsed * chain->friction[0]);
+}
+
+static int bath_of(const md_simulation *sim, int coupling_class)
+{
+    return sim->protocol.thermostat.bath_count ? md_engine_bath_of(sim, coupling_class) : 0;
+}
+
+/* Each bath's kinetic energy in the velocities that will be scaled, without any drift that the lead removes.
+ */
+static md_status find_kinetic(md_simulation *sim, const md_lead *lead, double kinetic[MD_MAX_BATHS],
+                              md_error *err)
+{
+    const md_thermostat *thermostat = &sim->protocol.thermostat;
+    const bool on_step = thermostat->feels == MD_FEELS_STEP;
+    MD_TRY(md_engine_class_motion(sim, err));
+    MD_TRY(on_step ? md_engine_step_kinetic(sim, err) : MD_OK);
+    for (int b = 0; on_step && b < MD_MAX_BATHS; b++)
+        kinetic[thermostat->bath_count ? b : 0] += sim->step_kinetic[b];
+    for (int c = 0; c < sim->atoms.groups.class_count; c++)
+        kinetic[bath_of(sim, c)] +=
+            md_engine_led_kinetic(sim, lead, c) - (on_step ? sim->class_motion[c].kinetic : 0);
+    return MD_OK;
 }
 
 static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *err)
 {
+    baths *data = own;
+    const md_thermostat *thermostat = &sim->protocol.thermostat;
     const unsigned needed = needs(sim, own, sim->step);
-    set_friction(sim, own);
+    sim->view.motion.rescales_on_step = needed & MD_NEEDS_STEP_KINETIC;
     if (!needed)
         return MD_OK;
-    MD_TRY(md_engine_class_motion(sim, err));
-    MD_TRY(needed & MD_NEEDS_STEP_KINETIC ? md_engine_step_kinetic(sim, err) : MD_OK);
-    const int classes = sim->atoms.groups.class_count;
     double kinetic[MD_MAX_BATHS] = {0}, scale[MD_MAX_BATHS];
-    for (int c = 0; c < classes; c++)
-        kinetic[bath_of(sim, c)] += md_engine_led_kinetic(sim, lead, c);
+    MD_TRY(find_kinetic(sim, lead, kinetic, err));
+    const md_kinetic_mean mean = data->mean;
+    data->mean = (md_kinetic_mean){0};
+    const double most = thermostat->largest_scale > 0 ? thermostat->largest_scale : INFINITY,
+                 steps = feels_mean(thermostat) ? mean.steps : thermostat->interval;
     for (int b = 0; b < MD_MAX_BATHS; b++) {
         scale[b] = 1;
-        if (kinetic[b] > 0) {
-            const double felt = needed & MD_NEEDS_STEP_KINETIC ? sim->step_kinetic[b] : kinetic[b],
-                         coupled = coupled_kinetic(sim, b, kinetic[b], felt);
-            scale[b] = sqrt(coupled / kinetic[b]);
-            sim->bath_energy += kinetic[b] - coupled;
-        }
+        if (!(kinetic[b] > 0 && steps > 0))
+            continue;
+        const double felt = feels_mean(thermostat) ? mean.sum / steps : kinetic[b],
+                     gain = coupled_kinetic(sim, &data->chain[b], b, felt, steps) - felt;
+        if (!isfinite(gain))
+            return md_fail(
+                err, MD_FAILED,
+                "the thermostat is unstable at step %lld; couple more often, or with a longer time",
+                (long long)sim->step);
+        scale[b] = fmin(most, fmax(1 / most, sqrt(fmax(0, 1 + gain / kinetic[b]))));
+        sim->bath_energy += (1 - scale[b] * scale[b]) * kinetic[b];
     }
-    for (int c = 0; c < classes; c++)
+    for (int c = 0; c < sim->atoms.groups.class_count; c++)
         lead->rescaling[c].scale *= scale[bath_of(sim, c)];
     lead->rescales = true;
     return MD_OK;
 }
 
-const md_action md_thermostat_action = {"thermostat",           .check = check, .plan = set_friction,
-                                        .next_stop = next_stop, .needs = needs, .lead = lead};
+const md_action md_thermostat_action = {"thermostat", &schema, check,  plan,
+                                        next_stop,    needs,   arrive, .lead = lead};

@@ -1,13 +1,16 @@
 #include "dialect/amber/coupling.h"
 
+#include "model/thermostat.h"
+
 #include <math.h>
+
+#define VELOCITY_UNIT 20.455 /* A/ps */
 
 void amber_check_coupling(const amber_mdin *mdin, amber_refusals *refusals)
 {
     const double *v = mdin->value;
     const bool dynamics = !v[AMBER_IMIN];
     const amber_rule rules[] = {
-        {v[AMBER_ISCHEME] != 0, AMBER_ISCHEME, "is not supported"},
         {v[AMBER_NTP] && v[AMBER_CSURFTEN] && v[AMBER_CSURFTEN] != 3, AMBER_CSURFTEN,
          "is not supported; interfaces must lie in the xy plane"},
         {v[AMBER_NTP] && v[AMBER_IBELLY], AMBER_IBELLY, "is not supported under a barostat"},
@@ -39,33 +42,39 @@ static int round_interval(double most)
     return *interval;
 }
 
+static md_thermostat_kind thermostat_kind(const double *value)
+{
+    static const md_thermostat_kind by_ntt[] = {
+        [1] = MD_THERMOSTAT_WEAK, [3] = MD_THERMOSTAT_LANGEVIN, [11] = MD_THERMOSTAT_STOCHASTIC_RESCALE};
+    static const md_thermostat_kind in_middle[] = {MD_THERMOSTAT_NONE, MD_THERMOSTAT_LANGEVIN,
+                                                   MD_THERMOSTAT_COLLISIONS};
+    return value[AMBER_ISCHEME] ? in_middle[(int)value[AMBER_ITHERMOSTAT]] : by_ntt[(int)value[AMBER_NTT]];
+}
+
+/* Amber scales velocities at every step. With 25 scalings in the relaxation time, the weak thermostat still
+ * feels every step's kinetic energy, and the stochastic one is solved exactly over each interval. */
 static void set_thermostat(amber_session *session)
 {
     const double *value = session->mdin.value;
     md_thermostat *thermostat = &session->job->protocol.thermostat;
-    const int64_t ntt = amber_integer(&session->mdin, AMBER_NTT);
-    const double relaxation = value[AMBER_TAUTP] / value[AMBER_DT];
-    double longest = session->shortest_ramp ? (double)session->shortest_ramp / 100 : INFINITY;
-    *thermostat = (md_thermostat){.temperature = value[AMBER_TEMP0],
-                                  .friction = value[AMBER_GAMMA_LN],
-                                  .hydrogen_friction = value[AMBER_GAMMA_LN],
+    const double friction = value[value[AMBER_ISCHEME] ? AMBER_THERM_PAR : AMBER_GAMMA_LN];
+    *thermostat = (md_thermostat){.kind = thermostat_kind(value),
+                                  .temperature = value[AMBER_TEMP0],
+                                  .friction = friction,
+                                  .hydrogen_friction = friction,
                                   .time = value[AMBER_TAUTP],
-                                  .on_step = true,
-                                  .ramp = {.point = session->ramp.at, .count = session->ramp.count}};
-    if (ntt == 1 || ntt == 11) {
-        thermostat->kind = ntt == 1 ? MD_THERMOSTAT_WEAK : MD_THERMOSTAT_STOCHASTIC_RESCALE;
-        longest = fmin(longest, relaxation / (ntt == 1 ? 10 : 5));
-    } else if (ntt == 3 && value[AMBER_GAMMA_LN] > 0) {
-        thermostat->kind = MD_THERMOSTAT_LANGEVIN;
+                                  .ramp = {.point = session->ramp.at, .count = session->ramp.count},
+                                  .feels = value[AMBER_NTT] == 1 ? MD_FEELS_EVERY_STEP : MD_FEELS_HALF_STEP,
+                                  .with_kick = !value[AMBER_ISCHEME]};
+    const double by_ramp = session->shortest_ramp ? (double)session->shortest_ramp / 100 : INFINITY,
+                 by_time = md_thermostat_scales(thermostat) ? value[AMBER_TAUTP] / (25 * value[AMBER_DT])
+                                                            : INFINITY;
+    thermostat->interval = round_interval(fmin(by_ramp, by_time));
+    if (md_thermostat_has_friction(thermostat) && friction == 0) {
+        thermostat->kind = MD_THERMOSTAT_NONE;
+        md_job_note(session->job, "Warning: %s=0 controls no temperature",
+                    value[AMBER_ISCHEME] ? "therm_par" : "ntt=3 with gamma_ln");
     }
-    thermostat->interval = round_interval(longest);
-    if (thermostat->kind == MD_THERMOSTAT_LANGEVIN)
-        md_job_note(session->job, "ntt=3 is served by the BAOAB Langevin integrator");
-    else if (thermostat->kind != MD_THERMOSTAT_NONE && thermostat->interval > 1)
-        md_job_note(session->job, "ntt=%d rescales every %d steps, with the same tautp", (int)ntt,
-                    thermostat->interval);
-    else if (ntt == 3)
-        md_job_note(session->job, "Warning: ntt=3 with gamma_ln=0 controls no temperature");
 }
 
 static void set_barostat(amber_session *session)
@@ -73,40 +82,24 @@ static void set_barostat(amber_session *session)
     static const md_cell_geometry geometries[] = {MD_CELL_ISOTROPIC, MD_CELL_FLEXIBLE,
                                                   MD_CELL_SEMI_ISOTROPIC};
     const double *value = session->mdin.value;
-    const bool weak = value[AMBER_BAROSTAT] == 1 && !value[AMBER_BARO_STOCHASTIC];
     md_barostat *barostat = &session->job->protocol.barostat;
-    *barostat = (md_barostat){.kind = weak ? MD_BAROSTAT_BERENDSEN : MD_BAROSTAT_STOCHASTIC_RESCALE,
+    *barostat = (md_barostat){.kind = value[AMBER_BARO_STOCHASTIC] ? MD_BAROSTAT_STOCHASTIC_RESCALE
+                                                                   : MD_BAROSTAT_BERENDSEN,
                               .geometry = geometries[(int)value[AMBER_NTP] - 1],
                               .temperature = value[AMBER_TEMP0],
                               .time = value[AMBER_TAUP]};
+    if (value[AMBER_BAROSTAT] == 2) {
+        barostat->kind = MD_BAROSTAT_MONTE_CARLO;
+        barostat->interval = (int)value[AMBER_MCBARINT];
+        barostat->moves = (md_volume_moves){.tries_to_adapt = 10};
+    }
     if (value[AMBER_CSURFTEN])
         barostat->surface_tension = 100 * value[AMBER_GAMMA_TEN] * value[AMBER_NINTERFACE];
     for (int d = 0; d < 3; d++) {
-        const bool moves = !value[AMBER_BAROSCALINGDIR] || value[AMBER_BAROSCALINGDIR] == d + 1;
         barostat->pressure[d] = value[AMBER_PRES0];
-        barostat->compressibility[d] = moves ? 1e-6 * value[AMBER_COMP] : 0;
+        barostat->compressibility[d] = 1e-6 * value[AMBER_COMP];
+        barostat->held[d] = value[AMBER_BAROSCALINGDIR] && value[AMBER_BAROSCALINGDIR] != d + 1;
     }
-    md_job_note(session->job,
-                value[AMBER_BAROSTAT] == 1
-                    ? "barostat=1 scales hydrogen groups at intervals, not molecules at every step"
-                    : "barostat=2 (Monte Carlo) is served by stochastic cell rescaling, which has "
-                      "the same ensemble; it uses taup and comp");
-}
-
-static void note_what_is_not_applied(amber_session *session)
-{
-    const double *value = session->mdin.value;
-    const md_protocol *protocol = &session->job->protocol;
-    const char *drift = protocol->thermostat.kind == MD_THERMOSTAT_LANGEVIN
-                            ? "Langevin friction damps the drift that it causes"
-                        : protocol->momentum_interval
-                            ? "the drift that it causes is removed every nscm steps"
-                            : "with nscm=0, nothing removes the drift that it causes";
-    if (value[AMBER_NTB] && value[AMBER_NETFRC])
-        md_job_note(session->job, "netfrc is not applied: the mesh's net force is left in, and %s", drift);
-    if (value[AMBER_VLIMIT] > 0)
-        md_job_note(session->job,
-                    "vlimit is not applied: no velocity is capped, and a run that blows up stops");
 }
 
 /* One atom cannot turn, and two cannot turn about their axis. */
@@ -123,7 +116,7 @@ void amber_set_coupling(amber_session *session)
     set_thermostat(session);
     if (value[AMBER_NTP])
         set_barostat(session);
-    if (value[AMBER_NSCM] && protocol->thermostat.kind != MD_THERMOSTAT_LANGEVIN) {
+    if (value[AMBER_NSCM] && !md_thermostat_has_friction(&protocol->thermostat)) {
         protocol->momentum_interval = (int)value[AMBER_NSCM];
         protocol->rotation_interval = value[AMBER_NTB] ? 0 : protocol->momentum_interval;
         protocol->degrees_of_freedom -= rigid_motions(session);
@@ -133,5 +126,6 @@ void amber_set_coupling(amber_session *session)
                                              .temperature = value[AMBER_TEMP0],
                                              .ramp = protocol->thermostat.ramp,
                                              .keeps_drift = !protocol->momentum_interval};
-    note_what_is_not_applied(session);
+    protocol->cancels_net_force = value[AMBER_NTB] && value[AMBER_NETFRC];
+    protocol->speed_limit = fmax(0, VELOCITY_UNIT * value[AMBER_VLIMIT]);
 }

@@ -70,10 +70,9 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
     double *value = s->value, angles[3];
     MD_TRY(md_simulation_measure(job->simulation, &s->measurement, err));
     memcpy(value, m->energy, sizeof m->energy);
-    /* These two hold the half-step velocities at the temperature, and leave their mean a little colder. */
-    const md_thermostat_kind thermostat = job->protocol.thermostat.kind;
-    const bool by_halves =
-        thermostat == MD_THERMOSTAT_LANGEVIN || thermostat == MD_THERMOSTAT_STOCHASTIC_RESCALE;
+    /* These hold the half-step velocities at the temperature, and leave their mean a little colder. */
+    const bool by_halves = session->mdin.value[AMBER_ISCHEME] ||
+                           job->protocol.thermostat.kind == MD_THERMOSTAT_STOCHASTIC_RESCALE;
     set_kinetic(session, by_halves ? (m->kinetic_before + m->kinetic_after) / 2 : m->kinetic, s);
     value[AMBER_POTENTIAL] = m->potential;
     value[AMBER_RESTRAINT] = md_job_energy(job, m, "RESTRAINT");

@@ -1,11 +1,12 @@
 /* From the mdp's integrator, thermostat and barostat to the protocol. */
 #include "dialect/gromacs/session.h"
 
+#include "model/barostat.h"
 #include "model/velocities.h"
 
 #include <math.h>
 
-enum { LONGEST_INTERVAL = 100, STEPS_PER_RELAXATION = 5, MAX_RAMP_POINTS = 1000, MOMENTUM_GROUPS = 256 };
+enum { LONGEST_INTERVAL = 100, MAX_RAMP_POINTS = 1000, MOMENTUM_GROUPS = 256 };
 
 /* A constraint is shared by the baths of its atoms, and each momentum set's three degrees by its baths. */
 static void count_degrees_of_freedom(md_job *job)
@@ -75,30 +76,41 @@ static md_status set_ramps(gromacs_session *session, md_thermostat *thermostat, 
     return MD_OK;
 }
 
-/* As rarely as GROMACS would, and on steps that the removal of drift also takes by default. */
-static int usual_interval(double time, double timestep)
+/* The job's interval, or GROMACS's choice: a divisor of 100 that gives at least `couplings` in `time`. */
+static int interval_of(int64_t given, double time, int couplings, double timestep)
 {
-    int interval = (int)fmax(1, fmin(LONGEST_INTERVAL, time / (STEPS_PER_RELAXATION * timestep) + 1e-3));
+    if (given > 0)
+        return (int)given;
+    int interval = (int)fmax(1, fmin(LONGEST_INTERVAL, time / (couplings * timestep) + 1e-3));
     while (LONGEST_INTERVAL % interval)
         interval--;
     return interval;
 }
 
+static bool is_velocity_verlet(const gromacs_mdp *mdp)
+{
+    return mdp->integrator == MDP_VV || mdp->integrator == MDP_VV_HALVES;
+}
+
 static md_status set_thermostat(gromacs_session *session, md_thermostat *thermostat, md_error *err)
 {
+    static const md_thermostat_kind kinds[] = {[MDP_BERENDSEN] = MD_THERMOSTAT_WEAK,
+                                               [MDP_RESCALE] = MD_THERMOSTAT_STOCHASTIC_RESCALE,
+                                               [MDP_EXTENDED] = MD_THERMOSTAT_NOSE_HOOVER};
     const gromacs_mdp *mdp = &session->mdp;
     const size_t baths = mdp->tc_grps.count;
     double time[MD_MAX_BATHS], temperature[MD_MAX_BATHS], shortest = INFINITY;
     MD_TRY(mdp_numbers(mdp, &mdp->tau_t, baths, time, err));
     MD_TRY(mdp_numbers(mdp, &mdp->ref_t, baths, temperature, err));
-    thermostat->kind = mdp->integrator == MDP_SD      ? MD_THERMOSTAT_LANGEVIN
-                       : mdp->tcoupl == MDP_BERENDSEN ? MD_THERMOSTAT_WEAK
-                                                      : MD_THERMOSTAT_STOCHASTIC_RESCALE;
+    thermostat->kind = mdp->integrator == MDP_SD ? MD_THERMOSTAT_LANGEVIN : kinds[mdp->tcoupl];
     thermostat->bath_count = (int)baths;
-    const bool substituted = mdp->integrator == MDP_MD && mdp->tcoupl == MDP_EXTENDED;
+    thermostat->feels = mdp->integrator == MDP_VV ? MD_FEELS_STEP : MD_FEELS_HALF_STEP;
+    thermostat->largest_scale = thermostat->kind == MD_THERMOSTAT_WEAK ? 1.25 : 0;
+    if (thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER && is_velocity_verlet(mdp))
+        thermostat->chain_length = (int)fmax(1, (double)mdp->nh_chain_length);
     for (size_t b = 0; b < baths; b++) {
         md_bath *bath = &thermostat->bath[b];
-        const bool at_once = time[b] == 0 && mdp->integrator == MDP_MD && mdp->tcoupl == MDP_RESCALE;
+        const bool at_once = time[b] == 0 && thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE;
         if (temperature[b] < 0)
             return mdp_fail(mdp, &mdp->ref_t, err, "must not be negative");
         bath->temperature = temperature[b];
@@ -109,59 +121,95 @@ static md_status set_thermostat(gromacs_session *session, md_thermostat *thermos
         bath->friction = time[b] > 0 ? 1 / time[b] : 0;
         shortest = time[b] > 0 ? fmin(shortest, time[b]) : shortest;
     }
-    thermostat->interval =
-        mdp->nsttcouple > 0 && !substituted ? (int)mdp->nsttcouple : usual_interval(shortest, mdp->dt);
-    if (substituted)
-        md_job_note(session->job,
-                    "Stochastic velocity rescaling (v-rescale) takes the place of Nose-Hoover, with the "
-                    "same tau-t; both sample the canonical ensemble");
+    thermostat->interval = interval_of(mdp->nsttcouple, shortest,
+                                       thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER ? 20 : 5, mdp->dt);
+    return MD_OK;
+}
+
+/* That of the groups that are coupled, by their degrees of freedom; NaN if there are none. */
+static double ensemble_temperature(const gromacs_mdp *mdp, const md_thermostat *thermostat)
+{
+    if (mdp->ensemble_temperature_setting == MDP_ENSEMBLE_CONSTANT)
+        return mdp->ensemble_temperature;
+    double first = NAN, excess = 0, degrees = 0;
+    for (const md_bath *bath = thermostat->bath; bath < thermostat->bath + thermostat->bath_count; bath++)
+        if (!isinf(bath->time)) {
+            first = isnan(first) ? bath->temperature : first;
+            excess += bath->degrees_of_freedom * (bath->temperature - first),
+                degrees += bath->degrees_of_freedom;
+        }
+    return first + excess / degrees;
+}
+
+static md_status set_targets(const gromacs_mdp *mdp, md_barostat *barostat, md_error *err)
+{
+    static const size_t counts[] = {1, 2, 6, 2};
+    const size_t count = counts[mdp->pcoupltype];
+    const bool by_tension = mdp->pcoupltype == MDP_SURFACE_TENSION;
+    double pressure[6] = {0}, compressibility[6] = {0};
+    MD_TRY(mdp_first_numbers(mdp, &mdp->compressibility, count, compressibility, err));
+    MD_TRY(mdp_first_numbers(mdp, &mdp->ref_p, count, pressure, err));
+    for (size_t d = 0; d < 3; d++) {
+        const size_t given = count == 6 ? d : count == 2 && d == 2;
+        barostat->pressure[d] = pressure[by_tension ? 1 : given];
+        barostat->compressibility[d] = compressibility[given];
+        barostat->shear_compressibility[d] = compressibility[3 + d];
+        barostat->shear_pressure[d] = pressure[3 + d];
+    }
+    barostat->surface_tension = by_tension ? 10 * pressure[0] : 0;
+    /* These hold the tension itself, whatever the pressure along z comes to. Under Berendsen's, the area and
+     * the height then each take a whole compressibility, where otherwise each axis takes a third. */
+    barostat->follows_z = by_tension && mdp->pcoupl != MDP_RESCALE;
+    for (int d = 0; by_tension && mdp->pcoupl == MDP_BERENDSEN && d < 3; d++)
+        barostat->compressibility[d] *= d < 2 ? 1.5 : 3;
+    if (mdp->pcoupl == MDP_RESCALE && md_barostat_shears(barostat))
+        return mdp_fail(mdp, &mdp->compressibility, err, "must be 0 off the diagonal with C-rescale");
+    return MD_OK;
+}
+
+/* GROMACS's formula for the piston's mass gives a number in its own units. */
+static md_status set_mttk(gromacs_session *session, md_barostat *barostat, md_error *err)
+{
+    const gromacs_mdp *mdp = &session->mdp;
+    md_thermostat *thermostat = &session->job->protocol.thermostat;
+    if (!is_velocity_verlet(mdp) || thermostat->kind != MD_THERMOSTAT_NOSE_HOOVER ||
+        barostat->geometry != MD_CELL_ISOTROPIC || session->job->system.constraints.count)
+        return mdp_fail(mdp, &mdp->pcoupl, err,
+                        "needs md-vv, Nose-Hoover, an isotropic box and no constraints");
+    const double softness = barostat->compressibility[0] * MD_BAR * MD_BOLTZMANN * barostat->temperature /
+                            md_cell_volume(&session->job->state.cell);
+    barostat->mass = pow(mdp->tau_p / (2 * MD_PI), 2) / (softness * MD_KJ_PER_KCAL);
+    barostat->decay = mdp->tau_t.at[0];
+    barostat->at_once = false;
+    barostat->interval = thermostat->interval = (int)fmin(barostat->interval, thermostat->interval);
     return MD_OK;
 }
 
 static md_status set_barostat(gromacs_session *session, md_barostat *barostat, md_error *err)
 {
+    static const md_barostat_kind kinds[] = {[MDP_BERENDSEN] = MD_BAROSTAT_BERENDSEN,
+                                             [MDP_RESCALE] = MD_BAROSTAT_STOCHASTIC_RESCALE,
+                                             [MDP_EXTENDED] = MD_BAROSTAT_PARRINELLO_RAHMAN,
+                                             [MDP_MTTK] = MD_BAROSTAT_MTTK};
     static const md_cell_geometry geometries[] = {MD_CELL_ISOTROPIC, MD_CELL_SEMI_ISOTROPIC, MD_CELL_FLEXIBLE,
                                                   MD_CELL_SEMI_ISOTROPIC};
-    static const size_t counts[] = {1, 2, 6, 2};
     const gromacs_mdp *mdp = &session->mdp;
-    const md_thermostat *thermostat = &session->job->protocol.thermostat;
-    const size_t count = counts[mdp->pcoupltype];
-    double pressure[6] = {0}, compressibility[6] = {0};
-    MD_TRY(mdp_first_numbers(mdp, &mdp->compressibility, count, compressibility, err));
-    MD_TRY(mdp_first_numbers(mdp, &mdp->ref_p, count, pressure, err));
-    if (compressibility[3] != 0 || compressibility[4] != 0 || compressibility[5] != 0)
-        return mdp_fail(mdp, &mdp->compressibility, err,
-                        "must be 0 off the diagonal; shearing the box is not supported");
+    const double temperature = ensemble_temperature(mdp, &session->job->protocol.thermostat);
     if (mdp->tau_p == 0)
         return mdp_fail(mdp, &mdp->tau_p, err, "must be positive");
-    const bool own_temperature = mdp->ensemble_temperature_setting == MDP_ENSEMBLE_CONSTANT;
-    if (mdp->pcoupl != MDP_BERENDSEN && !thermostat->bath_count && !own_temperature)
+    if (isnan(temperature) && (mdp->pcoupl == MDP_RESCALE || mdp->pcoupl == MDP_MTTK))
         return mdp_fail(mdp, &mdp->pcoupl, err, "needs a thermostat, whose temperature it takes");
     if (md_count_fixed_atoms(&session->job->system))
         return mdp_fail(mdp, &mdp->pcoupl, err, "is not supported together with freezegrps");
     *barostat = (md_barostat){
-        .kind = mdp->pcoupl == MDP_BERENDSEN ? MD_BAROSTAT_BERENDSEN : MD_BAROSTAT_STOCHASTIC_RESCALE,
+        .kind = kinds[mdp->pcoupl],
         .geometry = geometries[mdp->pcoupltype],
-        .temperature = own_temperature ? mdp->ensemble_temperature : thermostat->bath[0].temperature,
+        .temperature = isnan(temperature) ? 0 : temperature,
         .time = mdp->tau_p,
-        .interval =
-            mdp->nstpcouple > 0 && mdp->pcoupl != MDP_EXTENDED ? (int)mdp->nstpcouple : LONGEST_INTERVAL};
-    for (size_t d = 0; d < 3; d++) {
-        const size_t given = count == 6 ? d : count == 2 && d == 2;
-        barostat->pressure[d] = pressure[mdp->pcoupltype == MDP_SURFACE_TENSION ? 1 : given];
-        barostat->compressibility[d] = compressibility[given];
-    }
-    barostat->surface_tension = mdp->pcoupltype == MDP_SURFACE_TENSION ? 10 * pressure[0] : 0;
-    /* GROMACS's Berendsen barostat holds the tension itself, whatever the pressure along z comes to. The area
-     * and the height then each take a whole compressibility, where otherwise each axis takes a third. */
-    barostat->follows_z = mdp->pcoupl == MDP_BERENDSEN && mdp->pcoupltype == MDP_SURFACE_TENSION;
-    for (int d = 0; barostat->follows_z && d < 3; d++)
-        barostat->compressibility[d] *= d < 2 ? 1.5 : 3;
-    if (mdp->pcoupl == MDP_EXTENDED)
-        md_job_note(session->job,
-                    "Stochastic cell rescaling (C-rescale) takes the place of Parrinello-Rahman, with the "
-                    "same tau-p; both sample the isothermal-isobaric ensemble");
-    return MD_OK;
+        .interval = interval_of(mdp->nstpcouple, mdp->tau_p, mdp->pcoupl >= MDP_EXTENDED ? 200 : 25, mdp->dt),
+        .at_once = true};
+    MD_TRY(set_targets(mdp, barostat, err));
+    return mdp->pcoupl == MDP_MTTK ? set_mttk(session, barostat, err) : MD_OK;
 }
 
 /* GROMACS's field adds nothing to the virial, like one that is given per cell. */
@@ -195,7 +243,7 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     protocol->reference_rule = mdp->refcoord_scaling ? MD_REFERENCES_SCALE : MD_REFERENCES_STAY;
     protocol->timestep = mdp->dt;
     protocol->pair_interval = protocol->mesh_interval = 1;
-    protocol->velocities_lag = true;
+    protocol->velocities_lag = !is_velocity_verlet(mdp);
     protocol->constrain_start =
         !mdp->continuation && !session->job->checkpoints.resumed && !md_job_only_evaluates(job);
     protocol->boltzmann = MD_BOLTZMANN;

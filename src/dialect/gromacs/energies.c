@@ -1,6 +1,8 @@
 /* Energies and pressures under GROMACS's names and in its units, for the log and the .edr file. */
 #include "dialect/gromacs/session.h"
 
+#include "model/barostat.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -93,12 +95,36 @@ static double temperature_of(double kinetic, double degrees)
     return degrees > 0 ? 2 * kinetic / (degrees * MD_BOLTZMANN) : 0;
 }
 
+/* The order of the box's components. */
+static const int box_edge[6] = {0, 1, 2, 1, 2, 2}, box_axis[6] = {0, 1, 2, 0, 0, 1};
+
+static void add_box_velocity(frame *f, const md_job *job, const md_cell *cell)
+{
+    const md_barostat *barostat = &job->protocol.barostat;
+    md_tensor velocity = {0};
+    md_state now = {0};
+    if (job->simulation) {
+        md_simulation_read_action(job->simulation, "barostat", "motion.edge_velocity", &velocity,
+                                  sizeof velocity);
+        md_simulation_get_cell(job->simulation, &now);
+    }
+    for (int k = 0; k < (md_barostat_shears(barostat) ? 6 : 3); k++) {
+        const int d = box_edge[k], e = box_axis[k];
+        const double speed = barostat->kind == MD_BAROSTAT_MTTK ? now.strain_rate.at[e] * cell->edge[d].at[e]
+                                                                : velocity.at[d][e];
+        add(f, 0.1 * speed, "nm/ps", "Box-Vel-%c%c", 'X' + d, 'X' + e);
+    }
+}
+
 static void add_box(frame *f, const gromacs_session *session, const md_cell *cell, double total)
 {
     const double volume = md_cell_volume(cell), *target = session->job->protocol.barostat.pressure;
     const double work = (target[0] + target[1] + target[2]) / 3 * volume / MD_BAR;
-    for (int d = 0; d < 3; d++)
-        add(f, 0.1 * cell->edge[d].at[d], "nm", "Box-%c", 'X' + d);
+    const bool shears = md_barostat_shears(&session->job->protocol.barostat);
+    for (int k = 0; k < (shears ? 6 : 3); k++) {
+        const int d = box_edge[k], e = box_axis[k];
+        add(f, 0.1 * cell->edge[d].at[e], "nm", shears ? "Box-%c%c" : "Box-%c", 'X' + d, 'X' + e);
+    }
     add(f, volume / 1000, "nm^3", "Volume");
     add(f, 1660.5390666 * session->mass / volume, "kg/m^3", "Density");
     add_energy(f, work, "pV");
@@ -141,8 +167,9 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     const md_protocol *protocol = &session->job->protocol;
     const md_thermostat *thermostat = &protocol->thermostat;
     gromacs_energies *energies = &session->energies;
+    const bool on_step = session->mdp.integrator == MDP_VV;
     const double per_volume = MD_BAR / md_cell_volume(&m->cell),
-                 kinetic = (m->kinetic_before + m->kinetic_after) / 2;
+                 kinetic = on_step ? m->kinetic : (m->kinetic_before + m->kinetic_after) / 2;
     const double potential = m->potential - m->energy[MD_E_EXTERNAL];
     md_tensor virial = m->force_virial, pressure = {0};
     md_tensor_add(&virial, 1, &m->constraint_virial);
@@ -173,11 +200,13 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
         add(f, pressure.at[i / 3][i % 3], "bar", "Pres-%c%c", 'X' + i / 3, 'X' + i % 3);
     add(f, (pressure.at[2][2] - (pressure.at[0][0] + pressure.at[1][1]) / 2) * 0.1 * m->cell.edge[2].z,
         "bar nm", "#Surf*SurfTen");
+    if (session->mdp.pcoupl >= MDP_EXTENDED && protocol->barostat.kind)
+        add_box_velocity(f, session->job, &m->cell);
     add_group_energies(f, session);
     energies->first.temperature = f->count;
     for (size_t b = 0; b < session->bath_names.count; b++)
         add(f,
-            temperature_of(session->bath_names.count > 1 ? m->bath_half_step_kinetic[b] : kinetic,
+            temperature_of(on_step ? m->bath_kinetic[b] : m->bath_half_step_kinetic[b],
                            thermostat->bath[b].degrees_of_freedom),
             "K", "T-%s", session->bath_names.at[b].text);
 }

@@ -30,7 +30,7 @@ typedef struct {
 static const key keys[] = {
     TEXT_KEY("include", include),
     TEXT_KEY("define", define),
-    CHOICE_KEY("integrator", integrator, "md sd steep cg l-bfgs"),
+    CHOICE_KEY("integrator", integrator, "md sd md-vv md-vv-avek steep cg l-bfgs"),
     INTEGER_KEY("nsteps", nsteps, 0, -1, 1e17),
     INTEGER_KEY("init-step", init_step, 0, 0, 1e17),
     INTEGER_KEY("simulation-part", simulation_part, 1, 0, 2e9),
@@ -77,6 +77,7 @@ static const key keys[] = {
     REAL_KEY("ensemble-temperature", ensemble_temperature, -1, -1e9, 1e9),
     CHOICE_KEY("tcoupl", tcoupl, "no berendsen|yes v-rescale nose-hoover"),
     INTEGER_KEY("nsttcouple", nsttcouple, -1, -1, 2e9),
+    INTEGER_KEY("nh-chain-length", nh_chain_length, 10, -2e9, 2e9),
     NAMES_KEY("tc-grps", tc_grps),
     REALS_KEY("tau-t", tau_t),
     REALS_KEY("ref-t", ref_t),
@@ -84,7 +85,7 @@ static const key keys[] = {
     REALS_KEY("annealing-npoints", annealing_npoints),
     REALS_KEY("annealing-time", annealing_time),
     REALS_KEY("annealing-temp", annealing_temp),
-    CHOICE_KEY("pcoupl", pcoupl, "no berendsen|isotropic c-rescale parrinello-rahman"),
+    CHOICE_KEY("pcoupl", pcoupl, "no berendsen|isotropic c-rescale parrinello-rahman mttk"),
     CHOICE_KEY("pcoupltype", pcoupltype, "isotropic semiisotropic anisotropic surface-tension"),
     INTEGER_KEY("nstpcouple", nstpcouple, -1, -1, 2e9),
     CHOICE_KEY("refcoord-scaling", refcoord_scaling, "no all com"),
@@ -128,7 +129,7 @@ static const struct {
 /* Keys without effect. A star stands for any ending. */
 static const char *const ignored[] = {
     /* These tune GROMACS's own algorithms. */
-    "nstlist rlist verlet-buffer-* table-extension lincs-* shake-* nh-chain-length "
+    "nstlist rlist verlet-buffer-* table-extension lincs-* shake-* "
     "print-nose-hoover-chain-variables nstcgsteep nbfgscorr",
     /* These belong to a feature that is off, or is refused. */
     "rcoulomb-switch ewald-rtol-lj lj-pme-comb-rule bd-fric niter fcstep rtpi mts-* QMMM-grps pull-* awh* "

@@ -7,12 +7,18 @@
 #include "model/list.h"
 
 /* Each in the order of its choices in mdp.c. */
-enum { MDP_MD, MDP_SD, MDP_STEEP, MDP_CG, MDP_LBFGS };
+enum { MDP_MD, MDP_SD, MDP_VV, MDP_VV_HALVES, MDP_STEEP, MDP_CG, MDP_LBFGS };
 enum { MDP_COULOMB_CUT, MDP_PME, MDP_REACTION_FIELD, MDP_REACTION_FIELD_ZERO };
 enum { MDP_VDW_CUT, MDP_VDW_SWITCH, MDP_VDW_SHIFT };
 enum { MDP_POTENTIAL_SHIFT, MDP_UNMODIFIED, MDP_POTENTIAL_SWITCH, MDP_FORCE_SWITCH };
 enum { MDP_NO_TAIL, MDP_ENER, MDP_ENER_PRES, MDP_ALL_ENER, MDP_ALL_ENER_PRES };
-enum { MDP_UNCOUPLED, MDP_BERENDSEN, MDP_RESCALE, MDP_EXTENDED /* Nose-Hoover or Parrinello-Rahman */ };
+enum {
+    MDP_UNCOUPLED,
+    MDP_BERENDSEN,
+    MDP_RESCALE,
+    MDP_EXTENDED /* Nose-Hoover or Parrinello-Rahman */,
+    MDP_MTTK
+};
 enum { MDP_ISOTROPIC, MDP_SEMIISOTROPIC, MDP_ANISOTROPIC, MDP_SURFACE_TENSION };
 
 enum { MDP_COMM_LINEAR, MDP_COMM_NONE };
@@ -49,7 +55,7 @@ typedef struct {
     double rcoulomb, epsilon_r, epsilon_rf, rvdw, rvdw_switch, fourierspacing, ewald_rtol, epsilon_surface;
     int64_t fourier_n[3], pme_order, ewald_geometry;
 
-    int64_t tcoupl, nsttcouple, ensemble_temperature_setting;
+    int64_t tcoupl, nsttcouple, nh_chain_length, ensemble_temperature_setting;
     double ensemble_temperature;
     mdp_names tc_grps;
     mdp_reals tau_t, ref_t;

@@ -115,6 +115,7 @@
     X(LANGEVIN_TEMP,       "langevinTemp",                  NONNEGATIVE, NULL,    FREE) \
     X(LANGEVIN_DAMPING,    "langevinDamping",               NONNEGATIVE, NULL,    FREE) \
     X(LANGEVIN_HYDROGEN,   "langevinHydrogen",              SWITCH,      "on",    FREE) \
+    X(LANGEVIN_BAOAB,      "langevinBAOAB",                 SWITCH,      "off",   FREE) \
     X(STOCHASTIC,          "stochRescale",                  SWITCH,      "off",   FREE) \
     X(STOCHASTIC_TEMP,     "stochRescaleTemp",              NONNEGATIVE, NULL,    FREE) \
     X(STOCHASTIC_PERIOD,   "stochRescalePeriod",            POSITIVE,    NULL,    FREE) \
@@ -141,6 +142,10 @@
     X(MONTE_CARLO,         "MonteCarloPressure",            SWITCH,      "off",   FREE) \
     X(MONTE_CARLO_TARGET,  "MonteCarloPressureTarget",      REAL,        NULL,    FREE) \
     X(MONTE_CARLO_TEMP,    "MonteCarloTemp",                NONNEGATIVE, NULL,    FREE) \
+    X(MOVE_INTERVAL,       "MonteCarloPressureFreq",        INTERVAL,    NULL,    FREE) \
+    X(MOVE_ACCEPTANCE,     "MonteCarloAcceptanceRate",      POSITIVE,    "0.5",   FREE) \
+    X(MOVE_SIZE,           "MonteCarloMaxVolume",           VECTOR,      NULL,    FREE) \
+    X(MOVES_TO_ADAPT,      "MonteCarloAdjustmentFreq",      INTERVAL,    "30",    FREE) \
     X(GROUP_PRESSURE,      "useGroupPressure",              SWITCH,      "off",   FREE) \
     X(FLEXIBLE_CELL,       "useFlexibleCell",               SWITCH,      "off",   FREE) \
     X(CONSTANT_RATIO,      "useConstantRatio",              SWITCH,      "off",   FREE) \

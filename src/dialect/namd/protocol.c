@@ -3,11 +3,10 @@
 
 #include "model/long_range.h"
 #include "model/units.h"
+#include "model/velocities.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-enum { MOMENTUM_INTERVAL = 100 };
 
 /* NAMD's sizes are 2 2^i 3^j 5^k 7^l 11^m, with k <= 2, l <= 1, m <= 1 and k + l + m <= i. */
 static int grid_size(int least)
@@ -110,12 +109,6 @@ static md_status set_intervals(md_job *job, const namd_config *config, md_error 
     md_protocol *protocol = &job->protocol;
     protocol->pair_interval = (int)pair;
     protocol->mesh_interval = (int)(separate ? mesh : pair);
-    if (namd_on(config, NAMD_ZERO_MOMENTUM)) {
-        protocol->momentum_interval =
-            ((MOMENTUM_INTERVAL - 1) / protocol->mesh_interval + 1) * protocol->mesh_interval;
-        md_job_note(job, "zeroMomentum is served by removing the centre-of-mass velocity every %d steps",
-                    protocol->momentum_interval);
-    }
     return MD_OK;
 }
 
@@ -177,7 +170,8 @@ static md_status set_thermostat(const namd_config *config, md_thermostat *thermo
             (md_thermostat){.kind = MD_THERMOSTAT_LANGEVIN,
                             .temperature = namd_real(config, NAMD_LANGEVIN_TEMP),
                             .friction = friction,
-                            .hydrogen_friction = namd_on(config, NAMD_LANGEVIN_HYDROGEN) ? friction : 0};
+                            .hydrogen_friction = namd_on(config, NAMD_LANGEVIN_HYDROGEN) ? friction : 0,
+                            .with_kick = !namd_on(config, NAMD_LANGEVIN_BAOAB)};
     } else if (namd_on(config, NAMD_STOCHASTIC)) {
         MD_TRY(namd_need(config, NAMD_STOCHASTIC_TEMP, NAMD_STOCHASTIC, err));
         MD_TRY(namd_need(config, NAMD_STOCHASTIC_PERIOD, NAMD_STOCHASTIC, err));
@@ -186,7 +180,8 @@ static md_status set_thermostat(const namd_config *config, md_thermostat *thermo
         *thermostat = (md_thermostat){.kind = MD_THERMOSTAT_STOCHASTIC_RESCALE,
                                       .temperature = namd_real(config, NAMD_STOCHASTIC_TEMP),
                                       .time = namd_real(config, NAMD_STOCHASTIC_PERIOD),
-                                      .interval = (int)namd_integer(config, interval)};
+                                      .interval = (int)namd_integer(config, interval),
+                                      .feels = MD_FEELS_STEP};
     }
     return MD_OK;
 }
@@ -249,6 +244,17 @@ static md_status set_rescaling(const namd_config *config, bool drifts, md_protoc
     return MD_OK;
 }
 
+/* NAMD removes the momentum at every slow step. Fewer steps will do if only noise, or only the errors of the
+ * mesh, can change it: the centre of mass then strays by less than 1 A in a microsecond. */
+static int momentum_interval(const md_job *job, const namd_config *config)
+{
+    const int slow = job->protocol.mesh_interval, steps = md_has_outer_forces(&job->system, &job->protocol)
+                                                              ? 1
+                                                          : namd_on(config, NAMD_LANGEVIN) ? 10
+                                                                                           : 100;
+    return namd_on(config, NAMD_ZERO_MOMENTUM) ? slow * (steps > slow ? steps / slow : 1) : 0;
+}
+
 md_status namd_set_dynamics(namd_session *session, md_error *err)
 {
     const namd_config *config = &session->config;
@@ -259,6 +265,8 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
     const bool drifts =
         session->held_in_place || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);
     protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));
+    protocol->momentum_interval = momentum_interval(session->job, config);
+    protocol->momentum_after_kick = !md_count_fixed_atoms(&session->job->system);
     MD_TRY(namd_set_barostat(session, err));
     MD_TRY(session->minimising ? MD_OK : set_reassignment(config, protocol, err));
     MD_TRY(set_rescaling(config, drifts, protocol, err));

@@ -12,7 +12,6 @@ static const char ignored[] =
     "endEventStep traceStartStep numTraceSteps papiMeasure papiMeasureStartStep numPapiMeasureSteps "
     "printBadContacts auxFile useManyToMany lonepairs oldParmReader langevinPistonBarrier "
     "minTinyStep minBabyStep minLineGoal minVerbose "
-    "MonteCarloPressureFreq MonteCarloAcceptanceRate MonteCarloMaxVolume MonteCarloAdjustmentFreq "
     "CUDASOAintegrate SOAintegrate GPUResident deviceMigration GPUAtomMigration updateAtomMap GPUForceTable "
     "CUDAForceTable useCUDANonbondedForceTable useCUDA2 useCUDAdisable bondedCUDA bondedGPU usePMECUDA "
     "usePMEGPU PMEoffload GPUResidentSingleProcess useAVXTiles "
@@ -40,7 +39,7 @@ static const struct {
     {"pressureProfile", "pressureProfileSlabs pressureProfileFreq pressureProfileEwald pressureProfileEwaldX "
                         "pressureProfileEwaldY pressureProfileEwaldZ pressureProfileAtomTypes "
                         "pressureProfileAtomTypesFile pressureProfileAtomTypesCol"},
-    {"langevinFile langevinBAOAB", "langevinCol"},
+    {"langevinFile", "langevinCol"},
     {"tCouple", "tCoupleTemp tCoupleFile tCoupleCol"},
     {"loweAndersen", "loweAndersenTemp loweAndersenRate loweAndersenCutoff"},
     {"SASA", "surfaceTension"},
