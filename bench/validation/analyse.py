@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fluids import KJ_PER_KCAL
+from molecules import KJ_PER_KCAL
 
 logging.disable(logging.WARNING)  # pymbar's advice on being imported
 # Imported by name, so that type checking needs neither.

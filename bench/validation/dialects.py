@@ -1,6 +1,6 @@
 """One description of a run, as each dialect's files; and each dialect's outputs.
 
-Series are in kcal/mol, A^3 and bar.
+Series are in kcal/mol, A, K and bar.
 """
 
 import re
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import fluids
+from molecules import KJ_PER_KCAL, Start, amber_system, gromacs_system
 
 Series = dict[str, list[float]]
 
@@ -83,12 +84,12 @@ def coupling(run: Run) -> str:
     return text.format(T=run.temperature, P=run.pressure)
 
 
-def namd_files(run: Run, start: fluids.Start) -> dict[str, str]:
-    fluid, edge = run.fluid, start.edge
+def namd_files(run: Run, start: Start) -> dict[str, str]:
+    fluid, (x, y, z) = run.fluid, start.edges
     script = (
         "amber on; parmfile prmtop; ambercoor inpcrd; exclude scaled1-4\n"
-        f"cellBasisVector1 {edge} 0 0; cellBasisVector2 0 {edge} 0\n"
-        f"cellBasisVector3 0 0 {edge}; temperature {run.temperature}\n"
+        f"cellBasisVector1 {x} 0 0; cellBasisVector2 0 {y} 0\n"
+        f"cellBasisVector3 0 0 {z}; temperature {run.temperature}\n"
         f"cutoff {fluid.cutoff}; timestep {run.timestep}; rigidBonds all\n"
         f"outputName out; outputEnergies {run.interval}; outputEnergiesPrecision 7\n"
         f"outputPressure {run.interval}\n{coupling(run)}"
@@ -103,11 +104,7 @@ def namd_files(run: Run, start: fluids.Start) -> dict[str, str]:
         script += "{run 1; checkpoint; revert}\n"
     else:
         script += f"run {run.steps}\n"
-    return {
-        "run.namd": script,
-        "prmtop": fluids.prmtop(fluid),
-        "inpcrd": fluids.rst7(fluid, start),
-    }
+    return {"run.namd": script} | amber_system(fluid.molecules, start)
 
 
 def namd_series(folder: Path) -> Series:
@@ -127,31 +124,31 @@ def namd_series(folder: Path) -> Series:
     return series
 
 
-def amber_files(run: Run, start: fluids.Start) -> dict[str, str]:
+def amber_files(run: Run, start: Start) -> dict[str, str]:
     fluid = run.fluid
     mdin = (
-        f"{fluid.name}\n&cntrl\nnstlim={run.steps}, dt={run.timestep / 1000}\n"
+        f"{fluid.title}\n&cntrl\nnstlim={run.steps}, dt={run.timestep / 1000}\n"
         f"ntc=2, ntf=2, cut={fluid.cutoff}, tempi={run.temperature}\n"
         f"ntb={1 + bool(run.barostat)}, fswitch={run.switch if run.switched else -1}\n"
         f"ntpr={run.steps}, ntwr={run.steps}, ntwe={run.interval}, ntxo=1\n"
         f"{coupling(run)}/\n&ewald\nvdwmeth=0\n"
         + ("" if fluid.charged else "nfft1=4, nfft2=4, nfft3=4\n")
     )
-    return {
-        "mdin": mdin + "/\n",
-        "prmtop": fluids.prmtop(fluid),
-        "inpcrd": fluids.rst7(fluid, start),
-    }
+    return {"mdin": mdin + "/\n"} | amber_system(fluid.molecules, start)
 
 
 def amber_series(folder: Path) -> Series:
-    words = re.sub(r"(?m)^L\d", "", (folder / "mden").read_text()).split()
-    width = words.index("dV/dlambda") + 1
+    text = (folder / "mden").read_text()
+    words = re.sub(r"(?m)^L\d+", "", text).split()
+    width = len(words) // text.count("L0")  # the titles are the first record
     names = {
         "potential": "E_pot",
         "kinetic": "EKinetic",
         "volume": "volume",
         "temperature": "Temp",
+        "pressure": "Pressure",
+        "pressure along z": "pres_Z",
+        "height": "BoxZ",
     }
     return {
         name: [float(word) for word in words[width + words.index(title) :: width]]
@@ -159,7 +156,7 @@ def amber_series(folder: Path) -> Series:
     }
 
 
-def gromacs_files(run: Run, start: fluids.Start) -> dict[str, str]:
+def gromacs_files(run: Run, start: Start) -> dict[str, str]:
     fluid = run.fluid
     mdp = (
         f"dt = {run.timestep / 1000}\nnsteps = {run.steps}\nnstlog = 0\n"
@@ -174,33 +171,40 @@ def gromacs_files(run: Run, start: fluids.Start) -> dict[str, str]:
         mdp += f"tc-grps = system\nref-t = {run.temperature}\n"
     if run.barostat:
         mdp += "tau-p = 1\n"
-    return {
-        "grompp.mdp": mdp,
-        "topol.top": fluids.top(fluid),
-        "conf.gro": fluids.gro(fluid, start),
-    }
+    return {"grompp.mdp": mdp} | gromacs_system(fluid.molecules, start)
 
 
 def read_edr(data: bytes) -> Series:
-    """For the files that anymd writes, whose frames have no sums and no blocks."""
-    frame_header = 72
+    """For files in single precision whose frames have no blocks."""
+    frame_header, summed_steps_at = 72, 28
     (count,), at, texts = struct.unpack_from(">i", data, 8), 12, []
     for _ in range(2 * count):
         (length,) = struct.unpack_from(">i", data, at)
         texts.append(data[at + 4 : at + 4 + length].decode())
         at += 4 + (length + 3) // 4 * 4
-    frames = struct.iter_unpack(f">{frame_header}x{count}f", data[at:])
+    frames = []
+    while at < len(data):
+        (summed_steps,) = struct.unpack_from(">i", data, at + summed_steps_at)
+        stride = 3 if summed_steps else 1  # two sums follow each value
+        frame = struct.Struct(f">{frame_header}x{stride * count}f")
+        frames.append(frame.unpack_from(data, at)[::stride])
+        at += frame.size
     return dict(zip(texts[::2], map(list, zip(*frames))))
 
 
 def gromacs_series(folder: Path) -> Series:
     terms = read_edr((folder / "ener.edr").read_bytes())
     names = {
-        "potential": ("Potential", 1 / fluids.KJ_PER_KCAL),
-        "kinetic": ("Kinetic En.", 1 / fluids.KJ_PER_KCAL),
-        "conserved": ("Conserved En.", 1 / fluids.KJ_PER_KCAL),
+        "potential": ("Potential", 1 / KJ_PER_KCAL),
+        "kinetic": ("Kinetic En.", 1 / KJ_PER_KCAL),
+        "conserved": ("Conserved En.", 1 / KJ_PER_KCAL),
         "volume": ("Volume", 1000),
         "temperature": ("Temperature", 1),
+        "pressure": ("Pressure", 1),
+        "pressure along z": ("Pres-ZZ", 1),
+        "height": ("Box-ZZ" if "Box-ZZ" in terms else "Box-Z", 10),
+        "shear": ("Box-YX", 10),
+        "tension": ("#Surf*SurfTen", 10),
     }
     return {
         name: [scale * value for value in terms[title]]
@@ -223,10 +227,10 @@ def exchanges(log: str, pair: int) -> list[float]:
 class Dialect:
     arguments: tuple[str, ...]
     log: str
-    files: Callable[[Run, fluids.Start], dict[str, str]]
+    files: Callable[[Run, Start], dict[str, str]]
     series: Callable[[Path], Series]
 
-    def write(self, folder: Path, run: Run, start: fluids.Start) -> None:
+    def write(self, folder: Path, run: Run, start: Start) -> None:
         folder.mkdir()
         for name, text in self.files(run, start).items():
             (folder / name).write_text(text)

@@ -22,6 +22,7 @@ from pathlib import Path
 import fluids
 from checks import all_checks, replica_checks
 from dialects import DIALECTS, LOG, MPIRUN, Run, exchanges
+from molecules import Start, read_gro
 
 SHORT_LENGTH = 0.25
 MELTING_STEPS = 1500
@@ -34,7 +35,7 @@ class Runner:
     seed: int
     scratch: Path
 
-    def launch(self, runs: list[Run], start: fluids.Start) -> list[Path]:
+    def launch(self, runs: list[Run], start: Start) -> list[Path]:
         """Does one run, or several that exchange. Returns their folders."""
         run, parent = runs[0], Path(tempfile.mkdtemp(dir=self.scratch))
         dialect = DIALECTS[run.dialect]
@@ -64,15 +65,15 @@ class Runner:
             (folder / "replica.log").rename(folder / LOG)
         return folders
 
-    def melt(self, fluid: fluids.Fluid) -> fluids.Start:
+    def melt(self, fluid: fluids.Fluid) -> Start:
         start = fluids.lattice(fluid)
         for method, steps in ("steep", 50), ("sd", MELTING_STEPS):
             run = Run("gromacs", fluid, steps, steps, method)
             (folder,) = replace(self, device="host").launch([run], start)
-            start = fluids.read_gro((folder / "confout.gro").read_text())
+            start = read_gro((folder / "confout.gro").read_text())
         return start
 
-    def measure(self, run: Run, start: fluids.Start) -> dict[Run, object]:
+    def measure(self, run: Run, start: Start) -> dict[Run, object]:
         """The results of a run and of its fellow replicas."""
         runs = [replace(run, temperature=each) for each in run.ladder] or [run]
         return dict(zip(runs, map(read_result, runs, self.launch(runs, start))))
@@ -129,8 +130,8 @@ def main() -> None:
     if not program or not checks:
         sys.exit("no check matches" if program else f"cannot run {args.program}")
     runs = list(dict.fromkeys(run for check in checks for run in check.runs))
-    runs.sort(key=lambda run: -run.steps * len(run.fluid.atoms))
-    kinds = {run.fluid.name: run.fluid for run in reversed(runs)}
+    runs.sort(key=lambda run: -run.steps * len(run.fluid.molecule.atoms))
+    kinds = {run.fluid.title: run.fluid for run in reversed(runs)}
     with (
         tempfile.TemporaryDirectory() as scratch,
         ThreadPoolExecutor(args.jobs) as pool,
@@ -141,7 +142,7 @@ def main() -> None:
             replace(r, temperature=r.ladder[0]) if r.ladder else r for r in runs
         )
         results = ChainMap(
-            *pool.map(lambda r: runner.measure(r, starts[r.fluid.name]), firsts)
+            *pool.map(lambda r: runner.measure(r, starts[r.fluid.title]), firsts)
         )
     listed = [
         asdict(check) | {"runs": [runs.index(run) for run in check.runs]}
