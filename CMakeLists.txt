@@ -25,7 +25,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson tcl8.6
 pkg_check_modules(NETCDF REQUIRED IMPORTED_TARGET netcdf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels)\\.c$")
+list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|offload/rocm/adapter)\\.c$")
 # These hold target regions that need no precision or wave width, so one build serves every device.
 set(small_regions src/offload/probe.c src/offload/ceiling_kernels.c src/pairlist/rows.c
                   src/coupling/monte_carlo/molecules.c)

@@ -151,7 +151,7 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
     }
     switch ((md_phase)at.phase) {
     case MD_PHASE_RESCALE:
-        rescale_velocities(atoms, &v->motion, t, launch->velocity_scale, launch->velocity_drift);
+        rescale_velocities(atoms, &v->motion, t, launch->velocity_scale, VEC_COPY(launch->velocity_drift));
         break;
     case MD_PHASE_STRETCH:
         stretch_groups(atoms, &v->stretch, t);
@@ -357,7 +357,7 @@ static void run_shared_launch(void)
 {
     TEAM_VARIABLE __attribute__((aligned(128))) char memory[TEAM_BYTES];
     team_barrier();
-    run_launch(PASSABLE(md_view, &OWN(view)), PASSABLE(md_launch, (const md_launch *)&shared.launch),
+    run_launch(&OWN(view), (const md_launch *)&shared.launch,
                (team){omp_get_team_num(), omp_get_num_teams(), memory});
 }
 #pragma omp end declare target

@@ -23,6 +23,38 @@ static const struct {
 #undef X
 };
 
+/* A launch with no phases only waits for all its teams to be running. */
+static bool teams_run_together(md_simulation *sim)
+{
+    md_view view = {.atoms.control = md_memory_new(&sim->memory, 1, sizeof(md_control))};
+    uint64_t flags = 0;
+    if (!view.atoms.control)
+        return true;
+    sim->kernels->run(&sim->memory.device, &view, &(md_launch){.rounds = 1, .start = {MD_PHASE_END, 0}});
+    md_memory_read(&sim->memory, &flags, &view.atoms.control->barrier.word, sizeof flags);
+    md_memory_release(&sim->memory, view.atoms.control);
+    return !(flags & MD_FLAG_STALLED);
+}
+
+/* A GPU may keep some of its units back. The plans depend on the number of teams, so it is settled first, and
+ * for every schedule alike. If not even half of them fit, the first launch turns to the staged schedule. */
+static void fit_teams(md_simulation *sim)
+{
+    static const int eighths[] = {8, 7, 6, 4};
+    int *teams = &sim->memory.device.teams;
+    const int all = *teams;
+    for (size_t i = 0; i < sizeof eighths / sizeof *eighths; i++) {
+        *teams = md_max(all * eighths[i] / 8, 1);
+        if (teams_run_together(sim)) {
+            if (*teams < all)
+                md_engine_note(sim, "The GPU cannot hold all %d teams at once; going on with %d", all,
+                               *teams);
+            return;
+        }
+    }
+    *teams = all;
+}
+
 md_status md_engine_open_device(md_simulation *sim, md_error *err)
 {
     md_device *device = &sim->memory.device;
@@ -39,9 +71,11 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     sim->memory.shape = sim->kernels->shape(device);
     sim->memory.real_size = sim->options.double_precision ? sizeof(double) : sizeof(float);
     if (device->passed_over[0])
-        md_engine_note(sim, "Running on the host: %s", device->passed_over);
+        md_engine_note(sim, MD_WARNING "Running on the host: %s", device->passed_over);
     md_engine_note(sim, "Device: %s; %s precision", device->name,
                    sim->options.double_precision ? "double" : "mixed");
+    if (device->gpu)
+        fit_teams(sim);
     return MD_OK;
 }
 

@@ -20,6 +20,9 @@ typedef enum {
 } md_schedule;
 
 /* Zero is the default of every field. */
+/* A note that begins so must reach the user, even one who does not read the log. */
+#define MD_WARNING "Warning: "
+
 typedef struct {
     md_device_request device;
     bool double_precision;

@@ -71,7 +71,10 @@ MD_INLINE void thread_arrive(GLOBAL md_counter *counter)
     __asm__ volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(&counter->word), "l"(ONE_ARRIVAL)
                      : "memory");
 #else
-    __scoped_atomic_fetch_add(&counter->word, ONE_ARRIVAL, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
+    /* For a releasing add, LLVM 19 starts the cache's write-back but may leave out the wait for its end. */
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+    wait_for_memory();
+    DEVICE_ADD(&counter->word, ONE_ARRIVAL);
 #endif
 }
 
@@ -169,6 +172,10 @@ MD_INLINE void wave_wait(gate g)
             }
     }
     wave_barrier();
+#ifdef __AMDGCN__
+    /* On a Radeon, this wave may have another cache than the one that asked. */
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+#endif
 #else
     (void)g;
 #endif

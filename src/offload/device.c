@@ -1,72 +1,15 @@
 #include "offload/device.h"
 
-#include "offload/probe.h"
+#include "offload/vendors.h"
 
-#include <dlfcn.h>
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #ifndef ANYMD_GPU_ARCHS
 #define ANYMD_GPU_ARCHS ""
 #endif
-
-enum { CUDA_MULTIPROCESSORS = 16, CUDA_MAJOR = 75, CUDA_MINOR = 76, CUDA_SCHEDULE_SPIN = 1 };
-enum { AMD_WAVES_PER_UNIT = 32 };
-
-/* OpenMP tells neither a GPU's name nor its size, so the driver is asked. Each call returns zero
- * on success. */
-typedef struct {
-    int (*start)(unsigned);
-    int (*count)(int *);
-    int (*current)(int *);
-    int (*name)(char *, int, int);
-    int (*attribute)(int *, int, int);
-    int (*set_flags)(int, unsigned);
-} cuda_driver;
-
-static bool cuda_load(cuda_driver *driver)
-{
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!library)
-        return false;
-    static const char *const names[] = {
-        "cuInit",          "cuDeviceGetCount",     "cuCtxGetDevice",
-        "cuDeviceGetName", "cuDeviceGetAttribute", "cuDevicePrimaryCtxSetFlags_v2"};
-    void *found[sizeof names / sizeof *names];
-    _Static_assert(sizeof found == sizeof *driver, "one name for each function");
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        found[i] = dlsym(library, names[i]);
-        if (!found[i])
-            return false;
-    }
-    memcpy(driver, (const void *)found, sizeof found);
-    return true;
-}
-
-static void cuda_name(const cuda_driver *driver, int ordinal, char *text, size_t size)
-{
-    char name[96] = "NVIDIA GPU";
-    int major = 0, minor = 0;
-    driver->name(name, sizeof name, ordinal);
-    driver->attribute(&major, CUDA_MAJOR, ordinal);
-    driver->attribute(&minor, CUDA_MINOR, ordinal);
-    snprintf(text, size, "%s (sm_%d%d)", name, major, minor);
-}
-
-/* The probe has just left this GPU's context current. */
-static bool open_nvidia(md_device *device)
-{
-    cuda_driver driver;
-    int ordinal = 0;
-    if (!cuda_load(&driver) || driver.current(&ordinal) ||
-        driver.attribute(&device->teams, CUDA_MULTIPROCESSORS, ordinal))
-        return false;
-    cuda_name(&driver, ordinal, device->name, sizeof device->name);
-    driver.set_flags(ordinal, CUDA_SCHEDULE_SPIN); /* halves the cost of a region */
-    return true;
-}
 
 int md_host_threads(int requested)
 {
@@ -76,16 +19,14 @@ int md_host_threads(int requested)
 
 static bool open_offload(md_device *device, int number, int threads)
 {
-    int waves = 0;
-    const md_vendor vendor = md_device_probe(number, &waves);
-    *device = (md_device){.number = number, .gpu = vendor == MD_VENDOR_NVIDIA || vendor == MD_VENDOR_AMD};
-    if (vendor == MD_VENDOR_NVIDIA)
-        return open_nvidia(device);
-    device->teams =
-        device->gpu ? (waves + AMD_WAVES_PER_UNIT - 1) / AMD_WAVES_PER_UNIT : md_host_threads(threads);
-    snprintf(device->name, sizeof device->name,
-             device->gpu ? "AMD GPU, %d compute units" : "CPU offload device, %d threads", device->teams);
-    return vendor != MD_VENDOR_NONE;
+    const md_probe probe = md_device_probe(number);
+    *device = (md_device){.number = number,
+                          .gpu = probe.vendor == MD_VENDOR_NVIDIA || probe.vendor == MD_VENDOR_AMD};
+    if (device->gpu)
+        return probe.vendor == MD_VENDOR_NVIDIA ? md_nvidia_open(device) : md_amd_open(device, &probe);
+    device->teams = md_host_threads(threads);
+    snprintf(device->name, sizeof device->name, "CPU offload device, %d threads", device->teams);
+    return probe.vendor != MD_VENDOR_NONE;
 }
 
 static void open_host(md_device *device, int threads)
@@ -105,27 +46,38 @@ static void open_host(md_device *device, int threads)
              device->teams > 1 ? "s" : "", vectors[device->vectors]);
 }
 
+static bool has_code_for(const char *arch)
+{
+    char word[sizeof(md_gpu_sighting) + 2];
+    snprintf(word, sizeof word, " %s ", arch);
+    return strstr(" " ANYMD_GPU_ARCHS " ", word);
+}
+
 /* Says why a GPU that the machine has is not among OpenMP's devices; leaves `text` empty if it has none. */
 static void explain_missing_gpu(char *text, size_t size)
 {
-    char found[160] = "";
-    cuda_driver driver;
-    int count = 0;
+    md_gpu_sighting gpu;
+    const char *offload = getenv("OMP_TARGET_OFFLOAD");
     text[0] = '\0';
-    if (cuda_load(&driver) && !driver.start(0) && !driver.count(&count) && count > 0)
-        cuda_name(&driver, 0, found, sizeof found);
-    else if (access("/dev/kfd", F_OK) == 0)
-        snprintf(found, sizeof found, "an AMD GPU");
-    else if (access("/dev/nvidiactl", F_OK) == 0)
-        snprintf(text, size, "the NVIDIA driver shows no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
-    if (found[0] && !ANYMD_GPU_ARCHS[0])
+    if (!md_nvidia_look(&gpu) && !md_amd_look(&gpu))
+        return;
+    if (!ANYMD_GPU_ARCHS[0])
         snprintf(text, size, "%s cannot be used: this build has no GPU code; run ./bootstrap build --gpu",
-                 found);
-    else if (found[0])
+                 gpu.name);
+    else if (offload && !strcasecmp(offload, "disabled"))
+        snprintf(text, size, "%s cannot be used: OMP_TARGET_OFFLOAD turns GPUs off; unset it", gpu.name);
+    else if (gpu.obstacle)
+        snprintf(text, size, "%s cannot be used: %s", gpu.name, gpu.obstacle);
+    else if (has_code_for(gpu.arch))
         snprintf(text, size,
-                 "%s cannot be used: the offload runtime found no code for it among " ANYMD_GPU_ARCHS
-                 ", or is disabled by OMP_TARGET_OFFLOAD",
-                 found);
+                 "%s cannot be used: the offload runtime refused this build's code for it; "
+                 "check that the driver is up to date",
+                 gpu.name);
+    else
+        snprintf(text, size,
+                 "%s cannot be used: this build has code only for " ANYMD_GPU_ARCHS
+                 "; if clang 19 knows this GPU, run ANYMD_GPU_ARCHS=%s ./bootstrap build --gpu",
+                 gpu.name, gpu.arch);
 }
 
 md_status md_device_open(md_device *device, const md_device_request *request, md_error *err)
@@ -153,7 +105,7 @@ md_status md_device_open(md_device *device, const md_device_request *request, md
 
 void md_devices_describe(void (*line)(void *context, const char *text), void *context)
 {
-    char text[400];
+    char text[sizeof(md_device)];
     md_device device;
     bool any_gpu = false;
     open_host(&device, 0);

@@ -25,7 +25,7 @@ typedef struct {
     int teams; /* a GPU's multiprocessors, or threads */
     md_vectors vectors;
     char name[160];
-    char passed_over[320]; /* why a GPU that is present is not used; empty if there is none */
+    char passed_over[400]; /* why a GPU that is present is not used; empty if there is none */
 } md_device;
 
 md_status md_device_open(md_device *device, const md_device_request *request, md_error *err);

@@ -21,6 +21,16 @@ MD_INLINE four_words load_from_others(const GLOBAL four_words *at)
                      : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
                      : "l"(at));
     return (four_words){x, y, z, w};
+#elif defined(__AMDGCN__) /* where each volatile load would wait for the one before */
+    union {
+        uint64_t part[sizeof *at / 8];
+        four_words words;
+    } value;
+    UNROLL
+    for (size_t k = 0; k < sizeof *at / 8; k++)
+        value.part[k] =
+            __scoped_atomic_load_n((const GLOBAL uint64_t *)at + k, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+    return value.words;
 #else
     return *(const volatile GLOBAL four_words *)at;
 #endif

@@ -1,7 +1,7 @@
 # Compiles src/engine/kernels.c once for each precision and kind of device, and lists the builds for the engine.
 set(ANYMD_CUDA_PATH "" CACHE PATH "CUDA 12 tools; turns on NVIDIA code")
 set(ANYMD_ROCM_BITCODE "" CACHE PATH "Folder of ROCm's device libraries; turns on AMD code")
-set(ANYMD_GPU_ARCHS "" CACHE STRING "GPU architectures, in place of sm_80, sm_90, gfx90a and gfx942")
+set(ANYMD_GPU_ARCHS "" CACHE STRING "GPU architectures, in place of the usual list")
 option(ANYMD_AVX2_ONLY "Build host kernels for AVX2 alone, which is quicker to compile" OFF)
 option(ANYMD_TEST_DEVICES "Add a CPU offload device, and host waves of 32 and 64 lanes" OFF)
 
@@ -10,7 +10,7 @@ if(NOT archs AND ANYMD_CUDA_PATH)
   list(APPEND archs sm_80 sm_90)
 endif()
 if(NOT ANYMD_GPU_ARCHS AND ANYMD_ROCM_BITCODE)
-  list(APPEND archs gfx90a gfx942)
+  list(APPEND archs gfx908 gfx90a gfx942 gfx1030 gfx1100)
 endif()
 set(nvidia ${archs})
 set(amd ${archs})
@@ -34,6 +34,7 @@ if(amd)
   list(APPEND triples amdgcn-amd-amdhsa)
   list(APPEND offload_flags --rocm-device-lib-path=${ANYMD_ROCM_BITCODE}
        "SHELL:-Xopenmp-target=amdgcn-amd-amdhsa --offload-arch=${names}")
+  include(src/offload/rocm/adapter.cmake)
 endif()
 if(ANYMD_TEST_DEVICES)
   list(APPEND triples ${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu)
@@ -123,6 +124,10 @@ if(triples)
                         -Wno-unused-command-line-argument -L${llvm_libraries} -Wl,-rpath,${llvm_libraries})
     target_link_libraries(anymd_test_device PRIVATE m)
     target_link_libraries(core PUBLIC anymd_test_device)
+    if(amd) # this library starts the offload runtime before the program does
+      target_sources(anymd_test_device PRIVATE src/offload/rocm/load.c)
+      add_dependencies(anymd_test_device rocm_adapter)
+    endif()
   endif()
   # LLVM's OpenMP pass takes minutes on code that is not yet optimised, so it runs only when linking, and only
   # long enough to leave one call of the fused region's body. That is then inlined whatever its size. The search
@@ -144,11 +149,20 @@ if(triples)
       list(APPEND link_flags -Xoffload-linker-${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu ${library})
     endforeach()
   endif()
+  set(llvm_options
+      -inline-threshold=100000000 -openmp-opt-max-iterations=32
+      -amdgpu-inline-max-bb=0
+      # Otherwise scalar registers are spilled to vector registers that waiting lanes still need: wrong forces.
+      -amdgpu-prealloc-sgpr-spill-vgprs
+      # Otherwise every atomic add becomes a loop over the lanes.
+      -amdgpu-atomic-optimizer-strategy=None)
+  list(TRANSFORM llvm_options PREPEND -Wl,--offload-opt=)
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
   foreach(target small_regions ${gpu_builds})
     add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM COMMAND_EXPAND_LISTS
                        COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
                                ${CMAKE_C_COMPILER} -r -O3 -Wno-unused-command-line-argument ${link_flags} -L${llvm_libraries} -nostdlib
-                               -Wl,-mllvm,-inline-threshold=100000000,-mllvm,-openmp-opt-max-iterations=32
+                               ${llvm_options} -Wl,--wrapper-jobs=${cores}
                                $<TARGET_OBJECTS:${target}> -lomptarget.devicertl
                                -o ${target}_linked.o)
     target_sources(core PRIVATE ${CMAKE_BINARY_DIR}/${target}_linked.o)

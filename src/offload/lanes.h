@@ -128,6 +128,8 @@ MD_INLINE int small_quotient(int a, int b)
 {
 #ifdef __NVPTX__
     return (int)__nvvm_div_approx_ftz_f((float)a + 0.5F, (float)b);
+#elif defined(__AMDGCN__)
+    return (int)(((float)a + 0.5F) * __builtin_amdgcn_rcpf((float)b));
 #else
     return a / b;
 #endif
@@ -268,6 +270,7 @@ MD_INLINE bool wave_any(vint mask)
     return wave_ballot(mask) != 0;
 }
 
+#ifndef __AMDGCN__
 /* Each lane gets the sum of its own value and those of the lanes below it. */
 MD_INLINE vint wave_running_sum(vint value)
 {
@@ -277,5 +280,6 @@ MD_INLINE vint wave_running_sum(vint value)
             vint_select(lane_numbers() >= reach, wave_shuffle(value, lane_numbers() - reach), vint_all(0));
     return value;
 }
+#endif
 
 #endif

@@ -9,123 +9,9 @@ typedef real2 vreal2;
 typedef real4 vreal4;
 
 #ifdef __NVPTX__
-#define LANES 32
-typedef uint32_t lane_set;
-
-/* Volatile, so that the compiler works out no phase's indices before the loop over phases. */
-MD_INLINE int thread_in_team(void)
-{
-    unsigned thread;
-    __asm__ volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
-    __builtin_assume(thread < 1024);
-    return (int)thread;
-}
-
-MD_INLINE lane_set wave_ballot(vint mask)
-{
-    return __nvvm_vote_ballot_sync(~0U, mask != 0);
-}
-
-MD_INLINE vint wave_shuffle(vint value, vint lane)
-{
-    return __nvvm_shfl_sync_idx_i32(~0U, value, lane, LANES - 1);
-}
-
-MD_INLINE vint wave_swap(vint value, int distance)
-{
-    return __nvvm_shfl_sync_bfly_i32(~0U, value, distance, LANES - 1);
-}
-
-MD_INLINE void wave_barrier(void)
-{
-    __nvvm_bar_warp_sync(~0U);
-}
-
-MD_INLINE int lane_set_count(lane_set set)
-{
-    return __builtin_popcount(set);
-}
-
-MD_INLINE float float_rsqrt(float x)
-{
-    return __nvvm_rsqrt_approx_ftz_f(x);
-}
-
-MD_INLINE double double_rsqrt_estimate(double x)
-{
-    double y;
-    __asm__("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
-    return y;
-}
-
-MD_INLINE int64_t round_to_int64(double x)
-{
-    return __nvvm_d2ll_rn(x);
-}
-
-MD_INLINE int32_t round_to_int32(float x)
-{
-    return __nvvm_f2i_rn(x);
-}
+#include "offload/lanes_nvidia.h"
 #else
-#define LANES __AMDGCN_WAVEFRONT_SIZE__
-typedef uint64_t lane_set;
-
-MD_INLINE int thread_in_team(void)
-{
-    return (int)__builtin_amdgcn_workitem_id_x();
-}
-
-MD_INLINE lane_set wave_ballot(vint mask)
-{
-#if LANES == 64
-    return __builtin_amdgcn_ballot_w64(mask != 0);
-#else
-    return __builtin_amdgcn_ballot_w32(mask != 0);
-#endif
-}
-
-MD_INLINE vint wave_shuffle(vint value, vint lane)
-{
-    return __builtin_amdgcn_ds_bpermute((lane & (LANES - 1)) * 4, value);
-}
-
-MD_INLINE vint wave_swap(vint value, int distance)
-{
-    return wave_shuffle(value, thread_in_team() ^ distance);
-}
-
-MD_INLINE void wave_barrier(void)
-{
-    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-    __builtin_amdgcn_wave_barrier();
-    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
-}
-
-MD_INLINE int lane_set_count(lane_set set)
-{
-    return __builtin_popcountll(set);
-}
-
-MD_INLINE float float_rsqrt(float x)
-{
-    return __builtin_amdgcn_rsqf(x);
-}
-
-MD_INLINE double double_rsqrt_estimate(double x)
-{
-    return __builtin_amdgcn_rsq(x);
-}
-
-MD_INLINE int64_t round_to_int64(double x)
-{
-    return (int64_t)__builtin_rint(x);
-}
-
-MD_INLINE int32_t round_to_int32(float x)
-{
-    return (int32_t)__builtin_rintf(x);
-}
+#include "offload/lanes_amd.h"
 #endif
 
 MD_INLINE vint lane_numbers(void)
@@ -234,20 +120,6 @@ MD_INLINE void reload_memory(void)
 MD_INLINE vreal4 vreal4_gather(const GLOBAL real4 *table, vint index)
 {
     return table[(uint32_t)index];
-}
-
-MD_INLINE int32_t wave_read(vint value, int lane)
-{
-    return wave_shuffle(value, lane);
-}
-
-MD_INLINE vint lane_set_rank(lane_set set)
-{
-#ifdef __NVPTX__
-    return lane_set_count(set & __nvvm_read_ptx_sreg_lanemask_lt());
-#else
-    return lane_set_count(set & (((lane_set)1 << lane_numbers()) - 1));
-#endif
 }
 
 MD_INLINE int wave_compact(SHARED int32_t *to, vint kept, vint value)

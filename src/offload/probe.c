@@ -6,8 +6,12 @@
 #define THIS_VENDOR MD_VENDOR_NVIDIA
 #elif defined(__AMDGCN__)
 #define THIS_VENDOR MD_VENDOR_AMD
+#define THIS_ARCH __amdgcn_processor__
 #else
 #define THIS_VENDOR MD_VENDOR_CPU
+#endif
+#ifndef THIS_ARCH
+#define THIS_ARCH ""
 #endif
 
 /* Which of the two is compiled tells a CPU offload device from the host. */
@@ -25,15 +29,11 @@ static md_vendor vendor_here(void)
     return MD_VENDOR_NONE;
 }
 
-md_vendor md_device_probe(int number, int *waves)
+md_probe md_device_probe(int number)
 {
-    int found[2] = {MD_VENDOR_NONE, 0};
+    md_probe found = {.vendor = MD_VENDOR_NONE};
     (void)vendor_on_device, (void)vendor_here, (void)number;
 #pragma omp target device(number) map(from : found)
-    {
-        found[0] = vendor_here();
-        found[1] = omp_get_num_procs();
-    }
-    *waves = found[1];
-    return (md_vendor)found[0];
+    found = (md_probe){vendor_here(), omp_get_num_procs(), THIS_ARCH};
+    return found;
 }

@@ -4,7 +4,12 @@
 
 typedef enum { MD_VENDOR_NONE, MD_VENDOR_CPU, MD_VENDOR_NVIDIA, MD_VENDOR_AMD } md_vendor;
 
-/* MD_VENDOR_NONE if the region fell back to the host. `waves` is how many the device holds at once. */
-md_vendor md_device_probe(int number, int *waves);
+typedef struct {
+    md_vendor vendor; /* MD_VENDOR_NONE if the region fell back to the host */
+    int waves;        /* how many the device holds at once */
+    char arch[16];    /* of an AMD GPU */
+} md_probe;
+
+md_probe md_device_probe(int number);
 
 #endif

@@ -30,6 +30,11 @@ MD_INLINE void normal_pair(uint32_t first, uint32_t second, float *a, float *b)
     const float radius =
         __nvvm_sqrt_approx_f(__builtin_fmaxf(-1.38629436F * __nvvm_lg2_approx_f(uniform), 0));
     *a = radius * __nvvm_cos_approx_f(angle), *b = radius * __nvvm_sin_approx_f(angle);
+#elif defined(__AMDGCN__)
+    const float radius =
+        __builtin_amdgcn_sqrtf(__builtin_fmaxf(-1.38629436F * __builtin_amdgcn_logf(uniform), 0));
+    const float turns = angle * 0.159154943F;
+    *a = radius * __builtin_amdgcn_cosf(turns), *b = radius * __builtin_amdgcn_sinf(turns);
 #else
     const float radius = sqrtf(-2 * logf(uniform));
     *a = radius * cosf(angle), *b = radius * sinf(angle);

@@ -23,14 +23,6 @@ typedef struct {
     SHARED char *memory; /* TEAM_BYTES, aligned for any vector; holds nothing between phases */
 } team;
 
-/* The address of a constant whose members are passed by value. For AMD, clang 19 passes a large argument as a
- * private address without copying it, which is valid only if the constant is private already. */
-#ifdef __AMDGCN__
-#define PASSABLE(type, at) ((const type[]){*(at)})
-#else
-#define PASSABLE(type, at) (at)
-#endif
-
 #if MD_ON_GPU
 /* Declares a variable that a team shares. */
 #define TEAM_VARIABLE static SHARED __attribute__((loader_uninitialized))
@@ -67,9 +59,17 @@ MD_INLINE int64_t clock_nanoseconds(void)
     return (int64_t)now;
 }
 #else
+/* As assembly, which the compiler cannot drop. */
+MD_INLINE void wait_for_memory(void)
+{
+    __asm__ volatile("s_waitcnt vmcnt(0)" ::: "memory");
+}
+
+/* Each wave waits for its own writes, so that one thread can then announce those of the whole team. */
 MD_INLINE void team_barrier(void)
 {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    wait_for_memory();
     __builtin_amdgcn_s_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
@@ -169,6 +169,9 @@ MD_INLINE team team_afresh(team t)
 {
 #ifdef __NVPTX__
     __asm__ volatile("mov.u32 %0, %%ctaid.x; mov.u32 %1, %%nctaid.x;" : "=r"(t.index), "=r"(t.count));
+#elif defined(__AMDGCN__)
+    t.index = __builtin_amdgcn_readfirstlane(t.index), t.count = __builtin_amdgcn_readfirstlane(t.count);
+    __asm__ volatile("" : "+s"(t.index), "+s"(t.count));
 #endif
     return t;
 }
@@ -177,10 +180,14 @@ MD_INLINE team team_afresh(team t)
  * no register. */
 MD_INLINE const void *constants_afresh(const void *constants)
 {
-#ifdef __NVPTX__
+#if MD_ON_GPU
     const __attribute__((address_space(4))) void *at =
         (const __attribute__((address_space(4))) void *)constants;
+#ifdef __NVPTX__
     __asm__ volatile("" : "+l"(at));
+#else
+    __asm__ volatile("" : "+s"(at));
+#endif
     return __builtin_assume_aligned((const void *)at, 8); /* or structs would be read a byte at a time */
 #else
     return constants;

@@ -96,7 +96,6 @@ APART void sort_scan(const md_atom_view *atoms, const md_list_view *list, team t
     if (first == last)
         return;
     vint before = {0};
-    UNROLL_FOUR
     for (int base = 0; base < first; base += LANES)
         before +=
             vint_select(base + lane_numbers() < first,

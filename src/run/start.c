@@ -71,7 +71,10 @@ static void start_from_checkpoint(md_job *job)
 
 static void note_from_engine(void *job, const char *line)
 {
-    md_job_note(job, "%s", line);
+    if (strncmp(line, MD_WARNING, strlen(MD_WARNING)) == 0)
+        md_job_warn(job, "%s", line + strlen(MD_WARNING));
+    else
+        md_job_note(job, "%s", line);
 }
 
 md_status md_job_start(md_job *job, md_error *err)
