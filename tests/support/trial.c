@@ -1,6 +1,8 @@
 #include "support/trial.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define IN_BOTH_PRECISIONS(name, ...)                                                                        \
     {name ", mixed", {.device = {__VA_ARGS__}}},                                                             \
@@ -11,7 +13,7 @@
         }                                                                                                    \
     }
 
-const trial_target trial_targets[] = {
+trial_target trial_targets[] = {
     IN_BOTH_PRECISIONS("host", MD_DEVICE_HOST, .threads = 1),
     IN_BOTH_PRECISIONS("8 lanes on two threads", MD_DEVICE_HOST, .threads = 2, .lanes = 8),
 #ifdef ANYMD_TEST_DEVICES
@@ -20,6 +22,13 @@ const trial_target trial_targets[] = {
     IN_BOTH_PRECISIONS("offload device 0", MD_DEVICE_NUMBER, .number = 0, .threads = 1),
 #endif
     {0}};
+
+__attribute__((constructor)) static void choose_targets(void)
+{
+    static const trial_target on_gpu[] = {IN_BOTH_PRECISIONS("GPU", MD_DEVICE_GPU, .threads = 1), {0}};
+    if (getenv("ANYMD_TEST_GPU"))
+        memcpy(&trial_targets[2], on_gpu, sizeof on_gpu);
+}
 
 md_simulation *trial_start(const random_system *s, const trial_target *target, bool tuned_mesh,
                            const char *what)

@@ -12,8 +12,8 @@ typedef struct {
 } trial_target;
 
 /* Ends with a null name. The first two are the host at its widest, on one thread, in mixed and in double
- * precision. */
-extern const trial_target trial_targets[];
+ * precision. If ANYMD_TEST_GPU is set, only a GPU follows them, in both precisions. */
+extern trial_target trial_targets[];
 
 /* Names the target and `what` in later failures. The job's own mesh is used unless `tuned_mesh` is set. */
 md_simulation *trial_start(const random_system *s, const trial_target *target, bool tuned_mesh,
