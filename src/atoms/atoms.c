@@ -116,12 +116,10 @@ void md_atoms_write_state(md_atoms *atoms, const md_atom_view *view, md_memory *
     md_cell_dual(&state->cell, dual);
     for (size_t g = 0; g < groups->groups.count; g++) {
         const int first = groups->groups.at[g].x;
-        for (int a = first; a < first + md_groups_type(groups, g)->size; a++) {
-            staging[a] = state->position[groups->input[a]];
-            const md_vec arm = md_vec_sub(staging[a], staging[first]);
-            if (md_vec_dot(arm, arm) > view->near2.in_double)
-                staging[a] = md_vec_add(staging[first], md_cell_reduce(&state->cell, dual, arm));
-        }
+        for (int a = first; a < first + md_groups_type(groups, g)->size; a++)
+            staging[a] =
+                md_image_beside(state->position[groups->input[a]], state->position[groups->input[first]],
+                                &state->cell, dual, view->near2.in_double);
     }
     md_memory_write(memory, view->position, staging, state->atoms * sizeof *staging);
     for (size_t g = 0; g < groups->groups.count; g++) {

@@ -30,4 +30,12 @@ void md_atoms_write(md_atoms *atoms, const md_atom_view *view, md_memory *memory
 void md_atoms_read(md_atoms *atoms, const md_atom_view *view, md_memory *memory, md_vec *to,
                    const GLOBAL md_vec *from_device);
 
+/* The point itself if it is within sqrt(near2) of `other`, and otherwise its image beside that. */
+static inline md_vec md_image_beside(md_vec point, md_vec other, const md_cell *cell, const md_vec dual[3],
+                                     double near2)
+{
+    const md_vec arm = md_vec_sub(point, other);
+    return md_vec_dot(arm, arm) > near2 ? md_vec_add(other, md_cell_reduce(cell, dual, arm)) : point;
+}
+
 #endif

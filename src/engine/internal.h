@@ -269,6 +269,8 @@ md_status md_engine_check_state(const md_system *system, const md_state *state, 
 void md_engine_describe_motion(md_simulation *sim);
 /* Fits the sort and the mesh blocks to these positions. */
 md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err);
+/* The same for the present ones. */
+md_status md_engine_refit(md_simulation *sim, md_error *err);
 /* Builds the device's data afresh for the current cell, and carries the state over unchanged. */
 md_status md_engine_rebuild(md_simulation *sim, md_error *err);
 /* Does that if the cell has outgrown its plan, or has been sheared so far that shorter edges span it. */

@@ -8,17 +8,6 @@ enum { REFIT_INTERVAL = 2000 }; /* steps; atoms without a cell wander out of the
 #define REGION_SECONDS 1.0
 #define UNTIMED_STEPS 100
 
-static md_status refit(md_simulation *sim, md_error *err)
-{
-    md_state state;
-    MD_TRY(md_state_create(&state, sim->system->atoms.count, err));
-    md_status status = md_simulation_get_state(sim, &state, false, err);
-    if (status == MD_OK)
-        status = md_engine_fit(sim, &state, err);
-    md_state_free(&state);
-    return status;
-}
-
 static void fit_drift(md_simulation *sim)
 {
     const md_measurement *m = &sim->measurement;
@@ -119,7 +108,7 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     if (measured <= p->end)
         MD_TRY(md_engine_keep_slow_levels(sim, measured, err));
     if (sim->view.atoms.periodic_edges < 3 && md_is_due(sim->step, REFIT_INTERVAL))
-        MD_TRY(refit(sim, err));
+        MD_TRY(md_engine_refit(sim, err));
     MD_TRY(md_engine_ready(sim, err));
     md_launch launch = md_force_launch(sim, MD_PHASE(ADVANCE), md_engine_kick_weights(sim, steps));
     launch.rounds = (int32_t)steps;

@@ -71,6 +71,17 @@ md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err
     return MD_OK;
 }
 
+md_status md_engine_refit(md_simulation *sim, md_error *err)
+{
+    md_state state;
+    MD_TRY(md_state_create(&state, sim->system->atoms.count, err));
+    md_status status = md_simulation_get_state(sim, &state, false, err);
+    if (status == MD_OK)
+        status = md_engine_fit(sim, &state, err);
+    md_state_free(&state);
+    return status;
+}
+
 void md_engine_start_cycle(md_simulation *sim)
 {
     sim->cycle_origin = sim->step;

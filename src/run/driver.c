@@ -102,7 +102,8 @@ md_status md_job_step(md_job *job, int64_t *steps, md_error *err)
 md_status md_job_save(md_job *job, md_error *err)
 {
     const md_course *course = &job->course;
-    if (course->complete || course->stage.kind == MD_STAGE_MINIMISATION)
+    if (course->complete || course->stage.kind == MD_STAGE_MINIMISATION ||
+        course->stage.kind == MD_STAGE_RERUN)
         return MD_OK;
     MD_TRY(course->stage.kind ? md_stage_advance(job, 0, err) : MD_OK);
     return md_checkpoints_write(job, err);
@@ -176,6 +177,7 @@ void md_job_free(md_job *job)
     job->session = NULL;
     md_inputs_free(&job->checkpoints.inputs);
     md_frame_data_free(&job->frame);
+    md_trajectory_close(&job->rerun.trajectory);
     md_state_free(&job->state);
     md_system_free(&job->system);
 }

@@ -8,6 +8,7 @@
 #include "run/log.h"
 #include "run/outputs.h"
 #include "run/progress.h"
+#include "run/rerun.h"
 #include "run/sections.h"
 #include "run/stage.h"
 #include "run/start.h"
@@ -57,6 +58,7 @@ struct md_job {
     md_outputs outputs;
     md_frame_data frame;
     md_checkpoints checkpoints;
+    md_rerun rerun;
 };
 
 /* Whether no step will ever be taken: the job is a single point or a verification. */

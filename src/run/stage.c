@@ -186,9 +186,11 @@ md_status md_stage_advance(md_job *job, int64_t steps, md_error *err)
 {
     md_stage *stage = &job->course.stage;
     md_minimiser_end end = MD_MINIMISER_OUT_OF_STEPS;
-    const bool minimises = stage->kind == MD_STAGE_MINIMISATION;
-    MD_TRY(minimises ? minimise(job, &end, err) : run_dynamics(job, steps, err));
-    if (!minimises && md_stage_steps_left(job) > 0)
+    if (stage->kind == MD_STAGE_DYNAMICS)
+        MD_TRY(run_dynamics(job, steps, err));
+    else
+        MD_TRY(stage->kind == MD_STAGE_RERUN ? md_rerun_frames(job, err) : minimise(job, &end, err));
+    if (stage->kind == MD_STAGE_DYNAMICS && md_stage_steps_left(job) > 0)
         return MD_OK;
     stage->kind = MD_STAGE_NONE;
     return job->dialect->end_stage ? job->dialect->end_stage(job, end, err) : MD_OK;

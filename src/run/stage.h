@@ -1,4 +1,4 @@
-/* stage.h: a job is a series of stages, each of dynamics or of minimisation, which its dialect describes. */
+/* stage.h: a job is a series of stages, which its dialect describes. For reruns, see run/rerun.h. */
 #ifndef ANYMD_RUN_STAGE_H
 #define ANYMD_RUN_STAGE_H
 
@@ -6,7 +6,7 @@
 
 typedef struct md_job md_job;
 
-typedef enum { MD_STAGE_NONE, MD_STAGE_DYNAMICS, MD_STAGE_MINIMISATION } md_stage_kind;
+typedef enum { MD_STAGE_NONE, MD_STAGE_DYNAMICS, MD_STAGE_MINIMISATION, MD_STAGE_RERUN } md_stage_kind;
 
 enum { MD_STAGE_OBSERVERS = 24 };
 #define MD_ENDLESS (INT64_MAX / 8) /* steps */
@@ -51,7 +51,8 @@ md_status md_stage_enter(md_job *job, md_error *err);
 /* Enters endless dynamics without outputs, in place of the job's stages. */
 md_status md_stage_enter_endless(md_job *job, md_error *err);
 int64_t md_stage_steps_left(const md_job *job);
-/* Takes that many of the steps that are left; a minimisation takes all. The stage ends with its last. */
+/* Takes that many of the steps that are left; any stage but dynamics takes all. The stage ends with its last.
+ */
 md_status md_stage_advance(md_job *job, int64_t steps, md_error *err);
 
 #endif

@@ -9,17 +9,18 @@
 
 static const struct {
     const char *flag, *name;
-} files[AMBER_FILE_COUNT] = {
-    [AMBER_MDIN] = {"-i", "mdin"},      [AMBER_PRMTOP] = {"-p", "prmtop"}, [AMBER_INPCRD] = {"-c", "inpcrd"},
-    [AMBER_REFC] = {"-ref", "refc"},    [AMBER_DISANG] = {"", ""},         [AMBER_MDOUT] = {"-o", "mdout"},
-    [AMBER_RESTRT] = {"-r", "restrt"},  [AMBER_MDCRD] = {"-x", "mdcrd"},   [AMBER_MDVEL] = {"-v", "mdvel"},
-    [AMBER_MDFRC] = {"-frc", "mdfrc"},  [AMBER_MDEN] = {"-e", "mden"},     [AMBER_DUMPAVE] = {"", ""},
-    [AMBER_MDINFO] = {"-inf", "mdinfo"}};
+} files[AMBER_FILE_COUNT] = {[AMBER_MDIN] = {"-i", "mdin"},       [AMBER_PRMTOP] = {"-p", "prmtop"},
+                             [AMBER_INPCRD] = {"-c", "inpcrd"},   [AMBER_REFC] = {"-ref", "refc"},
+                             [AMBER_DISANG] = {"", ""},           [AMBER_MDOUT] = {"-o", "mdout"},
+                             [AMBER_RESTRT] = {"-r", "restrt"},   [AMBER_MDCRD] = {"-x", "mdcrd"},
+                             [AMBER_MDVEL] = {"-v", "mdvel"},     [AMBER_MDFRC] = {"-frc", "mdfrc"},
+                             [AMBER_MDEN] = {"-e", "mden"},       [AMBER_DUMPAVE] = {"", ""},
+                             [AMBER_MDINFO] = {"-inf", "mdinfo"}, [AMBER_INPTRAJ] = {"-y", "inptraj"}};
 
 /* Each takes a value. They tune Amber's parallel work, or name the files of a method that mdin must switch
  * on. */
 static const char ignored_flags[] =
-    "-l -nrecip -vecs -radii -f -z -t -y -mtmd -idip -rdip -mdip -cpout -cprestrt -ceout -cerestrt -cpeout "
+    "-l -nrecip -vecs -radii -f -z -t -mtmd -idip -rdip -mdip -cpout -cprestrt -ceout -cerestrt -cpeout "
     "-cperestrt -evbin -evbout -amd -gamd -scaledMD -pimdout -remlog -remtype -xvv -guv -huv -cuv -uuv -quv "
     "-chgdist -exchem -solvene -entropy -potUV";
 
@@ -70,7 +71,7 @@ static void print_banner(const amber_session *session)
     fprintf(log, "\n%s          Amber dialect of anymd %s\n%s\nFile Assignments:\n", rule, ANYMD_VERSION,
             rule);
     for (amber_file f = 0; f < AMBER_FILE_COUNT; f++)
-        if (*files[f].name)
+        if (*files[f].name && f != AMBER_INPTRAJ)
             fprintf(log, "| %6s: %s\n", files[f].name, session->path[f]);
     fprintf(log, "\n Here is the input file:\n\n%s\n", session->mdin.file.text.contents);
 }
@@ -87,6 +88,8 @@ static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
     print_banner(session);
     MD_TRY(md_namelist_parse(&mdin->file, err));
     MD_TRY(amber_read_settings(mdin, err));
+    if (!amber_reruns(session))
+        *session->path[AMBER_INPTRAJ] = '\0';
     session->steps = job->options.has_steps ? job->options.steps : amber_integer(mdin, AMBER_NSTLIM);
 
     amber_print_heading(job, "1.  RESOURCE   USE: ");
@@ -99,6 +102,7 @@ static md_status prepare(md_job *job, md_error *err)
 {
     amber_session *session = job->session;
     MD_TRY(md_job_is_static(job) ? MD_OK : amber_add_outputs(session, err));
+    MD_TRY(amber_reruns(session) && !md_job_is_static(job) ? amber_prepare_rerun(session, err) : MD_OK);
     MD_TRY(amber_set_protocol(session, err));
     MD_TRY(amber_describe_start(session, err));
     amber_print_settings(session);
@@ -110,7 +114,7 @@ static md_status write_results(md_job *job, bool early, md_error *err)
 {
     amber_session *session = job->session;
     MD_TRY(amber_write_restart(session, err));
-    MD_TRY(early ? MD_OK : amber_log_end(session, err));
+    MD_TRY(early || amber_reruns(session) ? MD_OK : amber_log_end(session, err));
     return amber_close_trajectories(session, err);
 }
 

@@ -190,6 +190,7 @@ static void refuse_contradictions(const amber_mdin *mdin, amber_refusals *refusa
     const double *v = mdin->value;
     const bool merged = v[AMBER_NTWX] && v[AMBER_IOUTFM], born = v[AMBER_IGB] && v[AMBER_IGB] != 6;
     const amber_rule rules[] = {
+        {v[AMBER_IMIN] > 1 && v[AMBER_IMIN] < 5, AMBER_IMIN, "is not supported; 0, 1 and 5 are"},
         {v[AMBER_IREST] && v[AMBER_NTX] < 4, AMBER_IREST, "needs the velocities that ntx=5 reads"},
         {v[AMBER_DT] < 1e-12, AMBER_DT, "must be at least 1e-12"},
         {v[AMBER_NTF] > v[AMBER_NTC], AMBER_NTF, "leaves out bonds that ntc does not constrain"},

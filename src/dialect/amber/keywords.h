@@ -9,7 +9,7 @@
 
 /* Name, kind, default, least, most. Defaults that depend on other settings are filled in afterwards. */
 #define AMBER_KEYWORDS(X)                                                                                    \
-    X(IMIN, "imin", WHOLE, 0, 0, 1)                                                                          \
+    X(IMIN, "imin", WHOLE, 0, 0, 5)                                                                          \
     X(NMROPT, "nmropt", WHOLE, 0, 0, 2)                                                                      \
     X(NTX, "ntx", WHOLE, 1, 1, 7)                                                                            \
     X(IREST, "irest", WHOLE, 0, 0, 1)                                                                        \

@@ -165,6 +165,15 @@ void amber_print_wells(FILE *out, const md_measurement *m)
             m->energy[MD_E_DISTANCE_RESTRAINT], m->energy[MD_E_ANGLE_RESTRAINT], m->energy[MD_E_RESTRAINT]);
 }
 
+void amber_print_minimiser_end(md_job *job, md_minimiser_end end)
+{
+    static const char *const ends[] = {[MD_MINIMISER_OUT_OF_STEPS] =
+                                           "Maximum number of minimization cycles reached.",
+                                       [MD_MINIMISER_CONVERGED] = "The gradient is below drms.",
+                                       [MD_MINIMISER_STALLED] = "The energy can be lowered no further."};
+    fprintf(md_job_log(job), "\n\n  %s\n", ends[end]);
+}
+
 void amber_print_timing(FILE *out, const amber_session *session)
 {
     const md_job *job = session->job;

@@ -174,7 +174,7 @@ static md_status write_text_frame(amber_session *session, md_frame_part part, co
 }
 
 /* An interval of -1 puts a part into the file of the positions. */
-static md_status write_frame(amber_session *session, md_frame_part own, int64_t step, md_error *err)
+md_status amber_write_frame(amber_session *session, md_frame_part own, int64_t step, md_error *err)
 {
     md_job *job = session->job;
     amber_outputs *outputs = &session->outputs;
@@ -203,7 +203,7 @@ static md_status observe_frames(void *context, md_simulation *simulation, int64_
     for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++)
         if (*session->path[AMBER_MDCRD + part] &&
             (step - 1) % amber_integer(&session->mdin, frame_intervals[part]) == 0)
-            MD_TRY(write_frame(session, part, step, err));
+            MD_TRY(amber_write_frame(session, part, step, err));
     return MD_OK;
 }
 
@@ -232,13 +232,13 @@ int amber_output_observers(amber_session *session, md_observer *observers)
     const amber_mdin *mdin = &session->mdin;
     int count = 0;
     for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++)
-        if (*session->path[AMBER_MDCRD + part])
+        if (*session->path[AMBER_MDCRD + part] && !amber_reruns(session))
             observers[count++] =
                 (md_observer){.interval = amber_integer(mdin, frame_intervals[part]), .call = observe_frames};
     if (*session->path[AMBER_DUMPAVE])
         observers[count++] =
             (md_observer){.interval = session->dump_interval, .at_start = true, .call = observe_wells};
-    if (*session->path[AMBER_RESTRT])
+    if (*session->path[AMBER_RESTRT] && !amber_reruns(session))
         observers[count++] =
             (md_observer){.interval = llabs(amber_integer(mdin, AMBER_NTWR)), .call = observe_restart};
     for (int i = 0; i < count; i++) {

@@ -84,7 +84,7 @@ md_status amber_name_files(amber_session *session, md_error *err)
     const char *stem = strcmp(mdout, "stdout") != 0 && md_names_a_file(mdout) ? mdout : restart;
     snprintf(session->checkpoint_path, sizeof session->checkpoint_path, "%s.cpt", stem);
     session->job->files = (md_job_files){
-        .checkpoint = md_names_a_file(stem) ? session->checkpoint_path : NULL,
+        .checkpoint = md_names_a_file(stem) && !amber_reruns(session) ? session->checkpoint_path : NULL,
         .input = {session->path[AMBER_INPCRD], [MD_REFERENCE_FILE] = session->path[AMBER_REFC]},
         .result = restart};
     return md_output_check(stem, err);

@@ -38,13 +38,13 @@ md_status amber_describe_stage(md_job *job, int64_t index, md_stage *stage, md_e
                         .restart_offset = AMBER_FIRST_STEP};
     if (mdin->value[AMBER_IMIN]) {
         const int64_t cycles = amber_integer(mdin, AMBER_MAXCYC);
-        stage->kind = MD_STAGE_MINIMISATION;
+        stage->kind = amber_reruns(session) ? MD_STAGE_RERUN : MD_STAGE_MINIMISATION;
         stage->steps = cycles > 1 ? cycles - 1 : 0;
         stage->minimiser = (md_minimiser){.rms_force = mdin->value[AMBER_DRMS],
                                           .skips_group_virial = true,
                                           .raw_force_freedom = amber_gradient_freedom(session)};
     }
-    stage->observers = amber_log_observers(session, stage->observer);
+    stage->observers = amber_reruns(session) ? 0 : amber_log_observers(session, stage->observer);
     stage->observers += amber_output_observers(session, stage->observer + stage->observers);
     return MD_OK;
 }
@@ -57,17 +57,17 @@ md_status amber_begin_stage(md_job *job, md_error *err)
     amber_print_heading(job, "4.  RESULTS");
     if (session->mdin.value[AMBER_IMIN])
         md_job_note(job, "Every ntmin is served by the engine's own minimiser");
+    if (amber_reruns(session))
+        fputs(" POST-PROCESSING OF TRAJECTORY ENERGIES\n", md_job_log(job));
     return job->start.velocities_on_step ? amber_log_start(session, job->start.given_kinetic, err) : MD_OK;
 }
 
 md_status amber_end_stage(md_job *job, md_minimiser_end end, md_error *err)
 {
-    static const char *const ends[] = {[MD_MINIMISER_OUT_OF_STEPS] =
-                                           "Maximum number of minimization cycles reached.",
-                                       [MD_MINIMISER_CONVERGED] = "The gradient is below drms.",
-                                       [MD_MINIMISER_STALLED] = "The energy can be lowered no further."};
     const amber_session *session = job->session;
-    if (session->mdin.value[AMBER_IMIN])
-        fprintf(md_job_log(job), "\n\n  %s\n", ends[end]);
+    if (amber_reruns(session))
+        fputs("TRAJENE: Trajectory file ended\nTRAJENE: Trajene complete.\n", md_job_log(job));
+    else if (session->mdin.value[AMBER_IMIN])
+        amber_print_minimiser_end(job, end);
     return md_job_flush_log(job, err);
 }

@@ -27,6 +27,7 @@ typedef enum {
     AMBER_INPCRD,
     AMBER_REFC,
     AMBER_DISANG,
+    AMBER_INPTRAJ,
     AMBER_MDOUT,
     AMBER_RESTRT,
     AMBER_MDCRD,
@@ -101,6 +102,11 @@ typedef struct {
     amber_outputs outputs;
 } amber_session;
 
+static inline bool amber_reruns(const amber_session *session)
+{
+    return session->mdin.value[AMBER_IMIN] == 5;
+}
+
 /* inputs.c: the job's system and state. Velocities are zero unless ntx reads them. */
 md_status amber_read_inputs(amber_session *session, md_error *err);
 md_status amber_read_coordinates(const amber_session *session, amber_file file, md_state *state,
@@ -130,6 +136,7 @@ void amber_print_minimisation(FILE *out, const amber_session *session, const md_
                               const double *value);
 void amber_print_wells(FILE *out, const md_measurement *measurement);
 void amber_print_timing(FILE *out, const amber_session *session);
+void amber_print_minimiser_end(md_job *job, md_minimiser_end end);
 
 /* energies.c and outputs.c: each adds at most this many observers. */
 enum { AMBER_MAX_OBSERVERS = 6 };
@@ -143,6 +150,7 @@ md_status amber_log_end(amber_session *session, md_error *err);
 /* outputs.c. Adding them touches no file, and clears the paths of those that the job does not write. */
 md_status amber_add_outputs(amber_session *session, md_error *err);
 md_status amber_continue_trajectories(md_job *job, md_error *err);
+md_status amber_write_frame(amber_session *session, md_frame_part own, int64_t step, md_error *err);
 md_status amber_write_restart(amber_session *session, md_error *err);
 md_status amber_close_trajectories(amber_session *session, md_error *err);
 /* In ps, after `steps` steps. */
@@ -151,6 +159,9 @@ double amber_time(const amber_session *session, int64_t steps);
 /* resume.c: the checkpoint's name, and what it keeps. */
 md_status amber_name_files(amber_session *session, md_error *err);
 md_status amber_keep(md_job *job, md_error *err);
+
+/* rerun.c, once the outputs are added. */
+md_status amber_prepare_rerun(amber_session *session, md_error *err);
 
 /* run.c: the seed and the first velocities; then the stage, as run/dialect.h asks for it. */
 md_status amber_describe_start(amber_session *session, md_error *err);

@@ -104,6 +104,11 @@ static md_status revert(namd_call *call, md_error *err)
                   : md_simulation_set_state(call->session->job->simulation, &call->session->checkpoint, err);
 }
 
+static md_status coorfile(namd_call *call, md_error *err)
+{
+    return namd_locate(namd_do_coorfile(call, err), call->where, err);
+}
+
 static md_status cv(namd_call *call, md_error *err)
 {
     const char *rest = call->text;
@@ -182,13 +187,14 @@ static const struct {
     {"output", output, true},
     {"checkpoint", checkpoint, true},
     {"revert", revert, true},
+    {"coorfile", coorfile, true},
     {"startup", NULL, true},
     {"cv", cv, false},
     {"print", print, false},
     {"isset istrue", ask, false},
     {"numPes numNodes numPhysicalNodes numReplicas myReplica", count_or_rank, false},
     {"exit abort", leave, false},
-    {"callback measure move moveallby reinitatoms reloadCharges coorfile colvarbias colvarvalue "
+    {"callback measure move moveallby reinitatoms reloadCharges colvarbias colvarvalue "
      "consForceConfig updateGridScale reloadGridforceGrid checkpointStore checkpointLoad checkpointSwap "
      "checkpointFree replicaSend replicaRecv replicaSendrecv replicaBarrier replicaEval replicaYield python",
      refuse, false},

@@ -171,7 +171,8 @@ static md_status read_positions(md_job *job, const namd_config *config, md_pdb *
     return MD_OK;
 }
 
-static md_status read_velocities(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+static md_status read_velocities(md_job *job, const namd_config *config, md_pdb *pdb, md_state *state,
+                                 md_error *err)
 {
     const bool drawn = namd_given(config, NAMD_TEMPERATURE), binary = namd_given(config, NAMD_BIN_VELOCITIES);
     const int sources = drawn + binary + namd_given(config, NAMD_VELOCITIES);
@@ -182,15 +183,22 @@ static md_status read_velocities(md_job *job, const namd_config *config, md_pdb 
         return namd_fail(config, drawn ? NAMD_TEMPERATURE : NAMD_VELOCITIES, err,
                          "cannot be used with a%s velocity file", drawn ? "" : "nother");
     if (binary) {
-        READ(NAMD_BIN_VELOCITIES,
-             md_read_namd_binary(namd_text(config, NAMD_BIN_VELOCITIES), job->state.atoms, 1 / MD_AKMA_TIME,
-                                 job->state.velocity, err));
+        READ(NAMD_BIN_VELOCITIES, md_read_namd_binary(namd_text(config, NAMD_BIN_VELOCITIES), state->atoms,
+                                                      1 / MD_AKMA_TIME, state->velocity, err));
     } else if (!drawn) {
         MD_TRY(read_pdb(job, config, NAMD_VELOCITIES, pdb, err));
         for (size_t i = 0; i < pdb->count; i++)
-            job->state.velocity[i] = md_pdb_position(&pdb->at[i]);
+            state->velocity[i] = md_pdb_position(&pdb->at[i]);
     }
     return MD_OK;
+}
+
+md_status namd_read_velocities(namd_session *session, md_state *state, md_error *err)
+{
+    md_pdb scratch = {0};
+    const md_status status = read_velocities(session->job, &session->config, &scratch, state, err);
+    md_list_free(&scratch);
+    return status;
 }
 
 static md_status read_cell(const namd_config *config, md_state *state, md_error *err)
@@ -218,7 +226,8 @@ static md_status read_cell(const namd_config *config, md_state *state, md_error 
 static md_status read_column(md_job *job, const namd_config *config, namd_key file_key, namd_key column_key,
                              md_pdb *pdb, md_pdb_column *column, md_error *err)
 {
-    *column = (md_pdb_column)((MD_PDB_OCCUPANCY + namd_integer(config, column_key)) % MD_PDB_COLUMNS);
+    const int usual = column_key == NAMD_PAIR_COLUMN ? MD_PDB_BETA : MD_PDB_OCCUPANCY;
+    *column = (md_pdb_column)((usual + namd_integer(config, column_key)) % MD_PDB_COLUMNS);
     MD_TRY(read_pdb(job, config, file_key, pdb, err));
     for (size_t i = 0; i < pdb->count; i++)
         if (isnan(pdb->at[i].column[*column]))
@@ -308,12 +317,17 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
     const namd_config *config = &session->config;
     MD_TRY(read_topology(job, config, err));
     MD_TRY(read_positions(job, config, &session->outputs.template, err));
-    MD_TRY(read_velocities(job, config, scratch, err));
+    MD_TRY(read_velocities(job, config, scratch, &job->state, err));
     MD_TRY(read_cell(config, &job->state, err));
     if (namd_on(config, NAMD_FIXED_ATOMS))
         MD_TRY(read_fixed_atoms(job, config, scratch, err));
     if (namd_on(config, NAMD_RESTRAINTS))
         MD_TRY(read_restraints(job, config, scratch, err));
+    if (namd_on(config, NAMD_PAIR_ON)) {
+        md_pdb_column column;
+        MD_TRY(read_column(job, config, NAMD_PAIR_FILE, NAMD_PAIR_COLUMN, scratch, &column, err));
+        MD_TRY(namd_read_pair_groups(session, scratch, column, err));
+    }
     READ(NAMD_RIGID_BONDS, namd_make_rigid(session, err));
     if (namd_on(config, NAMD_EXTRA_BONDS)) /* only now, since they never become rigid */
         MD_TRY(read_extra_bonds(job, config, err));

@@ -105,6 +105,12 @@
     X(SPHERE_RADIUS_2,     "sphericalBCr2",                 POSITIVE,    NULL,    FIXED) \
     X(SPHERE_K_2,          "sphericalBCk2",                 REAL,        "1",     FIXED) \
     X(SPHERE_EXPONENT_2,   "sphericalBCexp2",               INTERVAL,    "2",     FIXED) \
+    X(PAIR_ON,             "pairInteraction",               SWITCH,      "off",   FIXED) \
+    X(PAIR_FILE,           "pairInteractionFile",           TEXT,        NULL,    FIXED) \
+    X(PAIR_COLUMN,         "pairInteractionCol",            CHOICE,      "B X Y Z O", FIXED) \
+    X(PAIR_GROUP_1,        "pairInteractionGroup1",         REAL,        NULL,    FIXED) \
+    X(PAIR_GROUP_2,        "pairInteractionGroup2",         REAL,        NULL,    FIXED) \
+    X(PAIR_SELF,           "pairInteractionSelf",           SWITCH,      "off",   FIXED) \
     X(FIELD_ON,            "eFieldOn",                      SWITCH,      "off",   FREE) \
     X(FIELD,               "eField",                        VECTOR,      NULL,    FREE) \
     X(FIELD_NORMALIZED,    "eFieldNormalized",              SWITCH,      "off",   FREE) \

@@ -39,9 +39,18 @@ typedef struct {
     } column[MAX_COLUMNS];
 } energy_line;
 
-static namd_average sample_of(const md_job *job, const md_measurement *m)
+/* For a group, NAMD takes off the rigid bonds of the whole system. */
+static double degrees_of_freedom(const namd_session *session)
 {
-    const double freedom = job->protocol.degrees_of_freedom, volume = md_cell_volume(&m->cell);
+    const md_job *job = session->job;
+    return session->pair.member
+               ? 3 * (double)session->pair.first_atoms - (double)job->system.constraints.count
+               : job->protocol.degrees_of_freedom;
+}
+
+static namd_average sample_of(const namd_session *session, const md_measurement *m)
+{
+    const double freedom = degrees_of_freedom(session), volume = md_cell_volume(&m->cell);
     namd_average sample = {.samples = 1,
                            .temperature = freedom > 0 ? 2 * m->kinetic / (freedom * NAMD_BOLTZMANN) : 0};
     const md_tensor *const parts[2][2] = {{&m->kinetic_tensor, &m->virial},
@@ -149,6 +158,8 @@ static void print_energies(namd_session *session, const md_measurement *m, const
     const int64_t asked = namd_integer(&session->config, NAMD_ENERGY_DECIMALS);
     const int decimals = asked < MAX_DECIMALS ? (int)asked : MAX_DECIMALS, width = decimals + 10;
     FILE *out = md_job_log(session->job);
+    if (session->pair.member)
+        namd_print_pair(session, width, decimals);
     if (!session->log.has_title ||
         m->step % (10 * namd_integer(&session->config, NAMD_ENERGY_INTERVAL)) == 0) {
         fputs("ETITLE:      TS", out);
@@ -179,10 +190,11 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
     log->last_step = step;
     md_measurement m;
     MD_TRY(md_simulation_measure(simulation, &m, err));
+    MD_TRY(session->pair.member ? namd_measure_pair(session, &m, err) : MD_OK);
 
     if (step == log->run_start)
         log->first_total = m.potential + m.kinetic, log->first_bath_energy = m.bath_energy;
-    const namd_average now = sample_of(session->job, &m);
+    const namd_average now = sample_of(session, &m);
     if (session->minimising) /* nothing is averaged */
         log->for_energies = log->for_pressures = (namd_average){0}, log->has_smoothing = false;
     accumulate(&log->for_energies, &now);

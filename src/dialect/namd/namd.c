@@ -166,6 +166,9 @@ static void free_session(md_job *job)
     end_script(session);
     namd_free_outputs(&session->outputs);
     namd_free_colvars(&session->colvars);
+    namd_close_coorfile(&session->coorfile);
+    md_group_interaction_free(session->pair.interaction);
+    free(session->pair.member);
     md_state_free(&session->checkpoint);
     md_system_free(&session->flexible.terms);
     namd_config_free(&session->config);

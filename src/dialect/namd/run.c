@@ -93,6 +93,9 @@ static md_status complete_stage(namd_session *session, md_stage *stage, md_error
 {
     md_job *job = session->job;
     const namd_config *config = &session->config;
+    if (session->pair.member && stage->steps)
+        return namd_fail(config, NAMD_PAIR_ON, err,
+                         "allows only run 0: it evaluates frames, and moves no atom");
     stage->first_step = namd_integer(config, NAMD_FIRST_STEP);
     stage->restart_interval = namd_integer(config, NAMD_RESTART_INTERVAL);
     MD_TRY(stage->first_step == session->step ? MD_OK : namd_check_colvars_clock(session, err));

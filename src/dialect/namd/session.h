@@ -6,7 +6,8 @@
 #include "format/colvars/colvars.h"
 #include "format/namd/dcd.h"
 #include "format/pdb.h"
-#include "run/job.h"
+#include "run/group_interaction.h"
+#include "run/read_ahead.h"
 
 #include <limits.h>
 
@@ -67,6 +68,19 @@ typedef struct {
     size_t atoms, first_extra_bond, first_extra_angle; /* of the job's system, before it is replicated */
 } namd_flexible;
 
+typedef struct {
+    md_trajectory trajectory;
+    md_read_ahead *ahead; /* NULL unless a file is open */
+    md_state state;
+} namd_coorfile;
+
+typedef struct {
+    uint8_t *member; /* each atom's md_membership; NULL while pairInteraction is off */
+    size_t first_atoms;
+    md_group_interaction *interaction;
+    md_interaction_result result;
+} namd_pair;
+
 /* What a command does to the simulation. */
 typedef enum { NAMD_LOOKS, NAMD_CHANGES, NAMD_RUNS, NAMD_MINIMISES } namd_action;
 
@@ -84,6 +98,8 @@ typedef struct namd_session {
     namd_outputs outputs;
     namd_colvars colvars;
     namd_flexible flexible;
+    namd_coorfile coorfile;
+    namd_pair pair;
 
     char *script_path;
     struct namd_script *script; /* NULL once it has ended */
@@ -100,6 +116,8 @@ typedef struct namd_session {
 
 /* inputs.c: reads and replicates the job's system and state. Random velocities are left for the caller. */
 md_status namd_read_inputs(namd_session *session, md_error *err);
+/* Again, if they come from a file. */
+md_status namd_read_velocities(namd_session *session, md_state *state, md_error *err);
 /* Comes before any file is named. */
 md_status namd_enter_cwd(const namd_config *config, md_error *err);
 
@@ -129,6 +147,15 @@ void namd_free_colvars(namd_colvars *colvars);
 md_status namd_name_colvars_trajectory(namd_session *session, md_error *err);
 md_observer namd_colvars_observer(namd_session *session);
 md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err);
+
+/* pair_interaction.c. Measuring turns the job's measurement into that of the groups. */
+md_status namd_read_pair_groups(namd_session *session, const md_pdb *pdb, md_pdb_column column,
+                                md_error *err);
+md_status namd_measure_pair(namd_session *session, md_measurement *measurement, md_error *err);
+void namd_print_pair(const namd_session *session, int width, int decimals);
+
+/* coorfile.c */
+void namd_close_coorfile(namd_coorfile *file);
 
 /* log.c and outputs.c: each adds at most this many observers, for a run that begins at the current step. */
 enum { NAMD_MAX_OBSERVERS = 5 };

@@ -98,8 +98,6 @@ static const struct {
                 "accelMDGStatWindow accelMDGSigma0P accelMDGSigma0D accelMDGRestart accelMDGRestartFile "
                 "accelMDGresetVaftercmd"},
     {"drude", "drudeTemp drudeDamping drudeBondLen drudeBondConst drudeHardWall drudeNbtholeCut"},
-    {"pairInteraction", "pairInteractionFile pairInteractionCol pairInteractionSelf pairInteractionGroup1 "
-                        "pairInteractionGroup2"},
     {"gromacs", "grotopfile grocoorfile"},
     {"forceDCDfreq", "forceDCDfile fixedAtomsForceOutput"},
     {"zeroMomentumAlt usePluginIO binrefcoords fixedAtomListFile consAtomListFile", ""},

@@ -1,30 +1,28 @@
 #include "format/amber/amber_netcdf.h"
 
 #include "format/amber/netcdf_header.h"
+#include "format/amber/netcdf_library.h"
 #include "format/output.h"
 #include "format/text.h"
 
-#include <dlfcn.h>
 #include <endian.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
-#include <netcdf.h>
 #include <netcdf_mem.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 /* The library brings forty others with it, so it is loaded only by jobs that use it. */
-static void *library;
-
-#define NC(function) ((__typeof__(&(function)))dlsym(library, #function))
+void *md_netcdf_library;
+pthread_mutex_t md_netcdf_frame_lock = PTHREAD_MUTEX_INITIALIZER;
 
 md_status md_netcdf_load(md_error *err)
 {
 #pragma omp critical(netcdf)
-    library = library ? library : dlopen(ANYMD_NETCDF_LIBRARY, RTLD_NOW);
-    return library ? MD_OK : md_fail(err, MD_FAILED, "NetCDF files need %s", dlerror());
+    md_netcdf_library = md_netcdf_library ? md_netcdf_library : dlopen(ANYMD_NETCDF_LIBRARY, RTLD_NOW);
+    return md_netcdf_library ? MD_OK : md_fail(err, MD_FAILED, "NetCDF files need %s", dlerror());
 }
 
 #define NC_TRY(call)                                                                                         \
@@ -315,15 +313,20 @@ md_status md_ncrst_write(const char *path, const md_state *state, const md_rst7 
     return status;
 }
 
+int md_netcdf_open_file(const char *path, bool create, int mode, int *id)
+{
+    /* The library would take some relative names for URLs. */
+    char name[PATH_MAX + 8];
+    size_t buffer = 1 << 18;
+    snprintf(name, sizeof name, "%s%s", path[0] == '/' ? "" : "./", path);
+    return create ? NC(nc__create)(name, mode, 0, &buffer, id) : NC(nc__open)(name, mode, &buffer, id);
+}
+
 static md_status open_trajectory(md_netcdf_trajectory *trajectory, bool create, md_error *err)
 {
     MD_TRY(md_netcdf_load(err));
-    /* The library would take some relative names for URLs. */
-    char path[PATH_MAX + 8];
-    size_t buffer = 1 << 18;
-    snprintf(path, sizeof path, "%s%s", trajectory->path[0] == '/' ? "" : "./", trajectory->path);
-    const int code = create ? NC(nc__create)(path, NC_CLOBBER | NC_64BIT_OFFSET, 0, &buffer, &trajectory->id)
-                            : NC(nc__open)(path, NC_WRITE, &buffer, &trajectory->id);
+    const int code = md_netcdf_open_file(trajectory->path, create,
+                                         create ? NC_CLOBBER | NC_64BIT_OFFSET : NC_WRITE, &trajectory->id);
     trajectory->open = code == NC_NOERR;
     return write_verdict(code, trajectory->path, err);
 }
@@ -346,8 +349,7 @@ static int append_frame(md_netcdf_trajectory *trajectory, const md_amber_frame *
     return fseeko(trajectory->file.file, 0, SEEK_END) == 0 ? NC_NOERR : errno;
 }
 
-md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_amber_frame *frame,
-                                     md_error *err)
+static md_status open_and_append(md_netcdf_trajectory *trajectory, const md_amber_frame *frame, md_error *err)
 {
     if (!trajectory->open) {
         trajectory->frames = 0;
@@ -355,6 +357,15 @@ md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_
         MD_TRY(open_trajectory(trajectory, true, err));
     }
     return write_verdict(append_frame(trajectory, frame), trajectory->path, err);
+}
+
+md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_amber_frame *frame,
+                                     md_error *err)
+{
+    pthread_mutex_lock(&md_netcdf_frame_lock);
+    const md_status status = open_and_append(trajectory, frame, err);
+    pthread_mutex_unlock(&md_netcdf_frame_lock);
+    return status;
 }
 
 md_status md_netcdf_trajectory_close(md_netcdf_trajectory *trajectory, md_error *err)

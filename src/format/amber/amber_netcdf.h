@@ -1,4 +1,4 @@
-/* amber_netcdf.h: Amber's NetCDF restarts and trajectories. No other file calls libnetcdf. */
+/* amber_netcdf.h: Amber's NetCDF restarts and trajectories. */
 #ifndef ANYMD_FORMAT_AMBER_NETCDF_H
 #define ANYMD_FORMAT_AMBER_NETCDF_H
 

@@ -1,5 +1,6 @@
 #include "format/amber/netcdf_header.h"
 
+#include <math.h>
 #include <stdint.h>
 
 enum { MAX_NAME = 256, MAX_DIMENSIONS = 1024, WORD = 4 };
@@ -9,6 +10,7 @@ typedef struct {
     size_t size, at;
     int count_bytes, offset_bytes;
     bool fits;
+    double record_bytes, first_record_end; /* of the variables that have a value in each record */
 } header;
 
 /* A big-endian number. Once anything is wrong all are zero, which ends every loop. */
@@ -59,14 +61,22 @@ static void skip_attributes(header *in)
 static void check_variable(header *in, const uint64_t *length, uint64_t dimensions)
 {
     double bytes = 1;
+    bool in_records = false; /* whose dimension has no length */
     skip_items(in, 1, MAX_NAME);
-    for (uint64_t rank = take_count(in, dimensions ? MAX_DIMENSIONS : 0); rank > 0; rank--)
-        bytes *= (double)length[take_count(in, dimensions - 1)];
+    for (uint64_t rank = take_count(in, dimensions ? MAX_DIMENSIONS : 0); rank > 0; rank--) {
+        const uint64_t own = length[take_count(in, dimensions - 1)];
+        in_records |= !own;
+        bytes *= own ? (double)own : 1;
+    }
     skip_attributes(in);
     bytes *= (double)take_type(in);
     (void)take_count(in, UINT64_MAX);
-    bytes += (double)take(in, in->offset_bytes, UINT64_MAX);
-    in->fits &= bytes <= (double)in->size;
+    const double start = (double)take(in, in->offset_bytes, UINT64_MAX);
+    in->fits &= start + (in_records ? 0 : bytes) <= (double)in->size;
+    if (in_records) {
+        in->record_bytes += WORD * ceil(bytes / WORD);
+        in->first_record_end = fmax(in->first_record_end, start + bytes);
+    }
 }
 
 bool md_netcdf_header_fits(const unsigned char *bytes, size_t size)
@@ -76,7 +86,7 @@ bool md_netcdf_header_fits(const unsigned char *bytes, size_t size)
     in.fits &= version == 1 || version == 2 || version == 5;
     in.count_bytes = version == 5 ? 2 * WORD : WORD;
     in.offset_bytes = version == 1 ? WORD : 2 * WORD;
-    (void)take_count(&in, UINT64_MAX);
+    const double records = (double)take_count(&in, UINT64_MAX);
     uint64_t length[MAX_DIMENSIONS] = {0};
     const uint64_t dimensions = take_list(&in, MAX_DIMENSIONS);
     for (uint64_t d = 0; d < dimensions; d++) {
@@ -86,5 +96,5 @@ bool md_netcdf_header_fits(const unsigned char *bytes, size_t size)
     skip_attributes(&in);
     for (uint64_t left = take_list(&in, size); in.fits && left > 0; left--)
         check_variable(&in, length, dimensions);
-    return in.fits;
+    return in.fits && (records == 0 || in.first_record_end + (records - 1) * in.record_bytes <= (double)size);
 }

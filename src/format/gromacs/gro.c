@@ -54,23 +54,33 @@ md_status md_gro_read_box(const md_text *text, size_t width, md_cell *cell, md_e
     return MD_OK;
 }
 
-static md_status read_frame(md_gro *gro, md_text *text, md_error *err)
+md_status md_gro_read_count(md_text *text, int32_t *atoms, md_error *err)
 {
-    int32_t atoms;
-    MD_TRY(md_text_need_line(text, "the title", err));
     MD_TRY(md_text_need_filled(text, "the number of atoms", err));
     const char *cursor = text->line;
-    MD_TRY(md_text_int(text, md_word_next(&cursor), "the number of atoms", 1, MD_MAX_ATOMS, &atoms, err));
-    if ((size_t)atoms > md_text_remaining(text) / SHORTEST_LINE)
-        return md_text_fail(text, err, "the file is too short for %d atoms", atoms);
-    MD_TRY(md_gro_create(gro, (size_t)atoms, err));
-    for (size_t a = 0; a < (size_t)atoms; a++) {
+    return md_text_int(text, md_word_next(&cursor), "the number of atoms", 1, MD_MAX_ATOMS, atoms, err);
+}
+
+md_status md_gro_read_atoms(md_gro *gro, md_text *text, size_t atoms, md_error *err)
+{
+    if (atoms > md_text_remaining(text) / SHORTEST_LINE)
+        return md_text_fail(text, err, "the file is too short for %zu atoms", atoms);
+    MD_TRY(md_gro_create(gro, atoms, err));
+    for (size_t a = 0; a < atoms; a++) {
         if (!md_text_next_filled(text))
             return md_text_fail(text, err, "the file ends before atom %zu", a + 1);
         MD_TRY(read_atom(gro, text, a, err));
     }
     MD_TRY(md_text_need_filled(text, "the box", err));
     return md_gro_read_box(text, 10, &gro->state.cell, err);
+}
+
+static md_status read_frame(md_gro *gro, md_text *text, md_error *err)
+{
+    int32_t atoms;
+    MD_TRY(md_text_need_line(text, "the title", err));
+    MD_TRY(md_gro_read_count(text, &atoms, err));
+    return md_gro_read_atoms(gro, text, (size_t)atoms, err);
 }
 
 md_status md_gro_read(md_gro *gro, const char *path, md_error *err)

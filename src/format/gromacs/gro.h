@@ -24,6 +24,10 @@ md_status md_gro_read(md_gro *gro, const char *path, md_error *err);
 md_status md_gro_create(md_gro *gro, size_t atoms, md_error *err);
 void md_gro_free(md_gro *gro);
 
+/* What follows a frame's title: the number of atoms, and then the atoms and the box. */
+md_status md_gro_read_count(md_text *text, int32_t *atoms, md_error *err);
+md_status md_gro_read_atoms(md_gro *gro, md_text *text, size_t atoms, md_error *err);
+
 /* Parts of the current line that other formats share: three numbers in fields of `width` from column `first`,
  * times `unit`; and a box of three or nine numbers in nm. */
 md_status md_gro_read_vector(const md_text *text, size_t first, size_t width, double unit, md_vec *vector,
