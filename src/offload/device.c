@@ -53,18 +53,23 @@ static bool has_code_for(const char *arch)
     return strstr(" " ANYMD_GPU_ARCHS " ", word);
 }
 
+static bool offload_is_disabled(void)
+{
+    const char *setting = getenv("OMP_TARGET_OFFLOAD");
+    return setting && strcasecmp(setting, "disabled") == 0;
+}
+
 /* Says why a GPU that the machine has is not among OpenMP's devices; leaves `text` empty if it has none. */
 static void explain_missing_gpu(char *text, size_t size)
 {
     md_gpu_sighting gpu;
-    const char *offload = getenv("OMP_TARGET_OFFLOAD");
     text[0] = '\0';
     if (!md_nvidia_look(&gpu) && !md_amd_look(&gpu))
         return;
     if (!ANYMD_GPU_ARCHS[0])
         snprintf(text, size, "%s cannot be used: this build has no GPU code; run ./bootstrap build --gpu",
                  gpu.name);
-    else if (offload && !strcasecmp(offload, "disabled"))
+    else if (offload_is_disabled())
         snprintf(text, size, "%s cannot be used: OMP_TARGET_OFFLOAD turns GPUs off; unset it", gpu.name);
     else if (gpu.obstacle)
         snprintf(text, size, "%s cannot be used: %s", gpu.name, gpu.obstacle);

@@ -8,7 +8,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(amd_interpreter SHARED ${sources})
 set_target_properties(amd_interpreter PROPERTIES OUTPUT_NAME hsa-runtime64 SUFFIX .so.1)
 # Integers wrap and products are rounded, as on the GPU.
-target_compile_options(amd_interpreter PRIVATE -flto -march=x86-64-v3 -fwrapv -ffp-contract=off -fno-strict-aliasing
-                       -Wno-unused-parameter -Wno-missing-field-initializers)
+target_compile_options(amd_interpreter PRIVATE -flto -march=x86-64-v3 -fwrapv -ffp-contract=off -fno-strict-aliasing)
 target_link_options(amd_interpreter PRIVATE -flto -fuse-ld=lld LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(amd_interpreter PRIVATE ${LLVM_SHARED_LIBRARY} m)

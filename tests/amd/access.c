@@ -56,8 +56,10 @@ static uint64_t combine(const access *a, uint64_t old, uint64_t data, uint64_t e
 
 static void update(wave *w, const access *a, uint8_t *at, int lane)
 {
-    const operand data = {OPERAND_VECTOR, a->data.first, a->bytes / 4},
-                  expected = {OPERAND_VECTOR, data.first + data.registers, data.registers};
+    const operand data = {.kind = OPERAND_VECTOR, .first = a->data.first, .registers = a->bytes / 4},
+                  expected = {.kind = OPERAND_VECTOR,
+                              .first = data.first + data.registers,
+                              .registers = data.registers};
     const uint64_t old = a->bytes == 4 ? *(uint32_t *)at : *(uint64_t *)at;
     const uint64_t value = combine(a, old, lane_read(w, &data, lane),
                                    a->deed == COMPARE_AND_SWAP ? lane_read(w, &expected, lane) : 0);
@@ -66,7 +68,7 @@ static void update(wave *w, const access *a, uint8_t *at, int lane)
     else
         *(uint64_t *)at = value;
     for (int k = 0; k < a->result.registers; k++)
-        w->v[a->result.first + k][lane] = (uint32_t)(old >> 32 * k);
+        w->v[a->result.first + k][lane] = (uint32_t)(k ? old >> 32 : old);
 }
 
 /* NULL for an access that goes through the caches. */

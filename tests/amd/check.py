@@ -29,7 +29,7 @@ MORE_KERNEL_TESTS = ["dynamics", "engine", "minimise", "pitfalls_cells", "pressu
 EXAMPLES = {
     "butanol": "gromacs -f npt.mdp -p topol.top -c conf.gro -r conf.gro",
     "implicit": "namd run.namd",
-    "membrane": "namd step1.namd",
+    "membrane": "namd step2.namd",
     "peptide": "namd run.namd",
     "protein": "namd run.namd",
     "water": "namd run.namd",
@@ -74,7 +74,10 @@ class OnInterpreter(unittest.TestCase):
 
     def test_examples_verify(self):
         def check(name, arch, precision):
-            self.verify(arch, precision, self.example(name), EXAMPLES[name])
+            folder = self.example(name)
+            if name == "membrane":  # its atoms overlap until it is minimised
+                self.start(arch, [PROGRAM, "namd", "step1.namd", "--device=host", "--seed=1"], folder, STEPS=100)
+            self.verify(arch, precision, folder, EXAMPLES[name])
 
         names = EXAMPLES if THOROUGH else ["water"]
         self.side_by_side(check, [(name, arch, each) for name in names for arch in ARCHS for each in PRECISIONS])

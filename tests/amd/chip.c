@@ -4,12 +4,13 @@
 #include <stdlib.h>
 
 static const chip chips[] = {
-    {"gfx908", NULL, 64, 40},
-    {"gfx90a", NULL, 64, 32, .packed_ids = true},
-    {"gfx942", "gfx9-4-generic", 64, 32, .split_l2 = true, .packed_ids = true},
-    {"gfx1030", "gfx10-3-generic", 32, 32},
-    {"gfx1100", "gfx11-generic", 32, 32, .packed_ids = true},
-    {"gfx1201", "gfx12-generic", 32, 32}, /* only to be seen: LLVM 19 has no offload runtime for it */
+    {"gfx908", NULL, .lanes = 64, .waves_per_unit = 40},
+    {"gfx90a", NULL, .lanes = 64, .waves_per_unit = 32, .packed_ids = true},
+    {"gfx942", "gfx9-4-generic", .lanes = 64, .waves_per_unit = 32, .split_l2 = true, .packed_ids = true},
+    {"gfx1030", "gfx10-3-generic", .lanes = 32, .waves_per_unit = 32},
+    {"gfx1100", "gfx11-generic", .lanes = 32, .waves_per_unit = 32, .packed_ids = true},
+    /* Only to be seen, since LLVM 19 has no offload runtime for it. */
+    {"gfx1201", "gfx12-generic", .lanes = 32, .waves_per_unit = 32},
 };
 
 static int setting(const char *name, int otherwise)

@@ -69,7 +69,7 @@ void wave_stop_at(wave *w, int state)
 
 static void set_pair(wave *w, int first, uint64_t value)
 {
-    scalar_write(w, &(operand){OPERAND_SCALAR, first, 2}, value);
+    scalar_write(w, &(operand){.kind = OPERAND_SCALAR, .first = first, .registers = 2}, value);
 }
 
 /* The descriptor says which values the kernel expects in its first registers. Those not set here stay junk.

@@ -6,8 +6,6 @@
 #include "machine.h"
 #include "offload/rocm/hsa.h"
 
-enum { HSA_OUT_OF_RESOURCES = 0x1008, HSA_INVALID_SYMBOL_NAME = 0x1013 };
-
 /* Answers a question about an object, through the function's parameter `answer`. */
 #define ANSWER(type, value) (*(type *)answer = (value), HSA_SUCCESS)
 

@@ -126,7 +126,7 @@ hsa_status hsa_amd_agent_memory_pool_get_info(hsa_handle agent, hsa_handle pool,
 hsa_status hsa_amd_memory_pool_allocate(hsa_handle pool, size_t bytes, uint32_t flags, void **block)
 {
     *block = memory_new(bytes);
-    return *block ? HSA_SUCCESS : (hsa_status)HSA_OUT_OF_RESOURCES;
+    return *block ? HSA_SUCCESS : HSA_OUT_OF_RESOURCES;
 }
 
 hsa_status hsa_amd_memory_pool_free(void *block)

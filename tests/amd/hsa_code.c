@@ -53,7 +53,7 @@ hsa_status hsa_executable_get_symbol_by_name(const executable *program, const ch
     symbol s = {.is_kernel = strstr(name, ".kd")};
     s.address = image_symbol(program->code, name, &s.bytes);
     if (!s.address)
-        return (hsa_status)HSA_INVALID_SYMBOL_NAME;
+        return HSA_INVALID_SYMBOL_NAME;
     *found = memcpy(allocate(sizeof s), &s, sizeof s);
     return HSA_SUCCESS;
 }

@@ -4,10 +4,16 @@
  * order, and caches stay stale until they are told otherwise. It knows nothing of time, and every result of
  * an instruction is there at once. What it cannot interpret, or what would be a fault, ends the process.
  *
- *   hsa_*.c      the runtime's functions        scalar.c, vector.c   instructions for a wave, and for each
- * lane image.c      loads code                     lane_formulas.c      what each vector instruction computes
- *   decode.c     reads an instruction           cross_lane.c         moves between lanes
- *   dispatch.c   runs teams and waves           access.c, memory.c   loads and stores; memory and caches */
+ *   hsa_*.c          the runtime's functions
+ *   chip.c           the GPUs that it can be
+ *   image.c          loads code
+ *   decode.c         reads an instruction
+ *   dispatch.c       runs teams and waves
+ *   scalar.c         instructions for a whole wave
+ *   vector.c         instructions for each lane, with their formulas in lane_formulas.c
+ *   cross_lane.c     moves between lanes
+ *   access.c         loads, stores and atomics
+ *   memory.c         memory and caches */
 #ifndef ANYMD_TESTS_AMD_MACHINE_H
 #define ANYMD_TESTS_AMD_MACHINE_H
 
@@ -15,6 +21,10 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+/* The runtime's functions and the instructions' handlers have fixed parameters, which not all of them need.
+ */
+#pragma clang diagnostic ignored "-Wunused-parameter"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -187,7 +197,7 @@ static inline uint64_t scalar_read(const wave *w, const operand *from, bool wide
 static inline void scalar_write(wave *w, const operand *to, uint64_t value)
 {
     for (int k = 0; to->kind == OPERAND_SCALAR && k < to->registers; k++)
-        w->s[to->first + k] = (uint32_t)(value >> 32 * k);
+        w->s[to->first + k] = (uint32_t)(k ? value >> 32 : value);
 }
 
 /* A register, or a pair, that has a bit for each lane. */

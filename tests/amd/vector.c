@@ -140,7 +140,7 @@ static void store(wave *w, const instruction *in, const operation *op, outcome *
 {
     const int first = op->result.first + w->result_shift;
     if (is_wide(op->formula->result)) {
-        uint32_t low[MOST_LANES], high[MOST_LANES];
+        uint32_t low[MOST_LANES] = {0}, high[MOST_LANES] = {0};
         FOR_LANES (w, lane)
             low[lane] = (uint32_t)out->values.wide[lane], high[lane] = out->values.wide[lane] >> 32;
         store_register(w, first, low);

@@ -6,7 +6,13 @@
 
 #define HSA_LIBRARY "libhsa-runtime64.so.1"
 
-typedef enum { HSA_SUCCESS = 0, HSA_INFO_BREAK = 1, HSA_INVALID_ARGUMENT = 0x1001 } hsa_status;
+typedef enum {
+    HSA_SUCCESS = 0,
+    HSA_INFO_BREAK = 1,
+    HSA_INVALID_ARGUMENT = 0x1001,
+    HSA_OUT_OF_RESOURCES = 0x1008,
+    HSA_INVALID_SYMBOL_NAME = 0x1013
+} hsa_status;
 
 /* Stands for an agent (a CPU or a GPU), an instruction set, or any other object of the runtime. */
 typedef uint64_t hsa_handle;
