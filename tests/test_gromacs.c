@@ -241,7 +241,7 @@ static void what_we_lack_is_refused_by_name(void **unused)
         {PLAIN "electric-field-z = 1 2 0 0\n", "", "only when steady"},
         {PLAIN "define = -DPOSRES -DPOSRES_FC=1\n", "", "from -r"},
         {PLAIN, "-s topol.tpr", "-f run.mdp -c conf.gro"},
-        {PLAIN, "-t theirs.cpt", "GROMACS's own checkpoint"},
+        {PLAIN, "-t theirs.cpt", "theirs.cpt is damaged"},
         {PLAIN, "-rerun a.xtc", "-rerun is not supported"},
         {PLAIN, "-e absent/a.edr", "absent/a.edr"},
     };

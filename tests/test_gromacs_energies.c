@@ -181,6 +181,24 @@ static void a_resumed_run_keeps_to_the_terms_of_its_file(void **unused)
     assert_near(edr_term(&frame, "#Surf*SurfTen")->value, 274.78, 20);
 }
 
+static void velocity_verlet_resumes(void **unused)
+{
+    (void)unused;
+    assert_ok(run_chains(JOB "integrator = md-vv\n", "-deffnm vv -nsteps 20"));
+    assert_fails(run_chains(JOB, "-deffnm vv -cpi"), MD_BAD_INPUT, "another integrator");
+    assert_ok(run_chains(JOB "integrator = md-vv\n", "-deffnm vv -cpi"));
+    assert_ok(run_chains(JOB "integrator = md-vv\n", "-deffnm whole"));
+    assert_int_equal(md_file_checksum("vv.edr"), md_file_checksum("whole.edr"));
+}
+
+static void angular_momentum_is_removed(void **unused)
+{
+    (void)unused;
+    assert_ok(run_chains("comm-mode = angular\nnstcomm = 5\nnsteps = 20\n", ""));
+    read_edr_frame(&frame, "ener.edr", 20);
+    assert_near(edr_term(&frame, "Temperature")->value, 649.92, 0.2);
+}
+
 static void noappend_gives_each_run_its_own_files(void **unused)
 {
     (void)unused;
@@ -205,6 +223,8 @@ int main(void)
         cmocka_unit_test(intervals_are_adjusted_as_grompp_does),
         cmocka_unit_test(sums_last_through_a_checkpoint),
         cmocka_unit_test(a_resumed_run_keeps_to_the_terms_of_its_file),
+        cmocka_unit_test(velocity_verlet_resumes),
+        cmocka_unit_test(angular_momentum_is_removed),
         cmocka_unit_test(noappend_gives_each_run_its_own_files),
     };
     return cmocka_run_group_tests(tests, enter_gromacs_folder, clean_up);

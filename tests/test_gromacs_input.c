@@ -46,6 +46,9 @@ static void settings_without_effect_are_passed_over(void **unused)
         {"ewald-geometry = 3dc\nepsilon-surface = 80\nref-p = one\nannealing = single\n", ""},
         {"tcoupl = v-rescale\n" BATH "pcoupl = c-rescale\ncompressibility = 4.5e-5 4.5e-5\nref-p = 1 bar\n",
          ""},
+        {"tcoupl = v-rescale\nnsttcouple = -5\n" BATH
+         "pcoupl = c-rescale\ncompressibility = 1e-5,\nref-p = 1, 1\n",
+         ""},
         {"", "-resethway -dd 1 1 1 -pin on -noddcheck -v yes -px -xvg none -reseed -1 -nice 0"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -76,6 +79,32 @@ static void slips_stop_the_job_unless_maxwarn_allows_them(void **unused)
     assert_holds(err.message, "run.mdp:2: unknown key rvdw-switch-start");
     assert_holds(err.message, "-DPOSRE");
     assert_near(potential(), POTENTIAL, 0.005);
+}
+
+static void lines_of_a_dihedral_series_count_as_in_grompp(void **unused)
+{
+    (void)unused;
+    static const struct {
+        const char *line;
+        double potential;
+    } cases[] = {{"B B 9 0 1 1\n", 5.38886}, {"B B 1 0 5 3\n", 11.7889}};
+    scratch_file(
+        "four.gro",
+        "\n4\n    1M       B1    1   1.000   1.100   1.000\n    1M       B2    2   1.000   1.000   1.000\n   "
+        " 1M       B3    3   1.100   1.000   1.000\n    1M       B4    4   1.100   1.100   1.050\n3 3 3\n");
+    for (int i = 0; i < 2; i++) {
+        char top[400];
+        snprintf(top, sizeof top,
+                 "[ defaults ]\n1 2\n[ atomtypes ]\nB 14 0 A 0 0\n[ dihedraltypes ]\nB B 9 0 1 1\nB B 9 0 1 "
+                 "2\n%s[ moleculetype ]\nM 3\n[ atoms ]\n1 B 1 M B1\n2 B 1 M B2\n3 B 1 M B3\n4 B 1 M B4\n[ "
+                 "dihedrals ]\n1 2 3 4 9\n[ system ]\n[ molecules ]\nM 1\n",
+                 cases[i].line);
+        scratch_file("four.top", top);
+        assert_fails(run_chains("", "-c four -p four"), MD_BAD_INPUT,
+                     "counts more than once for the types B B B B");
+        assert_ok(run_chains("", "-c four -p four -maxwarn 1"));
+        assert_near(potential(), cases[i].potential, 1e-4);
+    }
 }
 
 static void warnings_reach_standard_error_and_the_log(void **unused)
@@ -153,6 +182,7 @@ int main(void)
         cmocka_unit_test(settings_without_effect_are_passed_over),
         cmocka_unit_test(restraints_that_are_off_have_no_effect),
         cmocka_unit_test(slips_stop_the_job_unless_maxwarn_allows_them),
+        cmocka_unit_test(lines_of_a_dihedral_series_count_as_in_grompp),
         cmocka_unit_test(warnings_reach_standard_error_and_the_log),
         cmocka_unit_test(all_that_we_lack_is_named_at_once),
         cmocka_unit_test(coordinates_come_and_go_in_three_formats),

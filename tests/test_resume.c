@@ -2,6 +2,7 @@
 #include "format/output.h"
 #include "run/driver.h"
 #include "support/files.h"
+#include "support/gromacs_job.h"
 #include "support/water_job.h"
 
 #include <limits.h>
@@ -362,7 +363,8 @@ static void a_version_1_checkpoint_resumes(void **unused)
     r.names = NAMES("out.gro", "out.xtc");
     scratch_file("run.mdp", DIPOLES "nsteps = 30\nnstlog = 10\n");
     run_whole(&r, GROMACS_JOB "--precision double");
-    const contents edr = read_whole("out.edr");
+    static edr_frame whole, resumed;
+    read_edr_frame(&whole, "out.edr", 30);
     for (int i = 0; i < 8; i += 2)
         copy(names[i], names[i + 1]);
     assert_ok(command(GROMACS_JOB "-cpi --precision double"));
@@ -370,12 +372,13 @@ static void a_version_1_checkpoint_resumes(void **unused)
     assert_logged("another version of anymd");
     /* The old run is the same to the digits of these files, its baths' energy included. */
     assert_same_files(&r);
-    const contents resumed = read_whole("out.edr");
-    assert_int_equal(resumed.size, edr.size);
+    read_edr_frame(&resumed, "out.edr", 30); /* the file goes on with the terms that it has */
+    assert_int_equal(resumed.frames, whole.frames);
+    assert_near(edr_term(&resumed, "Conserved En.")->value, edr_term(&whole, "Conserved En.")->value, 1e-5);
     const contents log = read_whole("out.log"), old = read_whole("v1/old.log");
     assert_holds(old.bytes, "1.11059e+01");
     assert_near(strtod(strstr(strstr(log.bytes, "0.06000"), "(bar)\n") + 6 + 15, NULL), 11.1, 0.05);
-    free(edr.bytes), free(resumed.bytes), free(log.bytes), free(old.bytes);
+    free(log.bytes), free(old.bytes);
     free_results(&r);
     assert_ok(command(GROMACS_JOB "-t v1/old.cpt"));
 }

@@ -9,7 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const md_dialect *const dialects[] = {&md_namd_dialect, &md_amber_dialect, &md_gromacs_dialect, NULL};
+static const md_dialect *const dialects[] = {&md_namd_dialect, &md_amber_dialect, &md_gromacs_dialect,
+                                             &md_mdrun_dialect, NULL};
 
 static void print_usage(FILE *out)
 {
@@ -40,6 +41,14 @@ const md_dialect *md_find_dialect(const char *name)
     return *dialect;
 }
 
+static void translate_synonyms(const md_dialect *dialect, int argc, char **argv)
+{
+    for (const char *const *pair = dialect->synonyms; pair && *pair; pair += 2)
+        for (int i = 1; i < argc; i++)
+            if (strcmp(argv[i], pair[0]) == 0)
+                argv[i] = (char *)pair[1];
+}
+
 /* argv[0] is the dialect's name. */
 static md_status run_dialect(md_job *job, int argc, char **argv, FILE *messages, md_error *err)
 {
@@ -47,6 +56,7 @@ static md_status run_dialect(md_job *job, int argc, char **argv, FILE *messages,
     if (!job->dialect)
         return md_fail(err, MD_BAD_INPUT, "unknown %s \"%s\"; see anymd --help",
                        job->options.verify ? "dialect" : "command", argv[0]);
+    translate_synonyms(job->dialect, argc, argv);
     int count = argc - 1;
     if (md_wants_multidir(count, argv + 1))
         return md_run_multidir(job, count, argv + 1, messages, err);

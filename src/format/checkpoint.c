@@ -1,5 +1,7 @@
 #include "format/checkpoint.h"
 
+#include "format/gromacs/cpt.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -134,6 +136,9 @@ md_status md_checkpoint_write(const md_checkpoint *checkpoint, const md_system *
     list_sections(list, &r, state);
     md_output output;
     MD_TRY(md_output_open(&output, path, MD_OUTPUT_REPLACE, err));
+    md_status status = checkpoint->write_preface
+                           ? checkpoint->write_preface(checkpoint->context, checkpoint, &output, err)
+                           : MD_OK;
     md_output_write(&output, magic, sizeof magic - 1);
     md_output_write(&output, &(uint64_t){VERSION}, sizeof(uint64_t));
     for (int s = 0; s < SECTIONS - 1; s++)
@@ -141,7 +146,8 @@ md_status md_checkpoint_write(const md_checkpoint *checkpoint, const md_system *
     for (size_t s = 0; s < checkpoint->extra.count; s++)
         write_section(&output, &checkpoint->extra.at[s], true);
     write_section(&output, &list[SECTIONS - 1], false);
-    md_status status = md_output_sync(&output, err);
+    if (status == MD_OK)
+        status = md_output_sync(&output, err);
     if (status == MD_OK)
         status = keep_previous(path, previous, err);
     if (status == MD_OK)
@@ -214,18 +220,38 @@ static md_status read_sections(FILE *file, const char *path, const md_system *sy
     return MD_OK;
 }
 
+/* Gives the place of our own checkpoint in the file, unless it has none. */
+static md_status read_preface(md_checkpoint *checkpoint, const char *path, int64_t *own_part, md_error *err)
+{
+    md_cpt cpt;
+    const md_status status = md_cpt_read(&cpt, &checkpoint->state, path, err);
+    checkpoint->damaged = cpt.damaged;
+    checkpoint->is_foreign = !cpt.own_part;
+    checkpoint->velocities_lag = cpt.velocities_lag;
+    checkpoint->time = cpt.time;
+    checkpoint->bath_energy = cpt.bath_energy;
+    *own_part = cpt.own_part;
+    md_list_free(&cpt.terms);
+    return status;
+}
+
 md_status md_checkpoint_read(md_checkpoint *checkpoint, const md_system *system, const char *path,
                              md_error *err)
 {
     *checkpoint = (md_checkpoint){0};
     md_state *state = &checkpoint->state;
     MD_TRY(md_state_create(state, system->atoms.count, err));
+    int64_t own_part = 0;
+    MD_TRY(md_is_cpt(path) ? read_preface(checkpoint, path, &own_part, err) : MD_OK);
+    if (checkpoint->is_foreign)
+        return MD_OK;
     FILE *file = fopen(path, "rb");
     if (!file) {
         checkpoint->damaged = errno == ENOENT;
         return md_fail(err, MD_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
     }
     record r = {0};
+    (void)fseeko(file, own_part, SEEK_SET); /* or else the next read finds no checkpoint */
     const md_status status = read_sections(file, path, system, &r, checkpoint, err);
     fclose(file);
     state->step = r.clock.step;
@@ -291,6 +317,14 @@ static bool checksum_between(const char *path, int64_t first, int64_t end, uint6
     return whole;
 }
 
+bool md_file_mark(md_output_mark *mark, const char *role, const char *path, int64_t size,
+                  int64_t counter_bytes)
+{
+    *mark = (md_output_mark){.size = size};
+    snprintf(mark->role, sizeof mark->role, "%s", role);
+    return checksum_between(path, counter_bytes, size, &mark->checksum);
+}
+
 md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *output, int64_t counter_bytes,
                              md_error *err)
 {
@@ -298,10 +332,8 @@ md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *
     MD_TRY(md_output_sync(output, err));
     if (!md_names_a_file(output->path))
         return MD_OK;
-    mark->size = md_output_size(output);
-    snprintf(mark->role, sizeof mark->role, "%s", role);
     /* A file that was moved away does not stop the run; a resume will name it. */
-    (void)checksum_between(output->path, counter_bytes, mark->size, &mark->checksum);
+    (void)md_file_mark(mark, role, output->path, md_output_size(output), counter_bytes);
     return MD_OK;
 }
 

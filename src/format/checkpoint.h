@@ -21,7 +21,9 @@ typedef struct {
     size_t size;
 } md_section;
 
-typedef struct {
+typedef struct md_checkpoint md_checkpoint;
+
+struct md_checkpoint {
     md_state state;
     bool velocities_lag;
     double time;        /* ps */
@@ -29,7 +31,13 @@ typedef struct {
     md_output_mark output[MD_CHECKPOINT_OUTPUTS];
     MD_LIST(md_section) extra; /* what only its writer understands */
     bool damaged;              /* reading failed because the file is missing or not whole */
-} md_checkpoint;
+    bool is_foreign; /* GROMACS wrote it, before its step's output; it has only the state and the time */
+
+    /* For writing, if not NULL: puts a checkpoint that GROMACS reads before ours, in the same file. */
+    md_status (*write_preface)(void *context, const md_checkpoint *checkpoint, md_output *output,
+                               md_error *err);
+    void *context;
+};
 
 /* NAME_prev.cpt for NAME.cpt. To be freed; NULL on failure. */
 char *md_checkpoint_previous_name(const char *path);
@@ -56,6 +64,9 @@ uint64_t md_name_checksum(const char *path);
 /* Syncs an open output and notes its length. Its first `counter_bytes` may change later. */
 md_status md_output_mark_end(md_output_mark *mark, const char *role, md_output *output, int64_t counter_bytes,
                              md_error *err);
+/* The mark that the file had when it was this long. False if it is shorter. */
+bool md_file_mark(md_output_mark *mark, const char *role, const char *path, int64_t size,
+                  int64_t counter_bytes);
 /* Whether the file still holds what was marked. It is not touched. */
 md_status md_output_check_mark(const md_output_mark *mark, const char *path, int64_t counter_bytes,
                                md_error *err);

@@ -176,7 +176,9 @@ md_status md_checkpoints_write(md_job *job, md_error *err)
                                 .velocities_lag = job->protocol.velocities_lag,
                                 .time = c->time_of_step_zero +
                                         (double)snapshot.state.step * job->protocol.timestep,
-                                .bath_energy = snapshot.bath_energy};
+                                .bath_energy = snapshot.bath_energy,
+                                .write_preface = job->dialect->write_preface,
+                                .context = job};
     if (status == MD_OK)
         status = write_snapshot(job, &snapshot, &checkpoint, err);
     c->last_step = snapshot.state.step;

@@ -11,6 +11,7 @@ struct md_dialect {
     const char *failure_label;       /* opens the message of a failure in the job's own log file */
     const char *overwrite_flag;      /* lets outputs be replaced without a back-up; for messages */
     const char *const *energy_names; /* one for each part of the energy; parts with one name add up */
+    const char *const *synonyms;     /* pairs of its own flag and a common option, then NULL; may be NULL */
     size_t session_size;             /* the session starts zeroed */
     bool resumes_bare_state;         /* a checkpoint needs none of the dialect's own sections */
 
@@ -31,6 +32,9 @@ struct md_dialect {
     md_status (*begin_stage)(md_job *job, md_error *err);
     md_status (*end_stage)(md_job *job, md_minimiser_end end, md_error *err);
 
+    /* See md_checkpoint.write_preface; the context is the job. May be NULL. */
+    md_status (*write_preface)(void *job, const md_checkpoint *checkpoint, md_output *output, md_error *err);
+
     /* The last coordinates and averages. `early` means that the engine's own time limit stopped the job. */
     md_status (*write_results)(md_job *job, bool early, md_error *err);
     /* The last lines of the job's own log file, and then of the terminal. Either may be NULL. */
@@ -41,6 +45,6 @@ struct md_dialect {
     void (*free_session)(md_job *job);
 };
 
-extern const md_dialect md_namd_dialect, md_amber_dialect, md_gromacs_dialect;
+extern const md_dialect md_namd_dialect, md_amber_dialect, md_gromacs_dialect, md_mdrun_dialect;
 
 #endif

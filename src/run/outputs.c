@@ -47,6 +47,25 @@ void md_job_restart_streams(md_job *job)
     }
 }
 
+md_status md_job_adopt_stream(md_job *job, const char *role, const char *path, int64_t size, md_error *err)
+{
+    md_output_mark *mark = job->checkpoints.read.output;
+    while (*mark->role && mark + 1 < job->checkpoints.read.output + MD_CHECKPOINT_OUTPUTS)
+        mark++;
+    return md_file_mark(mark, role, path, size, 0)
+               ? MD_OK
+               : md_fail(err, MD_BAD_INPUT, "%s is missing, or shorter than %s says", path,
+                         job->checkpoints.source);
+}
+
+const md_output_mark *md_job_mark_of(const md_job *job, const md_output *output)
+{
+    for (int s = 0; s < job->outputs.streams; s++)
+        if (job->outputs.stream[s].output == output && *job->outputs.marks[s].role)
+            return &job->outputs.marks[s];
+    return NULL;
+}
+
 static bool is_in_the_way(const char *path)
 {
     return md_path_exists(path) && md_names_a_file(path);

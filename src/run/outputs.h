@@ -42,6 +42,11 @@ bool md_job_continues_stream(const md_job *job, const char *role);
  * them. */
 void md_job_restart_streams(md_job *job);
 
+/* Lets a stream go on that another program wrote, from this length. */
+md_status md_job_adopt_stream(md_job *job, const char *role, const char *path, int64_t size, md_error *err);
+/* How far a stream had come at the last checkpoint; NULL if it is no file. */
+const md_output_mark *md_job_mark_of(const md_job *job, const md_output *output);
+
 /* Whether the job may write the file. It is not touched. */
 md_status md_job_check_output(const md_job *job, const char *path, md_error *err);
 /* Whether the job may replace files at all. */

@@ -69,11 +69,12 @@ static md_status renumber(md_job *job, int64_t step, md_error *err)
     return md_simulation_set_state(job->simulation, &job->state, err);
 }
 
-/* The step of a checkpoint has been observed already. */
+/* The step of one of our checkpoints has been observed already. */
 static md_status begin_stage(md_job *job, md_error *err)
 {
     md_course *course = &job->course;
-    const bool resumes = course->observed = job->checkpoints.pending;
+    const bool resumes = job->checkpoints.pending;
+    course->observed = resumes && !job->checkpoints.read.is_foreign;
     if (!resumes && current_step(job) != course->stage.first_step)
         MD_TRY(renumber(job, course->stage.first_step, err));
     MD_TRY(resumes ? MD_OK : apply_protocol(job, err));

@@ -93,6 +93,12 @@ static md_status gromacs(char *line, md_error *err)
     return execute(&md_gromacs_dialect, split(line, words), words, err);
 }
 
+static md_status mdrun(char *line, md_error *err)
+{
+    char *words[MOST_WORDS];
+    return execute(&md_mdrun_dialect, split(line, words), words, err);
+}
+
 /* Gives each section of the checkpoint the checksum that its changed data need. */
 static md_status resume(char *line, md_error *err)
 {
@@ -214,6 +220,8 @@ static const struct {
     {"index.ndx", gromacs, GRO "-f groups.mdp -p atoms.top -n index.ndx"},
     {"residuetypes.dat", gromacs, GRO "-f groups.mdp -p atoms.top -n index.ndx -I ."},
     {"saved.cpt", resume, GRO "-f plain.mdp -p full.top -cpi saved.cpt"},
+    {"run.tpr", mdrun, "-s run.tpr"},
+    {"theirs.cpt", mdrun, "-s run.tpr -cpi theirs.cpt"},
     {"log", plot, "log"},
     {"ener.edr", plot, "log"},
     {"results", bench, "results"},

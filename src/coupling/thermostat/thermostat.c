@@ -10,11 +10,12 @@
 typedef struct {
     md_thermostat_kind kind;
     md_chain chain[MD_MAX_BATHS];
-    md_kinetic_mean mean; /* since the last coupling */
+    md_kinetic_mean mean;       /* since the last coupling */
+    double scale[MD_MAX_BATHS]; /* of the last coupling, for logs; zero before the first */
 } baths;
 
-static const md_schema schema =
-    MD_SCHEMA(baths, MD_PLAIN(baths, kind), MD_PLAIN(baths, chain), MD_PLAIN(baths, mean));
+static const md_schema schema = MD_SCHEMA(baths, MD_PLAIN(baths, kind), MD_PLAIN(baths, chain),
+                                          MD_PLAIN(baths, mean), MD_PLAIN(baths, scale));
 
 static md_status check(const md_system *system, const md_protocol *protocol, const md_cell *cell,
                        md_error *err)
@@ -118,7 +119,7 @@ static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *er
     sim->view.motion.rescales_on_step = needed & MD_NEEDS_STEP_KINETIC;
     if (!needed)
         return MD_OK;
-    double kinetic[MD_MAX_BATHS] = {0}, scale[MD_MAX_BATHS];
+    double kinetic[MD_MAX_BATHS] = {0}, *scale = data->scale;
     MD_TRY(find_kinetic(sim, lead, kinetic, err));
     const md_kinetic_mean mean = data->mean;
     data->mean = (md_kinetic_mean){0};

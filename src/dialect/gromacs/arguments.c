@@ -25,6 +25,7 @@ static const struct {
     [GROMACS_CONFOUT] = {"-confout", MD_STRUCTURE_EXTENSIONS, "confout", false},
     [GROMACS_CPO] = {"-cpo", ".cpt", "state", false},
     [GROMACS_CPI] = {"-cpi", ".cpt", NULL, true},
+    [GROMACS_TPR] = {"-s", ".tpr", "topol", false},
     [GROMACS_MDP] = {"-f", ".mdp", "grompp", false},
     [GROMACS_CONF] = {"-c", MD_STRUCTURE_EXTENSIONS, "conf", false},
     [GROMACS_TOP] = {"-p", ".top", "topol", false},
@@ -73,10 +74,17 @@ static md_status add_folders(gromacs_arguments *arguments, md_word folders, cons
 
 static md_status refuse_run_input(md_error *err)
 {
-    return md_fail(
-        err, MD_BAD_INPUT,
-        "anymd neither reads nor writes .tpr files. Give it what grompp takes: -f run.mdp -c conf.gro "
-        "-p topol.top, with -r and -n if they are needed; -deffnm names the outputs");
+    return md_fail(err, MD_BAD_INPUT,
+                   "a .tpr file is run by anymd mdrun -s. anymd gromacs takes what grompp takes: -f run.mdp "
+                   "-c conf.gro -p topol.top, with -r and -n if they are needed");
+}
+
+/* NULL for a file that this command does not have. */
+static const char *flag_of(const gromacs_arguments *arguments, gromacs_file file)
+{
+    if (arguments->is_mdrun)
+        return file > GROMACS_TPR ? NULL : file == GROMACS_CONFOUT ? "-c" : files[file].flag;
+    return file == GROMACS_TPR ? NULL : files[file].flag;
 }
 
 static md_status add_extension(gromacs_arguments *arguments, gromacs_file file, const char *stem,
@@ -95,11 +103,11 @@ static md_status add_extension(gromacs_arguments *arguments, gromacs_file file, 
 static md_status set_file(gromacs_arguments *arguments, gromacs_file file, const char *name, md_error *err)
 {
     const char *extension = strrchr(name, '.');
-    if (extension && strcmp(extension, ".tpr") == 0)
+    if (extension && strcmp(extension, ".tpr") == 0 && !arguments->is_mdrun)
         return refuse_run_input(err);
     const bool complete = extension && md_is_among(files[file].extensions, extension);
     if (!complete && extension && md_is_among(MD_STRUCTURE_EXTENSIONS " .esp .tng .trr .xtc", extension))
-        return md_fail(err, MD_BAD_INPUT, "%s takes a file that ends in %s, not %s", files[file].flag,
+        return md_fail(err, MD_BAD_INPUT, "%s takes a file that ends in %s, not %s", flag_of(arguments, file),
                        files[file].extensions, name);
     const bool as_given =
         complete || (access(name, F_OK) == 0 && (extension || strncmp(name, "/dev/", 5) == 0));
@@ -162,9 +170,10 @@ typedef struct {
 static md_status set_defaults(gromacs_arguments *arguments, const file_choices *choices, md_error *err)
 {
     for (gromacs_file f = 0; f < GROMACS_FILES; f++)
-        if (!arguments->path[f] && files[f].preset && (!files[f].optional || choices->wanted[f]))
+        if (!arguments->path[f] && flag_of(arguments, f) && files[f].preset &&
+            (!files[f].optional || choices->wanted[f]))
             MD_TRY(add_extension(arguments, f,
-                                 choices->stem && f <= GROMACS_CPO ? choices->stem : files[f].preset, err));
+                                 choices->stem && f <= GROMACS_TPR ? choices->stem : files[f].preset, err));
     return arguments->no_confout ? set_text(&arguments->path[GROMACS_CONFOUT], err, "/dev/null") : MD_OK;
 }
 
@@ -180,7 +189,7 @@ md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *
 md_status gromacs_number_part(gromacs_session *session, md_error *err)
 {
     md_job *job = session->job;
-    session->part = session->mdp.simulation_part;
+    session->part = session->foreign ? session->foreign->part : session->mdp.simulation_part;
     (void)md_job_take(job, "gmx part", &session->part, sizeof session->part);
     session->part = session->part % INT32_MAX + job->checkpoints.resumed;
     for (gromacs_file file = 0; session->arguments.no_append && file <= GROMACS_CONFOUT; file++) {
@@ -205,7 +214,7 @@ static md_status read_flag(gromacs_session *session, file_choices *choices, cons
 {
     gromacs_arguments *arguments = &session->arguments;
     gromacs_file file = 0;
-    while (file < GROMACS_FILES && strcmp(flag, files[file].flag) != 0)
+    while (file < GROMACS_FILES && (!flag_of(arguments, file) || strcmp(flag, flag_of(arguments, file)) != 0))
         file++;
     const bool negated = strncmp(flag, "-no", 3) == 0;
     const char *name = flag + (negated ? 3 : 1);
@@ -215,7 +224,7 @@ static md_status read_flag(gromacs_session *session, file_choices *choices, cons
         arguments->tables = (const char *const *)value, arguments->table_count = (size_t)values;
         return MD_OK;
     }
-    if (strcmp(flag, "-s") == 0)
+    if (strcmp(flag, "-s") == 0 && !arguments->is_mdrun)
         return refuse_run_input(err);
     if (strncmp(flag, "-I", 2) == 0 && flag[2] && !values)
         return add_folders(arguments, md_word_of(flag + 2), "", err);
@@ -268,9 +277,10 @@ md_status gromacs_complete_include_path(gromacs_session *session, md_error *err)
     const char *cursor = session->mdp.include;
     for (md_word word; (word = md_word_next(&cursor)).length;) {
         if (word.length < 3 || strncmp(word.at, "-I", 2) != 0)
-            return mdp_fail(&session->mdp, &session->mdp.include, err, "takes -IFOLDER, not %.*s",
-                            MD_WORD_ARGS(word));
-        MD_TRY(add_folders(arguments, (md_word){word.at + 2, word.length - 2}, "", err));
+            mdp_remark(&session->mdp, MD_REMARK_SLIP, &session->mdp.include, "takes -IFOLDER, not %.*s",
+                       MD_WORD_ARGS(word));
+        else
+            MD_TRY(add_folders(arguments, (md_word){word.at + 2, word.length - 2}, "", err));
     }
     MD_TRY(add_folders(arguments, variable("GMXLIB"), "", err));
     MD_TRY(add_folders(arguments, variable("GMXDATA"), "/top", err));

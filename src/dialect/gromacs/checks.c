@@ -36,6 +36,8 @@ static void adjust_electrostatics(gromacs_mdp *mdp)
         mdp_warn(mdp, &mdp->epsilon_rf, "is taken as infinite under reaction-field-zero");
     else if (reaction_field && mdp->epsilon_rf == mdp->epsilon_r)
         mdp_warn(mdp, &mdp->epsilon_rf, "equals epsilon-r, so there is no reaction field");
+    for (int d = 0; d < 3; d++)
+        mdp->fourier_n[d] = mdp->fourier_n[d] < 0 ? 0 : mdp->fourier_n[d];
     if (mdp->epsilon_r < 1e-6 && (mdp->epsilon_r != 0 || mdp->coulombtype != MDP_COULOMB_CUT)) {
         mdp_refuse(mdp, &mdp->epsilon_r, "must be positive; 0, for infinity, needs coulombtype = cut-off");
         mdp->epsilon_r = 1;
@@ -111,6 +113,9 @@ static void warn_of_drift(const gromacs_session *session)
 {
     const gromacs_mdp *mdp = &session->mdp;
     const md_system *system = &session->job->system;
+    if (mdp->comm_mode == MDP_COMM_ANGULAR)
+        mdp_warn(mdp, &mdp->comm_mode,
+                 "= angular suits only one molecule or cluster that keeps clear of its periodic images");
     const bool held = system->position_restraints.count || md_count_fixed_atoms(system);
     if (mdp->comm_mode == MDP_COMM_NONE && mdp->integrator != MDP_SD && !held &&
         (mdp->nsteps > 10 || mdp->nsteps < 0))
@@ -177,7 +182,8 @@ md_status gromacs_judge_remarks(gromacs_session *session, md_status status, md_e
     const size_t slips = remarks->count[MD_REMARK_SLIP];
     const double allowed = session->arguments.max_warnings;
     const bool refused = remarks->count[MD_REMARK_REFUSAL] > 0;
-    report(session, MD_REMARK_WARNING);
+    if (!session->arguments.is_mdrun) /* or else grompp has */
+        report(session, MD_REMARK_WARNING);
     if (status == MD_OK && !refused && allowed >= 0 && (double)slips > allowed &&
         !session->job->checkpoints.resumed) {
         char advice[80];

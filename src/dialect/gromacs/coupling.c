@@ -8,7 +8,7 @@
 
 enum { LONGEST_INTERVAL = 100, MAX_RAMP_POINTS = 1000, MOMENTUM_GROUPS = 256 };
 
-/* A constraint is shared by the baths of its atoms, and each momentum set's three degrees by its baths. */
+/* A constraint is shared by the baths of its atoms, and each momentum set's own degrees by its baths. */
 static void count_degrees_of_freedom(md_job *job)
 {
     const md_atom *atom = job->system.atoms.at;
@@ -28,7 +28,8 @@ static void count_degrees_of_freedom(md_job *job)
             total += degrees[g][b];
         for (int b = 0; b < MD_MAX_BATHS && total > 0; b++) {
             const bool stopped = protocol->momentum_interval && g != MD_FREE_TO_DRIFT;
-            const double left = degrees[g][b] * (stopped ? fmax(0, 1 - 3 / total) : 1);
+            const double left =
+                degrees[g][b] * (stopped ? fmax(0, 1 - (protocol->rotation_interval ? 6 : 3) / total) : 1);
             protocol->thermostat.bath[b].degrees_of_freedom += left;
             protocol->degrees_of_freedom += left;
         }
@@ -87,11 +88,6 @@ static int interval_of(int64_t given, double time, int couplings, double timeste
     return interval;
 }
 
-static bool is_velocity_verlet(const gromacs_mdp *mdp)
-{
-    return mdp->integrator == MDP_VV || mdp->integrator == MDP_VV_HALVES;
-}
-
 static md_status set_thermostat(gromacs_session *session, md_thermostat *thermostat, md_error *err)
 {
     static const md_thermostat_kind kinds[] = {[MDP_BERENDSEN] = MD_THERMOSTAT_WEAK,
@@ -106,7 +102,7 @@ static md_status set_thermostat(gromacs_session *session, md_thermostat *thermos
     thermostat->bath_count = (int)baths;
     thermostat->feels = mdp->integrator == MDP_VV ? MD_FEELS_STEP : MD_FEELS_HALF_STEP;
     thermostat->largest_scale = thermostat->kind == MD_THERMOSTAT_WEAK ? 1.25 : 0;
-    if (thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER && is_velocity_verlet(mdp))
+    if (thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER && gromacs_is_velocity_verlet(mdp))
         thermostat->chain_length = (int)fmax(1, (double)mdp->nh_chain_length);
     for (size_t b = 0; b < baths; b++) {
         md_bath *bath = &thermostat->bath[b];
@@ -172,7 +168,7 @@ static md_status set_mttk(gromacs_session *session, md_barostat *barostat, md_er
 {
     const gromacs_mdp *mdp = &session->mdp;
     md_thermostat *thermostat = &session->job->protocol.thermostat;
-    if (!is_velocity_verlet(mdp) || thermostat->kind != MD_THERMOSTAT_NOSE_HOOVER ||
+    if (!gromacs_is_velocity_verlet(mdp) || thermostat->kind != MD_THERMOSTAT_NOSE_HOOVER ||
         barostat->geometry != MD_CELL_ISOTROPIC || session->job->system.constraints.count)
         return mdp_fail(mdp, &mdp->pcoupl, err,
                         "needs md-vv, Nose-Hoover, an isotropic box and no constraints");
@@ -243,11 +239,12 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     protocol->reference_rule = mdp->refcoord_scaling ? MD_REFERENCES_SCALE : MD_REFERENCES_STAY;
     protocol->timestep = mdp->dt;
     protocol->pair_interval = protocol->mesh_interval = 1;
-    protocol->velocities_lag = !is_velocity_verlet(mdp);
+    protocol->velocities_lag = !gromacs_is_velocity_verlet(mdp);
     protocol->constrain_start =
         !mdp->continuation && !session->job->checkpoints.resumed && !md_job_only_evaluates(job);
     protocol->boltzmann = MD_BOLTZMANN;
-    protocol->momentum_interval = moves && !mdp->comm_mode ? (int)mdp->nstcomm : 0;
+    protocol->momentum_interval = moves && mdp->comm_mode != MDP_COMM_NONE ? (int)mdp->nstcomm : 0;
+    protocol->rotation_interval = mdp->comm_mode == MDP_COMM_ANGULAR ? protocol->momentum_interval : 0;
     count_degrees_of_freedom(job);
     if (moves && (mdp->integrator == MDP_SD || mdp->tcoupl))
         MD_TRY(set_thermostat(session, &protocol->thermostat, err));

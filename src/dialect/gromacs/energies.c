@@ -148,6 +148,15 @@ static void add_potential_parts(frame *f, const gromacs_session *session, const 
     }
 }
 
+static void add_scale_factors(frame *f, const gromacs_session *session)
+{
+    double scale[MD_MAX_BATHS] = {0};
+    if (session->job->simulation)
+        md_simulation_read_action(session->job->simulation, "thermostat", "scale", scale, sizeof scale);
+    for (size_t b = 0; b < session->bath_names.count; b++)
+        add(f, scale[b] > 0 ? scale[b] : 1, "", "Lamb-%s", session->bath_names.at[b].text);
+}
+
 static void add_group_energies(frame *f, gromacs_session *session)
 {
     static const char *const parts[MD_GROUP_PARTS] = {"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
@@ -209,6 +218,8 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
             temperature_of(on_step ? m->bath_kinetic[b] : m->bath_half_step_kinetic[b],
                            thermostat->bath[b].degrees_of_freedom),
             "K", "T-%s", session->bath_names.at[b].text);
+    if (thermostat->kind == MD_THERMOSTAT_WEAK || thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE)
+        add_scale_factors(f, session);
 }
 
 void gromacs_fill_terms(gromacs_session *session, const md_measurement *measurement)

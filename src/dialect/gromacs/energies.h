@@ -6,17 +6,11 @@
 #include "model/group_energy.h"
 #include "model/system.h"
 
-/* Of one term, over the samples. */
-typedef struct {
-    md_edr_sums since_frame;
-    double over_run;
-} gromacs_sums;
-
 /* What the checkpoint keeps. */
 typedef struct {
     int64_t samples_since_frame, samples, first_sampled_step;
     double constraint_error; /* relative root mean square, when it was last measured */
-    gromacs_sums sums[];
+    md_term_history sums[];
 } gromacs_history;
 
 typedef struct {
@@ -32,6 +26,7 @@ typedef struct {
     int64_t filled_step; /* that the terms describe; -1 for none */
 
     MD_LIST(int) columns; /* the terms that the .edr file has */
+    bool fits_file;       /* they are those of a file that is there */
     md_edr_term *row;     /* room for those */
 
     gromacs_history *history; /* NULL until the terms are listed */

@@ -40,7 +40,8 @@ static md_status follow_existing_file(gromacs_session *session, md_error *err)
     if (md_binary_open(&file, session->arguments.path[GROMACS_EDR], &absent) != MD_OK)
         return MD_OK;
     energies->columns.count = 0;
-    for (int t = 0, left = md_edr_read_start(&file); left > 0; left--) {
+    int left = md_edr_read_start(&file);
+    for (int t = 0; left > 0; left--) {
         char name[MD_EDR_NAME_SIZE];
         md_edr_read_name(&file, name);
         while (t < energies->count && strcasecmp(energies->term[t].name, name) != 0)
@@ -52,9 +53,13 @@ static md_status follow_existing_file(gromacs_session *session, md_error *err)
     }
     md_binary_close(&file);
     set_role(session);
-    return md_job_continues_stream(session->job, session->role[GROMACS_EDR])
-               ? MD_OK
-               : choose_all_columns(session, err);
+    energies->fits_file = !left && !file.failed;
+    if (session->foreign && !energies->fits_file)
+        md_job_warn(session->job, "%s has terms that anymd does not write, so it is not continued",
+                    session->arguments.path[GROMACS_EDR]);
+    const bool goes_on = session->foreign ? energies->fits_file
+                                          : md_job_continues_stream(session->job, session->role[GROMACS_EDR]);
+    return goes_on ? MD_OK : choose_all_columns(session, err);
 }
 
 md_status gromacs_prepare_energies(gromacs_session *session, md_error *err)
@@ -63,12 +68,13 @@ md_status gromacs_prepare_energies(gromacs_session *session, md_error *err)
     gromacs_energies *energies = &session->energies;
     MD_TRY(gromacs_list_terms(session, err));
     const size_t count = (size_t)energies->count;
-    const size_t history_size = sizeof *energies->history + count * sizeof(gromacs_sums);
+    const size_t history_size = sizeof *energies->history + count * sizeof(md_term_history);
     energies->filled_step = -1;
     energies->history = calloc(1, history_size);
     energies->row = calloc(count, sizeof *energies->row);
     if (!energies->history || !energies->row)
         return md_out_of_memory(err);
+    gromacs_take_over_sums(session);
     MD_TRY(choose_all_columns(session, err));
     /* Under this name, the sums start afresh if the terms change. */
     MD_TRY(md_job_keep(job, session->role[GROMACS_EDR], energies->history, history_size, err));
@@ -158,6 +164,7 @@ md_status gromacs_write_edr(void *context, md_simulation *simulation, int64_t st
     }
     if (md_output_size(output) == 0)
         md_edr_write_names(output, frame.term, frame.count);
+    gromacs_note_frame(session, GROMACS_EDR, step);
     md_edr_write_frame(output, &frame);
     session->last_energy_step = step;
     energies->history->samples_since_frame = 0;
@@ -196,6 +203,7 @@ md_status gromacs_log_energies(void *context, md_simulation *simulation, int64_t
     gromacs_session *session = context;
     md_output *log = &session->stream[GROMACS_LOG];
     MD_TRY(gromacs_sample_energies(session, simulation, step, err));
+    gromacs_note_frame(session, GROMACS_LOG, step);
     md_output_printf(log, "\n%15s%15s\n%15" PRId64 "%15.5f\n", "Step", "Time", step,
                      gromacs_time(session, step));
     print_energies(log, &session->energies, session->energies.term);

@@ -1,4 +1,4 @@
-/* The GROMACS dialect's entry: grompp and mdrun in one. */
+/* The GROMACS dialect's two entries: grompp and mdrun in one, and mdrun alone. */
 #include "dialect/gromacs/session.h"
 #include "run/dialect.h"
 #include "run/identity.h"
@@ -7,10 +7,11 @@ static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
 {
     gromacs_session *session = job->session;
     session->job = job;
+    const bool is_mdrun = session->arguments.is_mdrun = job->dialect == &md_mdrun_dialect;
     MD_TRY(gromacs_read_arguments(session, argc, argv, err));
     md_job_divert_log(job, &session->stream[GROMACS_LOG], true);
     md_job_note(job, "anymd %s, GROMACS dialect, running %s", ANYMD_VERSION,
-                session->arguments.path[GROMACS_MDP]);
+                session->arguments.path[is_mdrun ? GROMACS_TPR : GROMACS_MDP]);
     MD_TRY(gromacs_read_inputs(session, err));
     return gromacs_name_checkpoints(session, err);
 }
@@ -27,9 +28,7 @@ static md_status prepare(md_job *job, md_error *err)
     MD_JOB_IDENTIFY(job, mdp->integrator, mdp->continuation);
     if (mdp->gen_vel)
         MD_JOB_IDENTIFY(job, mdp->gen_temp, (double)mdp->gen_seed);
-    if (!md_job_is_static(job))
-        gromacs_add_outputs(session);
-    return MD_OK;
+    return md_job_is_static(job) ? MD_OK : gromacs_add_outputs(session, err);
 }
 
 static md_status write_results(md_job *job, bool early, md_error *err)
@@ -59,21 +58,22 @@ static void free_session(md_job *job)
     gromacs_free_inputs(session);
 }
 
+#define BOTH_ENTRIES                                                                                         \
+    .log_prefix = "", .failure_label = "The run did not finish:", .overwrite_flag = "-nobackup",             \
+    .energy_names = gromacs_energy_names, .session_size = sizeof(gromacs_session),                           \
+    .resumes_bare_state = true, .read = read_job, .keep = gromacs_keep, .prepare = prepare,                  \
+    .describe_stage = gromacs_describe_stage, .begin_stage = gromacs_begin_stage,                            \
+    .end_stage = gromacs_end_stage, .write_results = write_results, .end_log_file = end_log_file,            \
+    .free_session = free_session
+
 const md_dialect md_gromacs_dialect = {
     .name = "gromacs",
     .usage = "-f run.mdp -c conf.gro -p topol.top [-r -n -t -I -deffnm -cpi -maxh ...]",
-    .log_prefix = "",
-    .failure_label = "The run did not finish:",
-    .overwrite_flag = "-nobackup",
-    .energy_names = gromacs_energy_names,
-    .session_size = sizeof(gromacs_session),
-    .resumes_bare_state = true,
-    .read = read_job,
-    .keep = gromacs_keep,
-    .prepare = prepare,
-    .describe_stage = gromacs_describe_stage,
-    .begin_stage = gromacs_begin_stage,
-    .end_stage = gromacs_end_stage,
-    .write_results = write_results,
-    .end_log_file = end_log_file,
-    .free_session = free_session};
+    BOTH_ENTRIES};
+
+const md_dialect md_mdrun_dialect = {
+    .name = "mdrun",
+    .usage = "-s topol.tpr [-deffnm -cpi -maxh ...]",
+    .synonyms = (const char *const[]){"-multidir", "--multidir", "-replex", "--exchange", NULL},
+    .write_preface = gromacs_write_cpt,
+    BOTH_ENTRIES};

@@ -249,6 +249,11 @@ static md_status assign_momentum_sets(selector *s, md_error *err)
         atom[a].momentum_set = left_out ? MD_FREE_TO_DRIFT : s->group[a];
         drifting += left_out && !atom[a].fixed;
     }
+    if (mdp->comm_mode == MDP_COMM_ANGULAR &&
+        (drifting || mdp->comm_grps.count > 1 || mdp->freezegrps.count || mdp->periodic_molecules))
+        mdp_refuse(
+            mdp, &mdp->comm_mode,
+            "= angular is supported only for the whole system, without freezegrps or periodic molecules");
     if (drifting)
         mdp_warn(mdp, &mdp->comm_grps, "leaves out %zu atoms, which are free to drift", drifting);
     return MD_OK;
@@ -267,7 +272,7 @@ static md_status list_xtc_atoms(selector *s, md_error *err)
 static md_status apply(selector *s, md_error *err)
 {
     const gromacs_mdp *mdp = &s->session->mdp;
-    MD_TRY(read_residue_types(s, err));
+    MD_TRY(s->session->arguments.is_mdrun ? MD_OK : read_residue_types(s, err));
     MD_TRY(freeze(s, err));
     MD_TRY(assign_baths(s, err));
     MD_TRY(assign_energy_groups(s, err));

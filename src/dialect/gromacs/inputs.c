@@ -83,7 +83,6 @@ static md_status read_system(gromacs_session *session, md_gro *gro, md_error *er
         return md_fail(err, MD_BAD_INPUT, "%s: the box has no volume", path);
     MD_TRY(read_topology(session, gro->state.atoms, err));
     check_names(session, gro);
-    refuse_averaged_restraints(session);
     session->job->state = gro->state;
     gro->state = (md_state){0};
     session->has_velocities = gro->has_velocities;
@@ -131,18 +130,27 @@ static md_status change_masses(gromacs_session *session, md_error *err)
     return status;
 }
 
-static md_status read_inputs(gromacs_session *session, md_error *err)
+static md_status read_text_files(gromacs_session *session, md_error *err)
 {
-    md_job *job = session->job;
     md_gro start = {0};
+    MD_TRY(mdp_read(&session->mdp, err));
+    gromacs_adjust_settings(session);
+    MD_TRY(gromacs_complete_include_path(session, err));
     const md_status status = read_system(session, &start, err);
     md_gro_free(&start);
     MD_TRY(status);
     MD_TRY(change_masses(session, err));
     MD_TRY(gromacs_apply_groups(session, err));
-    MD_TRY(gromacs_read_references(session, err));
-    if (!session->mdp.periodic_molecules)
-        MD_TRY(md_make_whole(&job->system, &job->state.cell, job->state.position, err));
+    return gromacs_read_references(session, err);
+}
+
+static md_status read_files(gromacs_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    MD_TRY(session->arguments.is_mdrun ? gromacs_read_run_input(session, err)
+                                       : read_text_files(session, err));
+    refuse_averaged_restraints(session);
+    MD_TRY(gromacs_make_whole(session, &job->state, err));
     const size_t atoms = job->state.atoms, listed = session->xtc_atoms.count;
     MD_TRY(md_replicate(&job->system, &job->state, job->options.replicate, err));
     for (size_t i = listed; i < listed * (job->state.atoms / atoms); i++) {
@@ -157,18 +165,12 @@ static md_status read_inputs(gromacs_session *session, md_error *err)
     return MD_OK;
 }
 
-static md_status read_files(gromacs_session *session, md_error *err)
-{
-    mdp_init(&session->mdp, session->arguments.path[GROMACS_MDP], &session->remarks);
-    MD_TRY(mdp_read(&session->mdp, err));
-    gromacs_adjust_settings(session);
-    MD_TRY(gromacs_complete_include_path(session, err));
-    return read_inputs(session, err);
-}
-
 /* Without a failure, the remarks wait for those of the protocol. */
 md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
 {
+    const gromacs_arguments *arguments = &session->arguments;
+    mdp_init(&session->mdp, arguments->path[arguments->is_mdrun ? GROMACS_TPR : GROMACS_MDP],
+             &session->remarks);
     const md_status status = read_files(session, err);
     return status == MD_OK ? MD_OK : gromacs_judge_remarks(session, status, err);
 }
@@ -193,6 +195,10 @@ void gromacs_free_inputs(gromacs_session *session)
     md_ndx_free(&session->index);
     md_list_free(&session->topology.restrained);
     free(session->references);
+    if (session->foreign)
+        md_list_free(&session->foreign->terms);
+    free(session->foreign);
+    md_tpr_free_settings(&session->run_settings);
     md_list_free(&session->bath_names);
     md_list_free(&session->energy_group_names);
     md_list_free(&session->xtc_atoms);
@@ -231,4 +237,6 @@ void gromacs_set_velocities(gromacs_session *session)
     /* Like the constraints, this is left out of a continuation's start. */
     if (job->protocol.constrain_start && job->protocol.momentum_interval)
         md_stop_momentum_sets(&job->system, &job->state);
+    if (job->protocol.constrain_start && job->protocol.rotation_interval)
+        md_remove_net_rotation(&job->system, &job->state);
 }

@@ -40,7 +40,7 @@ static const key keys[] = {
     REAL_KEY("emtol", emtol, 10, 0, 1e30),
     REAL_KEY("emstep", emstep, 0.01, 0, 10),
     REAL_KEY("mass-repartition-factor", mass_repartition_factor, 1, 1, 100),
-    CHOICE_KEY("comm-mode", comm_mode, "linear none"),
+    CHOICE_KEY("comm-mode", comm_mode, "linear none angular"),
     INTEGER_KEY("nstcomm", nstcomm, 100, -2e9, 2e9),
     NAMES_KEY("comm-grps", comm_grps),
     INTERVAL_KEY("nstxout", nstxout, 0),
@@ -54,7 +54,7 @@ static const key keys[] = {
     NAMES_KEY("compressed-x-grps|xtc-grps", compressed_x_grps),
     NAMES_KEY("energygrps", energygrps),
     CHOICE_KEY("periodic-molecules", periodic_molecules, "no yes"),
-    CHOICE_KEY("coulombtype", coulombtype, "cut-off pme reaction-field reaction-field-zero"),
+    CHOICE_KEY("coulombtype", coulombtype, "cut-off pme|pme-switch reaction-field reaction-field-zero"),
     CHOICE_KEY("coulomb-modifier", coulomb_modifier, "potential-shift|potential-shift-verlet none"),
     CHOICE_KEY("vdwtype", vdwtype, "cut-off switch shift"),
     CHOICE_KEY("vdw-modifier", vdw_modifier,
@@ -67,16 +67,17 @@ static const key keys[] = {
     REAL_KEY("rvdw-switch", rvdw_switch, 0, 0, 1e4),
     REAL_KEY("fourierspacing", fourierspacing, 0.12, 0, 1e4),
     REAL_KEY("ewald-rtol", ewald_rtol, 1e-5, 1e-20, 0.5),
-    INTEGER_KEY("fourier-nx", fourier_n[0], 0, 0, 4096),
-    INTEGER_KEY("fourier-ny", fourier_n[1], 0, 0, 4096),
-    INTEGER_KEY("fourier-nz", fourier_n[2], 0, 0, 4096),
+    INTEGER_KEY("fourier-nx", fourier_n[0], 0, -2e9, 4096),
+    INTEGER_KEY("fourier-ny", fourier_n[1], 0, -2e9, 4096),
+    INTEGER_KEY("fourier-nz", fourier_n[2], 0, -2e9, 4096),
     INTEGER_KEY("pme-order", pme_order, 4, 0, 12),
     CHOICE_KEY("ewald-geometry", ewald_geometry, "3d 3dc"),
     REAL_KEY("epsilon-surface", epsilon_surface, 0, -1e30, 1e30),
-    CHOICE_KEY("ensemble-temperature-setting", ensemble_temperature_setting, "auto|not-available constant"),
+    CHOICE_KEY("ensemble-temperature-setting", ensemble_temperature_setting,
+               "auto|not-available|variable constant"),
     REAL_KEY("ensemble-temperature", ensemble_temperature, -1, -1e9, 1e9),
     CHOICE_KEY("tcoupl", tcoupl, "no berendsen|yes v-rescale nose-hoover"),
-    INTEGER_KEY("nsttcouple", nsttcouple, -1, -1, 2e9),
+    INTEGER_KEY("nsttcouple", nsttcouple, -1, -2e9, 2e9),
     INTEGER_KEY("nh-chain-length", nh_chain_length, 10, -2e9, 2e9),
     NAMES_KEY("tc-grps", tc_grps),
     REALS_KEY("tau-t", tau_t),
@@ -87,7 +88,7 @@ static const key keys[] = {
     REALS_KEY("annealing-temp", annealing_temp),
     CHOICE_KEY("pcoupl", pcoupl, "no berendsen|isotropic c-rescale parrinello-rahman mttk"),
     CHOICE_KEY("pcoupltype", pcoupltype, "isotropic semiisotropic anisotropic surface-tension"),
-    INTEGER_KEY("nstpcouple", nstpcouple, -1, -1, 2e9),
+    INTEGER_KEY("nstpcouple", nstpcouple, -1, -2e9, 2e9),
     CHOICE_KEY("refcoord-scaling", refcoord_scaling, "no all com"),
     REAL_KEY("tau-p", tau_p, 5, 0, 1e30),
     REALS_KEY("compressibility", compressibility),
@@ -236,7 +237,7 @@ static int64_t choose(gromacs_mdp *mdp, const key *k, md_word value)
     return place < 0 ? 0 : place;
 }
 
-/* As in grompp, numbers end at the first other word. */
+/* As in grompp, numbers end at a comma or at the first other word. */
 static md_status set_list(gromacs_mdp *mdp, const key *k, const char *cursor, md_error *err)
 {
     void *field = field_of(mdp, k);
@@ -249,7 +250,9 @@ static md_status set_list(gromacs_mdp *mdp, const key *k, const char *cursor, md
         else if (md_word_real(word, &real))
             MD_TRY(md_list_push((mdp_reals *)field, err, real));
         else
-            break;
+            return md_word_real((md_word){word.at, strcspn(word.at, ", \t")}, &real)
+                       ? md_list_push((mdp_reals *)field, err, real)
+                       : MD_OK;
     return MD_OK;
 }
 

@@ -15,7 +15,7 @@ static bool is_written(const gromacs_session *session, gromacs_file file)
                                  : true;
 }
 
-void gromacs_add_outputs(gromacs_session *session)
+md_status gromacs_add_outputs(gromacs_session *session, md_error *err)
 {
     md_job *job = session->job;
     const char *limit = getenv("GMX_MAXBACKUP");
@@ -25,14 +25,19 @@ void gromacs_add_outputs(gromacs_session *session)
     strcpy(session->role[GROMACS_TRR], "trr");
     snprintf(session->role[GROMACS_XTC], sizeof session->role[GROMACS_XTC], "xtc %d",
              (int)session->xtc_atoms.count);
-    for (gromacs_file file = 0; file < GROMACS_STREAMS; file++)
-        if (is_written(session, file))
-            md_job_add_stream(job, (md_stream){session->role[file], session->arguments.path[file],
-                                               .output = &session->stream[file]});
+    for (gromacs_file file = 0; file < GROMACS_STREAMS; file++) {
+        if (!is_written(session, file))
+            continue;
+        MD_TRY(file != GROMACS_EDR || session->energies.fits_file ? gromacs_take_over_file(session, file, err)
+                                                                  : MD_OK);
+        md_job_add_stream(job, (md_stream){session->role[file], session->arguments.path[file],
+                                           .output = &session->stream[file]});
+    }
+    return MD_OK;
 }
 
 /* Whole molecules go into the box. */
-static md_status fetch_frame(gromacs_session *session, bool velocities, bool forces, md_error *err)
+md_status gromacs_fetch_frame(gromacs_session *session, bool velocities, bool forces, md_error *err)
 {
     const md_frame_request request = {
         velocities, forces, {.water = true, .others = true}, MD_AROUND_BOX_MIDDLE};
@@ -49,8 +54,9 @@ static md_xdr_frame frame_of(const gromacs_session *session)
 md_status gromacs_write_xtc(void *context, md_simulation *simulation, int64_t step, md_error *err)
 {
     gromacs_session *session = context;
-    (void)simulation, (void)step;
-    MD_TRY(fetch_frame(session, false, false, err));
+    (void)simulation;
+    gromacs_note_frame(session, GROMACS_XTC, step);
+    MD_TRY(gromacs_fetch_frame(session, false, false, err));
     md_vec *position = session->job->state.position;
     md_xdr_frame frame = frame_of(session);
     frame.atoms = session->xtc_atoms.count;
@@ -62,8 +68,9 @@ md_status gromacs_write_xtc(void *context, md_simulation *simulation, int64_t st
 md_status gromacs_write_trr(gromacs_session *session, bool positions, bool velocities, bool forces,
                             md_error *err)
 {
-    MD_TRY(fetch_frame(session, velocities, forces, err));
+    MD_TRY(gromacs_fetch_frame(session, velocities, forces, err));
     md_xdr_frame frame = frame_of(session);
+    gromacs_note_frame(session, GROMACS_TRR, frame.step);
     frame.position = positions ? frame.position : NULL;
     frame.velocity = velocities ? session->job->state.velocity : NULL;
     frame.force = forces ? session->job->frame.force : NULL;
@@ -76,7 +83,7 @@ md_status gromacs_write_confout(gromacs_session *session, md_error *err)
     const char *path = session->arguments.path[GROMACS_CONFOUT];
     const bool velocities = !gromacs_minimises(session);
     md_output output;
-    MD_TRY(fetch_frame(session, velocities, false, err));
+    MD_TRY(gromacs_fetch_frame(session, velocities, false, err));
     MD_TRY(md_output_open(&output, path, MD_OUTPUT_REPLACE, err));
     const md_status status =
         md_structure_write(&output, "Written by anymd", &job->system, &job->state, velocities, err);

@@ -3,39 +3,13 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-
-static md_status refuse_gromacs_checkpoint(const char *path, md_error *err)
-{
-    unsigned char start[4] = {0};
-    FILE *file = md_names_a_file(path) ? fopen(path, "rb") : NULL;
-    const bool read = file && fread(start, sizeof start, 1, file) == 1;
-    if (file)
-        fclose(file);
-    if (!read || memcmp(start, "\x00\x02\x9f\x29", sizeof start) != 0)
-        return MD_OK;
-    return md_fail(
-        err, MD_BAD_INPUT,
-        "%s is GROMACS's own checkpoint, which anymd cannot read. Give that run's last .gro file to -c "
-        "instead, or make one with: gmx trjconv -f %s -s RUN.tpr -o start.gro",
-        path, path);
-}
-
-static md_status check_velocities(const md_checkpoint *checkpoint, const char *path, md_error *err)
-{
-    if (!checkpoint->velocities_lag)
-        return md_fail(err, MD_BAD_INPUT, "%s does not hold the half-step velocities of a leap-frog run",
-                       path);
-    return MD_OK;
-}
 
 static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint, const char *path,
                             md_error *err)
 {
     md_job *job = session->job;
-    MD_TRY(refuse_gromacs_checkpoint(path, err));
     MD_TRY(md_checkpoint_read(checkpoint, &job->system, path, err));
-    MD_TRY(check_velocities(checkpoint, path, err));
+    MD_TRY(checkpoint->is_foreign ? gromacs_make_whole(session, &checkpoint->state, err) : MD_OK);
     md_state_free(&job->state);
     job->state = checkpoint->state;
     checkpoint->state = (md_state){0};
@@ -48,7 +22,10 @@ static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint,
 static md_status check_resumed(const gromacs_session *session, md_error *err)
 {
     const md_checkpoints *c = &session->job->checkpoints;
-    MD_TRY(check_velocities(&c->read, c->source, err));
+    if (c->read.velocities_lag == gromacs_is_velocity_verlet(&session->mdp))
+        return md_fail(err, MD_BAD_INPUT,
+                       "%s is from a run with another integrator; to start from it, give it to -t",
+                       c->source);
     if (!gromacs_minimises(session) &&
         !(fabs(gromacs_time(session, c->read.state.step) - c->read.time) <= 1e-9 * fabs(c->read.time)))
         return md_fail(err, MD_BAD_INPUT,
@@ -69,12 +46,14 @@ md_status gromacs_name_checkpoints(gromacs_session *session, md_error *err)
         .checkpoint = paths[GROMACS_CPO],
         .resumes_from = from,
         .input = {paths[GROMACS_CONF], paths[GROMACS_START], [MD_REFERENCE_FILE] = paths[GROMACS_REFERENCE]}};
-    return job->options.resume ? refuse_gromacs_checkpoint(from, err) : MD_OK;
+    return MD_OK;
 }
 
 md_status gromacs_keep(md_job *job, md_error *err)
 {
     gromacs_session *session = job->session;
+    MD_TRY(gromacs_take_over(session, err));
+    MD_TRY(MD_JOB_KEEP(job, "gmx last frames", session->last_frame, err));
     MD_TRY(gromacs_keep_references(session, err));
     MD_TRY(gromacs_number_part(session, err));
     job->files.result = session->arguments.path[GROMACS_CONFOUT];

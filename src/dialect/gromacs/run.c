@@ -20,14 +20,17 @@ static md_status write_trr(void *context, md_simulation *simulation, int64_t ste
 static int list_observers(gromacs_session *session, md_observer *list)
 {
     const gromacs_mdp *mdp = &session->mdp;
-    const int64_t step = session->job->state.step;
+    const int64_t step =
+        session->job->state.step + md_job_steps_taken(session->job, session->job->state.step);
     const bool fresh = !session->job->checkpoints.resumed, moves = !gromacs_minimises(session);
     const int64_t trr[] = {mdp->nstxout, mdp->nstvout, mdp->nstfout};
     int count = 0;
     if (moves)
         list[count++] =
             (md_observer){mdp->nstcalcenergy, 0, true, false, true, .call = gromacs_sample_energies};
-    list[count++] = (md_observer){moves ? mdp->nstenergy : 1, 0, true, true, true, .call = gromacs_write_edr};
+    list[count++] =
+        (md_observer){moves ? mdp->nstenergy : 1, 0, fresh || md_is_due(step, mdp->nstenergy), true, true,
+                      .call = gromacs_write_edr};
     list[count++] = (md_observer){mdp->nstlog, 0, true, true, true, .call = gromacs_log_energies};
     for (int i = 0; i < 3; i++)
         list[count++] = (md_observer){trr[i], .at_start = true, .call = write_trr};
@@ -38,7 +41,10 @@ static int list_observers(gromacs_session *session, md_observer *list)
     for (int i = 0; i < count; i++)
         list[i].context = session;
     /* A checkpoint that has this step overrides it. */
-    session->last_energy_step = fresh || !mdp->nstenergy ? step - fresh : step - step % mdp->nstenergy;
+    session->last_energy_step = fresh              ? step - 1
+                                : session->foreign ? step - 1 - session->foreign->steps_since_frame
+                                : mdp->nstenergy   ? step - step % mdp->nstenergy
+                                                   : step;
     session->last_trr_step = -1;
     return count;
 }

@@ -5,8 +5,7 @@
 #include "dialect/gromacs/energies.h"
 #include "dialect/gromacs/mdp.h"
 #include "format/checkpoint.h"
-#include "format/gromacs/ndx.h"
-#include "format/gromacs/top.h"
+#include "format/gromacs/tpr.h"
 #include "model/units.h"
 #include "run/job.h"
 
@@ -20,6 +19,7 @@ typedef enum {
     GROMACS_CONFOUT,
     GROMACS_CPO,
     GROMACS_CPI,
+    GROMACS_TPR, /* only mdrun has this, and it has none of the rest */
     GROMACS_MDP,
     GROMACS_CONF,
     GROMACS_TOP,
@@ -34,6 +34,7 @@ typedef enum {
 typedef struct {
     char *path[GROMACS_FILES]; /* NULL for a file that is not used */
     char *include_path;
+    bool is_mdrun;             /* and not grompp and mdrun in one */
     const char *const *tables; /* of -tableb */
     size_t table_count;
     bool steps_are_further; /* -nsteps counts from the checkpoint */
@@ -53,10 +54,17 @@ typedef struct {
     md_vec arm[]; /* of each restraint */
 } gromacs_references;
 
+/* Of a stream. */
+typedef struct {
+    int64_t written, step, size_before;
+    int64_t earlier_energy_step, samples; /* of the .edr file: the frame before, and the samples since */
+} gromacs_last_frame;
+
 typedef struct {
     md_job *job;
     gromacs_arguments arguments;
     gromacs_mdp mdp;
+    md_tpr_settings run_settings; /* which hold the names in `mdp`, under mdrun */
     md_remarks remarks;
     md_top_summary topology;
     gromacs_energies energies;
@@ -76,11 +84,21 @@ typedef struct {
 
     md_output stream[GROMACS_STREAMS];
     char role[GROMACS_STREAMS][16];
+
+    /* For passing the run to GROMACS, and taking one over. */
+    md_cpt_layout cpt_layout;
+    gromacs_last_frame last_frame[GROMACS_STREAMS];
+    md_cpt *foreign; /* NULL unless GROMACS wrote the checkpoint */
 } gromacs_session;
 
 static inline bool gromacs_minimises(const gromacs_session *session)
 {
     return session->mdp.integrator >= MDP_STEEP;
+}
+
+static inline bool gromacs_is_velocity_verlet(const gromacs_mdp *mdp)
+{
+    return mdp->integrator == MDP_VV || mdp->integrator == MDP_VV_HALVES;
 }
 
 static inline double gromacs_time(const gromacs_session *session, int64_t step)
@@ -104,6 +122,9 @@ md_status gromacs_read_inputs(gromacs_session *session, md_error *err);
 md_status gromacs_set_protocol(gromacs_session *session, md_error *err);
 void gromacs_set_velocities(gromacs_session *session);
 void gromacs_free_inputs(gromacs_session *session);
+
+/* run_input.c: the same from a .tpr file, up to the groups. */
+md_status gromacs_read_run_input(gromacs_session *session, md_error *err);
 
 /* checks.c: what grompp changes in the settings, and what it warns of. */
 void gromacs_adjust_settings(gromacs_session *session);
@@ -143,8 +164,20 @@ md_status gromacs_name_checkpoints(gromacs_session *session, md_error *err);
 md_status gromacs_keep(md_job *job, md_error *err);
 md_status gromacs_take_start(gromacs_session *session, md_error *err);
 
-/* outputs.c */
-void gromacs_add_outputs(gromacs_session *session);
+/* handover.c. Each writer notes a frame before it writes it. */
+void gromacs_note_frame(gromacs_session *session, gromacs_file file, int64_t step);
+md_status gromacs_write_cpt(void *job, const md_checkpoint *own, md_output *output, md_error *err);
+/* These do nothing unless the job resumes from a checkpoint of GROMACS's. The last needs the file's role.
+ */
+md_status gromacs_take_over(gromacs_session *session, md_error *err);
+void gromacs_take_over_sums(gromacs_session *session);
+md_status gromacs_take_over_file(gromacs_session *session, gromacs_file file, md_error *err);
+/* GROMACS's coordinates have each atom in the box. */
+md_status gromacs_make_whole(const gromacs_session *session, md_state *state, md_error *err);
+
+/* outputs.c. A frame is fetched into the job's state. */
+md_status gromacs_add_outputs(gromacs_session *session, md_error *err);
+md_status gromacs_fetch_frame(gromacs_session *session, bool velocities, bool forces, md_error *err);
 md_status gromacs_write_xtc(void *session, md_simulation *simulation, int64_t step, md_error *err);
 md_status gromacs_write_trr(gromacs_session *session, bool positions, bool velocities, bool forces,
                             md_error *err);

@@ -15,6 +15,13 @@ void md_edr_add_sample(md_edr_sums *sums, int64_t earlier, double value)
     sums->sum += value;
 }
 
+md_edr_sums md_edr_without_sample(md_edr_sums sums, int64_t earlier, double value)
+{
+    md_edr_sums only_last = {sums.sum - value, 0};
+    md_edr_add_sample(&only_last, earlier, value);
+    return (md_edr_sums){sums.sum - value, sums.squared_deviations - only_last.squared_deviations};
+}
+
 void md_edr_write_names(md_output *output, const md_edr_term *term, int count)
 {
     md_put_int(output, FILE_MARK);

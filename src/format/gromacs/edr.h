@@ -13,6 +13,14 @@ typedef struct {
 
 /* `earlier` samples are in the sums already; with none, they start afresh. */
 void md_edr_add_sample(md_edr_sums *sums, int64_t earlier, double value);
+/* The sums as they were before that. */
+md_edr_sums md_edr_without_sample(md_edr_sums sums, int64_t earlier, double value);
+
+/* All the samples of one term. */
+typedef struct {
+    md_edr_sums since_frame;
+    double over_run;
+} md_term_history;
 
 typedef struct {
     char name[MD_EDR_NAME_SIZE];

@@ -84,7 +84,7 @@ typedef struct {
     double p[TOP_PARAMETERS];
     int32_t next;  /* the entry that adds to this one, or -1 */
     bool backward; /* its line has the types in the other order than its key */
-    bool repeats;  /* the series that it begins has one line twice */
+    bool repeats;  /* the series that it begins has one line twice, and no remark says so yet */
 } top_entry;
 
 typedef struct {

@@ -155,6 +155,21 @@ static bool same_parameters(const top_entry *a, const top_entry *b)
     return same;
 }
 
+/* As in grompp, the line takes the place of each line of a series of type 9. */
+static void replace_series(top_reader *reader, int32_t first, const top_entry *entry)
+{
+    top_entry *entries = reader->entries.at;
+    bool changes = false;
+    for (int32_t e = first; e >= 0; e = entries[e].next) {
+        changes |= !same_parameters(&entries[e], entry);
+        memcpy(entries[e].p, entry->p, sizeof entry->p);
+    }
+    entries[first].backward = entry->backward;
+    entries[first].repeats = entries[first].next >= 0;
+    if (changes)
+        top_warn(reader, "this line replaces other parameters for the same atom types");
+}
+
 md_status top_read_entry(top_reader *reader, top_kind kind, int names, int parameters, bool adds,
                          md_error *err)
 {
@@ -165,23 +180,17 @@ md_status top_read_entry(top_reader *reader, top_kind kind, int names, int param
     const int32_t count = (int32_t)reader->entries.count, first = md_map_get(&reader->entry_keys, key);
     if (first < 0) {
         MD_TRY(md_map_put(&reader->entry_keys, key, count, err));
-    } else if (!adds && (reader->entries.at[first].next >= 0 || reader->entries.at[first].repeats)) {
-        return top_fail(reader, err, "one line cannot replace these atom types' several lines of type 9");
     } else if (!adds) {
-        if (!same_parameters(&reader->entries.at[first], &entry))
-            top_warn(reader, "this line replaces other parameters for the same atom types");
-        reader->entries.at[first] = entry;
+        replace_series(reader, first, &entry);
         return MD_OK;
     } else {
         int32_t last = first, lines = 0;
         bool known = false;
         for (int32_t e = first; e >= 0; last = e, e = reader->entries.at[e].next, lines++)
             known |= same_parameters(&reader->entries.at[e], &entry);
-        if (known) { /* grompp passes over it too, unless it continues the series */
-            reader->entries.at[first].repeats |=
-                last == reader->last_proper && entry.backward == reader->entries.at[last].backward;
-            return MD_OK;
-        }
+        if (known && (last != reader->last_proper || entry.backward != reader->entries.at[last].backward))
+            return MD_OK; /* grompp passes over it too, unless it continues the series */
+        reader->entries.at[first].repeats |= known;
         if (last != reader->last_proper)
             return top_fail(reader, err, "these atom types already have other dihedral parameters of type 9");
         if (lines == MAX_SERIES)
@@ -327,10 +336,11 @@ static md_status order_like_leap(top_reader *reader, const top_molecule *molecul
     return MD_OK;
 }
 
-static const char missing[] = "the line has no parameters, and the force field has none",
-                  repeated[] =
-                      "GROMACS 2026 counts a repeated line twice and earlier versions once, so remove it "
-                      "from [ dihedraltypes ]";
+static const char
+    missing
+        [] = "the line has no parameters, and the force field has none",
+ repeated[] =
+     "as in GROMACS 2026, a line that repeats or replaces others in [ dihedraltypes ] counts more than once";
 
 static md_status fail_for_types(const top_reader *reader, const top_molecule *molecule, const top_term *term,
                                 const char *cause, md_error *err)
@@ -369,8 +379,11 @@ md_status top_add_by_type(top_reader *reader, top_molecule *molecule, top_term t
     }
     if (entry < 0 && reader->request->zero_for_missing)
         return md_list_push(&molecule->terms, err, term);
-    if (entry < 0 || reader->entries.at[entry].repeats)
-        return fail_for_types(reader, molecule, &term, entry < 0 ? missing : repeated, err);
+    if (entry < 0)
+        return fail_for_types(reader, molecule, &term, missing, err);
+    if (reader->entries.at[entry].repeats)
+        md_remark(reader->remarks, MD_REMARK_SLIP, fail_for_types, reader, molecule, &term, repeated, &said);
+    reader->entries.at[entry].repeats = false;
     if ((term.kind == TOP_IMPROPER || term.kind == TOP_IMPROPER_PERIODIC) &&
         md_preprocessor_is_defined(&reader->source, md_word_of("_FF_AMBER_LEAP_ATOM_REORDERING")))
         MD_TRY(order_like_leap(reader, molecule, &term, wildcards, err));

@@ -98,17 +98,19 @@ MD_INLINE void split_cluster(const term_work *w, const md_group_energies_view *v
     tally_add(sums, md_group_energy_word(to.home, to.home, MD_GROUP_LJ), thread_total(to.at_home.lj));
 }
 
-MD_INLINE void split_pair_14(const term_work *w, const md_group_energies_view *view, tally sums,
-                             const GLOBAL md_pair *pair)
+MD_INLINE void split_listed_pair(const term_work *w, const md_group_energies_view *view, tally sums, int p)
 {
+    const GLOBAL md_pair *pair = &view->pair[p];
+    const bool bare = p >= view->pairs_14;
     const md_vec d = nearest_image(w->atoms, md_vec_sub(vec_load(&w->atoms->position[pair->atom[0]]),
                                                         vec_load(&w->atoms->position[pair->atom[1]])));
     const double r2 = md_vec_dot(d, d), inverse = double_rsqrt(r2 > CLOSEST2 ? r2 : CLOSEST2);
     const double inverse3 = inverse * inverse * inverse, inverse6 = inverse3 * inverse3;
     const int a = view->group[pair->atom[0]], b = view->group[pair->atom[1]];
-    tally_add(sums, md_group_energy_word(a, b, MD_GROUP_COULOMB_14),
+    tally_add(sums, md_group_energy_word(a, b, bare ? MD_GROUP_COULOMB : MD_GROUP_COULOMB_14),
               w->pairs->coulomb.constant.in_double * pair->charge_product * inverse);
-    tally_add(sums, md_group_energy_word(a, b, MD_GROUP_LJ_14), (pair->c12 * inverse6 - pair->c6) * inverse6);
+    tally_add(sums, md_group_energy_word(a, b, bare ? MD_GROUP_LJ : MD_GROUP_LJ_14),
+              (pair->c12 * inverse6 - pair->c6) * inverse6);
 }
 
 APART void group_energies_stage(const term_work *w, const md_group_energies_view *view)
@@ -117,7 +119,7 @@ APART void group_energies_stage(const term_work *w, const md_group_energies_view
     FOR_WAVE_ITEMS (w->sharers, cluster, w->atoms->control->slots / MD_CLUSTER)
         split_cluster(w, view, sums, cluster);
     FOR_ITEMS (w->sharers, p, view->pair_count)
-        split_pair_14(w, view, sums, &view->pair[p]);
+        split_listed_pair(w, view, sums, p);
 }
 
 #endif

@@ -10,8 +10,8 @@
 typedef struct {
     int32_t groups;
     GLOBAL int32_t *group; /* of each atom; NULL if there is only one */
-    int32_t pair_count;
-    GLOBAL md_pair *pair; /* the 1-4 pairs */
+    int32_t pairs_14, pair_count;
+    GLOBAL md_pair *pair; /* the 1-4 pairs, and then the bare ones */
 
     /* Each team's words: one that counts what does not fit, then the parts of each two groups. */
     GLOBAL md_sum *sums;

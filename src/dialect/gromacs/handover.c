@@ -1,0 +1,115 @@
+/* Passing a run between GROMACS and anymd, through GROMACS's checkpoint. That is taken before its step's
+ * output, and ours after it. */
+#include "dialect/gromacs/session.h"
+
+#include "model/connectivity.h"
+
+void gromacs_note_frame(gromacs_session *session, gromacs_file file, int64_t step)
+{
+    gromacs_last_frame *last = &session->last_frame[file];
+    if (!last->written || step != last->step)
+        *last =
+            (gromacs_last_frame){true, step, md_output_size(&session->stream[file]),
+                                 session->last_energy_step, session->energies.history->samples_since_frame};
+}
+
+static void list_files(gromacs_session *session, int64_t step, md_cpt *cpt)
+{
+    for (gromacs_file file = 0; file < GROMACS_STREAMS; file++) {
+        const gromacs_last_frame *last = &session->last_frame[file];
+        const md_output_mark *mark = md_job_mark_of(session->job, &session->stream[file]);
+        if (!mark && file != GROMACS_LOG)
+            continue;
+        md_cpt_file *listed = &cpt->file[cpt->files++];
+        md_word_copy(md_word_of(session->arguments.path[file]), listed->path, sizeof listed->path);
+        listed->size = last->written && last->step == step ? last->size_before : mark ? mark->size : 0;
+    }
+}
+
+/* As they were before this step, which GROMACS will sample again. */
+static md_status list_sums(const gromacs_session *session, int64_t step, md_cpt *cpt, md_error *err)
+{
+    const gromacs_energies *energies = &session->energies;
+    const gromacs_history *history = energies->history;
+    const gromacs_last_frame *last = &session->last_frame[GROMACS_EDR];
+    const bool sampled = energies->filled_step == step && md_is_due(step, session->mdp.nstcalcenergy),
+               has_frame = last->written && last->step == step;
+    cpt->samples = history->samples - sampled;
+    cpt->samples_since_frame = (has_frame ? last->samples : history->samples_since_frame) - sampled;
+    cpt->steps = step - history->first_sampled_step;
+    cpt->steps_since_frame = step - 1 - (has_frame ? last->earlier_energy_step : session->last_energy_step);
+    for (size_t i = 0; i < energies->columns.count; i++) {
+        const int t = energies->columns.at[i];
+        md_term_history term = history->sums[t];
+        if (sampled) {
+            term.since_frame =
+                md_edr_without_sample(term.since_frame, cpt->samples_since_frame, energies->term[t].value);
+            term.over_run -= energies->term[t].value;
+        }
+        MD_TRY(md_list_push(&cpt->terms, err, term));
+    }
+    return MD_OK;
+}
+
+md_status gromacs_write_cpt(void *context, const md_checkpoint *own, md_output *output, md_error *err)
+{
+    md_job *job = context;
+    gromacs_session *session = job->session;
+    if (gromacs_minimises(session))
+        return MD_OK;
+    MD_TRY(gromacs_fetch_frame(session, true, false, err));
+    md_cpt cpt = {.layout = session->cpt_layout,
+                  .part = (int32_t)session->part,
+                  .time = own->time,
+                  .bath_energy = own->bath_energy};
+    list_files(session, own->state.step, &cpt);
+    const md_status status = list_sums(session, own->state.step, &cpt, err);
+    if (status == MD_OK)
+        md_cpt_write(output, &cpt, &job->state);
+    md_list_free(&cpt.terms);
+    return status;
+}
+
+md_status gromacs_make_whole(const gromacs_session *session, md_state *state, md_error *err)
+{
+    return session->mdp.periodic_molecules
+               ? MD_OK
+               : md_make_whole(&session->job->system, &state->cell, state->position, err);
+}
+
+md_status gromacs_take_over(gromacs_session *session, md_error *err)
+{
+    md_job *job = session->job;
+    md_checkpoints *c = &job->checkpoints;
+    if (!c->resumed || !c->read.is_foreign)
+        return MD_OK;
+    if (!(session->foreign = malloc(sizeof *session->foreign)))
+        return md_out_of_memory(err);
+    MD_TRY(md_cpt_read(session->foreign, &c->read.state, c->source, err));
+    md_job_note(job, "GROMACS wrote %s; any variables of the thermostat and the barostat start afresh",
+                c->source);
+    return gromacs_make_whole(session, &c->read.state, err);
+}
+
+void gromacs_take_over_sums(gromacs_session *session)
+{
+    const md_cpt *cpt = session->foreign;
+    gromacs_history *history = session->energies.history;
+    if (!cpt || cpt->terms.count != (size_t)session->energies.count)
+        return;
+    history->samples = cpt->samples;
+    history->samples_since_frame = cpt->samples_since_frame;
+    history->first_sampled_step = session->job->checkpoints.read.state.step - cpt->steps;
+    for (size_t t = 0; t < cpt->terms.count; t++)
+        history->sums[t] = cpt->terms.at[t];
+}
+
+md_status gromacs_take_over_file(gromacs_session *session, gromacs_file file, md_error *err)
+{
+    const char *path = session->arguments.path[file];
+    const md_cpt *cpt = session->foreign;
+    for (int f = 0; cpt && !session->arguments.no_append && f < cpt->files; f++)
+        if (md_same_file(cpt->file[f].path, path))
+            return md_job_adopt_stream(session->job, session->role[file], path, cpt->file[f].size, err);
+    return MD_OK;
+}

@@ -1,0 +1,48 @@
+/* cpt.h: GROMACS's checkpoints, as far as another engine can use them: the step, the box, the atoms and how
+ * far the outputs had been written. They are taken before their step's output. */
+#ifndef ANYMD_FORMAT_GROMACS_CPT_H
+#define ANYMD_FORMAT_GROMACS_CPT_H
+
+#include "format/gromacs/edr.h"
+#include "model/state.h"
+
+enum { MD_CPT_FILES = 16 };
+
+/* What decides the variables that mdrun expects, in GROMACS's own numbers. */
+typedef struct {
+    int32_t integrator, thermostat, barostat, geometry;
+    int32_t baths, chain_length;
+} md_cpt_layout;
+
+typedef struct {
+    char path[1024];
+    int64_t size;
+} md_cpt_file;
+
+typedef struct {
+    md_cpt_layout layout;           /* reading leaves out the thermostat, the barostat and the geometry */
+    int32_t part;                   /* counts the runs of a job */
+    double time;                    /* ps */
+    double bath_energy;             /* see md_measurement */
+    md_cpt_file file[MD_CPT_FILES]; /* the log first */
+    int files;
+
+    MD_LIST(md_term_history) terms; /* of the .edr file; the caller frees the list */
+    int64_t samples_since_frame, samples, steps_since_frame, steps;
+
+    /* From reading. */
+    bool velocities_lag;
+    int64_t own_part; /* where an anymd checkpoint follows; zero if GROMACS wrote the file */
+    bool damaged;
+} md_cpt;
+
+bool md_is_cpt(const char *path);
+
+/* Fills a state that has room for the atoms. The variables of thermostats and barostats are passed over. */
+md_status md_cpt_read(md_cpt *cpt, md_state *state, const char *path, md_error *err);
+
+/* An anymd checkpoint must follow, which GROMACS does not look at. The variables of thermostats and barostats
+ * are written as zeros. */
+void md_cpt_write(md_output *output, const md_cpt *cpt, const md_state *state);
+
+#endif

@@ -1,0 +1,458 @@
+/* The run's settings in a .tpr file, under the keys and in the words of an .mdp file. */
+#include "format/gromacs/tpr_reader.h"
+
+#include "format/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum { MOST_DEPTH = 16, MOST_CHAIN_LINKS = 10000 };
+
+typedef enum { END, INT, LONG, REAL, DOUBLE, FLAG, CHOICE } value_type;
+
+/* A field without a key is passed over. */
+typedef struct {
+    value_type type;
+    const char *key;
+    const char *choices; /* in the order of their numbers */
+    int since;           /* the version that brought it */
+} field;
+
+#define FIELD(type, key) {type, key, NULL, 0}
+#define SINCE(version, type, key) {type, key, NULL, version}
+#define CHOOSE(key, choices) {CHOICE, key, choices, 0}
+#define MODIFIERS "potential-shift potential-shift none potential-switch exact-cutoff force-switch"
+
+static const field first_fields[] = {
+    CHOOSE("pbc", "xyz no xy screw"),
+    FIELD(FLAG, "periodic-molecules"),
+    CHOOSE("integrator", "md steep cg bd sd2 nm l-bfgs tpi tpic sd md-vv md-vv-avek mimic"),
+    FIELD(LONG, "nsteps"),
+    FIELD(LONG, "init-step"),
+    FIELD(INT, "simulation-part"),
+    FIELD(END, NULL)};
+
+static const field run_fields[] = {
+    SINCE(TPR_REPARTITIONING, REAL, NULL),
+    {CHOICE, "ensemble-temperature-setting", "not-available constant auto auto", TPR_ENSEMBLE_TEMPERATURE},
+    SINCE(TPR_ENSEMBLE_TEMPERATURE, REAL, "ensemble-temperature"),
+    FIELD(INT, "nstcalcenergy"),
+    CHOOSE("cutoff-scheme", "verlet group"),
+    FIELD(INT, NULL),
+    FIELD(INT, "nstlist"),
+    FIELD(INT, NULL),
+    FIELD(REAL, "rtpi"),
+    FIELD(INT, "nstcomm"),
+    CHOOSE("comm-mode", "linear angular none linear-acceleration-correction"),
+    FIELD(INT, "nstcgsteep"),
+    FIELD(INT, "nbfgscorr"),
+    FIELD(INT, "nstlog"),
+    FIELD(INT, "nstxout"),
+    FIELD(INT, "nstvout"),
+    FIELD(INT, "nstfout"),
+    FIELD(INT, "nstenergy"),
+    FIELD(INT, "nstxout-compressed"),
+    FIELD(DOUBLE, "tinit"),
+    FIELD(DOUBLE, "dt"),
+    FIELD(REAL, "compressed-x-precision"),
+    FIELD(REAL, "verlet-buffer-tolerance"),
+    SINCE(TPR_PRESSURE_TOLERANCE, REAL, "verlet-buffer-pressure-tolerance"),
+    FIELD(REAL, "rlist"),
+    FIELD(INT, "nstcalclr"),
+    CHOOSE("coulombtype",
+           "cut-off reaction-field generalized-reaction-field pme ewald p3m-ad poisson switch shift user "
+           "generalized-born reaction-field-nec encad-shift pme-user pme-switch pme-user-switch "
+           "reaction-field-zero fmm"),
+    CHOOSE("coulomb-modifier", MODIFIERS),
+    FIELD(REAL, "rcoulomb-switch"),
+    FIELD(REAL, "rcoulomb"),
+    CHOOSE("vdwtype", "cut-off switch shift user encad-shift pme"),
+    CHOOSE("vdw-modifier", MODIFIERS),
+    FIELD(REAL, "rvdw-switch"),
+    FIELD(REAL, "rvdw"),
+    CHOOSE("DispCorr", "no EnerPres Ener AllEnerPres AllEner"),
+    FIELD(REAL, "epsilon-r"),
+    FIELD(REAL, "epsilon-rf"),
+    FIELD(REAL, "table-extension"),
+    FIELD(REAL, "fourierspacing"),
+    FIELD(INT, "fourier-nx"),
+    FIELD(INT, "fourier-ny"),
+    FIELD(INT, "fourier-nz"),
+    FIELD(INT, "pme-order"),
+    FIELD(REAL, "ewald-rtol"),
+    FIELD(REAL, "ewald-rtol-lj"),
+    CHOOSE("ewald-geometry", "3d 3dc"),
+    FIELD(REAL, "epsilon-surface"),
+    CHOOSE("lj-pme-comb-rule", "geometric lorentz-berthelot"),
+    FIELD(FLAG, "continuation"),
+    CHOOSE("tcoupl", "no berendsen nose-hoover berendsen andersen andersen-massive v-rescale"),
+    FIELD(FLAG, "print-nose-hoover-chain-variables"),
+    FIELD(INT, "nsttcouple"),
+    CHOOSE("pcoupl", "no berendsen parrinello-rahman berendsen mttk c-rescale"),
+    FIELD(END, NULL)};
+
+static const field soft_core_fields[] = {FIELD(REAL, "sc-alpha"),
+                                         FIELD(INT, "sc-power"),
+                                         FIELD(REAL, "sc-r-power"),
+                                         FIELD(REAL, "sc-sigma"),
+                                         FIELD(FLAG, "sc-coul"),
+                                         FIELD(INT, "nstdhdl"),
+                                         CHOOSE("separate-dhdl-file", "yes no"),
+                                         CHOOSE("dhdl-derivatives", "yes no"),
+                                         FIELD(INT, "dh-hist-size"),
+                                         FIELD(DOUBLE, "dh-hist-spacing"),
+                                         CHOOSE("dhdl-print-energy", "no total potential yes"),
+                                         {CHOICE, "sc-function", "beutler gapsys", TPR_GAPSYS},
+                                         SINCE(TPR_GAPSYS, REAL, "sc-gapsys-scale-linpoint-lj"),
+                                         SINCE(TPR_GAPSYS, REAL, "sc-gapsys-scale-linpoint-q"),
+                                         SINCE(TPR_GAPSYS, REAL, "sc-gapsys-sigma-lj"),
+                                         FIELD(INT, "calc-lambda-neighbors"),
+                                         FIELD(END, NULL)};
+
+static const field solver_fields[] = {CHOOSE("disre", "no simple ensemble"),
+                                      CHOOSE("disre-weighting", "conservative equal"),
+                                      FIELD(FLAG, "disre-mixed"),
+                                      FIELD(REAL, "disre-fc"),
+                                      FIELD(REAL, "disre-tau"),
+                                      FIELD(INT, "nstdisreout"),
+                                      FIELD(REAL, "orire-fc"),
+                                      FIELD(REAL, "orire-tau"),
+                                      FIELD(INT, "nstorireout"),
+                                      FIELD(REAL, "emstep"),
+                                      FIELD(REAL, "emtol"),
+                                      FIELD(FLAG, "shake-sor"),
+                                      FIELD(INT, "niter"),
+                                      FIELD(REAL, "fcstep"),
+                                      CHOOSE("constraint-algorithm", "lincs shake"),
+                                      FIELD(INT, "lincs-order"),
+                                      FIELD(REAL, "lincs-warnangle"),
+                                      FIELD(INT, "lincs-iter"),
+                                      FIELD(REAL, "bd-fric"),
+                                      FIELD(LONG, "ld-seed"),
+                                      FIELD(END, NULL)};
+
+/* Adds a word to the last setting if that has this key, and otherwise begins a new one. */
+__attribute__((format(printf, 4, 5))) static md_status add(tpr_reader *reader, const char *key, md_error *err,
+                                                           const char *format, ...)
+{
+    md_tpr_settings *settings = &reader->tpr->settings;
+    char word[128], *value;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(word, sizeof word, format, arguments);
+    va_end(arguments);
+    MD_TRY(tpr_check(reader, "settings", err));
+    if (!key)
+        return MD_OK;
+    if (!settings->count || strcmp(settings->at[settings->count - 1].key, key) != 0) {
+        MD_TRY(md_list_reserve(settings, settings->count + 1, err));
+        md_tpr_setting fresh = {strdup(key), strdup(word), 0};
+        if (fresh.key && fresh.value) {
+            settings->at[settings->count++] = fresh;
+            return MD_OK;
+        }
+        free(fresh.key), free(fresh.value);
+        return md_out_of_memory(err);
+    }
+    md_tpr_setting *last = &settings->at[settings->count - 1];
+    reader->in.failed |= strlen(last->value) > MD_TEXT_MAX_LINE / 8;
+    if (asprintf(&value, "%s %s", last->value, word) < 0)
+        return md_out_of_memory(err);
+    free(last->value);
+    last->value = value;
+    return MD_OK;
+}
+
+static md_status add_value(tpr_reader *reader, const char *key, md_word word, double number, md_error *err)
+{
+    md_tpr_settings *settings = &reader->tpr->settings;
+    MD_TRY(add(reader, key, err, "%.*s", MD_WORD_ARGS(word)));
+    if (key)
+        settings->at[settings->count - 1].number = number;
+    return MD_OK;
+}
+
+/* With few digits if they give the same number, for messages. */
+static md_status add_number(tpr_reader *reader, const char *key, double value, md_error *err)
+{
+    char text[32];
+    double shortened;
+    snprintf(text, sizeof text, "%.9g", value);
+    if (!md_word_real(md_word_of(text), &shortened) || shortened != value)
+        snprintf(text, sizeof text, "%.17g", value);
+    return add_value(reader, key, md_word_of(text), value, err);
+}
+
+static md_status add_choice(tpr_reader *reader, const char *key, const char *choices, int32_t number,
+                            md_error *err)
+{
+    md_word word = md_word_next(&choices);
+    for (int32_t n = 0; n != number && word.length; n++)
+        word = md_word_next(&choices);
+    return word.length ? add_value(reader, key, word, number, err) : add_number(reader, key, number, err);
+}
+
+double tpr_number(const tpr_reader *reader, const char *key)
+{
+    const md_tpr_settings *settings = &reader->tpr->settings;
+    for (size_t s = 0; s < settings->count; s++)
+        if (strcmp(settings->at[s].key, key) == 0)
+            return settings->at[s].number;
+    return 0;
+}
+
+static md_status read_field(tpr_reader *reader, const field *f, md_error *err)
+{
+    md_binary *in = &reader->in;
+    switch (f->type) {
+    case INT:
+    case LONG:
+        return add(reader, f->key, err, "%" PRId64, f->type == INT ? md_get_int(in) : md_get_long(in));
+    case FLAG:
+        return add(reader, f->key, err, "%s", tpr_flag(reader) ? "yes" : "no");
+    case CHOICE:
+        return add_choice(reader, f->key, f->choices, md_get_int(in), err);
+    default:
+        return add_number(reader, f->key, f->type == REAL ? tpr_decimal(reader) : md_get_double(in), err);
+    }
+}
+
+static md_status read_fields(tpr_reader *reader, const field *f, md_error *err)
+{
+    for (; f->type != END; f++)
+        MD_TRY(reader->version >= f->since ? read_field(reader, f, err) : MD_OK);
+    return MD_OK;
+}
+
+static md_status read_list(tpr_reader *reader, const char *key, value_type type, size_t count, md_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        MD_TRY(read_field(reader, &(field)FIELD(type, key), err));
+    return MD_OK;
+}
+
+/* The module's own data would come next, so reading cannot go on. */
+static md_status need_off(tpr_reader *reader, const char *setting, bool on, md_error *err)
+{
+    MD_TRY(tpr_check(reader, "settings", err));
+    return on ? md_fail(err, MD_BAD_INPUT, "%s: %s is not supported", reader->path, setting) : MD_OK;
+}
+
+static md_status read_time_steps(tpr_reader *reader, md_error *err)
+{
+    if (reader->version < TPR_MTS || !tpr_flag(reader))
+        return MD_OK;
+    md_skip_bytes(&reader->in, 8 * md_get_count(&reader->in, 8));
+    return add(reader, "mts", err, "yes");
+}
+
+/* The elements of a matrix that an .mdp file gives, by type of coupling. */
+static md_status read_matrix(tpr_reader *reader, const char *key, int32_t type, md_error *err)
+{
+    static const char *const given[] = {"0", "08", "048367", "08"};
+    double element[9];
+    for (int i = 0; i < 9; i++)
+        element[i] = tpr_decimal(reader);
+    for (const char *place = given[type]; *place; place++)
+        MD_TRY(add_number(reader, key, element[*place - '0'], err));
+    return MD_OK;
+}
+
+static md_status read_barostat(tpr_reader *reader, md_error *err)
+{
+    const int32_t type = tpr_index(reader, 4);
+    MD_TRY(
+        add_choice(reader, "pcoupltype", "isotropic semiisotropic anisotropic surface-tension", type, err));
+    MD_TRY(read_list(reader, "nstpcouple", INT, 1, err));
+    MD_TRY(read_list(reader, "tau-p", REAL, 1, err));
+    MD_TRY(read_matrix(reader, "ref-p", type, err));
+    MD_TRY(read_matrix(reader, "compressibility", type, err));
+    reader->reference_scaling = tpr_index(reader, 3);
+    MD_TRY(add_choice(reader, "refcoord-scaling", "no all com", reader->reference_scaling, err));
+    const size_t centres = reader->version >= TPR_SEVERAL_CENTRES ? md_get_count(&reader->in, 24) : 1;
+    for (size_t c = 0; c < centres; c++)
+        MD_TRY(md_list_push(&reader->reference_centres, err, tpr_vector(reader)));
+    tpr_skip_reals(reader, 3 * centres); /* those of state B */
+    return MD_OK;
+}
+
+static md_status read_free_energy(tpr_reader *reader, md_error *err)
+{
+    enum { COMPONENTS = 7 };
+    MD_TRY(read_field(reader, &(field)CHOOSE("free-energy", "no yes static slow-growth expanded"), err));
+    md_skip_bytes(&reader->in, 20); /* the first state and lambda, and its change */
+    const size_t states = md_get_count(&reader->in, 8);
+    md_skip_bytes(&reader->in, states ? COMPONENTS * (8 * states + COMPONENTS) : 0);
+    MD_TRY(read_fields(reader, soft_core_fields, err));
+    MD_TRY(need_off(reader, "simulated-tempering = yes", tpr_flag(reader), err));
+    return need_off(reader, "free-energy = expanded", tpr_flag(reader), err);
+}
+
+static md_status read_modules(tpr_reader *reader, md_error *err)
+{
+    MD_TRY(read_matrix(reader, "deform", 2, err));
+    MD_TRY(read_list(reader, "cos-acceleration", REAL, 1, err));
+    md_skip_bytes(&reader->in, 4 * (4 + (uint64_t)reader->in.real_bytes)); /* the user's own numbers */
+    MD_TRY(need_off(reader, "pull = yes", tpr_flag(reader), err));
+    MD_TRY(need_off(reader, "awh = yes", tpr_flag(reader), err));
+    MD_TRY(need_off(reader, "rotation = yes", tpr_flag(reader), err));
+    if (tpr_flag(reader)) /* the IMD group */
+        md_skip_bytes(&reader->in, 4 * md_get_count(&reader->in, 4));
+    return MD_OK;
+}
+
+static md_status read_annealing(tpr_reader *reader, size_t baths, md_error *err)
+{
+    size_t points[UINT8_MAX + 1], total = 0;
+    for (size_t b = 0; b < baths; b++)
+        MD_TRY(read_field(reader, &(field)CHOOSE("annealing", "no single periodic"), err));
+    for (size_t b = 0; b < baths; total += points[b++])
+        MD_TRY(add(reader, "annealing-npoints", err, "%zu", points[b] = md_get_count(&reader->in, 8)));
+    /* Each bath's times come before its temperatures. */
+    double *temperature = calloc(total + 1, sizeof *temperature), *next = temperature;
+    md_status status = temperature ? MD_OK : md_out_of_memory(err);
+    for (size_t b = 0; status == MD_OK && b < baths; b++) {
+        status = read_list(reader, "annealing-time", REAL, points[b], err);
+        for (size_t p = 0; p < points[b]; p++)
+            *next++ = tpr_decimal(reader);
+    }
+    for (size_t p = 0; status == MD_OK && p < total; p++)
+        status = add_number(reader, "annealing-temp", temperature[p], err);
+    free(temperature);
+    return status;
+}
+
+static md_status read_group_settings(tpr_reader *reader, md_error *err)
+{
+    md_binary *in = &reader->in;
+    const size_t baths = (size_t)tpr_index(reader, UINT8_MAX + 2);
+    const int32_t chain = tpr_index(reader, MOST_CHAIN_LINKS + 1);
+    reader->tpr->cpt_layout = (md_cpt_layout){(int32_t)tpr_number(reader, "integrator"),
+                                              (int32_t)tpr_number(reader, "tcoupl"),
+                                              (int32_t)tpr_number(reader, "pcoupl"),
+                                              (int32_t)tpr_number(reader, "pcoupltype"),
+                                              (int32_t)baths,
+                                              chain};
+    const bool accelerates =
+        reader->version < TPR_NO_ACCELERATION || reader->version >= TPR_ACCELERATION_AGAIN;
+    const size_t accelerated = accelerates ? md_get_count(in, 12) : 0, frozen = md_get_count(in, 12),
+                 energy_groups = (size_t)tpr_index(reader, UINT8_MAX + 2);
+    MD_TRY(chain > 0 ? add(reader, "nh-chain-length", err, "%d", chain) : MD_OK);
+    tpr_skip_reals(reader, baths); /* degrees of freedom */
+    MD_TRY(read_list(reader, "ref-t", REAL, baths, err));
+    MD_TRY(read_list(reader, "tau-t", REAL, baths, err));
+    for (size_t i = 0; i < 3 * frozen; i++)
+        MD_TRY(read_field(
+            reader, &(field)CHOOSE(i / 3 < reader->division[TPR_FROZEN].named ? "freezedim" : NULL, "N Y"),
+            err));
+    MD_TRY(read_list(reader, "accelerate", REAL, 3 * accelerated, err));
+    for (size_t i = 0; i < energy_groups * energy_groups; i++)
+        if (md_get_int(in))
+            tpr_refuse(reader, "%s", "energygrp-excl or energygrp-table");
+    return read_annealing(reader, baths, err);
+}
+
+static md_status add_group(tpr_reader *reader, const char *key, const tpr_division *division, size_t number,
+                           const char *name, md_error *err)
+{
+    md_ndx *index = &reader->tpr->groups;
+    const size_t first = index->atoms.count;
+    for (size_t a = 0; a < reader->atoms; a++)
+        if ((division->group ? division->group[a] : 0) == number)
+            MD_TRY(md_list_push(&index->atoms, err, (int32_t)a));
+    MD_TRY(md_list_push(&index->groups, err, (md_ndx_group){NULL, first, index->atoms.count - first}));
+    char **copy = &index->groups.at[index->groups.count - 1].name;
+    return (*copy = strdup(name)) ? add(reader, key, err, "%s", name) : md_out_of_memory(err);
+}
+
+/* The first group of a name counts. Momentum groups lack their frozen atoms, so they come last. */
+static md_status add_groups(tpr_reader *reader, md_error *err)
+{
+    static const struct {
+        const char *key;
+        int division;
+    } settings[] = {{"tc-grps", TPR_BATHS},
+                    {"energygrps", TPR_ENERGY_GROUPS},
+                    {"freezegrps", TPR_FROZEN},
+                    {"comm-grps", TPR_MOMENTUM}};
+    for (size_t s = 0; s < sizeof settings / sizeof *settings; s++) {
+        const tpr_division *division = &reader->division[settings[s].division];
+        for (size_t g = 0; g < division->named; g++)
+            MD_TRY(add_group(reader, settings[s].key, division, g,
+                             reader->group_names.at[division->names.at[g]].text, err));
+    }
+    const tpr_division *compressed = &reader->division[TPR_COMPRESSED];
+    return compressed->group ? add_group(reader, "compressed-x-grps", compressed, 0, "(compressed)", err)
+                             : MD_OK;
+}
+
+/* A value in the tree of modules' settings, with the names of those that it is in. */
+typedef struct node {
+    const struct node *parent;
+    tpr_name name;
+    int depth;
+} node;
+
+static md_status take_tree_number(tpr_reader *reader, const node *at, double value, md_error *err)
+{
+    const node *axis = at->parent, *module = axis ? axis->parent : NULL;
+    if (!module || strcmp(module->name.text, "electric-field") != 0)
+        return MD_OK;
+    char key[96];
+    snprintf(key, sizeof key, "electric-field-%s", axis->name.text);
+    return add_number(reader, key, value, err);
+}
+
+static md_status read_tree(tpr_reader *reader, const node *at, int tag, md_error *err)
+{
+    md_binary *in = &reader->in;
+    tpr_name text;
+    in->failed |= at->depth > MOST_DEPTH || !tag || !strchr("OAsbcuilfd", tag);
+    MD_TRY(tpr_check(reader, "modules' settings", err));
+    if (tag == 'O' || tag == 'A')
+        for (size_t left = md_get_count(in, 2); left > 0; left--) {
+            node inner = {at, {""}, at->depth + 1};
+            if (tag == 'O')
+                tpr_string(reader, &inner.name);
+            MD_TRY(read_tree(reader, &inner, (int)md_get_unsigned(in, 1), err));
+        }
+    else if (tag == 'f' || tag == 'd')
+        return take_tree_number(reader, at,
+                                tag == 'd'            ? md_get_double(in)
+                                : in->real_bytes == 4 ? tpr_decimal(reader)
+                                                      : md_get_float(in),
+                                err);
+    else if (tag == 's')
+        tpr_string(reader, &text);
+    else if (tag != 'b')
+        md_skip_bytes(in, tag == 'l' ? 8 : tag == 'i' ? 4 : 1);
+    else if (tpr_flag(reader) && at->parent && strcmp(at->name.text, "active") == 0)
+        tpr_refuse(reader, "%s-active = true", at->parent->name.text);
+    return MD_OK;
+}
+
+md_status tpr_read_settings(tpr_reader *reader, md_error *err)
+{
+    md_binary *in = &reader->in;
+    MD_TRY(add_groups(reader, err));
+    MD_TRY(read_fields(reader, first_fields, err));
+    MD_TRY(read_time_steps(reader, err));
+    MD_TRY(read_fields(reader, run_fields, err));
+    MD_TRY(read_barostat(reader, err));
+    MD_TRY(read_list(reader, "shake-tol", REAL, 1, err));
+    MD_TRY(read_free_energy(reader, err));
+    MD_TRY(read_fields(reader, solver_fields, err));
+    MD_TRY(read_modules(reader, err));
+    MD_TRY(read_group_settings(reader, err));
+    MD_TRY(read_list(reader, "nwall", INT, 1, err));
+    md_skip_bytes(in, 12 + 4 * (uint64_t)in->real_bytes); /* the walls' settings */
+    MD_TRY(need_off(reader, "swapcoords", md_get_int(in), err));
+    MD_TRY(need_off(reader, "QMMM = yes", tpr_flag(reader), err));
+    md_skip_bytes(in, 8 + (uint64_t)in->real_bytes);
+    for (int tree = 0; tree < 2; tree++) /* the second has what the modules have worked out */
+        MD_TRY(read_tree(reader, &(node){0}, 'O', err));
+    in->failed |= in->left > 0;
+    return tpr_check(reader, "settings", err);
+}
