@@ -120,7 +120,7 @@ if(triples)
       list(APPEND objects ${precision}_test_device)
       string(APPEND kernel_builds "X(md_${precision}_test_device, ${in_double}, 2, MD_VECTORS_BASELINE, 0, 0)\n")
     endforeach()
-    target_link_options(anymd_test_device PRIVATE -O3 ${offload_flags} -Wl,-mllvm,-openmp-opt-disable
+    target_link_options(anymd_test_device PRIVATE -O3 ${offload_flags} -Wl,--offload-opt=-openmp-opt-disable
                         -Wno-unused-command-line-argument -L${llvm_libraries} -Wl,-rpath,${llvm_libraries})
     target_link_libraries(anymd_test_device PRIVATE m)
     target_link_libraries(core PUBLIC anymd_test_device)
