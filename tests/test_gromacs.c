@@ -242,7 +242,7 @@ static void what_we_lack_is_refused_by_name(void **unused)
         {PLAIN "define = -DPOSRES -DPOSRES_FC=1\n", "", "from -r"},
         {PLAIN, "-s topol.tpr", "-f run.mdp -c conf.gro"},
         {PLAIN, "-t theirs.cpt", "theirs.cpt is damaged"},
-        {PLAIN, "-rerun a.xtc", "-rerun is not supported"},
+        {PLAIN, "-rerun a.tng", "-rerun takes a file that ends in .xtc .trr .gro"},
         {PLAIN, "-e absent/a.edr", "absent/a.edr"},
     };
     scratch_bytes("theirs.cpt", "\x00\x02\x9f\x29....", 8);

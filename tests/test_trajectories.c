@@ -18,8 +18,8 @@ static const struct {
     const md_trajectory_format *format;
     const char *path;
     double tolerance; /* A */
-} kinds[] = {{&md_xtc_format, "a.xtc", 0.0051},  {&md_trr_format, "a.trr", 1e-5},
-             {&md_gro_format, "a.gro", 0.0051},  {&md_netcdf_format, "a.nc", 1e-5},
+} kinds[] = {{&md_xtc_format, "a.xtc", 0.0051},   {&md_trr_format, "a.trr", 1e-5},
+             {&md_gro_format, "a.gro", 0.0051},   {&md_netcdf_format, "a.nc", 1e-5},
              {&md_mdcrd_format, "a.crd", 5.1e-4}, {&md_dcd_format, "a.dcd", 1e-5}};
 enum { XTC, TRR, GRO, NETCDF, MDCRD, DCD, KINDS };
 
@@ -39,7 +39,7 @@ static md_cell cell_of(int frame)
 static void write_frames(int kind, int frames, size_t atoms)
 {
     static md_label labels[ATOMS];
-    const md_system system = {.labels = {labels, atoms}};
+    const md_system system = {.labels = {labels, atoms, atoms}};
     md_netcdf_trajectory netcdf = {.path = kinds[kind].path, .title = ""};
     md_dcd dcd = {0};
     md_output file = {0};
@@ -64,7 +64,8 @@ static void write_frames(int kind, int frames, size_t atoms)
                   : kind == GRO   ? md_gro_write(&file, title, &system, &state, f % 2, &err)
                   : kind == MDCRD ? md_mdcrd_write(&file, x, atoms, 1, &state.cell, &err)
                   : kind == DCD   ? md_dcd_write(&dcd, f, x, 1, &state.cell, &err)
-                                  : md_netcdf_trajectory_write(&netcdf, &(md_amber_frame){atoms, 0, {x}, state.cell}, &err));
+                                  : md_netcdf_trajectory_write(
+                                      &netcdf, &(md_amber_frame){atoms, 0, {x}, state.cell}, &err));
     }
     assert_ok(md_netcdf_trajectory_close(&netcdf, &err));
     assert_ok(md_dcd_close(&dcd, &err));
@@ -76,7 +77,8 @@ static void check_frame(int kind, const md_ready_frame *frame, int f, size_t ato
     const md_stored_frame *stored = &frame->stored;
     assert_int_equal(stored->number, f + 1);
     for (size_t i = 0; i < 3 * atoms; i++)
-        assert_near(stored->position[i / 3].at[i % 3], position_of(f, (int)i / 3).at[i % 3], kinds[kind].tolerance);
+        assert_near(stored->position[i / 3].at[i % 3], position_of(f, (int)i / 3).at[i % 3],
+                    kinds[kind].tolerance);
     for (int i = 0; i < 9; i++)
         assert_near(frame->cell.edge[i / 3].at[i % 3], cell_of(f).edge[i / 3].at[i % 3], 1e-4);
     assert_true(stored->has_step == (kind <= GRO) && stored->has_time == (kind <= GRO));
@@ -92,8 +94,10 @@ static md_status read_frames(int kind, const char *path, size_t atoms, int threa
     const md_ready_frame *frame;
     md_status status = md_trajectory_open(&trajectory, kinds[kind].format, path, atoms, &err);
     if (status == MD_OK)
-        status = md_read_ahead_start(&ahead, &(md_read_ahead_request){&trajectory, threads, .cell = cell_of(7)}, &err);
-    for (*frames = 0; status == MD_OK && (status = md_read_ahead_next(ahead, &frame, &err)) == MD_OK && frame;)
+        status = md_read_ahead_start(
+            &ahead, &(md_read_ahead_request){&trajectory, threads, .cell = cell_of(7)}, &err);
+    for (*frames = 0;
+         status == MD_OK && (status = md_read_ahead_next(ahead, &frame, &err)) == MD_OK && frame;)
         check_frame(kind, frame, (*frames)++, atoms);
     md_read_ahead_stop(ahead);
     md_trajectory_close(&trajectory);
@@ -185,7 +189,8 @@ static void dcd_may_have_either_byte_order(void **unused)
     const contents own = read_whole("a.dcd");
     assert_int_equal(own.size, sizeof word);
     for (int w = 0; w < HEADER_WORDS + FRAME_WORDS; w++) {
-        const int in_cell = w - HEADER_WORDS - 1, from = in_cell >= 0 && in_cell < 12 ? w + 1 - 2 * (in_cell % 2) : w;
+        const int in_cell = w - HEADER_WORDS - 1,
+                  from = in_cell >= 0 && in_cell < 12 ? w + 1 - 2 * (in_cell % 2) : w;
         memcpy(&word[w], own.bytes + (ptrdiff_t)4 * from, 4);
         word[w] = w == 1 ? word[w] : __builtin_bswap32(word[w]);
     }

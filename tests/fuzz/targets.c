@@ -8,6 +8,8 @@
 #include "format/amber/amber_netcdf.h"
 #include "format/amber/prmtop.h"
 #include "format/gromacs/edr.h"
+#include "format/gromacs/gro.h"
+#include "format/gromacs/xdr.h"
 #include "format/namd/namd_binary.h"
 #include "plot/plot.h"
 #include "run/driver.h"
@@ -181,6 +183,30 @@ static md_status bench(char *results, md_error *err)
     return md_bench(&(md_bench_request){.inputs = &results, .input_count = 1, .page = FUZZ_PAGE}, quiet, err);
 }
 
+static const struct {
+    const char *path;
+    const md_trajectory_format *format;
+} trajectories[] = {{"frames.xtc", &md_xtc_format},   {"frames.trr", &md_trr_format},
+                    {"frames.gro", &md_gro_format},   {"frames.nc", &md_netcdf_format},
+                    {"frames.crd", &md_mdcrd_format}, {"frames.dcd", &md_dcd_format}};
+enum { FRAME_ATOMS = 12 };
+
+static md_status frames(char *path, md_error *err)
+{
+    size_t t = 0;
+    while (strcmp(path, trajectories[t].path) != 0)
+        t++;
+    md_trajectory trajectory;
+    md_stored_frame frame = {0};
+    md_status status = md_trajectory_open(&trajectory, trajectories[t].format, path, FRAME_ATOMS, err);
+    while (status == MD_OK && (status = md_trajectory_fetch(&trajectory, &frame, err)) == MD_OK &&
+           !trajectory.ended)
+        status = md_trajectory_decode(&trajectory, &frame, err);
+    md_stored_frame_free(&frame);
+    md_trajectory_close(&trajectory);
+    return status;
+}
+
 #define NAMD "exclude scaled1-4;cutoff 8;switchdist 6;temperature 9;rigidBonds all;"
 #define FULL NAMD "structure psf;paraTypeCharmm on;parameters charmm;coordinates pdb;waterModel tip4;"
 #define CHAIN NAMD "structure chain.psf;parameters xplor;coordinates chain.pdb;"
@@ -222,6 +248,12 @@ static const struct {
     {"saved.cpt", resume, GRO "-f plain.mdp -p full.top -cpi saved.cpt"},
     {"run.tpr", mdrun, "-s run.tpr"},
     {"theirs.cpt", mdrun, "-s run.tpr -cpi theirs.cpt"},
+    {"frames.xtc", frames, "frames.xtc"},
+    {"frames.trr", frames, "frames.trr"},
+    {"frames.gro", frames, "frames.gro"},
+    {"frames.nc", frames, "frames.nc"},
+    {"frames.crd", frames, "frames.crd"},
+    {"frames.dcd", frames, "frames.dcd"},
     {"log", plot, "log"},
     {"ener.edr", plot, "log"},
     {"results", bench, "results"},
@@ -263,6 +295,38 @@ static md_status write_energies(md_error *err)
     return md_output_close(&edr, err);
 }
 
+/* Two frames in each format. */
+static md_status write_frames(md_error *err)
+{
+    enum { XTC, TRR, GRO_FILE, NETCDF, MDCRD, DCD };
+    static md_label labels[FRAME_ATOMS];
+    md_vec x[FRAME_ATOMS];
+    for (int a = 0; a < FRAME_ATOMS; a++)
+        x[a] = md_vec_of(0.1 * a, 0.2 * (a % 3), a - a % 4);
+    const md_state state = {FRAME_ATOMS, x, x, .cell.edge = {{{20, 0, 0}}, {{0, 20, 0}}, {{5, 0, 20}}}};
+    const md_xdr_frame frame = {1, 2, &state.cell, FRAME_ATOMS, x, x, NULL};
+    md_netcdf_trajectory netcdf = {.path = trajectories[NETCDF].path, .title = ""};
+    md_output file[DCD] = {0};
+    md_dcd dcd;
+    for (int t = 0; t < DCD; t++)
+        MD_TRY(t == NETCDF ? MD_OK : md_output_open(&file[t], trajectories[t].path, MD_OUTPUT_STREAM, err));
+    MD_TRY(md_dcd_open(&dcd, trajectories[DCD].path, &(md_dcd_layout){FRAME_ATOMS, .with_cell = true}, err));
+    md_output_printf(&file[MDCRD], "title\n");
+    for (int f = 0; f < 2; f++) {
+        MD_TRY(md_xtc_write(&file[XTC], &frame, 1000, err));
+        MD_TRY(md_trr_write(&file[TRR], &frame, err));
+        MD_TRY(
+            md_gro_write(&file[GRO_FILE], "t= 2 step= 1", &(md_system){.labels.at = labels}, &state, f, err));
+        MD_TRY(md_netcdf_trajectory_write(&netcdf, &(md_amber_frame){FRAME_ATOMS, 2, {x}, state.cell}, err));
+        MD_TRY(md_mdcrd_write(&file[MDCRD], x, FRAME_ATOMS, 1, &state.cell, err));
+        MD_TRY(md_dcd_write(&dcd, f, x, 1, &state.cell, err));
+    }
+    for (int t = 0; t < DCD; t++)
+        MD_TRY(md_output_close(&file[t], err));
+    MD_TRY(md_netcdf_trajectory_close(&netcdf, err));
+    return md_dcd_close(&dcd, err);
+}
+
 md_status fuzz_prepare(md_error *err)
 {
     md_prmtop prmtop;
@@ -275,6 +339,7 @@ md_status fuzz_prepare(md_error *err)
     MD_TRY(md_rst7_read("rst7", amber_system.atoms.count, &amber_state, &rst7, err));
     MD_TRY(md_ncrst_write("ncrst", &amber_state, &rst7, err));
     MD_TRY(write_energies(err));
+    MD_TRY(write_frames(err));
     saving = true;
     MD_TRY(gromacs((char[]){GRO "-f plain.mdp -p full.top"}, err));
     saving = false;

@@ -25,6 +25,7 @@ static const struct {
     [GROMACS_CONFOUT] = {"-confout", MD_STRUCTURE_EXTENSIONS, "confout", false},
     [GROMACS_CPO] = {"-cpo", ".cpt", "state", false},
     [GROMACS_CPI] = {"-cpi", ".cpt", NULL, true},
+    [GROMACS_RERUN] = {"-rerun", ".xtc .trr .gro", "rerun", true},
     [GROMACS_TPR] = {"-s", ".tpr", "topol", false},
     [GROMACS_MDP] = {"-f", ".mdp", "grompp", false},
     [GROMACS_CONF] = {"-c", MD_STRUCTURE_EXTENSIONS, "conf", false},
@@ -154,6 +155,8 @@ static md_status set_switch(gromacs_arguments *arguments, const char *name, bool
         arguments->no_confout = !on;
     else if (strcmp(name, "rmvsbds") == 0)
         arguments->keeps_constant_terms = !on;
+    else if (strcmp(name, "rerunvsite") == 0)
+        arguments->rebuilds_sites = on;
     else if (strcmp(name, "zero") == 0)
         arguments->zero_for_missing = on;
     else if (on && md_is_among("cpnum imdwait imdpull", name))

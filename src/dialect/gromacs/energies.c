@@ -127,6 +127,8 @@ static void add_box(frame *f, const gromacs_session *session, const md_cell *cel
     }
     add(f, volume / 1000, "nm^3", "Volume");
     add(f, 1660.5390666 * session->mass / volume, "kg/m^3", "Density");
+    if (gromacs_reruns(session))
+        return;
     add_energy(f, work, "pV");
     add_energy(f, total + work, "Enthalpy");
 }
@@ -186,6 +188,13 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     md_tensor_add(&pressure, per_volume, &m->kinetic_tensor);
     add_potential_parts(f, session, m);
     add_energy(f, potential, "Potential");
+    if (gromacs_reruns(session)) {
+        energies->first.box = f->count;
+        if (protocol->barostat.kind)
+            add_box(f, session, &m->cell, potential);
+        add_group_energies(f, session);
+        return;
+    }
     if (!gromacs_minimises(session)) {
         add_energy(f, kinetic, "Kinetic En.");
         add_energy(f, potential + kinetic, "Total Energy");
@@ -254,8 +263,8 @@ md_status gromacs_list_terms(gromacs_session *session, md_error *err)
     gromacs_energies *energies = &session->energies;
     const md_measurement nothing = {.cell = session->job->state.cell};
     find_parts(energies->has_part, &session->job->system, &session->mdp);
-    energies->reports_constraints =
-        session->topology.has_constraints && session->mdp.constraint_algorithm == MDP_LINCS;
+    energies->reports_constraints = !gromacs_reruns(session) && session->topology.has_constraints &&
+                                    session->mdp.constraint_algorithm == MDP_LINCS;
     const int groups = (int)session->energy_group_names.count;
     energies->group_parts = energies->has_part[MD_E_LJ_14] ? MD_GROUP_PARTS : MD_GROUP_COULOMB_14;
     if (groups > 1 &&

@@ -13,7 +13,8 @@ static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
     md_job_note(job, "anymd %s, GROMACS dialect, running %s", ANYMD_VERSION,
                 session->arguments.path[is_mdrun ? GROMACS_TPR : GROMACS_MDP]);
     MD_TRY(gromacs_read_inputs(session, err));
-    return gromacs_name_checkpoints(session, err);
+    job->state.step = session->mdp.init_step;
+    return gromacs_reruns(session) ? MD_OK : gromacs_name_checkpoints(session, err);
 }
 
 static md_status prepare(md_job *job, md_error *err)
@@ -28,12 +29,14 @@ static md_status prepare(md_job *job, md_error *err)
     MD_JOB_IDENTIFY(job, mdp->integrator, mdp->continuation);
     if (mdp->gen_vel)
         MD_JOB_IDENTIFY(job, mdp->gen_temp, (double)mdp->gen_seed);
-    return md_job_is_static(job) ? MD_OK : gromacs_add_outputs(session, err);
+    if (md_job_is_static(job))
+        return MD_OK;
+    return gromacs_reruns(session) ? gromacs_prepare_rerun(session, err) : gromacs_add_outputs(session, err);
 }
 
 static md_status write_results(md_job *job, bool early, md_error *err)
 {
-    return early ? MD_OK : gromacs_write_confout(job->session, err);
+    return early || gromacs_reruns(job->session) ? MD_OK : gromacs_write_confout(job->session, err);
 }
 
 /* Workflow scripts look for these words. */

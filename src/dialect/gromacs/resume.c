@@ -40,7 +40,6 @@ md_status gromacs_name_checkpoints(gromacs_session *session, md_error *err)
     char *const *paths = session->arguments.path;
     MD_TRY(gromacs_minimises(session) ? gromacs_name_minimiser_checkpoint(session, err) : MD_OK);
     const char *from = paths[paths[GROMACS_CPI] && !gromacs_minimises(session) ? GROMACS_CPI : GROMACS_CPO];
-    job->state.step = session->mdp.init_step;
     job->checkpoints.time_of_step_zero = session->mdp.tinit;
     job->files = (md_job_files){
         .checkpoint = paths[GROMACS_CPO],
@@ -56,7 +55,7 @@ md_status gromacs_keep(md_job *job, md_error *err)
     MD_TRY(MD_JOB_KEEP(job, "gmx last frames", session->last_frame, err));
     MD_TRY(gromacs_keep_references(session, err));
     MD_TRY(gromacs_number_part(session, err));
-    job->files.result = session->arguments.path[GROMACS_CONFOUT];
+    job->files.result = gromacs_reruns(session) ? NULL : session->arguments.path[GROMACS_CONFOUT];
     /* GROMACS's users extend a run by giving grompp its last coordinates or checkpoint. */
     job->files.extends = !gromacs_minimises(session) &&
                          gromacs_steps(session) > md_job_steps_taken(job, session->mdp.init_step);

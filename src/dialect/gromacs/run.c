@@ -64,6 +64,10 @@ md_status gromacs_describe_stage(md_job *job, int64_t index, md_stage *stage, md
     (void)err;
     if (index > 0)
         return MD_OK;
+    if (gromacs_reruns(session)) {
+        *stage = (md_stage){.kind = MD_STAGE_RERUN, .first_step = mdp->init_step};
+        return MD_OK;
+    }
     *stage = (md_stage){.kind = gromacs_minimises(session) ? MD_STAGE_MINIMISATION : MD_STAGE_DYNAMICS,
                         .first_step = mdp->init_step,
                         .steps = gromacs_steps(session),

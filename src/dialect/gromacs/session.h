@@ -19,6 +19,7 @@ typedef enum {
     GROMACS_CONFOUT,
     GROMACS_CPO,
     GROMACS_CPI,
+    GROMACS_RERUN,
     GROMACS_TPR, /* only mdrun has this, and it has none of the rest */
     GROMACS_MDP,
     GROMACS_CONF,
@@ -39,6 +40,7 @@ typedef struct {
     size_t table_count;
     bool steps_are_further; /* -nsteps counts from the checkpoint */
     double max_warnings;    /* negative for any number */
+    bool rebuilds_sites;    /* in a rerun */
     bool no_backup, no_append, no_confout;
     bool keeps_constant_terms, zero_for_missing; /* see md_top_request */
 } gromacs_arguments;
@@ -81,6 +83,7 @@ typedef struct {
 
     bool has_velocities;
     int64_t last_energy_step, last_trr_step;
+    double frame_time; /* ps; in a rerun */
 
     md_output stream[GROMACS_STREAMS];
     char role[GROMACS_STREAMS][16];
@@ -101,8 +104,15 @@ static inline bool gromacs_is_velocity_verlet(const gromacs_mdp *mdp)
     return mdp->integrator == MDP_VV || mdp->integrator == MDP_VV_HALVES;
 }
 
+static inline bool gromacs_reruns(const gromacs_session *session)
+{
+    return session->arguments.path[GROMACS_RERUN];
+}
+
 static inline double gromacs_time(const gromacs_session *session, int64_t step)
 {
+    if (gromacs_reruns(session))
+        return session->frame_time;
     return gromacs_minimises(session) ? (double)step : session->mdp.tinit + (double)step * session->mdp.dt;
 }
 
@@ -182,6 +192,9 @@ md_status gromacs_write_xtc(void *session, md_simulation *simulation, int64_t st
 md_status gromacs_write_trr(gromacs_session *session, bool positions, bool velocities, bool forces,
                             md_error *err);
 md_status gromacs_write_confout(gromacs_session *session, md_error *err);
+
+/* rerun.c: in place of adding the outputs. */
+md_status gromacs_prepare_rerun(gromacs_session *session, md_error *err);
 
 /* run.c: the steps from the job's start to its end; then the stage, as run/dialect.h asks for it. */
 int64_t gromacs_steps(const gromacs_session *session);

@@ -10,6 +10,10 @@ static md_status fetch(md_trajectory *trajectory, md_stored_frame *frame, md_err
     MD_TRY(md_trajectory_take_lines(trajectory, frame, 0, &titles, err));
     MD_TRY(md_trajectory_take_lines(trajectory, frame, trajectory->atoms + 2, &others, err));
     trajectory->ended = titles + others == 0;
+    /* What is left of a box may look like another. */
+    if (others == trajectory->atoms + 2 && frame->bytes.at[frame->bytes.count - 1] != '\n')
+        return md_fail(err, MD_BAD_INPUT, "%s:%zu: the box has no line end, so the file may be cut short",
+                       trajectory->path, trajectory->lines);
     return MD_OK;
 }
 
