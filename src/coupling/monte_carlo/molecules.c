@@ -91,11 +91,11 @@ void md_molecules_anticipate(md_molecules *molecules, md_memory *memory, const m
     const int count = molecules->groups, words = 3 * molecules->molecules;
     if (!count || memory->failure)
         return;
-    const md_joined_group *group = (const md_joined_group *)molecules->group;
+    const md_joined_group *group = molecules->group;
     const md_group_type *types = (const md_group_type *)atoms->group_type;
     md_vec *position = (md_vec *)atoms->position;
-    int64_t *centres = (int64_t *)molecules->centres + (molecules->turn ? words : 0),
-            *next = (int64_t *)molecules->centres + (molecules->turn ? 0 : words);
+    int64_t *centres = molecules->centres + (molecules->turn ? words : 0),
+            *next = molecules->centres + (molecules->turn ? 0 : words);
     const double x = growth.x / (1 + growth.x), y = growth.y / (1 + growth.y), z = growth.z / (1 + growth.z);
     molecules->turn ^= 1;
     for (int moves = 0; moves < 2; moves++) {

@@ -15,8 +15,8 @@ typedef struct {
 typedef struct {
     int64_t bodies; /* that follow the cell, each as a whole */
     int32_t groups, molecules;
-    GLOBAL md_joined_group *group;
-    GLOBAL int64_t *centres; /* two sets, used by turns: three fixed-point numbers for each molecule */
+    md_joined_group *group;
+    int64_t *centres; /* two sets, used by turns: three fixed-point numbers for each molecule */
     int32_t turn;
 } md_molecules;
 
