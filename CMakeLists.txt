@@ -69,6 +69,8 @@ list(JOIN user_offload_flags " " flags)
 target_compile_options(sph PRIVATE "SHELL:${OpenMP_C_FLAGS} ${flags}")
 target_link_options(sph PRIVATE "SHELL:${OpenMP_C_FLAGS} ${flags}")
 
+add_custom_target(kernel-report COMMAND ${PROJECT_SOURCE_DIR}/bench/kernel_report.py $<TARGET_FILE:anymd> USES_TERMINAL)
+
 include(src/package/package.cmake)
 
 if(ANYMD_FUZZ)
