@@ -52,9 +52,8 @@ void md_molecules_create(md_molecules *molecules, md_memory *memory, const md_sy
     if (root && by_root && joined) {
         md_find_molecules(system, root);
         list_groups(molecules, groups, root, by_root, joined);
-        molecules->group = (GLOBAL void *)md_memory_copy(memory, joined, molecules->groups, sizeof *joined);
-        molecules->centres =
-            (GLOBAL void *)md_memory_new(memory, molecules->molecules, sizeof(int64_t[2][3]));
+        molecules->group = md_memory_copy(memory, joined, molecules->groups, sizeof *joined);
+        molecules->centres = md_memory_new(memory, molecules->molecules, sizeof(int64_t[2][3]));
     }
     free(root);
     free(by_root);
