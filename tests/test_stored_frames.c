@@ -197,6 +197,28 @@ static void coorfile_skips_ends_and_gives_back_the_velocities(void **unused)
                  "in.trr is a .trr file");
 }
 
+static void a_script_resumes_among_its_frames(void **unused)
+{
+    (void)unused;
+    static const water_settings script = {"coorfile open dcd in.dcd; while {![coorfile read]} {run 4}"};
+    static water_box box[3];
+    for (int f = 0; f < 3; f++)
+        box[f] = water_on_grid(3.2 + 0.01 * f);
+    water_write(&box[0]);
+    write_frames(box, 3);
+    assert_ok(water_run(NAMD, script, "--seed 1"));
+    copy("out.coor", "whole.coor");
+    assert_ok(water_run(
+        NAMD, (water_settings){"coorfile open dcd in.dcd; coorfile read; run 4; coorfile read; run 2"},
+        "--seed 1"));
+    assert_ok(water_run(NAMD, script, "--seed 1 --resume"));
+    assert_logged("at step 6");
+    assert_same_file("out.coor", "whole.coor");
+    box[1] = box[0];
+    write_frames(box, 3);
+    assert_fails(water_run(NAMD, script, "--seed 1 --resume"), MD_BAD_INPUT, "is from a finished job");
+}
+
 enum { FIRST_ATOMS = 13, SECOND_END = 100 }; /* each group ends within a molecule */
 
 /* Beta has the two groups and the rest as 1, 2 and 0; the occupancy is 1 in both groups. */
@@ -286,6 +308,7 @@ int main(void)
         cmocka_unit_test(gromacs_gives_the_terms_of_the_run),
         cmocka_unit_test(gromacs_builds_sites_only_when_asked),
         cmocka_unit_test(coorfile_skips_ends_and_gives_back_the_velocities),
+        cmocka_unit_test(a_script_resumes_among_its_frames),
         cmocka_unit_test(a_pair_interaction_is_what_the_groups_add_to_their_own),
         cmocka_unit_test(the_forces_on_a_group_are_the_slopes_of_its_energies)};
     return cmocka_run_group_tests(tests, set_up, clean_up);

@@ -168,7 +168,8 @@ static void text_may_have_any_line_end(void **unused)
         write_frames(kind, FRAMES, ATOMS);
         const contents plain = read_whole(kinds[kind].path);
         FILE *file = fopen("saved", "w");
-        assert_non_null(file);
+        if (!file)
+            fail_at(__FILE__, __LINE__, "cannot create a file");
         for (const char *c = plain.bytes; *c; c++)
             fputs(*c != '\n' ? (char[]){*c, '\0'} : variant / 2 ? "\r" : "  \r\n", file);
         fputs("\r\n \r\n", file);

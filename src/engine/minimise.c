@@ -259,7 +259,8 @@ static md_status follow_descent(md_simulation *sim, const md_minimiser *request,
 
 static md_status begin_descent(md_simulation *sim, const md_minimiser *request, md_error *err)
 {
-    md_engine_allocate_descent(sim);
+    if (request->steps || !sim->descent_point[0].position)
+        md_engine_allocate_descent(sim);
     md_memory_clear(&sim->memory, sim->view.atoms.velocity, sim->system->atoms.count * sizeof(md_vec));
     md_engine_start_cycle(sim);
     sim->control.largest_force = sim->control.largest_force_atom = 0;
@@ -298,7 +299,8 @@ md_status md_simulation_minimise(md_simulation *sim, const md_minimiser *request
     if (end)
         *end = verdict(sim);
     sim->minimising = false;
-    md_engine_release_descent(sim);
+    if (request->steps) /* without steps it only measures, which may be asked for frame after frame */
+        md_engine_release_descent(sim);
     md_engine_reset_forces(sim);
     return status;
 }

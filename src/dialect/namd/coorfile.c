@@ -2,6 +2,7 @@
 #include "dialect/namd/commands.h"
 
 #include "model/velocities.h"
+#include "run/identity.h"
 
 #include <string.h>
 
@@ -46,6 +47,9 @@ static md_status take_frame(namd_session *session, const md_ready_frame *frame, 
     md_state *state = &session->coorfile.state;
     bool passed;
     MD_TRY(namd_admit(session, NAMD_CHANGES, 0, &passed, err));
+    /* A finished job is not done if its frames have changed since. */
+    const md_vec last = frame->stored.position[state->atoms - 1];
+    MD_JOB_IDENTIFY(session->job, last.x, last.y, last.z);
     if (passed)
         return MD_OK;
     md_simulation_get_cell(session->job->simulation, state);
