@@ -67,7 +67,8 @@ md_status md_simulation_group_energies(md_simulation *sim, md_group_energy *ener
             {m.energy[MD_E_COULOMB], m.energy[MD_E_LJ], m.energy[MD_E_COULOMB_14], m.energy[MD_E_LJ_14]}};
         return MD_OK;
     }
-    uint64_t *words = calloc((size_t)view->sums_per_team * sim->memory.device.teams, sizeof(md_sum));
+    uint64_t *words =
+        calloc((size_t)view->sums_per_team * sim->memory.device.teams * MD_SUM_WORDS, sizeof *words);
     const md_status status = words ? sum_pairs(sim, words, energy, err) : md_out_of_memory(err);
     free(words);
     if (status == MD_OK)
