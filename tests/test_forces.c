@@ -184,6 +184,30 @@ static void energies_between_groups_match(void **unused)
     }
 }
 
+/* The host's value is held against GROMACS's in test_gromacs_energies.c. */
+static void every_transform_takes_the_same_nyquist_modes(void **unused)
+{
+    (void)unused;
+    random_system s = built(mixture(72, 3, true));
+    md_ewald *ewald = &s.protocol.interactions.ewald;
+    trial_use_ewald(&s, 0.5, 4, 2);
+    ewald->grid[0] = 8, ewald->grid[1] = 6, ewald->grid[2] = 10;
+    double expected[2];
+    for (int one_sided = 0; one_sided < 2; one_sided++)
+        for (const trial_target *target = trial_targets; target->name; target++) {
+            md_measurement measured;
+            ewald->one_sided = one_sided;
+            md_simulation *simulation = trial_start(&s, target, false, "Nyquist modes");
+            assert_ok(md_simulation_measure(simulation, &measured, &err));
+            if (target == trial_targets)
+                expected[one_sided] = measured.energy[MD_E_MESH];
+            assert_near(measured.energy[MD_E_MESH], expected[one_sided], mixed.sum);
+            md_simulation_destroy(simulation);
+        }
+    assert_true(fabs(expected[1] - expected[0]) > 10 * mixed.sum);
+    random_system_free(&s);
+}
+
 static void unequal_cutoffs_tails_and_c4_match(void **unused)
 {
     (void)unused;
@@ -458,6 +482,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pair_form_matches),
         cmocka_unit_test(energies_between_groups_match),
+        cmocka_unit_test(every_transform_takes_the_same_nyquist_modes),
         cmocka_unit_test(unequal_cutoffs_tails_and_c4_match),
         cmocka_unit_test(pairs_14_can_follow_the_cutoff),
         cmocka_unit_test(open_directions_match),
