@@ -192,7 +192,7 @@ static void every_transform_takes_the_same_nyquist_modes(void **unused)
     md_ewald *ewald = &s.protocol.interactions.ewald;
     trial_use_ewald(&s, 0.5, 4, 2);
     ewald->grid[0] = 8, ewald->grid[1] = 6, ewald->grid[2] = 10;
-    double expected[2];
+    double expected[2] = {0};
     for (int one_sided = 0; one_sided < 2; one_sided++)
         for (const trial_target *target = trial_targets; target->name; target++) {
             md_measurement measured;
