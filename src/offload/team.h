@@ -46,6 +46,7 @@ MD_INLINE void device_add_64(GLOBAL void *at, int64_t value)
 
 #define DEVICE_ADD(at, value)                                                                                \
     (sizeof *(at) == 4 ? device_add_32(at, (int32_t)(value)) : device_add_64(at, (int64_t)(value)))
+#define UNROLL_DEVICE_ADDS /* clang cannot unroll a loop around assembly, and would warn */
 
 MD_INLINE void team_barrier(void)
 {
@@ -104,6 +105,7 @@ MD_INLINE void team_barrier(void)
 #ifndef __NVPTX__
 /* Adds to an integer that other teams also add to, and does not wait. */
 #define DEVICE_ADD(at, value) ((void)ATOMIC(fetch_add, at, value))
+#define UNROLL_DEVICE_ADDS UNROLL_FOUR
 
 MD_INLINE int64_t clock_nanoseconds(void)
 {

@@ -185,7 +185,7 @@ MD_INLINE void flush_tile(const md_mesh_view *mesh, SHARED fixed *tile, const in
         const int y = small_quotient(line, mesh->tile[2]), z = line - y * mesh->tile[2];
         GLOBAL fixed *to = charge_row(mesh, 0, origin[1] + y) + wrap_point(origin[2] + z, mesh->grid[2]);
         uint32_t at = first_x * stride;
-        UNROLL_FOUR
+        UNROLL_DEVICE_ADDS
         for (int x = 0; x < mesh->tile[0]; x++) {
             const fixed value = tile[x * plane + line];
             tile[x * plane + line] = 0;
