@@ -182,6 +182,36 @@ static void every_thermostat_reaches_its_temperature(void **unused)
     }
 }
 
+/* The first step is too early for the bath to have changed anything but what is printed. */
+static void thermostats_print_the_kinetic_energy_of_the_mean_velocities(void **unused)
+{
+    (void)unused;
+    assert_ok(amber(RIGID "nstlim=20, nscm=0", "", PEPTIDE "-O -r moving"));
+    static const char *const thermostats[] = {"ntt=0", "ntt=11", "ischeme=1, ithermostat=1, therm_par=50",
+                                              "ischeme=1, ithermostat=2, therm_par=1e6"};
+    const double shares[] = {1, 1, (1 + exp(-0.1)) / 2, 0.5};
+    double undisturbed = 0;
+    for (int i = 0; i < 4; i++) {
+        char settings[200];
+        snprintf(settings, sizeof settings, RIGID "irest=1, ntx=5, nstlim=1, ntpr=1, nscm=0, %s",
+                 thermostats[i]);
+        describe_case("%s", thermostats[i]);
+        assert_ok(amber(settings, "", PEPTIDE "-O -c moving"));
+        undisturbed = i ? undisturbed : logged(1, "EKtot");
+        assert_near(logged(1, "EKtot"), shares[i] * undisturbed, 1e-3);
+    }
+}
+
+static void ntt_11_draws_the_kinetic_energy_anew_after_each_tautp(void **unused)
+{
+    (void)unused;
+    assert_ok(
+        amber("igb=6, dt=1e-6, nstlim=42, ntpr=1, nscm=0, tempi=10, ntt=11, tautp=2e-5", "", PEPTIDE "-O"));
+    assert_near(logged(2, "TEMP(K)"), 300, 150);
+    for (int step = 3; step <= 42; step++)
+        assert_int_equal(fabs(logged(step, "TEMP(K)") - logged(step - 1, "TEMP(K)")) > 0.5, step % 20 == 2);
+}
+
 static void nscm_stops_rotation_in_vacuum(void **unused)
 {
     (void)unused;
@@ -279,6 +309,8 @@ int main(void)
         cmocka_unit_test(groups_come_before_or_after_disang),
         cmocka_unit_test(the_temperature_follows_its_ramp_and_returns),
         cmocka_unit_test(every_thermostat_reaches_its_temperature),
+        cmocka_unit_test(thermostats_print_the_kinetic_energy_of_the_mean_velocities),
+        cmocka_unit_test(ntt_11_draws_the_kinetic_energy_anew_after_each_tautp),
         cmocka_unit_test(nscm_stops_rotation_in_vacuum),
         cmocka_unit_test(minimisation_lowers_the_energy_and_writes_no_velocities),
         cmocka_unit_test(outputs_are_kept_without_the_flag_or_after_bad_input),

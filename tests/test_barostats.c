@@ -40,7 +40,23 @@ static void join_in_pairs(random_system *s)
     }
 }
 
-/* The volume has a gamma distribution whose shape is one more than the number of molecules. */
+/* Amber's moves of the largest size, on an ideal gas whose volume is in units of kT/P. */
+static moments volumes_by_amber_rule(int molecules, int axes)
+{
+    random_stream random = random_seeded(1);
+    moments seen = {0};
+    double volume = molecules;
+    for (int i = 0; i < 2000000; i++) {
+        const double ratio = pow(1 + random_between(&random, -0.3, 0.3), axes / 3.0);
+        if (random_between(&random, 0, 1) < pow(ratio, molecules) * exp(volume * (1 - ratio)))
+            volume *= ratio;
+        moments_add(&seen, volume);
+    }
+    return seen;
+}
+
+/* Under reversible moves, the volume has a gamma distribution whose shape is one more than the number of
+ * molecules. */
 static void monte_carlo_moves_whole_molecules(void **unused)
 {
     (void)unused;
@@ -59,8 +75,10 @@ static void monte_carlo_moves_whole_molecules(void **unused)
         describe_case("Monte Carlo %d", test);
         const double unit = s.protocol.boltzmann * 300 * MD_BAR / 0.25;
         const moments volume = volumes(simulation, 1000, 1500, test == 2 ? 100 : 20);
-        assert_near(volume.mean / unit, MOLECULES + 1, 0.6);
-        assert_near(moments_spread(&volume) / unit, sqrt(MOLECULES + 1), 0.5);
+        const moments expected = test % 2 ? (moments){1, MOLECULES + 1, MOLECULES + 1}
+                                          : volumes_by_amber_rule(MOLECULES, test / 2 ? 1 : 3);
+        assert_near(volume.mean / unit, expected.mean, 0.6);
+        assert_near(moments_spread(&volume) / unit, moments_spread(&expected), 0.5);
         md_simulation_destroy(simulation);
         random_system_free(&s);
     }

@@ -133,11 +133,14 @@ static void a_field_pushes_along_its_axis(void **unused)
         "[ defaults ]\n1 1\n[ atomtypes ]\nI 20 1 A 0 0\n[ moleculetype ]\nI 0\n[ atoms ]\n1 I 1 I I\n"
         "[ system ]\n[ molecules ]\nI 1\n");
     scratch_file("ion.gro", "\n1\n    1I        I    1   1.000   1.000   1.000\n3 3 2.1 0 0 0 0 1.5 1.5\n");
+    /* The barostat widens the cell by a tenth, which must not weaken the field. */
     assert_ok(gromacs(
-        PLAIN "nsteps = 50\ncomm-mode = none\nelectric-field-x = 1 0 0 0\nelectric-field-z = -2 0 0 0\n",
+        PLAIN "nsteps = 50\ncomm-mode = none\nelectric-field-x = 1 0 0 0\nelectric-field-z = -2 0 0 0\n"
+              "pcoupl = berendsen\ntau-p = 1\nnstpcouple = 1\nref-p = -30000\ncompressibility = 1e-4\n",
         "-p ion.top -c ion.gro -deffnm pushed"));
     md_gro gro;
     assert_ok(md_gro_read(&gro, "pushed.gro", &err));
+    assert_true(gro.state.cell.edge[0].x > 32);
     for (int d = 0; d < 3; d++)
         assert_near(gro.state.velocity[0].at[d], 964.853 * ((double[]){1, 0, -2})[d] * 0.1 / 20, 1e-3);
     md_gro_free(&gro);

@@ -58,6 +58,24 @@ static void nose_hoover_has_its_period(void **unused)
     }
 }
 
+/* Oscillators do not damp that swing. Friction that is not centred on the kick would feed it. */
+static void nose_hoover_does_not_pump_a_solid(void **unused)
+{
+    (void)unused;
+    random_system s;
+    build_gold(&s);
+    s.protocol.timestep = 0.008;
+    s.protocol.thermostat = (md_thermostat){MD_THERMOSTAT_NOSE_HOOVER, 300, .time = 0.5, .interval = 1};
+    md_simulation *simulation = trial_start(&s, host, false, "solid");
+    moments t = {0};
+    measure_after(simulation, 4000);
+    for (int i = 0; i < 200; i++)
+        moments_add(&t, temperature_of(&s, measure_after(simulation, 5).kinetic));
+    assert_true(moments_spread(&t) < 1.5 * 300 * sqrt(2 / s.protocol.degrees_of_freedom));
+    md_simulation_destroy(simulation);
+    random_system_free(&s);
+}
+
 /* A field heats ions that scatter off each other. Rescaling would settle too hot by the rate times its time.
  */
 static void nose_hoover_holds_a_driven_system_at_its_target(void **unused)
@@ -240,6 +258,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nose_hoover_has_its_period),
+        cmocka_unit_test(nose_hoover_does_not_pump_a_solid),
         cmocka_unit_test(nose_hoover_holds_a_driven_system_at_its_target),
         cmocka_unit_test(a_chain_gives_canonical_fluctuations_and_keeps_its_books),
         cmocka_unit_test(each_langevin_scheme_has_its_own_means),

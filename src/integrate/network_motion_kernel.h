@@ -32,7 +32,8 @@ MD_INLINE md_vec free_move(const md_atom_view *atoms, const md_motion_view *moti
     return slowed(motion, move);
 }
 
-MD_INLINE void tally_lone_motion(const md_atom_view *atoms, const group *g, md_vec after, tally sums)
+MD_INLINE void tally_lone_motion(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
+                                 md_vec after, tally sums)
 {
     const double half_mass = g->type->mass[0] * (0.5 / MD_ACCELERATION);
     const md_vec before = vec_load(&atoms->velocity[g->first]),
@@ -48,6 +49,8 @@ MD_INLINE void tally_lone_motion(const md_atom_view *atoms, const group *g, md_v
     md_tensor_add_outer(&kinetic, half_mass, before, before);
     md_tensor_add_outer(&kinetic, half_mass, after, after);
     tally_symmetric(sums, MD_W_KINETIC_TENSOR, &kinetic);
+    md_tensor_add_outer(&kinetic, motion->groups_lag * half_mass, before, before);
+    md_tensor_add_outer(&kinetic, -motion->groups_lag * half_mass, after, after);
     tally_symmetric(sums, MD_W_GROUP_KINETIC_TENSOR, &kinetic);
     tally_classes(atoms, g, sums);
 }
@@ -79,7 +82,7 @@ MD_INLINE void finish_move(const md_atom_view *atoms, const md_motion_view *moti
         md_vec_scale(task == NETWORK_STAGGER ? -motion->inverse_timestep : motion->inverse_timestep, move);
     const md_vec position = md_vec_add(vec_load(&atoms->position[g->first]), move);
     if (task == NETWORK_OBSERVE) {
-        tally_lone_motion(atoms, g, velocity, sums);
+        tally_lone_motion(atoms, motion, g, velocity, sums);
         return;
     }
     if (!is_sane(move)) {

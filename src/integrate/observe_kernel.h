@@ -95,8 +95,8 @@ APART void tally_motion(const md_atom_view *atoms, const md_motion_view *motion,
             tally_add(sums, MD_W_MOMENTUM + i, momentum[0].at[i] + momentum[1].at[i]);
     tally_symmetric(sums, MD_W_KINETIC_TENSOR, &kinetic);
     md_tensor of_group = {{{0}}}, virial = {0};
-    md_tensor_add_outer(&of_group, double_inverse(mass), momentum[0], momentum[0]);
-    md_tensor_add_outer(&of_group, double_inverse(mass), momentum[1], momentum[1]);
+    md_tensor_add_outer(&of_group, (1 + motion->groups_lag) * double_inverse(mass), momentum[0], momentum[0]);
+    md_tensor_add_outer(&of_group, (1 - motion->groups_lag) * double_inverse(mass), momentum[1], momentum[1]);
     tally_symmetric(sums, MD_W_GROUP_KINETIC_TENSOR, &of_group);
     bool any_fixed = false;
     FOR_MEMBERS (m, g->size) {

@@ -15,6 +15,7 @@ typedef struct {
 
     double longest_move; /* along each axis, A; a faster atom is slowed */
     bool sums_kinetic;   /* each step adds its kinetic energy to MD_W_STEPS_KINETIC */
+    bool groups_lag;     /* see md_barostat.feels_half_step */
 
     bool langevin, with_kick; /* see md_thermostat */
     /* For each coupling class's heavy atoms and then its hydrogens: the share of velocity lost in a step, and

@@ -107,8 +107,8 @@ static const md_schema interactions =
               MD_STRUCT(md_interactions, sphere, sphere), MD_PLAIN(md_interactions, pairs_follow_cutoff),
               MD_PLAIN(md_interactions, skip_fixed_terms));
 
-static const md_schema field =
-    MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell));
+static const md_schema field = MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell),
+                                         MD_PLAIN(md_field, without_virial));
 static const md_schema bias_centre =
     MD_SCHEMA(md_bias_centre, MD_PLAIN(md_bias_centre, given), MD_PLAIN(md_bias_centre, value));
 const md_schema md_parameters_schema =
@@ -126,7 +126,7 @@ static const md_schema thermostat = MD_SCHEMA(
     md_thermostat, MD_PLAIN(md_thermostat, kind), MD_PLAIN(md_thermostat, temperature),
     MD_PLAIN(md_thermostat, friction), MD_PLAIN(md_thermostat, hydrogen_friction),
     MD_PLAIN(md_thermostat, time), MD_PLAIN(md_thermostat, interval), MD_STRUCT(md_thermostat, ramp, ramp),
-    MD_PLAIN(md_thermostat, feels), MD_PLAIN(md_thermostat, largest_scale),
+    MD_PLAIN(md_thermostat, feels), MD_PLAIN(md_thermostat, offset), MD_PLAIN(md_thermostat, largest_scale),
     MD_PLAIN(md_thermostat, chain_length), MD_PLAIN(md_thermostat, with_kick),
     MD_PLAIN(md_thermostat, bath_count), MD_STRUCT(md_thermostat, bath, bath));
 static const md_schema redrawing =
@@ -139,15 +139,15 @@ static const md_schema mean_rescaling =
 static const md_schema volume_moves =
     MD_SCHEMA(md_volume_moves, MD_PLAIN(md_volume_moves, acceptance), MD_PLAIN(md_volume_moves, first_size),
               MD_PLAIN(md_volume_moves, tries_to_adapt));
-static const md_schema barostat =
-    MD_SCHEMA(md_barostat, MD_PLAIN(md_barostat, kind), MD_PLAIN(md_barostat, geometry),
-              MD_PLAIN(md_barostat, pressure), MD_PLAIN(md_barostat, surface_tension),
-              MD_PLAIN(md_barostat, temperature), MD_PLAIN(md_barostat, period), MD_PLAIN(md_barostat, decay),
-              MD_PLAIN(md_barostat, time), MD_PLAIN(md_barostat, compressibility),
-              MD_PLAIN(md_barostat, interval), MD_PLAIN(md_barostat, held), MD_PLAIN(md_barostat, follows_z),
-              MD_PLAIN(md_barostat, particles), MD_PLAIN(md_barostat, mass),
-              MD_PLAIN(md_barostat, shear_pressure), MD_PLAIN(md_barostat, shear_compressibility),
-              MD_PLAIN(md_barostat, at_once), MD_STRUCT(md_barostat, moves, volume_moves));
+static const md_schema barostat = MD_SCHEMA(
+    md_barostat, MD_PLAIN(md_barostat, kind), MD_PLAIN(md_barostat, geometry),
+    MD_PLAIN(md_barostat, pressure), MD_PLAIN(md_barostat, surface_tension),
+    MD_PLAIN(md_barostat, temperature), MD_PLAIN(md_barostat, period), MD_PLAIN(md_barostat, decay),
+    MD_PLAIN(md_barostat, time), MD_PLAIN(md_barostat, compressibility), MD_PLAIN(md_barostat, interval),
+    MD_PLAIN(md_barostat, held), MD_PLAIN(md_barostat, follows_z), MD_PLAIN(md_barostat, particles),
+    MD_PLAIN(md_barostat, mass), MD_PLAIN(md_barostat, shear_pressure),
+    MD_PLAIN(md_barostat, shear_compressibility), MD_PLAIN(md_barostat, at_once),
+    MD_PLAIN(md_barostat, feels_half_step), MD_STRUCT(md_barostat, moves, volume_moves));
 
 const md_schema md_protocol_schema =
     MD_SCHEMA(md_protocol,

@@ -10,6 +10,7 @@ typedef struct {
     /* `strength` is instead in kcal/mol/e, and component d of E is its product with the dual of edge d: in a
      * rectangular cell, the drop in potential along that edge. The field then adds nothing to the virial. */
     bool per_cell;
+    bool without_virial; /* even if it is not given per cell */
 } md_field;
 
 static inline bool md_field_acts(const md_field *field)

@@ -125,6 +125,7 @@ typedef struct {
     int interval; /* scaling: steps between applications; Langevin: between steps of a ramp */
     md_ramp ramp;
     md_felt_kinetic feels;
+    int offset;           /* scaling: it acts this many steps after each multiple of the interval */
     double largest_scale; /* of the velocities at one time, and its inverse the least; zero for no limit */
     int chain_length;     /* Nose-Hoover; zero for the leap-frog form, which has no chain */
     /* Langevin: friction and noise act with the forces (Brunger, Brooks and Karplus, 1984), and not in the
@@ -177,8 +178,9 @@ typedef enum {
 typedef struct {
     /* If positive, a move changes the volume by up to a size in A^3. Each set has its own, which is
      * multiplied by the share of moves kept, over this. If zero, all sets have one size, and a move changes
-     * the logarithm of each length by up to a third of it; it grows by a tenth if three quarters are kept,
-     * and shrinks as much if only a quarter is. */
+     * the cube of each length by up to that share; it grows by a tenth if three quarters are kept, and
+     * shrinks as much if only a quarter is. This rule is not quite reversible: the volume is that
+     * of a system with a few molecules less in its ideal-gas pressure. */
     double acceptance;
     double first_size[3]; /* by the first axis of each set; zero for a hundredth of the volume */
     int tries_to_adapt;
@@ -200,8 +202,9 @@ typedef struct {
     md_volume_moves moves;
     int interval; /* steps between couplings; zero stands for every step. See coupling/barostat/interval.h */
     bool at_once; /* each stretch comes whole, in the step after its pressure was measured */
-    bool held[3]; /* these axes stay as they are */
-    bool follows_z; /* the pressure along z, as it is, is the target along x and y */
+    bool feels_half_step; /* the groups' kinetic tensor is that of the half step before */
+    bool held[3];         /* these axes stay as they are */
+    bool follows_z;       /* the pressure along z, as it is, is the target along x and y */
 } md_barostat;
 
 /* The point of each position restraint that follows the cell. The reference keeps its offset from that point,

@@ -43,6 +43,7 @@ static void plan(md_simulation *sim, void *own)
 {
     barostat *b = own;
     const md_barostat *request = &sim->protocol.barostat;
+    sim->view.motion.groups_lag = request->feels_half_step;
     if (b->kind != request->kind) {
         sim->strain_rate = md_vec_scale(b->kind == MD_BAROSTAT_NONE, sim->strain_rate);
         *b = (barostat){.kind = request->kind};

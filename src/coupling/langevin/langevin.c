@@ -7,6 +7,12 @@
 
 #include <math.h>
 
+typedef struct {
+    double renewed; /* the share of the first class's velocities that the coming step replaces */
+} langevin;
+
+static const md_schema schema = MD_SCHEMA(langevin, MD_PLAIN(langevin, renewed));
+
 /* Steps between changes of the temperature; zero if there are none. */
 static int ramp_interval(const md_protocol *protocol)
 {
@@ -48,7 +54,6 @@ static void set_constants(md_motion_view *motion, int index, double rate, double
 
 static void plan(md_simulation *sim, void *own)
 {
-    (void)own;
     const md_protocol *protocol = &sim->protocol;
     const md_thermostat *thermostat = &protocol->thermostat;
     md_motion_view *motion = &sim->view.motion;
@@ -69,13 +74,15 @@ static void plan(md_simulation *sim, void *own)
                           protocol->boltzmann * md_bath_temperature(&bath, middle));
         }
     }
+    ((langevin *)own)->renewed = motion->langevin ? motion->damping[0] : 0;
 }
 
-static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *err)
+static md_status arrive(md_simulation *sim, void *own, bool stepped, md_error *err)
 {
-    (void)lead, (void)err;
+    (void)stepped, (void)err;
     plan(sim, own);
     return MD_OK;
 }
 
-const md_action md_langevin_action = {"langevin", .plan = plan, .next_stop = next_stop, .lead = lead};
+const md_action md_langevin_action = {"langevin", &schema, .plan = plan, .next_stop = next_stop,
+                                      .arrive = arrive};

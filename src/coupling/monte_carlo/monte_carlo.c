@@ -102,7 +102,7 @@ static md_status try_move(md_simulation *sim, monte_carlo *mc, md_vec draw, md_e
     for (int d = 0; d < 3; d++)
         axes += md_barostat_lead_axis(barostat, d) == axis;
     const double change = (2 * draw.y - 1) * m->size,
-                 log_ratio = in_volume ? log1p(fmax(change / volume, -0.9)) : change * axes / 3;
+                 log_ratio = in_volume ? log1p(fmax(change / volume, -0.9)) : log1p(change) * axes / 3;
     md_vec strain = {0};
     for (int d = 0; d < 3; d++)
         strain.at[d] = md_barostat_lead_axis(barostat, d) == axis ? log_ratio / axes : 0;
@@ -111,11 +111,10 @@ static md_status try_move(md_simulation *sim, monte_carlo *mc, md_vec draw, md_e
     MD_TRY(md_simulation_measure(sim, &before, err));
     MD_TRY(stretch_molecules(sim, mc, strain, NULL, err));
     MD_TRY(md_simulation_measure(sim, &after, err));
-    /* Moves that are even in the logarithm of the volume count the volume as one more body. */
     const double heat = protocol->boltzmann * md_ramp_temperature(protocol, sim->step, barostat->temperature),
                  cost = after.potential - before.potential + md_barostat_work(barostat, &after.cell) -
                         md_barostat_work(barostat, &before.cell) -
-                        (double)(mc->molecules.bodies + !in_volume) * heat * log_ratio;
+                        (double)mc->molecules.bodies * heat * log_ratio;
     const bool kept = cost <= -heat * log(draw.z) && !sim->control.capped;
     m->tried++, m->kept += kept, mc->tried++, mc->kept += kept;
     sim->bath_energy -= kept ? after.potential - before.potential : 0;

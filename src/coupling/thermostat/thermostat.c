@@ -29,6 +29,12 @@ static bool feels_mean(const md_thermostat *thermostat)
     return md_thermostat_scales(thermostat) && thermostat->feels == MD_FEELS_EVERY_STEP;
 }
 
+/* Friction on the half step before a kick would lag behind it, and Nose-Hoover's swing would then grow. */
+static bool scales_on_step(const md_thermostat *thermostat)
+{
+    return thermostat->feels != MD_FEELS_HALF_STEP || thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER;
+}
+
 static void plan(md_simulation *sim, void *own)
 {
     baths *data = own;
@@ -42,16 +48,19 @@ static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limi
 {
     (void)own;
     const md_thermostat *thermostat = &sim->protocol.thermostat;
-    return md_next_due(sim->step, md_thermostat_scales(thermostat) ? thermostat->interval : 0, limit);
+    const int offset = thermostat->offset;
+    return md_next_due(sim->step - offset, md_thermostat_scales(thermostat) ? thermostat->interval : 0,
+                       limit - offset) +
+           offset;
 }
 
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
 {
     (void)own;
     const md_thermostat *thermostat = &sim->protocol.thermostat;
-    if (!md_thermostat_scales(thermostat) || !md_is_due(step, thermostat->interval))
+    if (!md_thermostat_scales(thermostat) || !md_is_due(step - thermostat->offset, thermostat->interval))
         return 0;
-    return MD_NEEDS_CLASS_MOTION | (thermostat->feels == MD_FEELS_STEP ? MD_NEEDS_STEP_KINETIC : 0);
+    return MD_NEEDS_CLASS_MOTION | (scales_on_step(thermostat) ? MD_NEEDS_STEP_KINETIC : 0);
 }
 
 static md_status arrive(md_simulation *sim, void *own, bool stepped, md_error *err)
@@ -94,13 +103,11 @@ static int bath_of(const md_simulation *sim, int coupling_class)
     return sim->protocol.thermostat.bath_count ? md_engine_bath_of(sim, coupling_class) : 0;
 }
 
-/* Each bath's kinetic energy in the velocities that will be scaled, without any drift that the lead removes.
- */
-static md_status find_kinetic(md_simulation *sim, const md_lead *lead, double kinetic[MD_MAX_BATHS],
-                              md_error *err)
+/* Each bath's kinetic energy on the step or half a step before, without any drift that the lead removes. */
+static md_status find_kinetic(md_simulation *sim, const md_lead *lead, bool on_step,
+                              double kinetic[MD_MAX_BATHS], md_error *err)
 {
     const md_thermostat *thermostat = &sim->protocol.thermostat;
-    const bool on_step = thermostat->feels == MD_FEELS_STEP;
     MD_TRY(md_engine_class_motion(sim, err));
     MD_TRY(on_step ? md_engine_step_kinetic(sim, err) : MD_OK);
     for (int b = 0; on_step && b < MD_MAX_BATHS; b++)
@@ -119,8 +126,9 @@ static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *er
     sim->view.motion.rescales_on_step = needed & MD_NEEDS_STEP_KINETIC;
     if (!needed)
         return MD_OK;
-    double kinetic[MD_MAX_BATHS] = {0}, *scale = data->scale;
-    MD_TRY(find_kinetic(sim, lead, kinetic, err));
+    double scaled[MD_MAX_BATHS] = {0}, kinetic[MD_MAX_BATHS] = {0}, *scale = data->scale;
+    MD_TRY(find_kinetic(sim, lead, scales_on_step(thermostat), scaled, err));
+    MD_TRY(find_kinetic(sim, lead, thermostat->feels != MD_FEELS_HALF_STEP, kinetic, err));
     const md_kinetic_mean mean = data->mean;
     data->mean = (md_kinetic_mean){0};
     const double most = thermostat->largest_scale > 0 ? thermostat->largest_scale : INFINITY,
@@ -137,7 +145,7 @@ static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *er
                 "the thermostat is unstable at step %lld; couple more often, or with a longer time",
                 (long long)sim->step);
         scale[b] = fmin(most, fmax(1 / most, sqrt(fmax(0, 1 + gain / kinetic[b]))));
-        sim->bath_energy += (1 - scale[b] * scale[b]) * kinetic[b];
+        sim->bath_energy += (1 - scale[b] * scale[b]) * scaled[b];
     }
     for (int c = 0; c < sim->atoms.groups.class_count; c++)
         lead->rescaling[c].scale *= scale[bath_of(sim, c)];

@@ -2,6 +2,7 @@
 
 #include "model/thermostat.h"
 
+#include <limits.h>
 #include <math.h>
 
 #define VELOCITY_UNIT 20.455 /* A/ps */
@@ -51,8 +52,8 @@ static md_thermostat_kind thermostat_kind(const double *value)
     return value[AMBER_ISCHEME] ? in_middle[(int)value[AMBER_ITHERMOSTAT]] : by_ntt[(int)value[AMBER_NTT]];
 }
 
-/* Amber scales velocities at every step. With 25 scalings in the relaxation time, the weak thermostat still
- * feels every step's kinetic energy, and the stochastic one is solved exactly over each interval. */
+/* Amber's weak thermostat scales velocities at every step. Ours does so 25 times in the relaxation time, and
+ * still feels every step's kinetic energy. */
 static void set_thermostat(amber_session *session)
 {
     const double *value = session->mdin.value;
@@ -64,12 +65,18 @@ static void set_thermostat(amber_session *session)
                                   .hydrogen_friction = friction,
                                   .time = value[AMBER_TAUTP],
                                   .ramp = {.point = session->ramp.at, .count = session->ramp.count},
-                                  .feels = value[AMBER_NTT] == 1 ? MD_FEELS_EVERY_STEP : MD_FEELS_HALF_STEP,
+                                  .feels = value[AMBER_NTT] == 1 ? MD_FEELS_EVERY_STEP : MD_FEELS_STEP,
                                   .with_kick = !value[AMBER_ISCHEME]};
     const double by_ramp = session->shortest_ramp ? (double)session->shortest_ramp / 100 : INFINITY,
                  by_time = md_thermostat_scales(thermostat) ? value[AMBER_TAUTP] / (25 * value[AMBER_DT])
                                                             : INFINITY;
     thermostat->interval = round_interval(fmin(by_ramp, by_time));
+    /* This one does not relax the kinetic energy, but draws it anew at step 1 and after each tautp. */
+    if (thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE) {
+        thermostat->interval = (int)fmax(1, fmin(INT_MAX, value[AMBER_TAUTP] / value[AMBER_DT] + 1e-6));
+        thermostat->time = value[AMBER_DT];
+        thermostat->offset = AMBER_FIRST_STEP;
+    }
     if (md_thermostat_has_friction(thermostat) && friction == 0) {
         thermostat->kind = MD_THERMOSTAT_NONE;
         md_job_note(session->job, "Warning: %s=0 controls no temperature",
@@ -87,7 +94,8 @@ static void set_barostat(amber_session *session)
                                                                    : MD_BAROSTAT_BERENDSEN,
                               .geometry = geometries[(int)value[AMBER_NTP] - 1],
                               .temperature = value[AMBER_TEMP0],
-                              .time = value[AMBER_TAUP]};
+                              .time = value[AMBER_TAUP],
+                              .feels_half_step = true};
     if (value[AMBER_BAROSTAT] == 2) {
         barostat->kind = MD_BAROSTAT_MONTE_CARLO;
         barostat->interval = (int)value[AMBER_MCBARINT];

@@ -26,6 +26,16 @@ static void set_kinetic(const amber_session *session, double kinetic, sample *s)
     s->value[AMBER_TEMPERATURE] = freedom > 0 ? 2 * kinetic / (freedom * AMBER_BOLTZMANN) : 0;
 }
 
+/* Amber takes the mean of the velocities half a step before and after. In the middle scheme the bath acts
+ * between the two, and what it renews of them partly cancels in that mean. */
+static double printed_kinetic(const amber_session *session, const md_measurement *m)
+{
+    double renewed = 0;
+    if (session->mdin.value[AMBER_ISCHEME])
+        md_simulation_read_action(session->job->simulation, "langevin", "renewed", &renewed, sizeof renewed);
+    return m->kinetic * (1 - renewed / 2);
+}
+
 /* In mN/m, from the pressure along each axis. */
 static double surface_tension(const amber_session *session, const sample *s, md_vec pressure)
 {
@@ -70,10 +80,7 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
     double *value = s->value, angles[3];
     MD_TRY(md_simulation_measure(job->simulation, &s->measurement, err));
     memcpy(value, m->energy, sizeof m->energy);
-    /* These hold the half-step velocities at the temperature, and leave their mean a little colder. */
-    const bool by_halves = session->mdin.value[AMBER_ISCHEME] ||
-                           job->protocol.thermostat.kind == MD_THERMOSTAT_STOCHASTIC_RESCALE;
-    set_kinetic(session, by_halves ? (m->kinetic_before + m->kinetic_after) / 2 : m->kinetic, s);
+    set_kinetic(session, printed_kinetic(session, m), s);
     value[AMBER_POTENTIAL] = m->potential;
     value[AMBER_RESTRAINT] = md_job_energy(job, m, "RESTRAINT");
     value[AMBER_UNRESTRAINED] = m->potential - value[AMBER_RESTRAINT];

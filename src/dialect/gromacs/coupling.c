@@ -208,7 +208,7 @@ static md_status set_barostat(gromacs_session *session, md_barostat *barostat, m
     return mdp->pcoupl == MDP_MTTK ? set_mttk(session, barostat, err) : MD_OK;
 }
 
-/* GROMACS's field adds nothing to the virial, like one that is given per cell. */
+/* GROMACS's field adds nothing to the virial. */
 static md_status set_field(gromacs_session *session, md_field *field, md_error *err)
 {
     const double volt = 96.48533212 / MD_KJ_PER_KCAL; /* kcal/mol/e */
@@ -219,12 +219,10 @@ static md_status set_field(gromacs_session *session, md_field *field, md_error *
                                             : MD_OK);
         if (given[0] == 0)
             continue;
-        if (given[1] != 0 || given[3] != 0 || session->job->protocol.barostat.kind)
-            return mdp_fail(mdp, &mdp->electric_field[d], err,
-                            "is supported only when steady, and at constant volume");
-        field->per_cell = true;
-        for (int e = 0; e < 3; e++)
-            field->strength[e] += 0.1 * volt * given[0] * session->job->state.cell.edge[d].at[e];
+        if (given[1] != 0 || given[3] != 0)
+            return mdp_fail(mdp, &mdp->electric_field[d], err, "is supported only when steady");
+        field->without_virial = true;
+        field->strength[d] = 0.1 * volt * given[0];
     }
     return MD_OK;
 }

@@ -19,7 +19,7 @@ APART void field_stage(const term_work *w, const md_field_view *view)
             at = md_vec_sub(vec_load(&atoms->position[atom]), atoms->origin);
             tally_add(w->sums, MD_W_ENERGY + MD_E_EXTERNAL, -md_vec_dot(force, at));
         }
-        push_atom(w, atom, force, md_vec_scale(!view->per_cell, at));
+        push_atom(w, atom, force, md_vec_scale(!view->per_cell && !view->without_virial, at));
     }
 }
 
