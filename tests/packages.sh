@@ -14,14 +14,14 @@ cd "$work"
 fail() { echo "packages: $*" >&2; exit 1; }
 bare() { env -i PATH=/usr/bin:/bin "$@"; }
 
-# use_program PREFIX: the demo job, and an Amber job that writes NetCDF.
+# use_program PREFIX: the demo job, and an Amber job that writes NetCDF, under Amber's name.
 use_program() {
   rm -rf job
   cp -r "$1/share/anymd/examples/protein" job
   env -i "$1/bin/anymd" namd job/run.namd --steps 10 --device host >log
   grep -q '^End of program' log || fail "the example did not finish"
   ! grep 'script library is not installed' log || fail "Tcl is incomplete"
-  env -i "$1/bin/anymd" amber -i job/heat.mdin -p job/trpcage.prmtop -c job/trpcage.rst7 -ref job/trpcage.rst7 \
+  bare "$("$1/bin/anymd" --drop-in)/pmemd.cuda" -i job/heat.mdin -p job/trpcage.prmtop -c job/trpcage.rst7 -ref job/trpcage.rst7 \
     -o job/out -r job/rst -x job/nc -inf job/info --steps 2 --device host >log
   [[ $(head -c 3 job/rst) == CDF ]] || fail "no NetCDF restart was written"
 }

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/drop_in.h"
 #include "cli/multidir.h"
 #include "cli/options.h"
 #include "cli/page_commands.h"
@@ -22,6 +23,7 @@ static void print_usage(FILE *out)
                  "  anymd bench                    check and time every device, and write the results\n"
                  "  anymd bench RESULTS.json...    make one page of such results\n"
                  "  anymd plot LOG...              make a page of charts from the logs of any dialect\n"
+                 "  anymd --drop-in                print the folder that holds gmx, pmemd, namd3 and so on\n"
                  "  anymd --version\n\nOptions, anywhere after the dialect:\n");
     md_print_options(out);
     fprintf(out, "\nOptions of bench and plot:\n");
@@ -81,6 +83,8 @@ static md_status dispatch(md_job *job, int argc, char **argv, FILE *messages, md
         print_usage(job->log);
     } else if (strcmp(argv[1], "--version") == 0) {
         fprintf(job->log, "anymd %s\n", ANYMD_VERSION);
+    } else if (strcmp(argv[1], "--drop-in") == 0) {
+        MD_TRY(md_print_drop_in_folder(job->log, err));
     } else if (strcmp(argv[1], "devices") == 0) {
         if (argc > 2)
             return md_fail(err, MD_BAD_INPUT, "devices takes no arguments");

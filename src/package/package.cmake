@@ -20,6 +20,21 @@ set_target_properties(anymd PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH
 set_target_properties(libanymd PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${library_path}")
 
 install(TARGETS anymd)
+
+# One script under each engine's name, beside a link to the program.
+set(drop_in ${CMAKE_INSTALL_LIBEXECDIR}/anymd)
+foreach(name gmx gmx_mpi gmx_d sander sander.MPI pmemd pmemd.MPI pmemd.cuda pmemd.cuda.MPI namd2 namd3)
+  configure_file(${here}/drop-in.sh drop-in/${name} COPYONLY)
+  install(PROGRAMS ${here}/drop-in.sh DESTINATION ${drop_in} RENAME ${name})
+endforeach()
+file(RELATIVE_PATH bin_to_drop_in ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/anymd)
+file(RELATIVE_PATH drop_in_to_program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/anymd ${CMAKE_INSTALL_FULL_BINDIR}/anymd)
+set_source_files_properties(src/cli/drop_in.c PROPERTIES COMPILE_DEFINITIONS ANYMD_DROP_IN_FOLDER="${bin_to_drop_in}")
+file(CREATE_LINK ../anymd ${PROJECT_BINARY_DIR}/drop-in/anymd SYMBOLIC)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/package)
+file(CREATE_LINK ${drop_in_to_program} ${PROJECT_BINARY_DIR}/package/anymd SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/package/anymd DESTINATION ${drop_in})
+
 install(TARGETS libanymd EXPORT anymd INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/anymd TYPE INCLUDE)
 install(DIRECTORY inputs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/anymd/examples USE_SOURCE_PERMISSIONS

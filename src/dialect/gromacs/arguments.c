@@ -274,6 +274,21 @@ static md_word variable(const char *name)
     return md_word_of(value ? value : "");
 }
 
+/* Beside every gmx on the PATH, since the first may be anymd's stand-in. */
+static md_status add_installed_folders(gromacs_arguments *arguments, md_error *err)
+{
+    for (const char *rest = variable("PATH").at; *rest; rest += *rest == ':') {
+        const md_word place = {rest, strcspn(rest, ":")};
+        char folder[PATH_MAX], program[PATH_MAX];
+        snprintf(folder, sizeof folder, "%.*s", (int)place.length, place.at);
+        if (md_find_in_folders(folder, md_word_of("gmx"), program, sizeof program) ||
+            md_find_in_folders(folder, md_word_of("gmx_mpi"), program, sizeof program))
+            MD_TRY(add_folders(arguments, place, "/../share/gromacs/top", err));
+        rest += place.length;
+    }
+    return MD_OK;
+}
+
 md_status gromacs_complete_include_path(gromacs_session *session, md_error *err)
 {
     gromacs_arguments *arguments = &session->arguments;
@@ -287,11 +302,7 @@ md_status gromacs_complete_include_path(gromacs_session *session, md_error *err)
     }
     MD_TRY(add_folders(arguments, variable("GMXLIB"), "", err));
     MD_TRY(add_folders(arguments, variable("GMXDATA"), "/top", err));
-    char program[PATH_MAX];
-    if (md_find_in_folders(getenv("PATH"), md_word_of("gmx"), program, sizeof program) ||
-        md_find_in_folders(getenv("PATH"), md_word_of("gmx_mpi"), program, sizeof program))
-        MD_TRY(add_folders(arguments, (md_word){program, (size_t)(strrchr(program, '/') - program)},
-                           "/../share/gromacs/top", err));
+    MD_TRY(add_installed_folders(arguments, err));
     return add_folders(arguments, md_word_of("/usr/local/gromacs/share/gromacs/top:/usr/share/gromacs/top"),
                        "", err);
 }
