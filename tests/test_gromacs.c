@@ -146,6 +146,23 @@ static void a_field_pushes_along_its_axis(void **unused)
     md_gro_free(&gro);
 }
 
+static void velocity_verlet_starts_with_the_pressure_of_gromacs(void **unused)
+{
+    (void)unused;
+    scratch_file("bent.top",
+                 "[ defaults ]\n1 1\n[ atomtypes ]\nA 12 0 A 0 0\nB 2 0 A 0 0\n[ moleculetype ]\nM 3\n"
+                 "[ atoms ]\n1 A 1 M A1 1\n2 A 1 M A2 1\n3 B 1 M B 1\n[ constraints ]\n1 2 1 0.1\n2 3 1 0.1\n"
+                 "[ angles ]\n1 2 3 1 110 400\n[ system ]\nM\n[ molecules ]\nM 1\n");
+    scratch_file("bent.gro", "\n3\n"
+                             "    1M       A1    1   1.100   1.000   1.000  0.0000 -1.0000  0.5000\n"
+                             "    1M       A2    2   1.000   1.000   1.000  0.0000  0.0000  0.0000\n"
+                             "    1M        B    3   1.000   1.100   1.000 -6.0000  0.0000  1.0000\n2 2 2\n");
+    assert_ok(
+        gromacs(PLAIN "integrator = md-vv\ncomm-mode = none\n", "-p bent.top -c bent.gro -deffnm bent"));
+    /* From GROMACS 2026.3. The mean over both half steps is 74 bar. */
+    assert_near(logged("bent.log", "Pressure (bar)"), 60.025, 0.1);
+}
+
 /* The mean velocity along x of a range of atoms, each of which counts the same. */
 static double drift(const char *checkpoint, size_t first, size_t end)
 {
@@ -267,6 +284,7 @@ int main(void)
         cmocka_unit_test(an_axis_without_compressibility_stays),
         cmocka_unit_test(replicas_have_the_same_energy),
         cmocka_unit_test(a_field_pushes_along_its_axis),
+        cmocka_unit_test(velocity_verlet_starts_with_the_pressure_of_gromacs),
         cmocka_unit_test(atoms_outside_comm_grps_keep_their_drift),
         cmocka_unit_test(berendsen_holds_a_tension_at_gromacs_rates),
         cmocka_unit_test(repartitioning_includes_water),

@@ -1,6 +1,7 @@
 /* Samples of the energy terms, and what the .edr file and the log say of them. */
 #include "dialect/gromacs/session.h"
 
+#include "dialect/gromacs/start_pressure.h"
 #include "model/map.h"
 
 #include <inttypes.h>
@@ -135,6 +136,11 @@ md_status gromacs_sample_energies(void *context, md_simulation *simulation, int6
     if (energies->reports_constraints &&
         (step == session->mdp.init_step || md_is_due(step, session->mdp.nstlog)))
         MD_TRY(measure_constraints(session, simulation, err));
+    if (session->mdp.integrator == MDP_VV && step == session->mdp.init_step && !gromacs_reruns(session)) {
+        md_job *job = session->job;
+        MD_TRY(md_simulation_get_state(simulation, &job->state, true, err));
+        gromacs_take_start_pressure(&job->system, &job->state, job->protocol.timestep, &measurement);
+    }
     gromacs_fill_terms(session, &measurement);
     energies->filled_step = step;
     if (gromacs_minimises(session) || !md_is_due(step, session->mdp.nstcalcenergy))
