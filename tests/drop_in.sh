@@ -7,7 +7,7 @@ drop_in=$("${1:?usage: tests/drop_in.sh PROGRAM}" --drop-in)
 inputs=$(realpath "$(dirname "$0")/../inputs")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export PATH=$drop_in:$PATH STEPS=20 OMP_NUM_THREADS=1
+export PATH=$drop_in:$PATH STEPS=20
 
 fail() { echo "drop-in: $*" >&2; exit 1; }
 enter() { echo "$1 (at $SECONDS s)"; mkdir "$work/$1"; cd "$work/$1"; }
