@@ -202,6 +202,15 @@ static void thermostats_print_the_kinetic_energy_of_the_mean_velocities(void **u
     }
 }
 
+static void ntt_1_prints_its_effect_between_scalings(void **unused)
+{
+    (void)unused;
+    assert_ok(
+        amber("igb=6, dt=1e-6, nstlim=30, ntpr=1, nscm=0, tempi=10, ntt=1, tautp=1e-3", "", PEPTIDE "-O"));
+    for (int step = 2; step <= 30; step++)
+        assert_near(logged(step, "TEMP(K)") - logged(step - 1, "TEMP(K)"), 0.29, 0.03);
+}
+
 static void ntt_11_draws_the_kinetic_energy_anew_after_each_tautp(void **unused)
 {
     (void)unused;
@@ -310,6 +319,7 @@ int main(void)
         cmocka_unit_test(the_temperature_follows_its_ramp_and_returns),
         cmocka_unit_test(every_thermostat_reaches_its_temperature),
         cmocka_unit_test(thermostats_print_the_kinetic_energy_of_the_mean_velocities),
+        cmocka_unit_test(ntt_1_prints_its_effect_between_scalings),
         cmocka_unit_test(ntt_11_draws_the_kinetic_energy_anew_after_each_tautp),
         cmocka_unit_test(nscm_stops_rotation_in_vacuum),
         cmocka_unit_test(minimisation_lowers_the_energy_and_writes_no_velocities),

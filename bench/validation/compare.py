@@ -167,7 +167,11 @@ def recorded() -> dict[str, Estimates]:
         if entries.get(row.name, {}).get("input") != fingerprint(row):
             sys.exit(f'the input of "{row.name}" has changed: run it with --measure')
     return {
-        row.name: {k: Estimate(*v) for k, v in entries[row.name]["estimates"].items()}
+        row.name: {
+            k: Estimate(*v)
+            for k, v in entries[row.name]["estimates"].items()
+            if row.trusts_peer(k)
+        }
         for row in ROWS
     }
 

@@ -38,6 +38,8 @@ GROMACS = {
     "Parrinello-Rahman": "pcoupl = Parrinello-Rahman; tau-p = {period}",
     "MTTK": "pcoupl = MTTK; tau-p = {period}",
     "isotropic": "ref-p = {P}; compressibility = {beta}",
+    # With constraints, GROMACS's pressure jumps in the step after C-rescale has acted.
+    "in step with the samples": "ref-p = {P}; compressibility = {beta}; nstpcouple = 5",
     "as water": "ref-p = {P}; compressibility = 4.5e-5; nstpcouple = 5",
     "semi-isotropic": "pcoupltype = semiisotropic; ref-p = {P} {P};"
     "compressibility = {beta} {beta}",
@@ -50,7 +52,8 @@ GROMACS = {
     "compressibility = {beta} {beta} {beta} {beta} {beta} {beta}",
 }
 AMBER = {
-    "ntt=1": "ntt=1, tautp={tau}",
+    # sander starts with a drift, whose removal at step 1,000 would show in so quiet a run.
+    "ntt=1": "ntt=1, tautp={tau}, nscm=100",
     "ntt=2": "ntt=2, vrand={tau_steps}",
     "ntt=3": "ntt=3, gamma_ln={rate}",
     "ntt=11": "ntt=11, tautp={tau}",
@@ -106,6 +109,13 @@ class Row:
         if self.material == FILM and self.dialect == "gromacs":
             names.append("tension")
         return names
+
+    def trusts_peer(self, key: str) -> bool:
+        """Under ntt=11, sander 26 draws kinetic energies that scatter 14% too little.
+
+        run.py holds anymd's to the canonical distribution instead.
+        """
+        return self.thermostat != "ntt=11" or key.endswith(("mean", "total: half-life"))
 
 
 PR = "Parrinello-Rahman"
@@ -166,7 +176,7 @@ ROWS = (
     Row("gromacs", MELT, "nose-hoover", PR, "isotropic"),
     Row("gromacs", WATER, "nose-hoover", PR, "isotropic"),
     Row("gromacs", WATER, "md-vv chains"),
-    Row("gromacs", WATER, "md-vv v-rescale", "C-rescale", "isotropic"),
+    Row("gromacs", WATER, "md-vv v-rescale", "C-rescale", "in step with the samples"),
     Row("gromacs", WATER, "sd"),
     Row("amber", WATER, "ntt=1"),
     Row("amber", WATER, "ntt=11"),
@@ -237,7 +247,9 @@ def gromacs_files(row: Row, seed: int) -> dict[str, str]:
         *settings(row, GROMACS),
     ]
     if material.grid:
-        lines += [f"coulombtype = pme; pme-order = {material.order}"]
+        # At order 4, GROMACS's mesh lowers the energy of this water by 0.4%. sander's does not.
+        order = 6 if material == WATER else material.order
+        lines += [f"coulombtype = pme; pme-order = {order}"]
         lines += [f"fourier-n{axis} = {material.grid}" for axis in "xyz"]
     if material.field:
         lines.append(f"electric-field-z = {material.field} 0 0 0")

@@ -11,11 +11,13 @@ typedef struct {
     md_thermostat_kind kind;
     md_chain chain[MD_MAX_BATHS];
     md_kinetic_mean mean;       /* since the last coupling */
+    double owed;                /* the kinetic energy that the next coupling will give for those steps */
     double scale[MD_MAX_BATHS]; /* of the last coupling, for logs; zero before the first */
 } baths;
 
-static const md_schema schema = MD_SCHEMA(baths, MD_PLAIN(baths, kind), MD_PLAIN(baths, chain),
-                                          MD_PLAIN(baths, mean), MD_PLAIN(baths, scale));
+static const md_schema schema =
+    MD_SCHEMA(baths, MD_PLAIN(baths, kind), MD_PLAIN(baths, chain), MD_PLAIN(baths, mean),
+              MD_PLAIN(baths, owed), MD_PLAIN(baths, scale));
 
 static md_status check(const md_system *system, const md_protocol *protocol, const md_cell *cell,
                        md_error *err)
@@ -32,7 +34,7 @@ static bool feels_mean(const md_thermostat *thermostat)
 /* Friction on the half step before a kick would lag behind it, and Nose-Hoover's swing would then grow. */
 static bool scales_on_step(const md_thermostat *thermostat)
 {
-    return thermostat->feels != MD_FEELS_HALF_STEP || thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER;
+    return thermostat->feels == MD_FEELS_STEP || thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER;
 }
 
 static void plan(md_simulation *sim, void *own)
@@ -63,14 +65,6 @@ static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
     return MD_NEEDS_CLASS_MOTION | (scales_on_step(thermostat) ? MD_NEEDS_STEP_KINETIC : 0);
 }
 
-static md_status arrive(md_simulation *sim, void *own, bool stepped, md_error *err)
-{
-    (void)err;
-    if (stepped && feels_mean(&sim->protocol.thermostat))
-        md_kinetic_mean_add(&((baths *)own)->mean, &sim->launch_kinetic);
-    return MD_OK;
-}
-
 /* What the bath makes of the kinetic energy that it feels, in `steps` steps. */
 static double coupled_kinetic(const md_simulation *sim, md_chain *chain, int index, double kinetic,
                               double steps)
@@ -78,7 +72,8 @@ static double coupled_kinetic(const md_simulation *sim, md_chain *chain, int ind
     const md_protocol *protocol = &sim->protocol;
     const md_thermostat *thermostat = &protocol->thermostat;
     const md_bath bath = md_bath_at(protocol, index);
-    const double heat = protocol->boltzmann * md_bath_temperature(&bath, (double)sim->step),
+    const int64_t last_felt = sim->step - feels_mean(thermostat);
+    const double heat = protocol->boltzmann * md_bath_temperature(&bath, (double)last_felt),
                  mean = 0.5 * bath.degrees_of_freedom * heat, elapsed = steps * protocol->timestep;
     if (isinf(bath.time) || (thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER && heat == 0))
         return kinetic;
@@ -96,6 +91,19 @@ static double coupled_kinetic(const md_simulation *sim, md_chain *chain, int ind
     }
     chain->friction[0] += elapsed * pow(2 * MD_PI / bath.time, 2) * (kinetic / mean - 1);
     return kinetic * exp(-2 * elapsed * chain->friction[0]);
+}
+
+static md_status arrive(md_simulation *sim, void *own, bool stepped, md_error *err)
+{
+    (void)err;
+    baths *data = own;
+    if (!stepped || !feels_mean(&sim->protocol.thermostat))
+        return MD_OK;
+    md_kinetic_mean_add(&data->mean, &sim->launch_kinetic);
+    const double felt = data->mean.sum / data->mean.steps;
+    md_chain chain = data->chain[0];
+    data->owed = coupled_kinetic(sim, &chain, 0, felt, data->mean.steps) - felt;
+    return MD_OK;
 }
 
 static int bath_of(const md_simulation *sim, int coupling_class)
@@ -128,7 +136,7 @@ static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *er
         return MD_OK;
     double scaled[MD_MAX_BATHS] = {0}, kinetic[MD_MAX_BATHS] = {0}, *scale = data->scale;
     MD_TRY(find_kinetic(sim, lead, scales_on_step(thermostat), scaled, err));
-    MD_TRY(find_kinetic(sim, lead, thermostat->feels != MD_FEELS_HALF_STEP, kinetic, err));
+    MD_TRY(find_kinetic(sim, lead, thermostat->feels == MD_FEELS_STEP, kinetic, err));
     const md_kinetic_mean mean = data->mean;
     data->mean = (md_kinetic_mean){0};
     const double most = thermostat->largest_scale > 0 ? thermostat->largest_scale : INFINITY,

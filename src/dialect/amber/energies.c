@@ -27,13 +27,16 @@ static void set_kinetic(const amber_session *session, double kinetic, sample *s)
 }
 
 /* Amber takes the mean of the velocities half a step before and after. In the middle scheme the bath acts
- * between the two, and what it renews of them partly cancels in that mean. */
+ * between the two, and what it renews of them partly cancels in that mean. Under ntt=1 it has
+ * already scaled them for every step so far. */
 static double printed_kinetic(const amber_session *session, const md_measurement *m)
 {
-    double renewed = 0;
+    double renewed = 0, owed = 0;
+    if (session->mdin.value[AMBER_NTT] == 1)
+        md_simulation_read_action(session->job->simulation, "thermostat", "owed", &owed, sizeof owed);
     if (session->mdin.value[AMBER_ISCHEME])
         md_simulation_read_action(session->job->simulation, "langevin", "renewed", &renewed, sizeof renewed);
-    return m->kinetic * (1 - renewed / 2);
+    return fmax(0, m->kinetic * (1 - renewed / 2) + owed);
 }
 
 /* In mN/m, from the pressure along each axis. */
