@@ -205,8 +205,8 @@ static void thermostats_print_the_kinetic_energy_of_the_mean_velocities(void **u
 static void ntt_1_prints_its_effect_between_scalings(void **unused)
 {
     (void)unused;
-    assert_ok(
-        amber("igb=6, dt=1e-6, nstlim=30, ntpr=1, nscm=0, tempi=10, ntt=1, tautp=1e-3", "", PEPTIDE "-O"));
+    assert_ok(amber("igb=6, ig=3, dt=1e-6, nstlim=30, ntpr=1, nscm=0, tempi=10, ntt=1, tautp=1e-3", "",
+                    PEPTIDE "-O"));
     for (int step = 2; step <= 30; step++)
         assert_near(logged(step, "TEMP(K)") - logged(step - 1, "TEMP(K)"), 0.29, 0.03);
 }
@@ -214,8 +214,8 @@ static void ntt_1_prints_its_effect_between_scalings(void **unused)
 static void ntt_11_draws_the_kinetic_energy_anew_after_each_tautp(void **unused)
 {
     (void)unused;
-    assert_ok(
-        amber("igb=6, dt=1e-6, nstlim=42, ntpr=1, nscm=0, tempi=10, ntt=11, tautp=2e-5", "", PEPTIDE "-O"));
+    assert_ok(amber("igb=6, ig=3, dt=1e-6, nstlim=42, ntpr=1, nscm=0, tempi=10, ntt=11, tautp=2e-5", "",
+                    PEPTIDE "-O"));
     assert_near(logged(2, "TEMP(K)"), 300, 150);
     for (int step = 3; step <= 42; step++)
         assert_int_equal(fabs(logged(step, "TEMP(K)") - logged(step - 1, "TEMP(K)")) > 0.5, step % 20 == 2);
