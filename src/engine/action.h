@@ -47,6 +47,10 @@ typedef struct {
     md_status (*lead)(md_simulation *sim, void *own, md_lead *lead, md_error *err);
 } md_action;
 
+/* Where an action takes longer intervals than the method asks for, it does so only after this many steps. A
+ * start is often far from equilibrium, and short test runs are compared step by step. */
+enum { MD_EXACT_STEPS = 20 };
+
 /* The first multiple of `interval` after `step`, or `limit` if that comes first or the interval is zero. */
 static inline int64_t md_next_due(int64_t step, int64_t interval, int64_t limit)
 {

@@ -5,14 +5,20 @@
 
 #include <math.h>
 
-md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err)
+static md_status describe_cell(md_simulation *sim, const md_cell *cell, md_error *err)
 {
     md_view *view = &sim->view;
     sim->cell = *cell;
     md_atoms_set_cell(&view->atoms, cell);
     if (sim->has_mesh)
         md_mesh_set_cell(&view->mesh, cell, sim->protocol.interactions.coulomb_constant);
-    return md_pair_list_set_cell(&sim->list, &view->list, &view->atoms, &sim->memory, cell, err);
+    return md_pair_list_set_cell(&sim->list, &view->list, &view->atoms, cell, err);
+}
+
+md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err)
+{
+    MD_TRY(describe_cell(sim, cell, err));
+    return md_pair_list_send_shifts(&sim->view.list, &sim->view.atoms, &sim->memory, err);
 }
 
 /* No length shrinks by a greater share than this; by Gershgorin's bound, which is exact without shear. */
@@ -49,5 +55,5 @@ md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, const
                           .leash_gain = md_number_of(0.5 * fmin(least * lj, least * sim->coulomb_cutoff))};
     /* The atoms of a network follow the cell one by one, which stretches their bonds. */
     launch->phases |= MD_PHASE(STRETCH) | (sim->view.atoms.networks.batches ? MD_PHASE(CONSTRAIN) : 0);
-    return md_engine_set_cell(sim, exactly ? exactly : &cell, err);
+    return describe_cell(sim, exactly ? exactly : &cell, err);
 }

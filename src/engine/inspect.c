@@ -52,6 +52,32 @@ md_status md_simulation_variables(md_simulation *sim, double *value, md_error *e
     return md_memory_status(&sim->memory, err);
 }
 
+md_status md_simulation_constraint_error(md_simulation *sim, double *error, md_error *err)
+{
+    const md_groups *groups = &sim->atoms.groups;
+    const int32_t before_waters =
+        sim->view.atoms.count - 3 * ((int32_t)groups->groups.count - groups->first_water);
+    const md_vec *position = sim->atoms.staging;
+    md_vec dual[3];
+    double sum = 0, count = 0;
+    md_cell_dual(&sim->cell, dual);
+    md_memory_read(&sim->memory, sim->atoms.staging, sim->view.atoms.position,
+                   before_waters * sizeof *position);
+    for (size_t c = 0; c < sim->system->constraints.count; c++) {
+        const md_constraint *bond = &sim->system->constraints.at[c];
+        const int32_t a = groups->internal[bond->atom[0]];
+        if (a >= before_waters || groups->internal[bond->atom[1]] >= before_waters)
+            continue;
+        md_vec arm = md_vec_sub(position[a], position[groups->internal[bond->atom[1]]]);
+        if (md_vec_dot(arm, arm) > sim->view.atoms.near2.in_double)
+            arm = md_cell_reduce(&sim->cell, dual, arm);
+        const double excess = md_vec_length(arm) / bond->length - 1;
+        sum += excess * excess, count++;
+    }
+    *error = count > 0 ? sqrt(sum / count) : 0;
+    return md_memory_status(&sim->memory, err);
+}
+
 double md_simulation_sum(const md_simulation *sim, const md_measurement *measurement, const char *name)
 {
     const int place = md_term_sum_place(&sim->term_sums, name);

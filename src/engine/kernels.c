@@ -154,7 +154,7 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         rescale_velocities(atoms, &v->motion, t, launch->velocity_scale, VEC_COPY(launch->velocity_drift));
         break;
     case MD_PHASE_STRETCH:
-        stretch_groups(atoms, &v->stretch, t);
+        stretch_groups(atoms, &v->list, &v->stretch, t);
         break;
     case MD_PHASE_DESCEND:
     case MD_PHASE_APPRAISE:

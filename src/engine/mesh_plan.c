@@ -6,6 +6,7 @@
 #include "pme/mesh.h"
 
 #include <math.h>
+#include <omp.h>
 
 /* How far an edge may change before the device's work is planned again, for the sake of speed alone. */
 #define LAYOUT_CHANGE 1.1
@@ -59,6 +60,8 @@ static md_status choose_plan(md_simulation *sim, const md_state *state, bool kee
     }
     MD_TRY(md_mesh_plan_checked(plan, check, sim->system, state, job, &tuning,
                                 md_host_threads(sim->options.device.threads), err));
+    if (sim->memory.device.gpu) /* or the host's threads spin on, and delay the first trips to the device */
+        omp_pause_resource(omp_pause_soft, omp_get_initial_device());
     sim->mesh_tightening = check->tightening, sim->mesh_ordered = check->ordered;
     return MD_OK;
 }

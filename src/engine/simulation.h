@@ -70,6 +70,9 @@ md_status md_simulation_variables(md_simulation *simulation, double *value, md_e
  * is split as in the mesh plan, and leaves out excluded pairs beyond its cutoff. */
 md_status md_simulation_group_energies(md_simulation *simulation, md_group_energy *energy, md_error *err);
 
+/* The root mean square of the rigid bonds' relative errors, without those of water, which are exact. */
+md_status md_simulation_constraint_error(md_simulation *simulation, double *error, md_error *err);
+
 /* What the force terms added up under a name, such as "dH/dlambda"; zero if none does. */
 double md_simulation_sum(const md_simulation *simulation, const md_measurement *measurement,
                          const char *name);

@@ -43,13 +43,13 @@ void md_engine_describe_motion(md_simulation *sim)
     const md_protocol *protocol = &sim->protocol;
     const uint64_t key = mix(mix(0, protocol->seed), sim->state_hash);
     md_motion_view *motion = &sim->view.motion;
-    *motion = (md_motion_view){
-        .timestep = protocol->timestep,
-        .inverse_timestep = 1 / protocol->timestep,
-        .kick = protocol->timestep * MD_ACCELERATION,
-        .longest_move = protocol->speed_limit > 0 ? protocol->speed_limit * protocol->timestep : INFINITY,
-        .key = {(uint32_t)key, (uint32_t)(key >> 32)},
-        .rescaling = motion->rescaling};
+    *motion = (md_motion_view){.timestep = protocol->timestep,
+                               .inverse_timestep = 1 / protocol->timestep,
+                               .kick = protocol->timestep * MD_ACCELERATION,
+                               .longest_move = protocol->speed_limit * protocol->timestep,
+                               .limits_speed = protocol->speed_limit > 0,
+                               .key = {(uint32_t)key, (uint32_t)(key >> 32)},
+                               .rescaling = motion->rescaling};
     md_terms_set_parameters(sim);
     md_actions_plan(sim);
 }

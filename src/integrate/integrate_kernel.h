@@ -49,36 +49,34 @@ MD_INLINE bool is_sane(md_vec move)
 /* Adds friction and noise to a move. They act half way through the drift (BAOAB), so that half of the change
  * of velocity enters the move. Or they act with the kick, and the friction on the mean of the velocities
  * before and after it. Either way the new velocity follows from the constrained move; see velocity_after. */
-APART void add_langevin(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
-                        md_vec move[], int64_t step)
+APART void add_langevin(const md_motion_view *motion, const group *g, md_vec move[], const real3 felt[],
+                        int64_t step)
 {
     FOR_MEMBERS (m, g->size) {
         const int bath = 2 * g->type->coupling_class[m] + (g->type->hydrogens >> m & 1);
         const double inverse_mass = g->type->inverse_mass[m];
-        md_vec velocity = md_vec_scale(motion->inverse_timestep, move[m]);
-        if (motion->with_kick)
-            velocity = md_vec_scale(0.5, md_vec_add(velocity, vec_load(&atoms->velocity[g->first + m])));
+        const md_vec velocity =
+            md_vec_scale(motion->inverse_timestep, md_vec_of(felt[m].x, felt[m].y, felt[m].z));
         if (inverse_mass > 0 && motion->damping[bath] > 0) {
             const double noise = motion->noise[bath] * inverse_mass * double_rsqrt(inverse_mass);
             const md_vec change = md_vec_step(md_vec_scale(-motion->damping[bath], velocity), noise,
                                               normal_vector(motion->key, step, g->first + m));
-            move[m] = md_vec_step(move[m], (motion->with_kick ? 1 : 0.5) * motion->timestep, change);
+            move[m] = md_vec_step(move[m], motion->disturbed_time, change);
         }
     }
 }
 
-/* The constraints are solved in each pass. Pass 1 begins with friction and noise, and pass 0 is without. */
-MD_INLINE int first_pass(const md_motion_view *motion)
+/* The move that friction acts on, from the undisturbed one and that of the kick alone. */
+MD_INLINE real3 felt_move(const md_motion_view *motion, md_vec move, real3 kick)
 {
-    return motion->with_kick;
+    return real3_step(vec_narrow(move), motion->with_kick ? (real)-0.5 : 0, kick);
 }
 
-/* `undisturbed` is the move of pass 0 if there were two passes, and otherwise zero. */
-MD_INLINE md_vec velocity_after(const md_motion_view *motion, md_vec move, md_vec undisturbed)
+/* In the middle of the move, friction and noise have changed it by half as much as the velocity. */
+MD_INLINE md_vec velocity_after(const md_motion_view *motion, md_vec move, real3 felt)
 {
-    return md_vec_scale(
-        motion->inverse_timestep,
-        md_vec_sub(md_vec_scale(motion->langevin && !motion->with_kick ? 2 : 1, move), undisturbed));
+    const md_vec change = md_vec_sub(move, md_vec_of(felt.x, felt.y, felt.z));
+    return md_vec_scale(motion->inverse_timestep, md_vec_step(move, motion->second_half, change));
 }
 
 MD_INLINE bool is_too_fast(const md_motion_view *motion, md_vec move)
@@ -142,8 +140,19 @@ typedef struct {
     md_image image;
     int slot[MD_GROUP_ATOMS];
     md_vec move[MD_GROUP_ATOMS];
-    real3 undisturbed[MD_GROUP_ATOMS]; /* the move without Langevin's forces, if there are any */
+    real3 felt[MD_GROUP_ATOMS]; /* by friction, if there is any; until then, the part of the move from the
+                                   kick */
 } stepping;
+
+MD_INLINE void limit_speeds(const md_atom_view *atoms, const md_motion_view *motion, stepping *s, int most,
+                            int own)
+{
+    FOR_MEMBERS (m, most)
+        if (RARELY(m < own && is_too_fast(motion, s->move[m]))) {
+            s->move[m] = slowed(motion, s->move[m]);
+            DEVICE_ADD(&atoms->control->speeds_limited, 1);
+        }
+}
 
 /* Latency decides this phase, so loads are grouped and none waits behind a branch: absent members repeat the
  * last. A thread that is not `active` repeats the last group, and stores nothing. */
@@ -175,7 +184,7 @@ MD_INLINE void begin_step(const md_atom_view *atoms, const md_motion_view *motio
         s->suspect |= (kick > 0) & force_is_suspect(force[m]);
         g->arm[m] = md_vec_sub(g->arm[m], g->lead);
         s->move[m] = md_vec_scale(motion->timestep, md_vec_step(s->move[m], kick, force_value(force[m])));
-        s->undisturbed[m] = real3_of(0, 0, 0);
+        s->felt[m] = vec_narrow(md_vec_scale(motion->timestep * kick, force_value(force[m])));
     }
     if (RARELY(wide_used)) {
         FOR_MEMBERS (m, own) {
@@ -184,22 +193,15 @@ MD_INLINE void begin_step(const md_atom_view *atoms, const md_motion_view *motio
             force_clear(atoms, s->slot[m], true);
         }
     }
-    int too_fast = 0;
-    FOR_MEMBERS (m, most)
-        too_fast += (m < own) & is_too_fast(motion, s->move[m]);
-    if (RARELY(too_fast)) {
-        FOR_MEMBERS (m, most)
-            s->move[m] = slowed(motion, s->move[m]);
-        DEVICE_ADD(&atoms->control->speeds_limited, too_fast);
-    }
+    if (RARELY(motion->limits_speed))
+        limit_speeds(atoms, motion, s, most, own);
 }
 
-MD_INLINE void disturb_step(const md_atom_view *atoms, const md_motion_view *motion, stepping *s, bool water,
-                            int64_t step)
+MD_INLINE void disturb_step(const md_motion_view *motion, stepping *s, bool water, int64_t step)
 {
     FOR_MEMBERS (m, water ? 3 : MD_GROUP_ATOMS)
-        s->undisturbed[m] = motion->with_kick ? real3_of(0, 0, 0) : vec_narrow(s->move[m]);
-    add_langevin(atoms, motion, &s->g, s->move, step);
+        s->felt[m] = felt_move(motion, s->move[m], s->felt[m]);
+    add_langevin(motion, &s->g, s->move, s->felt, step);
 }
 
 /* True if a member has outrun its leash. */
@@ -211,9 +213,8 @@ MD_INLINE bool finish_step(const md_atom_view *atoms, const md_motion_view *moti
     bool suspect = s->suspect;
     md_vec result[MD_GROUP_ATOMS];
     FOR_MEMBERS (m, most) {
-        const md_vec before = md_vec_of(s->undisturbed[m].x, s->undisturbed[m].y, s->undisturbed[m].z);
         suspect |= m < own && !is_sane(s->move[m]);
-        result[m] = velocity_after(motion, s->move[m], before);
+        result[m] = velocity_after(motion, s->move[m], s->felt[m]);
     }
     if (FULL_KERNEL && RARELY(motion->sums_kinetic)) {
         double kinetic = 0;
@@ -248,9 +249,9 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
     stepping s;
     begin_step(atoms, motion, &s, record, water, active, wide_used);
     NO_UNROLL
-    for (int pass = first_pass(motion); pass <= motion->langevin; pass++) {
+    for (int pass = 0; pass <= motion->langevin; pass++) {
         if (pass)
-            disturb_step(atoms, motion, &s, water, step);
+            disturb_step(motion, &s, water, step);
         constrain_moves(s.g.type, water, s.g.arm, s.move);
     }
     return finish_step(atoms, motion, t, &s, water, active, sums);
@@ -313,9 +314,9 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
             claim_slots(atoms, atoms->force, record.x + 3 * WATER_BATCH, 3);
             begin_step(atoms, motion, &s[count], record, true, true, wide_used);
         }
-        for (int pass = first_pass(motion); pass <= motion->langevin; pass++) {
+        for (int pass = 0; pass <= motion->langevin; pass++) {
             for (int k = 0; pass && k < count; k++)
-                disturb_step(atoms, motion, &s[k], true, step);
+                disturb_step(motion, &s[k], true, step);
             settle_batch(&atoms->group_type[type], s, count);
         }
         for (int k = 0; k < count; k++) {

@@ -26,7 +26,7 @@ MD_INLINE md_vec free_move(const md_atom_view *atoms, const md_motion_view *moti
     const md_vec move =
         md_vec_scale(backward ? -motion->timestep : motion->timestep,
                      kicked(motion, g, 0, vec_load(&atoms->velocity[g->first]), force, backward ? -0.5 : 1));
-    if (task != NETWORK_ADVANCE || !RARELY(is_too_fast(motion, move)))
+    if (task != NETWORK_ADVANCE || !motion->limits_speed || !RARELY(is_too_fast(motion, move)))
         return move;
     DEVICE_ADD(&atoms->control->speeds_limited, 1);
     return slowed(motion, move);
@@ -124,22 +124,25 @@ MD_INLINE void move_networks(const md_atom_view *atoms, const md_motion_view *mo
                              network_task task, bool after_stretch, int64_t step, tally sums)
 {
     const md_network_view *networks = &atoms->networks;
-    const int first = task == NETWORK_ADVANCE ? first_pass(motion) : 0,
-              last = task == NETWORK_ADVANCE && motion->langevin;
+    const int passes = task == NETWORK_ADVANCE && motion->langevin ? 2 : 1;
     team_barrier(); /* the groups have been using team memory */
     FOR_TEAM_ITEMS (t, b, networks->batches) {
         const GLOBAL md_network_batch *batch = &networks->batch[b];
         aim_links(atoms, batch, atoms->position);
         NO_UNROLL
-        for (int pass = first; pass <= last; pass++) {
+        for (int pass = 0; pass < passes; pass++) {
             FOR_BATCH_ATOMS (i, batch) {
                 const group g = lone_atom(atoms, i);
-                md_vec move[MD_GROUP_ATOMS] = {pass > first ? vec_load(&networks->move[i])
-                                                            : free_move(atoms, motion, &g, task)};
-                if (pass > first)
-                    vec_store(&atoms->velocity[g.first], md_vec_scale(motion->inverse_timestep, move[0]));
-                if (pass)
-                    add_langevin(atoms, motion, &g, move, step);
+                md_vec move[MD_GROUP_ATOMS] = {pass ? vec_load(&networks->move[i])
+                                                    : free_move(atoms, motion, &g, task)};
+                if (pass) {
+                    const md_vec kick =
+                        md_vec_step(move[0], -motion->timestep, vec_load(&atoms->velocity[g.first]));
+                    const real3 felt[MD_GROUP_ATOMS] = {felt_move(motion, move[0], vec_narrow(kick))};
+                    if (!motion->with_kick)
+                        vec_store(&atoms->velocity[g.first], md_vec_scale(motion->inverse_timestep, move[0]));
+                    add_langevin(motion, &g, move, felt, step);
+                }
                 vec_store(&networks->move[i], move[0]);
             }
             const int failed = solve_batch(networks, batch, t, false);

@@ -4,6 +4,7 @@
 
 #include "atoms/kernel.h"
 #include "integrate/view.h"
+#include "pairlist/view.h"
 
 /* The leash also pays for the rounding of its anchor. */
 MD_INLINE void stretch_anchor(const md_atom_view *atoms, const md_stretch_view *stretch, int atom)
@@ -21,8 +22,13 @@ MD_INLINE void stretch_anchor(const md_atom_view *atoms, const md_stretch_view *
 
 /* Phase, before a step and with the new cell in the view. A group's centre of mass follows the cell, and its
  * velocity changes as asked; a group with a fixed atom stays. The step then publishes every atom. */
-APART void stretch_groups(const md_atom_view *atoms, const md_stretch_view *stretch, team t)
+APART void stretch_groups(const md_atom_view *atoms, const md_list_view *list, const md_stretch_view *stretch,
+                          team t)
 {
+    FOR_IN_TEAM (image, t.index == t.count - 1 ? MD_IMAGES : 0) {
+        const real3 shift = vec_narrow(md_image_shift(atoms->edge, image));
+        REAL4S(list->shift)[image] = (real4){shift.x, shift.y, shift.z, 0};
+    }
     FOR_ITEMS (t, index, atoms->groups) {
         const md_int2 record = atoms->group[index];
         const GLOBAL md_group_type *type = &atoms->group_type[record.y];

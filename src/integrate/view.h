@@ -13,11 +13,14 @@ typedef struct {
     double timestep, inverse_timestep;
     double kick; /* a step's change of velocity for unit force and mass */
 
-    double longest_move; /* along each axis, A; a faster atom is slowed */
-    bool sums_kinetic;   /* each step adds its kinetic energy to MD_W_STEPS_KINETIC */
-    bool groups_lag;     /* see md_barostat.feels_half_step */
+    double longest_move; /* along each axis, A; with `limits_speed`, a faster atom is slowed */
+    bool limits_speed;
+    bool sums_kinetic; /* each step adds its kinetic energy to MD_W_STEPS_KINETIC */
+    bool groups_lag;   /* see md_barostat.feels_half_step */
 
     bool langevin, with_kick; /* see md_thermostat */
+    double disturbed_time;    /* the part of the step that comes after friction and noise, ps */
+    double second_half;       /* 1 if they act in the middle of the move, and otherwise 0 */
     /* For each coupling class's heavy atoms and then its hydrogens: the share of velocity lost in a step, and
      * the noise for unit mass. */
     double damping[2 * MD_MAX_CLASSES], noise[2 * MD_MAX_CLASSES];

@@ -133,7 +133,7 @@ md_status md_pair_list_grow(md_list_view *view, const md_atom_view *atoms, md_me
 }
 
 md_status md_pair_list_set_cell(const md_pair_list *list, md_list_view *view, md_atom_view *atoms,
-                                md_memory *memory, const md_cell *cell, md_error *err)
+                                const md_cell *cell, md_error *err)
 {
     const double cutoff = fmax(list->request.lj_cutoff, list->request.coulomb_cutoff);
     const double width = md_cell_least_width(cell), longest = md_cell_longest_cutoff(cell);
@@ -150,6 +150,12 @@ md_status md_pair_list_set_cell(const md_pair_list *list, md_list_view *view, md
         view->cells_per_length[d] = md_number_of(md_vec_length(view->to_cell[d]));
     }
     view->longest_reach = md_number_of(fmin((width - cutoff) / 2 - view->leash.in_double, MD_FAR_AWAY));
+    return MD_OK;
+}
+
+md_status md_pair_list_send_shifts(const md_list_view *view, const md_atom_view *atoms, md_memory *memory,
+                                   md_error *err)
+{
     double shift[MD_IMAGES][4] = {{0}};
     for (int image = 0; image < MD_IMAGES; image++)
         memcpy(shift[image], md_image_shift(atoms->edge, image).at, sizeof(md_vec));
@@ -226,5 +232,6 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
         MD_TRY(md_pair_list_grow(view, atoms, memory, (md_row_rooms){64, core + spare, all - core + spare},
                                  err));
     }
-    return md_pair_list_set_cell(list, view, atoms, memory, &state->cell, err);
+    MD_TRY(md_pair_list_set_cell(list, view, atoms, &state->cell, err));
+    return md_pair_list_send_shifts(view, atoms, memory, err);
 }

@@ -31,7 +31,10 @@ md_status md_pair_list_fit(md_pair_list *list, md_list_view *view, md_atom_view 
 
 /* Follows a change of cell on the same grid. Fails if the cell is narrower than twice the cutoff. */
 md_status md_pair_list_set_cell(const md_pair_list *list, md_list_view *view, md_atom_view *atoms,
-                                md_memory *memory, const md_cell *cell, md_error *err);
+                                const md_cell *cell, md_error *err);
+/* Must follow, unless the next launch begins with a stretch, which does the same without a transfer. */
+md_status md_pair_list_send_shifts(const md_list_view *view, const md_atom_view *atoms, md_memory *memory,
+                                   md_error *err);
 
 /* Makes room for lists of these lengths, with some to spare. */
 md_status md_pair_list_grow(md_list_view *view, const md_atom_view *atoms, md_memory *memory,

@@ -17,14 +17,15 @@ typedef struct {
     md_barostat_kind kind;
     md_cell_motion motion; /* of which md_state has the diagonal rates, unless stretches come at once */
     md_stiffness stiffness;
+    int64_t first_step;
     int32_t interval; /* steps; zero until it is chosen */
     uint64_t noted;   /* a bit for each interval, modulo 64, that the log has named */
 } barostat;
 
-static const md_schema schema =
-    MD_SCHEMA(barostat, MD_PLAIN(barostat, kind), MD_PLAIN(barostat, motion.rate),
-              MD_PLAIN(barostat, motion.edge_velocity), MD_PLAIN(barostat, motion.chain),
-              MD_PLAIN(barostat, stiffness), MD_PLAIN(barostat, interval), MD_PLAIN(barostat, noted));
+static const md_schema schema = MD_SCHEMA(
+    barostat, MD_PLAIN(barostat, kind), MD_PLAIN(barostat, motion.rate),
+    MD_PLAIN(barostat, motion.edge_velocity), MD_PLAIN(barostat, motion.chain), MD_PLAIN(barostat, stiffness),
+    MD_PLAIN(barostat, first_step), MD_PLAIN(barostat, interval), MD_PLAIN(barostat, noted));
 
 static md_status check(const md_system *system, const md_protocol *protocol, const md_cell *cell,
                        md_error *err)
@@ -154,7 +155,11 @@ static md_status depart(md_simulation *sim, void *own, md_error *err)
     /* A new interval takes over at one of its own steps. Until then, one that was too long gives way to the
      * shortest. */
     const int interval = md_barostat_interval(&b->motion, coupling, b->stiffness.value);
-    if (first || md_is_due(sim->step - md_engine_slow_offset(sim), interval))
+    if (first) /* a cell that is already moving goes on from an earlier job */
+        b->first_step = sim->step - (md_vec_length(sim->strain_rate) > 0 ? MD_EXACT_STEPS : 0);
+    if (!protocol->barostat.interval && llabs(sim->step - b->first_step) < MD_EXACT_STEPS)
+        b->interval = protocol->mesh_interval;
+    else if (first || md_is_due(sim->step - md_engine_slow_offset(sim), interval))
         b->interval = interval;
     else if (interval < b->interval)
         b->interval = protocol->mesh_interval;

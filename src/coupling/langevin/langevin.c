@@ -60,6 +60,8 @@ static void plan(md_simulation *sim, void *own)
     const bool collides = thermostat->kind == MD_THERMOSTAT_COLLISIONS && collides_in(sim, sim->step);
     motion->langevin = thermostat->kind == MD_THERMOSTAT_LANGEVIN || collides;
     motion->with_kick = thermostat->kind == MD_THERMOSTAT_LANGEVIN && thermostat->with_kick;
+    motion->second_half = motion->langevin && !motion->with_kick;
+    motion->disturbed_time = protocol->timestep / (1 + motion->second_half);
     const int interval = collides ? 1 : ramp_interval(protocol);
     /* On a ramp, each interval has the temperature of its middle. */
     const double middle =

@@ -46,21 +46,27 @@ static void plan(md_simulation *sim, void *own)
     sim->view.motion.sums_kinetic |= feels_mean(thermostat);
 }
 
+/* Between the couplings around this step; zero if there are none. */
+static int interval_at(const md_simulation *sim, int64_t step)
+{
+    const md_thermostat *thermostat = &sim->protocol.thermostat;
+    if (feels_mean(thermostat) && step - sim->cycle_origin <= MD_EXACT_STEPS)
+        return 1;
+    return md_thermostat_scales(thermostat) ? thermostat->interval : 0;
+}
+
 static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limit)
 {
     (void)own;
-    const md_thermostat *thermostat = &sim->protocol.thermostat;
-    const int offset = thermostat->offset;
-    return md_next_due(sim->step - offset, md_thermostat_scales(thermostat) ? thermostat->interval : 0,
-                       limit - offset) +
-           offset;
+    const int offset = sim->protocol.thermostat.offset;
+    return md_next_due(sim->step - offset, interval_at(sim, sim->step + 1), limit - offset) + offset;
 }
 
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
 {
     (void)own;
     const md_thermostat *thermostat = &sim->protocol.thermostat;
-    if (!md_thermostat_scales(thermostat) || !md_is_due(step - thermostat->offset, thermostat->interval))
+    if (!md_is_due(step - thermostat->offset, interval_at(sim, step)))
         return 0;
     return MD_NEEDS_CLASS_MOTION | (scales_on_step(thermostat) ? MD_NEEDS_STEP_KINETIC : 0);
 }

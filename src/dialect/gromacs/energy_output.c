@@ -93,25 +93,6 @@ void gromacs_free_energies(gromacs_energies *energies)
     md_list_free(&energies->columns);
 }
 
-static md_status measure_constraints(gromacs_session *session, md_simulation *simulation, md_error *err)
-{
-    const md_system *system = &session->job->system;
-    md_state *state = &session->job->state;
-    md_vec dual[3];
-    double sum = 0;
-    MD_TRY(md_simulation_get_state(simulation, state, false, err));
-    md_cell_dual(&state->cell, dual);
-    for (size_t c = 0; c < system->constraints.count; c++) {
-        const md_constraint *constraint = &system->constraints.at[c];
-        const md_vec d =
-            md_vec_sub(state->position[constraint->atom[0]], state->position[constraint->atom[1]]);
-        const double error = md_vec_length(md_cell_reduce(&state->cell, dual, d)) / constraint->length - 1;
-        sum += error * error;
-    }
-    session->energies.history->constraint_error = sqrt(sum / (double)system->constraints.count);
-    return MD_OK;
-}
-
 static void add_sample(gromacs_energies *energies)
 {
     for (int t = 0; t < energies->count; t++) {
@@ -135,7 +116,7 @@ md_status gromacs_sample_energies(void *context, md_simulation *simulation, int6
     /* This needs the positions on the host, which would be too slow for every sample. */
     if (energies->reports_constraints &&
         (step == session->mdp.init_step || md_is_due(step, session->mdp.nstlog)))
-        MD_TRY(measure_constraints(session, simulation, err));
+        MD_TRY(md_simulation_constraint_error(simulation, &energies->history->constraint_error, err));
     if (session->mdp.integrator == MDP_VV && step == session->mdp.init_step && !gromacs_reruns(session)) {
         md_job *job = session->job;
         MD_TRY(md_simulation_get_state(simulation, &job->state, true, err));
