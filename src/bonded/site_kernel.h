@@ -28,7 +28,8 @@ MD_INLINE md_vec through_direction(direction d, md_vec force)
     return md_vec_scale(d.inverse_length, md_vec_step(force, -md_vec_dot(force, d.unit), d.unit));
 }
 
-MD_INLINE site_frame frame_of_directions(const GLOBAL md_site *site, md_vec u, md_vec v, md_vec w, md_vec force)
+MD_INLINE site_frame frame_of_directions(const GLOBAL md_site *site, md_vec u, md_vec v, md_vec w,
+                                         md_vec force)
 {
     const double a = site->parameter[0], b = site->parameter[1], c = site->parameter[2];
     const direction first = direction_of(md_vec_add(u, w)), second = direction_of(md_vec_add(v, w));
@@ -38,10 +39,13 @@ MD_INLINE site_frame frame_of_directions(const GLOBAL md_site *site, md_vec u, m
     const md_vec on_sum = through_direction(sum, md_vec_scale(a, force)),
                  on_difference = through_direction(difference, md_vec_scale(b, force)),
                  on_cross = through_direction(normal, md_vec_scale(c, force));
-    const md_vec on_u = through_direction(first, md_vec_add(md_vec_sub(on_sum, on_difference), md_vec_cross(second.unit, on_cross)));
-    const md_vec on_v = through_direction(second, md_vec_add(md_vec_add(on_sum, on_difference), md_vec_cross(on_cross, first.unit)));
-    return (site_frame){md_vec_step(md_vec_step(md_vec_scale(a, sum.unit), b, difference.unit), c, normal.unit), on_u, on_v,
-                        md_vec_scale(site->parent[3] >= 0, md_vec_add(on_u, on_v))};
+    const md_vec on_u = through_direction(
+        first, md_vec_add(md_vec_sub(on_sum, on_difference), md_vec_cross(second.unit, on_cross)));
+    const md_vec on_v = through_direction(
+        second, md_vec_add(md_vec_add(on_sum, on_difference), md_vec_cross(on_cross, first.unit)));
+    return (site_frame){
+        md_vec_step(md_vec_step(md_vec_scale(a, sum.unit), b, difference.unit), c, normal.unit), on_u, on_v,
+        md_vec_scale(site->parent[3] >= 0, md_vec_add(on_u, on_v))};
 }
 
 /* The forms that only the full kernels hold. */
@@ -124,7 +128,9 @@ MD_INLINE md_vec parent_arm(const md_atom_view *atoms, const GLOBAL md_site *sit
 
 MD_INLINE md_vec fourth_arm(const md_atom_view *atoms, const GLOBAL md_site *site)
 {
-    return site->form == MD_SITE_NORMAL || (FULL_KERNEL && md_is_rare_site(site->form)) ? parent_arm(atoms, site, 3) : md_vec_of(0, 0, 0);
+    return site->form == MD_SITE_NORMAL || (FULL_KERNEL && md_is_rare_site(site->form))
+               ? parent_arm(atoms, site, 3)
+               : md_vec_of(0, 0, 0);
 }
 
 /* Without the table, when every site is alone, a thread has one load less to wait for. */
@@ -141,7 +147,8 @@ APART void place_sites(const md_atom_view *atoms, const md_bonded_view *bonded, 
             const GLOBAL md_site *site = &bonded->site[s];
             const site_frame frame = frame_site(site, parent_arm(atoms, site, 1), parent_arm(atoms, site, 2),
                                                 fourth_arm(atoms, site), md_vec_of(0, 0, 0));
-            const md_vec position = md_vec_add(vec_load(&atoms->position[continues(site) ? site->atom : site->parent[0]]), frame.offset);
+            const md_vec position = md_vec_add(
+                vec_load(&atoms->position[continues(site) ? site->atom : site->parent[0]]), frame.offset);
             vec_store(&atoms->position[site->atom], position);
             publish_atom(atoms, site->atom, position);
         }
@@ -181,7 +188,8 @@ APART void spread_site_forces(const md_atom_view *atoms, const md_bonded_view *b
                 force_clear(atoms, atoms->slot[site->atom], wide_used);
             const site_frame frame = frame_site(site, u, v, w, force);
             add_to_parent(atoms, site->parent[0],
-                          md_vec_sub(continues(site) ? md_vec_of(0, 0, 0) : force, md_vec_add(frame.on_u, md_vec_add(frame.on_v, frame.on_w))));
+                          md_vec_sub(continues(site) ? md_vec_of(0, 0, 0) : force,
+                                     md_vec_add(frame.on_u, md_vec_add(frame.on_v, frame.on_w))));
             add_to_parent(atoms, site->parent[1], frame.on_u);
             add_to_parent(atoms, site->parent[2], frame.on_v);
             add_to_parent(atoms, site->parent[3], frame.on_w);

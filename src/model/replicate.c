@@ -15,7 +15,7 @@
     DO(angles, 3);                                                                                           \
     DO(torsions, 4);                                                                                         \
     DO(cmaps, 8);                                                                                            \
-    DO(specials, 4); \
+    DO(specials, 4);                                                                                         \
     DO(pairs, 2);                                                                                            \
     DO(position_restraints, 1);                                                                              \
     DO(constraints, 2);                                                                                      \

@@ -64,7 +64,8 @@ static md_status read_topology(amber_session *session, md_error *err)
     const md_prmtop *prmtop = &session->prmtop;
     const md_prmtop_options options = {
         .ignore_c4 = value[AMBER_LJ1264] == 0,
-        .flexible_water = value[AMBER_NTC] == 1 || value[AMBER_JFASTW] == 4 || amber_text(mdin, AMBER_NOSHAKEMASK).length,
+        .flexible_water =
+            value[AMBER_NTC] == 1 || value[AMBER_JFASTW] == 4 || amber_text(mdin, AMBER_NOSHAKEMASK).length,
         .exclusions =
             value[AMBER_CHNGMASK] && !value[AMBER_IGB] ? MD_EXCLUSIONS_DERIVED : MD_EXCLUSIONS_LISTED,
         .rounding_charge = value[AMBER_IGB] ? 0 : ROUNDING_CHARGE * sqrt(value[AMBER_DIELC])};
@@ -96,11 +97,16 @@ static md_status cap_straight_angles(amber_session *session, md_error *err)
     size_t kept = 0;
     for (size_t i = 0; i < system->angles.count; i++) {
         const md_angle a = system->angles.at[i];
-        const md_vec u = md_vec_sub(position[a.atom[0]], position[a.atom[1]]), v = md_vec_sub(position[a.atom[2]], position[a.atom[1]]);
+        const md_vec u = md_vec_sub(position[a.atom[0]], position[a.atom[1]]),
+                     v = md_vec_sub(position[a.atom[2]], position[a.atom[1]]);
         const double room = fmax(widest - a.angle, 0);
         const bool beyond = fabs(md_vec_dot(u, v)) > limit * md_vec_length(u) * md_vec_length(v);
         if (a.k != 0 && (beyond || a.k * room * room < reach))
-            MD_TRY(md_list_push(&system->specials, err, (md_special){{a.atom[0], a.atom[1], a.atom[2], -1}, MD_SPECIAL_CAPPED_ANGLE, a.energy, .parameter = {a.k, a.angle, limit}}));
+            MD_TRY(md_list_push(&system->specials, err,
+                                (md_special){{a.atom[0], a.atom[1], a.atom[2], -1},
+                                             MD_SPECIAL_CAPPED_ANGLE,
+                                             a.energy,
+                                             .parameter = {a.k, a.angle, limit}}));
         else
             system->angles.at[kept++] = a;
     }

@@ -212,7 +212,8 @@ static md_status weigh_wells(amber_session *session, amber_ramp *ramp, md_error 
         return MD_OK;
     system->well_weights.at[0].weight = first_weight;
     system->well_weights.count = 1;
-    return changes ? amber_fail(mdin, AMBER_IMIN, err, "is not supported while a weight of type REST changes") : MD_OK;
+    return changes ? amber_fail(mdin, AMBER_IMIN, err, "is not supported while a weight of type REST changes")
+                   : MD_OK;
 }
 
 md_status amber_weigh_wells(amber_session *session, md_error *err)

@@ -85,16 +85,19 @@ static void weigh_for_rigid_water(md_site *site, const neighbourhood *oxygen, do
     site->parameter[2] = aside / (oxygen->length[0] * oxygen->length[1]);
 }
 
-/* On an atom with two bonds: opposite them, or two that complete a tetrahedron, or on sulfur two at right angles
- * to their plane. The single point of water lies between its bonds. */
+/* On an atom with two bonds: opposite them, or two that complete a tetrahedron, or on sulfur two at right
+ * angles to their plane. The single point of water lies between its bonds. */
 static void frame_by_two_bonds(md_prmtop_reader *reader, const neighbourhood *around, md_site *site)
 {
     const md_system *system = reader->system;
     const neighbourhood *owner = &around[site->parent[0]];
     const char *type = system->labels.at[site->parent[0]].type;
-    const bool first_is_light = system->atoms.at[owner->partner[0]].hydrogen, second_is_light = system->atoms.at[owner->partner[1]].hydrogen;
-    const bool swaps = first_is_light && !second_is_light, sulfur = strcmp(type, "S") == 0 || strcmp(type, "SH") == 0;
-    const double distance = around[site->atom].length[0], side = site->atom == owner->first_site ? -distance : distance;
+    const bool first_is_light = system->atoms.at[owner->partner[0]].hydrogen,
+               second_is_light = system->atoms.at[owner->partner[1]].hydrogen;
+    const bool swaps = first_is_light && !second_is_light,
+               sulfur = strcmp(type, "S") == 0 || strcmp(type, "SH") == 0;
+    const double distance = around[site->atom].length[0],
+                 side = site->atom == owner->first_site ? -distance : distance;
     const double angle = water_angle(system, around, site->parent[0]);
     site->parent[1] = owner->partner[swaps], site->parent[2] = owner->partner[!swaps];
     if (owner->sites == 1) {
@@ -110,8 +113,8 @@ static void frame_by_two_bonds(md_prmtop_reader *reader, const neighbourhood *ar
     }
 }
 
-/* On a carbonyl's oxygen: opposite its bond, or two in the carbon's plane at 120 degrees from it. False unless
- * the carbon has three bonds to heavy atoms. */
+/* On a carbonyl's oxygen: opposite its bond, or two in the carbon's plane at 120 degrees from it. False
+ * unless the carbon has three bonds to heavy atoms. */
 static bool frame_by_one_bond(const md_system *system, const neighbourhood *around, md_site *site)
 {
     const neighbourhood *owner = &around[site->parent[0]], *carbon = &around[owner->partner[0]];
@@ -122,7 +125,8 @@ static bool frame_by_one_bond(const md_system *system, const neighbourhood *arou
             site->parent[++found] = carbon->partner[k];
     site->parent[3] = owner->partner[0];
     site->parameter[0] = owner->sites == 1 ? -distance : -distance / 2;
-    site->parameter[1] = owner->sites == 1 ? 0 : (site->atom == owner->first_site ? distance : -distance) * sqrt(3) / 2;
+    site->parameter[1] =
+        owner->sites == 1 ? 0 : (site->atom == owner->first_site ? distance : -distance) * sqrt(3) / 2;
     return found == 2;
 }
 
@@ -136,7 +140,8 @@ static md_status add_site(md_prmtop_reader *reader, const neighbourhood *around,
         frame_by_two_bonds(reader, around, &site);
     else if (!carried || owner->bonds != 1 || !frame_by_one_bond(reader->system, around, &site))
         return md_section_fail(&reader->sections, md_sections_find(&reader->sections, "MASS"), atom, err,
-                               "atom %d (%s) is an extra point without a frame: one or two may sit on an atom that has two bonds, or on a carbonyl's oxygen",
+                               "atom %d (%s) is an extra point without a frame: one or two may sit on an "
+                               "atom that has two bonds, or on a carbonyl's oxygen",
                                atom + 1, reader->system->labels.at[atom].name);
     reader->points[carrier][atom != owner->first_site] = atom;
     return md_list_push(&reader->system->sites, err, site);

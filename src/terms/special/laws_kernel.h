@@ -43,15 +43,18 @@ MD_INLINE coordinate distance_between(const md_vec point[4], int from, int to)
 /* The first two gradients are by u and by v. */
 MD_INLINE coordinate cosine_between(md_vec u, md_vec v)
 {
-    const double per_u = double_rsqrt(md_vec_dot(u, u) + NEGLIGIBLE), per_v = double_rsqrt(md_vec_dot(v, v) + NEGLIGIBLE);
+    const double per_u = double_rsqrt(md_vec_dot(u, u) + NEGLIGIBLE),
+                 per_v = double_rsqrt(md_vec_dot(v, v) + NEGLIGIBLE);
     const double cosine = md_vec_dot(u, v) * per_u * per_v;
-    return (coordinate){cosine, {md_vec_step(md_vec_scale(per_u * per_v, v), -cosine * per_u * per_u, u),
-                                 md_vec_step(md_vec_scale(per_u * per_v, u), -cosine * per_v * per_v, v)}};
+    return (coordinate){cosine,
+                        {md_vec_step(md_vec_scale(per_u * per_v, v), -cosine * per_u * per_u, u),
+                         md_vec_step(md_vec_scale(per_u * per_v, u), -cosine * per_v * per_v, v)}};
 }
 
 MD_INLINE coordinate cosine_at(const md_vec point[4], int apex)
 {
-    const coordinate by_arms = cosine_between(md_vec_sub(point[apex - 1], point[apex]), md_vec_sub(point[apex + 1], point[apex]));
+    const coordinate by_arms =
+        cosine_between(md_vec_sub(point[apex - 1], point[apex]), md_vec_sub(point[apex + 1], point[apex]));
     coordinate c = {.value = by_arms.value};
     c.gradient[apex - 1] = by_arms.gradient[0], c.gradient[apex + 1] = by_arms.gradient[1];
     c.gradient[apex] = md_vec_scale(-1, md_vec_add(by_arms.gradient[0], by_arms.gradient[1]));
@@ -60,11 +63,13 @@ MD_INLINE coordinate cosine_at(const md_vec point[4], int apex)
 
 MD_INLINE coordinate torsion_cosine(const md_vec point[4])
 {
-    const md_vec f = md_vec_sub(point[1], point[0]), g = md_vec_sub(point[2], point[1]), h = md_vec_sub(point[3], point[2]);
+    const md_vec f = md_vec_sub(point[1], point[0]), g = md_vec_sub(point[2], point[1]),
+                 h = md_vec_sub(point[3], point[2]);
     const coordinate c = cosine_between(md_vec_cross(f, g), md_vec_cross(g, h));
     const md_vec by_f = md_vec_cross(g, c.gradient[0]), by_h = md_vec_cross(c.gradient[1], g),
                  by_g = md_vec_add(md_vec_cross(c.gradient[0], f), md_vec_cross(h, c.gradient[1]));
-    return (coordinate){c.value, {md_vec_scale(-1, by_f), md_vec_sub(by_f, by_g), md_vec_sub(by_g, by_h), by_h}};
+    return (coordinate){c.value,
+                        {md_vec_scale(-1, by_f), md_vec_sub(by_f, by_g), md_vec_sub(by_g, by_h), by_h}};
 }
 
 MD_INLINE law quartic_law(const GLOBAL double *factor, double x)
@@ -101,9 +106,11 @@ MD_INLINE law table_law(const md_special_view *view, const GLOBAL md_special *te
         return TORN;
     const int piece = place > 0 ? md_min((int)place, term->points - 2) : 0;
     const GLOBAL md_table_point *end = view->table_points + term->first_point + piece;
-    const double t = place - piece, rise = end[1].value - end[0].value, first = step * end[0].slope, last = step * end[1].slope;
+    const double t = place - piece, rise = end[1].value - end[0].value, first = step * end[0].slope,
+                 last = step * end[1].slope;
     const double square = 3 * rise - 2 * first - last, cube = first + last - 2 * rise;
-    return (law){k * (end[0].value + t * (first + t * (square + t * cube))), k * per_step * (first + t * (2 * square + 3 * t * cube))};
+    return (law){k * (end[0].value + t * (first + t * (square + t * cube))),
+                 k * per_step * (first + t * (2 * square + 3 * t * cube))};
 }
 
 /* These three are functions of a cosine. */
@@ -136,8 +143,11 @@ MD_INLINE law alignment_law(const GLOBAL double *p, double cosine)
 
 MD_INLINE coordinate alignment_energy(const GLOBAL double *p, const md_vec point[4], bool to_axis)
 {
-    const coordinate c = cosine_between(md_vec_sub(point[1], point[0]), to_axis ? md_vec_of(0, 0, 1) : md_vec_sub(point[3], point[2]));
-    const coordinate by_atom = {c.value, {md_vec_scale(-1, c.gradient[0]), c.gradient[0], md_vec_scale(-1, c.gradient[1]), c.gradient[1]}};
+    const coordinate c = cosine_between(md_vec_sub(point[1], point[0]),
+                                        to_axis ? md_vec_of(0, 0, 1) : md_vec_sub(point[3], point[2]));
+    const coordinate by_atom = {
+        c.value,
+        {md_vec_scale(-1, c.gradient[0]), c.gradient[0], md_vec_scale(-1, c.gradient[1]), c.gradient[1]}};
     return applied(alignment_law(p, c.value), &by_atom);
 }
 
@@ -145,12 +155,14 @@ MD_INLINE coordinate linear_angle_energy(const GLOBAL double *p, const md_vec po
 {
     const md_vec off = md_vec_sub(md_vec_step(md_vec_scale(p[1], point[0]), 1 - p[1], point[2]), point[1]);
     const md_vec pull = md_vec_scale(2 * p[0], off);
-    return (coordinate){p[0] * md_vec_dot(off, off), {md_vec_scale(p[1], pull), md_vec_scale(-1, pull), md_vec_scale(1 - p[1], pull)}};
+    return (coordinate){p[0] * md_vec_dot(off, off),
+                        {md_vec_scale(p[1], pull), md_vec_scale(-1, pull), md_vec_scale(1 - p[1], pull)}};
 }
 
 MD_INLINE coordinate cross_energy(const GLOBAL double *p, const md_vec point[4], bool with_span)
 {
-    const coordinate first = distance_between(point, 1, 0), second = distance_between(point, 1, 2), span = distance_between(point, 0, 2);
+    const coordinate first = distance_between(point, 1, 0), second = distance_between(point, 1, 2),
+                     span = distance_between(point, 0, 2);
     const double s = first.value - p[1], t = second.value - p[2], u = span.value - p[3];
     coordinate energy = {.value = p[0] * (with_span ? (s + t) * u : s * t)};
     add_gradient(&energy, p[0] * (with_span ? u : t), &first);
@@ -179,17 +191,22 @@ MD_INLINE coordinate bending_torsion_energy(const GLOBAL double *p, const md_vec
 /* The value lacks Coulomb's part, which is reported apart; the slope has it. */
 MD_INLINE law bare_pair_law(const GLOBAL double *p, double r)
 {
-    const double inverse = double_inverse(r + NEGLIGIBLE), inverse3 = inverse * inverse * inverse, inverse6 = inverse3 * inverse3;
-    return (law){(p[1] * inverse6 - p[2]) * inverse6, -inverse * (p[0] * inverse + (12 * p[1] * inverse6 - 6 * p[2]) * inverse6)};
+    const double inverse = double_inverse(r + NEGLIGIBLE), inverse3 = inverse * inverse * inverse,
+                 inverse6 = inverse3 * inverse3;
+    return (law){(p[1] * inverse6 - p[2]) * inverse6,
+                 -inverse * (p[0] * inverse + (12 * p[1] * inverse6 - 6 * p[2]) * inverse6)};
 }
 
-MD_INLINE coordinate special_energy(const md_special_view *view, const GLOBAL md_special *term, const md_vec point[4], int points)
+MD_INLINE coordinate special_energy(const md_special_view *view, const GLOBAL md_special *term,
+                                    const md_vec point[4], int points)
 {
     const GLOBAL double *p = term->parameter;
     const md_special_form form = term->form;
     if (form == MD_SPECIAL_RESTRICTED || form == MD_SPECIAL_CAPPED_ANGLE) {
         const coordinate cosine = points == 3 ? cosine_at(point, 1) : torsion_cosine(point);
-        return applied(form == MD_SPECIAL_RESTRICTED ? restricted_law(p, cosine.value) : capped_angle_law(p, cosine.value), &cosine);
+        return applied(form == MD_SPECIAL_RESTRICTED ? restricted_law(p, cosine.value)
+                                                     : capped_angle_law(p, cosine.value),
+                       &cosine);
     }
     if (form == MD_SPECIAL_LINEAR_ANGLE)
         return linear_angle_energy(p, point);
@@ -204,7 +221,8 @@ MD_INLINE coordinate special_energy(const md_special_view *view, const GLOBAL md
                    : form == MD_SPECIAL_MORSE    ? morse_law(p, x.value)
                    : form == MD_SPECIAL_FENE     ? fene_law(p, x.value)
                    : form == MD_SPECIAL_TABLE    ? table_law(view, term, x.value)
-                                                 : bare_pair_law(p, x.value), &x);
+                                                 : bare_pair_law(p, x.value),
+                   &x);
 }
 
 #endif

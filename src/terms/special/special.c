@@ -14,7 +14,8 @@ static bool has_valid_parameters(const md_system *system, const md_special *term
     case MD_SPECIAL_FENE:
         return p[1] > 0;
     case MD_SPECIAL_TABLE:
-        return p[2] > 0 && term->points > 1 && term->first_point >= 0 && (size_t)term->first_point + (size_t)term->points <= system->table_points.count;
+        return p[2] > 0 && term->points > 1 && term->first_point >= 0 &&
+               (size_t)term->first_point + (size_t)term->points <= system->table_points.count;
     case MD_SPECIAL_ALIGNMENT:
         return p[2] == rint(p[2]) && fabs(p[2]) <= MOST_MULTIPLES;
     default:
@@ -27,14 +28,18 @@ static md_status check_term(const md_system *system, const md_special *term, md_
     for (int a = 0; a < md_special_atoms(term->atom); a++)
         if ((size_t)term->atom[a] >= system->atoms.count)
             return md_fail(err, MD_BAD_INPUT, "a term names an atom that does not exist");
-    return has_valid_parameters(system, term) ? MD_OK
-               : md_fail(err, MD_BAD_INPUT, "the term on atoms %d and %d has a parameter that is out of range", term->atom[0] + 1, term->atom[1] + 1);
+    return has_valid_parameters(system, term)
+               ? MD_OK
+               : md_fail(err, MD_BAD_INPUT,
+                         "the term on atoms %d and %d has a parameter that is out of range",
+                         term->atom[0] + 1, term->atom[1] + 1);
 }
 
 /* The pairs of a set belong together. */
 static bool is_skipped(const md_term_setting *setting, const md_special *term)
 {
-    bool skipped = setting->interactions->skip_fixed_terms && !md_is_pair_set(term->form) && term->form != MD_SPECIAL_FURTHER_PAIR;
+    bool skipped = setting->interactions->skip_fixed_terms && !md_is_pair_set(term->form) &&
+                   term->form != MD_SPECIAL_FURTHER_PAIR;
     for (int a = 0; a < md_special_atoms(term->atom); a++)
         skipped &= setting->system->atoms.at[term->atom[a]].fixed;
     return skipped;
@@ -68,7 +73,8 @@ static md_status create(void *own, const md_term_setting *setting, md_error *err
         if (!is_skipped(setting, &system->specials.at[t]))
             terms[view->count++] = for_device(setting, system->specials.at[t]);
     view->term = md_memory_copy(setting->memory, terms, view->count, sizeof *terms);
-    view->table_points = md_memory_copy(setting->memory, system->table_points.at, system->table_points.count, sizeof(md_table_point));
+    view->table_points = md_memory_copy(setting->memory, system->table_points.at, system->table_points.count,
+                                        sizeof(md_table_point));
     free(terms);
     return MD_OK;
 }
