@@ -103,6 +103,9 @@ static void book_stretch(md_simulation *sim, const barostat *b)
         for (int e = 0; e < 3; e++)
             sim->bath_energy += (push.at[d][e] - kinetic->at[d][e]) * log1p(stretch.growth.at[d][e]) -
                                 kinetic->at[d][e] * log1p(stretch.speed_growth.at[d][e]);
+    /* The push falls in the course of a stretch. Halves on both sides of the measurement make up for that. */
+    if (sim->protocol.barostat.at_once)
+        sim->bath_energy -= 0.5 * b->stiffness.bulk * pow(md_tensor_trace(&stretch.growth), 2);
 }
 
 static md_status arrive(md_simulation *sim, void *own, bool stepped, md_error *err)

@@ -27,7 +27,7 @@ md_tensor md_measured_push(const md_simulation *sim)
 }
 
 /* Stretches all axes that move, and lets go again. */
-static md_status measure_stiffness(md_simulation *sim, double *stiffness, md_error *err)
+static md_status measure_stiffness(md_simulation *sim, md_stiffness *stiffness, md_error *err)
 {
     const md_barostat *barostat = &sim->protocol.barostat;
     md_stretch there = {0}, back = {0};
@@ -39,10 +39,15 @@ static md_status measure_stiffness(md_simulation *sim, double *stiffness, md_err
     const md_tensor strained = md_measured_push(sim);
     MD_TRY(md_engine_stretch_now(sim, &back, &cell, true, err));
     const md_tensor relaxed = md_measured_push(sim);
-    *stiffness = 0;
+    double sum = 0, axes = 0;
+    stiffness->value = 0;
     for (int d = 0; d < 3; d++)
-        if (md_barostat_moves(barostat, d))
-            *stiffness = fmax(*stiffness, (relaxed.at[d][d] - strained.at[d][d]) / TRIAL_STRAIN);
+        if (md_barostat_moves(barostat, d)) {
+            const double fall = (relaxed.at[d][d] - strained.at[d][d]) / TRIAL_STRAIN;
+            stiffness->value = fmax(stiffness->value, fall);
+            sum += fall, axes++;
+        }
+    stiffness->bulk = axes ? sum / (axes * axes) : 0;
     return MD_OK;
 }
 
@@ -53,7 +58,7 @@ md_status md_stiffness_update(md_stiffness *stiffness, md_simulation *sim, md_ce
     if (fabs(stiffness->volume / volume - 1) < VOLUME_CHANGE &&
         llabs(sim->step - stiffness->step) < (stiffness->unstable ? STEPS_WHILE_UNSTABLE : STEPS_TO_MEASURE))
         return MD_OK;
-    MD_TRY(measure_stiffness(sim, &stiffness->value, err));
+    MD_TRY(measure_stiffness(sim, stiffness, err));
     stiffness->volume = volume, stiffness->step = sim->step;
     coupling.elapsed = sim->protocol.mesh_interval * sim->protocol.timestep;
     /* Atoms that clash at the start are stiff only for a moment. */

@@ -11,6 +11,7 @@
 
 typedef struct {
     double value;  /* the fall of the push for each unit of strain, kcal/mol; see md_cell_response */
+    double bulk;   /* the same of its mean over the axes that move, for each unit of their strains' sum */
     double volume; /* at which it was measured; zero if it never was */
     int64_t step;
     int64_t unstable; /* measurements in a row that found even the shortest interval too long */
