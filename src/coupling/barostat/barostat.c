@@ -160,11 +160,10 @@ static md_status depart(md_simulation *sim, void *own, md_error *err)
     const int interval = md_barostat_interval(&b->motion, coupling, b->stiffness.value);
     if (first) /* a cell that is already moving goes on from an earlier job */
         b->first_step = sim->step - (md_vec_length(sim->strain_rate) > 0 ? MD_EXACT_STEPS : 0);
-    if (!protocol->barostat.interval && llabs(sim->step - b->first_step) < MD_EXACT_STEPS)
-        b->interval = protocol->mesh_interval;
-    else if (first || md_is_due(sim->step - md_engine_slow_offset(sim), interval))
+    const bool starting = !protocol->barostat.interval && llabs(sim->step - b->first_step) < MD_EXACT_STEPS;
+    if (!starting && (first || md_is_due(sim->step - md_engine_slow_offset(sim), interval)))
         b->interval = interval;
-    else if (interval < b->interval)
+    else if (starting || interval < b->interval)
         b->interval = protocol->mesh_interval;
     if (b->interval == interval)
         note_interval(sim, b);
