@@ -164,9 +164,11 @@ class Replicas(unittest.TestCase):
     def test_replicas_that_cannot_exchange_are_refused_by_name(self):
         run = JOBS["gromacs"]
         warm = replace(run, temperature=310)
+        atom = replace(FLUID.molecule.atoms[0], sigma=2.9)
+        smaller = replace(FLUID.molecule, atoms=(atom,))
         for other, message in (
             (replace(warm, pressure=1), "a and b differ in the pressure"),
-            (replace(warm, fluid=replace(FLUID, sigma=2.9)), "in the Lennard-Jones"),
+            (replace(warm, fluid=replace(FLUID, molecule=smaller)), "in the Lennard-Jones"),
             (replace(warm, barostat="Berendsen"), "replica b: replica exchange needs"),
             (run, "both at 300 K"),
         ):

@@ -155,7 +155,7 @@ static void other_formats_and_systems_are_refused(void **unused)
                 assert_fails(read_frames(kind, kinds[other].path, ATOMS, 1, &frames), MD_BAD_INPUT,
                              kinds[other].format->is_text ? kinds[other].path : kinds[other].format->name);
     }
-    assert_ok(md_ncrst_write("restart", &(md_state){1, &(md_vec){0}, .step = 0}, &(md_rst7){0}, &err));
+    assert_ok(md_ncrst_write("restart", &(md_state){1, &(md_vec){.x = 0}, .step = 0}, &(md_rst7){0}, &err));
     assert_fails(read_frames(NETCDF, "restart", 1, 1, &frames), MD_BAD_INPUT, "is it a restart file?");
 }
 
@@ -213,7 +213,8 @@ static void xtc_may_have_any_precision(void **unused)
         md_trajectory trajectory;
         md_stored_frame frame = {0};
         assert_ok(md_output_open(&file, "a.xtc", MD_OUTPUT_STREAM, &err));
-        assert_ok(md_xtc_write(&file, &(md_xdr_frame){.cell = &(md_cell){0}, ATOMS, x}, precision, &err));
+        assert_ok(md_xtc_write(&file, &(md_xdr_frame){.cell = &(md_cell){.origin.x = 0}, ATOMS, x}, precision,
+                               &err));
         assert_ok(md_output_close(&file, &err));
         assert_ok(md_trajectory_open(&trajectory, &md_xtc_format, "a.xtc", ATOMS, &err));
         assert_ok(md_trajectory_fetch(&trajectory, &frame, &err));

@@ -215,13 +215,13 @@ static const char *what_differs(const md_record *then, const md_record *now, cha
 {
     if (!then || strncmp(then->version, now->version, sizeof now->version) != 0)
         return "comes from another version of anymd";
+    if (then->double_precision != now->double_precision)
+        return then->double_precision ? "ran in double precision" : "ran in mixed precision";
     if (strncmp(then->device, now->device, sizeof now->device) != 0 || then->lanes != now->lanes) {
         snprintf(text, size, "ran on another device or number of threads (%.*s)", (int)sizeof then->device,
                  then->device);
         return text;
     }
-    if (then->double_precision != now->double_precision)
-        return then->double_precision ? "ran in double precision" : "ran in mixed precision";
     if (then->exact_mesh != now->exact_mesh)
         return then->exact_mesh ? "ran on the job's exact mesh" : "ran on a mesh of its own choice";
     if (then->system != now->system)
