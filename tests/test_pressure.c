@@ -115,7 +115,7 @@ static void the_work_of_the_cell_balances_the_energy(void **unused)
         s.protocol.interactions.tail_energy = s.protocol.interactions.tail_virial = -1e5;
         s.protocol.timestep = 0.0005;
         cool(&s);
-        s.protocol.reference_rule = (md_reference_rule)test;
+        s.protocol.reference_rule = test > 1 ? MD_REFERENCES_MOLECULES : (md_reference_rule)test;
         s.protocol.mesh_interval = test == 3 ? 2 : 1;
         s.protocol.barostat = berendsen(test % 2 ? MD_CELL_FLEXIBLE : MD_CELL_ISOTROPIC, 25000, 1.5);
         s.protocol.barostat.interval = test == 2 ? 1 : 4;

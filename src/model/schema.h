@@ -37,7 +37,7 @@ struct md_schema {
 #define MD_STRUCT(type, name, of, ...)                                                                       \
     MD_ROW(type, name, .kind = MD_MEMBER_STRUCT, .schema = &(of), __VA_ARGS__)
 #define MD_LIST_OF(type, name, of, ...)                                                                      \
-    MD_ROW(type, name, .kind = MD_MEMBER_LIST, .schema = &(of), __VA_ARGS__)
+    {#name, offsetof(type, name), .kind = MD_MEMBER_LIST, .schema = &(of), __VA_ARGS__}
 #define MD_IGNORED(type, name) MD_ROW(type, name, .kind = MD_MEMBER_IGNORED)
 
 #define MD_SCHEMA(type, ...)                                                                                 \

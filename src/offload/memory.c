@@ -9,7 +9,7 @@
 #pragma weak omp_target_free
 #pragma weak omp_target_memcpy
 
-enum { ALIGNMENT = 128, PIECE_BYTES = 1 << 22, HUGE_PAGE_BYTES = 1 << 21 };
+enum { ALIGNMENT = 128, PIECE_BYTES = 1 << 16, HUGE_PAGE_BYTES = 1 << 21 };
 
 static void transfer(md_memory *memory, void *to, int to_device, const void *from, int from_device,
                      size_t bytes)
@@ -48,10 +48,11 @@ void md_memory_clear(md_memory *memory, void *on_device, size_t bytes)
         memset(on_device, 0, bytes);
         return;
     }
+    /* A few zeros are sent, and then doubled on the device. Touching fresh pages on the host costs far more.
+     */
+    static const char zeros[PIECE_BYTES];
     size_t done = bytes < PIECE_BYTES ? bytes : PIECE_BYTES;
-    void *zeros = md_memory_scratch(memory, done, 1);
     md_memory_write(memory, on_device, zeros, done);
-    free(zeros);
     for (; done < bytes; done *= 2)
         transfer(memory, (char *)on_device + done, memory->device.number, on_device, memory->device.number,
                  done < bytes - done ? done : bytes - done);
