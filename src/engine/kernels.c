@@ -170,7 +170,11 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         constrain_positions(atoms, t);
         break;
     case MD_PHASE_ADVANCE:
-        advance_groups(atoms, &v->motion, t, launch->step + at.round, sums);
+        /* The limit takes registers from the step, so the plain kernel has a copy of the step without it. */
+        if (!FULL_KERNEL && !v->motion.limits_speed)
+            advance_groups(atoms, &v->motion, t, launch->step + at.round, false, sums);
+        else
+            advance_groups(atoms, &v->motion, t, launch->step + at.round, v->motion.limits_speed, sums);
         break;
     case MD_PHASE_PLACE_SITES:
         place_sites(atoms, &v->bonded, t);

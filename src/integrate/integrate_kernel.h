@@ -193,8 +193,6 @@ MD_INLINE void begin_step(const md_atom_view *atoms, const md_motion_view *motio
             force_clear(atoms, s->slot[m], true);
         }
     }
-    if (RARELY(motion->limits_speed))
-        limit_speeds(atoms, motion, s, most, own);
 }
 
 MD_INLINE void disturb_step(const md_motion_view *motion, stepping *s, bool water, int64_t step)
@@ -244,10 +242,13 @@ MD_INLINE bool finish_step(const md_atom_view *atoms, const md_motion_view *moti
 }
 
 MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *motion, team t, md_int2 record,
-                             bool water, bool active, int64_t step, bool wide_used, tally sums)
+                             bool water, bool active, int64_t step, bool wide_used, bool limits_speed,
+                             tally sums)
 {
     stepping s;
     begin_step(atoms, motion, &s, record, water, active, wide_used);
+    if (limits_speed)
+        limit_speeds(atoms, motion, &s, water ? 3 : MD_GROUP_ATOMS, active ? s.g.size : 0);
     NO_UNROLL
     for (int pass = 0; pass <= motion->langevin; pass++) {
         if (pass)
@@ -313,6 +314,8 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
                 break;
             claim_slots(atoms, atoms->force, record.x + 3 * WATER_BATCH, 3);
             begin_step(atoms, motion, &s[count], record, true, true, wide_used);
+            if (motion->limits_speed)
+                limit_speeds(atoms, motion, &s[count], 3, 3);
         }
         for (int pass = 0; pass <= motion->langevin; pass++) {
             for (int k = 0; pass && k < count; k++)
@@ -330,7 +333,7 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
 
 /* Phase: one step, which uses up the forces. Waters fill waves of their own. */
 APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step,
-                          tally sums)
+                          bool limits_speed, tally sums)
 {
     const bool wide_used = atoms->control->wide_used;
     const int others = atoms->networks.first_group,
@@ -347,7 +350,7 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
         if (wave >= other_waves) {
             const int item = (wave - other_waves) * WAVE_THREADS + thread_in_wave();
             moved |= advance_group(atoms, motion, t, water_record(atoms, md_min(item, waters - 1)), true,
-                                   item < waters, step, wide_used, sums);
+                                   item < waters, step, wide_used, limits_speed, sums);
         } else {
             const int item = wave * WAVE_THREADS + thread_in_wave();
             const md_int2 record = atoms->group[md_min(item, others - 1)];
@@ -358,7 +361,8 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
                 claim_slots(atoms, atoms->slot_xq, later, size);
                 prefetch_to_write(&atoms->position[later]); /* the bonded terms shared it */
             }
-            moved |= advance_group(atoms, motion, t, record, false, item < others, step, wide_used, sums);
+            moved |= advance_group(atoms, motion, t, record, false, item < others, step, wide_used,
+                                   limits_speed, sums);
         }
     }
     if (wave_any(vint_all(moved)) && thread_in_wave() == 0)
