@@ -1,79 +1,17 @@
 /* The sections of a GROMACS topology, and the lines of its molecules. */
 #include "format/gromacs/top_reader.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-typedef struct {
-    const char *section, *type_section; /* the second is NULL if parameters are never listed by type */
-    int atoms, function;
-    top_kind kind;
-    int parameters;
-} form;
-
-/* A section's forms are adjacent. */
-static const form forms[] = {
-    {"bonds", "bondtypes", 2, 1, TOP_BOND, 2},
-    {"bonds", "bondtypes", 2, 2, TOP_BOND_QUARTIC, 2},
-    {"bonds", "bondtypes", 2, 3, TOP_BOND_MORSE, 3},
-    {"bonds", "bondtypes", 2, 4, TOP_BOND_CUBIC, 3},
-    {"bonds", "bondtypes", 2, 5, TOP_CONNECTION, 0},
-    {"bonds", "bondtypes", 2, 6, TOP_SPRING, 2},
-    {"bonds", "bondtypes", 2, 7, TOP_BOND_FENE, 2},
-    {"bonds", "bondtypes", 2, 8, TOP_BOND_TABLE, 2},
-    {"bonds", "bondtypes", 2, 9, TOP_SPRING_TABLE, 2},
-    {"bonds", "bondtypes", 2, 10, TOP_DISTANCE_WELL, 4},
-    {"constraints", "constrainttypes", 2, 1, TOP_CONSTRAINT, 1},
-    {"constraints", "constrainttypes", 2, 2, TOP_CONSTRAINT_UNLINKED, 1},
-    {"pairs", "pairtypes", 2, 1, TOP_PAIR, 2},
-    {"pairs", NULL, 2, 2, TOP_PAIR_CHARGED, 5},
-    {"pairs_nb", NULL, 2, 1, TOP_PAIR_BARE, 4},
-    {"angles", "angletypes", 3, 1, TOP_ANGLE, 2},
-    {"angles", "angletypes", 3, 2, TOP_ANGLE_COSINE, 2},
-    {"angles", "angletypes", 3, 3, TOP_BOND_BOND, 3},
-    {"angles", "angletypes", 3, 4, TOP_BOND_ANGLE, 4},
-    {"angles", "angletypes", 3, 5, TOP_UREY_BRADLEY, 4},
-    {"angles", "angletypes", 3, 6, TOP_ANGLE_QUARTIC, 6},
-    {"angles", "angletypes", 3, 8, TOP_ANGLE_TABLE, 2},
-    {"angles", "angletypes", 3, 9, TOP_ANGLE_LINEAR, 2},
-    {"angles", "angletypes", 3, 10, TOP_ANGLE_RESTRICTED, 2},
-    {"dihedrals", "dihedraltypes", 4, 1, TOP_PROPER, 3},
-    {"dihedrals", "dihedraltypes", 4, 2, TOP_IMPROPER, 2},
-    {"dihedrals", "dihedraltypes", 4, 3, TOP_POWER_SERIES, 6},
-    {"dihedrals", "dihedraltypes", 4, 4, TOP_IMPROPER_PERIODIC, 3},
-    {"dihedrals", "dihedraltypes", 4, 5, TOP_FOURIER, 4},
-    {"dihedrals", "dihedraltypes", 4, 8, TOP_TORSION_TABLE, 2},
-    {"dihedrals", "dihedraltypes", 4, 9, TOP_PROPER, 3},
-    {"dihedrals", "dihedraltypes", 4, 10, TOP_TORSION_RESTRICTED, 2},
-    {"dihedrals", "dihedraltypes", 4, 11, TOP_BENDING_TORSION, 6},
-    {NULL, "nonbond_params", 2, 1, TOP_LJ, 2},
-    {"cmap", NULL, 5, 1, TOP_CMAP, 1},
-    {"settles", NULL, 1, 1, TOP_SETTLE, 2},
-    {"position_restraints", NULL, 1, 1, TOP_POSITION_RESTRAINT, 3},
-    {"position_restraints", NULL, 1, 2, TOP_FLAT_RESTRAINT, 3},
-    {"distance_restraints", NULL, 2, 1, TOP_DISTANCE_RESTRAINT, 6},
-    {"angle_restraints", NULL, 4, 1, TOP_ANGLE_RESTRAINT, 3},
-    {"angle_restraints_z", NULL, 2, 1, TOP_TILT_RESTRAINT, 3},
-    {"dihedral_restraints", NULL, 4, 1, TOP_TORSION_RESTRAINT, 3},
-    {"virtual_sites1", NULL, 2, 1, TOP_SITE_1, 0},
-    {"virtual_sites2", NULL, 3, 1, TOP_SITE_2, 1},
-    {"virtual_sites2", NULL, 3, 2, TOP_SITE_2FD, 1},
-    {"virtual_sites3", NULL, 4, 1, TOP_SITE_3, 2},
-    {"virtual_sites3", NULL, 4, 2, TOP_SITE_3FD, 2},
-    {"virtual_sites3", NULL, 4, 3, TOP_SITE_3FAD, 2},
-    {"virtual_sites3", NULL, 4, 4, TOP_SITE_3OUT, 3},
-    {"virtual_sites4", NULL, 5, 1, TOP_SITE_4FD, 3},
-    {"virtual_sites4", NULL, 5, 2, TOP_SITE_4FDN, 3},
-};
-enum { FORMS = sizeof forms / sizeof *forms, MAX_EXCLUSION_LINKS = 100, AMBIGUOUS = INT32_MAX - 1 };
+enum { MAX_EXCLUSION_LINKS = 100, AMBIGUOUS = INT32_MAX - 1 };
 
 typedef enum { ANYWHERE, IN_FORCE_FIELD, IN_MOLECULE } section_place;
 
 typedef struct {
     char name[48];
     md_status (*read)(top_reader *, md_error *); /* for sections that list no forms */
-    const form *first;
+    const top_form *first;
     section_place place;
 } section;
 
@@ -197,29 +135,8 @@ static md_status read_block(top_reader *reader, md_error *err)
     return block.copies ? md_list_push(&reader->blocks, err, block) : MD_OK;
 }
 
-static const form *find_form(const form *first, int function)
-{
-    for (const form *f = first; f < forms + FORMS; f++) {
-        if (f != first && (!f->section || !first->section || strcmp(f->section, first->section) != 0))
-            break;
-        if (f->function == function)
-            return f;
-    }
-    return NULL;
-}
-
-bool top_begin_term(top_term *term, const char *section_name, int function)
-{
-    for (const form *f = forms; f < forms + FORMS; f++)
-        if (f->section && f->function == function && strcmp(f->section, section_name) == 0) {
-            *term = (top_term){.kind = f->kind, .atoms = f->atoms};
-            return true;
-        }
-    return false;
-}
-
 /* Most terms may give their parameters again, for state B. As in grompp, other words end the numbers. */
-static md_status check_surplus(top_reader *reader, const form *f, md_error *err)
+static md_status check_surplus(top_reader *reader, const top_form *f, md_error *err)
 {
     const bool has_b = f->kind != TOP_PAIR_CHARGED && f->kind != TOP_SETTLE && f->kind < TOP_SITE_N;
     int count = 0;
@@ -249,7 +166,7 @@ static md_status read_term(top_reader *reader, const section *in, md_error *err)
         MD_TRY(md_text_int(top_place(reader), reader->word[term.atoms], "a function type", -99, 99, &function,
                            err));
     term.mirrored = in->first->kind == TOP_SITE_3 && (function == -3 || function == -4);
-    const form *f = find_form(in->first, term.mirrored ? -function : function);
+    const top_form *f = top_find_form(in->first, term.mirrored ? -function : function);
     if (!f)
         return refuse(reader, err, "function type %d of [ %s ] is not supported", function, in->name);
     term.kind = f->kind;
@@ -274,7 +191,7 @@ static md_status read_entry(top_reader *reader, const section *in, md_error *err
     const int names = short_form ? 2 : in->first->atoms;
     int32_t function;
     MD_TRY(md_text_int(top_place(reader), reader->word[names], "a function type", 1, 99, &function, err));
-    const form *f = find_form(in->first, function);
+    const top_form *f = top_find_form(in->first, function);
     if (function != 1 && (in->first->kind == TOP_LJ || in->first->kind == TOP_PAIR))
         return top_fail(reader, err, "only Lennard-Jones parameters (function type 1) are supported");
     return f ? top_read_entry(reader, f->kind, names, f->parameters, function == 9, err) : MD_OK;
@@ -344,28 +261,14 @@ static const section plain_sections[] = {
     {"intermolecular_interactions", refuse_line, NULL, ANYWHERE},
 };
 
-/* Letter case, dashes and underscores do not count. */
-static bool is_spelling(const char *given, const char *name)
-{
-    for (;; given++, name++) {
-        given += strspn(given, "-_"), name += strspn(name, "_");
-        if (!*name || tolower((unsigned char)*given) != *name)
-            return !*name && !*given;
-    }
-}
-
 static section find_section(const char *name)
 {
-    section found = {.place = IN_MOLECULE};
     for (size_t s = 0; s < sizeof plain_sections / sizeof *plain_sections; s++)
-        if (is_spelling(name, plain_sections[s].name))
+        if (top_is_spelling(name, plain_sections[s].name))
             return plain_sections[s];
-    for (const form *f = forms; f < forms + FORMS && !found.first; f++) {
-        if (f->type_section && is_spelling(name, f->type_section))
-            found.first = f, found.place = IN_FORCE_FIELD;
-        if (f->section && is_spelling(name, f->section))
-            found.first = f;
-    }
+    bool of_types;
+    section found = {.first = top_first_form(name, &of_types)};
+    found.place = of_types ? IN_FORCE_FIELD : IN_MOLECULE;
     md_word_copy(md_word_of(name), found.name, sizeof found.name);
     return found;
 }
@@ -411,53 +314,9 @@ static md_status read_line(top_reader *reader, section *in, md_error *err)
     return refuse(reader, err, "[ %s ] is not supported", in->name);
 }
 
-/* Of -DNAME or -DNAME=VALUE; empty for any other word. */
-static md_word macro_name(md_word word)
-{
-    const bool defines = word.length > 2 && strncmp(word.at, "-D", 2) == 0;
-    return defines ? (md_word){word.at + 2, strcspn(word.at + 2, "= \t")} : (md_word){word.at, 0};
-}
-
-static md_status define_macros(top_reader *reader, const char *defines, md_error *err)
-{
-    for (md_word word; defines && (word = md_word_next(&defines)).length;) {
-        const md_word name = macro_name(word);
-        if (!name.length) {
-            if (word.length > 2) /* grompp passes over shorter ones */
-                md_remark(reader->remarks, MD_REMARK_SLIP, md_error_set, &said,
-                          "define takes -DNAME or -DNAME=VALUE, not %.*s", MD_WORD_ARGS(word));
-            continue;
-        }
-        const size_t used = 2 + name.length + (name.at[name.length] == '=');
-        MD_TRY(md_preprocessor_define(&reader->source, name, (md_word){word.at + used, word.length - used},
-                                      err));
-    }
-    return MD_OK;
-}
-
-/* Macros that begin with _FF_ speak to the reader itself. */
-static void check_macros(top_reader *reader, const char *defines)
-{
-    char unused[256] = "";
-    for (md_word word; defines && (word = md_word_next(&defines)).length;) {
-        const md_word name = macro_name(word);
-        const size_t length = strlen(unused);
-        if (name.length && !md_preprocessor_has_used(&reader->source, name) &&
-            strncmp(name.at, "_FF_", 4) != 0)
-            snprintf(unused + length, sizeof unused - length, " -D%.*s", MD_WORD_ARGS(name));
-    }
-    if (*unused)
-        md_remark(reader->remarks, MD_REMARK_SLIP, md_error_set, &said,
-                  "%s never uses what the mdp file defines with%s", reader->request->path, unused);
-    if (md_preprocessor_is_defined(&reader->source, md_word_of("_FF_GROMOS96")))
-        top_warn_of_all(reader, "%s",
-                        "GROMOS force fields were fitted with a twin-range cutoff. With a single one, "
-                        "densities and other properties may differ from the intended");
-}
-
 static md_status read_topology(top_reader *reader, md_error *err)
 {
-    MD_TRY(define_macros(reader, reader->request->defines, err));
+    MD_TRY(top_define_macros(reader, err));
     MD_TRY(md_preprocessor_open(&reader->source, reader->request->path, err));
     section in = {.read = skip_line}; /* force fields open with a banner */
     for (;;) {
@@ -468,7 +327,7 @@ static md_status read_topology(top_reader *reader, md_error *err)
             md_output_printf(reader->request->processed, "%s\n", reader->line);
         MD_TRY(read_line(reader, &in, err));
     }
-    check_macros(reader, reader->request->defines);
+    top_check_macros(reader);
     return reader->blocks.count ? top_build(reader, err)
                                 : top_fail(reader, err, "no [ molecules ] are listed");
 }

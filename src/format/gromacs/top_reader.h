@@ -9,7 +9,7 @@
 
 enum { TOP_WORDS = 24, TOP_PARAMETERS = 6, TOP_MAX_CMAP_SIZE = 360 };
 
-/* The interactions that we support; top.c maps sections and function numbers to them. */
+/* The interactions that we support; top_forms.c maps sections and function numbers to them. */
 typedef enum {
     TOP_BOND,
     TOP_BOND_QUARTIC,
@@ -64,6 +64,13 @@ typedef enum {
     TOP_SITE_4FDN,
     TOP_REMOVED
 } top_kind;
+
+typedef struct {
+    const char *section, *type_section; /* the second is NULL if parameters are never listed by type */
+    int atoms, function;
+    top_kind kind;
+    int parameters;
+} top_form;
 
 typedef struct {
     top_kind kind;
@@ -162,10 +169,20 @@ typedef struct {
 
 /* top.c: `count` numbers of the line, from word `first`. */
 md_status top_numbers(const top_reader *reader, size_t first, int count, double *value, md_error *err);
+void top_free_reader(top_reader *reader);
 
+/* top_forms.c: compares the names of sections, in which letter case, dashes and underscores do not count. */
+bool top_is_spelling(const char *given, const char *name);
+/* Of the section with this name, which may be one of the force field's types. NULL if it lists no terms. */
+const top_form *top_first_form(const char *name, bool *of_types);
+/* In the section of `first`. NULL if we lack that form. */
+const top_form *top_find_form(const top_form *first, int function);
 /* Sets the kind and the number of atoms. False if we lack that form. */
 bool top_begin_term(top_term *term, const char *section_name, int function);
-void top_free_reader(top_reader *reader);
+
+/* top_macros.c: defines the request's macros, and once all is read remarks on those that were not used. */
+md_status top_define_macros(top_reader *reader, md_error *err);
+void top_check_macros(top_reader *reader);
 
 /* top_types.c: the force field. Each reader takes one line. */
 md_status top_read_defaults(top_reader *reader, md_error *err);
