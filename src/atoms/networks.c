@@ -1,11 +1,15 @@
 #include "atoms/networks.h"
 
+#include "atoms/pieces.h"
 #include "model/connectivity.h"
 #include "model/map.h"
 
-/* Small networks share a batch, up to about this many constraints. It is the same on every device, since a
- * batch iterates as one. */
-enum { BATCH_LINKS = 1024 };
+/* The atoms for one team. A small system then takes about a third of a large GPU's teams. It is the same on
+ * every device, since a batch iterates as one. */
+static int32_t team_share(int32_t networked_atoms)
+{
+    return md_min(md_max(networked_atoms / 40, 64), MD_PIECE_ITEMS);
+}
 
 typedef struct {
     int32_t degree; /* of this atom; the rest describe the set whose root it is */
@@ -37,17 +41,23 @@ md_status md_find_networks(const md_system *system, int32_t *batch, int32_t *cou
         set->atoms++, set->links += sets[a].degree;
         set->most_degree = md_max(set->most_degree, sets[a].degree);
     }
+    int32_t networked = 0;
+    for (int32_t a = 0; a < atoms; a++) {
+        sets[a].links /= 2;
+        networked += root[a] == a && !fits_group(&sets[a]) ? sets[a].atoms : 0;
+    }
+    const int32_t share = team_share(networked);
     /* A root is the first of its atoms, so it has its batch before they ask. */
     *count = 0;
-    for (int32_t a = 0, filled = BATCH_LINKS; a < atoms; a++) {
-        sets[a].links /= 2;
+    for (int32_t a = 0, filled = share; a < atoms; a++) {
         if (root[a] != a || fits_group(&sets[a])) {
             batch[a] = root[a] != a ? batch[root[a]] : -1;
             continue;
         }
-        if (filled + sets[a].links > BATCH_LINKS)
+        const int32_t size = md_max(sets[a].atoms, sets[a].links);
+        if (filled + size > share)
             ++*count, filled = 0;
-        filled += sets[a].links;
+        filled += size;
         batch[a] = *count - 1;
     }
     free(sets);
@@ -116,6 +126,17 @@ static void lay_out(colouring *work, int32_t first_atom, md_network_link *links)
     }
 }
 
+/* On a GPU, a few teams take the pieces while the others move the rest, if that needs no more turns. */
+static void allot_teams(md_network_view *view, const md_memory *memory, const md_groups *groups)
+{
+    const int32_t all = memory->device.teams, threads = memory->shape.team_threads;
+    const int32_t rest = (int32_t)groups->groups.count - (groups->first_water - groups->first_networked);
+    view->teams = memory->shape.gpu ? md_min(view->pieces, all) : all;
+    if (2 * view->teams <= all &&
+        md_divide_up(rest, threads * (all - view->teams)) == md_divide_up(rest, threads * all))
+        view->spared_teams = view->teams;
+}
+
 md_status md_networks_create(md_network_view *view, md_memory *memory, const md_system *system,
                              const md_groups *groups, md_error *err)
 {
@@ -131,11 +152,18 @@ md_status md_networks_create(md_network_view *view, md_memory *memory, const md_
     md_status status = md_memory_status(memory, err);
     if (status == MD_OK)
         status = colour_links(&work, err);
+    const int32_t atoms = groups->first_water - view->first_group;
     if (status == MD_OK) {
         lay_out(&work, view->first_atom, links);
+        status = md_pieces_create(view, memory, work.batches, links, team_share(atoms), err);
+    }
+    if (status == MD_OK) {
+        allot_teams(view, memory, groups);
         view->batch = md_memory_copy(memory, work.batches, (size_t)view->batches, sizeof *work.batches);
         view->link = md_memory_copy(memory, links, (size_t)work.links, sizeof *links);
-        view->move = md_memory_new(memory, (size_t)(groups->first_water - view->first_group), sizeof(md_vec));
+        view->move = md_memory_new(memory, (size_t)atoms, sizeof(md_vec));
+        view->piece_move = md_memory_new(memory, (size_t)atoms, sizeof(md_vec));
+        view->undisturbed = md_memory_new(memory, (size_t)atoms, sizeof(md_vec));
     }
     free(work.batches);
     free(work.colour);

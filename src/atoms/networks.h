@@ -1,5 +1,5 @@
 /* networks.h: constraints that are coupled beyond one group, as when all bonds are rigid. Each of their atoms
- * is a group of its own, and a team solves a batch of whole networks. */
+ * is a group of its own, and small networks share a batch. */
 #ifndef ANYMD_ATOMS_NETWORKS_H
 #define ANYMD_ATOMS_NETWORKS_H
 

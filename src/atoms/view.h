@@ -46,14 +46,58 @@ typedef struct {
 typedef struct {
     int32_t first_atom, end_atom, colours;
     int32_t first_link[MD_NETWORK_COLOURS + 1];
+    int32_t first_seam, end_seam;
 } md_network_batch;
 
+/* See pieces.h. A piece has at most this many atoms, and as many links; it numbers both by itself. */
+enum { MD_PIECE_ITEMS = 512, MD_PIECE_TUGS = 8 };
+
+/* The links that move an atom, or an end (the side) of another link. Those that end there pull it forward. */
+enum { MD_TUG_PRESENT = 1, MD_TUG_SIDE = 2, MD_TUG_FORWARD = 4, MD_TUG_LINK = 8 };
+
+typedef struct __attribute__((aligned(16))) {
+    uint16_t of[MD_PIECE_TUGS];
+} md_tugs;
+
 typedef struct {
-    int32_t batches;
+    md_tugs tugs;
+    double inverse_mass;
+    int32_t atom;
+} md_piece_atom;
+
+typedef struct {
+    md_tugs tugs;
+    int32_t link, seam; /* among those of all networks; the seam may be -1 */
+    int32_t end[2];
+} md_piece_link;
+
+typedef struct {
+    int32_t batch, part, parts;
+    int32_t first_atom, atoms, owned; /* its own atoms come first, and a link belongs with its first end */
+    int32_t first_link, links;
+    int32_t tugs; /* the most in any list */
+} md_piece;
+
+/* A link whose ends belong to different pieces. */
+typedef struct {
+    int32_t end[2];
+    double length2;
+    md_vec bond;
+} md_seam;
+
+typedef struct {
+    int32_t batches, pieces, seams;
     int32_t first_group, first_atom; /* their groups lie just before the waters */
+    int32_t teams;                   /* the last ones, which share the pieces */
+    int32_t spared_teams;            /* those, or zero if they must help with a step's other groups too */
     GLOBAL md_network_batch *batch;
     GLOBAL md_network_link *link;
-    GLOBAL md_vec *move;
+    GLOBAL md_piece *piece;
+    GLOBAL md_piece_atom *piece_atom;
+    GLOBAL md_piece_link *piece_link;
+    GLOBAL md_seam *seam;
+    GLOBAL md_vec *move, *piece_move; /* as solved by batch, and by piece */
+    GLOBAL md_vec *undisturbed;       /* the move before friction and noise */
 } md_network_view;
 
 /* The cell edges by which an atom is brought into the cell. */

@@ -1,5 +1,6 @@
-/* network_kernel.h: SHAKE for a batch of coupled constraints, by one team. The colours are taken in a fixed
- * order, so the result does not depend on the number of threads. */
+/* network_kernel.h: SHAKE for a batch of coupled constraints, by one team in device memory. It is slow, but
+ * converges for any network, so it serves where pieces do not, and for the minimiser. The colours are taken
+ * in a fixed order, so the result does not depend on the number of threads. */
 #ifndef ANYMD_CONSTRAINT_NETWORK_KERNEL_H
 #define ANYMD_CONSTRAINT_NETWORK_KERNEL_H
 
@@ -9,18 +10,24 @@
     NO_UNROLL                                                                                                \
     for (int i = (first) + thread_in_team(); i < (end); i += TEAM_THREADS)
 #define FOR_BATCH_ATOMS(i, batch) FOR_TEAM_RANGE (i, (batch)->first_atom, (batch)->end_atom)
-#define FOR_BATCH_LINKS(k, batch)                                                                            \
-    FOR_TEAM_RANGE (k, (batch)->first_link[0], (batch)->first_link[MD_NETWORK_COLOURS])
+
+#define LINK_TOLERANCE (IS_DOUBLE ? 1e-12 : 1e-7) /* relative, of a squared length */
+
+MD_INLINE md_vec link_bond(const md_atom_view *atoms, const GLOBAL md_network_link *link,
+                           const GLOBAL md_vec *position)
+{
+    position += atoms->networks.first_atom;
+    return nearest_image(atoms,
+                         md_vec_sub(vec_load(&position[link->end[1]]), vec_load(&position[link->end[0]])));
+}
 
 /* Sets the directions along which the constraints pull. */
 MD_INLINE void aim_links(const md_atom_view *atoms, const GLOBAL md_network_batch *batch,
                          const GLOBAL md_vec *position)
 {
-    position += atoms->networks.first_atom;
-    FOR_BATCH_LINKS (k, batch) {
+    FOR_TEAM_RANGE (k, batch->first_link[0], batch->first_link[MD_NETWORK_COLOURS]) {
         GLOBAL md_network_link *link = &atoms->networks.link[k];
-        vec_store(&link->bond, nearest_image(atoms, md_vec_sub(vec_load(&position[link->end[1]]),
-                                                               vec_load(&position[link->end[0]]))));
+        vec_store(&link->bond, link_bond(atoms, link, position));
         link->pull = 0;
     }
 }
@@ -41,7 +48,7 @@ MD_INLINE bool correct_link(GLOBAL md_network_link *link, GLOBAL md_vec *move, b
     vec_store(&move[link->end[1]], md_vec_step(b, pull * wb, old));
     link->pull += pull;
     const double size = tangent ? 1 + __builtin_fabs(md_vec_dot(old, a)) : link->length2;
-    return __builtin_fabs(miss) < (IS_DOUBLE ? 1e-12 : 1e-7) * size;
+    return __builtin_fabs(miss) < LINK_TOLERANCE * size;
 }
 
 /* Corrects the batch's moves. Returns -1, or an atom of the batch whose constraint would not hold. The whole

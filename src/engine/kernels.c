@@ -124,15 +124,17 @@ MD_INLINE void reset_force_counters(GLOBAL md_control *control, team t)
 
 MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, md_cursor at, tally sums)
 {
-    const md_phases phases = MD_PHASE(CONSTRAIN) | MD_PHASE(STAGGER) | MD_PHASE(ADVANCE) |
-                             (launch->trial_step ? MD_PHASE(OBSERVE) : 0);
     const network_task task = at.phase == MD_PHASE_CONSTRAIN ? NETWORK_CONSTRAIN
                               : at.phase == MD_PHASE_STAGGER ? NETWORK_STAGGER
                               : at.phase == MD_PHASE_ADVANCE ? NETWORK_ADVANCE
                                                              : NETWORK_OBSERVE;
-    if (phases & md_phase_bit(at.phase))
-        move_networks(&v->atoms, &v->motion, t, task, launch->phases & MD_PHASE(STRETCH) && v->stretch.slows,
-                      launch->step + at.round, sums);
+    const network_work work = {task, launch->phases & MD_PHASE(STRETCH) && v->stretch.slows,
+                               !launch->second_half, launch->second_half || !launch->one_phase,
+                               launch->step + at.round};
+    if (md_launch_moves_networks(launch, at.phase))
+        move_networks(&v->atoms, &v->motion, t, work, sums);
+    else if (first_thread(t))
+        v->atoms.control->pieces_done.word = 0; /* so that it never wraps */
 }
 
 MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHARED progress *own)
@@ -149,7 +151,12 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         reset_force_counters(control, t);
         forget_zones(atoms, t);
     }
-    switch ((md_phase)at.phase) {
+    const team movers = {t.index, t.count - (FULL_KERNEL ? atoms->networks.spared_teams : 0), t.memory};
+    const bool only_networks =
+        FULL_KERNEL && (launch->second_half || (at.phase == MD_PHASE_ADVANCE && t.index >= movers.count));
+    switch (only_networks ? MD_PHASE_END : (md_phase)at.phase) {
+    case MD_PHASE_END:
+        break;
     case MD_PHASE_RESCALE:
         rescale_velocities(atoms, &v->motion, t, launch->velocity_scale, VEC_COPY(launch->velocity_drift));
         break;
@@ -174,7 +181,7 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         if (!FULL_KERNEL && !v->motion.limits_speed)
             advance_groups(atoms, &v->motion, t, launch->step + at.round, false, sums);
         else
-            advance_groups(atoms, &v->motion, t, launch->step + at.round, v->motion.limits_speed, sums);
+            advance_groups(atoms, &v->motion, movers, launch->step + at.round, v->motion.limits_speed, sums);
         break;
     case MD_PHASE_PLACE_SITES:
         place_sites(atoms, &v->bonded, t);

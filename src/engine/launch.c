@@ -147,6 +147,12 @@ static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err
     launch->arrivals = (uint32_t)(sim->control.barrier.word >> 32);
     const double began = omp_get_wtime();
     kernels->run(&sim->memory.device, &sim->view, launch);
+    if (launch->one_phase && sim->view.atoms.networks.batches &&
+        md_launch_moves_networks(launch, launch->start.phase)) {
+        launch->second_half = true;
+        kernels->run(&sim->memory.device, &sim->view, launch);
+        launch->second_half = false;
+    }
     if (launch->one_phase)
         sim->staged_seconds[launch->start.phase] += omp_get_wtime() - began;
     md_memory_read(&sim->memory, &sim->control, sim->view.atoms.control, offsetof(md_control, spread_done));

@@ -76,6 +76,7 @@ typedef struct {
     bool overlap;
     bool rebuild;              /* in the first round, whatever the atoms have done */
     bool measure;              /* the last round's forces */
+    bool second_half;          /* with `one_phase`: only finish what the networks began in that phase */
     bool leverage, trial_step; /* see observe_groups */
 
     int64_t step;                         /* before the first round */
@@ -110,6 +111,13 @@ MD_INLINE md_phases md_launch_phases(const md_launch *launch, int round)
 {
     const md_weights weights = md_launch_weights(launch, round);
     return launch->phases & ~(weights.mesh ? 0 : MD_MESH_PHASES) & ~(weights.pair ? 0 : launch->pair_phases);
+}
+
+/* Whether coupled constraints are solved in a phase. */
+MD_INLINE bool md_launch_moves_networks(const md_launch *launch, int phase)
+{
+    return phase == MD_PHASE_CONSTRAIN || phase == MD_PHASE_STAGGER || phase == MD_PHASE_ADVANCE ||
+           (phase == MD_PHASE_OBSERVE && launch->trial_step);
 }
 
 /* What follows the phase `done`, given the flags after it. A launch starts from phase -1. All teams must
