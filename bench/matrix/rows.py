@@ -25,6 +25,7 @@ class Job:
     timestep: int = 2  # fs; above 2, hydrogens are three times as heavy
     thermostat: Literal["none", "rescale", "langevin"] = "rescale"
     barostat: Literal["none", "isotropic", "semiisotropic"] = "none"
+    all_bonds: bool = False  # rigid, and not only those to hydrogen
     restrained: bool = False
     frames: bool = False
     implicit: bool = False  # the first molecule alone, in generalized Born solvent
@@ -42,6 +43,7 @@ class Job:
             f"{self.timestep} fs": dynamics,
             thermostat: dynamics,
             "NPT": self.barostat != "none",
+            "all bonds rigid": self.all_bonds,
             "restraints": self.restrained,
             "frames": self.frames,
             "double precision": self.double,
@@ -58,6 +60,7 @@ ROWS = {
     "apoa1": Job("apoa1", "gromacs", 5200, lj="shifted"),
     "apoa1-npt12": replace(charmm("apoa1", "gromacs", 3200), barostat="semiisotropic"),
     "apoa1x12": Job("apoa1", "gromacs", 800, (2, 2, 3), lj="shifted"),
+    "dhfr-rigid": Job("dhfr", "gromacs", 9000, lj="shifted", all_bonds=True),
     "water": Job("water", "gromacs", 16000),
     "trpcage": Job("trpcage", "amber", 12000, thermostat="langevin", barostat="isotropic", frames=True),
     "trpcage-nve": Job("trpcage", "amber", 8000, (2, 2, 2), cutoff=8, thermostat="none"),

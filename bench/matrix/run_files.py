@@ -25,7 +25,7 @@ def mdp(job: Job) -> str:
         (True, f"coulombtype = pme; rcoulomb = {job.cutoff / 10}; rvdw = {job.cutoff / 10}; vdw-modifier = {modifier}"),
         (job.lj == "force-switch", f"rvdw-switch = {(job.cutoff - SWITCH_WIDTH) / 10}"),
         (minimise, "define = -DFLEXIBLE; emtol = 0.001"),
-        (not minimise, f"dt = {job.timestep / 1000}; constraints = h-bonds"),
+        (not minimise, f"dt = {job.timestep / 1000}; constraints = {'all' if job.all_bonds else 'h'}-bonds"),
         (not minimise, f"gen-vel = yes; gen-temp = {TEMPERATURE}; gen-seed = 1"),
         (job.timestep > 2 and job.dialect == "gromacs", "mass-repartition-factor = 3"),
         (job.thermostat == "rescale", "tcoupl = v-rescale"),

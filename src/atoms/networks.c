@@ -132,7 +132,7 @@ static void allot_teams(md_network_view *view, const md_memory *memory, const md
     const int32_t all = memory->device.teams, threads = memory->shape.team_threads;
     const int32_t rest = (int32_t)groups->groups.count - (groups->first_water - groups->first_networked);
     view->teams = memory->shape.gpu ? md_min(view->pieces, all) : all;
-    if (2 * view->teams <= all &&
+    if (view->teams < all && 2 * view->teams <= all &&
         md_divide_up(rest, threads * (all - view->teams)) == md_divide_up(rest, threads * all))
         view->spared_teams = view->teams;
 }
