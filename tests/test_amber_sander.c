@@ -171,13 +171,23 @@ static void the_mean_pressure_comes_from_all_samples(void **unused)
     assert_near(number_after(section("A V E R A G E S"), "VIRIAL"), 3046.9, 120);
 }
 
+static void the_surface_follows_sander(void **unused)
+{
+    (void)unused;
+    assert_ok(amber(VACUUM "igb=5, gbsa=1, surften=0.05, nstlim=10, ntpr=10", "",
+                    EXACT "-p inputs/implicit/trpcage.prmtop -c inputs/implicit/trpcage.rst7"));
+    assert_near(logged(0, "ESURF"), 88.9430, 2e-4);
+    assert_near(logged(10, "ESURF"), 88.7916, 2e-4);
+    assert_near(logged(10, "EKtot"), 107.3586, 2e-4);
+}
+
 static void all_unsupported_settings_are_named_at_once(void **unused)
 {
     (void)unused;
-    assert_fails(amber("igb=6, ifqnt=1, gbsa=1,\nntt=9, nmropt=1, icfe=1, icfe=0",
+    assert_fails(amber("igb=6, ifqnt=1, gbsa=2,\nntt=9, nmropt=1, icfe=1, icfe=0",
                        " &wt type='VDW', value1=0.5 /\n" LAST_WEIGHT "NOESY=peaks\n", PEPTIDE "-O"),
                  MD_BAD_INPUT, "mdin:3: ifqnt=1");
-    static const char *const phrases[] = {"mdin:3: gbsa=1", "mdin:4: ntt=9", "mdin:6: &wt type='VDW'",
+    static const char *const phrases[] = {"mdin:3: gbsa=2", "mdin:4: ntt=9", "mdin:6: &wt type='VDW'",
                                           "mdin:8: NOESY"};
     for (int i = 0; i < 4; i++)
         assert_holds(err.message, phrases[i]);
@@ -214,6 +224,7 @@ int main(void)
         cmocka_unit_test(restraints_follow_their_weight),
         cmocka_unit_test(temperatures_go_by_stairs_and_factors_and_later_lists_win),
         cmocka_unit_test(the_mean_pressure_comes_from_all_samples),
+        cmocka_unit_test(the_surface_follows_sander),
         cmocka_unit_test(all_unsupported_settings_are_named_at_once),
         cmocka_unit_test(settings_and_flags_without_effect_are_accepted),
         cmocka_unit_test(the_log_of_a_minimisation_has_its_cycles),

@@ -36,7 +36,7 @@ static void bad_scripts_name_the_line_and_keep_outputs(void **unused)
         {FILES "if {1} {\n  CUTOFF 7\n}", "run.namd:7: cutoff is already set, at "},
         {FILES "timestep two", "run.namd:6: timestep takes a positive number"},
         {FILES "rigidBonds some", "one of: none water all"},
-        {FILES "langevinPistonTemp 300\nlangevinPiston off\nSASA on", "run.namd:8: SASA is not supported"},
+        {FILES "langevinPistonTemp 300\nlangevinPiston off\nFMM on", "run.namd:8: FMM is not supported"},
         {FILES "temperature 0\nlangevinPiston on", "run.namd:7: langevinPiston needs a cell"},
         {BOX "temperature 0; langevinPiston on; langevinPistonTarget 1\n"
              "langevinPistonTemp 300; useConstantArea on",

@@ -34,7 +34,8 @@ static void new_parameters_give_the_forces_of_a_new_simulation(void **unused)
     md_state before = trial_state(simulation, s.state.atoms);
     md_statistics then, now;
     md_simulation_statistics(simulation, &then);
-    s.protocol.parameters = (md_parameters){0.3, 1.7, {.strength = {0.2, 0, -0.1}}, {[1] = {true, 2.5}}};
+    s.protocol.parameters =
+        (md_parameters){0.3, 1.7, {.strength = {0.2, 0, -0.1}}, .bias_centre = {[1] = {true, 2.5}}};
     assert_ok(md_simulation_set_parameters(simulation, &s.protocol.parameters, &err));
     const md_measurement changed = measure_after(simulation, 0);
     md_simulation_statistics(simulation, &now);

@@ -65,6 +65,7 @@ typedef struct {
     int32_t reach;       /* the bits of a float: the largest squared distance within a group */
     int32_t wide_used;   /* some force is in the wide accumulators */
     int32_t capped;      /* 1 + the slot of a force too large even for those */
+    int32_t objector;    /* 1 + a force term that has given up on that slot */
     int32_t culprit;     /* 1 + an atom that raised MD_FLAG_BLOWN_UP */
     md_row_rooms needed; /* by lists that did not fit */
     int32_t largest_force,

@@ -58,6 +58,9 @@ int32_t md_engine_capped_atom(md_simulation *sim)
 md_status md_engine_report_lost_force(md_simulation *sim, int64_t step, md_error *err)
 {
     const int32_t atom = md_engine_capped_atom(sim);
+    if (atom >= 0 && md_terms_objection(sim))
+        return md_fail(err, MD_FAILED, "by step %lld, %s %s", (long long)step,
+                       name_of(sim, sim->atoms.groups.input[atom]).text, md_terms_objection(sim));
     md_vec *position = atom >= 0 ? fetch(sim, sim->view.atoms.position) : NULL, dual[3];
     if (!position)
         return md_fail(err, MD_FAILED, "at step %lld, a force is undefined or too large to hold; " ADVICE,

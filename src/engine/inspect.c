@@ -28,6 +28,8 @@ static md_status read_forces(md_simulation *sim, md_launch launch, md_vec *force
         return md_memory_status(&sim->memory, err);
     char atom[96];
     md_engine_name_atom(sim, culprit, atom, sizeof atom);
+    if (md_terms_objection(sim))
+        return md_fail(err, MD_FAILED, "%s %s", atom, md_terms_objection(sim));
     return md_fail(err, MD_FAILED, "the force on %s is too large to hold; it overlaps another atom", atom);
 }
 

@@ -170,6 +170,8 @@ __attribute__((format(printf, 2, 3))) void md_engine_note(const md_simulation *s
 
 /* terms.c */
 const char *md_term_name(int term);
+/* Why a term has given up on the atom of md_engine_capped_atom; NULL if none has. */
+const char *md_terms_objection(const md_simulation *sim);
 md_status md_terms_create(md_simulation *sim, md_error *err);
 /* Gives the view the protocol's parameters, and sets `acting`. */
 void md_terms_set_parameters(md_simulation *sim);

@@ -124,7 +124,8 @@ void md_engine_reset_forces(md_simulation *sim)
         md_memory_clear(&sim->memory, sim->view.atoms.wide_force,
                         sizeof(int64_t[3]) * sim->view.atoms.slot_capacity);
     sim->control.barrier.word = 0;
-    sim->control.wide_used = sim->control.capped = sim->control.culprit = sim->control.reach = 0;
+    sim->control.wide_used = sim->control.capped = sim->control.objector = sim->control.culprit =
+        sim->control.reach = 0;
     md_engine_write_control(sim);
     md_invalidate(&sim->valid, MD_CHANGED_SORT);
 }

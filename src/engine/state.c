@@ -164,6 +164,8 @@ md_status md_engine_set_state(md_simulation *sim, const md_state *state, md_velo
     MD_TRY(md_engine_check_state(sim->system, state, &sim->state_hash, err));
     if (sim->has_mesh && md_cell_periodic_edges(&state->cell) < 3)
         return md_fail(err, MD_BAD_INPUT, "the cell must stay periodic");
+    if (sim->protocol.interactions.surface.tension != 0 && md_cell_periodic_edges(&state->cell))
+        return md_fail(err, MD_BAD_INPUT, "the surface term cannot be used in a periodic cell");
     MD_TRY(md_actions_check(sim->system, &sim->protocol, &state->cell, err));
     sim->cell = state->cell;
     sim->strain_rate = state->strain_rate;

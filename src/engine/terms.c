@@ -33,6 +33,11 @@ const char *md_term_name(int term)
     return terms[term].host->name;
 }
 
+const char *md_terms_objection(const md_simulation *sim)
+{
+    return sim->control.objector ? terms[sim->control.objector - 1].host->objection : NULL;
+}
+
 md_status md_terms_create(md_simulation *sim, md_error *err)
 {
     const md_term_setting setting = setting_of(sim);
@@ -64,7 +69,8 @@ void md_terms_set_parameters(md_simulation *sim)
             continue;
         acting.terms |= 1U << t;
         acting.phases |= phases_of(terms[t].stages);
-        acting.fast_phases |= terms[t].stages & MD_STAGE_PAIRS ? 0 : phases_of(terms[t].stages);
+        acting.fast_phases |=
+            terms[t].stages & (MD_STAGE_PAIRS | MD_WITH_THE_PAIRS) ? 0 : phases_of(terms[t].stages);
         acting.reach = fmax(acting.reach, needs.reach);
     }
     sim->acting = acting;

@@ -9,9 +9,10 @@
 MD_INLINE bool begin_term(term_work *w, const md_launch *launch, int round, int term, unsigned stages)
 {
     const md_weights weights = md_launch_weights(launch, round);
-    const bool slow = stages & MD_STAGE_PAIRS;
+    const bool slow = stages & (MD_STAGE_PAIRS | MD_WITH_THE_PAIRS);
     w->weight = slow ? weights.pair : weights.bonded;
     w->wanted = launch->wanted_terms >> term & 1;
+    w->term = term;
     if (!(stages & w->stage) || !RARELY(launch->acting_terms >> term & 1))
         return false;
     return w->stage == MD_STAGE_SORTED ||

@@ -42,6 +42,17 @@ static const md_schema born_atom =
     MD_SCHEMA(md_born_atom, MD_PLAIN(md_born_atom, radius), MD_PLAIN(md_born_atom, offset),
               MD_PLAIN(md_born_atom, scale), MD_PLAIN(md_born_atom, alpha), MD_PLAIN(md_born_atom, beta),
               MD_PLAIN(md_born_atom, gamma));
+static const md_schema surface_atom =
+    MD_SCHEMA(md_surface_atom, MD_PLAIN(md_surface_atom, radius), MD_PLAIN(md_surface_atom, p));
+static const md_schema push =
+    MD_SCHEMA(md_push, MD_PLAIN(md_push, atom), MD_PLAIN(md_push, without_virial), MD_PLAIN(md_push, force));
+static const md_schema grid =
+    MD_SCHEMA(md_grid, MD_PLAIN(md_grid, points), MD_PLAIN(md_grid, linear), MD_PLAIN(md_grid, periodic),
+              MD_PLAIN(md_grid, gap), MD_PLAIN(md_grid, offset), MD_PLAIN(md_grid, origin),
+              MD_PLAIN(md_grid, step), MD_PLAIN(md_grid, first_value));
+static const md_schema grid_value = {.size = sizeof(float)};
+static const md_schema grid_atom = MD_SCHEMA(md_grid_atom, MD_PLAIN(md_grid_atom, atom),
+                                             MD_PLAIN(md_grid_atom, grid), MD_PLAIN(md_grid_atom, weight));
 static const md_schema member = MD_SCHEMA(md_member, MD_PLAIN(md_member, atom), MD_PLAIN(md_member, image),
                                           MD_PLAIN(md_member, reference));
 static const md_schema centre =
@@ -80,6 +91,11 @@ const md_schema md_system_schema = MD_SCHEMA(
     MD_LIST_OF(md_system, members, member, .topic = "collective variables"),
     MD_LIST_OF(md_system, variables, variable, .topic = "collective variables"),
     MD_LIST_OF(md_system, biases, bias, .topic = "biases"),
+    MD_LIST_OF(md_system, surface, surface_atom, .topic = "constants of the surface"),
+    MD_LIST_OF(md_system, pushes, push, .topic = "constant forces"),
+    MD_LIST_OF(md_system, grids, grid, .topic = "grid forces"),
+    MD_LIST_OF(md_system, grid_values, grid_value, .topic = "grid forces"),
+    MD_LIST_OF(md_system, grid_atoms, grid_atom, .topic = "grid forces"),
     MD_LIST_OF(md_system, links, atom_pair, .topic = "bonds"),
     MD_LIST_OF(md_system, exclusions, atom_pair, .topic = "exclusions"),
     MD_LIST_OF(md_system, sites, site, .topic = "virtual sites"),
@@ -97,6 +113,15 @@ static const md_schema wall =
     MD_SCHEMA(md_wall, MD_PLAIN(md_wall, radius), MD_PLAIN(md_wall, k), MD_PLAIN(md_wall, exponent));
 static const md_schema sphere =
     MD_SCHEMA(md_sphere, MD_PLAIN(md_sphere, centre), MD_STRUCT(md_sphere, wall, wall));
+static const md_schema surface =
+    MD_SCHEMA(md_surface, MD_PLAIN(md_surface, tension), MD_PLAIN(md_surface, lone_atoms_count));
+static const md_schema cylinder =
+    MD_SCHEMA(md_cylinder, MD_PLAIN(md_cylinder, centre), MD_PLAIN(md_cylinder, axis),
+              MD_STRUCT(md_cylinder, side, wall), MD_STRUCT(md_cylinder, end, wall));
+static const md_schema planes =
+    MD_SCHEMA(md_planes, MD_PLAIN(md_planes, form), MD_PLAIN(md_planes, lj_type),
+              MD_PLAIN(md_planes, density), MD_PLAIN(md_planes, height), MD_PLAIN(md_planes, linear_below));
+static const md_schema slab = MD_SCHEMA(md_slab, MD_PLAIN(md_slab, height));
 static const md_schema interactions =
     MD_SCHEMA(md_interactions, MD_PLAIN(md_interactions, cutoff), MD_PLAIN(md_interactions, switch_distance),
               MD_PLAIN(md_interactions, lj_form), MD_PLAIN(md_interactions, tail_energy),
@@ -104,7 +129,9 @@ static const md_schema interactions =
               MD_PLAIN(md_interactions, coulomb_cutoff), MD_PLAIN(md_interactions, coulomb_constant),
               MD_PLAIN(md_interactions, coulomb_form), MD_PLAIN(md_interactions, reaction_field_dielectric),
               MD_STRUCT(md_interactions, ewald, ewald), MD_STRUCT(md_interactions, solvent, solvent),
-              MD_STRUCT(md_interactions, sphere, sphere), MD_PLAIN(md_interactions, pairs_follow_cutoff),
+              MD_STRUCT(md_interactions, sphere, sphere), MD_STRUCT(md_interactions, surface, surface),
+              MD_STRUCT(md_interactions, cylinder, cylinder), MD_STRUCT(md_interactions, planes, planes),
+              MD_STRUCT(md_interactions, slab, slab), MD_PLAIN(md_interactions, pairs_follow_cutoff),
               MD_PLAIN(md_interactions, skip_fixed_terms));
 
 static const md_schema field = MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell),
@@ -113,7 +140,8 @@ static const md_schema bias_centre =
     MD_SCHEMA(md_bias_centre, MD_PLAIN(md_bias_centre, given), MD_PLAIN(md_bias_centre, value));
 const md_schema md_parameters_schema =
     MD_SCHEMA(md_parameters, MD_PLAIN(md_parameters, lambda), MD_PLAIN(md_parameters, restraint_scale),
-              MD_STRUCT(md_parameters, field, field), MD_STRUCT(md_parameters, bias_centre, bias_centre));
+              MD_STRUCT(md_parameters, field, field), MD_PLAIN(md_parameters, push_scale),
+              MD_PLAIN(md_parameters, grid_scale), MD_STRUCT(md_parameters, bias_centre, bias_centre));
 
 static const md_schema ramp_point =
     MD_SCHEMA(md_ramp_point, MD_PLAIN(md_ramp_point, step), MD_PLAIN(md_ramp_point, temperature));
@@ -170,6 +198,7 @@ const md_schema md_protocol_schema =
               MD_PLAIN(md_protocol, momentum_interval, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, rotation_interval, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, momentum_after_kick, .topic = "removal of the centre-of-mass motion"),
+              MD_PLAIN(md_protocol, keeps_z_momentum, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, cancels_net_force, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, speed_limit, .topic = "limit of the velocities"),
               MD_PLAIN(md_protocol, seed, .topic = "seed"));

@@ -7,7 +7,7 @@
 #include "model/cell.h"
 #include "model/system.h"
 
-enum { MD_TERM_SUMS = 4 };
+enum { MD_TERM_SUMS = 8 };
 
 typedef struct {
     int64_t step;

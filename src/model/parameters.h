@@ -18,7 +18,7 @@ static inline bool md_field_acts(const md_field *field)
     return field->strength[0] != 0 || field->strength[1] != 0 || field->strength[2] != 0;
 }
 
-enum { MD_MOVABLE_BIASES = 64 };
+enum { MD_MOVABLE_BIASES = 64, MD_MAX_MAPS = 64 };
 
 /* If given, it takes the place of both centres of a bias. */
 typedef struct {
@@ -30,6 +30,7 @@ typedef struct {
     double lambda;          /* from 0 to 1: where a term with two states lies between them */
     double restraint_scale; /* multiplies every position restraint */
     md_field field;
+    double push_scale, grid_scale[MD_MAX_MAPS][3]; /* see model/outer_forces.h */
     md_bias_centre bias_centre[MD_MOVABLE_BIASES]; /* of the system's first biases */
 } md_parameters;
 

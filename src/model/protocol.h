@@ -5,6 +5,7 @@
 
 #include "model/bath.h"
 #include "model/cell.h"
+#include "model/outer_forces.h"
 #include "model/parameters.h"
 
 #include <stdbool.h>
@@ -64,6 +65,15 @@ typedef struct {
     double whole_reach;
 } md_solvent;
 
+/* `tension` times the LCPO area (Weiser, Shenkin and Still, 1999), in MD_E_SURFACE; only without a periodic
+ * cell. Sphere j hides A_ij = pi R_i (2 R_i - r - (R_i^2 - R_j^2)/r) of sphere i. Over the j that overlap i,
+ * and the k that overlap both, atom i has 4 pi R_i^2 p[0] + sum_j (p[1] A_ij + (p[2] + p[3] A_ij) sum_k
+ * A_jk). */
+typedef struct {
+    double tension;        /* kcal/mol/A^2 */
+    bool lone_atoms_count; /* otherwise an atom that overlaps no other has no area */
+} md_surface;
+
 /* k (r - radius)^exponent for each atom beyond the radius. */
 typedef struct {
     double radius, k;
@@ -76,6 +86,18 @@ typedef struct {
     md_vec centre;
     md_wall wall[2];
 } md_sphere;
+
+/* The same for a cylinder. For its ends, r is the distance from the centre along the axis. */
+typedef struct {
+    md_vec centre, axis;
+    md_wall side[2], end[2];
+} md_cylinder;
+
+static inline bool md_cylinder_acts(const md_cylinder *cylinder)
+{
+    return cylinder->side[0].k != 0 || cylinder->side[1].k != 0 || cylinder->end[0].k != 0 ||
+           cylinder->end[1].k != 0;
+}
 
 typedef struct {
     double cutoff; /* of Lennard-Jones */
@@ -93,6 +115,10 @@ typedef struct {
     md_ewald ewald;
     md_solvent solvent;
     md_sphere sphere;
+    md_surface surface;
+    md_cylinder cylinder;
+    md_planes planes;
+    md_slab slab;
 
     bool pairs_follow_cutoff; /* 1-4 pairs are switched, shifted and cut like other pairs */
     bool skip_fixed_terms; /* terms among fixed atoms only are left out, apart from the mesh and self terms */
@@ -239,6 +265,7 @@ typedef struct {
     /* That is the velocity of all atoms half a step ahead, so that their centre stays where it is; otherwise
      * it is each momentum set's, half a step behind. */
     bool momentum_after_kick;
+    bool keeps_z_momentum;  /* only that along x and y is removed */
     bool cancels_net_force; /* which the mesh's errors exert on the whole system */
     double speed_limit; /* A/ps; caps each component of a velocity before the constraints; zero for none */
     uint64_t seed;      /* the engine mixes in the starting state, so chained runs never share noise */

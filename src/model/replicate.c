@@ -9,6 +9,8 @@
     DO(atoms, 0);                                                                                            \
     DO(labels, 0);                                                                                           \
     DO(born, 0);                                                                                             \
+    DO(surface, 0);                                                                                          \
+    DO(pushes, 1);                                                                                           \
     DO(links, 2);                                                                                            \
     DO(exclusions, 2);                                                                                       \
     DO(bonds, 2);                                                                                            \
@@ -151,6 +153,8 @@ md_status md_replicate(md_system *system, md_state *state, const int copies[3], 
         return MD_OK;
     if (system->variables.count)
         return md_fail(err, MD_BAD_INPUT, "cannot replicate a system that has collective variables");
+    if (system->grids.count)
+        return md_fail(err, MD_BAD_INPUT, "cannot replicate a system that has grid forces");
     for (int d = md_cell_periodic_edges(&state->cell); d < 3; d++)
         if (copies[d] > 1)
             return md_fail(err, MD_BAD_INPUT, "cannot replicate along edge %d, which is not periodic", d + 1);

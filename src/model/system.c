@@ -28,6 +28,11 @@ void md_system_free(md_system *system)
     md_list_free(&system->constraints);
     md_list_free(&system->sites);
     md_list_free(&system->born);
+    md_list_free(&system->surface);
+    md_list_free(&system->pushes);
+    md_list_free(&system->grids);
+    md_list_free(&system->grid_values);
+    md_list_free(&system->grid_atoms);
     md_list_free(&system->wells);
     md_list_free(&system->well_weights);
     md_list_free(&system->members);

@@ -4,7 +4,7 @@
 #define ANYMD_MODEL_SYSTEM_H
 
 #include "model/list.h"
-#include "model/vec.h"
+#include "model/outer_forces.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -55,6 +55,7 @@ typedef enum {
     MD_E_DISTANCE_RESTRAINT,
     MD_E_ANGLE_RESTRAINT,
     MD_E_TILT_RESTRAINT,
+    MD_E_SURFACE,
     MD_E_COUNT
 } md_energy;
 
@@ -227,6 +228,12 @@ typedef struct {
     double alpha, beta, gamma;
 } md_born_atom;
 
+/* An atom's part of the surface; see md_surface. */
+typedef struct {
+    double radius; /* with the probe's; zero for an atom that has no surface and hides none */
+    double p[4];
+} md_surface_atom;
+
 typedef struct {
     int32_t atom;
     int32_t image[3]; /* cell edges that are added to its position */
@@ -318,7 +325,12 @@ typedef struct {
     MD_LIST(md_constraint) constraints;
     MD_LIST(md_site) sites;
 
-    MD_LIST(md_born_atom) born; /* one per atom, or none */
+    MD_LIST(md_born_atom) born;       /* one per atom, or none */
+    MD_LIST(md_surface_atom) surface; /* the same */
+    MD_LIST(md_push) pushes;
+    MD_LIST(md_grid) grids;
+    MD_LIST(float) grid_values;
+    MD_LIST(md_grid_atom) grid_atoms;
     MD_LIST(md_well) wells;
     MD_LIST(md_weight_point) well_weights; /* none for a factor of one */
     MD_LIST(md_member) members;

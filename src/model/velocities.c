@@ -66,7 +66,7 @@ static bool is_stopped(const md_atom *atom)
     return atom->mass > 0 && !atom->fixed && atom->momentum_set != MD_FREE_TO_DRIFT;
 }
 
-void md_stop_momentum_sets(const md_system *system, md_state *state)
+void md_stop_momentum_sets(const md_system *system, bool keeps_z, md_state *state)
 {
     md_vec momentum[UINT8_MAX + 1] = {0};
     double mass[UINT8_MAX + 1] = {0};
@@ -75,6 +75,7 @@ void md_stop_momentum_sets(const md_system *system, md_state *state)
         if (is_stopped(&atom[i])) {
             const uint8_t g = atom[i].momentum_set;
             momentum[g] = md_vec_step(momentum[g], atom[i].mass, state->velocity[i]);
+            momentum[g].z *= !keeps_z;
             mass[g] += atom[i].mass;
         }
     for (size_t i = 0; i < state->atoms; i++)
@@ -149,5 +150,7 @@ bool md_has_outer_forces(const md_system *system, const md_protocol *protocol)
     for (size_t i = 0; md_field_acts(&protocol->parameters.field) && i < system->atoms.count; i++)
         charge += system->atoms.at[i].charge;
     return system->position_restraints.count || system->biases.count || wall[0].k != 0 || wall[1].k != 0 ||
+           system->pushes.count || system->grids.count ||
+           md_cylinder_acts(&protocol->interactions.cylinder) || protocol->interactions.planes.form ||
            fabs(charge) > 1e-3 || md_count_fixed_atoms(system);
 }

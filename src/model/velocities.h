@@ -20,7 +20,7 @@ void md_scale_velocities(md_state *state, double factor);
 void md_remove_net_motion(const md_system *system, md_state *state);
 
 /* The same for the free atoms of each momentum set that is not free to drift. */
-void md_stop_momentum_sets(const md_system *system, md_state *state);
+void md_stop_momentum_sets(const md_system *system, bool keeps_z, md_state *state);
 
 /* Subtracts the rigid rotation about the centre of mass that has the same angular momentum. */
 void md_remove_net_rotation(const md_system *system, md_state *state);

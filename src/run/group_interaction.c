@@ -99,6 +99,7 @@ static md_status create_part(md_group_interaction *x, int part, const md_job *jo
                             .pair_interval = 1,
                             .mesh_interval = 1};
     protocol.interactions.sphere = (md_sphere){0};
+    protocol.interactions.cylinder = (md_cylinder){0};
     if (r->lj == LJ_ACROSS)
         protocol.interactions.coulomb_form = MD_COULOMB_CUT;
     const md_options options = {.device = job->options.engine.device,

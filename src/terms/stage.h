@@ -11,7 +11,8 @@ typedef enum {
     MD_STAGE_SECOND = 4,
     MD_STAGE_FAST = 8,   /* beside the bonded terms; most terms need no other */
     MD_STAGE_PAIRS = 16, /* in place of the pair kernel, whose work the term then does too */
-    MD_STAGE_LAST = 32
+    MD_STAGE_LAST = 32,
+    MD_WITH_THE_PAIRS = 64 /* no stage: the term rests while the pairs do, though it lacks the stage PAIRS */
 } md_stage;
 
 #endif

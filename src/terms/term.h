@@ -43,6 +43,7 @@ typedef struct {
     void (*set_parameters)(void *view, const md_term_setting *setting, const md_parameters *parameters);
     /* Whenever the sort has been fitted anew, for a term that has arrays by slot. */
     void (*fit)(void *view, md_memory *memory, int32_t slot_capacity);
+    const char *objection; /* follows the name of an atom that its kernel has given up on, in a message */
 } md_force_term;
 
 #endif

@@ -13,6 +13,7 @@
 
 typedef struct {
     md_stage stage;
+    int term; /* its place in parts.def */
     const md_atom_view *atoms;
     const md_list_view *list;
     const md_pair_view *pairs;
@@ -56,6 +57,17 @@ MD_INLINE void push_atom(const term_work *w, int atom, md_vec force, md_vec leve
         md_tensor_add_outer(&virial, 1, force, lever);
         tally_add_tensor(w->sums, MD_W_VIRIAL, &virial);
     }
+}
+
+/* For an atom whose force cannot be computed. Dynamics then stops with the term's `objection`, and the
+ * minimiser steps back. */
+MD_INLINE void give_up_on(const term_work *w, int atom, md_energy energy)
+{
+    ATOMIC_MAX(&w->atoms->control->objector, w->term + 1);
+    ATOMIC_MAX(&w->atoms->control->capped, w->atoms->slot[atom] + 1);
+    ATOMIC(store_n, &w->atoms->control->wide_used, 1);
+    if (w->measure)
+        tally_add(w->sums, MD_W_ENERGY + (int)energy, 1e12);
 }
 
 #endif

@@ -226,6 +226,8 @@ static const struct {
     {"pdb", namd, FULL "fixedAtoms on;constraints on;conskcol B"},
     {"xsc", namd, WRAPPED "PME on;PMEGridSpacing 1"},
     {"coor", namd, WRAPPED},
+    {"map.dx", namd,
+     CHAIN "mgridForce on;mgridForcePotFile g map.dx;mgridForceFile g chain.pdb;mgridForceCol g B"},
     {"extra-bonds", namd, CHAIN "extraBonds on;extraBondsFile extra-bonds"},
     {"colvars", namd, WRAPPED},
     {"colvars-state", namd, CHAIN "colvars on;colvarsConfig colvars;colvarsInput colvars-state"},

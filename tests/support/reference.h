@@ -55,6 +55,7 @@ void reference_gather(const reference *r, const int32_t *atom, int count, md_vec
 md_vec reference_gradient(double (*function)(const void *context, const md_vec *x), const void *context,
                           md_vec *x, int which);
 void reference_add_solvent(reference *r);
+void reference_add_outer(reference *r);
 void reference_add_biases(reference *r, int64_t step);
 void reference_add_bonded(reference *r);
 void reference_add_specials(reference *r);

@@ -28,6 +28,7 @@ static md_vec drift_of(const md_simulation *sim, int momentum_set)
         }
     if (sim->protocol.momentum_after_kick)
         momentum = md_vec_sub(md_vec_scale(2, sim->step_momentum), momentum);
+    momentum.z *= !sim->protocol.keeps_z_momentum;
     return md_vec_scale(mass > 0 && momentum_set != MD_FREE_TO_DRIFT ? 1 / mass : 0, momentum);
 }
 

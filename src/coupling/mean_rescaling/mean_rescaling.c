@@ -37,7 +37,7 @@ static md_status check(const md_system *system, const md_protocol *protocol, con
 static void rescale(const md_simulation *sim, md_state *state, double factor)
 {
     if (!sim->protocol.mean_rescaling.keeps_drift)
-        md_stop_momentum_sets(sim->system, state);
+        md_stop_momentum_sets(sim->system, sim->protocol.keeps_z_momentum, state);
     md_scale_velocities(state, factor);
 }
 

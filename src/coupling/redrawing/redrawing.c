@@ -51,7 +51,7 @@ static void draw(const md_simulation *sim, md_state *state, double temperature)
     md_draw_velocities(sim->system, protocol->boltzmann * temperature, protocol->seed,
                        md_hash(sim->state_hash, (uint64_t)sim->step), state);
     if (!protocol->redrawing.keeps_drift)
-        md_stop_momentum_sets(sim->system, state);
+        md_stop_momentum_sets(sim->system, sim->protocol.keeps_z_momentum, state);
     if (protocol->rotation_interval)
         md_remove_net_rotation(sim->system, state);
 }

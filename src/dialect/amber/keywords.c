@@ -196,6 +196,8 @@ static void refuse_contradictions(const amber_mdin *mdin, amber_refusals *refusa
         {v[AMBER_NTF] > v[AMBER_NTC], AMBER_NTF, "leaves out bonds that ntc does not constrain"},
         {v[AMBER_IGB] == 3 || v[AMBER_IGB] == 4, AMBER_IGB, "is not supported; 1, 2 and 5 to 8 are"},
         {v[AMBER_IGB] && v[AMBER_NTB], AMBER_IGB, "needs ntb=0"},
+        {v[AMBER_GBSA] > 1, AMBER_GBSA, "is not supported; 0 and 1 are"},
+        {v[AMBER_GBSA] == 1 && !v[AMBER_IGB], AMBER_GBSA, "needs igb"},
         {v[AMBER_IGB] && v[AMBER_DIELC] != 1, AMBER_DIELC, "cannot be used with igb; set intdiel"},
         {v[AMBER_FSWITCH] >= v[AMBER_CUT], AMBER_FSWITCH, "must be less than cut"},
         {v[AMBER_VDW_CUTOFF] && v[AMBER_VDW_CUTOFF] != v[AMBER_CUT], AMBER_VDW_CUTOFF, "contradicts cut"},

@@ -83,6 +83,8 @@
     X(INTDIEL, "intdiel", REAL, 1, 1e-6, 1e9)                                                                \
     X(EXTDIEL, "extdiel", REAL, 78.5, 1e-6, 1e9)                                                             \
     X(SALTCON, "saltcon", REAL, 0, 0, 1e3)                                                                   \
+    X(GBSA, "gbsa", WHOLE, 0, 0, 3)                                                                          \
+    X(SURFACE_TENSION, "surften", REAL, 0.005, -1e6, 1e6)                                                    \
     X(RGBMAX, "rgbmax", REAL, 25, 1, AMBER_MANY)                                                             \
     X(OFFSET, "offset", REAL, 0.09, -1, 1)                                                                   \
     X(GBNECKSCALE, "gbneckscale", REAL, 0.361825, 0, 100)                                                    \

@@ -21,6 +21,7 @@ const char *const amber_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
                                                     [MD_E_COULOMB] = "EELEC",
                                                     [MD_E_MESH] = "EELEC",
                                                     [MD_E_SOLVATION] = "EGB",
+                                                    [MD_E_SURFACE] = "ESURF",
                                                     [MD_E_POSITION_RESTRAINT] = "RESTRAINT",
                                                     [MD_E_RESTRAINT] = "RESTRAINT",
                                                     [MD_E_EXTERNAL] = "EFIELD",
@@ -116,6 +117,8 @@ static void print_extras(FILE *out, const amber_session *session, int width, con
     const md_system *system = &session->job->system;
     if (system->cmaps.count && !session->prmtop.chamber)
         fprintf(out, " %-*s= %*.4f\n", 21 - width, "CMAP", width, v[MD_E_CMAP]);
+    if (session->mdin.value[AMBER_GBSA])
+        fprintf(out, " %s= %*.4f\n", width == 14 ? "ESURF" : "ESURF   ", width, v[MD_E_SURFACE]);
     if (v[AMBER_RESTRAINT] != 0)
         fprintf(out, " %s  = %*.4f\n", unrestrained, width, v[AMBER_UNRESTRAINED]);
     if (has_field(session))

@@ -5,7 +5,7 @@
 const amber_other_keys amber_other_cntrl_keys = {
     .list = "cntrl",
     .held_at =
-        {"alpb effreq efphase emil_do_calc gbsa iamd iamoeba icfe icnste icnstph idecomp idegauss idssp "
+        {"alpb effreq efphase emil_do_calc iamd iamoeba icfe icnste icnstph idecomp idegauss idssp "
          "iemap iesp ievb iextpot ifcr ifmbar ifqnt ifsams ifsc igamd ilrt ilscivr ineb infe "
          "ionstepvelocities ipb ipgm iphmd ipimd ipol ips ireaf irism iscale isgld itgtmd itimass ivcap "
          "iyammp jar mcwat n3b nion ntwc numexchg plj1264 plumed ramdint reweight scaledmd vdwmodel vv",
@@ -16,7 +16,7 @@ const amber_other_keys amber_other_cntrl_keys = {
               "nrespai nsnb ntcc ntcx ntn ntpp ntrx pencut profile_mpi rbornstat taur tol",
     .dormant =
         /* Other solvents and caps */
-    "arad inp surften ala arg asn asp cys gln glu gly his hip ile leu lys met phe pro ser thr "
+    "arad inp ala arg asn asp cys gln glu gly his hip ile leu lys met phe pro ser thr "
     "triptophan tyr valine bb cutcap fcap xcap ycap zcap forth xlorth ylorth zlorth xorth yorth "
     "zorth mipsx mipsy mipsz mipso gridips raips dvbips "
     /* Free energy */

@@ -2,6 +2,8 @@
 #include "dialect/amber/session.h"
 
 #include "dialect/spelling.h"
+#include "model/connectivity.h"
+#include "model/lcpo.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,11 +75,58 @@ static md_born_atom born_atom(const amber_session *session, size_t atom)
     }
 }
 
+static md_surface_atom surface_atom(const amber_session *session, const md_graph *neighbours, size_t atom)
+{
+    const md_system *system = &session->job->system;
+    const char *type = system->labels.at[atom].type;
+    const int bonds = neighbours->first[atom + 1] - neighbours->first[atom];
+    int heavy = 0;
+    for (int32_t k = neighbours->first[atom]; k < neighbours->first[atom + 1]; k++)
+        heavy += !system->atoms.at[neighbours->partner[k]].hydrogen;
+    switch (element_of(session, atom)) {
+    case HYDROGEN:
+        return md_lcpo_atom(MD_LCPO_NONE, heavy);
+    case CARBON:
+        return md_lcpo_atom(bonds == 4 ? MD_LCPO_C_SP3 : MD_LCPO_C_SP2, heavy);
+    case NITROGEN:
+        return md_lcpo_atom(md_is_among("N3", type) ? MD_LCPO_N_SP3 : MD_LCPO_N_SP2, heavy);
+    case OXYGEN:
+        return md_lcpo_atom(md_is_among("O", type)    ? MD_LCPO_O_CARBONYL
+                            : md_is_among("O2", type) ? MD_LCPO_O_CARBOXYLATE
+                                                      : MD_LCPO_O_SP3,
+                            heavy);
+    case PHOSPHORUS:
+        return md_lcpo_atom(MD_LCPO_P, heavy);
+    case SULFUR:
+        return md_lcpo_atom(MD_LCPO_S, md_is_among("SH", type) ? 1 : 2);
+    default:
+        return md_lcpo_atom(*type == 'Z' || *type == 'z' ? MD_LCPO_NONE
+                            : md_is_among("MG", type)    ? MD_LCPO_MG
+                            : md_is_among("F", type)     ? MD_LCPO_F
+                                                         : MD_LCPO_OTHER,
+                            heavy);
+    }
+}
+
+static md_status set_surface(amber_session *session, md_error *err)
+{
+    md_system *system = &session->job->system;
+    md_graph neighbours;
+    session->job->protocol.interactions.surface.tension = session->mdin.value[AMBER_SURFACE_TENSION];
+    MD_TRY(md_list_reserve(&system->surface, system->atoms.count, err));
+    MD_TRY(md_neighbours_create(&neighbours, system, err));
+    for (size_t a = 0; a < system->atoms.count; a++)
+        system->surface.at[system->surface.count++] = surface_atom(session, &neighbours, a);
+    md_graph_free(&neighbours);
+    return MD_OK;
+}
+
 md_status amber_set_solvent(amber_session *session, md_error *err)
 {
     const amber_mdin *mdin = &session->mdin;
     md_system *system = &session->job->system;
     const int64_t model = amber_integer(mdin, AMBER_IGB);
+    MD_TRY(mdin->value[AMBER_GBSA] ? set_surface(session, err) : MD_OK);
     if (model == 0 || model == 6) /* both are vacuum */
         return MD_OK;
     session->job->protocol.interactions.solvent =

@@ -42,8 +42,6 @@ static void adjust_electrostatics(gromacs_mdp *mdp)
         mdp_refuse(mdp, &mdp->epsilon_r, "must be positive; 0, for infinity, needs coulombtype = cut-off");
         mdp->epsilon_r = 1;
     }
-    if (mdp->coulombtype == MDP_PME && mdp->ewald_geometry)
-        mdp_refuse(mdp, &mdp->ewald_geometry, "= 3dc is not supported");
     if (mdp->coulombtype == MDP_PME && mdp->epsilon_surface != 0)
         mdp_refuse(mdp, &mdp->epsilon_surface, "= %g is not supported", mdp->epsilon_surface);
 }
@@ -53,6 +51,7 @@ void gromacs_adjust_settings(gromacs_session *session)
     gromacs_mdp *mdp = &session->mdp;
     const bool moves = !gromacs_minimises(session);
     adjust_electrostatics(mdp);
+    gromacs_check_walls(session);
     if (mdp->dt < 1e-12) {
         if (moves)
             mdp_refuse(mdp, &mdp->dt, "must be positive");

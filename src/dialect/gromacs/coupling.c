@@ -28,8 +28,8 @@ static void count_degrees_of_freedom(md_job *job)
             total += degrees[g][b];
         for (int b = 0; b < MD_MAX_BATHS && total > 0; b++) {
             const bool stopped = protocol->momentum_interval && g != MD_FREE_TO_DRIFT;
-            const double left =
-                degrees[g][b] * (stopped ? fmax(0, 1 - (protocol->rotation_interval ? 6 : 3) / total) : 1);
+            const int removed = protocol->rotation_interval ? 6 : 3 - protocol->keeps_z_momentum;
+            const double left = degrees[g][b] * (stopped ? fmax(0, 1 - removed / total) : 1);
             protocol->thermostat.bath[b].degrees_of_freedom += left;
             protocol->degrees_of_freedom += left;
         }
@@ -205,6 +205,7 @@ static md_status set_barostat(gromacs_session *session, md_barostat *barostat, m
         .interval = interval_of(mdp->nstpcouple, mdp->tau_p, mdp->pcoupl >= MDP_EXTENDED ? 200 : 25, mdp->dt),
         .at_once = true};
     MD_TRY(set_targets(mdp, barostat, err));
+    MD_TRY(gromacs_couple_walls(session, barostat, err));
     return mdp->pcoupl == MDP_MTTK ? set_mttk(session, barostat, err) : MD_OK;
 }
 
@@ -234,6 +235,7 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     md_protocol *protocol = &job->protocol;
     const bool moves = !gromacs_minimises(session);
     protocol->parameters.restraint_scale = 1;
+    protocol->parameters.push_scale = !gromacs_reruns(session) && !md_job_only_evaluates(job);
     protocol->reference_rule = mdp->refcoord_scaling ? MD_REFERENCES_SCALE : MD_REFERENCES_STAY;
     protocol->timestep = mdp->dt;
     protocol->pair_interval = protocol->mesh_interval = 1;
@@ -243,6 +245,7 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     protocol->boltzmann = MD_BOLTZMANN;
     protocol->momentum_interval = moves && mdp->comm_mode != MDP_COMM_NONE ? (int)mdp->nstcomm : 0;
     protocol->rotation_interval = mdp->comm_mode == MDP_COMM_ANGULAR ? protocol->momentum_interval : 0;
+    protocol->keeps_z_momentum = mdp->nwall;
     count_degrees_of_freedom(job);
     if (moves && (mdp->integrator == MDP_SD || mdp->tcoupl))
         MD_TRY(set_thermostat(session, &protocol->thermostat, err));

@@ -22,13 +22,14 @@ const char *const gromacs_energy_names[MD_E_COUNT] = {
     [MD_E_COULOMB] = "Coulomb (SR)",
     [MD_E_MESH] = "Coul. recip.",
     [MD_E_SOLVATION] = "GB Polarization",
+    [MD_E_SURFACE] = "Nonpolar Sol.",
     [MD_E_POSITION_RESTRAINT] = "Position Rest.",
     [MD_E_RESTRAINT] = "Dih. Rest.",
     [MD_E_EXTERNAL] = "Electric field",
     [MD_E_BOND_QUARTIC] = "G96Bond",
     [MD_E_ANGLE_COSINE] = "G96Angle",
     [MD_E_TORSION_FOURIER] = "Fourier Dih.",
-    [MD_E_BOUNDARY] = "Walls",
+    [MD_E_BOUNDARY] = "LJ (SR)",
     [MD_E_BOND_MORSE] = "Morse",
     [MD_E_BOND_CUBIC] = "Cubic Bonds",
     [MD_E_BOND_FENE] = "FENE Bonds",
@@ -119,7 +120,7 @@ static void add_box_velocity(frame *f, const md_job *job, const md_cell *cell)
 static void add_box(frame *f, const gromacs_session *session, const md_cell *cell, double total)
 {
     const double volume = md_cell_volume(cell), *target = session->job->protocol.barostat.pressure;
-    const double work = (target[0] + target[1] + target[2]) / 3 * volume / MD_BAR;
+    const double work = session->cell_height * (target[0] + target[1] + target[2]) / 3 * volume / MD_BAR;
     const bool shears = md_barostat_shears(&session->job->protocol.barostat);
     for (int k = 0; k < (shears ? 6 : 3); k++) {
         const int d = box_edge[k], e = box_axis[k];
@@ -159,9 +160,10 @@ static void add_scale_factors(frame *f, const gromacs_session *session)
         add(f, scale[b] > 0 ? scale[b] : 1, "", "Lamb-%s", session->bath_names.at[b].text);
 }
 
+static const char *const group_parts[MD_GROUP_PARTS] = {"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
+
 static void add_group_energies(frame *f, gromacs_session *session)
 {
-    static const char *const parts[MD_GROUP_PARTS] = {"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
     gromacs_energies *energies = &session->energies;
     const gromacs_group_names *names = &session->energy_group_names;
     energies->first.groups = f->count;
@@ -169,7 +171,33 @@ static void add_group_energies(frame *f, gromacs_session *session)
         for (int b = a; b < (int)names->count; b++)
             for (int part = 0; part < energies->group_parts; part++)
                 add(f, MD_KJ_PER_KCAL * energies->of_groups[md_group_pair(a, b)].part[part], "kJ/mol",
-                    "%s:%s-%s", parts[part], names->at[a].text, names->at[b].text);
+                    "%s:%s-%s", group_parts[part], names->at[a].text, names->at[b].text);
+}
+
+static void add_dipole(frame *f, const md_simulation *simulation, const md_measurement *m)
+{
+    const double debye = 4.80320471; /* from e A */
+    for (int d = 0; d < 3; d++)
+        add(f, simulation ? debye * md_simulation_sum(simulation, m, MD_SUMS_OF_DIPOLE[d]) : 0, "D", "Mu-%c",
+            'X' + d);
+}
+
+/* Each wall is an energy group, after the one of all atoms. */
+static void add_wall_groups(frame *f, const gromacs_session *session, const md_measurement *m)
+{
+    const md_simulation *simulation = session->job->simulation;
+    const double *e = m->energy,
+                 upper = simulation ? md_simulation_sum(simulation, m, MD_SUM_UPPER_PLANE) : 0;
+    const char *const name[3] = {session->energy_group_names.at[0].text, "wall0", "wall1"};
+    const double of_atoms[3][MD_GROUP_PARTS] = {
+        {e[MD_E_COULOMB], e[MD_E_LJ], e[MD_E_COULOMB_14], e[MD_E_LJ_14]},
+        {0, e[MD_E_BOUNDARY] - upper},
+        {0, upper}};
+    for (int a = 0; a < 3; a++)
+        for (int b = a; b < 3; b++)
+            for (int part = 0; part < session->energies.group_parts; part++)
+                add(f, a ? 0 : MD_KJ_PER_KCAL * of_atoms[b][part], "kJ/mol", "%s:%s-%s", group_parts[part],
+                    name[a], name[b]);
 }
 
 /* GROMACS's potential leaves out the electric field, and its virial the forces that hold frozen atoms. */
@@ -179,7 +207,8 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     const md_thermostat *thermostat = &protocol->thermostat;
     gromacs_energies *energies = &session->energies;
     const bool on_step = session->mdp.integrator == MDP_VV;
-    const double per_volume = MD_BAR / md_cell_volume(&m->cell),
+    const md_cell box = gromacs_box_of(session, m->cell);
+    const double per_volume = MD_BAR / md_cell_volume(&box),
                  kinetic = on_step ? m->kinetic : (m->kinetic_before + m->kinetic_after) / 2;
     const double potential = m->potential - m->energy[MD_E_EXTERNAL];
     md_tensor virial = m->force_virial, pressure = {0};
@@ -191,7 +220,7 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     if (gromacs_reruns(session)) {
         energies->first.box = f->count;
         if (protocol->barostat.kind)
-            add_box(f, session, &m->cell, potential);
+            add_box(f, session, &box, potential);
         add_group_energies(f, session);
         return;
     }
@@ -203,24 +232,29 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
         add(f, temperature_of(kinetic, protocol->degrees_of_freedom), "K", "Temperature");
     }
     if (session->mdp.dispcorr)
-        add(f, protocol->interactions.tail_virial * per_volume * per_volume / MD_BAR, "bar", "Pres. DC");
+        add(f, protocol->interactions.tail_virial / session->cell_height * per_volume * per_volume / MD_BAR,
+            "bar", "Pres. DC");
     add(f, md_tensor_trace(&pressure) / 3, "bar", "Pressure");
     if (energies->reports_constraints)
         add(f, energies->history ? energies->history->constraint_error : 0, "", "Constr. rmsd");
     energies->first.box = f->count;
     if (protocol->barostat.kind)
-        add_box(f, session, &m->cell, potential + kinetic);
+        add_box(f, session, &box, potential + kinetic);
     energies->first.virial = f->count;
     for (int i = 0; i < 9; i++)
         add(f, -0.5 * MD_KJ_PER_KCAL * virial.at[i / 3][i % 3], "kJ/mol", "Vir-%c%c", 'X' + i / 3,
             'X' + i % 3);
     for (int i = 0; i < 9; i++)
         add(f, pressure.at[i / 3][i % 3], "bar", "Pres-%c%c", 'X' + i / 3, 'X' + i % 3);
-    add(f, (pressure.at[2][2] - (pressure.at[0][0] + pressure.at[1][1]) / 2) * 0.1 * m->cell.edge[2].z,
-        "bar nm", "#Surf*SurfTen");
+    add(f, (pressure.at[2][2] - (pressure.at[0][0] + pressure.at[1][1]) / 2) * 0.1 * box.edge[2].z, "bar nm",
+        "#Surf*SurfTen");
     if (session->mdp.pcoupl >= MDP_EXTENDED && protocol->barostat.kind)
         add_box_velocity(f, session->job, &m->cell);
+    if (protocol->interactions.slab.height != 0)
+        add_dipole(f, session->job->simulation, m);
     add_group_energies(f, session);
+    if (session->mdp.nwall)
+        add_wall_groups(f, session, m);
     energies->first.temperature = f->count;
     for (size_t b = 0; b < session->bath_names.count; b++)
         add(f,
@@ -253,7 +287,7 @@ static void find_parts(bool *has, const md_system *system, const gromacs_mdp *md
             true;
     has[MD_E_CMAP] = system->cmaps.count > 0;
     has[MD_E_LJ_14] = has[MD_E_COULOMB_14] = system->pairs.count > 0;
-    has[MD_E_LJ] = has[MD_E_COULOMB] = true;
+    has[MD_E_LJ] = has[MD_E_COULOMB] = has[MD_E_BOUNDARY] = true;
     has[MD_E_LJ_TAIL] = mdp->dispcorr != MDP_NO_TAIL;
     has[MD_E_MESH] = mdp->coulombtype == MDP_PME;
 }

@@ -243,7 +243,7 @@ void gromacs_log_averages(gromacs_session *session)
     print_table(log, mean + energies->first.box, box_terms, LOG_COLUMNS);
     print_tensor(log, "Total Virial", mean + energies->first.virial);
     print_tensor(log, "Pressure", mean + energies->first.virial + 9);
-    if (energies->of_groups)
+    if (energies->first.groups < energies->first.temperature)
         print_groups(log, mean + energies->first.groups, mean + energies->first.temperature,
                      energies->group_parts);
     if (session->bath_names.count > 1) {

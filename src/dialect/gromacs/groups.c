@@ -259,6 +259,43 @@ static md_status assign_momentum_sets(selector *s, md_error *err)
     return MD_OK;
 }
 
+/* If the drift is removed, grompp takes the system's own acceleration from every group's. A .tpr file has
+ * that done, and lists the other atoms' too. */
+static md_status accelerate(selector *s, md_error *err)
+{
+    const gromacs_mdp *mdp = &s->session->mdp;
+    md_system *system = &s->session->job->system;
+    const bool is_mdrun = s->session->arguments.is_mdrun;
+    bool any = false;
+    for (size_t i = 0; i < mdp->accelerate.count; i++)
+        any |= mdp->accelerate.at[i] != 0;
+    if (!any)
+        return MD_OK;
+    MD_TRY(divide(s, &mdp->acc_grps, UNGROUPED - 1, err));
+    if (mdp->accelerate.count != 3 * mdp->acc_grps.count &&
+        !(is_mdrun && mdp->accelerate.count == 3 * mdp->acc_grps.count + 3))
+        return mdp_fail(mdp, &mdp->accelerate, err, "needs three numbers for each of acc-grps");
+    md_vec given[UNGROUPED + 1] = {0}, net = {0};
+    double mass = 0;
+    for (size_t i = 0; i < mdp->accelerate.count; i++)
+        given[i / 3 < mdp->acc_grps.count ? i / 3 : UNGROUPED].at[i % 3] = mdp->accelerate.at[i];
+    for (size_t a = 0; a < system->atoms.count; a++) {
+        net = md_vec_step(net, system->atoms.at[a].mass, given[s->group[a]]);
+        mass += system->atoms.at[a].mass;
+    }
+    net = md_vec_scale(is_mdrun || mdp->comm_mode == MDP_COMM_NONE ? 0 : 1 / mass, net);
+    net.z *= !mdp->nwall;
+    for (size_t a = 0; a < system->atoms.count; a++) {
+        const md_atom *atom = &system->atoms.at[a];
+        const md_vec force =
+            md_vec_scale(10 * atom->mass / MD_ACCELERATION, md_vec_sub(given[s->group[a]], net));
+        if (!atom->fixed && md_vec_length(force) > 0)
+            MD_TRY(md_list_push(&system->pushes, err,
+                                (md_push){(int32_t)a, .without_virial = true, .force = force}));
+    }
+    return MD_OK;
+}
+
 static md_status list_xtc_atoms(selector *s, md_error *err)
 {
     const mdp_names *groups = &s->session->mdp.compressed_x_grps;
@@ -279,6 +316,7 @@ static md_status apply(selector *s, md_error *err)
     if (gromacs_minimises(s->session))
         return MD_OK;
     MD_TRY(mdp->comm_mode != MDP_COMM_NONE ? assign_momentum_sets(s, err) : MD_OK);
+    MD_TRY(accelerate(s, err));
     return mdp->nstxout_compressed ? list_xtc_atoms(s, err) : MD_OK;
 }
 

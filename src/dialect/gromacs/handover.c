@@ -70,8 +70,9 @@ md_status gromacs_write_cpt(void *context, const md_checkpoint *own, md_output *
     return status;
 }
 
-md_status gromacs_make_whole(const gromacs_session *session, md_state *state, md_error *err)
+md_status gromacs_adopt_state(const gromacs_session *session, md_state *state, md_error *err)
 {
+    gromacs_box_to_cell(session, &state->cell);
     return session->mdp.periodic_molecules
                ? MD_OK
                : md_make_whole(&session->job->system, &state->cell, state->position, err);
@@ -88,7 +89,7 @@ md_status gromacs_take_over(gromacs_session *session, md_error *err)
     MD_TRY(md_cpt_read(session->foreign, &c->read.state, c->source, err));
     md_job_note(job, "GROMACS wrote %s; any variables of the thermostat and the barostat start afresh",
                 c->source);
-    return gromacs_make_whole(session, &c->read.state, err);
+    return gromacs_adopt_state(session, &c->read.state, err);
 }
 
 void gromacs_take_over_sums(gromacs_session *session)

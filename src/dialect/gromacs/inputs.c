@@ -41,6 +41,7 @@ static md_status read_topology(gromacs_session *session, size_t atoms, md_error 
                                     .defines = mdp->define,
                                     .constraints = (md_top_constraints)mdp->constraints,
                                     .atoms = atoms,
+                                    .wall_types = mdp->nwall ? mdp->wall_atomtype.at : NULL,
                                     .distance_restraints = mdp->disre,
                                     .spreads_restraints_evenly = mdp->disre_weighting,
                                     .distance_restraint_constant = mdp->disre_fc,
@@ -150,7 +151,8 @@ static md_status read_files(gromacs_session *session, md_error *err)
     MD_TRY(session->arguments.is_mdrun ? gromacs_read_run_input(session, err)
                                        : read_text_files(session, err));
     refuse_averaged_restraints(session);
-    MD_TRY(gromacs_make_whole(session, &job->state, err));
+    gromacs_box_to_cell(session, &job->protocol.reference_cell);
+    MD_TRY(gromacs_adopt_state(session, &job->state, err));
     const size_t atoms = job->state.atoms, listed = session->xtc_atoms.count;
     MD_TRY(md_replicate(&job->system, &job->state, job->options.replicate, err));
     for (size_t i = listed; i < listed * (job->state.atoms / atoms); i++) {
@@ -236,7 +238,7 @@ void gromacs_set_velocities(gromacs_session *session)
                     "Note: the coordinates have no velocities and gen-vel is off; the atoms start at rest");
     /* Like the constraints, this is left out of a continuation's start. */
     if (job->protocol.constrain_start && job->protocol.momentum_interval)
-        md_stop_momentum_sets(&job->system, &job->state);
+        md_stop_momentum_sets(&job->system, job->protocol.keeps_z_momentum, &job->state);
     if (job->protocol.constrain_start && job->protocol.rotation_interval)
         md_remove_net_rotation(&job->system, &job->state);
 }

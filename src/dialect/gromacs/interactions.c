@@ -107,5 +107,5 @@ md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
         MD_TRY(md_set_mean_pair_tail(in, &job->system, mdp->dispcorr >= MDP_ALL_ENER, err));
     if (mdp->dispcorr == MDP_ENER || mdp->dispcorr == MDP_ALL_ENER)
         in->tail_virial = 0;
-    return MD_OK;
+    return gromacs_set_walls(session, err);
 }

@@ -106,6 +106,15 @@ static const key keys[] = {
     CHOICE_KEY("continuation|unconstrained-start", continuation, "no yes"),
     NAMES_KEY("freezegrps", freezegrps),
     CHOICES_KEY("freezedim", freezedim, "N Y"),
+    CHOICE_KEY("pbc", pbc, "xyz xy"),
+    INTEGER_KEY("nwall", nwall, 0, 0, 2),
+    CHOICE_KEY("wall-type", wall_type, "9-3 10-4 12-6 table"),
+    REAL_KEY("wall-r-linpot", wall_r_linpot, -1, -1e9, 1e9),
+    NAMES_KEY("wall-atomtype", wall_atomtype),
+    REALS_KEY("wall-density", wall_density),
+    REAL_KEY("wall-ewald-zfac", wall_ewald_zfac, 3, -1e3, 1e3),
+    NAMES_KEY("acc-grps", acc_grps),
+    REALS_KEY("accelerate", accelerate),
     REALS_KEY("electric-field-x", electric_field[0]),
     REALS_KEY("electric-field-y", electric_field[1]),
     REALS_KEY("electric-field-z", electric_field[2]),
@@ -120,10 +129,9 @@ static const struct {
     {"mts QMMM morse pull awh rotation free-energy simulated-tempering swapcoords adress implicit-solvent "
      "density-guided-simulation-active qmmm-cp2k-active colvars-active nnpot-active",
      "no|false|0"},
-    {"nwall cos-acceleration deform accelerate E-x E-y E-z E-xt E-yt E-zt", "0"},
+    {"cos-acceleration deform E-x E-y E-z E-xt E-yt E-zt", "0"},
     {"energygrp-excl energygrp-table", ""},
     {"cutoff-scheme", "verlet"},
-    {"pbc", "xyz"},
     {"fmm-backend", "inactive"},
 };
 
@@ -135,7 +143,7 @@ static const char *const ignored[] = {
     /* These belong to a feature that is off, or is refused. */
     "rcoulomb-switch ewald-rtol-lj lj-pme-comb-rule bd-fric niter fcstep rtpi mts-* QMMM-grps pull-* awh* "
     "rot-* "
-    "wall-* IMD-group disre-mixed nstdisreout orire-* nstorireout acc-grps deform-init-flow user1-grps "
+    "IMD-group disre-mixed nstdisreout orire-* nstorireout deform-init-flow user1-grps "
     "user2-grps "
     "userint* userreal* density-guided-simulation-* qmmm-cp2k-* colvars-* nnpot-* fmm-*",
     "couple-* init-lambda* init-wl-* delta-lambda nstdhdl fep-lambdas mass-lambdas coul-lambdas vdw-lambdas "

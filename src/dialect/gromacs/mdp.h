@@ -24,6 +24,8 @@ enum { MDP_ISOTROPIC, MDP_SEMIISOTROPIC, MDP_ANISOTROPIC, MDP_SURFACE_TENSION };
 enum { MDP_COMM_LINEAR, MDP_COMM_NONE, MDP_COMM_ANGULAR };
 enum { MDP_NO_ANNEALING, MDP_SINGLE, MDP_PERIODIC };
 enum { MDP_REFERENCES_STAY, MDP_REFERENCES_ALL, MDP_REFERENCES_COM };
+enum { MDP_XYZ, MDP_XY };
+enum { MDP_WALL_9_3, MDP_WALL_10_4, MDP_WALL_12_6, MDP_WALL_TABLE };
 enum { MDP_LINCS, MDP_SHAKE };
 enum { MDP_ENSEMBLE_AUTO, MDP_ENSEMBLE_CONSTANT };
 
@@ -71,6 +73,10 @@ typedef struct {
     double gen_temp;
     mdp_names freezegrps;
     mdp_choices freezedim;
+    int64_t pbc, nwall, wall_type;
+    double wall_r_linpot, wall_ewald_zfac;
+    mdp_names wall_atomtype, acc_grps;
+    mdp_reals wall_density, accelerate;
     mdp_reals electric_field[3];
 } gromacs_mdp;
 

@@ -41,7 +41,15 @@ md_status gromacs_fetch_frame(gromacs_session *session, bool velocities, bool fo
 {
     const md_frame_request request = {
         velocities, forces, {.water = true, .others = true}, MD_AROUND_BOX_MIDDLE};
-    return md_job_fetch_frame(session->job, request, err);
+    md_job *job = session->job;
+    MD_TRY(md_job_fetch_frame(job, request, err));
+    gromacs_show_box(session, &job->state);
+    /* To GROMACS, an acceleration is no force. */
+    for (size_t p = 0; forces && p < job->system.pushes.count; p++) {
+        md_vec *force = &job->frame.force[job->system.pushes.at[p].atom];
+        *force = md_vec_step(*force, -job->protocol.parameters.push_scale, job->system.pushes.at[p].force);
+    }
+    return MD_OK;
 }
 
 static md_xdr_frame frame_of(const gromacs_session *session)

@@ -9,7 +9,8 @@ static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint,
 {
     md_job *job = session->job;
     MD_TRY(md_checkpoint_read(checkpoint, &job->system, path, err));
-    MD_TRY(checkpoint->is_foreign ? gromacs_make_whole(session, &checkpoint->state, err) : MD_OK);
+    MD_TRY(checkpoint->is_foreign ? gromacs_adopt_state(session, &checkpoint->state, err) : MD_OK);
+    gromacs_fit_saved_cell(session, checkpoint);
     md_state_free(&job->state);
     job->state = checkpoint->state;
     checkpoint->state = (md_state){0};
@@ -52,6 +53,7 @@ md_status gromacs_keep(md_job *job, md_error *err)
 {
     gromacs_session *session = job->session;
     MD_TRY(gromacs_take_over(session, err));
+    MD_TRY(gromacs_keep_cell_height(session, err));
     MD_TRY(MD_JOB_KEEP(job, "gmx last frames", session->last_frame, err));
     MD_TRY(gromacs_keep_references(session, err));
     MD_TRY(gromacs_number_part(session, err));

@@ -78,6 +78,7 @@ typedef struct {
     MD_LIST(int32_t) xtc_atoms;
     MD_LIST(md_ramp_point) ramp_points;
     double mass;
+    double cell_height;             /* over the box's; see walls.c */
     md_cell reference_file_cell;    /* of -r */
     gromacs_references *references; /* NULL unless a centre of them follows the box */
 
@@ -152,6 +153,20 @@ md_status gromacs_read_references(gromacs_session *session, md_error *err);
 md_status gromacs_keep_references(gromacs_session *session, md_error *err);
 md_cell gromacs_replicated_cell(const md_job *job, md_cell cell);
 
+/* walls.c. The check comes before any box is read. Boxes are what GROMACS's files have, and cells what the
+ * engine and its checkpoints have. */
+void gromacs_check_walls(gromacs_session *session);
+void gromacs_box_to_cell(const gromacs_session *session, md_cell *box);
+md_cell gromacs_box_of(const gromacs_session *session, md_cell cell);
+/* For a frame that is about to be written. */
+void gromacs_show_box(const gromacs_session *session, md_state *state);
+/* A checkpoint may come from a job with other walls, or none. */
+void gromacs_fit_saved_cell(const gromacs_session *session, md_checkpoint *checkpoint);
+md_status gromacs_keep_cell_height(gromacs_session *session, md_error *err);
+/* These complete the interactions, with ewald-geometry, and the barostat. */
+md_status gromacs_set_walls(gromacs_session *session, md_error *err);
+md_status gromacs_couple_walls(gromacs_session *session, md_barostat *barostat, md_error *err);
+
 /* interactions.c and coupling.c: the protocol. */
 md_status gromacs_set_interactions(gromacs_session *session, md_error *err);
 md_status gromacs_set_dynamics(gromacs_session *session, md_error *err);
@@ -182,8 +197,8 @@ md_status gromacs_write_cpt(void *job, const md_checkpoint *own, md_output *outp
 md_status gromacs_take_over(gromacs_session *session, md_error *err);
 void gromacs_take_over_sums(gromacs_session *session);
 md_status gromacs_take_over_file(gromacs_session *session, gromacs_file file, md_error *err);
-/* GROMACS's coordinates have each atom in the box. */
-md_status gromacs_make_whole(const gromacs_session *session, md_state *state, md_error *err);
+/* For a state from GROMACS's files, which have a box and each atom in it. */
+md_status gromacs_adopt_state(const gromacs_session *session, md_state *state, md_error *err);
 
 /* outputs.c. A frame is fetched into the job's state. */
 md_status gromacs_add_outputs(gromacs_session *session, md_error *err);

@@ -130,6 +130,11 @@ static md_status cv(namd_call *call, md_error *err)
     return MD_OK;
 }
 
+static md_status scale_grid(namd_call *call, md_error *err)
+{
+    return namd_locate(namd_scale_grid(call->session, call->text, err), call->where, err);
+}
+
 static md_status print(namd_call *call, md_error *err)
 {
     (void)err;
@@ -188,6 +193,7 @@ static const struct {
     {"checkpoint", checkpoint, true},
     {"revert", revert, true},
     {"coorfile", coorfile, true},
+    {"updateGridScale", scale_grid, true},
     {"startup", NULL, true},
     {"cv", cv, false},
     {"print", print, false},
@@ -195,7 +201,7 @@ static const struct {
     {"numPes numNodes numPhysicalNodes numReplicas myReplica", count_or_rank, false},
     {"exit abort", leave, false},
     {"callback measure move moveallby reinitatoms reloadCharges colvarbias colvarvalue "
-     "consForceConfig updateGridScale reloadGridforceGrid checkpointStore checkpointLoad checkpointSwap "
+     "consForceConfig reloadGridforceGrid checkpointStore checkpointLoad checkpointSwap "
      "checkpointFree replicaSend replicaRecv replicaSendrecv replicaBarrier replicaEval replicaYield python",
      refuse, false},
 };

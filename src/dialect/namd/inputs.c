@@ -277,6 +277,26 @@ static md_status read_restraints(md_job *job, const namd_config *config, md_pdb 
     return MD_OK;
 }
 
+/* The force is an atom's coordinates times its occupancy. */
+static md_status read_pushes(md_job *job, const namd_config *config, md_pdb *pdb, md_error *err)
+{
+    pdb->count = 0;
+    if (namd_given(config, NAMD_PUSH_FILE))
+        MD_TRY(read_pdb(job, config, NAMD_PUSH_FILE, pdb, err));
+    for (size_t i = 0; i < pdb->count; i++) {
+        const md_push push = {(int32_t)i, .force = md_vec_scale(pdb->at[i].column[MD_PDB_OCCUPANCY],
+                                                                md_pdb_position(&pdb->at[i]))};
+        if (isnan(push.force.x))
+            return md_fail(err, MD_BAD_INPUT, "%s:%u: the occupancy is not a number",
+                           namd_text(config, NAMD_PUSH_FILE), pdb->at[i].line);
+        if (md_vec_length(push.force) > 0)
+            MD_TRY(md_list_push(&job->system.pushes, err, push));
+    }
+    md_job_note(job, "%s%zu CONSTANT FORCES",
+                job->system.pushes.count ? "" : "Warning: ", job->system.pushes.count);
+    return MD_OK;
+}
+
 static size_t count_terms(const md_system *system)
 {
     return system->bonds.count + system->angles.count + system->torsions.count + system->wells.count;
@@ -323,6 +343,8 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
         MD_TRY(read_fixed_atoms(job, config, scratch, err));
     if (namd_on(config, NAMD_RESTRAINTS))
         MD_TRY(read_restraints(job, config, scratch, err));
+    MD_TRY(namd_on(config, NAMD_PUSHES) ? read_pushes(job, config, scratch, err) : MD_OK);
+    MD_TRY(namd_read_grids(session, scratch, err));
     if (namd_on(config, NAMD_PAIR_ON)) {
         md_pdb_column column;
         MD_TRY(read_column(job, config, NAMD_PAIR_FILE, NAMD_PAIR_COLUMN, scratch, &column, err));

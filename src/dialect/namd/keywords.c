@@ -56,7 +56,7 @@ bool namd_parse_switch(const char *text, bool *on)
     return *on || md_is_among("off no false 0", text);
 }
 
-static bool parse_vector(const char *text, md_vec *vector)
+bool namd_parse_vector(const char *text, md_vec *vector)
 {
     static const char separators[] = " \t,";
     for (int d = 0; d < 3; d++) {
@@ -76,9 +76,13 @@ static const struct {
     const char *keywords;
 } units[] = {
     {"fs", 1, "timestep langevinPistonPeriod langevinPistonDecay BerendsenPressureRelaxationTime"},
-    {"A Angstrom", 1, "cutoff switchdist sphericalBCr1 sphericalBCr2"},
-    {"nm", 10, "cutoff switchdist sphericalBCr1 sphericalBCr2"},
-    {"kcal kcal/mol", 1, "sphericalBCk1 sphericalBCk2"},
+    {"A Angstrom", 1,
+     "cutoff switchdist sphericalBCr1 sphericalBCr2 cylindricalBCr1 cylindricalBCr2 cylindricalBCl1 "
+     "cylindricalBCl2"},
+    {"nm", 10,
+     "cutoff switchdist sphericalBCr1 sphericalBCr2 cylindricalBCr1 cylindricalBCr2 cylindricalBCl1 "
+     "cylindricalBCl2"},
+    {"kcal kcal/mol", 1, "sphericalBCk1 sphericalBCk2 cylindricalBCk1 cylindricalBCk2"},
     {"K", 1,
      "temperature langevinTemp stochRescaleTemp rescaleTemp reassignTemp reassignIncr reassignHold "
      "langevinPistonTemp MonteCarloTemp"},
@@ -126,7 +130,7 @@ static const char *parse(namd_key key, const char *text, namd_value *value)
         value->number = fmax(number, 0);
         return small ? NULL : "a whole number of steps below 2^31";
     case VECTOR:
-        return parse_vector(text, &value->vector) ? NULL : "three numbers below a million";
+        return namd_parse_vector(text, &value->vector) ? NULL : "three numbers below a million";
     case CHOICE:
         value->number = md_place_among(table[key].initial, text);
         return value->number >= 0 ? NULL : table[key].initial;

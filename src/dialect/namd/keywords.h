@@ -52,6 +52,10 @@
     X(PME_GRID_X,          "PMEGridSizeX",                  COUNT,       "0",     FIXED) \
     X(PME_GRID_Y,          "PMEGridSizeY",                  COUNT,       "0",     FIXED) \
     X(PME_GRID_Z,          "PMEGridSizeZ",                  COUNT,       "0",     FIXED) \
+    X(MSM,                 "MSM",                           SWITCH,      "off",   FIXED) \
+    X(MSM_SPACING,         "MSMGridSpacing",                POSITIVE,    "2.5",   FIXED) \
+    X(MSM_QUALITY,         "MSMQuality",                    COUNT,       "0",     FIXED) \
+    X(MSM_APPROXIMATION,   "MSMApprox",                     COUNT,       "0",     FIXED) \
     X(WATER_MODEL,         "waterModel",                    CHOICE,      "tip3 tip4 swm4", FIXED) \
     \
     X(GBIS,                "GBIS",                          SWITCH,      "off",   FIXED) \
@@ -63,6 +67,8 @@
     X(GBIS_GAMMA,          "GBISGamma",                     REAL,        "4.85",  FIXED) \
     X(ALPHA_CUTOFF,        "alphaCutoff",                   POSITIVE,    "15",    FIXED) \
     X(ALPHA_MAX,           "alphaMax",                      POSITIVE,    "30",    FIXED) \
+    X(SURFACE,             "SASA",                          SWITCH,      "off",   FIXED) \
+    X(SURFACE_TENSION,     "surfaceTension",                REAL,        "0.005", FIXED) \
     \
     X(TIMESTEP,            "timestep",                      POSITIVE,    "1",     FREE) \
     X(FIRST_STEP,          "firsttimestep",                 COUNT,       "0",     FREE) \
@@ -105,6 +111,46 @@
     X(SPHERE_RADIUS_2,     "sphericalBCr2",                 POSITIVE,    NULL,    FIXED) \
     X(SPHERE_K_2,          "sphericalBCk2",                 REAL,        "1",     FIXED) \
     X(SPHERE_EXPONENT_2,   "sphericalBCexp2",               INTERVAL,    "2",     FIXED) \
+    X(CYLINDER,            "cylindricalBC",                 SWITCH,      "off",   FIXED) \
+    X(CYLINDER_CENTRE,     "cylindricalBCCenter",           VECTOR,      NULL,    FIXED) \
+    X(CYLINDER_AXIS,       "cylindricalBCAxis",             CHOICE,      "x y z", FIXED) \
+    X(CYLINDER_RADIUS_1,   "cylindricalBCr1",               POSITIVE,    NULL,    FIXED) \
+    X(CYLINDER_LENGTH_1,   "cylindricalBCl1",               POSITIVE,    NULL,    FIXED) \
+    X(CYLINDER_K_1,        "cylindricalBCk1",               REAL,        NULL,    FIXED) \
+    X(CYLINDER_EXPONENT_1, "cylindricalBCexp1",             INTERVAL,    "2",     FIXED) \
+    X(CYLINDER_RADIUS_2,   "cylindricalBCr2",               POSITIVE,    NULL,    FIXED) \
+    X(CYLINDER_LENGTH_2,   "cylindricalBCl2",               POSITIVE,    NULL,    FIXED) \
+    X(CYLINDER_K_2,        "cylindricalBCk2",               REAL,        NULL,    FIXED) \
+    X(CYLINDER_EXPONENT_2, "cylindricalBCexp2",             INTERVAL,    "2",     FIXED) \
+    X(PUSHES,              "constantForce",                 SWITCH,      "off",   FIXED) \
+    X(PUSH_FILE,           "consForceFile",                 TEXT,        NULL,    FIXED) \
+    X(PUSH_SCALE,          "consForceScaling",              REAL,        "1",     FREE) \
+    X(GRID,                "gridForce",                     SWITCH,      "off",   FIXED) \
+    X(GRID_MAP,            "gridForcePotFile",              TEXT,        NULL,    FIXED) \
+    X(GRID_FILE,           "gridForceFile",                 TEXT,        NULL,    FIXED) \
+    X(GRID_COLUMN,         "gridForceCol",                  TEXT,        NULL,    FIXED) \
+    X(GRID_CHARGE_COLUMN,  "gridForceChargeCol",            TEXT,        NULL,    FIXED) \
+    X(GRID_SCALE,          "gridForceScale",                TEXT,        NULL,    FIXED) \
+    X(GRID_VOLTS,          "gridForceVolts",                TEXT,        NULL,    FIXED) \
+    X(GRID_ALONG_A,        "gridForceCont1",                TEXT,        NULL,    FIXED) \
+    X(GRID_ALONG_B,        "gridForceCont2",                TEXT,        NULL,    FIXED) \
+    X(GRID_ALONG_C,        "gridForceCont3",                TEXT,        NULL,    FIXED) \
+    X(GRID_OFFSET,         "gridForceVOff",                 TEXT,        NULL,    FIXED) \
+    X(GRID_LITE,           "gridForceLite",                 TEXT,        NULL,    FIXED) \
+    X(GRID_CHECK_SIZE,     "gridForceCheckSize",            TEXT,        NULL,    FIXED) \
+    X(GRIDS,               "mgridForce",                    SWITCH,      "off",   FIXED) \
+    X(GRIDS_MAP,           "mgridForcePotFile",             TEXTS,       NULL,    FIXED) \
+    X(GRIDS_FILE,          "mgridForceFile",                TEXTS,       NULL,    FIXED) \
+    X(GRIDS_COLUMN,        "mgridForceCol",                 TEXTS,       NULL,    FIXED) \
+    X(GRIDS_CHARGE_COLUMN, "mgridForceChargeCol",           TEXTS,       NULL,    FIXED) \
+    X(GRIDS_SCALE,         "mgridForceScale",               TEXTS,       NULL,    FIXED) \
+    X(GRIDS_VOLTS,         "mgridForceVolts",               TEXTS,       NULL,    FIXED) \
+    X(GRIDS_ALONG_A,       "mgridForceCont1",               TEXTS,       NULL,    FIXED) \
+    X(GRIDS_ALONG_B,       "mgridForceCont2",               TEXTS,       NULL,    FIXED) \
+    X(GRIDS_ALONG_C,       "mgridForceCont3",               TEXTS,       NULL,    FIXED) \
+    X(GRIDS_OFFSET,        "mgridForceVOff",                TEXTS,       NULL,    FIXED) \
+    X(GRIDS_LITE,          "mgridForceLite",                TEXTS,       NULL,    FIXED) \
+    X(GRIDS_CHECK_SIZE,    "mgridForceCheckSize",           TEXTS,       NULL,    FIXED) \
     X(PAIR_ON,             "pairInteraction",               SWITCH,      "off",   FIXED) \
     X(PAIR_FILE,           "pairInteractionFile",           TEXT,        NULL,    FIXED) \
     X(PAIR_COLUMN,         "pairInteractionCol",            CHOICE,      "B X Y Z O", FIXED) \
@@ -224,6 +270,7 @@ namd_key namd_find_key(const char *name);
 /* Blank-separated; the first is the usual one. */
 const char *namd_spellings(namd_key key);
 bool namd_parse_switch(const char *text, bool *on);
+bool namd_parse_vector(const char *text, md_vec *vector);
 
 /* The message of a failure does not hold `where`. */
 md_status namd_config_set(namd_config *config, namd_key key, const char *text, const char *where,
@@ -240,6 +287,12 @@ bool namd_on(const namd_config *config, namd_key key);
 double namd_real(const namd_config *config, namd_key key);
 int64_t namd_integer(const namd_config *config, namd_key key);
 const char *namd_text(const namd_config *config, namd_key key);
+
+/* MSM is served by the mesh too. */
+static inline bool namd_has_mesh(const namd_config *config)
+{
+    return namd_on(config, NAMD_PME) || namd_on(config, NAMD_MSM);
+}
 
 /* An error at the line that set `key`, which opens the message. */
 void namd_key_locate(const namd_config *config, namd_key key, md_error *err);

@@ -29,7 +29,8 @@ const char *const namd_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
                                                    [MD_E_ANGLE_COSINE] = "ANGLE",
                                                    [MD_E_TORSION_FOURIER] = "DIHED",
                                                    [MD_E_BOUNDARY] = "BOUNDARY",
-                                                   [MD_E_BOND_MORSE... MD_E_COUNT - 1] = "MISC"};
+                                                   [MD_E_BOND_MORSE... MD_E_TILT_RESTRAINT] = "MISC",
+                                                   [MD_E_SURFACE] = "ELECT"};
 
 typedef struct {
     int count;

@@ -65,6 +65,29 @@ static md_status set_ewald(md_job *job, const namd_config *config, md_interactio
     return MD_OK;
 }
 
+/* MSM interpolates at the same order by default, but on a grid of 2.5 A. A job that asks it for more gets our
+ * highest order. */
+static md_status set_ewald_for_msm(md_job *job, const namd_config *config, md_interactions *in, md_error *err)
+{
+    if (namd_on(config, NAMD_PME))
+        return namd_fail(config, NAMD_MSM, err, "cannot be used with PME");
+    if (md_cell_periodic_edges(&job->state.cell) < 3)
+        return namd_fail(config, NAMD_MSM, err,
+                         "is supported only in a cell that is periodic along all three edges");
+    const double spacing = fmin(1, fmax(0.5, 0.4 * namd_real(config, NAMD_MSM_SPACING)));
+    const bool finer =
+        spacing < 1 || namd_on(config, NAMD_MSM_QUALITY) || namd_on(config, NAMD_MSM_APPROXIMATION);
+    in->coulomb_form = MD_COULOMB_EWALD;
+    in->ewald =
+        (md_ewald){md_ewald_beta(in->cutoff, (finer ? 1e-8 : 1e-6) * in->cutoff), .order = finer ? 8 : 4};
+    for (int d = 0; d < 3; d++)
+        in->ewald.grid[d] = grid_size(
+            (int)fmin(MD_MAX_GRID, fmax(8, ceil(md_vec_length(job->state.cell.edge[d]) / spacing))));
+    md_job_note(job, "An Ewald sum takes the place of MSM: coefficient %.6f, grid %d %d %d, order %d",
+                in->ewald.beta, in->ewald.grid[0], in->ewald.grid[1], in->ewald.grid[2], in->ewald.order);
+    return MD_OK;
+}
+
 static md_status set_switching(md_job *job, const namd_config *config, md_interactions *in, md_error *err)
 {
     if (!namd_on(config, NAMD_SWITCHING)) {
@@ -103,7 +126,7 @@ static md_status set_intervals(md_job *job, const namd_config *config, md_error 
 {
     const int64_t pair = namd_integer(config, NAMD_PAIR_INTERVAL),
                   mesh = namd_integer(config, NAMD_MESH_INTERVAL);
-    const bool separate = namd_on(config, NAMD_PME) && mesh > 0;
+    const bool separate = namd_has_mesh(config) && mesh > 0;
     if (separate && (mesh % pair || mesh > INT32_MAX))
         return namd_fail(config, NAMD_MESH_INTERVAL, err, "must be a multiple of nonbondedFreq, below 2^31");
     md_protocol *protocol = &job->protocol;
@@ -123,6 +146,24 @@ static md_status set_sphere(const namd_config *config, md_sphere *sphere, md_err
         sphere->wall[1] =
             (md_wall){namd_real(config, NAMD_SPHERE_RADIUS_2), namd_real(config, NAMD_SPHERE_K_2),
                       (int32_t)namd_integer(config, NAMD_SPHERE_EXPONENT_2)};
+    return MD_OK;
+}
+
+static md_status set_cylinder(const namd_config *config, md_cylinder *cylinder, md_error *err)
+{
+    enum { RADIUS, LENGTH, K, EXPONENT };
+    MD_TRY(namd_need(config, NAMD_CYLINDER_CENTRE, NAMD_CYLINDER, err));
+    cylinder->centre = config->value[NAMD_CYLINDER_CENTRE].vector;
+    cylinder->axis.at[namd_integer(config, NAMD_CYLINDER_AXIS)] = 1;
+    for (int n = 0; n <= namd_given(config, NAMD_CYLINDER_RADIUS_2); n++) {
+        const namd_key first = n ? NAMD_CYLINDER_RADIUS_2 : NAMD_CYLINDER_RADIUS_1;
+        for (namd_key key = first; key < first + EXPONENT; key++)
+            MD_TRY(namd_need(config, key, n ? first : NAMD_CYLINDER, err));
+        cylinder->side[n] = cylinder->end[n] =
+            (md_wall){namd_real(config, first + RADIUS), namd_real(config, first + K),
+                      (int32_t)namd_integer(config, first + EXPONENT)};
+        cylinder->end[n].radius = namd_real(config, first + LENGTH);
+    }
     return MD_OK;
 }
 
@@ -149,8 +190,10 @@ md_status namd_set_interactions(namd_session *session, md_error *err)
     MD_TRY(namd_set_solvent(session, err));
     if (namd_on(config, NAMD_SPHERE))
         MD_TRY(set_sphere(config, &in->sphere, err));
-    if (namd_on(config, NAMD_PME))
-        MD_TRY(set_ewald(job, config, in, err));
+    MD_TRY(namd_on(config, NAMD_CYLINDER) ? set_cylinder(config, &in->cylinder, err) : MD_OK);
+    MD_TRY(namd_set_surface(session, err));
+    if (namd_has_mesh(config))
+        MD_TRY((namd_on(config, NAMD_MSM) ? set_ewald_for_msm : set_ewald)(job, config, in, err));
     MD_TRY(set_tail(job, config, in, err));
     job->protocol.constrain_start = true;
     job->protocol.boltzmann = NAMD_BOLTZMANN;
@@ -261,6 +304,7 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
     md_protocol *protocol = &session->job->protocol;
     protocol->timestep = namd_real(config, NAMD_TIMESTEP) / 1000;
     protocol->parameters.restraint_scale = namd_real(config, NAMD_RESTRAINT_SCALE);
+    protocol->parameters.push_scale = namd_real(config, NAMD_PUSH_SCALE);
     MD_TRY(set_field(config, &session->job->state.cell, &protocol->parameters.field, err));
     const bool drifts =
         session->held_in_place || namd_on(config, NAMD_LANGEVIN) || namd_on(config, NAMD_COM_MOTION);

@@ -134,6 +134,13 @@ md_status namd_set_barostat(namd_session *session, md_error *err);
 
 /* solvent.c: adds GBIS, if it is on, to the system and the interactions. */
 md_status namd_set_solvent(namd_session *session, md_error *err);
+/* surface.c: the same for SASA. */
+md_status namd_set_surface(namd_session *session, md_error *err);
+
+/* grids.c: adds the grids to the system, and their scales to the protocol; and the command updateGridScale.
+ */
+md_status namd_read_grids(namd_session *session, md_pdb *scratch, md_error *err);
+md_status namd_scale_grid(namd_session *session, const char *text, md_error *err);
 
 /* colvars.c. Reading needs the system and its state. The clock is checked when the script resets the step. */
 md_status namd_read_colvars(namd_session *session, md_error *err);

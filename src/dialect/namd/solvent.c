@@ -77,9 +77,9 @@ md_status namd_set_solvent(namd_session *session, md_error *err)
     const namd_config *config = &session->config;
     if (!namd_on(config, NAMD_GBIS))
         return MD_OK;
-    if (namd_on(config, NAMD_PME) || namd_on(config, NAMD_LJ_CORRECTION) ||
+    if (namd_has_mesh(config) || namd_on(config, NAMD_LJ_CORRECTION) ||
         namd_on(config, NAMD_LJ_CORRECTION_ALT))
-        return namd_fail(config, NAMD_GBIS, err, "cannot be used with PME or LJcorrection");
+        return namd_fail(config, NAMD_GBIS, err, "cannot be used with PME, MSM or LJcorrection");
     if (namd_real(config, NAMD_ALPHA_CUTOFF) <= LARGEST_SPHERE)
         return namd_fail(config, NAMD_ALPHA_CUTOFF, err, "must exceed %g", LARGEST_SPHERE);
     if (namd_real(config, NAMD_RADIUS_OFFSET) > 1)

@@ -24,6 +24,8 @@ static const char ignored[] =
     "numAtomsSelf numAtomsSelf2 numAtomsPair numAtomsPair2 maxSelfPart maxPairPart proxySendSpanningTree "
     "proxyRecvSpanningTree proxyTreeBranchFactor maxExclusionFlags staticAtomAssignment "
     "replicaUniformPatchGrids numInputProcs numOutputProcs numOutputWriters "
+    "MSMSplit MSMLevels MSMPadding MSMxmin MSMxmax MSMymin MSMymax MSMzmin MSMzmax MSMBlockSizeX "
+    "MSMBlockSizeY MSMBlockSizeZ MSMSerial "
     "IMDon IMDport IMDfreq IMDwait IMDignore IMDignoreForces nonbondedScaling";
 static const char *const ignored_prefixes[] = {"twoAway", "FFTW", "mic_"};
 
@@ -42,11 +44,9 @@ static const struct {
     {"langevinFile", "langevinCol"},
     {"tCouple", "tCoupleTemp tCoupleFile tCoupleCol"},
     {"loweAndersen", "loweAndersenTemp loweAndersenRate loweAndersenCutoff"},
-    {"SASA", "surfaceTension"},
     {"SMD", "SMDFile SMDk SMDk2 SMDVel SMDDir SMDOutputFreq"},
     {"TMD",
      "TMDk TMDOutputFreq TMDFile TMDFile2 TMDFirstStep TMDLastStep TMDInitialRMSD TMDFinalRMSD TMDDiffRMSD"},
-    {"constantForce", "consForceFile consForceScaling"},
     {"selectConstrSpherical sphericalConstraints", "sphericalConstrCenter"},
     {"movingConstraints", "movingConsVel"},
     {"rotConstraints", "rotConsAxis rotConsPivot rotConsVel"},
@@ -68,22 +68,11 @@ static const struct {
                     "adaptTempTmin adaptTempTmax adaptTempBins adaptTempDt adaptTempAutoDt adaptTempCgamma "
                     "adaptTempLangevin adaptTempRescaling adaptTempInFile adaptTempRestartFile "
                     "adaptTempRestartFreq adaptTempRandom"},
-    {"cylindricalBC", "cylindricalBCCenter cylindricalBCAxis cylindricalBCr1 cylindricalBCl1 cylindricalBCk1 "
-                      "cylindricalBCexp1 cylindricalBCr2 cylindricalBCl2 cylindricalBCk2 cylindricalBCexp2"},
-    {"MSM",
-     "MSMGridSpacing MSMQuality MSMApprox MSMSplit MSMLevels MSMPadding MSMxmin MSMxmax MSMymin MSMymax "
-     "MSMzmin MSMzmax MSMBlockSizeX MSMBlockSizeY MSMBlockSizeZ MSMSerial"},
     {"FullDirect FMA FMM LJPME molly limitdist martiniSwitching cosAngles tabulatedEnergies",
      "fmaTheta FMALevels FMAMp FMAFFT FMAFFTBlock FMMLevels FMMPadding mollyTolerance mollyIterations "
      "martiniDielAllow tabulatedEnergiesFile tableInterpType"},
     {"tclForces", "tclForcesScript"},
     {"tclBC", "tclBCScript tclBCArgs"},
-    {"gridForce mgridForce",
-     "gridForceFile gridForceCol gridForceChargeCol gridForcePotFile gridForceScale "
-     "gridForceCont1 gridForceCont2 gridForceCont3 gridForceVolts gridForceLite "
-     "gridForceVOff gridForceCheckSize mgridForceFile mgridForceCol mgridForceChargeCol mgridForcePotFile "
-     "mgridForceScale mgridForceCont1 mgridForceCont2 mgridForceCont3 mgridForceVolts "
-     "mgridForceVOff mgridForceLite mgridForceCheckSize"},
     {"alch",
      "alchType alchLambda alchLambda2 alchLambdaIDWS alchLambdaFreq alchFile alchCol alchOutFile alchOutFreq "
      "alchEquilSteps alchVdwShiftCoeff alchElecLambdaStart alchVdwLambdaEnd alchBondLambdaEnd alchDecouple "
@@ -161,7 +150,7 @@ static bool lacks(const namd_config *config, const namd_other *other)
 static bool lacks_choice(const namd_config *config, namd_key key)
 {
     const int64_t choice = namd_integer(config, key), pair = namd_integer(config, NAMD_PAIR_INTERVAL);
-    const bool slow_mesh = namd_on(config, NAMD_PME) && namd_integer(config, NAMD_MESH_INTERVAL) > pair;
+    const bool slow_mesh = namd_has_mesh(config) && namd_integer(config, NAMD_MESH_INTERVAL) > pair;
     return (key == NAMD_WATER_MODEL && choice > 1) || (key == NAMD_LONG_SPLITTING && choice && slow_mesh) ||
            (key == NAMD_MTS_ALGORITHM && choice > 1 && (slow_mesh || pair > 1));
 }

@@ -4,6 +4,7 @@
 
 #include "format/gromacs/remarks.h"
 #include "format/output.h"
+#include "format/text.h"
 #include "model/system.h"
 
 typedef enum { MD_TOP_FLEXIBLE, MD_TOP_H_BONDS, MD_TOP_ALL_BONDS } md_top_constraints;
@@ -17,6 +18,7 @@ typedef struct {
     MD_LIST(md_atom_range) restrained; /* the molecules that have position restraints */
     bool has_connections;              /* bonds without an energy */
     bool has_constraints;              /* other than [ settles ] */
+    int32_t wall_type[2];              /* in the Lennard-Jones table, if there are walls */
 } md_top_summary;
 
 typedef struct {
@@ -25,6 +27,7 @@ typedef struct {
     const char *defines;      /* blank-separated -DNAME and -DNAME=VALUE, or NULL */
     md_top_constraints constraints;
     size_t atoms; /* in the coordinates; any other number is refused before the molecules are copied */
+    const md_word *wall_types; /* the names of two atom types, or NULL */
 
     bool distance_restraints, orientation_restraints; /* are switched on; otherwise they are passed over */
     bool spreads_restraints_evenly;                   /* over their pairs, unless a restraint is of type 2 */

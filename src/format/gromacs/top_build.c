@@ -270,14 +270,12 @@ static bool is_named_hydrogen(const md_system *s, int32_t atom)
     return toupper((unsigned char)*s->labels.at[atom].name) == 'H';
 }
 
-static md_status number_lj_types(top_reader *reader, top_molecule *molecule, md_error *err)
+static md_status number_lj_type(top_reader *reader, int32_t atom_type, int32_t *lj_type, md_error *err)
 {
-    for (size_t a = 0; a < molecule->types.count; a++) {
-        top_atom_type *type = &reader->types.at[molecule->types.at[a]];
-        if (type->lj_type < 0)
-            type->lj_type = reader->system->lj_type_count++;
-        molecule->system.atoms.at[a].lj_type = type->lj_type;
-    }
+    top_atom_type *type = &reader->types.at[atom_type];
+    if (type->lj_type < 0)
+        type->lj_type = reader->system->lj_type_count++;
+    *lj_type = type->lj_type;
     return reader->system->lj_type_count > MAX_LJ_TYPES
                ? md_fail(err, MD_BAD_INPUT, "more than %d atom types are in use", MAX_LJ_TYPES)
                : MD_OK;
@@ -287,7 +285,8 @@ static md_status build_molecule(top_reader *reader, top_molecule *molecule, md_e
 {
     md_system *s = &molecule->system;
     const md_top_constraints wanted = reader->request->constraints;
-    MD_TRY(number_lj_types(reader, molecule, err));
+    for (size_t a = 0; a < molecule->types.count; a++)
+        MD_TRY(number_lj_type(reader, molecule->types.at[a], &s->atoms.at[a].lj_type, err));
     for (size_t i = 0; i < molecule->terms.count; i++) {
         top_term *t = &molecule->terms.at[i];
         if (t->kind > TOP_CONNECTION)
@@ -407,6 +406,20 @@ static md_status add_intermolecular(top_reader *reader, md_error *err)
     return MD_OK;
 }
 
+static md_status number_wall_types(top_reader *reader, md_error *err)
+{
+    const md_word *name = reader->request->wall_types;
+    for (int k = 0; k < 2 && (name || reader->has_walls); k++) {
+        const int32_t type =
+            name ? md_map_get(&reader->type_names, md_name_key(name[k])) : reader->wall_type[k];
+        if (name && type < 0)
+            return md_fail(err, MD_BAD_INPUT, "%s has no atom type %.*s, which wall-atomtype names",
+                           reader->request->path, MD_WORD_ARGS(name[k]));
+        MD_TRY(number_lj_type(reader, type, &reader->summary.wall_type[k], err));
+    }
+    return MD_OK;
+}
+
 md_status top_build(top_reader *reader, md_error *err)
 {
     double charge = 0;
@@ -430,5 +443,6 @@ md_status top_build(top_reader *reader, md_error *err)
                         "the system has a net charge of %.4f e. Under PME an even background cancels it, "
                         "which draws ions into regions without water; add counter-ions",
                         charge);
+    MD_TRY(number_wall_types(reader, err));
     return fill_lj_table(reader, err);
 }

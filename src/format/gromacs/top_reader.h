@@ -152,6 +152,8 @@ typedef struct {
     MD_LIST(top_block) blocks;
     bool intermolecular; /* the last molecule type stands for the whole system */
     MD_LIST(top_table) tables;
+    bool has_walls;
+    int32_t wall_type[2]; /* among `types` */
 } top_reader;
 
 #define KCAL (1 / MD_KJ_PER_KCAL)

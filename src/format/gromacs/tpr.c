@@ -132,12 +132,16 @@ static md_status read_groups(tpr_reader *reader, md_error *err)
         md_word_copy(md_word_of(tpr_symbol(reader)), name.text, sizeof name.text);
         MD_TRY(md_list_push(&reader->group_names, err, name));
     }
+    /* The user's names are followed by that of the other atoms, and then by those of any walls. */
+    size_t rest = reader->group_names.count - 1;
+    if (reader->group_names.count > 2 && strcmp(reader->group_names.at[rest].text, "wall1") == 0)
+        rest -= 2;
     for (tpr_division *division = reader->division; division < end; division++) {
-        const size_t count = md_get_count(in, 1), rest = reader->group_names.count - 1;
+        const size_t count = md_get_count(in, 1);
         in->failed |= (count && count != reader->atoms) || division->names.count > UINT8_MAX + 1;
         for (size_t g = 0; g < division->names.count; g++) {
             in->failed |= (size_t)division->names.at[g] >= reader->group_names.count;
-            division->named += (size_t)division->names.at[g] != rest;
+            division->named += (size_t)division->names.at[g] < rest;
         }
         if (count && !(division->group = malloc(count)))
             return md_out_of_memory(err);

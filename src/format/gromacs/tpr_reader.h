@@ -27,7 +27,15 @@ enum {
 };
 
 /* The ways in which the atoms are divided into groups. */
-enum { TPR_BATHS, TPR_ENERGY_GROUPS, TPR_FROZEN = 3, TPR_MOMENTUM = 6, TPR_COMPRESSED, TPR_DIVISIONS = 10 };
+enum {
+    TPR_BATHS,
+    TPR_ENERGY_GROUPS,
+    TPR_ACCELERATED,
+    TPR_FROZEN,
+    TPR_MOMENTUM = 6,
+    TPR_COMPRESSED,
+    TPR_DIVISIONS = 10
+};
 
 typedef struct {
     char text[64];

@@ -354,6 +354,22 @@ static md_status read_group_settings(tpr_reader *reader, md_error *err)
     return read_annealing(reader, baths, err);
 }
 
+static md_status read_walls(tpr_reader *reader, md_error *err)
+{
+    const int32_t walls = tpr_index(reader, 3);
+    MD_TRY(add(reader, "nwall", err, "%d", walls));
+    MD_TRY(read_field(reader, &(field)CHOOSE("wall-type", "9-3 10-4 table 12-6"), err));
+    MD_TRY(read_list(reader, "wall-r-linpot", REAL, 1, err));
+    reader->top.has_walls = walls == 2;
+    for (int k = 0; k < 2; k++) {
+        reader->top.wall_type[k] =
+            walls == 2 ? tpr_index(reader, reader->top.types.count) : md_get_int(&reader->in);
+        MD_TRY(add(reader, "wall-atomtype", err, "%d", reader->top.wall_type[k]));
+    }
+    MD_TRY(read_list(reader, "wall-density", REAL, 2, err));
+    return read_list(reader, "wall-ewald-zfac", REAL, 1, err);
+}
+
 static md_status add_group(tpr_reader *reader, const char *key, const tpr_division *division, size_t number,
                            const char *name, md_error *err)
 {
@@ -376,6 +392,7 @@ static md_status add_groups(tpr_reader *reader, md_error *err)
     } settings[] = {{"tc-grps", TPR_BATHS},
                     {"energygrps", TPR_ENERGY_GROUPS},
                     {"freezegrps", TPR_FROZEN},
+                    {"acc-grps", TPR_ACCELERATED},
                     {"comm-grps", TPR_MOMENTUM}};
     for (size_t s = 0; s < sizeof settings / sizeof *settings; s++) {
         const tpr_division *division = &reader->division[settings[s].division];
@@ -446,8 +463,7 @@ md_status tpr_read_settings(tpr_reader *reader, md_error *err)
     MD_TRY(read_fields(reader, solver_fields, err));
     MD_TRY(read_modules(reader, err));
     MD_TRY(read_group_settings(reader, err));
-    MD_TRY(read_list(reader, "nwall", INT, 1, err));
-    md_skip_bytes(in, 12 + 4 * (uint64_t)in->real_bytes); /* the walls' settings */
+    MD_TRY(read_walls(reader, err));
     MD_TRY(need_off(reader, "swapcoords", md_get_int(in), err));
     MD_TRY(need_off(reader, "QMMM = yes", tpr_flag(reader), err));
     md_skip_bytes(in, 8 + (uint64_t)in->real_bytes);

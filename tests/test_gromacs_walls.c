@@ -1,0 +1,91 @@
+/* Walls, ewald-geometry = 3dc and constant acceleration. Figures are those of GROMACS 2026.3, whose grompp
+ * made walls.tpr from these settings. */
+#include "support/files.h"
+#include "support/gromacs_job.h"
+
+#define STEPS                                                                                                \
+    "dt = 0.001\nnsteps = 20\nnstcalcenergy = 10\nnstenergy = 10\nnstcomm = 10\nnstfout = 20\nnstxout = "    \
+    "20\n"
+#define WALLS "pbc = xy\nnwall = 2\nwall-atomtype = I B\nwall-density = 20 30\n"
+#define JOB                                                                                                  \
+    STEPS WALLS "coulombtype = pme\ndispcorr = enerpres\nwall-type = 10-4\nwall-r-linpot = "                 \
+                "0.4\nwall-ewald-zfac = 2.5\n"                                                               \
+                "ewald-geometry = 3dc\nacc-grps = CH\naccelerate = 3 -20 50\n"
+#define EXACT " --exact-mesh --precision double"
+
+static md_error err;
+
+static double term_at(int64_t step, const char *name)
+{
+    edr_frame frame;
+    read_edr_frame(&frame, "ener.edr", step);
+    return edr_term(&frame, name)->value;
+}
+
+static void check_the_last_step(void)
+{
+    assert_near(term_at(20, "LJ (SR)"), -3.434456, 1e-4);
+    assert_near(term_at(20, "LJ-SR:rest-wall0"), -0.181170, 1e-5);
+    assert_near(term_at(20, "LJ-SR:rest-wall1"), -0.235576, 1e-5);
+    assert_near(term_at(20, "Coul. recip."), 443.0397, 0.01);
+    assert_near(term_at(20, "Temperature"), 1010.966, 0.05);
+    assert_near(term_at(20, "Pres-ZZ"), 225.856, 0.1);
+    assert_near(term_at(20, "Mu-Z"), 22.4878, 1e-3);
+    assert_file_holds("confout.gro", "   2.40000   2.50000   2.60000");
+}
+
+static void text_and_tpr_follow_gromacs(void **unused)
+{
+    (void)unused;
+    assert_ok(run_chains(JOB, EXACT));
+    check_the_last_step();
+    copy("ener.edr", "whole.edr");
+    assert_ok(run_chains(JOB, "-nsteps 10" EXACT));
+    assert_ok(run_chains(JOB, "-cpi" EXACT));
+    assert_same_file("ener.edr", "whole.edr");
+    assert_ok(command("mdrun -s data/walls.tpr -nobackup --device host --threads 1" EXACT));
+    check_the_last_step();
+}
+
+static void a_checkpoint_keeps_its_box_under_other_walls(void **unused)
+{
+    (void)unused;
+    assert_ok(run_chains(JOB, "-cpo first"));
+    assert_ok(run_chains(STEPS WALLS, "-t first.cpt"));
+    assert_file_holds("confout.gro", "   2.40000   2.50000   2.60000");
+    assert_ok(run_chains(STEPS, "-t first.cpt"));
+    assert_file_holds("confout.gro", "   2.40000   2.50000   2.60000");
+}
+
+static void the_barostat_feels_the_box(void **unused)
+{
+    (void)unused;
+    assert_ok(run_chains(JOB "tcoupl = berendsen\ntc-grps = system\ntau-t = 1\nref-t = 300\nnsttcouple = 1\n"
+                             "pcoupl = berendsen\npcoupltype = semiisotropic\nref-p = 100 500\n"
+                             "compressibility = 1e-4 2e-4\ntau-p = 0.5\nnstpcouple = 1\n",
+                         EXACT));
+    assert_near(term_at(20, "Box-Z"), 2.596675, 1e-4);
+}
+
+static void what_walls_cannot_do_is_named(void **unused)
+{
+    (void)unused;
+    static const char *const cases[][2] = {
+        {"pbc = xy\n", "run.mdp:1: pbc cannot be used like this"},
+        {WALLS "wall-type = table\n", "wall-type = table is not supported"},
+        {"pbc = xy\nnwall = 2\nwall-atomtype = I Z\n", "no atom type Z"},
+        {"pbc = xy\nnwall = 2\nwall-atomtype = I I\n", "wall-density needs 2 numbers"},
+        {WALLS "energygrps = CH\n", "energygrps is not supported together with walls"},
+        {"acc-grps = CH\naccelerate = 1 2\n", "accelerate needs three numbers"}};
+    for (size_t c = 0; c < sizeof cases / sizeof *cases; c++)
+        assert_fails(run_chains(cases[c][0], ""), MD_BAD_INPUT, cases[c][1]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(text_and_tpr_follow_gromacs),
+                                       cmocka_unit_test(a_checkpoint_keeps_its_box_under_other_walls),
+                                       cmocka_unit_test(the_barostat_feels_the_box),
+                                       cmocka_unit_test(what_walls_cannot_do_is_named)};
+    return cmocka_run_group_tests(tests, enter_gromacs_folder, clean_up);
+}
