@@ -142,6 +142,32 @@ size_t anymd_bias_count(const anymd_simulation *simulation);
 anymd_status anymd_get_bias_centre(anymd_simulation *simulation, size_t bias, double *centre);
 anymd_status anymd_set_bias_centre(anymd_simulation *simulation, size_t bias, double centre);
 
+/* One call of a function that adds forces. It fills in the last three members, which start as zeros. */
+typedef struct {
+    int64_t step;
+    size_t count;
+    const double *position, *cell; /* of the atoms that it asked for, in that order; nine doubles */
+    double *force;                 /* on the same atoms */
+    double energy;
+    double virial[3][3]; /* read only with `own_virial` */
+} anymd_force_call;
+
+/* Forces that the caller computes. `function` runs on the calling thread, once for each step, and again only
+ * for other positions or another cell. It may not use the simulation, and fails the call if it returns
+ * anything but zero. Its energy counts as "external". */
+typedef struct {
+    int (*function)(void *context, anymd_force_call *call);
+    void *context;
+    size_t count;         /* of atoms; only these travel to the host */
+    const int32_t *atoms; /* NULL for the first `count` */
+    int own_virial;       /* otherwise it is the sum of f (x) r, which is wrong for forces between images */
+    int alongside;        /* it never uses the GPU, which then goes on with the other forces meanwhile */
+} anymd_force;
+
+/* Copies `force`, in place of any earlier one; NULL removes that. Call it again whenever the function would
+ * answer differently for the present step, and after resuming. */
+anymd_status anymd_set_force(anymd_simulation *simulation, const anymd_force *force);
+
 typedef struct {
     double potential, kinetic, temperature;
     double virial[3][3];   /* the sum of f (x) r of the potential, force index first */

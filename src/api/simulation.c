@@ -30,6 +30,8 @@ void anymd_destroy(anymd_simulation *simulation)
     (void)md_job_close(&simulation->job, MD_OK, &ignored);
     md_job_free(&simulation->job);
     md_folder_forget(&simulation->folder);
+    free(simulation->force.atoms);
+    free(simulation->force.force);
     if (simulation->job.log)
         fclose(simulation->job.log);
     free(simulation->log);
@@ -63,6 +65,8 @@ const char *anymd_log(anymd_simulation *simulation)
 md_status api_check_simulation(const anymd_simulation *simulation, md_error *err)
 {
     API_NEED(simulation, err);
+    if (simulation->force.computing)
+        return md_fail(err, MD_BAD_INPUT, "a function that adds forces may not use the simulation");
     if (simulation->lost)
         return md_fail(err, MD_FAILED, "an earlier failure lost the state; set positions and velocities");
     return MD_OK;
@@ -100,7 +104,8 @@ static md_status set_state(anymd_simulation *simulation, const double *position,
 {
     API_NEED(simulation, err);
     md_job *job = &simulation->job;
-    MD_TRY(position && velocity ? MD_OK : api_check_simulation(simulation, err));
+    MD_TRY(position && velocity && !simulation->force.computing ? MD_OK
+                                                                : api_check_simulation(simulation, err));
     /* Velocities on the step take a trial step, which a state that is being replaced may not survive. */
     const bool has_old = !simulation->lost && fetch(job, true, err) == MD_OK;
     if (!has_old && !(position && velocity))

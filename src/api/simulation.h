@@ -5,6 +5,14 @@
 #include "api/call.h"
 #include "run/folder.h"
 
+/* The caller's own force. */
+typedef struct {
+    anymd_force given;
+    int32_t *atoms;
+    md_vec *force;
+    bool computing;
+} api_force;
+
 struct anymd_simulation {
     md_job job;
     char *log;
@@ -12,6 +20,7 @@ struct anymd_simulation {
     bool lost;        /* a failure has left the state undefined */
     bool closed;      /* the job had outputs, and has finished or failed */
     md_folder folder; /* that it works in */
+    api_force force;
 };
 
 typedef md_status api_work(anymd_simulation *simulation, void *argument, md_error *err);

@@ -4,6 +4,7 @@
 #include "cli/multidir.h"
 #include "cli/options.h"
 #include "cli/page_commands.h"
+#include "cli/preload.h"
 #include "run/driver.h"
 
 #include <omp.h>
@@ -115,7 +116,13 @@ int md_command(int argc, char **argv, FILE *log, FILE *messages)
                   /* A terminal shows the log already. */
                   .warnings = isatty(fileno(messages)) && isatty(fileno(log)) ? NULL : messages};
     md_error err;
+    char **given = (char **)calloc((size_t)argc + 1, sizeof *given);
+    if (given)
+        memcpy((void *)given, (const void *)argv, (size_t)argc * sizeof *argv);
     const md_status status = dispatch(&job, argc, argv, messages, &err);
+    if (given && *job.plumed.runtime)
+        md_start_again_with(job.plumed.runtime, given);
+    free((void *)given);
     if (status != MD_OK && *err.message)
         fprintf(messages, "anymd: %s\n", err.message);
     return (int)status;

@@ -5,6 +5,7 @@
 
 #include "atoms/atoms.h"
 #include "engine/action.h"
+#include "engine/host_force.h"
 #include "engine/kernels.h"
 #include "engine/simulation.h"
 #include "engine/validity.h"
@@ -86,6 +87,7 @@ typedef struct {
 } md_descent;
 
 typedef MD_LIST(md_atom_pair) md_atom_pairs;
+typedef struct md_host_forces md_host_forces;
 
 /* Whatever later bits depend on, and cannot be derived, must also be in snapshot.c or in an action's data. */
 struct md_simulation {
@@ -106,6 +108,7 @@ struct md_simulation {
     double net_charge_energy; /* times the volume */
     md_acting_terms acting;
     md_term_sums term_sums;
+    md_host_forces *host_forces; /* NULL until there are any */
     void *action_data[MD_ACTION_COUNT];
     int64_t builds; /* how often the device's data have been made */
 
@@ -167,6 +170,13 @@ static inline bool md_observer_is_due(const md_observer *observer, int64_t step,
 
 /* notes.c */
 __attribute__((format(printf, 2, 3))) void md_engine_note(const md_simulation *sim, const char *format, ...);
+
+/* host_forces.c. Every launch is begun, and each of its regions run, through it. */
+md_status md_host_forces_set(md_simulation *sim, const md_host_force *source, md_error *err);
+md_host_forces_view md_host_forces_view_of(const md_simulation *sim);
+md_status md_host_forces_begin(md_simulation *sim, md_launch *launch, md_error *err);
+md_status md_host_forces_run(md_simulation *sim, const md_kernels *kernels, md_launch *launch, md_error *err);
+void md_host_forces_free(md_simulation *sim);
 
 /* terms.c */
 const char *md_term_name(int term);

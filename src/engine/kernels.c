@@ -281,6 +281,8 @@ MD_INLINE void finish_phase(const md_view *v, const md_launch *launch, team t, S
                 flags = thread_wait(&control->barrier, own->goal += t.count, &control->barrier, false);
         }
     }
+    if (FULL_KERNEL && launch->pauses && next.phase == MD_PHASE_TERMS_LAST)
+        own->at.phase = next.phase = MD_PHASE_END;
     if (done.phase == MD_PHASE_SCAN && !launch->one_phase)
         own->slots = control->slots;
     if (t.index == 0 && next.phase == MD_PHASE_END)

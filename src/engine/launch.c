@@ -147,7 +147,7 @@ static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err
     launch->one_phase = sim->options.schedule == MD_SCHEDULE_STAGED;
     launch->arrivals = (uint32_t)(sim->control.barrier.word >> 32);
     const double began = omp_get_wtime();
-    kernels->run(&sim->memory.device, &sim->view, launch);
+    const md_status answered = md_host_forces_run(sim, kernels, launch, err);
     if (launch->one_phase && sim->view.atoms.networks.batches &&
         md_launch_moves_networks(launch, launch->start.phase)) {
         launch->second_half = true;
@@ -157,7 +157,10 @@ static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err
     if (launch->one_phase)
         sim->staged_seconds[launch->start.phase] += omp_get_wtime() - began;
     md_memory_read(&sim->memory, &sim->control, sim->view.atoms.control, offsetof(md_control, spread_done));
-    return md_memory_status(&sim->memory, err);
+    if (answered == MD_OK)
+        return md_memory_status(&sim->memory, err);
+    md_engine_reset_forces(sim);
+    return answered;
 }
 
 /* Acts on the flags that a region left, and sets where the launch goes on. */
@@ -201,6 +204,7 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
     launch.phases |=
         launch.measure || sums_kinetic || launch.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
     launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO;
+    MD_TRY(md_host_forces_begin(sim, &launch, err));
     /* The flags are not needed yet: whatever decides on a sort comes after the first phase. */
     launch.start = md_launch_next(&launch, (md_cursor){-1, 0}, 0);
     while (launch.start.phase != MD_PHASE_END) {

@@ -32,26 +32,45 @@ static md_status check_protocol(const md_system *system, const md_protocol *prot
     return md_actions_check(system, protocol, cell, err);
 }
 
+/* Velocities on the step owe half a kick to the old forces, so they take the place of the stored ones. */
+static md_status leave_potential(md_simulation *sim, md_error *err)
+{
+    if (!sim->staggered || md_engine_velocity_time(sim) != MD_ON_STEP)
+        return MD_OK;
+    md_atom_view *atoms = &sim->view.atoms;
+    MD_TRY(md_engine_step_kinetic(sim, err));
+    GLOBAL md_vec *on_step = atoms->output;
+    atoms->output = atoms->velocity, atoms->velocity = on_step;
+    sim->staggered = false;
+    md_invalidate(&sim->valid, MD_CHANGED_VELOCITIES);
+    return MD_OK;
+}
+
+static md_status enter_potential(md_simulation *sim, md_error *err)
+{
+    sim->drift.count = 0;
+    md_engine_describe_motion(sim);
+    md_invalidate(&sim->valid, MD_CHANGED_POTENTIAL);
+    return md_memory_status(&sim->memory, err);
+}
+
 md_status md_simulation_set_parameters(md_simulation *sim, const md_parameters *parameters, md_error *err)
 {
     MD_TRY(check_parameters(parameters, err));
     if (md_fingerprint(&md_parameters_schema, parameters) ==
         md_fingerprint(&md_parameters_schema, &sim->protocol.parameters))
         return MD_OK;
-    /* Velocities on the step owe half a kick to the old forces, so they take the place of the stored ones. */
-    if (sim->staggered && md_engine_velocity_time(sim) == MD_ON_STEP) {
-        md_atom_view *atoms = &sim->view.atoms;
-        MD_TRY(md_engine_step_kinetic(sim, err));
-        GLOBAL md_vec *on_step = atoms->output;
-        atoms->output = atoms->velocity, atoms->velocity = on_step;
-        sim->staggered = false;
-        md_invalidate(&sim->valid, MD_CHANGED_VELOCITIES);
-    }
+    MD_TRY(leave_potential(sim, err));
     sim->protocol.parameters = *parameters;
-    sim->drift.count = 0;
-    md_engine_describe_motion(sim);
-    md_invalidate(&sim->valid, MD_CHANGED_POTENTIAL);
-    return md_memory_status(&sim->memory, err);
+    return enter_potential(sim, err);
+}
+
+md_status md_simulation_set_host_force(md_simulation *sim, const md_host_force *source, bool acted_before,
+                                       md_error *err)
+{
+    MD_TRY(acted_before ? MD_OK : leave_potential(sim, err));
+    MD_TRY(md_host_forces_set(sim, source, err));
+    return enter_potential(sim, err);
 }
 
 /* The velocities that the user sees carry over; those of the half step follow the new protocol. */
@@ -138,6 +157,7 @@ void md_simulation_destroy(md_simulation *sim)
     if (!sim)
         return;
     md_engine_release(sim);
+    md_host_forces_free(sim);
     md_actions_free(sim);
     md_list_free(&sim->distant);
     free(sim);

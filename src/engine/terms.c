@@ -61,6 +61,7 @@ void md_terms_set_parameters(md_simulation *sim)
     const md_term_setting setting = setting_of(sim);
     md_acting_terms acting = {0};
     sim->view.bonded.restraint_scale = sim->protocol.parameters.restraint_scale;
+    sim->view.host_forces = md_host_forces_view_of(sim);
     for (int t = 0; t < MD_TERM_COUNT; t++) {
         if (terms[t].host->set_parameters)
             terms[t].host->set_parameters(view_of(sim, t), &setting, &sim->protocol.parameters);

@@ -56,6 +56,8 @@ typedef enum {
     MD_E_ANGLE_RESTRAINT,
     MD_E_TILT_RESTRAINT,
     MD_E_SURFACE,
+    MD_E_PLUGIN, /* a bias that PLUMED adds */
+    MD_E_BOOST,  /* see model/boost.h */
     MD_E_COUNT
 } md_energy;
 

@@ -8,6 +8,8 @@
 #pragma weak omp_target_alloc
 #pragma weak omp_target_free
 #pragma weak omp_target_memcpy
+__attribute__((weak)) void *llvm_omp_target_alloc_host(size_t bytes, int device);
+__attribute__((weak)) void llvm_omp_target_free_host(void *allocated, int device);
 
 enum { ALIGNMENT = 128, PIECE_BYTES = 1 << 16, HUGE_PAGE_BYTES = 1 << 21 };
 
@@ -134,6 +136,32 @@ void *md_memory_copy_reals(md_memory *memory, const double *values, size_t count
     void *buffer = allocate(memory, count * memory->real_size);
     md_memory_write_reals(memory, buffer, values, count);
     return buffer;
+}
+
+/* A GPU's runtime may hand out less aligned pieces, so the start of the allocation is kept before the mail.
+ */
+void *md_mail_new(const md_memory *memory, size_t bytes)
+{
+    const size_t whole = bytes + (size_t)2 * ALIGNMENT;
+    char *allocated =
+        memory->device.gpu ? llvm_omp_target_alloc_host(whole, memory->device.number) : malloc(whole);
+    if (!allocated)
+        return NULL;
+    char *mail = allocated + ALIGNMENT + (-(uintptr_t)allocated % ALIGNMENT);
+    memcpy(mail - sizeof allocated, (const void *)&allocated, sizeof allocated);
+    return memset(mail, 0, bytes);
+}
+
+void md_mail_free(const md_memory *memory, void *mail)
+{
+    if (!mail)
+        return;
+    void *allocated;
+    memcpy((void *)&allocated, (char *)mail - sizeof allocated, sizeof allocated);
+    if (memory->device.gpu)
+        llvm_omp_target_free_host(allocated, memory->device.number);
+    else
+        free(allocated);
 }
 
 md_status md_memory_status(const md_memory *memory, md_error *err)

@@ -37,6 +37,11 @@ void md_memory_clear(md_memory *memory, void *on_device, size_t bytes);
 /* Host scratch for set-up code, zero-filled; its failure is remembered too. Release it with free(). */
 void *md_memory_scratch(md_memory *memory, size_t count, size_t item_size);
 
+/* Zero-filled host memory that a running kernel can also read and write; see mail.h. NULL on failure. It is
+ * not freed with the buffers. */
+void *md_mail_new(const md_memory *memory, size_t bytes);
+void md_mail_free(const md_memory *memory, void *mail);
+
 md_status md_memory_status(const md_memory *memory, md_error *err);
 
 /* NULL is harmless. */

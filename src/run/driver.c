@@ -111,6 +111,7 @@ md_status md_job_save(md_job *job, md_error *err)
 
 static md_status write_results(md_job *job, bool early, md_error *err)
 {
+    MD_TRY(early ? MD_OK : md_plumed_finish(job, err));
     MD_TRY(md_outputs_mark(job, true, err));
     MD_TRY(job->dialect->write_results(job, early, err));
     MD_TRY(md_replica_summarise(job, err));
@@ -171,6 +172,7 @@ void md_job_free(md_job *job)
 {
     md_simulation_destroy(job->simulation);
     job->simulation = NULL;
+    md_plumed_free(job);
     if (job->session)
         job->dialect->free_session(job);
     free(job->session);

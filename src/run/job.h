@@ -7,6 +7,7 @@
 #include "run/frames.h"
 #include "run/log.h"
 #include "run/outputs.h"
+#include "run/plumed.h"
 #include "run/progress.h"
 #include "run/rerun.h"
 #include "run/sections.h"
@@ -49,6 +50,7 @@ struct md_job {
     md_protocol protocol;
     md_job_files files;
     md_start start;
+    md_plumed plumed;
     bool empty; /* there is nothing to simulate, as in a script that exits first */
 
     /* The driver's. */

@@ -130,7 +130,7 @@ md_status md_stage_enter_endless(md_job *job, md_error *err)
 }
 
 typedef struct {
-    md_observer at[MD_STAGE_OBSERVERS + MD_REPLICA_OBSERVERS + 1];
+    md_observer at[MD_STAGE_OBSERVERS + MD_REPLICA_OBSERVERS + 2];
     int count;
 } observer_list;
 
@@ -148,6 +148,7 @@ static void list_observers(md_job *job, bool last, observer_list *list)
     course->observed = true;
     list->count = stage->observers;
     list->count += md_replica_observers(job, stage->kind == MD_STAGE_DYNAMICS, list->at + list->count);
+    list->at[list->count++] = md_plumed_observer(job);
     list->at[list->count++] = md_job_watcher(job);
 }
 

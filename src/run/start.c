@@ -95,6 +95,7 @@ md_status md_job_start(md_job *job, md_error *err)
     MD_TRY(md_simulation_create(&job->simulation, &job->system, &job->protocol, &job->state,
                                 &job->options.engine, err));
     MD_TRY(md_replica_start(job, err));
+    MD_TRY(md_plumed_start(job, err));
     MD_TRY(md_job_flush_log(job, err));
     if (job->options.single_point)
         return md_write_single_point(job, err);

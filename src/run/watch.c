@@ -14,9 +14,11 @@
 #define SHARE_OF_TIME 0.005
 #define HOST_ALLOWANCE 0.2
 
-static bool must_save_start(const md_checkpoints *c)
+/* PLUMED may have been told to add to its files, so their first lengths must be known. */
+static bool must_save_start(const md_job *job)
 {
-    return c->inputs.replaced && !c->resumed && c->last_written == 0;
+    const md_checkpoints *c = &job->checkpoints;
+    return (c->inputs.replaced || job->plumed.input) && !c->resumed && c->last_written == 0;
 }
 
 bool md_job_wants_checkpoint(const md_job *job, int64_t step)
@@ -26,7 +28,7 @@ bool md_job_wants_checkpoint(const md_job *job, int64_t step)
     const double now = omp_get_wtime(), minutes = job->options.has_checkpoint_minutes
                                                       ? job->options.checkpoint_minutes
                                                       : USUAL_MINUTES;
-    if (must_save_start(c))
+    if (must_save_start(job))
         return true;
     if (minutes < 0 || step == c->last_step)
         return false;
@@ -47,7 +49,7 @@ static bool is_past(const md_job *job, double hours)
 bool md_job_wants_stop(const md_job *job)
 {
     return md_signal_received() || is_past(job, job->options.max_hours) ||
-           is_past(job, job->checkpoints.own_hours);
+           is_past(job, job->checkpoints.own_hours) || md_plumed_wants_stop(job);
 }
 
 md_status md_job_stop(md_job *job, md_error *err)
@@ -58,8 +60,11 @@ md_status md_job_stop(md_job *job, md_error *err)
     md_simulation_get_cell(job->simulation, &now);
     MD_TRY(md_checkpoints_write(job, err));
     c->stopped = true;
-    c->stopped_in_time = !signal && is_past(job, c->own_hours);
-    const char *cause = signal ? signal : md_job_wants_stop(job) ? "the time limit" : "another job";
+    c->stopped_in_time = !signal && (is_past(job, c->own_hours) || md_plumed_wants_stop(job));
+    const char *cause = signal                      ? signal
+                        : md_plumed_wants_stop(job) ? "PLUMED"
+                        : md_job_wants_stop(job)    ? "the time limit"
+                                                    : "another job";
     return md_fail(err, MD_FAILED, "stopped by %s at step %" PRId64 "%s", cause, now.step,
                    c->path ? "; give the same command with --resume to go on" : "");
 }
@@ -73,7 +78,7 @@ static md_status watch(void *context, md_simulation *simulation, int64_t step, m
     if (!job->outputs.begun)
         return MD_OK;
     if (job->options.exchange)
-        return must_save_start(c) ? md_checkpoints_write(job, err) : MD_OK;
+        return must_save_start(job) ? md_checkpoints_write(job, err) : MD_OK;
     /* A job whose start took all its time still takes a step, or resuming would never get it further. */
     if (md_job_wants_stop(job) && (md_signal_received() || step != c->last_step))
         return md_job_stop(job, err);

@@ -92,7 +92,7 @@ void random_add_specials(random_system *s, unsigned seed)
     for (size_t t = 0; t < 2 * count; t++) {
         const int32_t *atom = s->system.torsions.at[t * 7 % s->system.torsions.count].atom;
         md_special term = {.form = kinds[t % count].form,
-                           .energy = (md_energy)(MD_E_COUNT - 1 - t % count),
+                           .energy = (md_energy)(MD_E_TILT_RESTRAINT - t % count),
                            .first_point = 3,
                            .points = POINTS};
         for (int k = 0; k < 4; k++)

@@ -26,7 +26,8 @@ static void plan(md_simulation *sim, void *own)
     ((expectation *)own)->acts = p->cancels_net_force && sim->has_mesh &&
                                  !(p->momentum_interval && p->momentum_interval <= INTERVAL) &&
                                  !md_thermostat_has_friction(&p->thermostat) && !p->redrawing.interval &&
-                                 !p->mean_rescaling.interval && !md_has_outer_forces(sim->system, p);
+                                 !p->mean_rescaling.interval && !md_has_outer_forces(sim->system, p) &&
+                                 !sim->view.host_forces.mail;
 }
 
 static bool acts(const void *own)

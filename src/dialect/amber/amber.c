@@ -76,6 +76,17 @@ static void print_banner(const amber_session *session)
     fprintf(log, "\n Here is the input file:\n\n%s\n", session->mdin.file.text.contents);
 }
 
+static md_status name_plumed(amber_session *session, md_error *err)
+{
+    const amber_mdin *mdin = &session->mdin;
+    const md_word name = amber_text(mdin, AMBER_PLUMEDFILE);
+    if (!md_word_copy(name.length ? name : md_word_of("plumed.dat"), session->plumed_path, PATH_MAX))
+        return amber_fail(mdin, AMBER_PLUMEDFILE, err, "is too long");
+    session->job->plumed =
+        (md_plumed){session->plumed_path, AMBER_FIRST_STEP, .skips_last_step = !mdin->value[AMBER_IMIN]};
+    return MD_OK;
+}
+
 static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
 {
     amber_session *session = job->session;
@@ -88,6 +99,7 @@ static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
     print_banner(session);
     MD_TRY(md_namelist_parse(&mdin->file, err));
     MD_TRY(amber_read_settings(mdin, err));
+    MD_TRY(mdin->value[AMBER_PLUMED] ? name_plumed(session, err) : MD_OK);
     if (!amber_reruns(session))
         *session->path[AMBER_INPTRAJ] = '\0';
     session->steps = job->options.has_steps ? job->options.steps : amber_integer(mdin, AMBER_NSTLIM);

@@ -82,6 +82,7 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
     const md_measurement *m = &s->measurement;
     double *value = s->value, angles[3];
     MD_TRY(md_simulation_measure(job->simulation, &s->measurement, err));
+    s->measurement.potential -= m->energy[MD_E_PLUGIN]; /* which Amber leaves out */
     memcpy(value, m->energy, sizeof m->energy);
     set_kinetic(session, printed_kinetic(session, m), s);
     value[AMBER_POTENTIAL] = m->potential;

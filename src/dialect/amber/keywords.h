@@ -114,6 +114,8 @@
     X(EFY, "efy", REAL, 0, -1e6, 1e6)                                                                        \
     X(EFZ, "efz", REAL, 0, -1e6, 1e6)                                                                        \
     X(EFN, "efn", WHOLE, 0, 0, 1)                                                                            \
+    X(PLUMED, "plumed", WHOLE, 0, 0, 1)                                                                      \
+    X(PLUMEDFILE, "plumedfile", TEXT, 0, 0, 0)                                                               \
     /* Those of &ewald come last. */                                                                         \
     X(NFFT1, "nfft1", WHOLE, 0, 0, 4096)                                                                     \
     X(NFFT2, "nfft2", WHOLE, 0, 0, 4096)                                                                     \

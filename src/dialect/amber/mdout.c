@@ -32,8 +32,9 @@ const char *const amber_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
                                                     [MD_E_BOND_MORSE... MD_E_SPRING_FLAT] = "BOND",
                                                     [MD_E_ANGLE_RESTRICTED... MD_E_BOND_ANGLE] = "ANGLE",
                                                     [MD_E_TORSION_RESTRICTED... MD_E_TORSION_TABLE] = "DIHED",
-                                                    [MD_E_POSITION_FLAT... MD_E_TILT_RESTRAINT] =
-                                                        "RESTRAINT"};
+                                                    [MD_E_POSITION_FLAT... MD_E_TILT_RESTRAINT] = "RESTRAINT",
+                                                    [MD_E_PLUGIN] = "PLUMED",
+                                                    [MD_E_BOOST] = "GAMD"};
 
 void amber_print_heading(md_job *job, const char *heading)
 {

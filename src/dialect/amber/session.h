@@ -85,6 +85,7 @@ typedef struct {
     md_job *job;
     char path[AMBER_FILE_COUNT][PATH_MAX]; /* empty for an output that is not written */
     char checkpoint_path[PATH_MAX + 8];
+    char plumed_path[PATH_MAX];
 
     amber_mdin mdin;
     amber_ramp ramp;

@@ -26,6 +26,7 @@ static const struct {
     [GROMACS_CPO] = {"-cpo", ".cpt", "state", false},
     [GROMACS_CPI] = {"-cpi", ".cpt", NULL, true},
     [GROMACS_RERUN] = {"-rerun", ".xtc .trr .gro", "rerun", true},
+    [GROMACS_PLUMED] = {"-plumed", ".dat", "plumed", true},
     [GROMACS_TPR] = {"-s", ".tpr", "topol", false},
     [GROMACS_MDP] = {"-f", ".mdp", "grompp", false},
     [GROMACS_CONF] = {"-c", MD_STRUCTURE_EXTENSIONS, "conf", false},
@@ -176,7 +177,9 @@ static md_status set_defaults(gromacs_arguments *arguments, const file_choices *
         if (!arguments->path[f] && flag_of(arguments, f) && files[f].preset &&
             (!files[f].optional || choices->wanted[f]))
             MD_TRY(add_extension(arguments, f,
-                                 choices->stem && f <= GROMACS_TPR ? choices->stem : files[f].preset, err));
+                                 choices->stem && f <= GROMACS_TPR && f != GROMACS_PLUMED ? choices->stem
+                                                                                          : files[f].preset,
+                                 err));
     return arguments->no_confout ? set_text(&arguments->path[GROMACS_CONFOUT], err, "/dev/null") : MD_OK;
 }
 

@@ -50,6 +50,8 @@ const char *const gromacs_energy_names[MD_E_COUNT] = {
     [MD_E_DISTANCE_RESTRAINT] = "Dis. Rest.",
     [MD_E_ANGLE_RESTRAINT] = "Angle Rest.",
     [MD_E_TILT_RESTRAINT] = "Angle Rest. Z",
+    [MD_E_PLUGIN] = "PLUMED",
+    [MD_E_BOOST] = "Boost",
 };
 
 /* Scripts pick terms by number, so they come in GROMACS's order. */
@@ -200,7 +202,8 @@ static void add_wall_groups(frame *f, const gromacs_session *session, const md_m
                     name[a], name[b]);
 }
 
-/* GROMACS's potential leaves out the electric field, and its virial the forces that hold frozen atoms. */
+/* GROMACS's potential leaves out the electric field and PLUMED, and its virial the forces that hold frozen
+ * atoms. */
 static void fill(frame *f, gromacs_session *session, const md_measurement *m)
 {
     const md_protocol *protocol = &session->job->protocol;
@@ -210,7 +213,7 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     const md_cell box = gromacs_box_of(session, m->cell);
     const double per_volume = MD_BAR / md_cell_volume(&box),
                  kinetic = on_step ? m->kinetic : (m->kinetic_before + m->kinetic_after) / 2;
-    const double potential = m->potential - m->energy[MD_E_EXTERNAL];
+    const double potential = m->potential - m->energy[MD_E_EXTERNAL] - m->energy[MD_E_PLUGIN];
     md_tensor virial = m->force_virial, pressure = {0};
     md_tensor_add(&virial, 1, &m->constraint_virial);
     md_tensor_add(&pressure, per_volume, &virial);

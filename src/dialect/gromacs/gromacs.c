@@ -14,6 +14,7 @@ static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
                 session->arguments.path[is_mdrun ? GROMACS_TPR : GROMACS_MDP]);
     MD_TRY(gromacs_read_inputs(session, err));
     job->state.step = session->mdp.init_step;
+    job->plumed.input = session->arguments.path[GROMACS_PLUMED];
     return gromacs_reruns(session) ? MD_OK : gromacs_name_checkpoints(session, err);
 }
 

@@ -20,6 +20,7 @@ typedef enum {
     GROMACS_CPO,
     GROMACS_CPI,
     GROMACS_RERUN,
+    GROMACS_PLUMED,
     GROMACS_TPR, /* only mdrun has this, and it has none of the rest */
     GROMACS_MDP,
     GROMACS_CONF,

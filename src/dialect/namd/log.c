@@ -30,7 +30,9 @@ const char *const namd_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
                                                    [MD_E_TORSION_FOURIER] = "DIHED",
                                                    [MD_E_BOUNDARY] = "BOUNDARY",
                                                    [MD_E_BOND_MORSE... MD_E_TILT_RESTRAINT] = "MISC",
-                                                   [MD_E_SURFACE] = "ELECT"};
+                                                   [MD_E_SURFACE] = "ELECT",
+                                                   [MD_E_PLUGIN] = "PLUMED",
+                                                   [MD_E_BOOST] = "BOOST"};
 
 typedef struct {
     int count;
@@ -192,6 +194,7 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
     md_measurement m;
     MD_TRY(md_simulation_measure(simulation, &m, err));
     MD_TRY(session->pair.member ? namd_measure_pair(session, &m, err) : MD_OK);
+    m.potential -= m.energy[MD_E_PLUGIN] + m.energy[MD_E_BOOST]; /* which NAMD leaves out */
 
     if (step == log->run_start)
         log->first_total = m.potential + m.kinetic, log->first_bath_energy = m.bath_energy;

@@ -52,6 +52,10 @@ md_status namd_prepare(md_job *job, md_error *err)
     namd_session *session = job->session;
     const namd_config *config = &session->config;
     count_freedom(session);
+    if (namd_on(config, NAMD_PLUMED)) {
+        MD_TRY(namd_need(config, NAMD_PLUMED_FILE, NAMD_PLUMED, err));
+        job->plumed.input = namd_text(config, NAMD_PLUMED_FILE);
+    }
     MD_TRY(namd_set_interactions(session, err));
     MD_TRY(namd_set_dynamics(session, err));
     describe_system(job);
