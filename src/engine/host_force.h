@@ -26,7 +26,7 @@ typedef struct {
 
     /* For md_host_push. */
     size_t count;
-    md_push *push;
+    md_mailed_push *push;
     int32_t *place; /* 1 + that of each atom's push */
 } md_host_answer;
 

@@ -36,10 +36,10 @@ void md_host_push(md_host_answer *answer, int32_t atom, md_vec force)
     if (force.x == 0 && force.y == 0 && force.z == 0)
         return;
     if (!answer->place[atom]) {
-        answer->push[answer->count++] = (md_push){.atom = atom};
+        answer->push[answer->count++] = (md_mailed_push){.atom = atom};
         answer->place[atom] = (int32_t)answer->count;
     }
-    md_push *push = &answer->push[answer->place[atom] - 1];
+    md_mailed_push *push = &answer->push[answer->place[atom] - 1];
     push->force = md_vec_add(push->force, force);
 }
 
@@ -72,14 +72,14 @@ md_host_forces_view md_host_forces_view_of(const md_simulation *sim)
 static md_status make_mail(md_simulation *sim, int sources, md_error *err)
 {
     const size_t room = (size_t)sources * sim->system->atoms.count;
-    md_mail *mail =
-        md_mail_new(&sim->memory, sizeof *mail + room * (sizeof(md_push) + sizeof(md_vec) + sizeof(int32_t)));
+    md_mail *mail = md_mail_new(
+        &sim->memory, sizeof *mail + room * (sizeof(md_mailed_push) + sizeof(md_vec) + sizeof(int32_t)));
     if (!mail)
         return md_out_of_memory(err);
     md_host_forces_view *view = &sim->host_forces->view;
     md_mail_free(&sim->memory, view->mail);
     view->mail = mail;
-    view->push = (md_push *)(mail + 1);
+    view->push = (md_mailed_push *)(mail + 1);
     view->position = (md_vec *)(view->push + room);
     view->atom = (int32_t *)(view->position + room);
     return MD_OK;
@@ -91,7 +91,8 @@ static md_status add_client(md_simulation *sim, md_error *err)
     const size_t atoms = sim->system->atoms.count;
     if (all->count == MD_HOST_FORCES)
         return md_fail(err, MD_BAD_INPUT, "at most %d kinds of force can come from the host", MD_HOST_FORCES);
-    client c = {.answer = {.push = calloc(atoms, sizeof(md_push)), .place = calloc(atoms, sizeof(int32_t))}};
+    client c = {
+        .answer = {.push = calloc(atoms, sizeof(md_mailed_push)), .place = calloc(atoms, sizeof(int32_t))}};
     const md_status status =
         c.answer.push && c.answer.place ? make_mail(sim, all->count + 1, err) : md_out_of_memory(err);
     if (status == MD_OK)
@@ -193,9 +194,9 @@ static md_status fill_answer(md_simulation *sim, uint32_t *pushes, md_error *err
         MD_TRY(consult(sim, c, position, err));
         mail->energy_word[n] += c->source.energy, mail->energy[n] = c->answer.energy;
         md_tensor_add(&virial, 1, &c->answer.virial);
-        for (const md_push *p = c->answer.push; p < c->answer.push + c->answer.count; p++)
+        for (const md_mailed_push *p = c->answer.push; p < c->answer.push + c->answer.count; p++)
             all->view.push[(*pushes)++] =
-                (md_push){p->force, sim->atoms.groups.internal[p->atom], c->answer.has_levers};
+                (md_mailed_push){p->force, sim->atoms.groups.internal[p->atom], c->answer.has_levers};
     }
     memcpy(mail->virial, &virial, sizeof virial);
     return mail->step < all->last_step ? choose_atoms(sim, mail->step + 1, err) : MD_OK;

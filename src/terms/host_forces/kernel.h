@@ -38,7 +38,7 @@ MD_INLINE void take_host_answer(const term_work *w, const md_host_forces_view *v
         return;
     }
     FOR_IN_TEAM (i, (int)answered - 1) {
-        const GLOBAL md_push *push = &view->push[i];
+        const GLOBAL md_mailed_push *push = &view->push[i];
         const md_vec force =
             md_vec_of(MAIL_READ(&push->force.x), MAIL_READ(&push->force.y), MAIL_READ(&push->force.z));
         const int atom = MAIL_READ(&push->atom);

@@ -9,7 +9,7 @@ enum { MD_HOST_FORCES = 4 }; /* sources at a time */
 typedef struct {
     md_vec force;
     int32_t atom, has_lever;
-} md_push;
+} md_mailed_push;
 
 typedef struct {
     /* The device's question. The host lowers `asked`, and the device `answered`. */
@@ -30,7 +30,7 @@ typedef struct {
     GLOBAL md_mail *mail; /* NULL if there are no such forces */
     GLOBAL int32_t *atom;
     GLOBAL md_vec *position;
-    GLOBAL md_push *push;
+    GLOBAL md_mailed_push *push;
 } md_host_forces_view;
 
 #endif
