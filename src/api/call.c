@@ -23,7 +23,8 @@ const char *anymd_message(void)
 
 static md_status copy_words(api_words *copy, const char *const *words, const char *further, md_error *err)
 {
-    static const char shared[] = "--device --threads --precision --exact-mesh --seed --schedule --lanes";
+    static const char shared[] =
+        "--device --threads --precision --exact-mesh --seed --schedule --back-end --lanes";
     for (; words && *words; words++) {
         char name[32];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(*words, "="), *words);

@@ -13,7 +13,7 @@ typedef struct {
     const md_network_link *links;
     joint *joints;
     int32_t *link_place; /* as joint.place */
-    int margin;
+    int margin, room;
     MD_LIST(md_piece) pieces;
     MD_LIST(md_piece_atom) piece_atoms;
     MD_LIST(md_piece_link) piece_links;
@@ -28,7 +28,7 @@ static bool take_atom(cutting *work, int32_t atom)
 {
     if (work->joints[atom].place)
         return true;
-    if (work->atom_count == MD_PIECE_ITEMS)
+    if (work->atom_count == work->room)
         return false;
     work->atom[work->atom_count++] = atom;
     work->joints[atom].place = work->atom_count;
@@ -40,7 +40,7 @@ static bool take_link(cutting *work, int32_t link)
     const int32_t *end = work->links[link].end;
     if (work->link_place[link])
         return true;
-    if (work->link_count == MD_PIECE_ITEMS ||
+    if (work->link_count == work->room ||
         work->joints[end[0]].degree + work->joints[end[1]].degree - 2 > MD_PIECE_TUGS ||
         md_max(work->joints[end[0]].degree, work->joints[end[1]].degree) > MD_PIECE_TUGS)
         return false;
@@ -148,7 +148,8 @@ md_status md_pieces_create(md_network_view *view, md_memory *memory, md_network_
     const int32_t link_count = last->first_link[MD_NETWORK_COLOURS];
     cutting work = {links, md_memory_scratch(memory, (size_t)last->end_atom, sizeof(joint)),
                     md_memory_scratch(memory, (size_t)link_count, sizeof(int32_t)),
-                    .margin = memory->real_size == sizeof(double) ? DOUBLE_MARGIN : MARGIN};
+                    .margin = memory->real_size == sizeof(double) ? DOUBLE_MARGIN : MARGIN,
+                    .room = MD_PIECE_ROOM(memory->shape.team_bytes)};
     md_status status = md_memory_status(memory, err);
     for (int32_t k = 0; status == MD_OK && k < 2 * link_count; k++) {
         joint *at = &work.joints[links[k / 2].end[k % 2]];

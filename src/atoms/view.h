@@ -52,6 +52,9 @@ typedef struct {
 /* See pieces.h. A piece has at most this many atoms, and as many links; it numbers both by itself. */
 enum { MD_PIECE_ITEMS = 512, MD_PIECE_TUGS = 8 };
 
+/* The atoms or links of a piece, for a team with so much memory. */
+#define MD_PIECE_ROOM(team_bytes) ((team_bytes) > 8192 ? MD_PIECE_ITEMS : 64)
+
 /* The links that move an atom, or an end (the side) of another link. Those that end there pull it forward. */
 enum { MD_TUG_PRESENT = 1, MD_TUG_SIDE = 2, MD_TUG_FORWARD = 4, MD_TUG_LINK = 8 };
 

@@ -17,6 +17,7 @@ typedef enum {
     SINGLE_POINT,
     REPORT,
     SCHEDULE,
+    BACK_END,
     LANES,
     RESUME,
     MAX_HOURS,
@@ -40,6 +41,7 @@ static const struct {
     [SINGLE_POINT] = {"--single-point", "FILE", "write the start's energies and forces as JSON, and stop"},
     [REPORT] = {"--report", "FILE", "write the run's timing as JSON"},
     [SCHEDULE] = {"--schedule", "auto|staged|sequential", "the last two are slower, and time each phase"},
+    [BACK_END] = {"--back-end", "tuned|portable", "the second is standard OpenMP alone, and slower"},
     [LANES] = {"--lanes", "N", NULL},
     [RESUME] = {"--resume", "", "go on from this job's checkpoint, or start if there is none"},
     [MAX_HOURS] = {"--max-hours", "H", "write a checkpoint and stop within this time"},
@@ -135,6 +137,9 @@ static md_status apply(md_job_options *options, option o, const char *const valu
         return choice >= 0 ? MD_OK : bad_value(o, value[0], err);
     case SCHEDULE:
         engine->schedule = choice > 0 ? (md_schedule)choice : MD_SCHEDULE_AUTO;
+        return choice >= 0 ? MD_OK : bad_value(o, value[0], err);
+    case BACK_END:
+        engine->device.portable = choice == 1;
         return choice >= 0 ? MD_OK : bad_value(o, value[0], err);
     case EXACT_MESH:
         engine->exact_mesh = true;

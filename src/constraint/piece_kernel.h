@@ -7,7 +7,7 @@
 #include "constraint/network_kernel.h"
 
 /* Item i of a piece is kept by its thread in element `own` of an array, which on a GPU is in registers. */
-enum { OWN_ITEMS = MD_PIECE_ITEMS / TEAM_THREADS };
+enum { PIECE_ROOM = MD_PIECE_ROOM(TEAM_BYTES), OWN_ITEMS = PIECE_ROOM / TEAM_THREADS };
 
 #if MD_ON_GPU
 #define FOR_OWN_ITEMS(own, i, count)                                                                         \
@@ -21,10 +21,10 @@ enum { OWN_ITEMS = MD_PIECE_ITEMS / TEAM_THREADS };
 /* A link's tug is its pull times its bond. Even and odd rounds read tugs from different places. */
 typedef struct {
     union {
-        real4 even[MD_PIECE_ITEMS];
-        md_vec move[MD_PIECE_ITEMS]; /* until the first round */
+        real4 even[PIECE_ROOM];
+        md_vec move[PIECE_ROOM]; /* until the first round */
     };
-    real4 odd[MD_PIECE_ITEMS];
+    real4 odd[PIECE_ROOM];
     int32_t last_miss[2];
 } piece_memory;
 

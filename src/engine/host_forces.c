@@ -75,7 +75,8 @@ static md_status make_mail(md_simulation *sim, int sources, md_error *err)
     md_mail *mail = md_mail_new(
         &sim->memory, sizeof *mail + room * (sizeof(md_mailed_push) + sizeof(md_vec) + sizeof(int32_t)));
     if (!mail)
-        return md_out_of_memory(err);
+        return md_fail(err, MD_FAILED,
+                       "forces from the host need memory that the device shares, and OpenMP gave none");
     md_host_forces_view *view = &sim->host_forces->view;
     md_mail_free(&sim->memory, view->mail);
     view->mail = mail;
@@ -261,7 +262,7 @@ md_status md_host_forces_run(md_simulation *sim, const md_kernels *kernels, md_l
     if (launch->pauses && answers_alongside(sim, launch))
         run_and_answer(sim, kernels, launch);
     else
-        kernels->run(&sim->memory.device, &sim->view, launch);
+        md_engine_run_region(sim, kernels, launch);
     if (!asks_host(launch))
         return MD_OK;
     answer_if_asked(sim);

@@ -171,6 +171,9 @@ static inline bool md_observer_is_due(const md_observer *observer, int64_t step,
 /* notes.c */
 __attribute__((format(printf, 2, 3))) void md_engine_note(const md_simulation *sim, const char *format, ...);
 
+/* region.c: the fused region of `kernels`, or under the staged schedule the phase's own. */
+void md_engine_run_region(md_simulation *sim, const md_kernels *kernels, const md_launch *launch);
+
 /* host_forces.c. Every launch is begun, and each of its regions run, through it. */
 md_status md_host_forces_set(md_simulation *sim, const md_host_force *source, md_error *err);
 md_host_forces_view md_host_forces_view_of(const md_simulation *sim);

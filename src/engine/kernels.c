@@ -1,6 +1,7 @@
 /* kernels.c: the target regions. ANYMD_KERNELS names this build; ANYMD_DOUBLE, ANYMD_LANES, ANYMD_CPU_TUNED
  * and ANYMD_OFFLOAD choose its precision, host wave width, loop order and devices, and ANYMD_PLAIN_KERNEL
- * its features. */
+ * its features. ANYMD_STAGED_ONLY leaves out the fused region. A GPU's fused region comes alone, and takes
+ * the staged ones from the build that ANYMD_STAGED_KERNELS names. */
 #include "engine/kernels.h"
 
 #include "atoms/collect_kernel.h"
@@ -28,6 +29,19 @@
 #define NAME(a, b) JOIN(a, b)
 #define OWN(name) NAME(ANYMD_KERNELS, name)
 
+#include "engine/region_arguments.h"
+
+/* The phases that a region can be asked for. It is a constant, so that no other code is compiled into it. */
+typedef struct {
+    md_phases phases;
+    bool fused;
+    bool sums; /* if not fused: the region has a reduction */
+} scope;
+
+#define ALL_PHASES ((scope){~(md_phases)0, .fused = true})
+#define HAS_PART(wanted) (held.phases & (wanted) && own->parts & (wanted))
+#define HOLDS(name) (held.phases & MD_PHASE(name))
+
 /* What a team knows about the launch's progress. It stays in team memory, where it ties up no registers. */
 typedef struct {
     md_cursor at;
@@ -46,7 +60,7 @@ typedef struct {
 
 /* Overlapped, a few teams transform the mesh while the rest are at work on bonds and pairs; they then join
  * in. */
-MD_INLINE void mesh_parts(const md_view *v, team t, const SHARED progress *own, tally sums)
+MD_INLINE void mesh_parts(const md_view *v, team t, const SHARED progress *own, scope held, tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
     const team some = {t.index, own->overlap ? v->mesh.spread_teams : t.count, t.memory},
@@ -55,13 +69,13 @@ MD_INLINE void mesh_parts(const md_view *v, team t, const SHARED progress *own, 
         team_barrier();
         return;
     }
-    if (own->parts & MD_PHASE(SPREAD))
+    if (HAS_PART(MD_PHASE(SPREAD)))
         spread_charges(&v->atoms, &v->list, &v->mesh, some);
     if (own->overlap)
         team_arrive(&control->spread_done, t.index < few.count ? some.count : 0, &control->barrier);
     NO_UNROLL
     for (int stage = MESH_TRANSFORM; t.index < few.count && stage <= MESH_RESTORE; stage++)
-        if (own->parts & MD_PHASE(TRANSFORM) << stage)
+        if (HOLDS(TRANSFORM) && own->parts & MD_PHASE(TRANSFORM) << stage)
             transform_mesh(&v->mesh, few, (mesh_stage)stage, own->measure, sums, &control->barrier);
     if (own->overlap && t.index < few.count)
         team_arrive(&control->mesh_done, 0, &control->barrier);
@@ -74,7 +88,7 @@ MD_INLINE md_weights own_weights(const SHARED progress *own)
 
 /* Gathering comes last in the same queue as the pairs, so that it fills the gaps that they leave. */
 MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SHARED progress *own,
-                           tally sums)
+                           scope held, tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
     const int busy = own->overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
@@ -88,23 +102,24 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
         dealer_set(&own->deal, t, pair_items ? pair_items : items, pair_items ? v->list.whole_lists : 0, busy,
                    pair_items ? control->pair_queues : control->gather_queues);
     }
-    if (own->parts & MD_PHASES(SPREAD, RESTORE))
-        mesh_parts(v, t, own, sums);
+    if (HAS_PART(MD_PHASES(SPREAD, RESTORE)))
+        mesh_parts(v, t, own, held, sums);
     if (!own->overlap)
         team_barrier();
-    if (FULL_KERNEL && own->parts & MD_PHASE(BONDED) && t.index >= busy && RARELY(launch->acting_terms))
+    if (FULL_KERNEL && HAS_PART(MD_PHASE(BONDED)) && t.index >= busy && RARELY(launch->acting_terms))
         fast_terms(v, launch, t, (team){t.index - busy, t.count - busy, t.memory}, own->at.round, sums);
-    if (own->parts & MD_PHASE(BONDED) && t.index >= busy)
+    if (HAS_PART(MD_PHASE(BONDED)) && t.index >= busy)
         bonded_forces(&v->atoms, &v->bonded, &v->pairs, t, (team){t.index - busy, t.count - busy, t.memory},
                       own_weights(own), launch->bonded_kinds, own->measure, sums);
     reload_memory();
-    if (!own->items)
+    if (!(held.phases & (MD_PHASE(PAIRS) | MD_PHASE(GATHER))) || !own->items)
         return;
-    int item = own->pair_items ? pair_forces(&v->atoms, &v->list, &v->pairs, team_afresh(t), &own->deal,
-                                             &own->pair_items, own_weights(own), own->measure, sums)
-                               : dealer_share(dealer_draw(&own->deal));
+    int item = HOLDS(PAIRS) && own->pair_items
+                   ? pair_forces(&v->atoms, &v->list, &v->pairs, team_afresh(t), &own->deal, &own->pair_items,
+                                 own_weights(own), own->measure, held.fused ? own->measure : held.sums, sums)
+                   : dealer_share(dealer_draw(&own->deal));
     reload_memory();
-    for (bool waits = own->overlap; item < own->items; waits = false) {
+    for (bool waits = own->overlap; HOLDS(GATHER) && item < own->items; waits = false) {
         const int drawn = dealer_draw(&own->deal);
         const gate ready = {waits ? &control->mesh_done : NULL, &control->barrier, v->mesh.transform_teams,
                             &own->mesh_seen};
@@ -122,6 +137,8 @@ MD_INLINE void reset_force_counters(GLOBAL md_control *control, team t)
         control->spread_done.word = control->mesh_done.word = 0;
 }
 
+#define NETWORK_PHASES (MD_PHASE(CONSTRAIN) | MD_PHASE(STAGGER) | MD_PHASE(ADVANCE) | MD_PHASE(OBSERVE))
+
 MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, md_cursor at, tally sums)
 {
     const network_task task = at.phase == MD_PHASE_CONSTRAIN ? NETWORK_CONSTRAIN
@@ -137,16 +154,13 @@ MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, 
         v->atoms.control->pieces_done.word = 0; /* so that it never wraps */
 }
 
-MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHARED progress *own)
+MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHARED progress *own, scope held)
 {
     const md_cursor at = own->at;
     const md_atom_view *atoms = &v->atoms;
     GLOBAL md_control *control = atoms->control;
-    const int first_sum = at.phase == MD_PHASE_OBSERVE ? MD_FIRST_MOTION_SUM
-                          : at.phase == MD_PHASE_KINETIC || at.phase == MD_PHASE_APPRAISE
-                              ? MD_FIRST_COUPLING_SUM
-                              : 0;
-    const tally sums = {&atoms->team_sums, &launch->sum_scale, t.index * MD_SUMS + first_sum};
+    const tally sums = {&atoms->team_sums, &launch->sum_scale,
+                        t.index * MD_SUMS + md_phase_sums(at.phase).first};
     if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH) {
         reset_force_counters(control, t);
         forget_zones(atoms, t);
@@ -158,25 +172,31 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
     case MD_PHASE_END:
         break;
     case MD_PHASE_RESCALE:
-        rescale_velocities(atoms, &v->motion, t, launch->velocity_scale, VEC_COPY(launch->velocity_drift));
+        if (HOLDS(RESCALE))
+            rescale_velocities(atoms, &v->motion, t, launch->velocity_scale,
+                               VEC_COPY(launch->velocity_drift));
         break;
     case MD_PHASE_STRETCH:
-        stretch_groups(atoms, &v->list, &v->stretch, t);
+        if (HOLDS(STRETCH))
+            stretch_groups(atoms, &v->list, &v->stretch, t);
         break;
     case MD_PHASE_DESCEND:
     case MD_PHASE_APPRAISE:
-        if (FULL_KERNEL)
+        if (FULL_KERNEL && HOLDS(DESCEND))
             descend(atoms, &v->descent, at.phase == MD_PHASE_DESCEND, t,
                     (tally){sums.sums, &v->descent.sum_scale, sums.first});
         break;
     case MD_PHASE_LOCATE:
-        if (FULL_KERNEL)
+        if (FULL_KERNEL && HOLDS(LOCATE))
             locate_force(atoms, &v->descent, t);
         break;
     case MD_PHASE_CONSTRAIN:
-        constrain_positions(atoms, t);
+        if (HOLDS(CONSTRAIN))
+            constrain_positions(atoms, t);
         break;
     case MD_PHASE_ADVANCE:
+        if (!HOLDS(ADVANCE))
+            break;
         /* The limit takes registers from the step, so the plain kernel has a copy of the step without it. */
         if (!FULL_KERNEL && !v->motion.limits_speed)
             advance_groups(atoms, &v->motion, t, launch->step + at.round, false, sums);
@@ -184,59 +204,81 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
             advance_groups(atoms, &v->motion, movers, launch->step + at.round, v->motion.limits_speed, sums);
         break;
     case MD_PHASE_PLACE_SITES:
-        place_sites(atoms, &v->bonded, t);
+        if (HOLDS(PLACE_SITES))
+            place_sites(atoms, &v->bonded, t);
         break;
     case MD_PHASE_REFRESH:
-        refresh_atoms(atoms, t);
+        if (HOLDS(REFRESH))
+            refresh_atoms(atoms, t);
         break;
     case MD_PHASE_BIN:
-        note_sorted_state(atoms, t);
-        sort_bin(atoms, &v->list, t);
+        if (HOLDS(BIN)) {
+            note_sorted_state(atoms, t);
+            sort_bin(atoms, &v->list, t);
+        }
         break;
     case MD_PHASE_SCAN:
-        sort_scan(atoms, &v->list, t);
+        if (HOLDS(SCAN))
+            sort_scan(atoms, &v->list, t);
         break;
     case MD_PHASE_RANK:
-        sort_rank(atoms, &v->list, t);
+        if (HOLDS(RANK))
+            sort_rank(atoms, &v->list, t);
         break;
     case MD_PHASE_PACK:
-        queues_reset(t, control->search_queues);
-        sort_pack(atoms, &v->list, t);
+        if (HOLDS(PACK)) {
+            queues_reset(t, control->search_queues);
+            sort_pack(atoms, &v->list, t);
+        }
         break;
     case MD_PHASE_SEARCH:
-        if (thread_in_team() == 0)
-            dealer_set(&own->deal, t, own->slots / MD_CLUSTER, 0, 0, control->search_queues);
-        team_barrier();
-        search_pairs(atoms, &v->list, t, &own->deal);
+        if (HOLDS(SEARCH)) {
+            if (thread_in_team() == 0)
+                dealer_set(&own->deal, t, own->slots / MD_CLUSTER, 0, 0, control->search_queues);
+            team_barrier();
+            search_pairs(atoms, &v->list, t, &own->deal);
+        }
         break;
     case MD_PHASE_COLLECT:
-        collect_forces(atoms, t);
+        if (HOLDS(COLLECT))
+            collect_forces(atoms, t);
         break;
     case MD_PHASE_SPREAD_SITES:
-        spread_site_forces(atoms, &v->bonded, t, own->measure, sums);
+        if (HOLDS(SPREAD_SITES))
+            spread_site_forces(atoms, &v->bonded, t, own->measure, sums);
         break;
     case MD_PHASE_STAGGER:
-        stagger_velocities(atoms, &v->motion, t);
+        if (HOLDS(STAGGER))
+            stagger_velocities(atoms, &v->motion, t);
         break;
     case MD_PHASE_OBSERVE:
-        observe_groups(atoms, &v->motion, t, launch->leverage, launch->trial_step, sums);
+        if (HOLDS(OBSERVE))
+            observe_groups(atoms, &v->motion, t, launch->leverage, launch->trial_step, sums);
         break;
     case MD_PHASE_KINETIC:
-        sum_kinetic(atoms, t, sums);
+        if (HOLDS(KINETIC))
+            sum_kinetic(atoms, t, sums);
         break;
     case MD_PHASE_REDUCE:
-        sums_reduce(t.index, t.count, atoms->team_sums, control->sums, MD_SUMS);
+#ifndef ANYMD_STAGED_ONLY
+        if (held.fused)
+            sums_reduce(t.index, t.count, atoms->team_sums, control->sums, MD_SUMS);
+#endif
         break;
     case MD_PHASE_EXPORT:
-        export_forces(atoms, t);
+        if (HOLDS(EXPORT))
+            export_forces(atoms, t);
         break;
     default:
-        force_parts(v, launch, t, own, sums);
+        if (held.phases & (MD_MESH_PHASES | MD_PHASES(BONDED, PAIRS)))
+            force_parts(v, launch, t, own, held, sums);
     }
-    if (FULL_KERNEL && RARELY(atoms->networks.batches))
+    if (FULL_KERNEL && held.phases & NETWORK_PHASES && RARELY(atoms->networks.batches))
         network_parts(v, launch, t, at, sums);
-    if (FULL_KERNEL && RARELY(launch->acting_terms))
+    if (FULL_KERNEL && held.phases & MD_TERM_PHASES && RARELY(launch->acting_terms))
         staged_terms(v, launch, t, own->at, sums);
+    else if (FULL_KERNEL && !held.fused && HOLDS(SEARCH) && at.phase == MD_PHASE_SEARCH)
+        sorted_terms(v, launch, t, at.round, sums);
 }
 
 /* One thread works out what the whole team needs to know about a phase. */
@@ -248,9 +290,10 @@ MD_INLINE void begin_phase(const md_launch *launch, SHARED progress *own, md_cur
     own->parts = MD_ON_GPU && at.phase == MD_PHASE_FORCES ? md_launch_phases(launch, at.round)
                                                           : md_phase_bit(at.phase);
     own->overlap = at.phase == MD_PHASE_FORCES && own->parts & MD_PHASE(SPREAD);
-    own->measure = launch->measure && at.round + 1 == launch->rounds;
+    own->measure = md_launch_measures(launch, at.round);
 }
 
+#ifndef ANYMD_STAGED_ONLY
 /* Bonds and pairs need nothing from the mesh or from each other, and host threads sum forces apart. Without
  * barriers between them, the dealing of pairs evens out all three. */
 MD_INLINE bool flows_on(const md_launch *launch, md_cursor done)
@@ -317,7 +360,7 @@ MD_INLINE void run_launch(const md_view *view, const md_launch *launch, team who
     for (team_barrier(); own.at.phase != MD_PHASE_END; team_barrier()) {
         const md_view *v = constants_afresh(view);
         clock_phase(v, launch, team_afresh(whole), &own);
-        run_phase(v, launch, team_afresh(whole), &own);
+        run_phase(v, launch, team_afresh(whole), &own, ALL_PHASES);
         team_barrier();
         if (thread_in_team() == 0)
             finish_phase(v, launch, team_afresh(whole), &own);
@@ -343,23 +386,8 @@ static void OWN(on_cpu)(const md_device *device, const md_view *view, const md_l
 }
 
 #ifdef ANYMD_OFFLOAD
-#pragma omp begin declare target
-md_view OWN(view) __attribute__((loader_uninitialized));
-#pragma omp allocate(OWN(view)) allocator(omp_const_mem_alloc)
-#pragma omp end declare target
-
-/* A launch travels as scalars, which become the kernel's own arguments; a struct would cost a transfer. */
-#define LAUNCH_WORDS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define DECLARE_WORD(n) const uint64_t word##n = packed.word[n];
 #define STORE_WORD(n) shared.word[n] = word##n;
 #define USE_WORD(n) (void)word##n;
-
-typedef union {
-    md_launch launch;
-    uint64_t word[16];
-} packed_launch;
-
-_Static_assert(sizeof(md_launch) <= sizeof(uint64_t[16]), "LAUNCH_WORDS lists every word");
 
 #if MD_ON_GPU
 #pragma omp begin declare target
@@ -378,15 +406,9 @@ static void run_shared_launch(void)
 
 static void OWN(on_gpu)(const md_device *device, const md_view *view, packed_launch packed)
 {
-    static int holder = -1; /* the device that has the view last sent, of which the host keeps its copy */
 #pragma omp critical(constant_view)
     {
-        if (holder != device->number ||
-            memcmp((const char *)&OWN(view), (const char *)view, sizeof *view) != 0) {
-            memcpy(&OWN(view), view, sizeof *view);
-#pragma omp target update to(OWN(view)) device(device -> number)
-            holder = device->number;
-        }
+        send_view(device, view);
         const int teams = device->teams;
         LAUNCH_WORDS(DECLARE_WORD)
 #pragma omp target teams num_teams(teams) thread_limit(GPU_TEAM_THREADS) device(device -> number)
@@ -415,15 +437,32 @@ static void OWN(run)(const md_device *device, const md_view *view, const md_laun
 #endif
     OWN(on_cpu)(device, view, launch);
 }
+#define FUSED_REGION OWN(run)
+#else
+#define FUSED_REGION NULL
+#endif
+
+#if defined(ANYMD_STAGED_ONLY) || !defined(ANYMD_OFFLOAD)
+#include "engine/staged_regions.h"
+#define STAGED_REGIONS OWN(run_phase)
+#elif defined(ANYMD_STAGED_KERNELS)
+#define STAGED_REGIONS NAME(ANYMD_STAGED_KERNELS, run_phase)
+md_run_phase STAGED_REGIONS;
+#else
+#define STAGED_REGIONS NULL
+#endif
 
 static md_shape OWN(shape)(const md_device *device)
 {
     md_shape shape = {0};
     (void)device;
+#if !MD_PORTABLE
 #pragma omp target device(device->number) map(from : shape)
-    shape = (md_shape){LANES, TEAM_THREADS, TEAM_BYTES, MD_ON_GPU, CPU_TUNED};
+#endif
+    shape = (md_shape){LANES,     TEAM_THREADS,   TEAM_BYTES,   MD_ON_GPU,
+                       CPU_TUNED, TEAMS_PER_UNIT, MESH_THREADS, MESH_BYTES};
     return shape;
 }
 
 extern const md_kernels ANYMD_KERNELS;
-const md_kernels ANYMD_KERNELS = {OWN(shape), OWN(run)};
+const md_kernels ANYMD_KERNELS = {OWN(shape), FUSED_REGION, STAGED_REGIONS};

@@ -29,9 +29,16 @@ typedef struct {
 #include "engine/parts.def"
 } md_view;
 
+/* Runs the launch's `start` alone, in that phase's own region. True if the region has summed: `totals` then
+ * holds all that the teams have ever added to md_phase_sums. */
+typedef bool md_run_phase(const md_device *device, const md_view *view, const md_launch *launch,
+                          md_totals *totals);
+
+/* A build has one or both of the fused region and the staged ones. */
 typedef struct {
     md_shape (*shape)(const md_device *device);
     void (*run)(const md_device *device, const md_view *view, const md_launch *launch);
+    md_run_phase *run_phase;
 } md_kernels;
 
 #endif

@@ -23,6 +23,22 @@ static const struct {
 #undef X
 };
 
+#define X(name, in_double, on_gpu) extern const md_kernels name;
+#include "portable_builds.inc"
+#undef X
+
+/* NULL if this program has none. */
+static const md_kernels *portable_kernels(const md_device *device, bool in_double)
+{
+    (void)device, (void)in_double;
+#define X(name, is_double, on_gpu)                                                                           \
+    if ((is_double) == in_double && ((on_gpu) ? device->gpu : device->host))                                 \
+        return &(name);
+#include "portable_builds.inc"
+#undef X
+    return NULL;
+}
+
 /* A launch with no phases only waits for all its teams to be running. */
 static bool teams_run_together(md_simulation *sim)
 {
@@ -65,6 +81,16 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
         if (builds[b].in_double == sim->options.double_precision && builds[b].offload == offload &&
             builds[b].vectors <= device->vectors && (!lanes || !device->host || builds[b].lanes == lanes))
             *(builds[b].plain ? &sim->plain_kernels : &sim->kernels) = builds[b].kernels;
+    /* A compiler that has no tuned kernels for a GPU brings only the portable ones. */
+    if (sim->options.device.portable || (!sim->kernels && device->gpu)) {
+        sim->plain_kernels = NULL;
+        sim->kernels = portable_kernels(device, sim->options.double_precision);
+        if (!sim->kernels)
+            return md_fail(
+                err, MD_BAD_INPUT,
+                "this build has no portable kernels for %s; see \"The portable back end\" in the manual",
+                device->name);
+    }
     if (!sim->kernels)
         return md_fail(err, MD_BAD_INPUT, "this build has no kernels of %d lanes for %s", lanes,
                        device->name);
@@ -72,9 +98,11 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     sim->memory.real_size = sim->options.double_precision ? sizeof(double) : sizeof(float);
     if (device->passed_over[0])
         md_engine_note(sim, MD_WARNING "Running on the host: %s", device->passed_over);
-    md_engine_note(sim, "Device: %s; %s precision", device->name,
-                   sim->options.double_precision ? "double" : "mixed");
-    if (device->gpu)
+    device->teams *= sim->memory.shape.teams_per_unit;
+    md_engine_note(sim, "Device: %s; %s precision%s", device->name,
+                   sim->options.double_precision ? "double" : "mixed",
+                   sim->kernels->run ? "" : "; portable kernels");
+    if (device->gpu && sim->kernels->run)
         fit_teams(sim);
     return MD_OK;
 }
@@ -139,24 +167,41 @@ static bool is_plain(const md_simulation *sim)
            !sim->view.atoms.networks.batches && !sim->view.motion.sums_kinetic && !sim->minimising;
 }
 
+static bool is_staged(const md_simulation *sim)
+{
+    return sim->options.schedule == MD_SCHEDULE_STAGED || !sim->kernels->run;
+}
+
+/* Nothing that the host acts on can come from the forces, so it need not look until they are done. */
+static bool can_go_on_unseen(const md_launch *launch)
+{
+    return launch->one_phase &&
+           md_phase_bit(launch->start.phase) & (MD_PHASES(BIN, PACK) | MD_PHASES(SPREAD, GATHER)) &&
+           md_launch_next(launch, launch->start, 0).phase != MD_PHASE_END;
+}
+
 static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err)
 {
     const md_kernels *kernels =
         sim->plain_kernels && is_plain(sim) && !launch->acting_terms ? sim->plain_kernels : sim->kernels;
     MD_TRY(md_memory_status(&sim->memory, err));
-    launch->one_phase = sim->options.schedule == MD_SCHEDULE_STAGED;
+    launch->one_phase = is_staged(sim);
     launch->arrivals = (uint32_t)(sim->control.barrier.word >> 32);
     const double began = omp_get_wtime();
     const md_status answered = md_host_forces_run(sim, kernels, launch, err);
     if (launch->one_phase && sim->view.atoms.networks.batches &&
         md_launch_moves_networks(launch, launch->start.phase)) {
         launch->second_half = true;
-        kernels->run(&sim->memory.device, &sim->view, launch);
+        md_engine_run_region(sim, kernels, launch);
         launch->second_half = false;
     }
     if (launch->one_phase)
         sim->staged_seconds[launch->start.phase] += omp_get_wtime() - began;
-    md_memory_read(&sim->memory, &sim->control, sim->view.atoms.control, offsetof(md_control, spread_done));
+    if (answered != MD_OK || !can_go_on_unseen(launch))
+        md_memory_read(&sim->memory, &sim->control, sim->view.atoms.control,
+                       offsetof(md_control, spread_done));
+    if (launch->one_phase)
+        sim->control.last = launch->start;
     if (answered == MD_OK)
         return md_memory_status(&sim->memory, err);
     md_engine_reset_forces(sim);
@@ -168,6 +213,9 @@ static md_status follow_up(md_simulation *sim, md_launch *launch, md_error *err)
 {
     md_control *control = &sim->control;
     const unsigned flags = (unsigned)control->barrier.word;
+    if (flags & MD_FLAG_STALLED && launch->one_phase)
+        return md_fail(err, MD_FAILED,
+                       "OpenMP gave a kernel fewer teams or threads than it needs; unset any limit on them");
     if (flags & MD_FLAG_STALLED && control->last.phase >= 0)
         return md_fail(err, MD_FAILED, "the GPU stopped making progress; try again with the staged schedule");
     if (flags & MD_FLAG_BLOWN_UP && !(flags & MD_FLAG_STALLED))
@@ -203,7 +251,7 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
     const bool sums_kinetic = sim->view.motion.sums_kinetic && launch.phases & MD_PHASE(ADVANCE);
     launch.phases |=
         launch.measure || sums_kinetic || launch.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
-    launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO;
+    launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO && !is_staged(sim);
     MD_TRY(md_host_forces_begin(sim, &launch, err));
     /* The flags are not needed yet: whatever decides on a sort comes after the first phase. */
     launch.start = md_launch_next(&launch, (md_cursor){-1, 0}, 0);

@@ -57,8 +57,30 @@ typedef uint64_t md_phases; /* a bit for each */
 /* These fill sums even in a launch that does not measure its forces. */
 #define MD_SUMMING_PHASES (MD_PHASE(OBSERVE) | MD_PHASE(KINETIC) | MD_PHASE(APPRAISE))
 #define MD_MESH_PHASES (MD_PHASES(SPREAD, RESTORE) | MD_PHASE(GATHER))
-#define MD_PAIR_PHASES                                                                                       \
-    (MD_PHASES(TERMS_FIRST, TERMS_SECOND) | MD_PHASES(PAIRS, TERMS_PAIRS) | MD_PHASE(TERMS_LAST))
+#define MD_TERM_PHASES (MD_PHASES(TERMS_FIRST, TERMS_SECOND) | MD_PHASE(TERMS_PAIRS) | MD_PHASE(TERMS_LAST))
+#define MD_PAIR_PHASES (MD_TERM_PHASES | MD_PHASE(PAIRS))
+
+/* The sums that a phase adds to. */
+typedef struct {
+    int first, count;
+} md_sum_span;
+
+MD_INLINE md_sum_span md_phase_sums(int phase)
+{
+    if (phase == MD_PHASE_OBSERVE)
+        return (md_sum_span){MD_FIRST_MOTION_SUM, MD_MOTION_SUMS};
+    if (phase == MD_PHASE_KINETIC || phase == MD_PHASE_APPRAISE)
+        return (md_sum_span){MD_FIRST_COUPLING_SUM, MD_COUPLING_SUMS};
+    return (md_sum_span){0, MD_FORCE_SUMS};
+}
+
+/* Room for any phase's sums. */
+enum { MD_TOTALS = MD_FORCE_SUMS > MD_MOTION_SUMS ? MD_FORCE_SUMS : MD_MOTION_SUMS };
+_Static_assert(MD_COUPLING_SUMS <= (int)MD_TOTALS, "a region's reduction holds them");
+
+typedef struct {
+    md_sum at[MD_TOTALS];
+} md_totals;
 
 typedef struct {
     md_phases phases;
@@ -105,6 +127,11 @@ MD_INLINE md_weights md_launch_weights(const md_launch *launch, int round)
     return round + 1 == launch->rounds
                ? launch->last_weights
                : md_cycle_weights(launch->cycle + round + 1, launch->pair_interval, launch->mesh_interval);
+}
+
+MD_INLINE bool md_launch_measures(const md_launch *launch, int round)
+{
+    return launch->measure && round + 1 == launch->rounds;
 }
 
 /* The launch's phases, less those of levels that rest in this round. */

@@ -30,7 +30,7 @@ MD_INLINE void run_terms(const md_view *v, const md_launch *launch, unsigned pos
                    .own = t,
                    .sharers = sharers,
                    .step = launch->step + (launch->phases & MD_PHASE(ADVANCE) ? round + 1 : 0),
-                   .measure = launch->measure && round + 1 == launch->rounds,
+                   .measure = md_launch_measures(launch, round),
                    .with_pairs = launch->with_pairs,
                    .sums = sums};
 #define MD_FORCE_TERM(name, stages)                                                                          \
@@ -43,6 +43,12 @@ MD_INLINE void run_terms(const md_view *v, const md_launch *launch, unsigned pos
 APART void fast_terms(const md_view *v, const md_launch *launch, team t, team sharers, int round, tally sums)
 {
     run_terms(v, launch, MD_STAGE_FAST, MD_STAGE_FAST, t, sharers, round, sums);
+}
+
+/* For a region that holds the search and none of the terms' own phases. */
+APART void sorted_terms(const md_view *v, const md_launch *launch, team t, int round, tally sums)
+{
+    run_terms(v, launch, MD_STAGE_SORTED, MD_STAGE_SORTED, t, t, round, sums);
 }
 
 /* The other stages, each after the other work of its phase. */

@@ -214,10 +214,11 @@ PAIR_VARIANTS(weighted_forces, .weighted = true)
 PAIR_VARIANTS(unweighted_forces, .weighted = false)
 PAIR_VARIANTS(measured_forces, .measure = true)
 
-/* Phase. Returns the first item that this wave drew past the last of `items`. */
+/* Phase. Returns the first item that this wave drew past the last of `items`. `measure` and `measured`
+ * are equal, but the second may be a constant: it only chooses among the variants. */
 APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const md_pair_view *pairs, team t,
                       SHARED dealer *deal, const SHARED int32_t *items, md_weights weights, bool measure,
-                      tally sums)
+                      bool measured, tally sums)
 {
     const real mesh_share =
         pairs->coulomb.form == MD_COULOMB_EWALD ? (real)weights.mesh / (real)weights.pair : 1;
@@ -232,13 +233,14 @@ APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const
 
     const bool fast = FAST_PAIRS && pairs->coulomb.fast && (!CPU_TUNED || pairs->types <= MOST_SWEPT_TYPES);
     if (!FULL_KERNEL)
-        return measure ? measured_forces(p, t, deal, items, sums)
-                       : unweighted_forces(p, t, deal, items, sums);
-    if (fast && !measure)
+        return measured ? measured_forces(p, t, deal, items, sums)
+                        : unweighted_forces(p, t, deal, items, sums);
+    if (fast && !measured)
         return pairs->c4                              ? c4_forces(p, t, deal, items, sums)
                : PREFERS_CONSTANTS && mesh_share == 1 ? unweighted_forces(p, t, deal, items, sums)
                                                       : weighted_forces(p, t, deal, items, sums);
-    if (FAST_MEASURED_PAIRS && fast && mesh_share == 1 && !pairs->c4 && !pairs->coulomb.frozen.degree)
+    if (FAST_MEASURED_PAIRS && measured && fast && mesh_share == 1 && !pairs->c4 &&
+        !pairs->coulomb.frozen.degree)
         return measured_forces(p, t, deal, items, sums);
     return general_forces(p, t, deal, items, sums);
 }

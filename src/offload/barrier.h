@@ -11,10 +11,12 @@
 
 MD_INLINE uint64_t counter_read(GLOBAL md_counter *counter)
 {
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     uint64_t word;
     __asm__ volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(&counter->word) : "memory");
     return word;
+#elif MD_PORTABLE
+    return ATOMIC(fetch_or, &counter->word, 0);
 #else
     return __atomic_load_n(&counter->word, __ATOMIC_RELAXED);
 #endif
@@ -35,7 +37,7 @@ MD_INLINE void flag_lower(GLOBAL md_counter *counter, unsigned flag)
     ATOMIC(fetch_and, &counter->word, ~(uint64_t)flag);
 }
 
-#if MD_ON_GPU
+#if MD_ON_GPU && !MD_PORTABLE
 #define GATHER_PATIENCE 250000000LL /* ns */
 #define WAIT_PATIENCE 120000000000LL
 
@@ -46,7 +48,7 @@ MD_INLINE bool counter_reached(uint64_t word, uint32_t goal)
 
 MD_INLINE uint64_t counter_acquire(GLOBAL md_counter *counter)
 {
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     uint64_t word;
     __asm__ volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(&counter->word) : "memory");
     return word;
@@ -57,7 +59,7 @@ MD_INLINE uint64_t counter_acquire(GLOBAL md_counter *counter)
 
 MD_INLINE void pause_briefly(void)
 {
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     __asm__ volatile("nanosleep.u32 40;" ::: "memory");
 #else
     __builtin_amdgcn_s_sleep(1);
@@ -67,7 +69,7 @@ MD_INLINE void pause_briefly(void)
 /* One thread, after a team barrier, announces that its team's writes are done. */
 MD_INLINE void thread_arrive(GLOBAL md_counter *counter)
 {
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     __asm__ volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(&counter->word), "l"(ONE_ARRIVAL)
                      : "memory");
 #else
@@ -112,7 +114,7 @@ MD_INLINE unsigned thread_gather(GLOBAL md_counter *counter, uint32_t goal)
     }
     return (unsigned)word;
 }
-#else
+#elif !MD_ON_GPU
 /* Host teams are the threads of one parallel region, which always run together and never overlap phases. */
 MD_INLINE void thread_arrive(const md_counter *counter)
 {
@@ -136,6 +138,9 @@ MD_INLINE unsigned thread_gather(md_counter *counter, uint32_t goal)
 /* The team arrives; if `goal` is not zero, it also waits for that many arrivals in all. */
 MD_INLINE void team_arrive(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_counter *flags)
 {
+#if MD_PORTABLE /* which has only the staged schedule, where no team waits for another */
+    (void)counter, (void)goal, (void)flags;
+#else
     team_barrier();
     if (thread_in_team() == 0) {
         thread_arrive(counter);
@@ -144,6 +149,7 @@ MD_INLINE void team_arrive(GLOBAL md_counter *counter, uint32_t goal, GLOBAL md_
     }
     if (goal)
         team_barrier();
+#endif
 }
 
 /* A count that waves wait for while others of their team still work. */
@@ -157,7 +163,7 @@ typedef struct {
 /* Only the team's first wave to come asks, since every question queues at one word. */
 MD_INLINE void wave_wait(gate g)
 {
-#if MD_ON_GPU
+#if MD_ON_GPU && !MD_PORTABLE
     enum { ASKING = 1, OPEN = 2 };
     if (!g.counter)
         return;
@@ -172,7 +178,7 @@ MD_INLINE void wave_wait(gate g)
             }
     }
     wave_barrier();
-#ifdef __AMDGCN__
+#ifdef MD_ON_AMD
     /* On a Radeon, this wave may have another cache than the one that asked. */
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 #endif

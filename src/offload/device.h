@@ -11,10 +11,11 @@ typedef enum { MD_DEVICE_AUTO, MD_DEVICE_HOST, MD_DEVICE_GPU, MD_DEVICE_NUMBER }
 
 typedef struct {
     md_device_choice choice;
-    int number;  /* with MD_DEVICE_NUMBER: as md_devices_describe lists them */
-    int turn;    /* otherwise: the search for a GPU begins so many devices on, and goes round */
-    int threads; /* on the host; zero for every core that the process may use */
-    int lanes;   /* on the host; zero for the processor's widest. Test builds also hold 32 and 64. */
+    int number;    /* with MD_DEVICE_NUMBER: as md_devices_describe lists them */
+    int turn;      /* otherwise: the search for a GPU begins so many devices on, and goes round */
+    int threads;   /* on the host; zero for every core that the process may use */
+    int lanes;     /* on the host; zero for the processor's widest. Test builds also hold 32 and 64. */
+    bool portable; /* the back end in standard OpenMP alone, even where there is a tuned one */
 } md_device_request;
 
 typedef enum { MD_VECTORS_BASELINE, MD_VECTORS_AVX2, MD_VECTORS_AVX512 } md_vectors;

@@ -8,11 +8,11 @@
 #define LN_2 0.693147180559945309417
 #define LOG2_E 1.44269504088896340736
 
-#if defined(__NVPTX__) && !IS_DOUBLE
+#if defined(MD_ON_NVIDIA) && !IS_DOUBLE
 #define NATIVE_EXP2 __nvvm_ex2_approx_ftz_f
 #define NATIVE_LOG2 __nvvm_lg2_approx_ftz_f
 #define NATIVE_INVERSE __nvvm_rcp_approx_ftz_f
-#elif defined(__AMDGCN__) && !IS_DOUBLE
+#elif defined(MD_ON_AMD) && !IS_DOUBLE
 #define NATIVE_EXP2 __builtin_amdgcn_exp2f
 #define NATIVE_LOG2 __builtin_amdgcn_logf
 #define NATIVE_INVERSE __builtin_amdgcn_rcpf
@@ -33,7 +33,7 @@ MD_INLINE vreal vreal_inverse(vreal x)
 {
 #if defined(NATIVE_INVERSE)
     return NATIVE_INVERSE(x);
-#elif MD_ON_GPU
+#elif MD_ON_GPU && !MD_PORTABLE
     return double_inverse(x);
 #else
     return 1 / x;

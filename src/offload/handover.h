@@ -15,13 +15,13 @@ typedef union {
 
 MD_INLINE four_words load_from_others(const GLOBAL four_words *at)
 {
-#if defined(__NVPTX__) && !IS_DOUBLE
+#if defined(MD_ON_NVIDIA) && !IS_DOUBLE
     fixed x, y, z, w;
     __asm__ volatile("ld.relaxed.gpu.global.v4.b32 {%0, %1, %2, %3}, [%4];"
                      : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
                      : "l"(at));
     return (four_words){x, y, z, w};
-#elif defined(__AMDGCN__) /* where each volatile load would wait for the one before */
+#elif defined(MD_ON_AMD) /* where each volatile load would wait for the one before */
     union {
         uint64_t part[sizeof *at / 8];
         four_words words;
@@ -39,7 +39,7 @@ MD_INLINE four_words load_from_others(const GLOBAL four_words *at)
 MD_INLINE void store_marked(GLOBAL four_words *at, real4 reals, int mark)
 {
     const four_words value = ((four_values){.reals = reals}.words & -2) | mark;
-#if defined(__NVPTX__) && !IS_DOUBLE
+#if defined(MD_ON_NVIDIA) && !IS_DOUBLE
     __asm__ volatile("st.relaxed.gpu.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(value[0]),
                      "r"(value[1]), "r"(value[2]), "r"(value[3])
                      : "memory");

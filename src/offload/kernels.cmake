@@ -84,6 +84,8 @@ if(ANYMD_TEST_DEVICES)
   endforeach()
 endif()
 
+include(src/offload/regions.cmake)
+
 if(triples)
   if(NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
     message(FATAL_ERROR "Offload devices need clang; other compilers build for the host only")
@@ -106,6 +108,7 @@ if(triples)
     list(APPEND objects ${name})
     string(APPEND kernel_builds "X(md_${name}, ${in_double}, 1, MD_VECTORS_BASELINE, 0, ${plain})\n")
   endforeach()
+  add_staged_gpu_builds()
   # The CPU offload device is linked apart, without the pass below, which takes many minutes on its code. The
   # runtime wants an image of every library for every device, so this one holds empty GPU images.
   if(ANYMD_TEST_DEVICES)
@@ -162,7 +165,7 @@ if(triples)
     add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM COMMAND_EXPAND_LISTS
                        COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
                                ${CMAKE_C_COMPILER} -r -O3 -Wno-unused-command-line-argument ${link_flags} -L${llvm_libraries} -nostdlib
-                               ${llvm_options} -Wl,--wrapper-jobs=${cores}
+                               ${llvm_options} ${${target}_link_options} -Wl,--wrapper-jobs=${cores}
                                $<TARGET_OBJECTS:${target}> -lomptarget.devicertl
                                -o ${target}_linked.o)
     target_sources(core PRIVATE ${CMAKE_BINARY_DIR}/${target}_linked.o)
@@ -173,4 +176,5 @@ else()
 endif()
 
 file(CONFIGURE OUTPUT generated/kernel_builds.inc CONTENT "${kernel_builds}")
+file(CONFIGURE OUTPUT generated/portable_builds.inc CONTENT "${portable_builds}")
 target_include_directories(core PRIVATE ${CMAKE_BINARY_DIR}/generated)

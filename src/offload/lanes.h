@@ -35,7 +35,7 @@ typedef int32_t fixed;
 
 /* Whether a loop is worth compiling twice, so that its coefficients can be plain constants. Those need no
  * registers, which only NVIDIA's GPUs are short of. */
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
 #define PREFERS_CONSTANTS 1
 #else
 #define PREFERS_CONSTANTS 0
@@ -56,7 +56,7 @@ typedef int32_t fixed;
 #define OUT_OF_LINE __attribute__((noinline, unused)) static
 /* A call costs a GPU its registers. On a CPU it costs nothing, and one huge function takes minutes to
  * compile. */
-#if MD_ON_GPU
+#if MD_ON_GPU && !defined(ANYMD_PHASES_APART)
 #define APART MD_INLINE
 #else
 #define APART OUT_OF_LINE
@@ -126,10 +126,12 @@ MD_INLINE real real_inverse(real x)
 /* a / b for 0 <= a < 2^20 and b > 0. A GPU has no integer divider. */
 MD_INLINE int small_quotient(int a, int b)
 {
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     return (int)__nvvm_div_approx_ftz_f((float)a + 0.5F, (float)b);
-#elif defined(__AMDGCN__)
+#elif defined(MD_ON_AMD)
     return (int)(((float)a + 0.5F) * __builtin_amdgcn_rcpf((float)b));
+#elif MD_PORTABLE
+    return (int)(((float)a + 0.5F) / (float)b);
 #else
     return a / b;
 #endif
@@ -164,7 +166,7 @@ MD_INLINE vreal vreal_line(vreal x, real slope, real offset)
 /* The nearest value from 0 to 1. */
 MD_INLINE vreal vreal_saturate(vreal value)
 {
-#if defined(__NVPTX__) && !IS_DOUBLE
+#if defined(MD_ON_NVIDIA) && !IS_DOUBLE
     return __nvvm_saturate_f(value); /* comes free with the arithmetic before it */
 #else
     return vreal_min(vreal_max(value, vreal_all(0)), vreal_all(1));
@@ -270,7 +272,7 @@ MD_INLINE bool wave_any(vint mask)
     return wave_ballot(mask) != 0;
 }
 
-#ifndef __AMDGCN__
+#ifndef MD_ON_AMD
 /* Each lane gets the sum of its own value and those of the lanes below it. */
 MD_INLINE vint wave_running_sum(vint value)
 {

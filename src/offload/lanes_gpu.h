@@ -1,4 +1,4 @@
-/* lanes_gpu.h: lane types for NVIDIA and AMD GPUs; lanes_host.h has the portable form of each. */
+/* lanes_gpu.h: lane types where each lane is a thread; lanes_host.h has each as a vector. */
 #ifndef ANYMD_OFFLOAD_LANES_GPU_H
 #define ANYMD_OFFLOAD_LANES_GPU_H
 
@@ -8,10 +8,12 @@ typedef fixed vfixed;
 typedef real2 vreal2;
 typedef real4 vreal4;
 
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
 #include "offload/lanes_nvidia.h"
-#else
+#elif defined(MD_ON_AMD)
 #include "offload/lanes_amd.h"
+#else
+#include "offload/lanes_portable.h"
 #endif
 
 MD_INLINE vint lane_numbers(void)
@@ -114,7 +116,9 @@ MD_INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
 
 MD_INLINE void reload_memory(void)
 {
+#if !MD_PORTABLE
     __asm__ volatile("" ::: "memory");
+#endif
 }
 
 MD_INLINE vreal4 vreal4_gather(const GLOBAL real4 *table, vint index)

@@ -10,14 +10,16 @@
 /* Whatever the host wrote before this word can be read after it. */
 MD_INLINE uint32_t mail_acquire(const GLOBAL uint32_t *word)
 {
-#if defined(__NVPTX__) && __CUDA_ARCH__ >= 700
+#if defined(MD_ON_NVIDIA) && __CUDA_ARCH__ >= 700
     uint32_t value;
     __asm__ volatile("ld.acquire.sys.global.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
     return value;
-#elif defined(__NVPTX__)
+#elif defined(MD_ON_NVIDIA)
     const uint32_t value = MAIL_READ(word);
     __nvvm_membar_sys();
     return value;
+#elif MD_PORTABLE /* where the host reads and writes only between regions */
+    return *word;
 #else
     return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 #endif
@@ -26,9 +28,11 @@ MD_INLINE uint32_t mail_acquire(const GLOBAL uint32_t *word)
 /* One thread, after a team barrier, tells the host that its team's writes are done. */
 MD_INLINE void mail_release(GLOBAL uint32_t *word, uint32_t value) // NOLINT(readability-non-const-parameter)
 {
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     __nvvm_membar_sys();
     *(volatile GLOBAL uint32_t *)word = value;
+#elif MD_PORTABLE
+    *word = value;
 #else
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
 #endif

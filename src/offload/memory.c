@@ -143,6 +143,8 @@ void *md_memory_copy_reals(md_memory *memory, const double *values, size_t count
 void *md_mail_new(const md_memory *memory, size_t bytes)
 {
     const size_t whole = bytes + (size_t)2 * ALIGNMENT;
+    if (memory->device.gpu && !llvm_omp_target_alloc_host) /* GCC's runtime has nothing like it */
+        return NULL;
     char *allocated =
         memory->device.gpu ? llvm_omp_target_alloc_host(whole, memory->device.number) : malloc(whole);
     if (!allocated)

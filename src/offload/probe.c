@@ -20,13 +20,18 @@ static md_vendor vendor_on_device(void)
     return THIS_VENDOR;
 }
 
-/* GCC builds for the host only, and version 12 drops a static function that has a variant. */
+/* GCC 12 drops a static function that has a variant. It has no CPU devices, and the build names its vendor.
+ */
 #ifdef __clang__
 #pragma omp declare variant(vendor_on_device) match(device = {kind(nohost)})
 #endif
 static md_vendor vendor_here(void)
 {
+#ifdef ANYMD_GCC_VENDOR
+    return omp_is_initial_device() ? MD_VENDOR_NONE : ANYMD_GCC_VENDOR;
+#else
     return MD_VENDOR_NONE;
+#endif
 }
 
 md_probe md_device_probe(int number)

@@ -26,11 +26,11 @@ MD_INLINE void normal_pair(uint32_t first, uint32_t second, float *a, float *b)
 {
     const float uniform = ((float)first + 0.5F) * 0x1p-32F,
                 angle = (float)(int32_t)second * (0x1p-31F * 3.14159265F);
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     const float radius =
         __nvvm_sqrt_approx_f(__builtin_fmaxf(-1.38629436F * __nvvm_lg2_approx_f(uniform), 0));
     *a = radius * __nvvm_cos_approx_f(angle), *b = radius * __nvvm_sin_approx_f(angle);
-#elif defined(__AMDGCN__)
+#elif defined(MD_ON_AMD)
     const float radius =
         __builtin_amdgcn_sqrtf(__builtin_fmaxf(-1.38629436F * __builtin_amdgcn_logf(uniform), 0));
     const float turns = angle * 0.159154943F;

@@ -24,7 +24,7 @@ typedef struct {
 /* Threads that come here together for one word add once. */
 MD_INLINE void team_word_add(GLOBAL uint64_t *words, int word, int64_t value)
 {
-#if defined(__NVPTX__) && __CUDA_ARCH__ >= 800
+#if defined(MD_ON_NVIDIA) && __CUDA_ARCH__ >= 800
     uint32_t peers, part[3] = {value & 0xFFFFFF, value >> 24 & 0xFFFFFF, value >> 48};
     __asm__ volatile("activemask.b32 %0;" : "=r"(peers));
     peers = __nvvm_match_any_sync_i32(peers, word);
@@ -79,7 +79,9 @@ MD_INLINE void tally_add_lanes(tally to, int first_word, const vtensor *t)
     }
 }
 
-/* Phase: total[s] becomes the sum over teams of their sum s. GPU teams take one sum each, side by side. */
+#if !MD_PORTABLE
+/* Phase of the fused schedules: total[s] becomes the sum over teams of their sum s. GPU teams take one sum
+ * each, side by side. */
 OUT_OF_LINE void sums_reduce(int own_team, int teams, const GLOBAL md_sum *by_team, GLOBAL md_sum *total,
                              int count)
 {
@@ -106,5 +108,6 @@ OUT_OF_LINE void sums_reduce(int own_team, int teams, const GLOBAL md_sum *by_te
             sum_combine(&total[s], &by_team[other * count + s]);
 #endif
 }
+#endif
 
 #endif

@@ -10,10 +10,15 @@
 /* One team fills a multiprocessor's registers: 128 a thread, or 255 in double precision. */
 #define GPU_TEAM_THREADS (IS_DOUBLE ? 256 : 512)
 
-#if MD_ON_GPU
+#if MD_PORTABLE
+#include "offload/team_portable.h"
+#elif MD_ON_GPU
 enum { TEAM_THREADS = GPU_TEAM_THREADS, WAVE_THREADS = LANES, TEAM_BYTES = 45056 };
 #else
 enum { TEAM_THREADS = 1, WAVE_THREADS = 1, TEAM_BYTES = 131072 };
+#endif
+#if !MD_PORTABLE
+enum { TEAMS_PER_UNIT = 1, MESH_THREADS = TEAM_THREADS, MESH_BYTES = TEAM_BYTES };
 #endif
 enum { TEAM_WAVES = TEAM_THREADS / WAVE_THREADS, WAVE_BYTES = TEAM_BYTES / TEAM_WAVES };
 
@@ -23,16 +28,25 @@ typedef struct {
     SHARED char *memory; /* TEAM_BYTES, aligned for any vector; holds nothing between phases */
 } team;
 
-#if MD_ON_GPU
+#if MD_ON_GPU && !MD_PORTABLE
+#define MOST_TEAMS INT32_MAX
+
 /* Declares a variable that a team shares. */
 #define TEAM_VARIABLE static SHARED __attribute__((loader_uninitialized))
+/* The same outside a function, with `name()` for its address. This form serves the portable back end too. */
+#define TEAM_STORE(type, name)                                                                               \
+    MD_INLINE SHARED type *name(void)                                                                        \
+    {                                                                                                        \
+        TEAM_VARIABLE type store;                                                                            \
+        return &store;                                                                                       \
+    }
 #define ATOMIC(operation, at, value)                                                                         \
     __scoped_atomic_##operation(at, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
 #define TEAM_ADD(at, value) __scoped_atomic_fetch_add(at, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP)
 #define TEAM_OR(at, value) __scoped_atomic_fetch_or(at, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP)
 #define ATOMIC_MAX(at, value) ATOMIC(fetch_max, at, value)
 
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
 /* An atomic whose result is unused still keeps its wave waiting for the answer; a reduction does not. */
 MD_INLINE void device_add_32(GLOBAL void *at, int32_t value)
 {
@@ -76,7 +90,7 @@ MD_INLINE void team_barrier(void)
 }
 #endif
 
-#else
+#elif !MD_ON_GPU
 #define TEAM_VARIABLE
 #define ATOMIC(operation, at, value) __atomic_##operation(at, value, __ATOMIC_RELAXED)
 /* Fixed-point sums may wrap on the way to their total. */
@@ -102,7 +116,7 @@ MD_INLINE void team_barrier(void)
 }
 #endif
 
-#ifndef __NVPTX__
+#ifndef MD_ON_NVIDIA
 /* Adds to an integer that other teams also add to, and does not wait. */
 #define DEVICE_ADD(at, value) ((void)ATOMIC(fetch_add, at, value))
 #define UNROLL_DEVICE_ADDS UNROLL_FOUR
@@ -116,12 +130,14 @@ MD_INLINE int64_t clock_nanoseconds(void)
 /* Keeps the compiler from moving a thread's later loads ahead of its DEVICE_ADD to the same place. */
 MD_INLINE void compiler_fence(void)
 {
+#if !MD_PORTABLE
     __asm__ volatile("" ::: "memory");
+#endif
 }
 
 MD_INLINE void prefetch(const GLOBAL void *at)
 {
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(at));
 #elif MD_ON_GPU
     (void)at;
@@ -169,9 +185,9 @@ MD_INLINE int wave_in_team(void)
  * the loop over phases, and holding them in registers throughout. */
 MD_INLINE team team_afresh(team t)
 {
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     __asm__ volatile("mov.u32 %0, %%ctaid.x; mov.u32 %1, %%nctaid.x;" : "=r"(t.index), "=r"(t.count));
-#elif defined(__AMDGCN__)
+#elif defined(MD_ON_AMD)
     t.index = __builtin_amdgcn_readfirstlane(t.index), t.count = __builtin_amdgcn_readfirstlane(t.count);
     __asm__ volatile("" : "+s"(t.index), "+s"(t.count));
 #endif
@@ -182,10 +198,10 @@ MD_INLINE team team_afresh(team t)
  * no register. */
 MD_INLINE const void *constants_afresh(const void *constants)
 {
-#if MD_ON_GPU
+#if MD_ON_GPU && !MD_PORTABLE
     const __attribute__((address_space(4))) void *at =
         (const __attribute__((address_space(4))) void *)constants;
-#ifdef __NVPTX__
+#ifdef MD_ON_NVIDIA
     __asm__ volatile("" : "+l"(at));
 #else
     __asm__ volatile("" : "+s"(at));

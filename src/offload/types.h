@@ -8,16 +8,33 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Naming the address space spares a GPU a test on every access. Pointers keep their size. */
-#if defined(__NVPTX__) || defined(__AMDGCN__)
+/* The portable back end takes no notice of what it is compiled for, so only these may test for a vendor. */
+#ifdef ANYMD_PORTABLE
+#define MD_PORTABLE 1
+#else
+#define MD_PORTABLE 0
+#ifdef __NVPTX__
+#define MD_ON_NVIDIA
+#elif defined(__AMDGCN__)
+#define MD_ON_AMD
+#endif
+#endif
+
+/* MD_ON_GPU says that a lane is a thread, which in the portable back end it is on any device. Naming the
+ * address space spares a GPU a test on every access. Pointers keep their size. */
+#if defined(MD_ON_NVIDIA) || defined(MD_ON_AMD)
 #define MD_ON_GPU 1
 #define GLOBAL __attribute__((address_space(1)))
 #define SHARED __attribute__((address_space(3)))
 #else
-#define MD_ON_GPU 0
+#define MD_ON_GPU MD_PORTABLE
 #define GLOBAL
 #define SHARED
 #endif
+
+/* A directive inside a macro. */
+#define OPENMP(...) PRAGMA(omp __VA_ARGS__)
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 /* A constant in both precisions, so that no kernel converts it. Kernels read it with NUMBER(). */
 typedef struct {
@@ -65,6 +82,9 @@ typedef struct {
     int team_bytes;   /* of team memory */
     bool gpu;
     bool cpu_tuned; /* takes a CPU's order of loops, and FFTW */
+
+    /* The portable back end has many small teams to a multiprocessor, but a single large one for the mesh. */
+    int teams_per_unit, mesh_threads, mesh_bytes;
 } md_shape;
 
 /* Every sum that leaves a kernel is fixed point, so its value does not depend on the order of its terms. */

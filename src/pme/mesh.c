@@ -65,6 +65,11 @@ static void plan_transforms(md_mesh_view *view, md_memory *memory)
             memory->failure = "FFTW could not plan the mesh transform";
 }
 
+static int mesh_teams(const md_memory *memory)
+{
+    return memory->device.teams / memory->shape.teams_per_unit;
+}
+
 static void allocate_grids(md_mesh_view *view, md_memory *memory)
 {
     const int *padded = view->padded, *terms = view->terms;
@@ -87,7 +92,7 @@ static void allocate_grids(md_mesh_view *view, md_memory *memory)
     view->potential = md_memory_new(
         memory, (size_t)view->grid[0] * padded[1] * view->potential_row + SPARE_POINTS, memory->real_size);
     view->planes = md_memory_new(memory, (size_t)padded[0] * view->plane_size, memory->real_size);
-    view->work = md_memory_new(memory, (size_t)memory->device.teams * view->work_size, memory->real_size);
+    view->work = md_memory_new(memory, (size_t)mesh_teams(memory) * view->work_size, memory->real_size);
 }
 
 md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_plan *plan,
@@ -179,10 +184,10 @@ static tiling try_blocks(const md_mesh_view *view, const md_memory *memory, cons
     }
     const double flush =
         memory->shape.gpu
-            ? 10 * t.tile[0] * md_round_up(t.tile[1] * t.tile[2], memory->shape.team_threads) / 8.0 + 20000
+            ? 10 * t.tile[0] * md_round_up(t.tile[1] * t.tile[2], memory->shape.mesh_threads) / 8.0 + 20000
             : points;
     const bool fits = (points + 2 * SPARE_POINTS) * (double)memory->real_size <=
-                      (memory->shape.cpu_tuned ? KEPT_TILE_BYTES : memory->shape.team_bytes);
+                      (memory->shape.cpu_tuned ? KEPT_TILE_BYTES : memory->shape.mesh_bytes);
     t.cost = fits ? ceil(blocks / view->spread_teams) * (atoms * pow(view->order, 3) + flush) : INFINITY;
     return t;
 }
@@ -222,13 +227,14 @@ void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list
     }
     /* The more pairs there are to hide it behind, the fewer teams the transform needs, and the less they
      * wait. */
-    const int teams = memory->device.teams, hidden = md_min((int)(atoms / (300 * (size_t)teams)), 3);
+    const int teams = mesh_teams(memory), hidden = md_min((int)(atoms / (300 * (size_t)teams)), 3);
     view->transform_teams =
         md_divide_up(view->grid[0], md_max(hidden, md_divide_up(view->grid[0], md_max(1, teams / 2))));
     /* Spreading mostly waits for memory. If the pairs take longer than the mesh, half the teams start on
      * them. */
     const double pair_work = (double)atoms * pow(list->coulomb_cutoff.in_double + 2.7, 3) / teams;
-    view->spread_teams =
-        memory->shape.gpu && pair_work > 9e4 ? md_max(teams / 2, view->transform_teams) : teams;
+    view->spread_teams = memory->shape.gpu && memory->shape.teams_per_unit == 1 && pair_work > 9e4
+                             ? md_max(teams / 2, view->transform_teams)
+                             : teams;
     choose_blocks(view, memory, margin, (double)atoms);
 }

@@ -101,6 +101,6 @@ void md_mesh_plan_products(md_mesh_view *view, md_memory *memory)
             p[k].per_data_width = 1 / (float)p[k].data.width;
             p[k].tile_height = tiles <= 64 ? 1 : tiles <= 128 ? 2 : 4;
         }
-        find_homes(p, memory->shape.team_bytes / (4 * (int)memory->real_size));
+        find_homes(p, memory->shape.mesh_bytes / (4 * (int)memory->real_size));
     }
 }

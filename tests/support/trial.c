@@ -26,8 +26,12 @@ trial_target trial_targets[] = {
 __attribute__((constructor)) static void choose_targets(void)
 {
     static const trial_target on_gpu[] = {IN_BOTH_PRECISIONS("GPU", MD_DEVICE_GPU, .threads = 1), {0}};
-    if (getenv("ANYMD_TEST_GPU"))
-        memcpy(&trial_targets[2], on_gpu, sizeof on_gpu);
+    const char *gpu = getenv("ANYMD_TEST_GPU");
+    if (!gpu)
+        return;
+    memcpy(&trial_targets[2], on_gpu, sizeof on_gpu);
+    trial_targets[2].options.device.portable = trial_targets[3].options.device.portable =
+        strcmp(gpu, "portable") == 0;
 }
 
 md_simulation *trial_start(const random_system *s, const trial_target *target, bool tuned_mesh,

@@ -12,7 +12,8 @@ typedef struct {
 } trial_target;
 
 /* Ends with a null name. The first two are the host at its widest, on one thread, in mixed and in double
- * precision. If ANYMD_TEST_GPU is set, only a GPU follows them, in both precisions. */
+ * precision. If ANYMD_TEST_GPU is set, only a GPU follows them, in both precisions; if it is "portable", with
+ * that back end. */
 extern trial_target trial_targets[];
 
 /* Names the target and `what` in later failures. The job's own mesh is used unless `tuned_mesh` is set. */

@@ -87,7 +87,8 @@ static int32_t choose_parts(const md_memory *memory, double atoms, double cutoff
     if (!shape->gpu)
         return 1;
     const int team_waves = shape->team_threads / shape->lanes;
-    const double per_cluster = (team_waves - 1.0) * memory->device.teams / (1.1 * atoms / MD_CLUSTER + 1);
+    const double per_cluster =
+        fmax(team_waves - 1, 1) * memory->device.teams / (1.1 * atoms / MD_CLUSTER + 1);
     const double row = fmin(atoms, PROTEIN_DENSITY * 4 * MD_PI / 3 * pow(cutoff + 3, 3)) / 2 / shape->lanes;
     return (int32_t)fmax(1, fmax(fmin(per_cluster, row), fmin(16 * per_cluster, row / 7)));
 }
