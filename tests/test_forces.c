@@ -49,6 +49,34 @@ static void every_pair_form_matches(void **unused)
         }
 }
 
+static void use_dispersion_mesh(random_system *s, md_mixing_rule rule, double beta)
+{
+    md_interactions *in = &s->protocol.interactions;
+    const md_interactions given = *in;
+    trial_use_ewald(s, beta, 8, 0.55);
+    const md_dispersion dispersion = {rule, in->ewald};
+    *in = given;
+    in->dispersion = dispersion;
+}
+
+/* The last coefficient is too large for the fast pair kernels. */
+static void dispersion_on_a_mesh_matches(void **unused)
+{
+    (void)unused;
+    for (unsigned seed = 0; seed < 3; seed++) {
+        random_system s = built(mixture(80 + seed, 3, seed != 1));
+        md_interactions *in = &s.protocol.interactions;
+        in->lj_form = seed == 1 ? MD_LJ_CUT : MD_LJ_SHIFT;
+        in->coulomb_form = MD_COULOMB_REACTION_FIELD;
+        in->coulomb_cutoff = 5;
+        if (seed == 2)
+            trial_use_ewald(&s, 0.36, 8, 0.6);
+        use_dispersion_mesh(&s, seed == 1 ? MD_MIXING_LORENTZ_BERTHELOT : MD_MIXING_GEOMETRIC,
+                            seed < 2 ? 0.44 : 0.56);
+        compare(&s, "dispersion on a mesh", 1e-4);
+    }
+}
+
 /* The energies among the atoms whose groups are in the mask, from the plain formulas. */
 static md_group_energy energy_within(random_recipe recipe, const md_interactions *interactions, unsigned mask)
 {
@@ -88,6 +116,8 @@ static void energies_between_groups_match(void **unused)
         in->coulomb_form = MD_COULOMB_REACTION_FIELD;
         if (ewald)
             trial_use_ewald(&s, 0.36, 8, 0.6);
+        else
+            use_dispersion_mesh(&s, MD_MIXING_GEOMETRIC, 0.2);
         for (size_t a = 0; a < s.system.atoms.count; a++)
             s.system.atoms.at[a].energy_group = a % 7 % 3;
         md_group_energy within[7], found[6];
@@ -405,6 +435,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pair_form_matches),
+        cmocka_unit_test(dispersion_on_a_mesh_matches),
         cmocka_unit_test(energies_between_groups_match),
         cmocka_unit_test(every_transform_takes_the_same_nyquist_modes),
         cmocka_unit_test(unequal_cutoffs_tails_and_c4_match),

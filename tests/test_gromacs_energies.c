@@ -54,6 +54,28 @@ static void terms_have_gromacs_names_and_numbers(void **unused)
     assert_string_equal(frame.term[frame.count - 1].name, "T-rest");
 }
 
+static void dispersion_on_a_mesh_has_gromacs_numbers(void **unused)
+{
+    (void)unused;
+#define LJ_PME "vdwtype = pme\ncontinuation = yes\n"
+    static const struct {
+        const char *mdp;
+        double pairs, mesh, tail, pressure;
+    } jobs[] = {{LJ_PME "coulombtype = pme\nDispCorr = EnerPres\n", 4.52846, -7.52437, -2.48267e-4, 79.3936},
+                {LJ_PME "lj-pme-comb-rule = Lorentz-Berthelot\nvdw-modifier = none\newald-rtol-lj = 1e-2\n"
+                        "coulombtype = reaction-field\nDispCorr = AllEnerPres\n",
+                 0.762524, -3.76157, 5.43764e-6, 158.981}};
+    for (int j = 0; j < 2; j++) {
+        assert_ok(run_chains(jobs[j].mdp, "--exact-mesh"));
+        read_edr_frame(&frame, "ener.edr", 0);
+        assert_near(edr_term(&frame, "LJ (SR)")->value, jobs[j].pairs, 2e-4);
+        assert_near(edr_term(&frame, "LJ recip.")->value, jobs[j].mesh, 2e-4);
+        assert_near(edr_term(&frame, "Disper. corr.")->value, jobs[j].tail, 1e-7);
+        assert_near(edr_term(&frame, "Pressure")->value, jobs[j].pressure, 0.1);
+    }
+    assert_fails(run_chains(LJ_PME "vdw-modifier = force-switch\n", ""), MD_BAD_INPUT, "vdw-modifier");
+}
+
 static void frames_hold_the_sums_of_the_samples_between_them(void **unused)
 {
     (void)unused;
@@ -214,6 +236,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(terms_have_gromacs_names_and_numbers),
+        cmocka_unit_test(dispersion_on_a_mesh_has_gromacs_numbers),
         cmocka_unit_test(frames_hold_the_sums_of_the_samples_between_them),
         cmocka_unit_test(each_group_has_its_temperature_without_a_thermostat),
         cmocka_unit_test(energy_groups_have_the_terms_of_the_jobs_own_mesh),

@@ -79,7 +79,7 @@ typedef struct {
     int64_t list_builds, nanoseconds[MD_CLOCKS];
 
     /* The host does not read these. */
-    md_counter spread_done, mesh_done, pieces_done;
+    md_counter spread_done, dispersion_spread_done, mesh_done, pieces_done;
     md_counter search_queues[MD_QUEUES], pair_queues[MD_QUEUES], gather_queues[MD_QUEUES];
 } md_control;
 

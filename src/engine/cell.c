@@ -12,6 +12,8 @@ static md_status describe_cell(md_simulation *sim, const md_cell *cell, md_error
     md_atoms_set_cell(&view->atoms, cell);
     if (sim->has_mesh)
         md_mesh_set_cell(&view->mesh, cell, sim->protocol.interactions.coulomb_constant);
+    if (view->dispersion.layers)
+        md_mesh_set_cell(&view->dispersion, cell, MD_DISPERSION_CONSTANT);
     return md_pair_list_set_cell(&sim->list, &view->list, &view->atoms, cell, err);
 }
 

@@ -1,6 +1,8 @@
 /* group_energies.c: launches the pass of terms/group_energies, and adds up what it finds. */
 #include "engine/internal.h"
 
+#include "model/dispersion.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -44,17 +46,23 @@ static md_status sum_pairs(md_simulation *sim, uint64_t *words, md_group_energy 
     return MD_OK;
 }
 
-/* Each charge's share goes with its square. */
+/* Each charge's share goes with its square, and each atom's share of dispersion with its coefficient. */
 static void add_self_energies(const md_simulation *sim, md_group_energy *energy)
 {
-    double squares[MD_MAX_ENERGY_GROUPS] = {0}, total = 0;
-    for (size_t a = 0; a < sim->system->atoms.count; a++) {
-        const md_atom *atom = &sim->system->atoms.at[a];
-        squares[atom->energy_group] += atom->charge * atom->charge;
-        total += atom->charge * atom->charge;
+    for (md_group_part part = MD_GROUP_COULOMB; part <= MD_GROUP_LJ; part++) {
+        const double whole = part == MD_GROUP_LJ ? sim->self_dispersion : sim->self_energy;
+        double shares[MD_MAX_ENERGY_GROUPS] = {0}, total = 0;
+        for (size_t a = 0; whole != 0 && a < sim->system->atoms.count; a++) {
+            const md_atom *atom = &sim->system->atoms.at[a];
+            const size_t type = (size_t)atom->lj_type;
+            const double share = part == MD_GROUP_LJ
+                                     ? md_mixed_c6(sim->system, MD_MIXING_GEOMETRIC, type, type)
+                                     : atom->charge * atom->charge;
+            shares[atom->energy_group] += share, total += share;
+        }
+        for (int g = 0; total > 0 && g < sim->view.group_energies.groups; g++)
+            energy[md_group_pair(g, g)].part[part] += whole * shares[g] / total;
     }
-    for (int g = 0; total > 0 && g < sim->view.group_energies.groups; g++)
-        energy[md_group_pair(g, g)].part[MD_GROUP_COULOMB] += sim->self_energy * squares[g] / total;
 }
 
 md_status md_simulation_group_energies(md_simulation *sim, md_group_energy *energy, md_error *err)

@@ -102,6 +102,7 @@ static const struct {
 } kernels[MD_KERNEL_COUNT] = {
     [MD_KERNEL_PAIRS] = {"pairs", 0},
     [MD_KERNEL_MESH] = {"mesh", 0},
+    [MD_KERNEL_DISPERSION_MESH] = {"dispersion mesh", 0},
     [MD_KERNEL_BONDS] = {"bonds", 1U << MD_TERM_BOND},
     [MD_KERNEL_ANGLES] = {"angles", 1U << MD_TERM_ANGLE},
     [MD_KERNEL_TORSIONS] = {"torsions", 1U << MD_TERM_SERIES | 1U << MD_TERM_TORSION},
@@ -122,8 +123,10 @@ md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md
     md_launch launch = md_force_launch(sim, MD_PHASE(REFRESH), all_levels);
     md_launch_sums sums;
     launch.with_pairs = kernel == MD_KERNEL_PAIRS;
-    launch.phases &=
-        ~(launch.with_pairs ? 0 : MD_PHASE(PAIRS)) & ~(kernel == MD_KERNEL_MESH ? 0 : MD_MESH_PHASES);
+    launch.without_charges = kernel != MD_KERNEL_MESH;
+    launch.without_dispersion = kernel != MD_KERNEL_DISPERSION_MESH || !sim->view.dispersion.layers;
+    launch.phases &= ~(launch.with_pairs ? 0 : MD_PHASE(PAIRS)) &
+                     ~(launch.without_charges && launch.without_dispersion ? MD_MESH_PHASES : 0);
     launch.bonded_kinds = kernels[kernel].bonded_kinds;
     launch.wanted_terms = kernel < MD_KERNEL_FIRST_TERM ? 0 : 1U << (kernel - MD_KERNEL_FIRST_TERM);
     MD_TRY(read_forces(sim, launch, result->plain_force, &sums, err));

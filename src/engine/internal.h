@@ -104,7 +104,7 @@ struct md_simulation {
     md_pair_list list;
     bool has_mesh;
     double coulomb_cutoff; /* as chosen */
-    double self_energy;
+    double self_energy, self_dispersion;
     double net_charge_energy; /* times the volume */
     md_acting_terms acting;
     md_term_sums term_sums;
@@ -231,6 +231,8 @@ bool md_engine_outgrew_plan(const md_simulation *sim);
  * own plan, is filled only if fixed atoms need it. Free both whatever the result. */
 md_status md_engine_build_mesh(md_simulation *sim, const md_state *state, bool skip_fixed, md_mesh_plan *plan,
                                md_mesh_plan *written, md_error *err);
+/* After the pairs, if the job has a mesh for dispersion. */
+md_status md_engine_build_dispersion(md_simulation *sim, const md_cell *cell, md_error *err);
 
 /* cell.c. Moves the cell, and no atom, on the same grids. */
 md_status md_engine_set_cell(md_simulation *sim, const md_cell *cell, md_error *err);

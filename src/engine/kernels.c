@@ -58,26 +58,28 @@ typedef struct {
     int32_t pair_items, items, mesh_seen;
 } progress;
 
-/* Overlapped, a few teams transform the mesh while the rest are at work on bonds and pairs; they then join
- * in. */
-MD_INLINE void mesh_parts(const md_view *v, team t, const SHARED progress *own, scope held, tally sums)
+/* Overlapped, a few teams transform a mesh while the rest are at work on bonds and pairs; they then join in.
+ * `rank` is then the team's place among those that work on this mesh. */
+MD_INLINE void mesh_parts(const md_view *v, const md_mesh_view *mesh, int rank, team t,
+                          const SHARED progress *own, scope held, bool measure, tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
-    const team some = {t.index, own->overlap ? v->mesh.spread_teams : t.count, t.memory},
-               few = {t.index, own->overlap ? v->mesh.transform_teams : t.count, t.memory};
-    if (t.index >= some.count) {
+    const team some = {own->overlap ? rank : t.index, own->overlap ? mesh->spread_teams : t.count, t.memory},
+               few = {some.index, own->overlap ? mesh->transform_teams : t.count, t.memory};
+    if (some.index >= some.count) {
         team_barrier();
         return;
     }
     if (HAS_PART(MD_PHASE(SPREAD)))
-        spread_charges(&v->atoms, &v->list, &v->mesh, some);
+        spread_charges(&v->atoms, &v->list, mesh, some);
     if (own->overlap)
-        team_arrive(&control->spread_done, t.index < few.count ? some.count : 0, &control->barrier);
+        team_arrive(mesh == &v->mesh ? &control->spread_done : &control->dispersion_spread_done,
+                    few.index < few.count ? some.count : 0, &control->barrier);
     NO_UNROLL
-    for (int stage = MESH_TRANSFORM; t.index < few.count && stage <= MESH_RESTORE; stage++)
+    for (int stage = MESH_TRANSFORM; few.index < few.count && stage <= MESH_RESTORE; stage++)
         if (HOLDS(TRANSFORM) && own->parts & MD_PHASE(TRANSFORM) << stage)
-            transform_mesh(&v->mesh, few, (mesh_stage)stage, own->measure, sums, &control->barrier);
-    if (own->overlap && t.index < few.count)
+            transform_mesh(mesh, few, (mesh_stage)stage, measure, sums, &control->barrier);
+    if (own->overlap && few.index < few.count)
         team_arrive(&control->mesh_done, 0, &control->barrier);
 }
 
@@ -91,7 +93,8 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
                            scope held, tally sums)
 {
     GLOBAL md_control *control = v->atoms.control;
-    const int busy = own->overlap && v->mesh.transform_teams < t.count ? v->mesh.transform_teams : 0;
+    const int transformers = transforming_teams(&v->mesh, &v->dispersion);
+    const int busy = own->overlap && 4 * transformers <= 3 * t.count ? transformers : 0;
     if (thread_in_team() == TEAM_THREADS - 1) {
         const int slots = own->slots;
         const int pair_items = own->pair_items =
@@ -102,8 +105,12 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
         dealer_set(&own->deal, t, pair_items ? pair_items : items, pair_items ? v->list.whole_lists : 0, busy,
                    pair_items ? control->pair_queues : control->gather_queues);
     }
-    if (HAS_PART(MD_PHASES(SPREAD, RESTORE)))
-        mesh_parts(v, t, own, held, sums);
+    if (HAS_PART(MD_PHASES(SPREAD, RESTORE)) && (!FULL_KERNEL || v->mesh.layers))
+        mesh_parts(v, &v->mesh, mesh_rank(&v->mesh, &v->dispersion, t, false), t, own, held,
+                   own->measure && !(FULL_KERNEL && launch->without_charges), sums);
+    if (FULL_KERNEL && RARELY(v->dispersion.layers) && HAS_PART(MD_PHASES(SPREAD, RESTORE)))
+        mesh_parts(v, &v->dispersion, mesh_rank(&v->mesh, &v->dispersion, t, true), t, own, held,
+                   own->measure && !launch->without_dispersion, sums);
     if (!own->overlap)
         team_barrier();
     if (FULL_KERNEL && HAS_PART(MD_PHASE(BONDED)) && t.index >= busy && RARELY(launch->acting_terms))
@@ -121,10 +128,15 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
     reload_memory();
     for (bool waits = own->overlap; HOLDS(GATHER) && item < own->items; waits = false) {
         const int drawn = dealer_draw(&own->deal);
-        const gate ready = {waits ? &control->mesh_done : NULL, &control->barrier, v->mesh.transform_teams,
-                            &own->mesh_seen};
-        gather_forces(&v->atoms, &v->mesh, t, (item - own->pair_items) * GATHER_SLOTS, own->slots,
-                      own->weights.mesh, ready);
+        const gate ready = {waits ? &control->mesh_done : NULL, &control->barrier,
+                            transforming_teams(&v->mesh, &v->dispersion), &own->mesh_seen};
+        const int first = (item - own->pair_items) * GATHER_SLOTS;
+        if (!FULL_KERNEL || (v->mesh.layers && !launch->without_charges))
+            gather_forces(&v->atoms, &v->mesh, t, 0, first, own->slots, own->weights.mesh, ready);
+        NO_UNROLL
+        for (int layer = 0;
+             FULL_KERNEL && RARELY(layer < v->dispersion.layers) && !launch->without_dispersion; layer++)
+            gather_forces(&v->atoms, &v->dispersion, t, layer, first, own->slots, own->weights.mesh, ready);
         item = dealer_share(drawn);
     }
 }
@@ -135,6 +147,8 @@ MD_INLINE void reset_force_counters(GLOBAL md_control *control, team t)
     queues_reset(t, control->gather_queues);
     if (first_thread(t))
         control->spread_done.word = control->mesh_done.word = 0;
+    if (FULL_KERNEL && first_thread(t))
+        control->dispersion_spread_done.word = 0;
 }
 
 #define NETWORK_PHASES (MD_PHASE(CONSTRAIN) | MD_PHASE(STAGGER) | MD_PHASE(ADVANCE) | MD_PHASE(OBSERVE))

@@ -20,7 +20,7 @@ typedef struct {
     md_atom_view atoms;
     md_list_view list;
     md_pair_view pairs;
-    md_mesh_view mesh;
+    md_mesh_view mesh, dispersion; /* an absent one has no layers */
     md_bonded_view bonded;
     md_motion_view motion;
     md_stretch_view stretch;

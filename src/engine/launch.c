@@ -131,7 +131,7 @@ md_launch md_force_launch(const md_simulation *sim, md_phases phases, md_weights
     /* ADVANCE raises the flags that md_launch_next reads after it, so it must never follow itself. Without
      * bonds, that would happen on steps at which the pairs rest. */
     phases |= sim->protocol.pair_interval > 1 ? MD_PHASE(BONDED) : 0;
-    phases |= sim->has_mesh ? MD_MESH_PHASES : 0;
+    phases |= sim->has_mesh || sim->view.dispersion.layers ? MD_MESH_PHASES : 0;
     phases |= sim->view.bonded.sites ? MD_PHASE(SPREAD_SITES) : 0;
     phases |= sim->view.bonded.sites && phases & MD_PHASE(ADVANCE) ? MD_PHASE(PLACE_SITES) : 0;
     phases |= !sim->memory.shape.gpu && sim->memory.device.teams > 1 ? MD_PHASE(COLLECT) : 0;
@@ -162,7 +162,7 @@ void md_engine_reset_forces(md_simulation *sim)
 static bool is_plain(const md_simulation *sim)
 {
     const md_pair_view *pairs = &sim->view.pairs;
-    return pairs->coulomb.fast && !pairs->c4 && !pairs->coulomb.frozen.degree &&
+    return pairs->coulomb.fast && !pairs->c4 && !pairs->dispersion.c6 && !pairs->coulomb.frozen.degree &&
            sim->protocol.mesh_interval == 1 && !sim->acting.terms && !sim->view.bonded.needs_full_kernels &&
            !sim->view.atoms.networks.batches && !sim->view.motion.sums_kinetic && !sim->minimising;
 }
@@ -251,7 +251,8 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
     const bool sums_kinetic = sim->view.motion.sums_kinetic && launch.phases & MD_PHASE(ADVANCE);
     launch.phases |=
         launch.measure || sums_kinetic || launch.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
-    launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO && !is_staged(sim);
+    launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO && !is_staged(sim) &&
+                     (sim->memory.device.teams > 1 || !sim->view.dispersion.layers);
     MD_TRY(md_host_forces_begin(sim, &launch, err));
     /* The flags are not needed yet: whatever decides on a sort comes after the first phase. */
     launch.start = md_launch_next(&launch, (md_cursor){-1, 0}, 0);

@@ -65,7 +65,9 @@ md_force_totals md_engine_totals(const md_simulation *sim, const md_launch *laun
         totals.energy[MD_E_LJ_TAIL] = interactions->tail_energy / volume + interactions->tail_constant;
         diagonal += interactions->tail_virial / volume;
     }
-    if (phases & MD_PHASE(SOLVE)) {
+    if (phases & MD_PHASE(PAIRS))
+        totals.energy[MD_E_LJ] += sim->self_dispersion;
+    if (phases & MD_PHASE(SOLVE) && !launch->without_charges) {
         totals.energy[MD_E_MESH] += sim->net_charge_energy / volume;
         diagonal += sim->net_charge_energy / volume;
     }

@@ -2,8 +2,10 @@
 #include "engine/internal.h"
 
 #include "model/units.h"
+#include "nonbonded/nonbonded.h"
 #include "pme/checked_plan.h"
 #include "pme/mesh.h"
+#include "pme/polynomial.h"
 
 #include <math.h>
 #include <omp.h>
@@ -88,4 +90,59 @@ md_status md_engine_build_mesh(md_simulation *sim, const md_state *state, bool s
         -0.5 * interactions->coulomb_constant * charge * charge * (plan->short_range_integral - left_out);
     sim->coulomb_cutoff = plan->cutoff;
     return md_mesh_create(&sim->view.mesh, &sim->memory, plan, system, err);
+}
+
+static md_status check_dispersion(const md_simulation *sim, md_error *err)
+{
+    const md_interactions *job = &sim->protocol.interactions;
+    const md_system *system = sim->system;
+    if (job->lj_form > MD_LJ_SHIFT || sim->view.pairs.c4 || job->solvent.form || job->planes.form)
+        return md_fail(err, MD_BAD_INPUT,
+                       "LJ-PME does not go with a switch, a 12-6-4 potential, walls or implicit solvent");
+    for (size_t a = 0; a < system->atoms.count; a++) {
+        const md_lj *own = &system->lj.at[system->atoms.at[a].lj_type * ((size_t)system->lj_type_count + 1)];
+        if (job->skip_fixed_terms && system->atoms.at[a].fixed)
+            return md_fail(err, MD_BAD_INPUT, "LJ-PME cannot leave out the terms among fixed atoms");
+        if (own->c6 < 0 ||
+            (job->dispersion.rule == MD_MIXING_LORENTZ_BERTHELOT && own->c6 > 0 && !(own->c12 > 0)))
+            return md_fail(
+                err, MD_BAD_INPUT,
+                "LJ-PME cannot mix the coefficients of atom %zu, whose C6 is negative or has no C12", a + 1);
+    }
+    return MD_OK;
+}
+
+static md_status use_dispersion_plan(md_simulation *sim, const md_mesh_plan *plan, md_error *err)
+{
+    const md_system *system = sim->system;
+    double own = 0;
+    for (size_t a = 0; a < system->atoms.count; a++) {
+        const int32_t type = sim->atoms.kernel_type[system->atoms.at[a].lj_type];
+        own += md_layers_product(&plan->layers, type, type);
+    }
+    sim->self_dispersion = 0.5 * own * md_polynomial_value(plan->smooth, plan->smooth_degree, -1);
+    if (!plan->layers.count)
+        return MD_OK;
+    md_engine_note(sim, "Dispersion: Ewald coefficient %.6g /A, %d x %d x %d points, order %d, %d layer%s",
+                   sim->protocol.interactions.dispersion.mesh.beta, plan->grid[0], plan->grid[1],
+                   plan->grid[2], plan->order, plan->layers.count, plan->layers.count > 1 ? "s" : "");
+    md_pairs_add_dispersion(&sim->view.pairs, &sim->memory, plan);
+    return md_mesh_create(&sim->view.dispersion, &sim->memory, plan, system, err);
+}
+
+md_status md_engine_build_dispersion(md_simulation *sim, const md_cell *cell, md_error *err)
+{
+    const md_dispersion_request request = {sim->atoms.kernel_type, sim->atoms.lj_types,
+                                           sim->options.exact_mesh, sim->options.double_precision};
+    MD_TRY(check_dispersion(sim, err));
+    md_mesh_plan *plan = malloc(sizeof *plan);
+    if (!plan)
+        return md_out_of_memory(err);
+    md_status status =
+        md_mesh_plan_dispersion(plan, sim->system, cell, &sim->protocol.interactions, &request, err);
+    if (status == MD_OK)
+        status = use_dispersion_plan(sim, plan, err);
+    md_mesh_plan_free(plan);
+    free(plan);
+    return status;
 }

@@ -87,9 +87,10 @@ typedef struct {
     md_phases pair_phases; /* those that rest while the pairs rest */
 
     /* Only a check of one kernel leaves anything out. */
-    uint16_t acting_terms, wanted_terms; /* a bit for each term of parts.def */
-    uint16_t bonded_kinds;               /* a bit for each md_term_kind */
-    bool with_pairs;                     /* a term that stands in for the pair kernel does that work */
+    uint16_t acting_terms, wanted_terms;      /* a bit for each term of parts.def */
+    uint16_t bonded_kinds;                    /* a bit for each md_term_kind */
+    bool without_charges, without_dispersion; /* that mesh adds nothing */
+    bool with_pairs;                          /* a term that stands in for the pair kernel does that work */
 
     bool one_phase; /* run `start` alone, with no waiting across teams */
     int32_t rounds;

@@ -171,6 +171,7 @@ static md_status build_topology(md_simulation *sim, const md_state *state, bool 
 void md_engine_release(md_simulation *sim)
 {
     md_mesh_destroy(&sim->view.mesh, &sim->memory);
+    md_mesh_destroy(&sim->view.dispersion, &sim->memory);
     md_memory_release_all(&sim->memory);
     md_atoms_free(&sim->atoms);
     sim->atoms = (md_atoms){0};
@@ -211,5 +212,7 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
     md_mesh_plan_free(&plans[0]);
     md_mesh_plan_free(&plans[1]);
     free(plans);
+    if (status == MD_OK && interactions->dispersion.rule)
+        status = md_engine_build_dispersion(sim, &state->cell, err);
     return status == MD_OK ? build_topology(sim, state, skip_fixed, err) : status;
 }

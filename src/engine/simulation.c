@@ -28,6 +28,8 @@ static md_status check_protocol(const md_system *system, const md_protocol *prot
         protocol->mesh_interval % protocol->pair_interval)
         return md_fail(err, MD_BAD_INPUT,
                        "the mesh interval must be a multiple of the pair interval, which is 1 or more");
+    if (protocol->mesh_interval > 1 && protocol->interactions.dispersion.rule)
+        return md_fail(err, MD_BAD_INPUT, "LJ-PME with multiple time steps is not supported");
     MD_TRY(check_parameters(&protocol->parameters, err));
     return md_actions_check(system, protocol, cell, err);
 }

@@ -171,6 +171,7 @@ void md_simulation_statistics(md_simulation *simulation, md_statistics *statisti
 typedef enum {
     MD_KERNEL_PAIRS,
     MD_KERNEL_MESH,
+    MD_KERNEL_DISPERSION_MESH,
     MD_KERNEL_BONDS,
     MD_KERNEL_ANGLES,
     MD_KERNEL_TORSIONS,

@@ -66,7 +66,12 @@ md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err
     md_terms_fit(sim);
     if (sim->has_mesh) {
         md_mesh_set_cell(&sim->view.mesh, &state->cell, interactions->coulomb_constant);
-        md_mesh_fit(&sim->view.mesh, &sim->memory, &sim->view.list, state->atoms);
+        md_mesh_fit(&sim->view.mesh, &sim->memory, &sim->view.list, state->atoms,
+                    !sim->view.dispersion.layers);
+    }
+    if (sim->view.dispersion.layers) {
+        md_mesh_set_cell(&sim->view.dispersion, &state->cell, MD_DISPERSION_CONSTANT);
+        md_mesh_fit(&sim->view.dispersion, &sim->memory, &sim->view.list, state->atoms, false);
     }
     return MD_OK;
 }
@@ -162,7 +167,7 @@ md_status md_engine_set_state(md_simulation *sim, const md_state *state, md_velo
                               bool constrain, md_error *err)
 {
     MD_TRY(md_engine_check_state(sim->system, state, &sim->state_hash, err));
-    if (sim->has_mesh && md_cell_periodic_edges(&state->cell) < 3)
+    if ((sim->has_mesh || sim->view.dispersion.layers) && md_cell_periodic_edges(&state->cell) < 3)
         return md_fail(err, MD_BAD_INPUT, "the cell must stay periodic");
     if (sim->protocol.interactions.surface.tension != 0 && md_cell_periodic_edges(&state->cell))
         return md_fail(err, MD_BAD_INPUT, "the surface term cannot be used in a periodic cell");

@@ -1,7 +1,9 @@
 #include "model/long_range.h"
 
+#include "model/dispersion.h"
 #include "model/units.h"
 
+#include <float.h>
 #include <math.h>
 
 int md_divide_out(int *n, int factor)
@@ -76,14 +78,19 @@ typedef struct {
     double c12, c6, pairs;
 } pair_sums;
 
-static void add_pairs(pair_sums *sum, double pairs, const md_lj *lj)
+/* What a mesh carries needs no correction, and neither does the rounding of a file's coefficients. */
+static void add_pairs(pair_sums *sum, double pairs, const md_interactions *in, const md_system *system,
+                      size_t a, size_t b)
 {
-    sum->c12 += pairs * lj->c12, sum->c6 += pairs * lj->c6;
+    const md_lj *lj = &system->lj.at[a * (size_t)system->lj_type_count + b];
+    const double left = lj->c6 - md_mixed_c6(system, in->dispersion.rule, a, b);
+    sum->c12 += pairs * lj->c12, sum->c6 += fabs(left) > FLT_EPSILON * fabs(lj->c6) ? pairs * left : 0;
     sum->pairs += lj->c12 != 0 || lj->c6 != 0 ? pairs : 0;
 }
 
 /* `all` includes each atom with itself, and `own` is only that. */
-static md_status sum_coefficients(const md_system *system, pair_sums *all, pair_sums *own, md_error *err)
+static md_status sum_coefficients(const md_interactions *in, const md_system *system, pair_sums *all,
+                                  pair_sums *own, md_error *err)
 {
     const size_t types = (size_t)system->lj_type_count;
     double *population = calloc(types + 1, sizeof *population);
@@ -93,9 +100,9 @@ static md_status sum_coefficients(const md_system *system, pair_sums *all, pair_
         population[system->atoms.at[i].lj_type]++;
     *all = *own = (pair_sums){0};
     for (size_t a = 0; a < types; a++) {
-        add_pairs(own, population[a], &system->lj.at[a * types + a]);
+        add_pairs(own, population[a], in, system, a, a);
         for (size_t b = 0; b < types; b++)
-            add_pairs(all, population[a] * population[b], &system->lj.at[a * types + b]);
+            add_pairs(all, population[a] * population[b], in, system, a, b);
     }
     free(population);
     return MD_OK;
@@ -113,7 +120,7 @@ static void set_tail(md_interactions *in, double c12, double c6)
 md_status md_set_lj_tail(md_interactions *in, const md_system *system, md_error *err)
 {
     pair_sums sum, own;
-    MD_TRY(sum_coefficients(system, &sum, &own, err));
+    MD_TRY(sum_coefficients(in, system, &sum, &own, err));
     set_tail(in, sum.c12, sum.c6);
     return MD_OK;
 }
@@ -121,7 +128,7 @@ md_status md_set_lj_tail(md_interactions *in, const md_system *system, md_error 
 md_status md_set_distinct_pair_tail(md_interactions *in, const md_system *system, md_error *err)
 {
     pair_sums sum, own;
-    MD_TRY(sum_coefficients(system, &sum, &own, err));
+    MD_TRY(sum_coefficients(in, system, &sum, &own, err));
     const double scale = own.pairs * own.pairs / fmax(1, sum.pairs - own.pairs);
     set_tail(in, scale * (sum.c12 - own.c12), scale * (sum.c6 - own.c6));
     return MD_OK;
@@ -131,13 +138,12 @@ md_status md_set_mean_pair_tail(md_interactions *in, const md_system *system, bo
 {
     const size_t atoms = system->atoms.count, listed = system->exclusions.count;
     pair_sums sum, own;
-    MD_TRY(sum_coefficients(system, &sum, &own, err));
+    MD_TRY(sum_coefficients(in, system, &sum, &own, err));
     for (size_t k = 0; k < listed + atoms; k++) {
         const md_atom *a = &system->atoms
                                 .at[k < listed ? (size_t)system->exclusions.at[k].atom[0] : k - listed],
                       *b = k < listed ? &system->atoms.at[system->exclusions.at[k].atom[1]] : a;
-        const md_lj *lj = &system->lj.at[(size_t)a->lj_type * system->lj_type_count + b->lj_type];
-        sum.c12 -= (a == b ? 1 : 2) * lj->c12, sum.c6 -= (a == b ? 1 : 2) * lj->c6;
+        add_pairs(&sum, a == b ? -1 : -2, in, system, (size_t)a->lj_type, (size_t)b->lj_type);
     }
     const double n = (double)atoms, pairs = fmax(1, n * (n - 1) - 2 * (double)listed);
     const double c12 = repulsion ? sum.c12 / pairs : 0, c6 = sum.c6 / pairs, s = in->switch_distance;

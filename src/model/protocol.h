@@ -40,6 +40,17 @@ typedef struct {
     bool one_sided;
 } md_ewald;
 
+typedef enum { MD_MIXING_NONE, MD_MIXING_GEOMETRIC, MD_MIXING_LORENTZ_BERTHELOT } md_mixing_rule;
+
+/* LJ-PME. The rule mixes each two types' own coefficients to C. A mesh gives all pairs and their images
+ * -C g(r), in MD_E_LJ_MESH, where g = (1 - exp(-x^2) (1 + x^2 + x^4/2))/r^6 and x = beta r. Inside the
+ * Lennard-Jones cutoff every pair, excluded or not, gets that back in MD_E_LJ, and so does each atom with
+ * itself. Under MD_LJ_SHIFT, a pair that is not excluded also gets -C g(c). */
+typedef struct {
+    md_mixing_rule rule; /* none turns it off */
+    md_ewald mesh;       /* its shift and net_charge_term have no meaning here */
+} md_dispersion;
+
 /* An atom's Born radius R follows from I, the integral of 1/(4 pi r^4) over the other atoms' spheres outside
  * its own radius r0 (md_born_atom). Beyond four times its radius, a sphere's part is a five-term series. */
 typedef enum {
@@ -122,6 +133,8 @@ typedef struct {
 
     bool pairs_follow_cutoff; /* 1-4 pairs are switched, shifted and cut like other pairs */
     bool skip_fixed_terms; /* terms among fixed atoms only are left out, apart from the mesh and self terms */
+
+    md_dispersion dispersion;
 } md_interactions;
 
 typedef enum {

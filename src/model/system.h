@@ -58,6 +58,7 @@ typedef enum {
     MD_E_SURFACE,
     MD_E_PLUGIN, /* a bias that PLUMED adds */
     MD_E_BOOST,  /* see model/boost.h */
+    MD_E_LJ_MESH,
     MD_E_COUNT
 } md_energy;
 

@@ -91,13 +91,13 @@ MD_INLINE pair_term coulomb_direct(const md_coulomb_law *law, vreal r2, vreal in
 }
 
 /* Eight at once, so that the loop over a degree that is not a constant costs little. */
-MD_INLINE void smooth_pairs(const md_coulomb_law *law, const md_smooth *smooth, const vreal r2[8],
+MD_INLINE void smooth_pairs(real inverse_cutoff2, const md_smooth *smooth, const vreal r2[8],
                             pair_term term[8])
 {
     vreal t[8];
     UNROLL
     for (int i = 0; i < 8; i++) {
-        t[i] = vreal_min(r2[i] * (2 * NUMBER(law->inverse_cutoff2)) - 1, vreal_all(1));
+        t[i] = vreal_min(r2[i] * (2 * inverse_cutoff2) - 1, vreal_all(1));
         term[i] = (pair_term){vreal_all(0), vreal_all(NUMBER(smooth->at[smooth->degree]))};
     }
     NO_UNROLL
@@ -111,7 +111,22 @@ MD_INLINE void smooth_pairs(const md_coulomb_law *law, const md_smooth *smooth, 
     }
     UNROLL
     for (int i = 0; i < 8; i++)
-        term[i].force *= -4 * NUMBER(law->inverse_cutoff2);
+        term[i].force *= -4 * inverse_cutoff2;
+}
+
+/* For the fast kernels, and a coefficient of one. Not cut off. */
+MD_INLINE pair_term smooth_dispersion(const md_dispersion_law *law, vreal r2)
+{
+    enum { DEGREE = MD_DISPERSION_FORCE_DEGREE };
+    const vreal t = vreal_line(r2, 2 * NUMBER(law->inverse_cutoff2), -1);
+    pair_term term = {vreal_all(NUMBER(law->slope[DEGREE])),
+                      vreal_line(t, NUMBER(law->smooth.at[DEGREE + 1]), NUMBER(law->smooth.at[DEGREE]))};
+    UNROLL
+    for (int power = DEGREE - 1; power >= 0; power--) {
+        term.force = vreal_fma(term.force, t, vreal_all(NUMBER(law->slope[power])));
+        term.energy = term.energy * t + NUMBER(law->smooth.at[power]);
+    }
+    return term;
 }
 
 #endif

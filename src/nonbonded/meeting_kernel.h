@@ -17,8 +17,9 @@ typedef struct {
     bool fast;
     md_lj_form form; /* if fast */
     bool measure;
-    bool c4;       /* if fast */
-    bool weighted; /* if fast: the mesh may count otherwise than the pairs */
+    bool c4;         /* if fast */
+    bool dispersion; /* if fast: a mesh carries a part of it */
+    bool weighted;   /* if fast: the mesh may count otherwise than the pairs */
 } pair_variant;
 
 typedef struct {
@@ -128,9 +129,24 @@ MD_INLINE vreal fast_pair(const pair_pass *p, pair_variant variant, pair_needs n
         return force;
     const vreal2 lj = CPU_TUNED ? m->lj : vreal2_gather_row((GLOBAL real2 *)p->pairs->table, m->row, m->type);
     const lj_term plain = lj_factors(&p->pairs->lj, variant.form, r2, inverse, lj.x, lj.y);
-    pair_term term = {needs.coulomb ? vreal_fma(plain.factor[0], plain.factor[1], force)
-                                    : plain.factor[0] * plain.factor[1],
-                      plain.energy};
+    vreal rest = force, given_back = vreal_all(0);
+    if (variant.dispersion) {
+        const md_dispersion_law *dispersion = &p->pairs->dispersion;
+        const vreal c6 = vreal_gather(REALS(dispersion->c6), (int32_t)m->row + m->type);
+        const pair_term smooth = smooth_dispersion(dispersion, r2);
+        rest = vreal_fma(c6, smooth.force, force);
+        given_back = c6 * (smooth.energy - NUMBER(dispersion->shift));
+        if (needs.masked) {
+            const vint excluded =
+                m->counts & (m->included == 0) & vreal_less(r2, vreal_all(NUMBER(p->pairs->lj.cutoff2)));
+            force = vreal_select(excluded, rest, force);
+            if (variant.measure)
+                *lj_energy += vreal_keep(excluded, c6 * smooth.energy);
+        }
+    }
+    pair_term term = {needs.coulomb || variant.dispersion ? vreal_fma(plain.factor[0], plain.factor[1], rest)
+                                                          : plain.factor[0] * plain.factor[1],
+                      variant.dispersion ? plain.energy + given_back : plain.energy};
     if (variant.c4)
         term = add_c4(p->pairs, term, (int32_t)m->row + m->type, inverse);
     inside = variant.form == MD_LJ_SWITCH_R2 ? vint_all(-1) /* it ends by itself */
@@ -195,6 +211,17 @@ MD_INLINE pair_term general_lj(const md_pair_view *pairs, vint index, vreal r2, 
     return pairs->c4 ? add_c4(pairs, term, index, inverse) : term;
 }
 
+/* What a pair gives back of the mesh's dispersion. `smooth` is for a coefficient of one. */
+MD_INLINE pair_term general_dispersion(const md_pair_view *pairs, vint index, vreal r2, pair_term smooth,
+                                       vint counts, vint included)
+{
+    const vreal c6 = vreal_keep(counts & vreal_less(r2, vreal_all(NUMBER(pairs->lj.cutoff2))),
+                                vreal_gather(REALS(pairs->dispersion.c6), index));
+    return (pair_term){
+        c6 * smooth.force,
+        c6 * (smooth.energy - vreal_keep(included, vreal_all(NUMBER(pairs->dispersion.shift))))};
+}
+
 MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner *j, int lj_atoms, vint mask)
 {
     const md_coulomb_law *law = &p->pairs->coulomb;
@@ -205,7 +232,7 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
     for (int i = 0; i < MD_CLUSTER; i++)
         r2[i] = vreal_max(vreal3_dot(separation(c, i, j), separation(c, i, j)), vreal_all(CLOSEST2));
     if (RARELY(law->frozen.degree > 0 && wave_any((mask >> MD_CLUSTER & ~mask) != 0))) {
-        smooth_pairs(law, &law->frozen, r2, smooth);
+        smooth_pairs(NUMBER(law->inverse_cutoff2), &law->frozen, r2, smooth);
         UNROLL
         for (int i = 0; i < MD_CLUSTER; i++) {
             const vint frozen =
@@ -215,7 +242,18 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
             apply_pair(c, i, &on_partner, charges * smooth[i].force, separation(c, i, j));
         }
     }
-    smooth_pairs(law, &law->smooth, r2, smooth);
+    if (RARELY(p->pairs->dispersion.c6) && lj_atoms) {
+        smooth_pairs(NUMBER(p->pairs->dispersion.inverse_cutoff2), &p->pairs->dispersion.smooth, r2, smooth);
+        UNROLL
+        for (int i = 0; i < MD_CLUSTER; i++) {
+            const pair_term term =
+                general_dispersion(p->pairs, (int32_t)c->memory->row[i] + j->type, r2[i], smooth[i],
+                                   mask_bit(mask, i), mask_bit(mask, MD_CLUSTER + i));
+            c->lj_energy += term.energy;
+            apply_pair(c, i, &on_partner, term.force, separation(c, i, j));
+        }
+    }
+    smooth_pairs(NUMBER(law->inverse_cutoff2), &law->smooth, r2, smooth);
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
         const vreal inverse = vreal_rsqrt(r2[i]);

@@ -1,5 +1,7 @@
 #include "nonbonded/nonbonded.h"
 
+#include "pme/polynomial.h"
+
 #include <math.h>
 
 enum { SPARE_REALS = 32 }; /* the host loads the start of a row as whole vectors */
@@ -124,4 +126,25 @@ md_status md_pairs_create(md_pair_view *view, double *self_energy, md_memory *me
         squares += system->atoms.at[a].charge * system->atoms.at[a].charge;
     *self_energy = -0.5 * interactions->coulomb_constant * at_zero * squares;
     return md_memory_status(memory, err);
+}
+
+void md_pairs_add_dispersion(md_pair_view *view, md_memory *memory, const md_mesh_plan *plan)
+{
+    md_dispersion_law *law = &view->dispersion;
+    const int32_t types = view->types, degree = plan->smooth_degree;
+    double *c6 = md_memory_scratch(memory, (size_t)types * types, sizeof *c6);
+    for (int32_t a = 0; c6 && a < types; a++)
+        for (int32_t b = 0; b < types; b++)
+            c6[(size_t)a * types + b] = md_layers_product(&plan->layers, a, b);
+    law->c6 = md_memory_copy_reals(memory, c6, (size_t)types * types);
+    free(c6);
+    law->inverse_cutoff2 = md_number_of(1 / (plan->cutoff * plan->cutoff));
+    law->shift =
+        md_number_of(view->lj.form == MD_LJ_SHIFT ? md_polynomial_value(plan->smooth, degree, 1) : 0);
+    law->smooth.degree = degree;
+    for (int i = 0; i <= degree; i++)
+        law->smooth.at[i] = md_number_of(plan->smooth[i]);
+    for (int i = 0; i <= MD_DISPERSION_FORCE_DEGREE; i++)
+        law->slope[i] = md_number_of(-4 * law->inverse_cutoff2.in_double * (i + 1) * plan->smooth[i + 1]);
+    view->coulomb.fast &= degree <= MD_DISPERSION_FORCE_DEGREE + 1;
 }

@@ -210,6 +210,8 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED d
 
 PAIR_VARIANT(general_forces, .measure = p.measure)
 PAIR_VARIANT(c4_forces, .fast = true, .form = MD_LJ_CUT, .c4 = true, .weighted = true)
+PAIR_VARIANT(dispersion_forces, .fast = true, .form = MD_LJ_CUT, .dispersion = true)
+PAIR_VARIANT(measured_dispersion_forces, .fast = true, .form = MD_LJ_CUT, .dispersion = true, .measure = true)
 PAIR_VARIANTS(weighted_forces, .weighted = true)
 PAIR_VARIANTS(unweighted_forces, .weighted = false)
 PAIR_VARIANTS(measured_forces, .measure = true)
@@ -235,6 +237,10 @@ APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const
     if (!FULL_KERNEL)
         return measured ? measured_forces(p, t, deal, items, sums)
                         : unweighted_forces(p, t, deal, items, sums);
+    if (fast && pairs->dispersion.c6 && !measured)
+        return dispersion_forces(p, t, deal, items, sums);
+    if (FAST_MEASURED_PAIRS && fast && pairs->dispersion.c6)
+        return measured_dispersion_forces(p, t, deal, items, sums);
     if (fast && !measured)
         return pairs->c4                              ? c4_forces(p, t, deal, items, sums)
                : PREFERS_CONSTANTS && mesh_share == 1 ? unweighted_forces(p, t, deal, items, sums)

@@ -43,7 +43,7 @@ MD_INLINE void gather_types(const pair_pass *p, pair_variant variant, sweep_memo
 {
     const int32_t *types = p->list->slot_type;
     for (int w = first; w < end; w++) {
-        if (variant.c4 || ROWS_FIT_REGISTERS)
+        if (variant.c4 || variant.dispersion || ROWS_FIT_REGISTERS)
             s->wave[w].j.type = vint_gather(types, s->wave[w].j.slot);
         if (ROWS_FIT_REGISTERS) {
             spill_indices(&s->wave[w].paired, s->wave[w].j.type * (4 * MD_CLUSTER / 2));

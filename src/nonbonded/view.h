@@ -30,6 +30,14 @@ typedef struct {
     md_number slope[MD_SHORT_FORCE_DEGREE + 1];
 } md_coulomb_law;
 
+/* What pairs give back of a mesh's dispersion: c6 (S - shift), and c6 S if they are excluded. */
+typedef struct {
+    GLOBAL void *c6; /* for each pair of types; NULL without such a mesh */
+    md_number inverse_cutoff2, shift;
+    md_smooth smooth;
+    md_number slope[MD_DISPERSION_FORCE_DEGREE + 1]; /* for the fast kernels: -(dS/dr)/r, in powers of t */
+} md_dispersion_law;
+
 typedef struct {
     md_lj_law lj;
     md_coulomb_law coulomb;
@@ -37,6 +45,7 @@ typedef struct {
     int32_t types;
     GLOBAL void *table; /* 12 c12 and 6 c6 for each pair of types */
     GLOBAL void *c4;    /* 4 c4, or NULL */
+    md_dispersion_law dispersion;
 } md_pair_view;
 
 #endif

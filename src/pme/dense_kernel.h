@@ -6,9 +6,15 @@
 #include "offload/handover.h"
 #include "pme/influence_kernel.h"
 
-MD_INLINE GLOBAL real4 *matrix_of(const md_mesh_matrix *m, team t, int item)
+/* An x plane, or a pair of y terms. */
+typedef struct {
+    int layer, place;
+} mesh_item;
+
+MD_INLINE GLOBAL real4 *matrix_of(const md_mesh_matrix *m, team t, mesh_item item)
 {
-    return REAL4S(m->at) + (uint32_t)(item * m->item_step + t.index * m->team_step);
+    return REAL4S(m->at) +
+           (uint32_t)(item.layer * m->layer_step + item.place * m->item_step + t.index * m->team_step);
 }
 
 MD_INLINE SHARED real4 *team_quads(team t)
@@ -17,7 +23,7 @@ MD_INLINE SHARED real4 *team_quads(team t)
 }
 
 /* Wherever it lies. */
-MD_INLINE real4 *output_of(const md_mesh_product *p, team t, int item)
+MD_INLINE real4 *output_of(const md_mesh_product *p, team t, mesh_item item)
 {
     return p->out.home < 0 ? (real4 *)matrix_of(&p->out, t, item) : (real4 *)(team_quads(t) + p->out.home);
 }
@@ -119,7 +125,7 @@ MD_INLINE void multiply_rows(const md_mesh_product *p, factor_rows f, real4 *out
     team_barrier();
 }
 
-MD_INLINE void multiply(team t, const md_mesh_product *p, int item, GLOBAL md_counter *flags)
+MD_INLINE void multiply(team t, const md_mesh_product *p, mesh_item item, GLOBAL md_counter *flags)
 {
     NO_UNROLL
     for (int first = 0; first < p->depth; first += p->room) {
@@ -180,7 +186,7 @@ MD_INLINE void solve_mode(const md_mesh_view *mesh, int x, int y, int z, real2 t
         term[i / 2][i % 2] = solved[i / 2][i % 2];
 }
 
-MD_INLINE void solve_terms(const md_mesh_view *mesh, real2 *terms, int y, bool measure, tally sums)
+MD_INLINE void solve_terms(const md_mesh_view *mesh, real2 *terms, mesh_item item, bool measure, tally sums)
 {
     const int pairs = mesh->terms[2] / 2, kept = mesh->modes[2] + 1;
     mode_sums own = {0};
@@ -188,13 +194,13 @@ MD_INLINE void solve_terms(const md_mesh_view *mesh, real2 *terms, int y, bool m
         const int x = small_quotient(mode, kept), z = mode - x * kept;
         real2 *first = terms + 4 * x * pairs + z;
         real2 term[2][2] = {{first[0], first[pairs]}, {first[2 * pairs], first[3 * pairs]}};
-        solve_mode(mesh, x, y, z, term, measure, &own);
+        solve_mode(mesh, x, item.place, z, term, measure, &own);
         UNROLL
         for (int i = 0; i < 4; i++)
             first[i * pairs] = term[i / 2][i % 2];
     }
     if (measure)
-        tally_modes(sums, &own);
+        tally_modes(mesh, item.layer, sums, &own);
     team_barrier();
 }
 
@@ -209,14 +215,17 @@ MD_INLINE void prefetch_influence(const md_mesh_view *mesh)
             prefetch(REALS(mesh->deconvolution[d]) + 8 * eight);
 }
 
-/* Three phases, each of two products for every item: an x plane, or a pair of y terms. All six share one copy
+/* Three phases, each of two products for every item. All six share one copy
  * of the code, which then stays in the instruction cache. They need no barrier between them. */
 APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums,
                           GLOBAL md_counter *flags)
 {
     if (stage == MESH_SOLVE && t.index <= mesh->modes[1])
         prefetch_influence(mesh);
-    FOR_TEAM_ITEMS (t, item, stage == MESH_SOLVE ? mesh->modes[1] + 1 : mesh->grid[0]) {
+    const int places = stage == MESH_SOLVE ? mesh->modes[1] + 1 : mesh->grid[0];
+    FOR_TEAM_ITEMS (t, number, layer_count(mesh) * places) {
+        const int layer = layer_of(mesh, number, places);
+        const mesh_item item = {layer, number - layer * places};
         NO_UNROLL
         for (int second = 0; second < 2; second++) {
             if (second && stage == MESH_SOLVE)

@@ -13,6 +13,7 @@
 #define FFTW(name) fftwf_##name
 #endif
 
+/* Here and below, x goes on through the layers. */
 MD_INLINE FFTW(complex) * plane_modes(const md_mesh_view *mesh, int x)
 {
     return (FFTW(complex) *)(void *)(REALS(mesh->planes) + (size_t)x * mesh->plane_size);
@@ -47,11 +48,13 @@ MD_INLINE void collect_slice(const md_mesh_view *mesh, fixed *plane, const fixed
 MD_INLINE void collect_tiles(const md_mesh_view *mesh, fixed *plane, int x)
 {
     const int across = mesh->blocks[1] * mesh->blocks[2], points = mesh->tile[1] * mesh->tile[2];
+    const int layer = layer_of(mesh, x, mesh->grid[0]);
     for (int slab = 0; slab < mesh->blocks[0]; slab++)
-        for (int i = wrap_point(x - tile_origin(mesh, 0, slab), mesh->grid[0]); i < mesh->tile[0];
-             i += mesh->grid[0])
+        for (int i = wrap_point(x - layer * mesh->grid[0] - tile_origin(mesh, 0, slab), mesh->grid[0]);
+             i < mesh->tile[0]; i += mesh->grid[0])
             for (int b = 0; b < across; b++) {
-                const fixed *slice = kept_tile(mesh, slab * across + b) + (ptrdiff_t)i * points;
+                const fixed *slice =
+                    kept_tile(mesh, (layer * mesh->blocks[0] + slab) * across + b) + (ptrdiff_t)i * points;
                 collect_slice(mesh, plane, slice,
                               wrap_point(tile_origin(mesh, 1, b / mesh->blocks[2]), mesh->grid[1]),
                               wrap_point(tile_origin(mesh, 2, b % mesh->blocks[2]), mesh->grid[2]));
@@ -68,7 +71,7 @@ MD_INLINE void transform_planes(const md_mesh_view *mesh, team t)
 {
     const int points = mesh->grid[1] * mesh->padded[2];
     real *plane = (real *)own_modes(mesh, t) + mesh->plane_size;
-    FOR_ITEMS (t, x, mesh->grid[0]) {
+    FOR_ITEMS (t, x, layer_count(mesh) * mesh->grid[0]) {
         fixed *charge = (fixed *)mesh->charge + (size_t)x * points;
         collect_tiles(mesh, charge, x);
         claim_bytes(t, plane_modes(mesh, x), mesh->plane_size * (int)sizeof(real));
@@ -119,22 +122,22 @@ MD_INLINE bool factors_are_current(const md_mesh_view *mesh, real *header)
     return same;
 }
 
-MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally sums)
+MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, int layer, bool measure, tally sums)
 {
     /* Neighbouring rows share cache lines, so each thread takes a run of the kept ones, and one of the rest.
      */
     const int kept = md_min(2 * mesh->modes[1] + 1, mesh->grid[1]), dropped = mesh->grid[1] - kept;
-    const int row_bytes = mesh->kept_columns * (int)sizeof(FFTW(complex));
+    const int row_bytes = mesh->kept_columns * (int)sizeof(FFTW(complex)), first = layer * mesh->grid[0];
     FOR_ITEMS (t, k, dropped)
         for (int x = 0; x < mesh->grid[0]; x++)
-            memset(plane_modes(mesh, x) + (ptrdiff_t)(mesh->modes[1] + 1 + k) * mesh->complex_row, 0,
+            memset(plane_modes(mesh, first + x) + (ptrdiff_t)(mesh->modes[1] + 1 + k) * mesh->complex_row, 0,
                    row_bytes);
     FOR_ITEMS (t, k, kept) {
         const int y = k <= mesh->modes[1] ? k : k + dropped;
         int mode[3] = {0, signed_mode(y, mesh->grid[1]), 0};
-        FFTW(complex) *lines = plane_modes(mesh, 0) + (ptrdiff_t)y * mesh->complex_row;
+        FFTW(complex) *lines = plane_modes(mesh, first) + (ptrdiff_t)y * mesh->complex_row;
         for (int x = 0; x < mesh->grid[0]; x++)
-            claim_bytes(t, plane_modes(mesh, x) + (ptrdiff_t)y * mesh->complex_row, row_bytes);
+            claim_bytes(t, plane_modes(mesh, first + x) + (ptrdiff_t)y * mesh->complex_row, row_bytes);
         real *sheet =
             REALS(mesh->factors) + (size_t)y * (MD_SHEET_HEADER + mesh->grid[0] * mesh->complex_row);
         const bool current = !measure && factors_are_current(mesh, sheet);
@@ -169,13 +172,13 @@ MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, bool measure, tally
         }
         FFTW(execute_dft)(mesh->axis_backward[0], own_modes(mesh, t), lines);
         if (measure)
-            tally_modes(sums, &own);
+            tally_modes(mesh, layer, sums, &own);
     }
 }
 
 MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
 {
-    FOR_ITEMS (t, x, mesh->grid[0]) {
+    FOR_ITEMS (t, x, layer_count(mesh) * mesh->grid[0]) {
         real *row = REALS(mesh->potential) + (size_t)x * mesh->padded[1] * mesh->potential_row;
         FFTW(complex) *modes = own_modes(mesh, t);
         prefetch_bytes(plane_modes(mesh, x), t.count > 1 ? mesh->plane_size * (int)sizeof(real) : 0);
@@ -197,7 +200,8 @@ APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bo
     if (stage == MESH_TRANSFORM)
         transform_planes(mesh, t);
     else if (stage == MESH_SOLVE)
-        solve_lines(mesh, t, measure, sums);
+        for (int layer = 0; layer < layer_count(mesh); layer++)
+            solve_lines(mesh, t, layer, measure, sums);
     else
         restore_planes(mesh, t);
 }

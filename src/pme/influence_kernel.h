@@ -3,7 +3,7 @@
 #define ANYMD_PME_INFLUENCE_KERNEL_H
 
 #include "atoms/kernel.h"
-#include "pme/view.h"
+#include "pme/tile_kernel.h"
 
 typedef enum { MESH_TRANSFORM, MESH_SOLVE, MESH_RESTORE } mesh_stage;
 
@@ -26,15 +26,21 @@ MD_INLINE influence influence_at(const md_mesh_view *mesh, int x, int y, int z)
         k[axis] = (real)x * NUMBER(mesh->wave[0][axis]) + (real)y * NUMBER(mesh->wave[1][axis]) +
                   (real)z * NUMBER(mesh->wave[2][axis]);
     influence g = {.k = {k[0], k[1], k[2]}};
-    const real k2 = real3_dot(g.k, g.k), place = k2 * NUMBER(mesh->inverse_spectrum_step);
-    const bool counts = k2 != 0 && place < MD_SPECTRUM_INTERVALS;
+    const real k2 = real3_dot(g.k, g.k);
+    const bool by_length = RARELY(carries_dispersion(mesh));
+    const real per_length = by_length && k2 != 0 ? real_rsqrt(k2) : 0,
+               place = (by_length ? k2 * per_length : k2) * NUMBER(mesh->inverse_spectrum_step);
+    const bool counts = (by_length || k2 != 0) && place < MD_SPECTRUM_INTERVALS;
     const int interval = (int)(counts ? place : 0);
     const real4 c = REAL4S(mesh->spectrum)[interval];
-    const real t = counts ? place - (real)interval : 0, inverse = counts ? real_inverse(k2) : 0;
+    const real t = counts ? place - (real)interval : 0, inverse = by_length ? counts
+                                                                  : counts  ? real_inverse(k2)
+                                                                            : 0;
     const real f = ((c.w * t + c.z) * t + c.y) * t + c.x;
     const real f_slope = ((3 * c.w * t + 2 * c.z) * t + c.y) * NUMBER(mesh->inverse_spectrum_step);
     g.value = NUMBER(mesh->influence_scale) * f * inverse;
-    g.slope = NUMBER(mesh->influence_scale) * (f_slope - f * inverse) * inverse;
+    g.slope = NUMBER(mesh->influence_scale) * (by_length ? f_slope * per_length / 2 : f_slope - f * inverse) *
+              inverse;
     return g;
 }
 
@@ -64,12 +70,18 @@ MD_INLINE void add_mode(mode_sums *sums, influence g, real power)
     md_tensor_add_outer(&sums->virial, 2 * power * g.slope, k, k);
 }
 
-MD_INLINE void tally_modes(tally to, mode_sums *sums)
+MD_INLINE void tally_modes(const md_mesh_view *mesh, int layer, tally to, mode_sums *sums)
 {
+    if (layer_sign(mesh, layer) < 0) {
+        sums->energy = -sums->energy;
+        UNROLL
+        for (int w = 0; w < 9; w++)
+            sums->virial.at[w / 3][w % 3] *= -1;
+    }
     UNROLL
     for (int d = 0; d < 3; d++)
         sums->virial.at[d][d] += sums->energy;
-    tally_add(to, MD_W_ENERGY + MD_E_MESH, sums->energy);
+    tally_add(to, MD_W_ENERGY + (carries_dispersion(mesh) ? MD_E_LJ_MESH : MD_E_MESH), sums->energy);
     tally_add_tensor(to, MD_W_VIRIAL, &sums->virial);
 }
 

@@ -87,11 +87,12 @@ static void allocate_grids(md_mesh_view *view, md_memory *memory)
         view->work_size =
             md_round_up(md_max(padded[2] * terms[1], md_max(2 * terms[0], padded[1]) * terms[2]), 32);
     }
+    const size_t layers = (size_t)view->layers;
     view->charge =
-        md_memory_new(memory, (size_t)view->grid[0] * view->grid[1] * padded[2], memory->real_size);
+        md_memory_new(memory, layers * view->grid[0] * view->grid[1] * padded[2], memory->real_size);
     view->potential = md_memory_new(
-        memory, (size_t)view->grid[0] * padded[1] * view->potential_row + SPARE_POINTS, memory->real_size);
-    view->planes = md_memory_new(memory, (size_t)padded[0] * view->plane_size, memory->real_size);
+        memory, layers * view->grid[0] * padded[1] * view->potential_row + SPARE_POINTS, memory->real_size);
+    view->planes = md_memory_new(memory, layers * padded[0] * view->plane_size, memory->real_size);
     view->work = md_memory_new(memory, (size_t)mesh_teams(memory) * view->work_size, memory->real_size);
 }
 
@@ -99,6 +100,9 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
                          const md_system *system, md_error *err)
 {
     *view = (md_mesh_view){.order = plan->order,
+                           .layers = md_max(plan->layers.count, 1),
+                           .types = plan->layers.types,
+                           .negative_layers = plan->layers.negative,
                            .one_sided = plan->one_sided,
                            .stencil_start = md_number_of(plan->grid_shift + 1 - plan->order / 2.0),
                            .potential_row = md_round_up(plan->grid[2] + plan->order - 1, 4),
@@ -126,11 +130,17 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
 
     /* Room for 128 of the largest charge, whole, on one point. */
     double largest = 1;
-    for (size_t a = 0; a < system->atoms.count; a++)
-        largest = fmax(largest, fabs(system->atoms.at[a].charge));
+    const size_t weights = (size_t)plan->layers.count * plan->layers.types;
+    for (size_t i = 0; i < (weights ? weights : system->atoms.count); i++)
+        largest = fmax(largest, fabs(weights ? plan->layers.weight[i] : system->atoms.at[i].charge));
+    view->weight = weights ? md_memory_copy_reals(memory, plan->layers.weight, weights) : NULL;
     view->charge_scale =
         md_number_of(exp2((memory->real_size == sizeof(double) ? 50 : 24) - ceil(log2(largest))));
 
+    if ((double)view->layers * view->padded[0] * (view->padded[1] + 4) * (view->potential_row + 4) >
+        INT32_MAX)
+        return md_fail(err, MD_BAD_INPUT, "%d meshes of %d x %d x %d points are too large", view->layers,
+                       view->grid[0], view->grid[1], view->grid[2]);
     allocate_grids(view, memory);
     if (!memory->shape.cpu_tuned)
         md_mesh_plan_products(view, memory);
@@ -175,7 +185,7 @@ static tiling try_blocks(const md_mesh_view *view, const md_memory *memory, cons
                          const double margin[3], double atoms)
 {
     tiling t;
-    double points = 1, blocks = 1;
+    double points = 1, blocks = view->layers;
     for (int d = 0; d < 3; d++) {
         t.blocks[d] = md_divide_up(view->cells[d], size[d]);
         const int cells = md_divide_up(view->cells[d], t.blocks[d]);
@@ -207,17 +217,18 @@ static void choose_blocks(md_mesh_view *view, md_memory *memory, const double ma
     view->tile_size = md_round_up(best.tile[0] * best.tile[1] * best.tile[2] + SPARE_POINTS, 4);
     if (memory->shape.cpu_tuned) {
         md_memory_release(memory, view->tiles);
-        view->tiles =
-            md_memory_new(memory, (size_t)best.blocks[0] * best.blocks[1] * best.blocks[2] * view->tile_size,
-                          memory->real_size);
+        view->tiles = md_memory_new(
+            memory, (size_t)view->layers * best.blocks[0] * best.blocks[1] * best.blocks[2] * view->tile_size,
+            memory->real_size);
     }
 }
 
-void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, size_t atoms)
+void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, size_t atoms, bool alone)
 {
     /* A group is sorted by its heavy atom, whose leash is short. */
     const double stray = GROUP_RADIUS + list->leash.in_double / 3;
     double margin[3];
+    view->slot_type = list->slot_type;
     for (int d = 0; d < 3; d++) {
         const double per_cell = (double)view->grid[d] / list->cells[d];
         margin[d] = stray * list->cells_per_length[d].in_double * per_cell;
@@ -228,12 +239,12 @@ void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list
     /* The more pairs there are to hide it behind, the fewer teams the transform needs, and the less they
      * wait. */
     const int teams = mesh_teams(memory), hidden = md_min((int)(atoms / (300 * (size_t)teams)), 3);
-    view->transform_teams =
-        md_divide_up(view->grid[0], md_max(hidden, md_divide_up(view->grid[0], md_max(1, teams / 2))));
+    const int planes = view->layers * view->grid[0];
+    view->transform_teams = md_divide_up(planes, md_max(hidden, md_divide_up(planes, md_max(1, teams / 2))));
     /* Spreading mostly waits for memory. If the pairs take longer than the mesh, half the teams start on
      * them. */
     const double pair_work = (double)atoms * pow(list->coulomb_cutoff.in_double + 2.7, 3) / teams;
-    view->spread_teams = memory->shape.gpu && memory->shape.teams_per_unit == 1 && pair_work > 9e4
+    view->spread_teams = memory->shape.gpu && memory->shape.teams_per_unit == 1 && (pair_work > 9e4 || !alone)
                              ? md_max(teams / 2, view->transform_teams)
                              : teams;
     choose_blocks(view, memory, margin, (double)atoms);

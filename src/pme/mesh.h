@@ -2,12 +2,16 @@
 #ifndef ANYMD_PME_MESH_H
 #define ANYMD_PME_MESH_H
 
+#include "model/units.h"
 #include "offload/memory.h"
 #include "pairlist/view.h"
 #include "pme/view.h"
 
 /* What mesh and pair work cost on this device, for md_mesh_plan_tuned. */
 md_mesh_costs md_mesh_device_costs(const md_memory *memory, size_t atoms);
+
+/* What a mesh of dispersion has in place of the Coulomb constant. */
+#define MD_DISPERSION_CONSTANT (-1 / (4 * MD_PI))
 
 /* Destroy the mesh whatever the result. */
 md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_plan *plan,
@@ -16,7 +20,8 @@ void md_mesh_destroy(md_mesh_view *view, const md_memory *memory);
 
 void md_mesh_set_cell(md_mesh_view *view, const md_cell *cell, double coulomb_constant);
 
-/* Chooses the spreading blocks. Call it after md_mesh_set_cell, and whenever the sorting grid changes. */
-void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, size_t atoms);
+/* Chooses the spreading blocks. Call it after md_mesh_set_cell, and whenever the sorting grid changes. Unless
+ * it is `alone`, a mesh leaves half of a GPU to another. */
+void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, size_t atoms, bool alone);
 
 #endif

@@ -1,5 +1,6 @@
 #include "pme/plan.h"
 
+#include "model/dispersion.h"
 #include "model/units.h"
 #include "pme/mesh_choice.h"
 
@@ -18,15 +19,13 @@ static const double loosest_variance = 2.5e-8;
 /* The table of F serves until the cell has shrunk by this factor. */
 static const double room_to_shrink = 1.5;
 
-static md_status check_request(const md_cell *cell, const md_interactions *interactions, md_error *err)
+static md_status check_request(const md_cell *cell, const md_ewald *ewald, double cutoff, md_error *err)
 {
-    const md_ewald *ewald = &interactions->ewald;
     if (!(md_cell_volume(cell) > 0))
         return md_fail(err, MD_BAD_INPUT, "PME needs a cell that is periodic along three edges");
-    if (!(ewald->beta > 0 && interactions->coulomb_cutoff > 0 &&
-          isfinite(ewald->beta * interactions->coulomb_cutoff)))
+    if (!(ewald->beta > 0 && cutoff > 0 && isfinite(ewald->beta * cutoff)))
         return md_fail(err, MD_BAD_INPUT, "PME needs a positive cutoff and Ewald coefficient, not %g and %g",
-                       interactions->coulomb_cutoff, ewald->beta);
+                       cutoff, ewald->beta);
     if (ewald->order < MD_LEAST_MESH_ORDER || ewald->order > MD_MAX_MESH_ORDER)
         return md_fail(err, MD_BAD_INPUT, "the PME order is %d; use %d to %d", ewald->order,
                        MD_LEAST_MESH_ORDER, MD_MAX_MESH_ORDER);
@@ -53,17 +52,8 @@ static md_status set_mesh(md_mesh_plan *plan, const md_window *window, const int
     return MD_OK;
 }
 
-static md_status plan_as_written(md_mesh_plan *plan, md_medium *medium, const md_system *system,
-                                 const md_cell *cell, const md_interactions *interactions, md_error *err)
+static md_status set_splines(md_mesh_plan *plan, const md_ewald *ewald, md_error *err)
 {
-    const md_ewald *ewald = &interactions->ewald;
-    memset(plan, 0, sizeof *plan);
-    MD_TRY(check_request(cell, interactions, err));
-    MD_TRY(md_split_gaussian(plan, interactions->coulomb_cutoff, ewald->beta, err));
-    MD_TRY(md_medium_describe(medium, system, cell, interactions->coulomb_constant, err));
-    const md_ewald_variance own = md_ewald_variance_of(medium, cell, interactions);
-    plan->error = plan->requested_error = medium->error_scale * sqrt(own.mesh + own.truncation);
-
     const md_window spline = md_window_bspline(ewald->order);
     const int *grid = ewald->grid;
     MD_TRY(set_mesh(plan, &spline, grid, (int[]){grid[0] / 2, grid[1] / 2, grid[2] / 2}, err));
@@ -80,6 +70,19 @@ static md_status plan_as_written(md_mesh_plan *plan, md_medium *medium, const md
     return MD_OK;
 }
 
+static md_status plan_as_written(md_mesh_plan *plan, md_medium *medium, const md_system *system,
+                                 const md_cell *cell, const md_interactions *interactions, md_error *err)
+{
+    const md_ewald *ewald = &interactions->ewald;
+    memset(plan, 0, sizeof *plan);
+    MD_TRY(check_request(cell, ewald, interactions->coulomb_cutoff, err));
+    MD_TRY(md_split_gaussian(plan, interactions->coulomb_cutoff, ewald->beta, err));
+    MD_TRY(md_medium_describe(medium, system, cell, interactions->coulomb_constant, err));
+    const md_ewald_variance own = md_ewald_variance_of(medium, cell, interactions);
+    plan->error = plan->requested_error = medium->error_scale * sqrt(own.mesh + own.truncation);
+    return set_splines(plan, ewald, err);
+}
+
 static md_status free_on_failure(md_mesh_plan *plan, md_status status)
 {
     if (status != MD_OK)
@@ -92,6 +95,37 @@ md_status md_mesh_plan_exact(md_mesh_plan *plan, const md_system *system, const 
 {
     md_medium medium;
     return free_on_failure(plan, plan_as_written(plan, &medium, system, cell, interactions, err));
+}
+
+static md_status plan_dispersion(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
+                                 const md_interactions *interactions, const md_dispersion_request *request,
+                                 md_error *err)
+{
+    const md_dispersion *job = &interactions->dispersion;
+    const size_t types = (size_t)request->types;
+    memset(plan, 0, sizeof *plan);
+    MD_TRY(check_request(cell, &job->mesh, interactions->cutoff, err));
+    MD_TRY(md_split_dispersion(plan, interactions->cutoff, job->mesh.beta, request->in_double, err));
+    MD_TRY(set_splines(plan, &job->mesh, err));
+    double *table = calloc(types * types, sizeof *table);
+    if (!table)
+        return md_out_of_memory(err);
+    const int32_t *own = request->kernel_type;
+    for (size_t a = 0; a < (size_t)system->lj_type_count; a++)
+        for (size_t b = 0; own[a] && b < (size_t)system->lj_type_count; b++)
+            if (own[b])
+                table[own[a] * types + own[b]] = md_mixed_c6(system, job->rule, a, b);
+    const md_status status =
+        md_layers_factor(&plan->layers, table, request->types, request->all_layers ? 1e-10 : 1e-4, err);
+    free(table);
+    return status;
+}
+
+md_status md_mesh_plan_dispersion(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
+                                  const md_interactions *interactions, const md_dispersion_request *request,
+                                  md_error *err)
+{
+    return free_on_failure(plan, plan_dispersion(plan, system, cell, interactions, request, err));
 }
 
 static double largest_wave_number(const md_cell *cell, const int modes[3])
@@ -183,4 +217,6 @@ void md_mesh_plan_free(md_mesh_plan *plan)
         free(plan->deconvolution[d]);
         plan->deconvolution[d] = NULL;
     }
+    free(plan->layers.weight);
+    plan->layers = (md_layers){0};
 }

@@ -9,6 +9,7 @@
 #include "model/protocol.h"
 #include "model/state.h"
 #include "model/system.h"
+#include "pme/layers.h"
 
 enum {
     MD_MAX_MESH_ORDER = 8,
@@ -16,6 +17,7 @@ enum {
     /* Degrees of dS/d(r^2); S is one higher. The fast pair kernels hold the short one. */
     MD_SHORT_FORCE_DEGREE = 5,
     MD_LONG_FORCE_DEGREE = 8,
+    MD_DISPERSION_FORCE_DEGREE = 11, /* the same for the smooth part of r^-6 */
     MD_SPECTRUM_INTERVALS = 1024
 };
 
@@ -51,6 +53,10 @@ typedef struct {
 
     /* Estimated RMS force errors of this plan and of the job's own, kcal/mol/A. */
     double error, requested_error;
+
+    /* With these, the mesh carries dispersion instead. Two atoms attract each other by S times the product of
+     * their kernel types. G is then -F, also for m = 0, and n + t = k/spectrum_step. */
+    md_layers layers;
 } md_mesh_plan;
 
 /* What each piece of work costs on the chosen device, in any one unit. */
@@ -68,6 +74,18 @@ typedef struct {
 /* The job's own Ewald coefficient, grid and B-splines. Free the plan with md_mesh_plan_free. */
 md_status md_mesh_plan_exact(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
                              const md_interactions *interactions, md_error *err);
+
+typedef struct {
+    const int32_t *kernel_type; /* of each of the system's Lennard-Jones types */
+    int32_t types;
+    bool all_layers; /* even those that change no coefficient by a ten-thousandth */
+    bool in_double;
+} md_dispersion_request;
+
+/* The job's own mesh for md_dispersion. It has no layers if no atom attracts another. */
+md_status md_mesh_plan_dispersion(md_mesh_plan *plan, const md_system *system, const md_cell *cell,
+                                  const md_interactions *interactions, const md_dispersion_request *request,
+                                  md_error *err);
 
 typedef struct {
     md_mesh_costs costs;

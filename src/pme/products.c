@@ -15,16 +15,16 @@ static const table_use tables[3][2] = {{{1, false, false}, {2, false, false}},
                                        {{1, true, false}, {2, true, false}}};
 
 /* From lengths in reals. */
-static md_mesh_matrix matrix_of(GLOBAL void *at, int width, int stride, int item_step)
+static md_mesh_matrix matrix_of(GLOBAL void *at, int width, int stride, int item_step, int layer_step)
 {
-    return (md_mesh_matrix){at, width / 4, stride / 4, item_step / 4, 0, -1, -1};
+    return (md_mesh_matrix){at, width / 4, stride / 4, item_step / 4, 0, layer_step / 4, -1, -1};
 }
 
 static void size_table(md_mesh_product *p, const md_mesh_view *view, table_use use)
 {
     const int d = use.axis, points = d == 2 ? view->potential_row : view->padded[d];
     const int width = use.backward ? points : view->terms[d];
-    p->table = matrix_of(NULL, width, width, 0);
+    p->table = matrix_of(NULL, width, width, 0, 0);
     p->table_is_left = use.is_left;
     p->depth = use.backward ? 2 * (view->modes[d] + 1) : view->grid[d];
 }
@@ -78,12 +78,15 @@ static void find_homes(md_mesh_product p[2], int capacity)
 void md_mesh_plan_products(md_mesh_view *view, md_memory *memory)
 {
     const int32_t *terms = view->terms, *padded = view->padded, row = view->potential_row;
-    const md_mesh_matrix plane = matrix_of(view->planes, terms[2], terms[2], view->plane_size),
-                         lines = matrix_of(view->planes, 2 * terms[2], view->plane_size, 2 * terms[2]);
+    const int32_t charges = view->grid[1] * padded[2], potentials = padded[1] * row,
+                  planes = padded[0] * view->plane_size;
+    const md_mesh_matrix plane = matrix_of(view->planes, terms[2], terms[2], view->plane_size, planes),
+                         lines =
+                             matrix_of(view->planes, 2 * terms[2], view->plane_size, 2 * terms[2], planes);
     const md_mesh_matrix ends[3][2] = {
-        {matrix_of(view->charge, padded[2], padded[2], view->grid[1] * padded[2]), plane},
+        {matrix_of(view->charge, padded[2], padded[2], charges, view->grid[0] * charges), plane},
         {lines, lines},
-        {plane, matrix_of(view->potential, row, row, padded[1] * row)}};
+        {plane, matrix_of(view->potential, row, row, potentials, view->grid[0] * potentials)}};
     for (int stage = 0; stage < 3; stage++) {
         md_mesh_product *p = view->product[stage];
         size_table(&p[0], view, tables[stage][0]);
@@ -93,7 +96,7 @@ void md_mesh_plan_products(md_mesh_view *view, md_memory *memory)
         p[0].data = ends[stage][0];
         p[1].out = ends[stage][1];
         const int width = p[0].table_is_left ? p[0].data.width : p[0].table.width;
-        p[0].out = p[1].data = (md_mesh_matrix){view->work, width, width, 0, view->work_size / 4, -1, -1};
+        p[0].out = p[1].data = (md_mesh_matrix){view->work, width, width, 0, view->work_size / 4, 0, -1, -1};
         p[0].data.mark = stage == 0 ? -1 : stage == 1;
         p[1].out.mark = stage == 2 ? -1 : stage == 0;
         for (int k = 0; k < 2; k++) { /* low tiles are quicker only while threads would otherwise be idle */

@@ -94,11 +94,11 @@ static double gaussian_slope(double b, double t)
     return -b * b * b * exp(-z2) * sum / sqrt(MD_PI);
 }
 
-static void gaussian_slope_series(double b, double chebyshev[FIT_NODES])
+static void slope_series(double (*slope_at)(double b, double t), double b, double chebyshev[FIT_NODES])
 {
     memset(chebyshev, 0, FIT_NODES * sizeof *chebyshev);
     for (int node = 0; node < FIT_NODES; node++) {
-        const double angle = MD_PI * (node + 0.5) / FIT_NODES, slope = gaussian_slope(b, cos(angle));
+        const double angle = MD_PI * (node + 0.5) / FIT_NODES, slope = slope_at(b, cos(angle));
         for (int i = 0; i < FIT_NODES; i++)
             chebyshev[i] += (i ? 2.0 : 1.0) / FIT_NODES * slope * cos(i * angle);
     }
@@ -111,6 +111,14 @@ static double force_error(const double chebyshev[FIT_NODES], int terms_kept)
     for (int i = terms_kept; i < FIT_NODES; i++)
         dropped += fabs(chebyshev[i]);
     return 4 * dropped;
+}
+
+static int least_degree(const double chebyshev[FIT_NODES], double wanted_error)
+{
+    int degree = 1;
+    while (degree < MD_MAX_SMOOTH_DEGREE && force_error(chebyshev, degree) > wanted_error)
+        degree++;
+    return degree;
 }
 
 static void integrate_series(md_mesh_plan *plan, const double *chebyshev, double value_at_cutoff)
@@ -133,10 +141,8 @@ md_status md_split_gaussian(md_mesh_plan *plan, double cutoff, double beta, md_e
 {
     const double b = beta * cutoff;
     double chebyshev[FIT_NODES];
-    gaussian_slope_series(fmin(b, 10), chebyshev); /* far beyond any that fits */
-    int degree = 1;
-    while (degree < MD_MAX_SMOOTH_DEGREE && force_error(chebyshev, degree) > wanted_fit_error)
-        degree++;
+    slope_series(gaussian_slope, fmin(b, 10), chebyshev); /* far beyond any that fits */
+    const int degree = least_degree(chebyshev, wanted_fit_error);
     if (force_error(chebyshev, degree) > worst_fit_error)
         return md_fail(err, MD_BAD_INPUT,
                        "the Ewald coefficient %g/A is too large for a cutoff of %g A; use a looser tolerance",
@@ -157,5 +163,62 @@ md_status md_split_gaussian(md_mesh_plan *plan, double cutoff, double beta, md_e
         md_hermite_cubic(from, to, plan->spectrum_step, plan->spectrum[n]);
         from = to;
     }
+    return MD_OK;
+}
+
+/* The integral of s^n exp(-u s) for s from 0 to 1, as a series of positive terms. */
+static double damped_moment(int n, double u)
+{
+    double sum = 0, term = 1.0 / (n + 1);
+    for (int i = 0; term > 1e-18 * sum; i++) {
+        sum += term;
+        term *= u / (n + 2 + i);
+    }
+    return exp(-u) * sum;
+}
+
+/* cutoff^6 times dS/dt. S is beta^6/2 times the second of those moments, at u = (beta r)^2. */
+static double dispersion_slope(double b, double t)
+{
+    return -pow(b, 8) / 4 * damped_moment(3, b * b * (t + 1) / 2);
+}
+
+/* F and its derivative by k. */
+static md_knot dispersion_knot(double beta, double k)
+{
+    const double b = k / (2 * beta), scale = pow(MD_PI, 1.5) * beta * beta * beta / 3;
+    const double gaussian = exp(-b * b), rest = b * sqrt(MD_PI) * erfc(b);
+    return (md_knot){scale * (gaussian + 2 * b * b * (rest - gaussian)),
+                     scale * 3 * b * (rest - gaussian) / beta};
+}
+
+md_status md_split_dispersion(md_mesh_plan *plan, double cutoff, double beta, bool in_double, md_error *err)
+{
+    /* The bare force at the cutoff is 6 in these units. For two water molecules at 9 A, this share of it is
+     * less than the unit in which mixed precision sums forces. */
+    const double coarse = 6 * 0.03, fine = 6 * (in_double ? 1e-9 : 1e-3), b = beta * cutoff;
+    double chebyshev[FIT_NODES];
+    slope_series(dispersion_slope, fmin(b, 10), chebyshev);
+    const int fast = MD_DISPERSION_FORCE_DEGREE + 1;
+    const int degree =
+        !in_double && force_error(chebyshev, fast) <= coarse ? fast : least_degree(chebyshev, fine);
+    if (force_error(chebyshev, degree) > coarse)
+        return md_fail(err, MD_BAD_INPUT,
+                       "the Ewald coefficient of dispersion, %g/A, is too large for a cutoff of %g A; use a "
+                       "looser tolerance",
+                       beta, cutoff);
+
+    plan->cutoff = cutoff;
+    plan->smooth_degree = degree;
+    integrate_series(plan, chebyshev, pow(b, 6) / 2 * damped_moment(2, b * b) / cutoff);
+    for (int i = 0; i <= degree; i++)
+        plan->smooth[i] *= pow(cutoff, -5);
+
+    /* F has a term in |k|^3, so the table goes by k. */
+    plan->spectrum_step = 2 * beta * sqrt(gaussian_depth) / MD_SPECTRUM_INTERVALS;
+    for (int n = 0; n < MD_SPECTRUM_INTERVALS; n++)
+        md_hermite_cubic(dispersion_knot(beta, n * plan->spectrum_step),
+                         dispersion_knot(beta, (n + 1) * plan->spectrum_step), plan->spectrum_step,
+                         plan->spectrum[n]);
     return MD_OK;
 }

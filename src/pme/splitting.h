@@ -22,4 +22,7 @@ void md_split_compact(md_mesh_plan *plan, double cutoff, const md_ball_mix *mix,
 /* S = erf(beta r)/r. Fails if no polynomial that a plan can hold follows it. */
 md_status md_split_gaussian(md_mesh_plan *plan, double cutoff, double beta, md_error *err);
 
+/* S is the g of md_dispersion, and F its transform. Fails as the last does. */
+md_status md_split_dispersion(md_mesh_plan *plan, double cutoff, double beta, bool in_double, md_error *err);
+
 #endif

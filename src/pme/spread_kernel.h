@@ -27,11 +27,21 @@
 typedef struct {
     int first[3]; /* not wrapped */
     real offset[3];
+    int layer;
 } stencil;
+
+/* A slot's position, and what the layer carries for it. */
+MD_INLINE real4 source_at(const md_atom_view *atoms, const md_mesh_view *mesh, int layer, int slot)
+{
+    real4 xq = REAL4S(atoms->slot_xq)[slot];
+    if (carries_dispersion(mesh))
+        xq.w = REALS(mesh->weight)[layer * mesh->types + mesh->slot_type[slot]];
+    return xq;
+}
 
 MD_INLINE stencil place_stencil(const md_mesh_view *mesh, real4 xq)
 {
-    stencil s;
+    stencil s = {.layer = 0};
     UNROLL
     for (int d = 0; d < 3; d++) {
         const real u = NUMBER(mesh->to_grid[d][0]) * xq.x + NUMBER(mesh->to_grid[d][1]) * xq.y +
@@ -65,10 +75,19 @@ MD_INLINE lane_stencils place_stencils(const md_mesh_view *mesh, vreal4 xq, vint
     return all;
 }
 
-MD_INLINE stencil stencil_of_lane(const lane_stencils *all, int l)
+MD_INLINE vreal4 sources_at(const md_atom_view *atoms, const md_mesh_view *mesh, int layer, vint slot)
+{
+    vreal4 xq = vreal4_gather(REAL4S(atoms->slot_xq), slot);
+    if (carries_dispersion(mesh))
+        xq.w = vreal_gather(REALS(mesh->weight), layer * mesh->types + vint_gather(mesh->slot_type, slot));
+    return xq;
+}
+
+MD_INLINE stencil stencil_of_lane(const lane_stencils *all, int layer, int l)
 {
     return (stencil){{all->first[0][l], all->first[1][l], all->first[2][l]},
-                     {all->offset[0][l], all->offset[1][l], all->offset[2][l]}};
+                     {all->offset[0][l], all->offset[1][l], all->offset[2][l]},
+                     layer};
 }
 #endif
 
@@ -124,10 +143,11 @@ MD_INLINE real2 window_point(const md_mesh_view *mesh, int order, int point, rea
             statement;                                                                                       \
     }
 
-MD_INLINE GLOBAL fixed *charge_row(const md_mesh_view *mesh, int x, int y)
+MD_INLINE GLOBAL fixed *charge_row(const md_mesh_view *mesh, int layer, int x, int y)
 {
     return (GLOBAL fixed *)mesh->charge +
-           (uint32_t)((wrap_point(x, mesh->grid[0]) * mesh->grid[1] + wrap_point(y, mesh->grid[1])) *
+           (uint32_t)(((layer * mesh->grid[0] + wrap_point(x, mesh->grid[0])) * mesh->grid[1] +
+                       wrap_point(y, mesh->grid[1])) *
                       mesh->padded[2]);
 }
 
@@ -147,7 +167,7 @@ APART void spread_outside(const md_mesh_view *mesh, stencil s, real charge)
                 weight = weight * s.offset[d] + NUMBER(mesh->window)[power][at[d]];
             share *= weight;
         }
-        DEVICE_ADD(charge_row(mesh, s.first[0] + at[0], s.first[1] + at[1]) +
+        DEVICE_ADD(charge_row(mesh, s.layer, s.first[0] + at[0], s.first[1] + at[1]) +
                        wrap_point(s.first[2] + at[2], mesh->grid[2]),
                    round_to_fixed(share));
     }
@@ -177,13 +197,14 @@ MD_INLINE void spread_atom(const md_mesh_view *mesh, int order, SHARED fixed *co
 }
 
 /* Adds the tile to the grid and leaves it zero. Each thread follows one line along x. */
-MD_INLINE void flush_tile(const md_mesh_view *mesh, SHARED fixed *tile, const int origin[3])
+MD_INLINE void flush_tile(const md_mesh_view *mesh, int layer, SHARED fixed *tile, const int origin[3])
 {
     const int plane = mesh->tile[1] * mesh->tile[2], first_x = wrap_point(origin[0], mesh->grid[0]);
     const uint32_t stride = mesh->grid[1] * mesh->padded[2], end = stride * mesh->grid[0];
     FOR_IN_TEAM (line, plane) {
         const int y = small_quotient(line, mesh->tile[2]), z = line - y * mesh->tile[2];
-        GLOBAL fixed *to = charge_row(mesh, 0, origin[1] + y) + wrap_point(origin[2] + z, mesh->grid[2]);
+        GLOBAL fixed *to =
+            charge_row(mesh, layer, 0, origin[1] + y) + wrap_point(origin[2] + z, mesh->grid[2]);
         uint32_t at = first_x * stride;
         UNROLL_DEVICE_ADDS
         for (int x = 0; x < mesh->tile[0]; x++) {
@@ -199,6 +220,8 @@ MD_INLINE void flush_tile(const md_mesh_view *mesh, SHARED fixed *tile, const in
 MD_INLINE void spread_stencil(const md_mesh_view *mesh, SHARED fixed *tile, const int origin[3], stencil s,
                               real charge)
 {
+    if (carries_dispersion(mesh) && charge == 0)
+        return;
     bool inside = true;
     int corner = 0;
     UNROLL
@@ -214,25 +237,25 @@ MD_INLINE void spread_stencil(const md_mesh_view *mesh, SHARED fixed *tile, cons
 
 #if CPU_TUNED
 MD_INLINE void spread_ranks(const md_atom_view *atoms, const md_list_view *list, const md_mesh_view *mesh,
-                            fixed *tile, const int origin[3], int rank, int end)
+                            fixed *tile, const int origin[3], int layer, int rank, int end)
 {
     for (; rank < end; rank += LANES) {
         const vint present = rank + lane_numbers() < end;
         const vint slot =
             vint_gather(list->slot_of_rank, vint_select(present, rank + lane_numbers(), vint_all(rank)));
-        const vreal4 xq = vreal4_gather(REAL4S(atoms->slot_xq), slot);
+        const vreal4 xq = sources_at(atoms, mesh, layer, slot);
         const lane_stencils stencils = place_stencils(mesh, xq, present);
         const vreal scaled = xq.w * NUMBER(mesh->charge_scale);
         real charge[LANES];
         memcpy(charge, &scaled, sizeof charge);
         for (int l = 0; l < md_min(end - rank, LANES); l++)
-            spread_stencil(mesh, tile, origin, stencil_of_lane(&stencils, l), charge[l]);
+            spread_stencil(mesh, tile, origin, stencil_of_lane(&stencils, layer, l), charge[l]);
     }
 }
 #endif
 
 MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list, const md_mesh_view *mesh,
-                            SHARED fixed *tile, int block)
+                            SHARED fixed *tile, int layer, int block)
 {
     const int row = small_quotient(block, mesh->blocks[2]), slab = small_quotient(row, mesh->blocks[1]);
     const int place[3] = {slab, row - slab * mesh->blocks[1], block - row * mesh->blocks[2]};
@@ -255,19 +278,20 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
             prefetch_bytes(REAL4S(atoms->slot_xq) + later[0],
                            (later[count[2]] - later[0]) * (int)sizeof(real4));
         }
-        spread_ranks(atoms, list, mesh, tile, origin, start[0], start[count[2]]);
+        spread_ranks(atoms, list, mesh, tile, origin, layer, start[0], start[count[2]]);
 #else
         /* Each atom's loads are under way while the one before it is spread. */
         const int end = start[count[2]];
         int rank = start[0] + thread - c * threads;
         prefetch(REAL4S(atoms->slot_xq) + rank); /* its slot is in the same cluster */
-        real4 next = REAL4S(atoms->slot_xq)[rank < end ? list->slot_of_rank[rank] : 0];
+        real4 next = source_at(atoms, mesh, layer, rank < end ? list->slot_of_rank[rank] : 0);
         int later = rank + threads < end ? list->slot_of_rank[rank + threads] : 0;
         for (; rank < end; rank += threads) {
             const real4 xq = next;
-            next = REAL4S(atoms->slot_xq)[later];
+            next = source_at(atoms, mesh, layer, later);
             later = rank + 2 * threads < end ? list->slot_of_rank[rank + 2 * threads] : 0;
-            const stencil s = place_stencil(mesh, xq);
+            stencil s = place_stencil(mesh, xq);
+            s.layer = layer;
             const real charge = xq.w * NUMBER(mesh->charge_scale);
             spread_stencil(mesh, tile, origin, s, charge);
         }
@@ -276,8 +300,28 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
     if (KEEPS_TILES)
         return;
     team_barrier();
-    flush_tile(mesh, tile, origin);
+    flush_tile(mesh, layer, tile, origin);
     team_barrier();
+}
+
+MD_INLINE int transforming_teams(const md_mesh_view *charges, const md_mesh_view *dispersion)
+{
+    return charges->transform_teams + (FULL_KERNEL ? dispersion->transform_teams : 0);
+}
+
+/* A team's place among those that work on one of two meshes at once; past the last if it does not. First come
+ * the teams that transform either mesh, and then those that only spread. */
+MD_INLINE int mesh_rank(const md_mesh_view *charges, const md_mesh_view *dispersion, team t,
+                        bool for_dispersion)
+{
+    const int first = charges->transform_teams, second = FULL_KERNEL ? dispersion->transform_teams : 0;
+    if (t.index < first)
+        return for_dispersion ? t.count : t.index;
+    if (t.index < first + second)
+        return for_dispersion ? t.index - first : t.count;
+    if (!for_dispersion)
+        return t.index - second;
+    return t.index < second + charges->spread_teams ? t.count : t.index - charges->spread_teams;
 }
 
 /* Phase. The charge grid is zero beforehand. */
@@ -285,7 +329,8 @@ APART void spread_charges(const md_atom_view *atoms, const md_list_view *list, c
                           team t)
 {
     const int blocks = mesh->blocks[0] * mesh->blocks[1] * mesh->blocks[2];
-    for (int first = t.count - 1 - t.index, block = first; block < blocks; block += t.count) {
+    for (int first = t.count - 1 - t.index, block = first; block < layer_count(mesh) * blocks;
+         block += t.count) {
 #if KEEPS_TILES
         fixed *tile = kept_tile(mesh, block);
 #else
@@ -297,7 +342,8 @@ APART void spread_charges(const md_atom_view *atoms, const md_list_view *list, c
                 ((SHARED real4 *)tile)[four] = (real4){0, 0, 0, 0};
             team_barrier();
         }
-        spread_block(atoms, list, mesh, tile, block);
+        const int layer = layer_of(mesh, block, blocks);
+        spread_block(atoms, list, mesh, tile, layer, block - layer * blocks);
     }
 }
 
@@ -331,7 +377,7 @@ MD_INLINE gathering gather_planes(const md_mesh_view *mesh, int order, stencil s
     int y = wrap_point(s.first[1], mesh->grid[1]);
     UNROLL
     for (int j = 0; j < order; j++) {
-        g.row[j] = y * mesh->potential_row + z;
+        g.row[j] = (s.layer * mesh->grid[0] * mesh->padded[1] + y) * mesh->potential_row + z;
         y = y + 1 == mesh->grid[1] ? 0 : y + 1;
     }
     FOR_EACH_PLANE(x, order, gather_plane(mesh, order, &g, window_point(mesh, order, x, s.offset[0])))
@@ -358,18 +404,18 @@ enum { GATHER_SLOTS = MD_ON_GPU ? LANES : 256 };
 
 #if CPU_TUNED
 /* Only the sums over x and y are taken atom by atom; the rest has an atom to a lane. */
-MD_INLINE void gather_lanes(const md_atom_view *atoms, const md_mesh_view *mesh, int order, team t, int first,
-                            int slots, real scale)
+MD_INLINE void gather_lanes(const md_atom_view *atoms, const md_mesh_view *mesh, int order, team t, int layer,
+                            int first, int slots, real scale)
 {
     const vint slot = vint_select(first + lane_numbers() < slots, first + lane_numbers(),
                                   vint_all(atoms->slot_capacity - 1));
-    const vreal4 xq = vreal4_gather(REAL4S(atoms->slot_xq), slot);
+    const vreal4 xq = sources_at(atoms, mesh, layer, slot);
     const vint charged = vreal_less(vreal_all(0), vreal_abs(xq.w));
     const lane_stencils stencils = place_stencils(mesh, xq, charged);
     real4 sums[3][MOST_QUADS][LANES];
     NO_UNROLL
     FOR_LANES (l) {
-        const gathering g = gather_planes(mesh, order, stencil_of_lane(&stencils, l));
+        const gathering g = gather_planes(mesh, order, stencil_of_lane(&stencils, layer, l));
         FOR_QUADS (q, order)
             *(quad *)&sums[0][q][l] = g.by_x[q], *(quad *)&sums[1][q][l] = g.by_y[q],
                    *(quad *)&sums[2][q][l] = g.value[q];
@@ -405,27 +451,28 @@ MD_INLINE void gather_lanes(const md_atom_view *atoms, const md_mesh_view *mesh,
 #endif
 
 /* Phase, for one wave's GATHER_SLOTS. The potential is there once `ready` opens. */
-APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, team t, int first, int slots,
-                         int weight, gate ready)
+APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, team t, int layer, int first,
+                         int slots, int weight, gate ready)
 {
+    const real scale = -FORCE_SCALE * (real)weight * layer_sign(mesh, layer);
 #if CPU_TUNED
     (void)ready;
     for (int base = first; base < md_min(first + GATHER_SLOTS, slots); base += LANES)
-        FOR_THE_ORDER(mesh->order, order,
-                      gather_lanes(atoms, mesh, order, t, base, slots, -FORCE_SCALE * (real)weight))
+        FOR_THE_ORDER(mesh->order, order, gather_lanes(atoms, mesh, order, t, layer, base, slots, scale))
 #else
     FOR_IN_WAVE (i, GATHER_SLOTS) {
-        const real4 xq = REAL4S(atoms->slot_xq)[md_min(first + i, slots - 1)];
+        const real4 xq = source_at(atoms, mesh, layer, md_min(first + i, slots - 1));
         wave_wait(ready);
         if (first + i >= slots || xq.w == 0)
             continue;
-        const stencil s = place_stencil(mesh, xq);
+        stencil s = place_stencil(mesh, xq);
+        s.layer = layer;
         real3 g = {0, 0, 0};
         FOR_THE_ORDER(mesh->order, order, g = gather_atom(mesh, order, s))
         real force[3];
         UNROLL
         for (int axis = 0; axis < 3; axis++)
-            force[axis] = -FORCE_SCALE * (real)weight * xq.w *
+            force[axis] = scale * xq.w *
                           (g.x * NUMBER(mesh->to_grid[0][axis]) + g.y * NUMBER(mesh->to_grid[1][axis]) +
                            g.z * NUMBER(mesh->to_grid[2][axis]));
         force_add(atoms, t, first + i, real3_of(force[0], force[1], force[2]));

@@ -1,4 +1,4 @@
-/* tile_kernel.h: where each spreading block and its tile lie. */
+/* tile_kernel.h: where each layer, each spreading block and its tile lie. */
 #ifndef ANYMD_PME_TILE_KERNEL_H
 #define ANYMD_PME_TILE_KERNEL_H
 
@@ -7,6 +7,27 @@
 
 /* Host threads have no cheap atomics, so they leave their tiles for the transform to collect. */
 #define KEEPS_TILES CPU_TUNED
+
+MD_INLINE bool carries_dispersion(const md_mesh_view *mesh)
+{
+    return FULL_KERNEL && mesh->weight;
+}
+
+MD_INLINE int layer_count(const md_mesh_view *mesh)
+{
+    return FULL_KERNEL ? mesh->layers : 1;
+}
+
+MD_INLINE real layer_sign(const md_mesh_view *mesh, int layer)
+{
+    return FULL_KERNEL && mesh->negative_layers >> layer & 1 ? -1 : 1;
+}
+
+/* Of an item among those of all layers, when each has `items`. */
+MD_INLINE int layer_of(const md_mesh_view *mesh, int item, int items)
+{
+    return RARELY(layer_count(mesh) > 1) ? small_quotient(item, items) : 0;
+}
 
 MD_INLINE int wrap_point(int point, int points)
 {

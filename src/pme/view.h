@@ -16,7 +16,8 @@ typedef struct {
     GLOBAL void *at;
     int32_t width, stride;
     int32_t item_step, team_step; /* to the matrix of the next item, and of the next team */
-    int32_t home;                 /* where it stays in team memory; -1 if it does not */
+    int32_t layer_step;
+    int32_t home; /* where it stays in team memory; -1 if it does not */
     int32_t mark; /* see offload/handover.h; 1 from the transform, 0 from the solve, and -1 for none */
 } md_mesh_matrix;
 
@@ -42,6 +43,12 @@ typedef struct {
         double in_double[MD_MAX_MESH_ORDER + 1][MD_MAX_MESH_ORDER];
         float in_float[MD_MAX_MESH_ORDER + 1][MD_MAX_MESH_ORDER];
     } window; /* by power, then by point; zero past the order */
+
+    /* A mesh of dispersion has layers (pme/layers.h), each with its own grids. That of charges has one. */
+    int32_t layers, types;
+    uint32_t negative_layers;
+    GLOBAL void *weight; /* NULL for charges */
+    GLOBAL int32_t *slot_type;
 
     /* A team spreads a block of the sort's cells onto a tile of the grid in its own memory. */
     int32_t cells[3], blocks[3], tile[3];

@@ -39,18 +39,21 @@ static md_status replace(const md_job *job, md_simulation **simulation, const md
     return md_simulation_create(simulation, &job->system, protocol, &job->state, options, err);
 }
 
-/* Pairs and mesh together, whose sum does not depend on the splitting. The third result is scratch space. */
+/* Pairs and meshes together, whose sum does not depend on the splitting. The third result is scratch space.
+ */
 static md_status evaluate_nonbonded(verification *v, md_simulation *simulation, md_kernel_result *sum,
                                     md_error *err)
 {
     md_kernel_result *mesh = &v->result[2];
     MD_TRY(md_simulation_evaluate_kernel(simulation, MD_KERNEL_PAIRS, sum, err));
-    MD_TRY(md_simulation_evaluate_kernel(simulation, MD_KERNEL_MESH, mesh, err));
-    sum->energy += mesh->energy;
-    md_tensor_add(&sum->virial, 1, &mesh->virial);
-    for (size_t i = 0; i < v->job->state.atoms; i++) {
-        sum->force[i] = md_vec_add(sum->force[i], mesh->force[i]);
-        sum->plain_force[i] = md_vec_add(sum->plain_force[i], mesh->plain_force[i]);
+    for (md_kernel kernel = MD_KERNEL_MESH; kernel <= MD_KERNEL_DISPERSION_MESH; kernel++) {
+        MD_TRY(md_simulation_evaluate_kernel(simulation, kernel, mesh, err));
+        sum->energy += mesh->energy;
+        md_tensor_add(&sum->virial, 1, &mesh->virial);
+        for (size_t i = 0; i < v->job->state.atoms; i++) {
+            sum->force[i] = md_vec_add(sum->force[i], mesh->force[i]);
+            sum->plain_force[i] = md_vec_add(sum->plain_force[i], mesh->plain_force[i]);
+        }
     }
     return MD_OK;
 }

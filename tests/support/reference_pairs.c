@@ -87,6 +87,33 @@ static radial screening(const md_interactions *in, double r)
     return (radial){energy, -(energy + beta * M_2_SQRTPI * exp(-beta * beta * r * r)) / r};
 }
 
+static double mixed_c6(const reference *r, int32_t first, int32_t second)
+{
+    const md_mixing_rule rule = r->protocol->interactions.dispersion.rule;
+    const int diagonal = r->system->lj_type_count + 1;
+    const md_lj a = r->system->lj.at[r->system->atoms.at[first].lj_type * diagonal],
+                b = r->system->lj.at[r->system->atoms.at[second].lj_type * diagonal];
+    if (rule == MD_MIXING_NONE || a.c6 == 0 || b.c6 == 0)
+        return 0;
+    if (rule == MD_MIXING_GEOMETRIC)
+        return sqrt(a.c6 * b.c6);
+    const double sigma = (pow(a.c12 / a.c6, 1.0 / 6) + pow(b.c12 / b.c6, 1.0 / 6)) / 2;
+    return a.c6 * b.c6 / sqrt(a.c12 * b.c12) * pow(sigma, 6);
+}
+
+/* The part of r^-6 that the mesh of dispersion carries, within the cutoff. */
+static radial smooth_dispersion(const md_interactions *in, double r, bool shifted)
+{
+    const double beta6 = pow(in->dispersion.mesh.beta, 6), u = pow(in->dispersion.mesh.beta * r, 2);
+    if (r > in->cutoff)
+        return (radial){0};
+    if (u < 1e-3)
+        return (radial){beta6 * (1.0 / 6 - u / 8 + u * u / 20), r > 0 ? beta6 * (-u / 4 + u * u / 5) / r : 0};
+    const double g = (-expm1(-u) - exp(-u) * (u + u * u / 2)) / pow(r, 6);
+    const double shift = shifted ? smooth_dispersion(in, in->cutoff, false).energy : 0;
+    return (radial){g - shift, (beta6 * exp(-u) - 6 * g) / r};
+}
+
 /* For unit charges. */
 static radial coulomb(const md_interactions *in, double r)
 {
@@ -134,7 +161,11 @@ static void add_images(reference *r, const md_interactions *in, const int reach[
             for (int c = -reach[2]; c <= reach[2]; c++) {
                 const md_vec d = md_vec_add(nearest, combination(r->cell.edge, a, b, c));
                 const double distance = md_vec_length(d);
-                if (excluded && a == 0 && b == 0 && c == 0) {
+                const bool is_excluded = excluded && a == 0 && b == 0 && c == 0;
+                if (in->dispersion.rule && distance < in->cutoff)
+                    add_radial(r, MD_KERNEL_PAIRS, MD_E_LJ, atom, d, weight * mixed_c6(r, atom[0], atom[1]),
+                               smooth_dispersion(in, distance, !is_excluded && in->lj_form == MD_LJ_SHIFT));
+                if (is_excluded) {
                     add_radial(r, MD_KERNEL_PAIRS, MD_E_COULOMB, atom, d, charges, screening(in, distance));
                 } else if (distance < in->cutoff || distance < in->coulomb_cutoff) {
                     add_radial(r, MD_KERNEL_PAIRS, MD_E_LJ, atom, d, weight, lennard_jones(in, lj, distance));
@@ -215,24 +246,62 @@ static void add_wave(reference *r, md_vec k, double volume, double complex *wave
     md_tensor_add_outer(&mesh->virial, -2 * energy * (1 / k2 + damping), k, k);
 }
 
-static void add_reciprocal(reference *r)
+/* The same for dispersion, by the sum over pairs of types; k may be zero. */
+static void add_dispersion_wave(reference *r, md_vec k, double volume, double complex *wave)
 {
-    const md_interactions *in = &r->protocol->interactions;
+    enum { MOST_TYPES = 32 };
+    const md_system *system = r->system;
+    reference_part *mesh = &r->part[MD_KERNEL_DISPERSION_MESH];
+    const double beta = r->protocol->interactions.dispersion.mesh.beta, b = md_vec_length(k) / (2 * beta);
+    const double scale = -pow(M_PI, 1.5) * pow(beta, 3) / (3 * volume) * (b > 0 ? 1 : 0.5);
+    const double weight = scale * ((1 - 2 * b * b) * exp(-b * b) + 2 * pow(b, 3) * sqrt(M_PI) * erfc(b));
+    double complex structure[MOST_TYPES] = {0}, felt[MOST_TYPES] = {0};
+    int32_t example[MOST_TYPES] = {0};
+    assert_true(system->lj_type_count <= MOST_TYPES);
+    for (size_t i = 0; i < system->atoms.count; i++) {
+        wave[i] = cexp(md_vec_dot(k, r->position[i]) * (double complex)I);
+        structure[system->atoms.at[i].lj_type] += wave[i];
+        example[system->atoms.at[i].lj_type] = (int32_t)i;
+    }
+    double power = 0;
+    for (int s = 0; s < system->lj_type_count; s++) {
+        for (int t = 0; t < system->lj_type_count; t++)
+            felt[s] += mixed_c6(r, example[s], example[t]) * structure[t];
+        power += creal(structure[s] * conj(felt[s]));
+    }
+    reference_add_energy(r, MD_KERNEL_DISPERSION_MESH, MD_E_LJ_MESH, weight * power);
+    for (size_t i = 0; i < system->atoms.count; i++)
+        mesh->force[i] = md_vec_step(
+            mesh->force[i], 2 * weight * cimag(wave[i] * conj(felt[system->atoms.at[i].lj_type])), k);
+    add_to_diagonal(&mesh->virial, weight * power);
+    md_tensor_add_outer(&mesh->virial,
+                        power * scale * 1.5 * (b * sqrt(M_PI) * erfc(b) - exp(-b * b)) / (beta * beta), k, k);
+}
+
+/* Returns the volume. */
+static double add_waves(reference *r, double beta, void (*add)(reference *, md_vec, double, double complex *))
+{
     const double volume = fabs(md_vec_dot(r->cell.edge[0], md_vec_cross(r->cell.edge[1], r->cell.edge[2])));
-    const double k_most = 2 * in->ewald.beta * EWALD_REACH;
+    const double k_most = 2 * beta * EWALD_REACH;
     int reach[3];
     for (int e = 0; e < 3; e++)
         reach[e] = (int)(k_most * md_vec_length(r->cell.edge[e]) / (2 * M_PI));
     double complex *wave = zeroed(r->system->atoms.count, sizeof *wave);
     for (int a = 0; a <= reach[0]; a++)
         for (int b = a > 0 ? -reach[1] : 0; b <= reach[1]; b++)
-            for (int c = a > 0 || b > 0 ? -reach[2] : 1; c <= reach[2]; c++) {
+            for (int c = a > 0 || b > 0 ? -reach[2] : add == add_wave; c <= reach[2]; c++) {
                 const md_vec k = md_vec_scale(2 * M_PI, combination(r->dual, a, b, c));
                 if (md_vec_length(k) < k_most)
-                    add_wave(r, k, volume, wave);
+                    add(r, k, volume, wave);
             }
     free(wave);
+    return volume;
+}
 
+static void add_reciprocal(reference *r)
+{
+    const md_interactions *in = &r->protocol->interactions;
+    const double volume = add_waves(r, in->ewald.beta, add_wave);
     if (!in->ewald.net_charge_term)
         return;
     double charge = 0;
@@ -251,6 +320,8 @@ void reference_add_pairs(reference *r, reference_ewald ewald)
         if (ewald == REFERENCE_CONVERGED)
             in.coulomb_cutoff = EWALD_REACH / in.ewald.beta;
     }
+    if (in.dispersion.rule)
+        add_waves(r, in.dispersion.mesh.beta, add_dispersion_wave);
     add_all_pairs(r, &in);
     add_pairs_14(r);
 }

@@ -21,6 +21,7 @@ const char *const gromacs_energy_names[MD_E_COUNT] = {
     [MD_E_LJ_TAIL] = "Disper. corr.",
     [MD_E_COULOMB] = "Coulomb (SR)",
     [MD_E_MESH] = "Coul. recip.",
+    [MD_E_LJ_MESH] = "LJ recip.",
     [MD_E_SOLVATION] = "GB Polarization",
     [MD_E_SURFACE] = "Nonpolar Sol.",
     [MD_E_POSITION_RESTRAINT] = "Position Rest.",
@@ -56,14 +57,13 @@ const char *const gromacs_energy_names[MD_E_COUNT] = {
 
 /* Scripts pick terms by number, so they come in GROMACS's order. */
 static const char *const order[] = {
-    "Bond",           "G96Bond",       "Morse",          "Cubic Bonds",   "Connect Bonds",
-    "Harmonic Pot.",  "FENE Bonds",    "Tab. Bonds",     "Tab. Bonds NC", "Restraint Pot.",
-    "Angle",          "G96Angle",      "Restr. Angles",  "Lin. Angle",    "Bond-Cross",
-    "BA-Cross",       "U-B",           "Quartic Angles", "Tab. Angles",   "Proper Dih.",
-    "Ryckaert-Bell.", "Restr. Dih.",   "CBT Dih.",       "Fourier Dih.",  "Improper Dih.",
-    "Per. Imp. Dih.", "Tab. Dih.",     "CMAP Dih.",      "LJ-14",         "Coulomb-14",
-    "LJ (SR)",        "Disper. corr.", "Coulomb (SR)",   "Coul. recip.",  "Position Rest.",
-    "Flat-b. P-R.",   "Dis. Rest.",    "Angle Rest.",    "Angle Rest. Z", "Dih. Rest."};
+    "Bond",          "G96Bond",        "Morse",          "Cubic Bonds",    "Connect Bonds", "Harmonic Pot.",
+    "FENE Bonds",    "Tab. Bonds",     "Tab. Bonds NC",  "Restraint Pot.", "Angle",         "G96Angle",
+    "Restr. Angles", "Lin. Angle",     "Bond-Cross",     "BA-Cross",       "U-B",           "Quartic Angles",
+    "Tab. Angles",   "Proper Dih.",    "Ryckaert-Bell.", "Restr. Dih.",    "CBT Dih.",      "Fourier Dih.",
+    "Improper Dih.", "Per. Imp. Dih.", "Tab. Dih.",      "CMAP Dih.",      "LJ-14",         "Coulomb-14",
+    "LJ (SR)",       "Disper. corr.",  "Coulomb (SR)",   "Coul. recip.",   "LJ recip.",     "Position Rest.",
+    "Flat-b. P-R.",  "Dis. Rest.",     "Angle Rest.",    "Angle Rest. Z",  "Dih. Rest."};
 
 /* Without terms, it only counts. */
 typedef struct {
@@ -292,6 +292,7 @@ static void find_parts(bool *has, const md_system *system, const gromacs_mdp *md
     has[MD_E_LJ_14] = has[MD_E_COULOMB_14] = system->pairs.count > 0;
     has[MD_E_LJ] = has[MD_E_COULOMB] = has[MD_E_BOUNDARY] = true;
     has[MD_E_LJ_TAIL] = mdp->dispcorr != MDP_NO_TAIL;
+    has[MD_E_LJ_MESH] = mdp->vdwtype == MDP_VDW_PME;
     has[MD_E_MESH] = mdp->coulombtype == MDP_PME;
 }
 

@@ -1,6 +1,7 @@
 /* From the mdp's cutoffs and mesh to the protocol's interactions. */
 #include "dialect/gromacs/session.h"
 
+#include "model/dispersion.h"
 #include "model/long_range.h"
 
 #include <math.h>
@@ -79,7 +80,7 @@ static md_status set_lennard_jones(const gromacs_mdp *mdp, md_interactions *in, 
     static const md_lj_form forms[] = {MD_LJ_SHIFT, MD_LJ_CUT, MD_LJ_SWITCH_R, MD_LJ_FORCE_SWITCH_R};
     in->cutoff = 10 * mdp->rvdw;
     in->lj_form = forms[mdp->vdw_modifier];
-    if (mdp->vdwtype != MDP_VDW_CUT) {
+    if (mdp->vdwtype == MDP_VDW_SWITCH || mdp->vdwtype == MDP_VDW_SHIFT) {
         if (mdp->vdw_modifier >= MDP_POTENTIAL_SWITCH)
             return mdp_fail(mdp, &mdp->vdwtype, err, "must be cut-off when vdw-modifier is a switch");
         in->lj_form = mdp->vdwtype == MDP_VDW_SWITCH ? MD_LJ_SWITCH_R : MD_LJ_FORCE_SWITCH_R;
@@ -91,11 +92,25 @@ static md_status set_lennard_jones(const gromacs_mdp *mdp, md_interactions *in, 
                : MD_OK;
 }
 
+static md_status set_dispersion_mesh(md_job *job, const gromacs_mdp *mdp, md_interactions *in, md_error *err)
+{
+    if (mdp->vdw_modifier >= MDP_POTENTIAL_SWITCH)
+        return mdp_fail(mdp, &mdp->vdw_modifier, err, "must be potential-shift or none with vdwtype = pme");
+    if (!(mdp->ewald_rtol_lj > 0 && mdp->ewald_rtol_lj < 1))
+        return mdp_fail(mdp, &mdp->ewald_rtol_lj, err, "must lie between 0 and 1");
+    in->dispersion.rule = mdp->lj_pme_comb_rule ? MD_MIXING_LORENTZ_BERTHELOT : MD_MIXING_GEOMETRIC;
+    MD_TRY(set_ewald(job, mdp, &in->dispersion.mesh, err));
+    in->dispersion.mesh.beta = md_dispersion_beta(10 * mdp->rvdw, mdp->ewald_rtol_lj);
+    return MD_OK;
+}
+
 md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
 {
     md_job *job = session->job;
     const gromacs_mdp *mdp = &session->mdp;
     md_interactions *in = &job->protocol.interactions;
+    if (mdp->vdwtype == MDP_VDW_PME)
+        MD_TRY(set_dispersion_mesh(job, mdp, in, err));
     MD_TRY(set_lennard_jones(mdp, in, err));
     MD_TRY(set_coulomb(job, mdp, in, err));
     if (session->energy_group_names.count > 1 && mdp->coulombtype == MDP_PME &&

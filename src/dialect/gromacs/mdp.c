@@ -56,7 +56,7 @@ static const key keys[] = {
     CHOICE_KEY("periodic-molecules", periodic_molecules, "no yes"),
     CHOICE_KEY("coulombtype", coulombtype, "cut-off pme|pme-switch reaction-field reaction-field-zero"),
     CHOICE_KEY("coulomb-modifier", coulomb_modifier, "potential-shift|potential-shift-verlet none"),
-    CHOICE_KEY("vdwtype", vdwtype, "cut-off switch shift"),
+    CHOICE_KEY("vdwtype", vdwtype, "cut-off switch shift pme"),
     CHOICE_KEY("vdw-modifier", vdw_modifier,
                "potential-shift|potential-shift-verlet none|exact-cutoff potential-switch force-switch"),
     CHOICE_KEY("DispCorr", dispcorr, "no Ener EnerPres AllEner AllEnerPres"),
@@ -67,6 +67,8 @@ static const key keys[] = {
     REAL_KEY("rvdw-switch", rvdw_switch, 0, 0, 1e4),
     REAL_KEY("fourierspacing", fourierspacing, 0.12, 0, 1e4),
     REAL_KEY("ewald-rtol", ewald_rtol, 1e-5, 1e-20, 0.5),
+    REAL_KEY("ewald-rtol-lj", ewald_rtol_lj, 1e-3, -1e30, 1e30),
+    CHOICE_KEY("lj-pme-comb-rule", lj_pme_comb_rule, "geometric lorentz-berthelot"),
     INTEGER_KEY("fourier-nx", fourier_n[0], 0, -2e9, 4096),
     INTEGER_KEY("fourier-ny", fourier_n[1], 0, -2e9, 4096),
     INTEGER_KEY("fourier-nz", fourier_n[2], 0, -2e9, 4096),
@@ -141,7 +143,7 @@ static const char *const ignored[] = {
     "nstlist rlist verlet-buffer-* table-extension lincs-* shake-* "
     "print-nose-hoover-chain-variables nstcgsteep nbfgscorr",
     /* These belong to a feature that is off, or is refused. */
-    "rcoulomb-switch ewald-rtol-lj lj-pme-comb-rule bd-fric niter fcstep rtpi mts-* QMMM-grps pull-* awh* "
+    "rcoulomb-switch bd-fric niter fcstep rtpi mts-* QMMM-grps pull-* awh* "
     "rot-* "
     "IMD-group disre-mixed nstdisreout orire-* nstorireout deform-init-flow user1-grps "
     "user2-grps "

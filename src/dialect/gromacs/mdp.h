@@ -9,7 +9,7 @@
 /* Each in the order of its choices in mdp.c. */
 enum { MDP_MD, MDP_SD, MDP_VV, MDP_VV_HALVES, MDP_STEEP, MDP_CG, MDP_LBFGS };
 enum { MDP_COULOMB_CUT, MDP_PME, MDP_REACTION_FIELD, MDP_REACTION_FIELD_ZERO };
-enum { MDP_VDW_CUT, MDP_VDW_SWITCH, MDP_VDW_SHIFT };
+enum { MDP_VDW_CUT, MDP_VDW_SWITCH, MDP_VDW_SHIFT, MDP_VDW_PME };
 enum { MDP_POTENTIAL_SHIFT, MDP_UNMODIFIED, MDP_POTENTIAL_SWITCH, MDP_FORCE_SWITCH };
 enum { MDP_NO_TAIL, MDP_ENER, MDP_ENER_PRES, MDP_ALL_ENER, MDP_ALL_ENER_PRES };
 enum {
@@ -55,7 +55,8 @@ typedef struct {
 
     int64_t periodic_molecules, coulombtype, coulomb_modifier, vdwtype, vdw_modifier, dispcorr;
     double rcoulomb, epsilon_r, epsilon_rf, rvdw, rvdw_switch, fourierspacing, ewald_rtol, epsilon_surface;
-    int64_t fourier_n[3], pme_order, ewald_geometry;
+    double ewald_rtol_lj;
+    int64_t fourier_n[3], pme_order, ewald_geometry, lj_pme_comb_rule;
 
     int64_t tcoupl, nsttcouple, nh_chain_length, ensemble_temperature_setting;
     double ensemble_temperature;

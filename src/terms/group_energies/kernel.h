@@ -60,7 +60,10 @@ MD_INLINE void split_wave(const term_work *w, const md_group_energies_view *view
         const vreal3 d = vreal3_sub(vreal3_all(own[i].x, own[i].y, own[i].z), at);
         r2[i] = vreal_max(vreal3_dot(d, d), vreal_all(CLOSEST2));
     }
-    smooth_pairs(law, &law->smooth, r2, smooth);
+    smooth_pairs(NUMBER(law->inverse_cutoff2), &law->smooth, r2, smooth);
+    pair_term given_back[MD_CLUSTER] = {0};
+    if (pairs->dispersion.c6)
+        smooth_pairs(NUMBER(pairs->dispersion.inverse_cutoff2), &pairs->dispersion.smooth, r2, given_back);
     pair_energies sum = {vreal_all(0), vreal_all(0)};
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
@@ -70,10 +73,11 @@ MD_INLINE void split_wave(const term_work *w, const md_group_energies_view *view
             vreal_keep(included, coulomb_direct(law, r2[i], inverse).energy - NUMBER(law->shift));
         sum.coulomb += vreal_keep(counts & vreal_less(r2[i], vreal_all(NUMBER(law->cutoff2))),
                                   own[i].w * NUMBER(law->constant) * xq.w * (direct - smooth[i].energy));
-        sum.lj += vreal_keep(
-            included & vreal_less(r2[i], vreal_all(NUMBER(pairs->lj.cutoff2))),
-            general_lj(pairs, w->list->slot_type[first_slot + i] * pairs->types + type, r2[i], inverse)
-                .energy);
+        const vint index = w->list->slot_type[first_slot + i] * pairs->types + type;
+        if (pairs->dispersion.c6)
+            sum.lj += general_dispersion(pairs, index, r2[i], given_back[i], counts, included).energy;
+        sum.lj += vreal_keep(included & vreal_less(r2[i], vreal_all(NUMBER(pairs->lj.cutoff2))),
+                             general_lj(pairs, index, r2[i], inverse).energy);
         const int group = group_of_slot(w, view, first_slot + i);
         if (i + 1 < MD_CLUSTER && group == group_of_slot(w, view, first_slot + i + 1))
             continue;
