@@ -282,7 +282,8 @@ static void wells_fields_and_biases_match(void **unused)
                 s.system.sites.at[i].form = MD_SITE_MIDPOINT;
         random_add_wells(&s, k);
         random_add_variables(&s, k);
-        s.protocol.parameters.field = (md_field){{0.3, -0.7, 1.1}, .per_cell = k};
+        s.protocol.parameters.field =
+            (md_field){{0.3, -0.7, 1.1}, .per_cell = k, .pulse = {{0.013, 0, -31}, {0.21, 0.004, 150}}};
         s.protocol.interactions.sphere = (md_sphere){{{1, -2, 0.5}}, {{6, 0.01, 4}, {4.5, -0.5, 1 + (int)k}}};
         s.protocol.interactions.skip_fixed_terms = true;
         compare(&s, k ? "biases, skewed" : "biases", 0);

@@ -191,7 +191,7 @@ static void atoms_outside_comm_grps_keep_their_drift(void **unused)
     md_gro_free(&gro);
     md_system_free(&system);
     assert_ok(gromacs(PLAIN "nsteps = 1\ncomm-grps = BUT\n", "-c flow -deffnm drift"));
-    assert_logged("2789.00 degrees of freedom");
+    assert_logged("2789.90 degrees of freedom"); /* as grompp counts them */
     assert_near(drift("drift.cpt", 0, BUTANOLS), 0, 0.2);
     /* A quarter of the water's sites have no mass, and no velocity. */
     assert_near(drift("drift.cpt", BUTANOLS, ATOMS), 6, 0.2);
@@ -258,7 +258,7 @@ static void what_we_lack_is_refused_by_name(void **unused)
         {PLAIN "tcoupl = v-rescale\ntc-grps = SOL\n", "", "leaves out atom 1"},
         {PLAIN "tcoupl = v-rescale\ntc-grps = System SOL\n", "", "atom 49 in two groups"},
         {PLAIN "comm-grps = MEMB\n", "", "the group MEMB"},
-        {PLAIN "electric-field-z = 1 2 0 0\n", "", "only when steady"},
+        {PLAIN "electric-field-z = 1 2\n", "", "needs 4 numbers"},
         {PLAIN "define = -DPOSRES -DPOSRES_FC=1\n", "", "from -r"},
         {PLAIN, "-s topol.tpr", "-f run.mdp -c conf.gro"},
         {PLAIN, "-t theirs.cpt", "theirs.cpt is damaged"},

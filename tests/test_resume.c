@@ -3,82 +3,12 @@
 #include "run/driver.h"
 #include "support/files.h"
 #include "support/gromacs_job.h"
-#include "support/water_job.h"
+#include "support/resuming.h"
 
-#include <limits.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static md_error err;
-static char version1[PATH_MAX];
-
-#define HOST " --device host --threads 1 "
-#define AT_ONCE " --max-hours 1e-12 " /* stops at the first pause after a step */
-#define NAMD_JOB "namd run.namd" HOST
-#define AMBER_JOB "amber -p inputs/peptide/ala3.prmtop -c inputs/peptide/ala3.rst7" HOST
-#define GROMACS_JOB "gromacs -f run.mdp -c v1/conf.gro -p v1/topol.top -deffnm out" HOST
-#define DIPOLES                                                                                              \
-    "dt = 0.002\ncoulombtype = reaction-field\ngen-vel = yes\ngen-seed = 1\nld-seed = 1\nnstenergy = 10\n"   \
-    "nstxout-compressed = 10\ntcoupl = berendsen\ntc-grps = System\ntau-t = 0.1\nref-t = 200\n"
-
-static int set_up(void **state)
-{
-    return !realpath("tests/data/version1", version1) || write_inputs(state) || symlink(version1, "v1");
-}
-
-/* Appends the lines that hold the phrase. */
-static void collect(char *lines, const char *text, const char *phrase)
-{
-    for (const char *at = text; (at = strstr(at, phrase)); at++)
-        strncat(lines, at, strcspn(at, "\n") + 1);
-}
-
-enum { MOST_FILES = 12, LOG_BYTES = 1 << 16 };
-
-typedef struct {
-    const char *const *names;
-    contents file[MOST_FILES];
-    const char *log, *phrase; /* the log is standard output if NULL */
-    char lines[LOG_BYTES];
-} results;
-
-static void collect_log(const results *r, char *lines)
-{
-    const contents log = r->log ? read_whole(r->log) : (contents){0};
-    if (r->log)
-        *lines = '\0';
-    collect(lines, r->log ? log.bytes : log_text, r->phrase);
-    free(log.bytes);
-}
-
-/* Runs the job unbroken, and takes its outputs away. */
-static void run_whole(results *r, const char *line)
-{
-    assert_ok(command(line));
-    collect_log(r, r->lines);
-    assert_true(*r->lines);
-    for (int f = 0; r->names[f]; f++) {
-        r->file[f] = read_whole(r->names[f]);
-        assert_int_equal(remove(r->names[f]), 0);
-    }
-}
-
-static void assert_same_files(const results *r)
-{
-    for (int f = 0; r->names[f]; f++) {
-        const contents now = read_whole(r->names[f]);
-        if (now.size != r->file[f].size || memcmp(now.bytes, r->file[f].bytes, now.size) != 0)
-            fail_at(__FILE__, __LINE__, "%s is not the unbroken run's", r->names[f]);
-        free(now.bytes);
-    }
-}
-
-static void free_results(results *r)
-{
-    for (int f = 0; r->names[f]; f++)
-        free(r->file[f].bytes);
-}
 
 /* Stops the job at every pause, and leaves half a frame in `stream` each time, as a kill would. */
 static void check_broken_run(results *r, const char *job, const char *stream, int least_stops)
@@ -110,12 +40,6 @@ static void check_broken_run(results *r, const char *job, const char *stream, in
     assert_same_files(r);
     free_results(r);
 }
-
-#define NAMES(...)                                                                                           \
-    (const char *const[])                                                                                    \
-    {                                                                                                        \
-        __VA_ARGS__, NULL                                                                                    \
-    }
 
 static void a_namd_script_resumes_in_every_command(void **unused)
 {
@@ -383,145 +307,6 @@ static void a_version_1_checkpoint_resumes(void **unused)
     assert_ok(command(GROMACS_JOB "-t v1/old.cpt"));
 }
 
-#define PLAIN BOX "temperature 300; langevin on; langevinTemp 300; langevinDamping 5; DCDfreq 5; "
-
-static void damage(const char *path)
-{
-    const contents whole = read_whole(path);
-    whole.bytes[whole.size - 1000] ^= 1;
-    scratch_bytes(path, whole.bytes, whole.size);
-    free(whole.bytes);
-}
-
-static void a_damaged_checkpoint_gives_way_to_the_previous(void **unused)
-{
-    (void)unused;
-    results r = {.phrase = "ENERGY:"};
-    r.names = NAMES("out.coor", "out.dcd");
-    /* The seed is drawn afresh, and must come from the checkpoint. */
-    assert_fails(namd(PLAIN "run 20", AT_ONCE), MD_FAILED, "at step 1;");
-    run_whole(&r, NAMD_JOB "--resume");
-    damage("out.cpt");
-    assert_ok(command(NAMD_JOB "--resume"));
-    assert_logged("out.cpt is damaged");
-    assert_logged("Resuming from out_prev.cpt at step 1");
-    assert_same_files(&r);
-    free_results(&r);
-    damage("out.cpt"), damage("out_prev.cpt");
-    assert_fails(command(NAMD_JOB "--resume"), MD_BAD_INPUT, "; and out_prev.cpt is damaged");
-}
-
-static void what_does_not_match_is_refused_or_named(void **unused)
-{
-    (void)unused;
-    assert_ok(namd(PLAIN "run 10; run 10", ""));
-    assert_fails(namd(PLAIN "run 5; run 30", "--resume"), MD_BAD_INPUT, "does not lead to step 20");
-    assert_fails(namd(PLAIN "run 10", "--resume"), MD_BAD_INPUT, "does not lead to step 20");
-    assert_fails(namd(PLAIN "run 10; run 11", "--resume --replicate 2 1 1"), MD_BAD_INPUT, "another system");
-    assert_fails(command(GROMACS_JOB "-cpi"), MD_BAD_INPUT, "another system");
-    assert_ok(namd(PLAIN "run 10; run 11", "--resume --precision double"));
-    assert_logged("ran in mixed precision, so this one continues it validly but not bit for bit");
-    assert_ok(namd(PLAIN "run 10; langevinTemp 310; run 12", "--resume --precision double"));
-    assert_logged("had other settings");
-    assert_int_equal(truncate("out.dcd", 3000), 0);
-    assert_fails(namd(PLAIN "run 10; run 13", "--resume"), MD_BAD_INPUT,
-                 "out.dcd is missing, or is not the file");
-    copy("out.cpt", "kept");
-    assert_ok(namd(PLAIN "run 1", ""));
-    assert_logged("Backed up out.cpt to out.cpt.BAK");
-    results r = {0};
-    r.names = NAMES("out.cpt.BAK"), r.file[0] = read_whole("kept");
-    assert_same_files(&r);
-    free_results(&r);
-}
-
-static void a_second_run_leaves_the_outputs_alone(void **unused)
-{
-    (void)unused;
-    md_output held;
-    assert_ok(md_output_open(&held, "out.cpt.lock", MD_OUTPUT_APPEND, &err));
-    assert_fails(namd(PLAIN "run 10", "--resume"), MD_BAD_INPUT, "another run is using out.cpt");
-    assert_ok(md_output_close(&held, &err));
-
-    scratch_file("mdin", "\n &cntrl ntb=0, nstlim=2, ntwx=1 /\n");
-    assert_ok(md_output_open(&held, "mdcrd", MD_OUTPUT_STREAM, &err));
-    md_output_printf(&held, "frames");
-    assert_ok(md_output_flush(&held, &err));
-    assert_fails(command(AMBER_JOB "-O -o other"), MD_FAILED,
-                 "cannot write mdcrd: another run is writing it");
-    assert_ok(md_output_close(&held, &err));
-    const contents kept = read_whole("mdcrd");
-    assert_string_equal(kept.bytes, "frames");
-    free(kept.bytes);
-    /* That run ended before its first checkpoint, and its outputs are its own to replace. */
-    assert_fails(command(AMBER_JOB "-o other"), MD_BAD_INPUT, "other exists");
-    assert_ok(command(AMBER_JOB "-o other --resume"));
-    assert_true(!exists("other.cpt.lock"));
-    assert_fails(command(AMBER_JOB "-o third --resume"), MD_BAD_INPUT, "restrt exists");
-}
-
-static void a_full_disk_is_an_error_that_loses_nothing(void **unused)
-{
-    (void)unused;
-    results r = {.phrase = "ENERGY:"};
-    r.names = NAMES("out.coor", "out.dcd");
-    scratch_file("run.namd", PLAIN "seed 1; restartFreq 20; run 100");
-    run_whole(&r, NAMD_JOB);
-    struct rlimit old;
-    assert_int_equal(getrlimit(RLIMIT_FSIZE, &old), 0);
-    const struct {
-        rlim_t bytes;
-        const char *message;
-    } cases[] = {{20000, "out.cpt: File too large"}, {42000, "out.dcd: File too large"}};
-    for (int i = 0; i < 2; i++) {
-        assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){cases[i].bytes, old.rlim_max}), 0);
-        const md_status status = command(NAMD_JOB);
-        assert_int_equal(setrlimit(RLIMIT_FSIZE, &old), 0);
-        assert_fails(status, MD_FAILED, cases[i].message);
-        assert_true(exists("out.cpt") == i && !exists("out.cpt.anymd.part"));
-        assert_ok(command(NAMD_JOB "--resume"));
-        assert_same_files(&r);
-    }
-    free_results(&r);
-    scratch_file("run.mdp", DIPOLES);
-    assert_fails(command(GROMACS_JOB "-cpo /dev/full"), MD_FAILED, "No space left");
-}
-
-static void signals_stop_a_run_with_a_checkpoint(void **unused)
-{
-    (void)unused;
-    results r = {.phrase = "ENERGY:"};
-    r.names = NAMES("out.coor", "out.dcd");
-    const char *const names[] = {"TERM", "INT", "USR1"};
-    scratch_file("run.namd", PLAIN "seed 1; run 7; run 7");
-    run_whole(&r, NAMD_JOB);
-    for (int s = 0; s < 3; s++) {
-        char script[600];
-        snprintf(script, sizeof script, PLAIN "seed 1; run 7; exec sh -c \"kill -%s [pid]\"; run 7",
-                 names[s]);
-        assert_fails(namd(script, ""), MD_FAILED, names[s]);
-        assert_holds(err.message, "at step 7");
-        assert_ok(namd(PLAIN "seed 1; run 7; run 7", "--resume"));
-        assert_same_files(&r);
-    }
-    free_results(&r);
-    scratch_file("mdin", "\n &cntrl ntb=0, nstlim=50, timlim=1e-9 /\n");
-    assert_ok(command(AMBER_JOB "-O -o stdout"));
-    assert_logged("stopped by the time limit");
-}
-
-static void a_blow_up_keeps_the_last_good_checkpoint(void **unused)
-{
-    (void)unused;
-    assert_int_equal(remove("out.coor"), 0);
-    assert_fails(namd(PLAIN "restartFreq 10; run 15; rescalevels 500; run 50", ""), MD_FAILED,
-                 "unstable at step 1");
-    assert_holds(err.message, " of WAT ");
-    assert_true(!exists("out.coor") && !strcasestr(log_text, "nan"));
-    assert_ok(namd(PLAIN "restartFreq 10; run 15; run 5", "--resume"));
-    assert_logged("Resuming from out.cpt at step 10");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -538,12 +323,6 @@ int main(void)
         cmocka_unit_test(a_gromacs_job_resumes_and_can_be_extended),
         cmocka_unit_test(more_steps_follow_on_to_the_bit),
         cmocka_unit_test(a_version_1_checkpoint_resumes),
-        cmocka_unit_test(a_damaged_checkpoint_gives_way_to_the_previous),
-        cmocka_unit_test(what_does_not_match_is_refused_or_named),
-        cmocka_unit_test(a_second_run_leaves_the_outputs_alone),
-        cmocka_unit_test(a_full_disk_is_an_error_that_loses_nothing),
-        cmocka_unit_test(signals_stop_a_run_with_a_checkpoint),
-        cmocka_unit_test(a_blow_up_keeps_the_last_good_checkpoint),
     };
-    return cmocka_run_group_tests(tests, set_up, clean_up);
+    return cmocka_run_group_tests(tests, set_up_resuming, clean_up);
 }

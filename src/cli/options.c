@@ -32,7 +32,7 @@ static const struct {
     const char *name, *values, *help;
 } table[OPTION_COUNT] = {
     [DEVICE] = {"--device", "auto|host|gpu|N", "where to run; auto takes a GPU if one is usable"},
-    [THREADS] = {"--threads", "N", "host threads; by default, every core that may be used"},
+    [THREADS] = {"--threads", "N", "host threads; by default OMP_NUM_THREADS, or every core"},
     [PRECISION] = {"--precision", "mixed|double", "mixed by default"},
     [EXACT_MESH] = {"--exact-mesh", "", "use the job's Ewald coefficient, grid and order as written"},
     [STEPS] = {"--steps", "N", "the number of dynamics steps, in place of the job's"},

@@ -90,12 +90,24 @@ static void write_section(md_output *output, const md_section *s, bool extra)
     md_output_write(output, s->data, s->size);
 }
 
-char *md_checkpoint_previous_name(const char *path)
+static char *name_with(const char *path, const char *suffix)
 {
     const char *slash = strrchr(path, '/'), *extension = strrchr(slash ? slash : path, '.');
     const size_t stem = extension ? (size_t)(extension - path) : strlen(path);
     char *name;
-    return asprintf(&name, "%.*s_prev.cpt", (int)stem, path) < 0 ? NULL : name;
+    return asprintf(&name, "%.*s_%s.cpt", (int)stem, path, suffix) < 0 ? NULL : name;
+}
+
+char *md_checkpoint_previous_name(const char *path)
+{
+    return name_with(path, "prev");
+}
+
+char *md_checkpoint_numbered_name(const char *path, int64_t step)
+{
+    char suffix[32];
+    snprintf(suffix, sizeof suffix, "step%lld", (long long)step);
+    return name_with(path, suffix);
 }
 
 /* Makes the renaming outlast a power cut. Not every file system can. */
@@ -114,7 +126,7 @@ static void sync_folder(const char *path)
 static md_status keep_previous(const char *path, const char *previous, md_error *err)
 {
     struct stat old;
-    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode))
+    if (!previous || stat(path, &old) != 0 || !S_ISREG(old.st_mode))
         return MD_OK;
     unlink(previous);
     if (link(path, previous) != 0 && rename(path, previous) != 0)

@@ -41,6 +41,8 @@ struct md_checkpoint {
 
 /* NAME_prev.cpt for NAME.cpt. To be freed; NULL on failure. */
 char *md_checkpoint_previous_name(const char *path);
+/* The same for state_step100.cpt. */
+char *md_checkpoint_numbered_name(const char *path, int64_t step);
 
 /* The file that was there becomes `previous`. At every moment, `path` is a whole checkpoint or has never
  * been. */

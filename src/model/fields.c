@@ -101,10 +101,10 @@ const md_schema md_system_schema = MD_SCHEMA(
     MD_LIST_OF(md_system, sites, site, .topic = "virtual sites"),
     MD_LIST_OF(md_system, born, born_atom, .topic = "Born radii"));
 
-static const md_schema ewald =
-    MD_SCHEMA(md_ewald, MD_PLAIN(md_ewald, beta), MD_PLAIN(md_ewald, grid), MD_PLAIN(md_ewald, order),
-              MD_PLAIN(md_ewald, shift), MD_PLAIN(md_ewald, net_charge_term),
-              MD_PLAIN(md_ewald, least_squares), MD_PLAIN(md_ewald, one_sided));
+static const md_schema ewald = MD_SCHEMA(
+    md_ewald, MD_PLAIN(md_ewald, beta), MD_PLAIN(md_ewald, grid), MD_PLAIN(md_ewald, order),
+    MD_PLAIN(md_ewald, shift), MD_PLAIN(md_ewald, net_charge_term), MD_PLAIN(md_ewald, least_squares),
+    MD_PLAIN(md_ewald, alias_excess), MD_PLAIN(md_ewald, one_sided), MD_PLAIN(md_ewald, last_wave));
 static const md_schema dispersion =
     MD_SCHEMA(md_dispersion, MD_PLAIN(md_dispersion, rule), MD_STRUCT(md_dispersion, mesh, ewald));
 static const md_schema solvent = MD_SCHEMA(
@@ -137,7 +137,7 @@ static const md_schema interactions = MD_SCHEMA(
     MD_PLAIN(md_interactions, skip_fixed_terms), MD_STRUCT(md_interactions, dispersion, dispersion));
 
 static const md_schema field = MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell),
-                                         MD_PLAIN(md_field, without_virial));
+                                         MD_PLAIN(md_field, without_virial), MD_PLAIN(md_field, pulse));
 static const md_schema bias_centre =
     MD_SCHEMA(md_bias_centre, MD_PLAIN(md_bias_centre, given), MD_PLAIN(md_bias_centre, value));
 const md_schema md_parameters_schema =

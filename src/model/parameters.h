@@ -4,6 +4,13 @@
 
 #include <stdbool.h>
 
+/* A factor that changes with the step s: cos(2 pi frequency (s - peak)) exp(-(narrowness (s - peak))^2/2). It
+ * is 1 if all three are zero. */
+typedef struct {
+    double frequency, narrowness; /* per step */
+    double peak;
+} md_pulse;
+
 /* A uniform electric field E, in MD_E_EXTERNAL: -q E . (r - the cell's origin), with r never wrapped. */
 typedef struct {
     double strength[3]; /* kcal/mol/A/e */
@@ -11,6 +18,7 @@ typedef struct {
      * rectangular cell, the drop in potential along that edge. The field then adds nothing to the virial. */
     bool per_cell;
     bool without_virial; /* even if it is not given per cell */
+    md_pulse pulse[3];   /* on each element of `strength` */
 } md_field;
 
 static inline bool md_field_acts(const md_field *field)

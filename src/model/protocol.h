@@ -35,9 +35,13 @@ typedef struct {
     bool shift;           /* subtract erfc(beta c)/c from every pair inside the cutoff that is not excluded */
     bool net_charge_term; /* add -pi Q^2/(2 V beta^2) */
     bool least_squares;   /* each wave is the least-squares fit of the B-splines, not their interpolation */
+    /* That fit divides by the sum of a wave's squared aliases. This times sin(pi wave/grid)^(2 order - 2) is
+     * added to it. */
+    double alias_excess;
     /* In a skewed cell, the two signs of a Nyquist mode differ. They count half each; or, with this, the one
      * counts whose first two components are negative while the third is not. */
     bool one_sided;
+    int last_wave[3]; /* waves with a higher number along an edge are left out; zero for no limit */
 } md_ewald;
 
 typedef enum { MD_MIXING_NONE, MD_MIXING_GEOMETRIC, MD_MIXING_LORENTZ_BERTHELOT } md_mixing_rule;

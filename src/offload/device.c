@@ -14,7 +14,8 @@
 int md_host_threads(int requested)
 {
     const int cores = omp_get_num_procs();
-    return requested > 0 && requested < cores ? requested : cores;
+    const int wanted = requested > 0 ? requested : omp_get_max_threads(); /* which obeys OMP_NUM_THREADS */
+    return wanted < cores ? wanted : cores;
 }
 
 static bool open_offload(md_device *device, int number, int threads)

@@ -18,6 +18,12 @@ run_mpi_job() {
     case $word in -multidir | --multidir | --multidir=*) exec "$anymd" "$@" ;; esac
   done
   leave_to_first_rank
+  # The one process takes the threads of all ranks.
+  ranks=${OMPI_COMM_WORLD_SIZE:-${PMI_SIZE:-${MV2_COMM_WORLD_SIZE:-${SLURM_STEP_NUM_TASKS:-1}}}}
+  case ${OMP_NUM_THREADS:-0}:$ranks in
+    0* | *:0* | *[!0-9:]*) ;;
+    *) export OMP_NUM_THREADS=$((OMP_NUM_THREADS * ranks)) ;;
+  esac
   exec "$anymd" "$@"
 }
 

@@ -165,9 +165,7 @@ static double spline_mesh_variance(const md_medium *medium, const md_interaction
         const double angle = band * spacing * (w + 0.5) / MD_WAVES,
                      transform = md_window_transform(&spline, angle);
         /* The bound keeps an odd order's pole at the Nyquist frequency from loosening the request. */
-        bias[w] = fmin(
-            1,
-            transform * transform * md_bspline_deconvolution(&spline, job->ewald.least_squares, angle) - 1);
+        bias[w] = fmin(1, transform * transform * md_bspline_deconvolution(&spline, &job->ewald, angle) - 1);
     }
     weigh_shells(medium, &all, &aliasing, bias, weight);
     return sum_shells(&all, weight);

@@ -56,7 +56,11 @@ static md_status set_splines(md_mesh_plan *plan, const md_ewald *ewald, md_error
 {
     const md_window spline = md_window_bspline(ewald->order);
     const int *grid = ewald->grid;
-    MD_TRY(set_mesh(plan, &spline, grid, (int[]){grid[0] / 2, grid[1] / 2, grid[2] / 2}, err));
+    int modes[3];
+    for (int d = 0; d < 3; d++)
+        modes[d] =
+            ewald->last_wave[d] > 0 && ewald->last_wave[d] < grid[d] / 2 ? ewald->last_wave[d] : grid[d] / 2;
+    MD_TRY(set_mesh(plan, &spline, grid, modes, err));
     const bool odd = ewald->order % 2;
     plan->grid_shift = odd ? 0.5 : 0;
     plan->one_sided = ewald->one_sided;
@@ -64,8 +68,7 @@ static md_status set_splines(md_mesh_plan *plan, const md_ewald *ewald, md_error
         for (int m = 0; m <= plan->modes[d]; m++) {
             /* An odd order has a zero at the Nyquist frequency; by custom it takes its neighbours' value. */
             const int safe = odd && 2 * m == grid[d] ? m - 1 : m;
-            plan->deconvolution[d][m] =
-                md_bspline_deconvolution(&spline, ewald->least_squares, 2 * MD_PI * safe / grid[d]);
+            plan->deconvolution[d][m] = md_bspline_deconvolution(&spline, ewald, 2 * MD_PI * safe / grid[d]);
         }
     return MD_OK;
 }

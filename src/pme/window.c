@@ -37,20 +37,21 @@ md_window md_window_bspline(int order)
 }
 
 /* The spline's transform over the sum of its squares at the wave and all its aliases. */
-static double least_squares_weight(int order, double angle)
+static double least_squares_weight(int order, double excess, double angle)
 {
     enum { ALIASES = 50 };
     double squares = 1;
     for (int k = 1; k <= ALIASES; k++)
         squares +=
             pow(angle / (angle + 2 * MD_PI * k), 2 * order) + pow(angle / (angle - 2 * MD_PI * k), 2 * order);
-    return pow(angle / 2 / sin(angle / 2), order) / squares;
+    const double transform = pow(sin(angle / 2) / (angle / 2), order);
+    return transform / (transform * transform * squares + excess * pow(sin(angle / 2), 2 * order - 2));
 }
 
-double md_bspline_deconvolution(const md_window *spline, bool least_squares, double angle)
+double md_bspline_deconvolution(const md_window *spline, const md_ewald *ewald, double angle)
 {
-    if (least_squares && angle > 0)
-        return pow(least_squares_weight(spline->order, angle), 2);
+    if (ewald->least_squares && angle > 0)
+        return pow(least_squares_weight(spline->order, ewald->alias_excess, angle), 2);
     double real = 0, imaginary = 0;
     for (int p = 0; p < spline->order; p++) {
         const double weight = md_polynomial_value(spline->piece[p], spline->order, -0.5);

@@ -3,6 +3,7 @@
 #ifndef ANYMD_PME_WINDOW_H
 #define ANYMD_PME_WINDOW_H
 
+#include "model/protocol.h"
 #include "pme/least_squares.h"
 #include "pme/plan.h"
 
@@ -27,8 +28,8 @@ typedef struct {
 
 md_window md_window_bspline(int order);
 
-/* Smooth PME's |b|^2 for a B-spline window; see md_ewald.least_squares. */
-double md_bspline_deconvolution(const md_window *spline, bool least_squares, double angle);
+/* Smooth PME's |b|^2 for a B-spline window; or the fit that the job asks for. */
+double md_bspline_deconvolution(const md_window *spline, const md_ewald *ewald, double angle);
 
 double md_window_transform(const md_window *window, double angle);
 

@@ -145,6 +145,15 @@ md_status md_checkpoints_restore(md_job *job, md_protocol protocol, bool *exact,
     return md_job_flush_log(job, err);
 }
 
+static md_status write_numbered_copy(const md_job *job, const md_checkpoint *checkpoint, md_error *err)
+{
+    char *path = md_checkpoint_numbered_name(job->checkpoints.path, checkpoint->state.step);
+    const md_status status =
+        path ? md_checkpoint_write(checkpoint, &job->system, path, NULL, err) : md_out_of_memory(err);
+    free(path);
+    return status;
+}
+
 static md_status write_snapshot(md_job *job, const md_snapshot *snapshot, md_checkpoint *checkpoint,
                                 md_error *err)
 {
@@ -160,7 +169,7 @@ static md_status write_snapshot(md_job *job, const md_snapshot *snapshot, md_che
     MD_TRY(md_kept_add(job, checkpoint, err));
     MD_TRY(md_checkpoint_write(checkpoint, &job->system, c->path, c->previous, err));
     claims->saved = true;
-    return MD_OK;
+    return c->keeps_each && md_names_a_file(c->path) ? write_numbered_copy(job, checkpoint, err) : MD_OK;
 }
 
 md_status md_checkpoints_write(md_job *job, md_error *err)

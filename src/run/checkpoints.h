@@ -41,6 +41,7 @@ typedef struct {
     /* For dialects to set. */
     double time_of_step_zero; /* ps */
     double own_hours;         /* its engine's own time limit, reaching which is no failure */
+    bool keeps_each;          /* a copy of each stays, with its step in its name */
 
     /* For dialects to read. */
     bool resumed, pending;

@@ -45,7 +45,8 @@ md_status md_replica_join(md_replica *replica, md_job *job, md_error *err)
     job->progress.terminal = NULL;
     job->routes.replica.output = &replica->log;
     md_job_add_stream(job, (md_stream){"replica log", replica->log_path, .output = &replica->log});
-    omp_set_num_threads(replica->ranks.place.cores);
+    if (replica->ranks.place.cores < omp_get_max_threads())
+        omp_set_num_threads(replica->ranks.place.cores);
     replica->exchange =
         (md_exchange){&replica->ranks, job->options.exchange, &job->system, .protocol = &job->protocol};
     return MD_OK;
@@ -73,7 +74,6 @@ void md_replica_choose_device(md_job *job)
     const md_ranks *ranks = &job->replica->ranks;
     md_device_request *device = &job->options.engine.device;
     device->turn = ranks->place.node_rank;
-    device->threads = device->threads ? device->threads : ranks->place.cores;
     md_job_note(job, "Replica %s is rank %d of %d", ranks->names[ranks->place.rank], ranks->place.rank,
                 ranks->place.count);
 }

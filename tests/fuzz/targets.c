@@ -9,6 +9,7 @@
 #include "format/amber/prmtop.h"
 #include "format/gromacs/edr.h"
 #include "format/gromacs/gro.h"
+#include "format/gromacs/trr_reader.h"
 #include "format/gromacs/xdr.h"
 #include "format/namd/namd_binary.h"
 #include "plot/plot.h"
@@ -204,6 +205,10 @@ static md_status frames(char *path, md_error *err)
         status = md_trajectory_decode(&trajectory, &frame, err);
     md_stored_frame_free(&frame);
     md_trajectory_close(&trajectory);
+    md_vec position[FRAME_ATOMS], velocity[FRAME_ATOMS];
+    md_state start = {.atoms = FRAME_ATOMS, .position = position, .velocity = velocity};
+    if (trajectories[t].format == &md_trr_format)
+        (void)md_trr_read_start(&(md_trr_start){-1, true}, &start, path, &(md_error){0});
     return status;
 }
 

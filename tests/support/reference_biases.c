@@ -1,6 +1,8 @@
 /* Wells, the electric field, spherical walls and biases on collective variables. Forces are differences of
  * the energies. */
 #include "support/reference.h"
+
+#include "model/units.h"
 #include "support/testing.h"
 
 #include <math.h>
@@ -36,10 +38,16 @@ static void add_well(reference *r, const md_well *well)
                             md_vec_sub(x[k], x[0]));
 }
 
-static void add_field(reference *r)
+static void add_field(reference *r, int64_t step)
 {
     const md_field *given = &r->protocol->parameters.field;
-    const md_vec strength = md_vec_of(given->strength[0], given->strength[1], given->strength[2]);
+    md_vec strength;
+    for (int d = 0; d < 3; d++) {
+        const md_pulse *pulse = &given->pulse[d];
+        const double since = (double)step - pulse->peak;
+        strength.at[d] = given->strength[d] * cos(2 * MD_PI * pulse->frequency * since) *
+                         exp(-pow(pulse->narrowness * since, 2) / 2);
+    }
     md_vec field = strength;
     for (int d = 0; given->per_cell && d < 3; d++)
         field.at[d] = md_vec_dot(r->dual[d], strength);
@@ -178,7 +186,7 @@ void reference_add_biases(reference *r, int64_t step)
 {
     for (size_t w = 0; w < r->system->wells.count; w++)
         add_well(r, &r->system->wells.at[w]);
-    add_field(r);
+    add_field(r, step);
     add_sphere(r);
     for (size_t b = 0; b < r->system->biases.count; b++)
         add_bias(r, &r->system->biases.at[b], step);

@@ -8,7 +8,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <omp.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
@@ -33,17 +33,18 @@ static const struct {
     [GROMACS_TOP] = {"-p", ".top", "topol", false},
     [GROMACS_REFERENCE] = {"-r", MD_STRUCTURE_EXTENSIONS, "restraint", false},
     [GROMACS_NDX] = {"-n", ".ndx", "index", true},
-    [GROMACS_START] = {"-t", ".cpt", "state", true},
+    [GROMACS_START] = {"-t", ".cpt .trr", "state", true},
     [GROMACS_PROCESSED] = {"-pp", ".top", "processed", true},
 };
 
 /* Each may also begin with -no. */
 static const char switches[] = "backup append confout rmvsbds zero cpnum imdwait imdpull v quiet copyright "
                                "tunepme reprod resethway ddcheck ddbondcomm imdterm rerunvsite renum hidden";
-static const char read_with_value[] = "-deffnm -I -maxh -cpt -maxwarn -nsteps -nt -ntomp -gpu_id";
+static const char read_with_value[] =
+    "-deffnm -I -maxh -cpt -maxwarn -nsteps -time -nt -ntmpi -ntomp -gpu_id";
 
 /* These place work, tune GROMACS's own algorithms, or name the files of a feature that is off or refused. */
-static const char ignored[] = "-ntmpi -npme -ntomp_pme -nb -nbfe -pme -pmefft -bonded -update -pin "
+static const char ignored[] = "-npme -ntomp_pme -nb -nbfe -pme -pmefft -bonded -update -pin "
                               "-pinoffset -pinstride -gputasks -nice "
                               "-dd -ddorder -dlb -rdd -rcon -dds -ddcsx -ddcsy -ddcsz -nstlist -gcom "
                               "-stepout -resetstep -pforce -debug "
@@ -140,10 +141,27 @@ static md_status read_value(gromacs_session *session, const char *flag, const ch
     } else if (strcmp(flag, "-gpu_id") == 0) {
         if (*text > '0' && *text <= '9' && device->choice == MD_DEVICE_AUTO)
             device->choice = MD_DEVICE_NUMBER, device->number = *text - '0';
-    } else if (value >= 1 && !device->threads) {
-        device->threads = value < omp_get_num_procs() ? (int)value : omp_get_num_procs();
+    } else if (strcmp(flag, "-time") == 0) {
+        arguments->start_time = value;
+    } else if (strcmp(flag, "-ntmpi") == 0) {
+        arguments->ranks = value;
+    } else if (strcmp(flag, "-ntomp") == 0) {
+        arguments->threads_per_rank = value;
+    } else {
+        arguments->threads = value;
     }
     return MD_OK;
+}
+
+/* One process does the work of all of GROMACS's ranks. */
+static void set_threads(const gromacs_arguments *arguments, md_device_request *device)
+{
+    const double each = arguments->threads_per_rank >= 1 ? arguments->threads_per_rank
+                        : arguments->ranks > 1           ? md_host_threads(0)
+                                                         : 0;
+    const double all = arguments->threads >= 1 ? arguments->threads : each * fmax(1, arguments->ranks);
+    if (!device->threads && all >= 1)
+        device->threads = md_host_threads((int)fmin(all, INT_MAX));
 }
 
 static md_status set_switch(gromacs_arguments *arguments, const char *name, bool on, md_error *err)
@@ -160,7 +178,9 @@ static md_status set_switch(gromacs_arguments *arguments, const char *name, bool
         arguments->rebuilds_sites = on;
     else if (strcmp(name, "zero") == 0)
         arguments->zero_for_missing = on;
-    else if (on && md_is_among("cpnum imdwait imdpull", name))
+    else if (strcmp(name, "cpnum") == 0)
+        arguments->numbers_checkpoints = on;
+    else if (on && md_is_among("imdwait imdpull", name))
         return md_fail(err, MD_BAD_INPUT, "-%s is not supported", name);
     return MD_OK;
 }
@@ -260,6 +280,7 @@ static md_status read_flag(gromacs_session *session, file_choices *choices, cons
 md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv, md_error *err)
 {
     file_choices choices = {0};
+    session->arguments.start_time = -1;
     for (int first = 0, end; first < argc; first = end) {
         const char *flag = argv[first];
         if (!is_flag(flag))
@@ -268,6 +289,7 @@ md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv
             end++;
         MD_TRY(read_flag(session, &choices, flag, argv + first + 1, end - first - 1, err));
     }
+    set_threads(&session->arguments, &session->job->options.engine.device);
     return set_defaults(&session->arguments, &choices, err);
 }
 

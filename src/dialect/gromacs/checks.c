@@ -42,7 +42,7 @@ static void adjust_electrostatics(gromacs_mdp *mdp)
         mdp_refuse(mdp, &mdp->epsilon_r, "must be positive; 0, for infinity, needs coulombtype = cut-off");
         mdp->epsilon_r = 1;
     }
-    if (mdp->coulombtype == MDP_PME && mdp->epsilon_surface != 0)
+    if (mdp_has_mesh(mdp) && mdp->epsilon_surface != 0)
         mdp_refuse(mdp, &mdp->epsilon_surface, "= %g is not supported", mdp->epsilon_surface);
 }
 

@@ -6,35 +6,7 @@
 
 #include <math.h>
 
-enum { LONGEST_INTERVAL = 100, MAX_RAMP_POINTS = 1000, MOMENTUM_GROUPS = 256 };
-
-/* A constraint is shared by the baths of its atoms, and each momentum set's own degrees by its baths. */
-static void count_degrees_of_freedom(md_job *job)
-{
-    const md_atom *atom = job->system.atoms.at;
-    md_protocol *protocol = &job->protocol;
-    double degrees[MOMENTUM_GROUPS][MD_MAX_BATHS] = {{0}};
-    for (size_t a = 0; a < job->system.atoms.count; a++)
-        degrees[atom[a].momentum_set][atom[a].bath] += atom[a].mass > 0 && !atom[a].fixed ? 3 : 0;
-    for (size_t c = 0; c < job->system.constraints.count; c++)
-        for (int end = 0; end < 2; end++) {
-            const int32_t *ends = job->system.constraints.at[c].atom;
-            const md_atom *own = &atom[ends[end]];
-            degrees[own->momentum_set][own->bath] -= own->fixed ? 0 : atom[ends[1 - end]].fixed ? 1 : 0.5;
-        }
-    for (int g = 0; g < MOMENTUM_GROUPS; g++) {
-        double total = 0;
-        for (int b = 0; b < MD_MAX_BATHS; b++)
-            total += degrees[g][b];
-        for (int b = 0; b < MD_MAX_BATHS && total > 0; b++) {
-            const bool stopped = protocol->momentum_interval && g != MD_FREE_TO_DRIFT;
-            const int removed = protocol->rotation_interval ? 6 : 3 - protocol->keeps_z_momentum;
-            const double left = degrees[g][b] * (stopped ? fmax(0, 1 - removed / total) : 1);
-            protocol->thermostat.bath[b].degrees_of_freedom += left;
-            protocol->degrees_of_freedom += left;
-        }
-    }
-}
+enum { LONGEST_INTERVAL = 100, MAX_RAMP_POINTS = 1000 };
 
 static md_status set_ramps(gromacs_session *session, md_thermostat *thermostat, md_error *err)
 {
@@ -209,7 +181,8 @@ static md_status set_barostat(gromacs_session *session, md_barostat *barostat, m
     return mdp->pcoupl == MDP_MTTK ? set_mttk(session, barostat, err) : MD_OK;
 }
 
-/* GROMACS's field adds nothing to the virial. */
+/* The numbers are the strength, the angular frequency, and the time and width of a pulse. GROMACS's field
+ * adds nothing to the virial. */
 static md_status set_field(gromacs_session *session, md_field *field, md_error *err)
 {
     const double volt = 96.48533212 / MD_KJ_PER_KCAL; /* kcal/mol/e */
@@ -220,10 +193,16 @@ static md_status set_field(gromacs_session *session, md_field *field, md_error *
                                             : MD_OK);
         if (given[0] == 0)
             continue;
-        if (given[1] != 0 || given[3] != 0)
-            return mdp_fail(mdp, &mdp->electric_field[d], err, "is supported only when steady");
+        const bool pulsed = given[3] > 0;
+        const double frequency = given[1], peak = (pulsed ? given[2] : 0) - mdp->tinit,
+                     narrowness = pulsed ? 1 / given[3] : 0;
         field->without_virial = true;
         field->strength[d] = 0.1 * volt * given[0];
+        if (gromacs_minimises(session)) /* where time stands still */
+            field->strength[d] *= cos(frequency * peak) * exp(-0.5 * pow(narrowness * peak, 2));
+        else if (frequency != 0 || pulsed)
+            field->pulse[d] =
+                (md_pulse){frequency * mdp->dt / (2 * MD_PI), narrowness * mdp->dt, peak / mdp->dt};
     }
     return MD_OK;
 }
@@ -246,7 +225,7 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
     protocol->momentum_interval = moves && mdp->comm_mode != MDP_COMM_NONE ? (int)mdp->nstcomm : 0;
     protocol->rotation_interval = mdp->comm_mode == MDP_COMM_ANGULAR ? protocol->momentum_interval : 0;
     protocol->keeps_z_momentum = mdp->nwall;
-    count_degrees_of_freedom(job);
+    MD_TRY(gromacs_count_degrees_of_freedom(job, err));
     if (moves && (mdp->integrator == MDP_SD || mdp->tcoupl))
         MD_TRY(set_thermostat(session, &protocol->thermostat, err));
     if (moves)

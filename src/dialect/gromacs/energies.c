@@ -293,7 +293,7 @@ static void find_parts(bool *has, const md_system *system, const gromacs_mdp *md
     has[MD_E_LJ] = has[MD_E_COULOMB] = has[MD_E_BOUNDARY] = true;
     has[MD_E_LJ_TAIL] = mdp->dispcorr != MDP_NO_TAIL;
     has[MD_E_LJ_MESH] = mdp->vdwtype == MDP_VDW_PME;
-    has[MD_E_MESH] = mdp->coulombtype == MDP_PME;
+    has[MD_E_MESH] = mdp_has_mesh(mdp);
 }
 
 md_status gromacs_list_terms(gromacs_session *session, md_error *err)

@@ -111,7 +111,7 @@ md_status gromacs_sample_energies(void *context, md_simulation *simulation, int6
     if (step == energies->filled_step)
         return MD_OK;
     md_measurement measurement;
-    MD_TRY(md_simulation_measure(simulation, &measurement, err));
+    MD_TRY(gromacs_measure(session, &measurement, err));
     MD_TRY(energies->of_groups ? md_simulation_group_energies(simulation, energies->of_groups, err) : MD_OK);
     /* This needs the positions on the host, which would be too slow for every sample. */
     if (energies->reports_constraints &&

@@ -30,6 +30,8 @@ static md_status prepare(md_job *job, md_error *err)
     MD_JOB_IDENTIFY(job, mdp->integrator, mdp->continuation);
     if (mdp->gen_vel)
         MD_JOB_IDENTIFY(job, mdp->gen_temp, (double)mdp->gen_seed);
+    if (session->arguments.start_time >= 0)
+        MD_JOB_IDENTIFY(job, session->arguments.start_time);
     if (md_job_is_static(job))
         return MD_OK;
     return gromacs_reruns(session) ? gromacs_prepare_rerun(session, err) : gromacs_add_outputs(session, err);

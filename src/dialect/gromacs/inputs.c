@@ -40,6 +40,7 @@ static md_status read_topology(gromacs_session *session, size_t atoms, md_error 
                                     .include_path = arguments->include_path,
                                     .defines = mdp->define,
                                     .constraints = (md_top_constraints)mdp->constraints,
+                                    .morse = mdp->morse,
                                     .atoms = atoms,
                                     .wall_types = mdp->nwall ? mdp->wall_atomtype.at : NULL,
                                     .distance_restraints = mdp->disre,
@@ -48,7 +49,7 @@ static md_status read_topology(gromacs_session *session, size_t atoms, md_error 
                                     .tables = arguments->tables,
                                     .table_count = arguments->table_count,
                                     .orientation_restraints = mdp->orire,
-                                    .ewald = mdp->coulombtype == MDP_PME,
+                                    .ewald = mdp_has_mesh(mdp),
                                     .keeps_constant_terms = arguments->keeps_constant_terms,
                                     .zero_for_missing = arguments->zero_for_missing,
                                     .processed = processed_path ? &processed : NULL,
@@ -159,6 +160,7 @@ static md_status read_files(gromacs_session *session, md_error *err)
         const int32_t copy = session->xtc_atoms.at[i - listed] + (int32_t)atoms;
         MD_TRY(md_list_push(&session->xtc_atoms, err, copy));
     }
+    MD_TRY(gromacs_exclude_coincident_sites(session, err));
     double charge = 0;
     for (size_t a = 0; a < job->state.atoms; a++)
         charge += job->system.atoms.at[a].charge, session->mass += job->system.atoms.at[a].mass;

@@ -22,20 +22,45 @@ static int grid_size(int least)
         }
 }
 
-/* Each copy of a replicated system gets the grid of the original. */
-static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, md_ewald *ewald, md_error *err)
+/* For Ewald's own sum, grompp's grid counts the waves. A mesh this fine gives them to about 1e-7, and any
+ * that it has no room for weigh less than exp(-39). */
+static md_status sum_waves_on_mesh(const gromacs_mdp *mdp, const md_cell *cell, md_ewald *ewald,
+                                   md_error *err)
 {
-    const bool adjustable = !job->options.engine.exact_mesh && mdp->pme_order >= 3;
+    const double spacing = 0.25 / ewald->beta;
+    ewald->order = 8;
+    for (int d = 0; d < 3; d++) {
+        const double least = fmax(2 * ewald->order, ceil(md_vec_length(cell->edge[d]) / spacing));
+        if (least > MD_MAX_GRID)
+            return mdp_fail(mdp, &mdp->coulombtype, err,
+                            "= Ewald needs too fine a mesh in this box; use PME");
+        ewald->last_wave[d] = ewald->grid[d];
+        ewald->grid[d] = grid_size((int)least);
+    }
+    return MD_OK;
+}
+
+/* Each copy of a replicated system gets the grid of the original. */
+static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, bool plain_sum, md_ewald *ewald,
+                           md_error *err)
+{
+    const bool adjustable = plain_sum || (!job->options.engine.exact_mesh && mdp->pme_order >= 3);
     if ((mdp->pme_order < 4 || mdp->pme_order > 8) && !adjustable)
         return mdp_fail(mdp, &mdp->pme_order, err,
                         "must be from 3 to 12, and from 4 to 8 to keep the job's own mesh");
     /* A finer grid makes up for the orders that we lack. */
-    const int refinement = mdp->pme_order > 8 ? 2 : 1;
+    const int refinement = mdp->pme_order > 8 && !plain_sum ? 2 : 1;
     *ewald = (md_ewald){.beta = md_ewald_beta(10 * mdp->rcoulomb, mdp->ewald_rtol),
                         .order = (int)fmin(8, fmax(4, (double)mdp->pme_order)),
                         .shift = mdp->coulomb_modifier == MDP_POTENTIAL_SHIFT,
                         .net_charge_term = true,
+                        .least_squares = mdp->coulombtype == MDP_P3M,
                         .one_sided = true};
+    /* At these two orders, the last term of GROMACS's polynomial for that sum has the wrong sign. */
+    ewald->alias_excess = !ewald->least_squares ? 0
+                          : mdp->pme_order == 4 ? 8. / 315
+                          : mdp->pme_order == 6 ? 8. / 155925
+                                                : 0;
     for (int d = 0; d < 3; d++) {
         const int copies = refinement * job->options.replicate[d], fewest = 2 * (ewald->order - 1);
         const double least = floor(md_vec_length(job->state.cell.edge[d]) / job->options.replicate[d] /
@@ -50,7 +75,7 @@ static md_status set_ewald(md_job *job, const gromacs_mdp *mdp, md_ewald *ewald,
         ewald->grid[d] =
             copies * (mdp->fourier_n[d] ? (int)mdp->fourier_n[d] : grid_size((int)fmax(least, fewest)));
     }
-    return MD_OK;
+    return plain_sum ? sum_waves_on_mesh(mdp, &job->state.cell, ewald, err) : MD_OK;
 }
 
 static md_status set_coulomb(md_job *job, const gromacs_mdp *mdp, md_interactions *in, md_error *err)
@@ -58,9 +83,9 @@ static md_status set_coulomb(md_job *job, const gromacs_mdp *mdp, md_interaction
     in->coulomb_cutoff = 10 * mdp->rcoulomb;
     in->coulomb_constant = mdp->epsilon_r == 0 ? 0 : MD_COULOMB / mdp->epsilon_r; /* 0 stands for infinity */
     in->coulomb_form = MD_COULOMB_REACTION_FIELD;
-    if (mdp->coulombtype == MDP_PME) {
+    if (mdp_has_mesh(mdp)) {
         in->coulomb_form = MD_COULOMB_EWALD;
-        return set_ewald(job, mdp, &in->ewald, err);
+        return set_ewald(job, mdp, mdp->coulombtype == MDP_EWALD, &in->ewald, err);
     }
     if (mdp->coulombtype == MDP_REACTION_FIELD) {
         if (mdp->epsilon_rf != 0 && mdp->epsilon_rf < mdp->epsilon_r)
@@ -99,7 +124,7 @@ static md_status set_dispersion_mesh(md_job *job, const gromacs_mdp *mdp, md_int
     if (!(mdp->ewald_rtol_lj > 0 && mdp->ewald_rtol_lj < 1))
         return mdp_fail(mdp, &mdp->ewald_rtol_lj, err, "must lie between 0 and 1");
     in->dispersion.rule = mdp->lj_pme_comb_rule ? MD_MIXING_LORENTZ_BERTHELOT : MD_MIXING_GEOMETRIC;
-    MD_TRY(set_ewald(job, mdp, &in->dispersion.mesh, err));
+    MD_TRY(set_ewald(job, mdp, false, &in->dispersion.mesh, err));
     in->dispersion.mesh.beta = md_dispersion_beta(10 * mdp->rvdw, mdp->ewald_rtol_lj);
     return MD_OK;
 }
@@ -113,8 +138,7 @@ md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
         MD_TRY(set_dispersion_mesh(job, mdp, in, err));
     MD_TRY(set_lennard_jones(mdp, in, err));
     MD_TRY(set_coulomb(job, mdp, in, err));
-    if (session->energy_group_names.count > 1 && mdp->coulombtype == MDP_PME &&
-        !job->options.engine.exact_mesh) {
+    if (session->energy_group_names.count > 1 && mdp_has_mesh(mdp) && !job->options.engine.exact_mesh) {
         md_job_note(job, "The mesh stays as the job wrote it, since the energies of energygrps depend on it");
         job->options.engine.exact_mesh = true;
     }

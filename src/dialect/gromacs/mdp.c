@@ -54,7 +54,8 @@ static const key keys[] = {
     NAMES_KEY("compressed-x-grps|xtc-grps", compressed_x_grps),
     NAMES_KEY("energygrps", energygrps),
     CHOICE_KEY("periodic-molecules", periodic_molecules, "no yes"),
-    CHOICE_KEY("coulombtype", coulombtype, "cut-off pme|pme-switch reaction-field reaction-field-zero"),
+    CHOICE_KEY("coulombtype", coulombtype,
+               "cut-off reaction-field reaction-field-zero pme|pme-switch p3m-ad ewald"),
     CHOICE_KEY("coulomb-modifier", coulomb_modifier, "potential-shift|potential-shift-verlet none"),
     CHOICE_KEY("vdwtype", vdwtype, "cut-off switch shift pme"),
     CHOICE_KEY("vdw-modifier", vdw_modifier,
@@ -98,7 +99,8 @@ static const key keys[] = {
     CHOICE_KEY("gen-vel", gen_vel, "no yes"),
     INTEGER_KEY("gen-seed", gen_seed, -1, -1e19, 1e19),
     REAL_KEY("gen-temp", gen_temp, 300, 0, 1e9),
-    CHOICE_KEY("constraints", constraints, "none h-bonds all-bonds"),
+    CHOICE_KEY("constraints", constraints, "none h-bonds all-bonds h-angles all-angles"),
+    CHOICE_KEY("morse", morse, "no yes"),
     CHOICE_KEY("constraint-algorithm", constraint_algorithm, "lincs shake"),
     CHOICE_KEY("disre", disre, "no simple ensemble"),
     CHOICE_KEY("disre-weighting", disre_weighting, "conservative equal"),
@@ -128,7 +130,7 @@ _Static_assert((int)KEYS <= (int)MDP_MOST_KEYS, "a line number for each key");
 static const struct {
     const char *names, *off;
 } lacking[] = {
-    {"mts QMMM morse pull awh rotation free-energy simulated-tempering swapcoords adress implicit-solvent "
+    {"mts QMMM pull awh rotation free-energy simulated-tempering swapcoords adress implicit-solvent "
      "density-guided-simulation-active qmmm-cp2k-active colvars-active nnpot-active",
      "no|false|0"},
     {"cos-acceleration deform E-x E-y E-z E-xt E-yt E-zt", "0"},

@@ -8,7 +8,7 @@
 
 /* Each in the order of its choices in mdp.c. */
 enum { MDP_MD, MDP_SD, MDP_VV, MDP_VV_HALVES, MDP_STEEP, MDP_CG, MDP_LBFGS };
-enum { MDP_COULOMB_CUT, MDP_PME, MDP_REACTION_FIELD, MDP_REACTION_FIELD_ZERO };
+enum { MDP_COULOMB_CUT, MDP_REACTION_FIELD, MDP_REACTION_FIELD_ZERO, MDP_PME, MDP_P3M, MDP_EWALD };
 enum { MDP_VDW_CUT, MDP_VDW_SWITCH, MDP_VDW_SHIFT, MDP_VDW_PME };
 enum { MDP_POTENTIAL_SHIFT, MDP_UNMODIFIED, MDP_POTENTIAL_SWITCH, MDP_FORCE_SWITCH };
 enum { MDP_NO_TAIL, MDP_ENER, MDP_ENER_PRES, MDP_ALL_ENER, MDP_ALL_ENER_PRES };
@@ -71,6 +71,7 @@ typedef struct {
 
     int64_t gen_vel, gen_seed, constraints, constraint_algorithm, continuation, disre, disre_weighting, orire;
     double disre_fc, disre_tau;
+    int64_t morse;
     double gen_temp;
     mdp_names freezegrps;
     mdp_choices freezedim;
@@ -80,6 +81,11 @@ typedef struct {
     mdp_reals wall_density, accelerate;
     mdp_reals electric_field[3];
 } gromacs_mdp;
+
+static inline bool mdp_has_mesh(const gromacs_mdp *mdp)
+{
+    return mdp->coulombtype >= MDP_PME;
+}
 
 /* Gives every setting its default. The path and the remarks must outlive the settings. */
 void mdp_init(gromacs_mdp *mdp, const char *path, md_remarks *remarks);

@@ -1,8 +1,11 @@
 /* The checkpoints of -cpi, -cpo and -t. */
 #include "dialect/gromacs/session.h"
 
+#include "format/gromacs/trr_reader.h"
+
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint, const char *path,
                             md_error *err)
@@ -18,6 +21,19 @@ static md_status start_from(gromacs_session *session, md_checkpoint *checkpoint,
     session->has_velocities = true;
     md_job_note(job, "Starting from %s at step %" PRId64, path, job->state.step);
     return MD_OK;
+}
+
+static md_status start_from_frame(gromacs_session *session, const char *path, md_error *err)
+{
+    md_job *job = session->job;
+    const bool wants_velocities = !gromacs_minimises(session) && !session->mdp.gen_vel;
+    md_trr_start start = {session->arguments.start_time, wants_velocities};
+    MD_TRY(md_trr_read_start(&start, &job->state, path, err));
+    if (wants_velocities && !start.has_velocities)
+        md_job_warn(job, "no frame of %s has velocities, so the atoms start at rest", path);
+    session->has_velocities = true;
+    md_job_note(job, "Starting from the frame of %s at %g ps", path, start.time);
+    return gromacs_make_whole(session, &job->state, err);
 }
 
 static md_status check_resumed(const gromacs_session *session, md_error *err)
@@ -42,6 +58,7 @@ md_status gromacs_name_checkpoints(gromacs_session *session, md_error *err)
     MD_TRY(gromacs_minimises(session) ? gromacs_name_minimiser_checkpoint(session, err) : MD_OK);
     const char *from = paths[paths[GROMACS_CPI] && !gromacs_minimises(session) ? GROMACS_CPI : GROMACS_CPO];
     job->checkpoints.time_of_step_zero = session->mdp.tinit;
+    job->checkpoints.keeps_each = session->arguments.numbers_checkpoints && !gromacs_minimises(session);
     job->files = (md_job_files){
         .checkpoint = paths[GROMACS_CPO],
         .resumes_from = from,
@@ -69,6 +86,9 @@ md_status gromacs_take_start(gromacs_session *session, md_error *err)
     const char *path = session->arguments.path[GROMACS_START];
     if (session->job->checkpoints.resumed)
         return check_resumed(session, err);
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    if (extension && strcmp(extension, ".trr") == 0)
+        return start_from_frame(session, path, err);
     md_checkpoint start = {0};
     const md_status status = path ? start_from(session, &start, path, err) : MD_OK;
     md_checkpoint_free(&start);

@@ -28,9 +28,9 @@ static int list_observers(gromacs_session *session, md_observer *list)
     if (moves)
         list[count++] =
             (md_observer){mdp->nstcalcenergy, 0, true, false, true, .call = gromacs_sample_energies};
-    list[count++] =
-        (md_observer){moves ? mdp->nstenergy : 1, 0, fresh || md_is_due(step, mdp->nstenergy), true, true,
-                      .call = gromacs_write_edr};
+    list[count++] = (md_observer){
+        moves ? mdp->nstenergy : 1, 0, (fresh && !moves) || md_is_due(step, mdp->nstenergy), true, true,
+        .call = gromacs_write_edr};
     list[count++] = (md_observer){mdp->nstlog, 0, true, true, true, .call = gromacs_log_energies};
     for (int i = 0; i < 3; i++)
         list[count++] = (md_observer){trr[i], .at_start = true, .call = write_trr};
@@ -105,7 +105,7 @@ md_status gromacs_end_stage(md_job *job, md_minimiser_end end, md_error *err)
     md_measurement m;
     if (!gromacs_minimises(session))
         return MD_OK;
-    MD_TRY(md_simulation_measure(job->simulation, &m, err));
+    MD_TRY(gromacs_measure(session, &m, err));
     md_job_note(job, "\n%s %s Fmax < %g in %" PRId64 " steps", minimiser_name(session), ends[end], mdp->emtol,
                 m.step - mdp->init_step);
     md_job_note(job, "Potential Energy  = %14.7e", (m.potential - m.energy[MD_E_EXTERNAL]) * MD_KJ_PER_KCAL);

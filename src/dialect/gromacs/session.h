@@ -39,10 +39,12 @@ typedef struct {
     bool is_mdrun;             /* and not grompp and mdrun in one */
     const char *const *tables; /* of -tableb */
     size_t table_count;
-    bool steps_are_further; /* -nsteps counts from the checkpoint */
-    double max_warnings;    /* negative for any number */
-    bool rebuilds_sites;    /* in a rerun */
-    bool no_backup, no_append, no_confout;
+    bool steps_are_further;                  /* -nsteps counts from the checkpoint */
+    double max_warnings;                     /* negative for any number */
+    bool rebuilds_sites;                     /* in a rerun */
+    double start_time;                       /* of the frame of -t; negative for the last */
+    double threads, ranks, threads_per_rank; /* zero if not given */
+    bool no_backup, no_append, no_confout, numbers_checkpoints;
     bool keeps_constant_terms, zero_for_missing; /* see md_top_request */
 } gromacs_arguments;
 
@@ -80,6 +82,7 @@ typedef struct {
     MD_LIST(md_ramp_point) ramp_points;
     double mass;
     double cell_height;             /* over the box's; see walls.c */
+    double coincident_charges;      /* the sum of their products, e^2; see coincident.c */
     md_cell reference_file_cell;    /* of -r */
     gromacs_references *references; /* NULL unless a centre of them follows the box */
 
@@ -168,9 +171,17 @@ md_status gromacs_keep_cell_height(gromacs_session *session, md_error *err);
 md_status gromacs_set_walls(gromacs_session *session, md_error *err);
 md_status gromacs_couple_walls(gromacs_session *session, md_barostat *barostat, md_error *err);
 
+/* coincident.c: excludes charged sites from the parents that they lie on. A measurement then gets the
+ * constant energy that GROMACS gives those pairs. */
+md_status gromacs_exclude_coincident_sites(gromacs_session *session, md_error *err);
+md_status gromacs_measure(const gromacs_session *session, md_measurement *measurement, md_error *err);
+
 /* interactions.c and coupling.c: the protocol. */
 md_status gromacs_set_interactions(gromacs_session *session, md_error *err);
 md_status gromacs_set_dynamics(gromacs_session *session, md_error *err);
+
+/* degrees.c: once the protocol says which motions are stopped. */
+md_status gromacs_count_degrees_of_freedom(md_job *job, md_error *err);
 
 /* energies.c: the terms. Listing them leaves their values zero. */
 extern const char *const gromacs_energy_names[MD_E_COUNT];

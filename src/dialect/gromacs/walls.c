@@ -30,15 +30,15 @@ void gromacs_check_walls(gromacs_session *session)
         mdp->nwall = 0;
         return;
     }
-    if (mdp->coulombtype == MDP_PME && mdp->wall_ewald_zfac < 2)
+    if (mdp_has_mesh(mdp) && mdp->wall_ewald_zfac < 2)
         mdp_refuse(mdp, &mdp->wall_ewald_zfac, "must be at least 2");
-    if (mdp->coulombtype == MDP_PME && !mdp->ewald_geometry)
+    if (mdp_has_mesh(mdp) && !mdp->ewald_geometry)
         mdp_warn(mdp, &mdp->ewald_geometry, "should be 3dc between walls");
     if (mdp->comm_mode == MDP_COMM_ANGULAR)
         mdp_refuse(mdp, &mdp->comm_mode, "= angular cannot be used with walls");
     if (gromacs_reruns(session) || session->job->options.replicate[2] > 1)
         mdp_refuse(mdp, &mdp->nwall, "is not supported with -rerun, or with copies along z");
-    session->cell_height = mdp->coulombtype == MDP_PME ? fmax(mdp->wall_ewald_zfac, 2) : HEIGHT_WITHOUT_MESH;
+    session->cell_height = mdp_has_mesh(mdp) ? fmax(mdp->wall_ewald_zfac, 2) : HEIGHT_WITHOUT_MESH;
 }
 
 static void stretch(md_cell *cell, double factor)
@@ -118,7 +118,7 @@ md_status gromacs_set_walls(gromacs_session *session, md_error *err)
     const gromacs_mdp *mdp = &session->mdp;
     md_interactions *in = &session->job->protocol.interactions;
     const double height = session->cell_height;
-    if (mdp->coulombtype == MDP_PME && mdp->ewald_geometry)
+    if (mdp_has_mesh(mdp) && mdp->ewald_geometry)
         in->slab.height = 1 / height;
     if (!mdp->nwall)
         return MD_OK;

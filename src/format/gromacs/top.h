@@ -7,7 +7,13 @@
 #include "format/text.h"
 #include "model/system.h"
 
-typedef enum { MD_TOP_FLEXIBLE, MD_TOP_H_BONDS, MD_TOP_ALL_BONDS } md_top_constraints;
+typedef enum {
+    MD_TOP_FLEXIBLE,
+    MD_TOP_H_BONDS,
+    MD_TOP_ALL_BONDS,
+    MD_TOP_H_ANGLES,
+    MD_TOP_ALL_ANGLES
+} md_top_constraints;
 
 typedef struct {
     size_t first, end;
@@ -26,6 +32,7 @@ typedef struct {
     const char *include_path; /* for includes: folders separated by colons, or NULL */
     const char *defines;      /* blank-separated -DNAME and -DNAME=VALUE, or NULL */
     md_top_constraints constraints;
+    bool morse;   /* flexible bonds become Morse bonds, with the depths of edissoc.dat */
     size_t atoms; /* in the coordinates; any other number is refused before the molecules are copied */
     const md_word *wall_types; /* the names of two atom types, or NULL */
 

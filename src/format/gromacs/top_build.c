@@ -6,7 +6,6 @@
 #include "model/replicate.h"
 #include "model/units.h"
 
-#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -265,11 +264,6 @@ static md_status exclude_neighbours(top_molecule *molecule, md_error *err)
     return status;
 }
 
-static bool is_named_hydrogen(const md_system *s, int32_t atom)
-{
-    return toupper((unsigned char)*s->labels.at[atom].name) == 'H';
-}
-
 static md_status number_lj_type(top_reader *reader, int32_t atom_type, int32_t *lj_type, md_error *err)
 {
     top_atom_type *type = &reader->types.at[atom_type];
@@ -284,19 +278,14 @@ static md_status number_lj_type(top_reader *reader, int32_t atom_type, int32_t *
 static md_status build_molecule(top_reader *reader, top_molecule *molecule, md_error *err)
 {
     md_system *s = &molecule->system;
-    const md_top_constraints wanted = reader->request->constraints;
     for (size_t a = 0; a < molecule->types.count; a++)
         MD_TRY(number_lj_type(reader, molecule->types.at[a], &s->atoms.at[a].lj_type, err));
     for (size_t i = 0; i < molecule->terms.count; i++) {
-        top_term *t = &molecule->terms.at[i];
-        if (t->kind > TOP_CONNECTION)
-            continue;
-        MD_TRY(add_link(s, t->atom[0], t->atom[1], err));
-        const bool light = is_named_hydrogen(s, t->atom[0]) || is_named_hydrogen(s, t->atom[1]);
-        if (t->kind < TOP_CONSTRAINT && (wanted == MD_TOP_ALL_BONDS || (wanted == MD_TOP_H_BONDS && light)))
-            t->kind = TOP_CONSTRAINT;
+        const top_term *t = &molecule->terms.at[i];
+        MD_TRY(t->kind <= TOP_CONNECTION ? add_link(s, t->atom[0], t->atom[1], err) : MD_OK);
     }
     MD_TRY(exclude_neighbours(molecule, err));
+    MD_TRY(top_convert_terms(reader, molecule, err));
     MD_TRY(top_settle_sites(molecule, reader->request->keeps_constant_terms, err));
     for (size_t i = 0; i < molecule->terms.count; i++) {
         const top_term *t = &molecule->terms.at[i];

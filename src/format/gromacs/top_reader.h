@@ -203,6 +203,10 @@ md_lj top_lj_between(const top_reader *reader, int32_t a, int32_t b);
 /* top_sites.c: derives the parameters that were left blank, and may remove terms that sites make constant. */
 md_status top_settle_sites(top_molecule *molecule, bool keeps_constant_terms, md_error *err);
 
+/* top_conversions.c: turns bonds and angles into the constraints and Morse bonds that the request asks for.
+ */
+md_status top_convert_terms(const top_reader *reader, top_molecule *molecule, md_error *err);
+
 /* top_special.c: the kinds that become special terms. `before` is the molecule's term before, or NULL. */
 bool top_is_special(top_kind kind);
 md_status top_add_special(top_reader *reader, md_system *system, const top_term *term, const top_term *before,

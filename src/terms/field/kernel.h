@@ -2,13 +2,37 @@
 #ifndef ANYMD_TERMS_FIELD_KERNEL_H
 #define ANYMD_TERMS_FIELD_KERNEL_H
 
+#include "model/units.h"
+#include "offload/elementary.h"
 #include "terms/field/view.h"
 #include "terms/term_kernel.h"
+
+/* The cosine's series, in double precision on any device. */
+MD_INLINE double cosine_of_turns(double turns)
+{
+    const double angle = 2 * MD_PI * (turns - __builtin_rint(turns));
+    double sum = 1;
+    NO_UNROLL
+    for (int n = 28; n > 0; n -= 2)
+        sum = 1 - sum * angle * angle * double_inverse(n * (n - 1));
+    return sum;
+}
+
+MD_INLINE double strength_at(const md_field_view *view, int axis, int64_t step)
+{
+    const md_pulse *pulse = &view->pulse[axis];
+    if (pulse->frequency == 0 && pulse->narrowness == 0)
+        return view->strength[axis];
+    const double since = (double)step - pulse->peak, widths = pulse->narrowness * since;
+    const vreal envelope = vreal_exp2(vreal_all((real)(-0.5 * LOG2_E * widths * widths)));
+    return view->strength[axis] * cosine_of_turns(pulse->frequency * since) * LANE(envelope, 0);
+}
 
 APART void field_stage(const term_work *w, const md_field_view *view)
 {
     const md_atom_view *atoms = w->atoms;
-    md_vec field = md_vec_of(view->strength[0], view->strength[1], view->strength[2]);
+    md_vec field = md_vec_of(strength_at(view, 0, w->step), strength_at(view, 1, w->step),
+                             strength_at(view, 2, w->step));
     if (view->per_cell)
         field = md_vec_of(md_vec_dot(atoms->dual[0], field), md_vec_dot(atoms->dual[1], field),
                           md_vec_dot(atoms->dual[2], field));
