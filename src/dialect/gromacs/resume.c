@@ -33,7 +33,7 @@ static md_status start_from_frame(gromacs_session *session, const char *path, md
         md_job_warn(job, "no frame of %s has velocities, so the atoms start at rest", path);
     session->has_velocities = true;
     md_job_note(job, "Starting from the frame of %s at %g ps", path, start.time);
-    return gromacs_make_whole(session, &job->state, err);
+    return gromacs_adopt_state(session, &job->state, err);
 }
 
 static md_status check_resumed(const gromacs_session *session, md_error *err)
