@@ -1,4 +1,5 @@
-/* Forces from the host: a caller's function against the engine's own bond, and PLUMED in each dialect. */
+/* Forces from the host: a caller's function against the engine's own bond, PLUMED in each dialect, and
+ * tclForces. */
 #include "support/files.h"
 #include "support/library.h"
 #include "support/water_job.h"
@@ -200,6 +201,63 @@ static void plumed_stops_a_job_in_good_order(void **unused)
     assert_fails(run_plumed(NAMD, ""), MD_BAD_INPUT, "cannot load PLUMED: ./absent.so");
 }
 
+#define SPRING_SCRIPT                                                                                        \
+    "tclForces on; set k 2\n"                                                                                \
+    "tclForcesScript {\n"                                                                                    \
+    "    # a spring from an atom to a group, which stiffens with every call\n"                               \
+    "    addatom 1; set calls 0; set far [addgroup {4 10}]\n"                                                \
+    "    proc calcforces {} {\n"                                                                             \
+    "        global k calls far\n"                                                                           \
+    "        loadcoords x; loadmasses m\n"                                                                   \
+    "        set arm [vecsub $x($far) $x(1)]; set stiffness [expr {$k + 0.1 * $calls}]\n"                    \
+    "        addforce 1 [vecscale [expr {2 * $stiffness}] $arm]\n"                                           \
+    "        addforce $far [vecscale $arm [expr {-2 * $stiffness}]]\n"                                       \
+    "        addenergy [expr {$stiffness * [veclength $arm] ** 2}]\n"                                        \
+    "        print CALL [incr calls] at [getstep]\n"                                                         \
+    "    }\n"                                                                                                \
+    "}\n"
+
+static void a_script_adds_forces_and_resumes_to_the_bit(void **unused)
+{
+    (void)unused;
+    const water_settings script = {SPRING_SCRIPT "seed 1; run 6; set k 1; run 6"}, plain = {"run 0"};
+    write_water("");
+    assert_ok(water_run(NAMD, plain, ""));
+    const double pressure = logged(0, "PRESSURE");
+    assert_ok(water_run(NAMD, script, ""));
+    assert_near(logged(0, "MISC"), 2 * 6.4 * 6.4, 1e-3);
+    /* A force that starts a rigid water turning also changes its constraint forces, a little. */
+    assert_near(logged(0, "PRESSURE") - pressure, -4 * 6.4 * 6.4 / 3 * 69500 / pow(12.8, 3), 80);
+    assert_logged("TCL: CALL 8 at 6\n");
+    assert_logged("TCL: CALL 14 at 12\n");
+    copy("out.vel", "whole");
+    for (int steps = 3; steps < 12; steps += 3) {
+        char options[32];
+        snprintf(options, sizeof options, "--steps %d", steps);
+        assert_ok(water_run(NAMD, script, options));
+        assert_ok(water_run(NAMD, script, "--resume"));
+        assert_logged("TCL: CALL 14 at 12\n");
+        assert_same_file("out.vel", "whole");
+    }
+}
+
+static void a_faulty_script_is_named(void **unused)
+{
+    (void)unused;
+    static const char *const faults[][2] = {{"addforce 999 {1 0 0}", "at step 0: there is no atom 999"},
+                                            {"addforce g1 {1 0 0}", "there is no group g1"},
+                                            {"addforce 1 {1 0}", "expected three numbers"},
+                                            {"catch {run 5}", "run cannot be used while"},
+                                            {"enabletotalforces", "enabletotalforces is not supported"}};
+    write_water("");
+    for (size_t f = 0; f < sizeof faults / sizeof *faults; f++) {
+        char text[200];
+        snprintf(text, sizeof text, "tclForces on; tclForcesScript {\nproc calcforces {} {%s}}\n%s",
+                 faults[f][0], f % 2 ? "run 2" : "numsteps 2");
+        assert_fails(water_run(NAMD, ((water_settings){text}), ""), MD_BAD_INPUT, faults[f][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_function_acts_as_the_same_bond_would),
@@ -207,6 +265,8 @@ int main(void)
                                        cmocka_unit_test(a_function_can_fail_and_be_removed),
                                        cmocka_unit_test(a_resumed_job_loses_and_repeats_no_hill),
                                        cmocka_unit_test(plumed_adds_its_energy_and_virial),
-                                       cmocka_unit_test(plumed_stops_a_job_in_good_order)};
+                                       cmocka_unit_test(plumed_stops_a_job_in_good_order),
+                                       cmocka_unit_test(a_script_adds_forces_and_resumes_to_the_bit),
+                                       cmocka_unit_test(a_faulty_script_is_named)};
     return cmocka_run_group_tests(tests, enter_scratch_folder, clean_up);
 }

@@ -180,6 +180,7 @@ md_status md_checkpoints_write(md_job *job, md_error *err)
     const double began = omp_get_wtime();
     MD_TRY(md_outputs_mark(job, false, err));
     MD_TRY(md_plumed_save(job, err));
+    MD_TRY(job->dialect->before_checkpoint ? job->dialect->before_checkpoint(job, err) : MD_OK);
     md_snapshot snapshot;
     md_status status = md_simulation_save(job->simulation, &snapshot, err);
     md_checkpoint checkpoint = {.state = snapshot.state,

@@ -32,6 +32,8 @@ struct md_dialect {
     md_status (*begin_stage)(md_job *job, md_error *err);
     md_status (*end_stage)(md_job *job, md_minimiser_end end, md_error *err);
 
+    /* Brings the sections that the dialect keeps up to date. May be NULL. */
+    md_status (*before_checkpoint)(md_job *job, md_error *err);
     /* See md_checkpoint.write_preface; the context is the job. May be NULL. */
     md_status (*write_preface)(void *job, const md_checkpoint *checkpoint, md_output *output, md_error *err);
 

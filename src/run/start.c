@@ -96,6 +96,8 @@ md_status md_job_start(md_job *job, md_error *err)
                                 &job->options.engine, err));
     MD_TRY(md_replica_start(job, err));
     MD_TRY(md_plumed_start(job, err));
+    for (int f = 0; f < job->start.host_forces; f++)
+        MD_TRY(md_simulation_set_host_force(job->simulation, &job->start.host_force[f], true, err));
     MD_TRY(md_job_flush_log(job, err));
     if (job->options.single_point)
         return md_write_single_point(job, err);

@@ -2,7 +2,7 @@
 #ifndef ANYMD_RUN_START_H
 #define ANYMD_RUN_START_H
 
-#include "model/error.h"
+#include "engine/host_force.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,6 +13,8 @@ typedef struct {
     /* For the dialect to set. */
     bool velocities_on_step; /* though the protocol's lag, so they are taken half a step back */
     int64_t first_slow_step; /* until this step, every force acts at every step */
+    md_host_force host_force[MD_HOST_FORCES - 2]; /* PLUMED and a caller of the library have the others */
+    int host_forces;
 
     double given_kinetic; /* kcal/mol; of those velocities before they were taken back */
     uint64_t draws;       /* numbers the next set of random velocities */

@@ -202,7 +202,8 @@ static const struct {
     {"exit abort", leave, false},
     {"callback measure move moveallby reinitatoms reloadCharges colvarbias colvarvalue "
      "consForceConfig reloadGridforceGrid checkpointStore checkpointLoad checkpointSwap "
-     "checkpointFree replicaSend replicaRecv replicaSendrecv replicaBarrier replicaEval replicaYield python",
+     "checkpointFree replicaSend replicaRecv replicaSendrecv replicaBarrier replicaEval replicaYield python "
+     "enabletotalforces loadtotalforces loadforces",
      refuse, false},
 };
 enum { COMMANDS = sizeof commands / sizeof *commands };
@@ -292,4 +293,22 @@ md_status namd_do_call(namd_session *session, namd_call *call, md_stage *stage, 
     MD_TRY(namd_locate(do_keyword(call, err), call->where, err));
     /* Until the system is built, refusals are gathered. */
     return session->config.frozen ? namd_check_support(&session->config, err) : MD_OK;
+}
+
+static md_status answer_within_step(namd_session *session, namd_call *call, md_error *err)
+{
+    const int c = find_command(call->name);
+    const bool sets = c == COMMANDS && *call->text && namd_knows(call->name);
+    if (sets || (c < COMMANDS && (commands[c].needs_system || commands[c].call == cv)))
+        return call_fail(call, err, "%s cannot be used while a script computes forces", call->name);
+    MD_TRY(namd_do_call(session, call, NULL, err));
+    if (call->ends_script)
+        return namd_locate(md_fail(err, MD_FAILED, "the script stopped within a step"), call->where, err);
+    return MD_OK;
+}
+
+md_status namd_send_errand(namd_session *session, namd_errand *work, void *context, md_error *err)
+{
+    return namd_script_lend(session->script ? session->script : session->ended_script, work, context,
+                            answer_within_step, session, err);
 }

@@ -12,6 +12,10 @@ bool namd_needs_system(const char *name);
 /* `run` and `minimize` describe the stage. It may be NULL for a call that does not need the system. */
 md_status namd_do_call(namd_session *session, namd_call *call, md_stage *stage, md_error *err);
 
+/* Has `work` done in the script's interpreter, where it may print and ask about settings, and change nothing.
+ */
+md_status namd_send_errand(namd_session *session, namd_errand *work, void *context, md_error *err);
+
 /* coorfile.c. Its messages do not say where the call is. */
 md_status namd_do_coorfile(namd_call *call, md_error *err);
 

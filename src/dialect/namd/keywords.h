@@ -103,6 +103,8 @@
     X(COLVARS,             "colvars",                       SWITCH,      "off",   FIXED) \
     X(COLVARS_CONFIG,      "colvarsConfig",                 TEXTS,       NULL,    FIXED) \
     X(COLVARS_INPUT,       "colvarsInput",                  TEXT,        NULL,    FIXED) \
+    X(TCL_FORCES,          "tclForces",                     SWITCH,      "off",   FIXED) \
+    X(TCL_FORCES_SCRIPT,   "tclForcesScript",               TEXTS,       NULL,    FIXED) \
     X(PLUMED,              "plumed",                        SWITCH,      "off",   FIXED) \
     X(PLUMED_FILE,         "plumedfile",                    TEXT,        NULL,    FIXED) \
     X(SPHERE,              "sphericalBC",                   SWITCH,      "off",   FIXED) \

@@ -81,7 +81,10 @@ static md_status enter_folder(const char *script, const char **name, md_error *e
 
 static void end_script(namd_session *session)
 {
-    namd_script_free(session->script);
+    if (session->script && namd_on(&session->config, NAMD_TCL_FORCES))
+        session->ended_script = session->script;
+    else
+        namd_script_free(session->script);
     session->script = NULL;
 }
 
@@ -165,6 +168,8 @@ static void free_session(md_job *job)
     namd_session *session = job->session;
     end_script(session);
     namd_free_outputs(&session->outputs);
+    namd_script_free(session->ended_script);
+    namd_free_tcl_forces(session);
     namd_free_colvars(&session->colvars);
     namd_close_coorfile(&session->coorfile);
     md_group_interaction_free(session->pair.interaction);
@@ -187,6 +192,7 @@ const md_dialect md_namd_dialect = {.name = "namd",
                                     .continue_writers = namd_continue_trajectories,
                                     .begin_stage = namd_begin_stage,
                                     .end_stage = namd_end_stage,
+                                    .before_checkpoint = namd_save_tcl_forces,
                                     .write_results = write_results,
                                     .end_terminal = end_terminal,
                                     .free_session = free_session};

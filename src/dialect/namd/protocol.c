@@ -291,8 +291,9 @@ static md_status set_rescaling(const namd_config *config, bool drifts, md_protoc
  * mesh, can change it: the centre of mass then strays by less than 1 A in a microsecond. */
 static int momentum_interval(const md_job *job, const namd_config *config)
 {
-    const int slow = job->protocol.mesh_interval, steps = md_has_outer_forces(&job->system, &job->protocol)
-                                                              ? 1
+    const bool pushed = md_has_outer_forces(&job->system, &job->protocol) ||
+                        namd_on(config, NAMD_TCL_FORCES) || namd_on(config, NAMD_PLUMED);
+    const int slow = job->protocol.mesh_interval, steps = pushed                           ? 1
                                                           : namd_on(config, NAMD_LANGEVIN) ? 10
                                                                                            : 100;
     return namd_on(config, NAMD_ZERO_MOMENTUM) ? slow * (steps > slow ? steps / slow : 1) : 0;

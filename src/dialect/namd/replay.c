@@ -86,6 +86,7 @@ md_status namd_admit(namd_session *session, namd_action action, int64_t steps, b
     if (action != NAMD_LOOKS)
         session->course = (namd_course){number, number, action, first};
     *passed = job->checkpoints.pending;
+    MD_TRY(*passed ? namd_recall_tcl_forces(session, err) : MD_OK);
     if (!job->checkpoints.pending || number < saved->last_change ||
         (number > saved->last_change && number <= saved->commands && action == NAMD_LOOKS))
         return MD_OK;

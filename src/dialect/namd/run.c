@@ -63,6 +63,7 @@ md_status namd_prepare(md_job *job, md_error *err)
     const uint64_t seed = (uint64_t)namd_integer(config, NAMD_SEED);
     MD_TRY(md_job_choose_seed(job, namd_given(config, NAMD_SEED) ? &seed : NULL, err));
     job->state.step = session->step = namd_integer(config, NAMD_FIRST_STEP);
+    MD_TRY(namd_start_tcl_forces(session, err));
     md_velocity_change change = namd_new_velocities(config, namd_real(config, NAMD_TEMPERATURE));
     change.draws = namd_given(config, NAMD_TEMPERATURE);
     return md_job_change_velocities(job, change, err);
@@ -162,7 +163,8 @@ md_status namd_describe_closing_run(namd_session *session, md_stage *stage, md_e
 
 md_status namd_begin_stage(md_job *job, md_error *err)
 {
-    const namd_session *session = job->session;
+    namd_session *session = job->session;
+    MD_TRY(namd_begin_tcl_forces(session, err));
     if (session->minimising)
         md_job_note(job, "Minimising for %" PRId64 " steps by L-BFGS, in place of conjugate gradients",
                     session->stage_steps);
@@ -179,5 +181,6 @@ md_status namd_end_stage(md_job *job, md_minimiser_end end, md_error *err)
                     m.largest_force, m.largest_force_atom + 1, m.rms_force,
                     end == MD_MINIMISER_STALLED ? "; the energy could be lowered no further" : "");
     }
+    MD_TRY(namd_end_tcl_forces(session, err));
     return leave_stage(session, err);
 }

@@ -3,6 +3,7 @@
 #include "dialect/namd/script.h"
 
 #include "dialect/namd/source.h"
+#include "dialect/namd/tcl_vectors.h"
 
 #include <locale.h>
 #include <pthread.h>
@@ -22,12 +23,37 @@ struct namd_script {
     md_status status; /* with which the script ended */
     md_error error;
     namd_source_guard source;
+    struct errand *errand; /* for the script's thread to begin */
 };
+
+typedef struct errand {
+    namd_errand *work;
+    void *context;
+    md_error *err;
+    md_status status;
+    bool done;
+} errand;
 
 static void wait_for(sem_t *turn)
 {
     while (sem_wait(turn) != 0) /* a signal has come */
         continue;
+}
+
+/* On the script's thread: lets the caller go on, and runs its errands until it gives the turn back. */
+static void give_turn(namd_script *script, Tcl_Interp *tcl)
+{
+    for (;;) {
+        sem_post(&script->callers_turn);
+        wait_for(&script->scripts_turn);
+        errand *next = script->errand;
+        if (!next)
+            return;
+        script->errand = NULL;
+        Tcl_ResetResult(tcl);
+        next->status = next->work(next->context, tcl, next->err);
+        next->done = true;
+    }
 }
 
 static const char prelude[] = "rename exit {}\n"
@@ -53,19 +79,23 @@ static const char log_as_terminal[] =
     "    print [lindex $words end]\n"
     "}\n";
 
-/* Splits "name value", "name = value" or "name=value" in place. Outside `print`, a word that begins with #
- * opens a comment. */
+/* Splits "name value", "name = value" or "name=value" in place. Outside `print` and a script of several
+ * lines, a word that begins with # opens a comment. */
 static void split_call(char *line, namd_call *call)
 {
     char *text = line + strcspn(line, " =");
-    const bool printing = md_word_is((md_word){line, (size_t)(text - line)}, "print");
-    char *comment = printing ? NULL : strstr(text, " #");
+    const md_word name = {line, (size_t)(text - line)};
+    const bool is_script =
+        name.length > 6 && md_word_is((md_word){text - 6, 6}, "script") && strchr(text, '\n');
+    const bool verbatim = is_script || md_word_is(name, "print");
+    char *comment = verbatim ? NULL : strstr(text, " #");
     if (comment)
         *comment = '\0';
     if (*text)
         *text++ = '\0';
-    if (!printing) {
+    if (!verbatim || is_script)
         text += strspn(text, " =");
+    if (!verbatim) {
         const md_word trimmed = md_word_of(text);
         text += trimmed.length ? trimmed.at - text : 0;
         text[trimmed.length] = '\0';
@@ -94,8 +124,7 @@ static int hand_over(namd_script *script, Tcl_Interp *tcl, namd_call *call)
     Tcl_IncrRefCount(where);
     call->where = Tcl_GetString(where);
     script->call = call;
-    sem_post(&script->callers_turn);
-    wait_for(&script->scripts_turn);
+    give_turn(script, tcl);
     script->call = NULL;
     Tcl_DecrRefCount(where);
     if (script->cancelled) {
@@ -127,7 +156,7 @@ static int on_unknown_command(void *context, Tcl_Interp *tcl, int count, Tcl_Obj
 }
 
 /* Tcl's trace names the innermost file first, as (file "NAME" line N). */
-static md_status tcl_error(Tcl_Interp *tcl, const char *path, md_error *err)
+md_status namd_script_error(Tcl_Interp *tcl, const char *path, md_error *err)
 {
     static const char before[] = "(file \"", between[] = "\" line ";
     const char *trace = Tcl_GetVar(tcl, "errorInfo", TCL_GLOBAL_ONLY);
@@ -151,8 +180,9 @@ static md_status evaluate(namd_script *script, Tcl_Interp *tcl, md_error *err)
         return md_fail(err, MD_FAILED, "cannot start Tcl: %s", Tcl_GetStringResult(tcl));
     Tcl_CreateObjCommand(tcl, "::unknown", on_unknown_command, script, NULL);
     namd_guard_source(&script->source, tcl, request->step);
+    namd_add_vector_commands(tcl);
     MD_TRY(namd_check_script(request->path, err));
-    return Tcl_EvalFile(tcl, request->path) == TCL_OK ? MD_OK : tcl_error(tcl, request->shown, err);
+    return Tcl_EvalFile(tcl, request->path) == TCL_OK ? MD_OK : namd_script_error(tcl, request->shown, err);
 }
 
 static void *run_thread(void *context)
@@ -165,11 +195,12 @@ static void *run_thread(void *context)
         Tcl_SetSystemEncoding(NULL, "utf-8");
         Tcl_Interp *tcl = Tcl_CreateInterp();
         script->status = evaluate(script, tcl, &script->error);
+        script->ended = true;
+        if (!script->cancelled)
+            give_turn(script, tcl);
         Tcl_DeleteInterp(tcl);
         Tcl_FinalizeThread(); /* which flushes its channels */
     }
-    script->ended = true;
-    sem_post(&script->callers_turn);
     return NULL;
 }
 
@@ -205,6 +236,26 @@ md_status namd_script_wait(namd_script *script, namd_call **call, md_error *err)
 void namd_script_answer(namd_script *script)
 {
     script->call = NULL;
+}
+
+md_status namd_script_lend(namd_script *script, namd_errand *work, void *context, namd_answerer *answer,
+                           struct namd_session *session, md_error *err)
+{
+    namd_call *waiting = script->call;
+    errand own = {work, context, err, MD_OK, false};
+    md_status refused = MD_OK;
+    md_error refusal;
+    for (script->errand = &own; !own.done;) {
+        sem_post(&script->scripts_turn);
+        wait_for(&script->callers_turn);
+        if (!own.done && (refused = answer(session, script->call, &refusal)) != MD_OK)
+            script->cancelled = true;
+    }
+    script->errand = NULL;
+    script->call = waiting;
+    if (refused != MD_OK)
+        *err = refusal;
+    return refused != MD_OK ? refused : own.status;
 }
 
 void namd_script_free(namd_script *script)

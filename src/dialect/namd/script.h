@@ -8,6 +8,8 @@
 #include "format/text.h"
 #include "run/job.h"
 
+#include <tcl.h>
+
 typedef struct namd_script namd_script;
 
 /* Errors in a call's own words begin with `where`. */
@@ -37,6 +39,15 @@ md_status namd_script_create(namd_script **out, const namd_script_request *reque
  * it ends, which gives NULL. */
 md_status namd_script_wait(namd_script *script, namd_call **call, md_error *err);
 void namd_script_answer(namd_script *script);
+
+/* Has `work` done on the script's thread, while the script waits for an answer or after its end. `answer`
+ * does the calls that it makes, and cancels the script if it fails. */
+typedef md_status namd_errand(void *context, Tcl_Interp *tcl, md_error *err);
+typedef md_status namd_answerer(struct namd_session *session, namd_call *call, md_error *err);
+md_status namd_script_lend(namd_script *script, namd_errand *work, void *context, namd_answerer *answer,
+                           struct namd_session *session, md_error *err);
+/* The interpreter's error, after the innermost file and line, or else after `path`. */
+md_status namd_script_error(Tcl_Interp *tcl, const char *path, md_error *err);
 
 /* A script that has not ended is cancelled, which no `catch` can prevent. NULL is harmless. */
 void namd_script_free(namd_script *script);

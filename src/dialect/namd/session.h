@@ -102,7 +102,9 @@ typedef struct namd_session {
     namd_pair pair;
 
     char *script_path;
-    struct namd_script *script; /* NULL once it has ended */
+    struct namd_script *script;         /* NULL once it has ended */
+    struct namd_script *ended_script;   /* kept for the procedures that compute forces */
+    struct namd_tcl_forces *tcl_forces; /* NULL while that is off */
     bool has_run, minimising;
     int64_t step;             /* between stages; during one, its first */
     int64_t stage_steps;      /* of the current stage */
@@ -160,6 +162,16 @@ md_status namd_read_pair_groups(namd_session *session, const md_pdb *pdb, md_pdb
                                 md_error *err);
 md_status namd_measure_pair(namd_session *session, md_measurement *measurement, md_error *err);
 void namd_print_pair(const namd_session *session, int width, int decimals);
+
+/* tcl_forces.c: each does nothing while tclForces is off. Starting evaluates its scripts. The next two come
+ * around each stage, saving before each checkpoint, and recalling at each command that a resumed script
+ * repeats. */
+md_status namd_start_tcl_forces(namd_session *session, md_error *err);
+md_status namd_begin_tcl_forces(namd_session *session, md_error *err);
+md_status namd_end_tcl_forces(namd_session *session, md_error *err);
+md_status namd_save_tcl_forces(md_job *job, md_error *err);
+md_status namd_recall_tcl_forces(namd_session *session, md_error *err);
+void namd_free_tcl_forces(namd_session *session);
 
 /* coorfile.c */
 void namd_close_coorfile(namd_coorfile *file);

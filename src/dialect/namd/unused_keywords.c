@@ -71,7 +71,6 @@ static const struct {
     {"FullDirect FMA FMM LJPME molly limitdist martiniSwitching cosAngles tabulatedEnergies",
      "fmaTheta FMALevels FMAMp FMAFFT FMAFFTBlock FMMLevels FMMPadding mollyTolerance mollyIterations "
      "martiniDielAllow tabulatedEnergiesFile tableInterpType"},
-    {"tclForces", "tclForcesScript"},
     {"tclBC", "tclBCScript tclBCArgs"},
     {"alch",
      "alchType alchLambda alchLambda2 alchLambdaIDWS alchLambdaFreq alchFile alchCol alchOutFile alchOutFreq "
