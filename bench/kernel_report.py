@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 NVIDIA, AMD = 190, 224  # ELF machine numbers
+CUDA_13_ABI = 8  # which moved the architecture within the ELF flags
 REGISTER_COUNT, FRAME_SIZE = 0x2F, 0x11  # attributes in NVIDIA's .nv.info section
 LOCAL_STORE, LOCAL_LOAD = 0x387, 0x983  # the low 12 bits of an instruction, from sm_70 on
 
@@ -32,6 +33,7 @@ class Image:
     """A 64-bit ELF file at the start of `data`."""
 
     def __init__(self, data: memoryview) -> None:
+        self.abi_version = data[8]
         self.machine = struct.unpack_from("<H", data, 18)[0]
         table, self.flags, size, count, names = struct.unpack_from("<QI6xHHH", data, 40)
         headers = [struct.unpack_from("<I20xQQ", data, table + size * n) for n in range(count)]
@@ -69,7 +71,8 @@ def nvidia_kernels(image: Image) -> Iterator[Kernel]:
         if attribute == REGISTER_COUNT:
             code = image.sections[f".text.{name}"]
             spills = sum(word & 0xFFF in (LOCAL_STORE, LOCAL_LOAD) for (word,) in struct.iter_unpack("<H14x", code))
-            yield Kernel(name, f"sm_{image.flags & 0xFF}", registers, spills, values[name, FRAME_SIZE], len(code))
+            number = (image.flags >> 8 if image.abi_version >= CUDA_13_ABI else image.flags) & 0xFF
+            yield Kernel(name, f"sm_{number}", registers, spills, values[name, FRAME_SIZE], len(code))
 
 
 def amd_kernels(image: Image, readelf: str) -> Iterator[Kernel]:

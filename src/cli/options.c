@@ -8,6 +8,7 @@
 
 typedef enum {
     DEVICE,
+    CHECK_DEVICE,
     THREADS,
     PRECISION,
     EXACT_MESH,
@@ -32,6 +33,8 @@ static const struct {
     const char *name, *values, *help;
 } table[OPTION_COUNT] = {
     [DEVICE] = {"--device", "auto|host|gpu|N", "where to run; auto takes a GPU if one is usable"},
+    [CHECK_DEVICE] = {"--check-device", "auto|on|off",
+                      "first check forces against the host; auto, on untried GPUs"},
     [THREADS] = {"--threads", "N", "host threads; by default OMP_NUM_THREADS, or every core"},
     [PRECISION] = {"--precision", "mixed|double", "mixed by default"},
     [EXACT_MESH] = {"--exact-mesh", "", "use the job's Ewald coefficient, grid and order as written"},
@@ -128,6 +131,9 @@ static md_status apply(md_job_options *options, option o, const char *const valu
     switch (o) {
     case DEVICE:
         return read_device(&engine->device, value[0], err);
+    case CHECK_DEVICE:
+        options->check_device = choice > 0 ? (md_device_checking)choice : MD_CHECK_UNTRIED;
+        return choice >= 0 ? MD_OK : bad_value(o, value[0], err);
     case THREADS:
         return read_count(o, value[0], 4096, &engine->device.threads, err);
     case LANES:

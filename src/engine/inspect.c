@@ -151,6 +151,7 @@ void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
     *statistics = sim->statistics;
     statistics->device = sim->memory.device.name;
     statistics->gpu = sim->memory.device.gpu;
+    statistics->untried = sim->memory.device.untried;
     statistics->device_bytes = sim->memory.peak_bytes;
     statistics->list_builds = sim->control.list_builds;
     statistics->drift = fit->spread > 0 ? fit->covariance / fit->spread : NAN;

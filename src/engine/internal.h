@@ -117,7 +117,8 @@ struct md_simulation {
     bool planned_slow_steps;
     bool mesh_ordered; /* this and the next are those of md_mesh_check */
     int mesh_tightening;
-    md_atom_pairs distant; /* excluded pairs that have a term of their own */
+    const md_simulation *original; /* of a twin; else NULL */
+    md_atom_pairs distant;         /* excluded pairs that have a term of their own */
     md_vec strain_rate;
     int64_t step;
     int64_t cycle_origin; /* a step at which every level of force acts */

@@ -52,12 +52,13 @@ static md_status choose_plan(md_simulation *sim, const md_state *state, bool kee
                              md_mesh_check *check, md_error *err)
 {
     const md_interactions *job = &sim->protocol.interactions;
-    md_mesh_tuning tuning = {md_mesh_device_costs(&sim->memory, sim->system->atoms.count),
+    const md_simulation *planner = sim->original ? sim->original : sim;
+    md_mesh_tuning tuning = {md_mesh_device_costs(&planner->memory, sim->system->atoms.count),
                              .keep_cutoff = keep_cutoff};
     if (sim->options.exact_mesh)
         return md_mesh_plan_exact(plan, sim->system, &state->cell, job, err);
-    if (!state->position) {
-        tuning.tightening = sim->mesh_tightening;
+    if (!state->position || sim->original) {
+        tuning.tightening = planner->mesh_tightening;
         return md_mesh_plan_tuned(plan, sim->system, &state->cell, job, &tuning, err);
     }
     MD_TRY(md_mesh_plan_checked(plan, check, sim->system, state, job, &tuning,
@@ -132,8 +133,9 @@ static md_status use_dispersion_plan(md_simulation *sim, const md_mesh_plan *pla
 
 md_status md_engine_build_dispersion(md_simulation *sim, const md_cell *cell, md_error *err)
 {
-    const md_dispersion_request request = {sim->atoms.kernel_type, sim->atoms.lj_types,
-                                           sim->options.exact_mesh, sim->options.double_precision};
+    const md_options *options = sim->original ? &sim->original->options : &sim->options;
+    const md_dispersion_request request = {sim->atoms.kernel_type, sim->atoms.lj_types, options->exact_mesh,
+                                           options->double_precision};
     MD_TRY(check_dispersion(sim, err));
     md_mesh_plan *plan = malloc(sizeof *plan);
     if (!plan)

@@ -4,6 +4,7 @@
 #include "pairlist/fold.h"
 #include "pairlist/rows.h"
 
+#include <omp.h>
 #include <string.h>
 
 /* Nothing moves, and the shortest time step gets the shortest leashes. */
@@ -42,7 +43,7 @@ md_status md_particle_list_create(md_particle_list *list, size_t particles, doub
     md_memory *memory = &list->memory;
     *memory = (md_memory){.device = list->search->memory.device, .shape = list->search->memory.shape};
     list->rows = (anymd_rows){.particles = (int32_t)particles,
-                              .device = memory->device.number,
+                              .device = memory->device.host ? omp_get_num_devices() : memory->device.number,
                               .on_host = memory->device.host,
                               .position = md_memory_new(memory, particles, sizeof(md_vec))};
     return md_memory_status(memory, err);

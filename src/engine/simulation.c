@@ -138,20 +138,36 @@ static md_status set_up(md_simulation *sim, const md_state *state, md_error *err
     return md_simulation_set_state(sim, state, err);
 }
 
-md_status md_simulation_create(md_simulation **out, const md_system *system, const md_protocol *protocol,
-                               const md_state *state, const md_options *options, md_error *err)
+static md_status create(md_simulation **out, const md_system *system, const md_protocol *protocol,
+                        const md_state *state, const md_options *options, const md_simulation *original,
+                        md_error *err)
 {
     md_simulation *sim = aligned_alloc(_Alignof(md_simulation), sizeof *sim);
     *out = NULL;
     if (!sim)
         return md_out_of_memory(err);
-    *sim = (md_simulation){.system = system, .protocol = *protocol, .options = *options};
+    *sim =
+        (md_simulation){.system = system, .protocol = *protocol, .options = *options, .original = original};
     const md_status status = set_up(sim, state, err);
     if (status == MD_OK)
         *out = sim;
     else
         md_simulation_destroy(sim);
     return status;
+}
+
+md_status md_simulation_create(md_simulation **out, const md_system *system, const md_protocol *protocol,
+                               const md_state *state, const md_options *options, md_error *err)
+{
+    return create(out, system, protocol, state, options, NULL, err);
+}
+
+md_status md_simulation_create_twin(md_simulation **out, const md_simulation *original, const md_state *state,
+                                    const md_options *options, md_error *err)
+{
+    MD_TRY(create(out, original->system, &original->protocol, state, options, original, err));
+    (*out)->plain_kernels = NULL;
+    return MD_OK;
 }
 
 void md_simulation_destroy(md_simulation *sim)

@@ -37,6 +37,10 @@ typedef struct {
  * and fixed atoms' velocities zeroed. On failure *out is NULL. */
 md_status md_simulation_create(md_simulation **out, const md_system *system, const md_protocol *protocol,
                                const md_state *state, const md_options *options, md_error *err);
+/* The same system and protocol with the same mesh plan, so that its kernels should give the same results on
+ * any device. It never takes the plain kernel. The original must outlive it. */
+md_status md_simulation_create_twin(md_simulation **out, const md_simulation *original, const md_state *state,
+                                    const md_options *options, md_error *err);
 void md_simulation_destroy(md_simulation *simulation);
 
 /* Between runs, anything but `interactions` may change. Both calls are cheap, unless the cell
@@ -148,7 +152,7 @@ enum { MD_MAX_PHASES = 40 };
 /* Totals over all runs so far. */
 typedef struct {
     const char *device;
-    bool gpu;
+    bool gpu, untried; /* see md_device */
     int64_t steps, list_builds;
     double seconds; /* wall clock inside md_simulation_run, observers included */
     int64_t minimiser_steps;

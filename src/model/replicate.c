@@ -54,6 +54,39 @@ md_status md_append_copies(md_system *system, const md_system *part, size_t copi
     return MD_OK;
 }
 
+/* False if one of the item's atoms has no new number. */
+static bool renumber(void *item, int atoms, const int32_t *number)
+{
+    for (int32_t *atom = item, *end = atom + atoms; atom < end; atom++)
+        if (*atom >= 0 && (*atom = number[*atom]) < 0)
+            return false;
+    return true;
+}
+
+/* A list that names no atoms has an item for each. */
+#define KEEP(list, numbered)                                                                                 \
+    for (size_t i = 0; i < system->list.count; i++) {                                                        \
+        __typeof__(*system->list.at) item = system->list.at[i];                                              \
+        if ((numbered) ? renumber(&item, numbered, number) : number[i] >= 0)                                 \
+            MD_TRY(md_list_push(&part->list, err, item));                                                    \
+    }
+
+#define KEEP_ALL(list)                                                                                       \
+    for (size_t i = 0; i < system->list.count; i++)                                                          \
+    MD_TRY(md_list_push(&part->list, err, system->list.at[i]))
+
+md_status md_copy_part(md_system *part, const md_system *system, const int32_t *number, md_error *err)
+{
+    EACH_LIST(KEEP);
+    part->lj_type_count = system->lj_type_count;
+    KEEP_ALL(lj);
+    KEEP_ALL(cmap_grids);
+    KEEP_ALL(cmap_values);
+    KEEP_ALL(table_points);
+    KEEP_ALL(well_weights);
+    return MD_OK;
+}
+
 typedef struct {
     const md_state *state; /* of one copy */
     md_vec dual[3];

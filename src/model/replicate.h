@@ -12,4 +12,8 @@ md_status md_replicate(md_system *system, md_state *state, const int copies[3], 
 /* Adds copies of a molecule whose Lennard-Jones types and CMAP grids are already the system's. */
 md_status md_append_copies(md_system *system, const md_system *part, size_t copies, md_error *err);
 
+/* Fills an empty system with the atoms whose new `number` is not negative, and the terms among them. The
+ * numbers must ascend from zero. Collective variables and grids are left out. */
+md_status md_copy_part(md_system *part, const md_system *system, const int32_t *number, md_error *err);
+
 #endif

@@ -51,24 +51,6 @@ typedef struct {
 
 MD_VECTOR_FUNCTIONS(md_vec, double)
 
-/* For AMD, clang 19 passes a struct that finds no free argument registers by its address, and takes that for
- * an address in the thread's own memory. One that is read through a plain pointer must therefore be copied
- * first. A second md_vec is always such an argument. tests/amd finds the others. */
-#ifdef __AMDGCN__
-#define VEC_COPY(...)                                                                                        \
-    __extension__({                                                                                          \
-        const md_vec copy_ = (__VA_ARGS__);                                                                  \
-        copy_;                                                                                               \
-    })
-#define md_vec_add(a, ...) md_vec_add(a, VEC_COPY(__VA_ARGS__))
-#define md_vec_sub(a, ...) md_vec_sub(a, VEC_COPY(__VA_ARGS__))
-#define md_vec_dot(a, ...) md_vec_dot(a, VEC_COPY(__VA_ARGS__))
-#define md_vec_cross(a, ...) md_vec_cross(a, VEC_COPY(__VA_ARGS__))
-#define md_vec_step(a, s, ...) md_vec_step(a, s, VEC_COPY(__VA_ARGS__))
-#else
-#define VEC_COPY(...) (__VA_ARGS__)
-#endif
-
 MD_INLINE double md_vec_length(md_vec a)
 {
     return __builtin_sqrt(md_vec_dot(a, a));

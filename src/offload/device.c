@@ -1,5 +1,6 @@
 #include "offload/device.h"
 
+#include "offload/runtime.h"
 #include "offload/vendors.h"
 
 #include <omp.h>
@@ -33,7 +34,7 @@ static bool open_offload(md_device *device, int number, int threads)
 static void open_host(md_device *device, int threads)
 {
     *device =
-        (md_device){.number = omp_get_initial_device(), .host = true, .teams = md_host_threads(threads)};
+        (md_device){.number = md_runtime_host_number(), .host = true, .teams = md_host_threads(threads)};
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
         device->vectors = MD_VECTORS_AVX2;
@@ -72,17 +73,18 @@ static void explain_missing_gpu(char *text, size_t size)
                  gpu.name);
     else if (offload_is_disabled())
         snprintf(text, size, "%s cannot be used: OMP_TARGET_OFFLOAD turns GPUs off; unset it", gpu.name);
-    else if (gpu.obstacle)
-        snprintf(text, size, "%s cannot be used: %s", gpu.name, gpu.obstacle);
+    else if (md_runtime_obstacle() || gpu.obstacle)
+        snprintf(text, size, "%s cannot be used: %s", gpu.name,
+                 md_runtime_obstacle() ? md_runtime_obstacle() : gpu.obstacle);
     else if (has_code_for(gpu.arch))
         snprintf(text, size,
-                 "%s cannot be used: the offload runtime refused this build's code for it; "
-                 "check that the driver is up to date",
+                 "%s cannot be used: the offload runtime could not start it or refused its code; "
+                 "check that it is free, and that the driver is up to date",
                  gpu.name);
     else
         snprintf(text, size,
                  "%s cannot be used: this build has code only for " ANYMD_GPU_ARCHS
-                 "; if clang 19 knows this GPU, run ANYMD_GPU_ARCHS=%s ./bootstrap build --gpu",
+                 "; try ANYMD_GPU_ARCHS=%s ./bootstrap build --gpu",
                  gpu.name, gpu.arch);
 }
 

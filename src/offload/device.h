@@ -21,12 +21,14 @@ typedef struct {
 typedef enum { MD_VECTORS_BASELINE, MD_VECTORS_AVX2, MD_VECTORS_AVX512 } md_vectors;
 
 typedef struct {
-    int number; /* OpenMP's */
+    int number; /* for the device clause of a target region */
     bool host, gpu;
-    int teams; /* a GPU's multiprocessors, or threads */
+    int teams;                     /* a GPU's multiprocessors, or threads */
+    int float_lanes, double_lanes; /* on a GPU, the multiply-adds of one team in a clock cycle */
+    bool untried; /* a GPU model, or a way to make its code, of which the project has no record of a run */
     md_vectors vectors;
     char name[160];
-    char passed_over[400]; /* why a GPU that is present is not used; empty if there is none */
+    char passed_over[512]; /* why a GPU that is present is not used; empty if there is none */
 } md_device;
 
 md_status md_device_open(md_device *device, const md_device_request *request, md_error *err);

@@ -5,12 +5,20 @@ set(ANYMD_GPU_ARCHS "" CACHE STRING "GPU architectures, in place of the usual li
 option(ANYMD_AVX2_ONLY "Build host kernels for AVX2 alone, which is quicker to compile" OFF)
 option(ANYMD_TEST_DEVICES "Add a CPU offload device, and host waves of 32 and 64 lanes" OFF)
 
+# To save time, a build for the tests holds one architecture of each vendor whose GPUs the machine lacks.
+macro(add_usual_archs driver_file for_tests)
+  if(ANYMD_TEST_DEVICES AND NOT EXISTS ${driver_file})
+    list(APPEND archs ${for_tests})
+  else()
+    list(APPEND archs ${ARGN})
+  endif()
+endmacro()
 set(archs ${ANYMD_GPU_ARCHS})
-if(NOT archs AND ANYMD_CUDA_PATH)
-  list(APPEND archs sm_80 sm_90)
+if(NOT ANYMD_GPU_ARCHS AND ANYMD_CUDA_PATH)
+  add_usual_archs(/dev/nvidiactl sm_90 sm_70 sm_80 sm_86 sm_90 sm_100 sm_120)
 endif()
 if(NOT ANYMD_GPU_ARCHS AND ANYMD_ROCM_BITCODE)
-  list(APPEND archs gfx908 gfx90a gfx942 gfx1030 gfx1100)
+  add_usual_archs(/dev/kfd gfx942 gfx908 gfx90a gfx942 gfx1030 gfx1100)
 endif()
 set(nvidia ${archs})
 set(amd ${archs})
@@ -20,11 +28,8 @@ list(FILTER amd INCLUDE REGEX "^gfx")
 set(triples "")
 set(offload_flags "")
 if(nvidia)
-  execute_process(COMMAND ${ANYMD_CUDA_PATH}/bin/ptxas --version OUTPUT_VARIABLE ptxas)
-  if(NOT ptxas MATCHES "release 1[12]\\.")
-    message(FATAL_ERROR "ANYMD_CUDA_PATH must hold CUDA 12's ptxas: LLVM 19's runtime cannot load CUDA 13's images")
-  endif()
-  list(JOIN nvidia "," names)
+  include(src/offload/cuda/images.cmake)
+  list(JOIN compiled_archs "," names)
   list(APPEND triples nvptx64-nvidia-cuda)
   list(APPEND offload_flags --cuda-path=${ANYMD_CUDA_PATH} -Wno-unknown-cuda-version
        "SHELL:-Xopenmp-target=nvptx64-nvidia-cuda --offload-arch=${names}")
@@ -40,6 +45,7 @@ if(ANYMD_TEST_DEVICES)
   list(APPEND triples ${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu)
   target_compile_definitions(core PUBLIC ANYMD_TEST_DEVICES)
 endif()
+set(archs ${nvidia} ${amd})
 list(JOIN archs " " names)
 set_source_files_properties(src/offload/device.c PROPERTIES COMPILE_DEFINITIONS "ANYMD_GPU_ARCHS=\"${names}\"")
 
@@ -109,28 +115,19 @@ if(triples)
     string(APPEND kernel_builds "X(md_${name}, ${in_double}, 1, MD_VECTORS_BASELINE, 0, ${plain})\n")
   endforeach()
   add_staged_gpu_builds()
-  # The CPU offload device is linked apart, without the pass below, which takes many minutes on its code. The
-  # runtime wants an image of every library for every device, so this one holds empty GPU images.
+  # The runtime wants an image of every object for every device, so those of the CPU device hold empty GPU images.
+  set(test_builds "")
   if(ANYMD_TEST_DEVICES)
-    add_library(anymd_test_device SHARED)
     foreach(precision mixed double)
       string(COMPARE EQUAL ${precision} double in_double)
       add_library(${precision}_test_device OBJECT src/engine/kernels.c)
       target_compile_definitions(${precision}_test_device PRIVATE ANYMD_KERNELS=md_${precision}_test_device
                                  $<${in_double}:ANYMD_DOUBLE>)
       target_compile_options(${precision}_test_device PRIVATE -fopenmp-offload-mandatory)
-      target_sources(anymd_test_device PRIVATE $<TARGET_OBJECTS:${precision}_test_device>)
+      list(APPEND test_builds ${precision}_test_device)
       list(APPEND objects ${precision}_test_device)
       string(APPEND kernel_builds "X(md_${precision}_test_device, ${in_double}, 2, MD_VECTORS_BASELINE, 0, 0)\n")
     endforeach()
-    target_link_options(anymd_test_device PRIVATE -O3 ${offload_flags} -Wl,--offload-opt=-openmp-opt-disable
-                        -Wno-unused-command-line-argument -L${llvm_libraries} -Wl,-rpath,${llvm_libraries})
-    target_link_libraries(anymd_test_device PRIVATE m)
-    target_link_libraries(core PUBLIC anymd_test_device)
-    if(amd) # this library starts the offload runtime before the program does
-      target_sources(anymd_test_device PRIVATE src/offload/rocm/load.c)
-      add_dependencies(anymd_test_device rocm_adapter)
-    endif()
   endif()
   # LLVM's OpenMP pass takes minutes on code that is not yet optimised, so it runs only when linking, and only
   # long enough to leave one call of the fused region's body. That is then inlined whatever its size. The search
@@ -138,6 +135,7 @@ if(triples)
   foreach(target ${objects})
     set_target_properties(${target} PROPERTIES C_COMPILER_LAUNCHER "${CMAKE_COMMAND};-E;env;LIBRARY_PATH=${llvm_libraries}")
     target_compile_options(${target} PRIVATE ${kernel_flags} ${offload_flags} -fopenmp-cuda-mode
+                           "SHELL:-include ${PROJECT_SOURCE_DIR}/src/offload/by_value.h"
                            -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
                            "SHELL:-mllvm -openmp-opt-disable" "SHELL:-mllvm -enable-gvn-memdep=false")
   endforeach()
@@ -146,6 +144,8 @@ if(triples)
   string(REPLACE " " ";" link_flags "${link_flags}")
   # With these, a user's own kernels are compiled and linked for the same devices.
   set(user_offload_flags ${link_flags} -L${llvm_libraries} -Wl,-rpath,${llvm_libraries} -Wno-unused-command-line-argument)
+  list(JOIN nvidia_for_clang "," names)
+  list(TRANSFORM user_offload_flags REPLACE "^--offload-arch=sm_.*" --offload-arch=${names})
   string(REGEX MATCH "^[0-9]+" clang_major ${CMAKE_C_COMPILER_VERSION})
   if(ANYMD_TEST_DEVICES)
     foreach(library ${OpenMP_omp_LIBRARY} -lm)
@@ -161,16 +161,30 @@ if(triples)
       -amdgpu-atomic-optimizer-strategy=None)
   list(TRANSFORM llvm_options PREPEND -Wl,--offload-opt=)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-  foreach(target small_regions ${gpu_builds})
-    add_custom_command(OUTPUT ${target}_linked.o DEPENDS ${target} $<TARGET_OBJECTS:${target}> VERBATIM COMMAND_EXPAND_LISTS
+  # Adds an object library's regions to the program, for every device. Further arguments go to the linker.
+  function(link_device_code target)
+    set(folder ${CMAKE_BINARY_DIR}/devices/${target})
+    set(ptx "")
+    if(nvidia)
+      assemble_for_nvidia(ptx ${folder})
+    endif()
+    file(MAKE_DIRECTORY ${folder})
+    add_custom_command(OUTPUT ${folder}/linked.o ${ptx} DEPENDS ${target} $<TARGET_OBJECTS:${target}>
+                       WORKING_DIRECTORY ${folder} VERBATIM COMMAND_EXPAND_LISTS
                        COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
                                ${CMAKE_C_COMPILER} -r -O3 -Wno-unused-command-line-argument ${link_flags} -L${llvm_libraries} -nostdlib
-                               ${llvm_options} ${${target}_link_options} -Wl,--wrapper-jobs=${cores}
-                               $<TARGET_OBJECTS:${target}> -lomptarget.devicertl
-                               -o ${target}_linked.o)
-    target_sources(core PRIVATE ${CMAKE_BINARY_DIR}/${target}_linked.o)
+                               ${ARGN} -Wl,--wrapper-jobs=${cores},--save-temps
+                               $<TARGET_OBJECTS:${target}> -lomptarget.devicertl -o linked.o)
+    target_sources(core PRIVATE ${folder}/linked.o)
+  endfunction()
+  foreach(target small_regions ${gpu_builds})
+    link_device_code(${target} ${llvm_options} ${${target}_link_options})
   endforeach()
-  target_link_libraries(core PUBLIC ${llvm_libraries}/libomptarget.so)
+  foreach(target ${test_builds}) # LLVM's OpenMP pass would take many minutes on their code
+    link_device_code(${target} -Wl,--offload-opt=-openmp-opt-disable)
+  endforeach()
+  # The offload runtime is not linked, but loaded on first use.
+  set_source_files_properties(src/offload/runtime.c PROPERTIES COMPILE_DEFINITIONS ANYMD_LLVM_LIBRARIES="${llvm_libraries}")
 else()
   target_sources(core PRIVATE ${small_regions})
 endif()

@@ -2,7 +2,7 @@
 #ifndef ANYMD_OFFLOAD_TYPES_H
 #define ANYMD_OFFLOAD_TYPES_H
 
-#include "model/vec.h"
+#include "offload/by_value.h"
 
 #include <stdbool.h>
 #include <stddef.h>

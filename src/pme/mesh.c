@@ -10,6 +10,20 @@ enum { MOST_POINTS = 1024, SPARE_POINTS = 4 }; /* the host reads and adds rows i
 enum { KEPT_TILE_BYTES = 1 << 19 };            /* to stay in a core's cache */
 #define GROUP_RADIUS 1.1 /* A; a hydrogen's distance from the atom that it is sorted with */
 
+static int mesh_teams(const md_memory *memory)
+{
+    return memory->device.teams / memory->shape.teams_per_unit;
+}
+
+/* How much longer than on an H100 a loop of multiply-adds takes, against one that waits for memory. They are
+ * taken to fill half of the H100's cycles. No other GPU has been timed, so this is only a model. */
+static double arithmetic_slowness(const md_memory *memory)
+{
+    const bool in_double = memory->real_size == sizeof(double);
+    const int lanes = in_double ? memory->device.double_lanes : memory->device.float_lanes;
+    return lanes ? 0.5 + 0.5 * (in_double ? 64 : 128) / lanes : 1;
+}
+
 /* Picoseconds, fitted to the benchmark systems. A higher degree means the general pair kernel, at half the
  * speed. */
 md_mesh_costs md_mesh_device_costs(const md_memory *memory, size_t atoms)
@@ -22,13 +36,15 @@ md_mesh_costs md_mesh_device_costs(const md_memory *memory, size_t atoms)
                                .grid_point = 10000,
                                .smooth_sizes = true};
     /* A small system's pairs are done while the mesh still waits for memory. */
-    const double load = memory->real_size == sizeof(double) ? 1 : fmin(fmax((double)atoms / 40000, 0.3), 1);
-    return (md_mesh_costs){.pair = 1.6 * load,
-                           .pair_degree = 0.7,
+    const double small = memory->device.gpu ? 40000.0 * mesh_teams(memory) / 132 : 40000;
+    const double load = memory->real_size == sizeof(double) ? 1 : fmin(fmax((double)atoms / small, 0.3), 1);
+    const double slowness = arithmetic_slowness(memory);
+    return (md_mesh_costs){.pair = 1.6 * load * slowness,
+                           .pair_degree = 0.7 * slowness,
                            .list_margin = 2.7,
                            .stencil_point = 1.6,
                            .grid_point = 25,
-                           .transform_term = 0.09};
+                           .transform_term = 0.09 * slowness};
 }
 
 /* Estimated plans depend on sizes alone, so runs repeat. Each axis goes out of place, which spares FFTW its
@@ -63,11 +79,6 @@ static void plan_transforms(md_mesh_view *view, md_memory *memory)
     for (int d = 0; d < 3; d++)
         if (!view->axis_forward[d] || !view->axis_backward[d])
             memory->failure = "FFTW could not plan the mesh transform";
-}
-
-static int mesh_teams(const md_memory *memory)
-{
-    return memory->device.teams / memory->shape.teams_per_unit;
 }
 
 static void allocate_grids(md_mesh_view *view, md_memory *memory)

@@ -48,6 +48,11 @@ md_deviation md_rounding_allowance(const md_kernel_result *reference, size_t ato
                           precision * (largest_component(&reference->virial) + 10 * walk + count)};
 }
 
+void md_print_comparison_title(FILE *log, const char *title)
+{
+    fprintf(log, "\n%-24s %18s %18s %11s %9s\n", title, "device", "host, double", "difference", "allowed");
+}
+
 static int print_row(FILE *log, const char *name, double tested, double reference, double difference,
                      double allowed)
 {

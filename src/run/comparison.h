@@ -16,6 +16,8 @@ md_deviation md_deviation_between(const md_kernel_result *a, const md_kernel_res
 /* What rounding at this relative precision may do to a result of the reference's size. */
 md_deviation md_rounding_allowance(const md_kernel_result *reference, size_t atoms, double precision);
 
+void md_print_comparison_title(FILE *log, const char *title);
+
 /* Prints a row for each quantity, and returns how many are out of tolerance or not finite. */
 int md_compare_results(FILE *log, const md_kernel_result *tested, const md_kernel_result *reference,
                        size_t atoms, md_deviation allowed);

@@ -17,8 +17,12 @@
 typedef struct md_dialect md_dialect;
 typedef struct md_replica md_replica;
 
+/* When run/device_check.h does its work. */
+typedef enum { MD_CHECK_UNTRIED, MD_CHECK_ALWAYS, MD_CHECK_NEVER } md_device_checking;
+
 typedef struct {
     md_options engine;
+    md_device_checking check_device;
     bool has_steps, has_seed, verify;
     bool guest;      /* inside another program, whose signals and standard output are left alone */
     bool no_outputs; /* the caller takes any number of steps from the job's start, and no file is written */

@@ -1,6 +1,7 @@
 #include "run/start.h"
 
 #include "model/velocities.h"
+#include "run/device_check.h"
 #include "run/dialect.h"
 #include "run/identity.h"
 #include "run/json_files.h"
@@ -94,6 +95,7 @@ md_status md_job_start(md_job *job, md_error *err)
         return md_verify(job, err);
     MD_TRY(md_simulation_create(&job->simulation, &job->system, &job->protocol, &job->state,
                                 &job->options.engine, err));
+    MD_TRY(md_check_device(job, err));
     MD_TRY(md_replica_start(job, err));
     MD_TRY(md_plumed_start(job, err));
     for (int f = 0; f < job->start.host_forces; f++)

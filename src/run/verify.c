@@ -28,7 +28,7 @@ static md_deviation rounding(const verification *v, const md_kernel_result *refe
 static void compare(verification *v, const char *title, md_deviation allowed)
 {
     FILE *log = md_job_log(v->job);
-    fprintf(log, "\n%-24s %18s %18s %11s %9s\n", title, "device", "host, double", "difference", "allowed");
+    md_print_comparison_title(log, title);
     v->mismatches += md_compare_results(log, &v->result[0], &v->result[1], v->job->state.atoms, allowed);
 }
 

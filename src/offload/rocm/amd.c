@@ -56,6 +56,9 @@ bool md_amd_open(md_device *device, const md_probe *probe)
         return false;
     /* A Radeon's units work in pairs, and one team may take the registers of both. */
     device->teams = (int)(s.lanes == 32 && s.units > 1 ? s.units / 2 : s.units);
+    device->float_lanes = s.lanes == 32 ? 128 : 64;
+    device->double_lanes = s.lanes == 32 ? 8 : 64;
+    device->untried = true;
     snprintf(device->name, sizeof device->name, "%s, %u compute units", s.gpu.name, s.units);
     return true;
 }
