@@ -59,7 +59,7 @@ md_status md_atoms_create(md_atoms *atoms, md_atom_view *view, md_memory *memory
     int32_t *type = md_memory_scratch(memory, count, sizeof *type);
     for (size_t a = 0; charge && type && a < count; a++) {
         const md_atom *atom = &system->atoms.at[groups->input[a]];
-        charge[a] = atom->charge;
+        charge[a] = md_plain_charge(atom->charge);
         type[a] = atoms->kernel_type[atom->lj_type] | (atom->fixed ? MD_TYPE_FIXED : 0);
     }
     *view = (md_atom_view){

@@ -172,3 +172,11 @@ md_status md_networks_create(md_network_view *view, md_memory *memory, const md_
     free(links);
     return status;
 }
+
+void md_networks_release(const md_network_view *view, md_memory *memory)
+{
+    const void *buffers[] = {view->batch, view->link, view->piece,      view->piece_atom, view->piece_link,
+                             view->seam,  view->move, view->piece_move, view->undisturbed};
+    for (size_t b = 0; b < sizeof buffers / sizeof *buffers; b++)
+        md_memory_release(memory, buffers[b]);
+}

@@ -11,5 +11,6 @@ md_status md_find_networks(const md_system *system, int32_t *batch, int32_t *cou
 
 md_status md_networks_create(md_network_view *view, md_memory *memory, const md_system *system,
                              const md_groups *groups, md_error *err);
+void md_networks_release(const md_network_view *view, md_memory *memory);
 
 #endif

@@ -110,6 +110,15 @@ typedef struct __attribute__((aligned(8))) {
 
 enum { MD_TYPE_FIXED = 1 << 30, MD_TYPE_MASK = MD_TYPE_FIXED - 1 };
 
+/* A charge that only the mesh may see is stored times this, which leaves nothing of it for the pairs. */
+#define MD_VEIL 0x1p-70
+#define MD_LEAST_CHARGE 0x1p-60 /* of those that are not veiled */
+
+MD_INLINE double md_plain_charge(double charge)
+{
+    return __builtin_fabs(charge) < 2 * MD_LEAST_CHARGE ? 0 : charge;
+}
+
 /* Force accumulators count these units per kcal/mol/A. */
 #define MD_FORCE_SCALE(in_double) ((in_double) ? 0x1p34 : 0x1p15)
 #define MD_WIDE_FORCE_SCALE 0x1p12

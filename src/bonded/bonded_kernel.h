@@ -293,6 +293,17 @@ MD_INLINE md_vec along_axes(const GLOBAL md_position_restraint *restraint, md_ve
                      restraint->axis[2] ? d.z : 0);
 }
 
+/* From its nearest image. */
+MD_INLINE md_vec from_reference(const md_atom_view *atoms, const md_bonded_view *bonded, int restraint,
+                                md_vec position)
+{
+    md_vec d = md_vec_sub(position, vec_load(&bonded->restraints[restraint].reference));
+    NO_UNROLL
+    for (int e = 0; bonded->pivots && e < 3; e++)
+        d = md_vec_step(d, -bonded->pivots[restraint].at[e], atoms->edge[e]);
+    return nearest_image(atoms, d);
+}
+
 /* See md_position_restraint. `d` is from the reference's nearest image. */
 MD_INLINE md_vec from_nearest_line(const md_atom_view *atoms, const GLOBAL md_position_restraint *restraint,
                                    md_vec d)
@@ -329,11 +340,7 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
     FOR_LANES (l) {
         const GLOBAL md_position_restraint *restraint = &bonded->restraints[LANE(w->row, l)];
         const md_vec reference = vec_load(&restraint->reference);
-        md_vec d = md_vec_sub(staged_position(w, LANE(w->places, l)), reference);
-        NO_UNROLL
-        for (int e = 0; bonded->pivots && e < 3; e++)
-            d = md_vec_step(d, -bonded->pivots[LANE(w->row, l)].at[e], w->atoms->edge[e]);
-        d = nearest_image(w->atoms, d);
+        md_vec d = from_reference(w->atoms, bonded, LANE(w->row, l), staged_position(w, LANE(w->places, l)));
         const md_vec foot = md_vec_add(reference, md_vec_sub(d, along_axes(restraint, d)));
         d = from_nearest_line(w->atoms, restraint, d);
         const md_vec lever = md_vec_sub(md_vec_add(foot, d), w->atoms->origin);

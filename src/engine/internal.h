@@ -86,6 +86,21 @@ typedef struct {
     bool at_best, converged;
 } md_descent;
 
+/* With net charges Q and Q', a mesh's energy lacks factor Q Q'/V. */
+typedef struct {
+    double charge;   /* of the atoms that do not change with lambda */
+    double integral; /* md_mesh_plan.short_range_integral */
+    double factor;
+} md_background;
+
+/* The weights whose masses, lengths and stiffness the device has. */
+typedef struct {
+    bool known;
+    double mass, length, stiffness;
+    size_t shared_types; /* groups that have changed have types of their own, after so many; or zero */
+    double class_mass[MD_MAX_CLASSES]; /* before they did */
+} md_changed_values;
+
 typedef MD_LIST(md_atom_pair) md_atom_pairs;
 typedef struct md_host_forces md_host_forces;
 
@@ -106,6 +121,9 @@ struct md_simulation {
     double coulomb_cutoff; /* as chosen */
     double self_energy, self_dispersion;
     double net_charge_energy; /* times the volume */
+    md_background background;
+    md_changed_values changed;
+    int ensemble_state; /* in an expanded ensemble */
     md_acting_terms acting;
     md_term_sums term_sums;
     md_host_forces *host_forces; /* NULL until there are any */
@@ -182,6 +200,14 @@ md_status md_host_forces_begin(md_simulation *sim, md_launch *launch, md_error *
 md_status md_host_forces_run(md_simulation *sim, const md_kernels *kernels, md_launch *launch, md_error *err);
 void md_host_forces_free(md_simulation *sim);
 
+/* changing_values.c. The protocol's parameters, with a moving lambda where it is at this step. */
+md_parameters md_engine_parameters_at(const md_simulation *sim, int64_t step);
+void md_engine_change_values(md_simulation *sim, const md_blend *blend);
+/* Gives the baths and the barostat one temperature. */
+void md_engine_temper(md_protocol *protocol, double temperature);
+/* Adds the slopes that those values give. Masses and lengths give none unless the atoms move. */
+void md_engine_value_slopes(md_simulation *sim, const md_watched_atom *watched, bool moves, md_blend *slope);
+
 /* terms.c */
 const char *md_term_name(int term);
 /* Why a term has given up on the atom of md_engine_capped_atom; NULL if none has. */
@@ -189,6 +215,8 @@ const char *md_terms_objection(const md_simulation *sim);
 md_status md_terms_create(md_simulation *sim, md_error *err);
 /* Gives the view the protocol's parameters, and sets `acting`. */
 void md_terms_set_parameters(md_simulation *sim);
+/* The same for a step that is yet to come. */
+void md_terms_set_step(md_simulation *sim, int64_t step);
 void md_terms_fit(md_simulation *sim);
 
 /* actions.c: each calls the function of that name in every md_action. */
@@ -257,6 +285,9 @@ double md_engine_led_kinetic(const md_simulation *sim, const md_lead *lead, int 
 void md_engine_bath_kinetic(const md_simulation *sim, const md_launch_sums *sums, bool on_step,
                             double kinetic[MD_MAX_BATHS]);
 
+/* alchemy.c. Adds what the alchemy term leaves to the host. */
+void md_engine_add_alchemy(const md_simulation *sim, md_force_totals *totals);
+
 /* measure.c. Adds the terms that no kernel computes to a launch's sums. */
 md_force_totals md_engine_totals(const md_simulation *sim, const md_launch *launch,
                                  const md_launch_sums *sums);
@@ -317,6 +348,9 @@ md_status md_engine_edit_velocities(md_simulation *sim, md_velocity_time time,
 
 /* simulation.c. Checks a new protocol, and gives it the parts that never change. */
 md_status md_engine_admit_protocol(const md_simulation *sim, md_protocol *protocol, md_error *err);
+/* Whatever changes the potential between two steps lies between these. */
+md_status md_engine_leave_potential(md_simulation *sim, md_error *err);
+md_status md_engine_enter_potential(md_simulation *sim, md_error *err);
 
 /* descent_points.c. A minimisation's arrays. */
 void md_engine_allocate_descent(md_simulation *sim);

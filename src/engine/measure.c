@@ -73,6 +73,8 @@ md_force_totals md_engine_totals(const md_simulation *sim, const md_launch *laun
     }
     for (int d = 0; d < 3; d++)
         totals.virial.at[d][d] += diagonal;
+    if ((launch->acting_terms & launch->wanted_terms) >> MD_TERM_NUMBER(alchemy) & 1)
+        md_engine_add_alchemy(sim, &totals);
     return totals;
 }
 

@@ -1,6 +1,7 @@
 /* mesh_plan.c: chooses the mesh for a configuration, and says when a changed cell needs another. */
 #include "engine/internal.h"
 
+#include "model/sides.h"
 #include "model/units.h"
 #include "nonbonded/nonbonded.h"
 #include "pme/checked_plan.h"
@@ -48,20 +49,20 @@ static void note_plan(const md_simulation *sim, const md_mesh_plan *plan, const 
     }
 }
 
-static md_status choose_plan(md_simulation *sim, const md_state *state, bool keep_cutoff, md_mesh_plan *plan,
-                             md_mesh_check *check, md_error *err)
+static md_status choose_plan(md_simulation *sim, const md_system *system, const md_state *state,
+                             bool keep_cutoff, md_mesh_plan *plan, md_mesh_check *check, md_error *err)
 {
     const md_interactions *job = &sim->protocol.interactions;
     const md_simulation *planner = sim->original ? sim->original : sim;
     md_mesh_tuning tuning = {md_mesh_device_costs(&planner->memory, sim->system->atoms.count),
                              .keep_cutoff = keep_cutoff};
     if (sim->options.exact_mesh)
-        return md_mesh_plan_exact(plan, sim->system, &state->cell, job, err);
+        return md_mesh_plan_exact(plan, system, &state->cell, job, err);
     if (!state->position || sim->original) {
         tuning.tightening = planner->mesh_tightening;
-        return md_mesh_plan_tuned(plan, sim->system, &state->cell, job, &tuning, err);
+        return md_mesh_plan_tuned(plan, system, &state->cell, job, &tuning, err);
     }
-    MD_TRY(md_mesh_plan_checked(plan, check, sim->system, state, job, &tuning,
+    MD_TRY(md_mesh_plan_checked(plan, check, system, state, job, &tuning,
                                 md_host_threads(sim->options.device.threads), err));
     if (sim->memory.device.gpu) /* or the host's threads spin on, and delay the first trips to the device */
         omp_pause_resource(omp_pause_soft, omp_get_initial_device());
@@ -69,26 +70,27 @@ static md_status choose_plan(md_simulation *sim, const md_state *state, bool kee
     return MD_OK;
 }
 
-md_status md_engine_build_mesh(md_simulation *sim, const md_state *state, bool skip_fixed, md_mesh_plan *plan,
-                               md_mesh_plan *written, md_error *err)
+static md_status build_for(md_simulation *sim, const md_system *system, const md_state *state,
+                           bool skip_fixed, md_mesh_plan *plan, md_mesh_plan *written, md_error *err)
 {
-    const md_system *system = sim->system;
     const md_interactions *interactions = &sim->protocol.interactions;
     md_mesh_check check = {0};
     if (md_cell_periodic_edges(&state->cell) < 3)
         return md_fail(err, MD_BAD_INPUT, "Ewald sums need a cell that is periodic along all three edges");
-    MD_TRY(choose_plan(sim, state, skip_fixed || sim->planned_slow_steps, plan, &check, err));
+    MD_TRY(choose_plan(sim, system, state, skip_fixed || sim->planned_slow_steps, plan, &check, err));
     if (skip_fixed && plan->compact)
         MD_TRY(md_mesh_plan_exact(written, system, &state->cell, interactions, err));
     note_plan(sim, plan, &check);
 
     double charge = 0;
     for (size_t a = 0; a < system->atoms.count; a++)
-        charge += system->atoms.at[a].charge;
+        charge += sim->system->atoms.at[a].charge;
     const double left_out =
         interactions->ewald.net_charge_term ? 0 : MD_PI / pow(interactions->ewald.beta, 2);
-    sim->net_charge_energy =
-        -0.5 * interactions->coulomb_constant * charge * charge * (plan->short_range_integral - left_out);
+    sim->background =
+        (md_background){charge, plan->short_range_integral,
+                        -0.5 * interactions->coulomb_constant * (plan->short_range_integral - left_out)};
+    sim->net_charge_energy = sim->background.factor * charge * charge;
     sim->coulomb_cutoff = plan->cutoff;
     return md_mesh_create(&sim->view.mesh, &sim->memory, plan, system, err);
 }
@@ -146,5 +148,16 @@ md_status md_engine_build_dispersion(md_simulation *sim, const md_cell *cell, md
         status = use_dispersion_plan(sim, plan, err);
     md_mesh_plan_free(plan);
     free(plan);
+    return status;
+}
+
+/* The plan is made for charges that do not depend on lambda, so that all windows of a job share it. */
+md_status md_engine_build_mesh(md_simulation *sim, const md_state *state, bool skip_fixed, md_mesh_plan *plan,
+                               md_mesh_plan *written, md_error *err)
+{
+    md_system charged;
+    MD_TRY(md_system_of_side(&charged, sim->system, MD_LARGER_SIDE, err));
+    const md_status status = build_for(sim, &charged, state, skip_fixed, plan, written, err);
+    md_list_free(&charged.atoms);
     return status;
 }

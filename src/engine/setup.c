@@ -176,6 +176,7 @@ void md_engine_release(md_simulation *sim)
     md_atoms_free(&sim->atoms);
     sim->atoms = (md_atoms){0};
     sim->view = (md_view){0};
+    sim->changed = (md_changed_values){0};
     memset(sim->descent_point, 0, sizeof sim->descent_point);
     sim->control.wide_used = 0;
     memset(sim->control.sums, 0, sizeof sim->control.sums);

@@ -11,6 +11,11 @@ static md_status check_parameters(const md_parameters *parameters, md_error *err
     double sum = parameters->restraint_scale + field[0] + field[1] + field[2];
     for (int b = 0; b < MD_MOVABLE_BIASES; b++)
         sum += parameters->bias_centre[b].value;
+    for (int s = 0; s < MD_SIDES; s++)
+        for (int a = 0; a < MD_ASPECTS; a++)
+            if (!(fabs(parameters->blend.weight[a][s]) <= 100) ||
+                (a < MD_SOFT_ASPECTS && !(parameters->blend.softness[a][s] >= 0)))
+                return md_fail(err, MD_BAD_INPUT, "the weights of an alchemical state are out of range");
     if (!(parameters->lambda >= 0 && parameters->lambda <= 1))
         return md_fail(err, MD_BAD_INPUT, "lambda must be from 0 to 1");
     if (!isfinite(sum))
@@ -35,7 +40,7 @@ static md_status check_protocol(const md_system *system, const md_protocol *prot
 }
 
 /* Velocities on the step owe half a kick to the old forces, so they take the place of the stored ones. */
-static md_status leave_potential(md_simulation *sim, md_error *err)
+md_status md_engine_leave_potential(md_simulation *sim, md_error *err)
 {
     if (!sim->staggered || md_engine_velocity_time(sim) != MD_ON_STEP)
         return MD_OK;
@@ -48,7 +53,7 @@ static md_status leave_potential(md_simulation *sim, md_error *err)
     return MD_OK;
 }
 
-static md_status enter_potential(md_simulation *sim, md_error *err)
+md_status md_engine_enter_potential(md_simulation *sim, md_error *err)
 {
     sim->drift.count = 0;
     md_engine_describe_motion(sim);
@@ -62,17 +67,17 @@ md_status md_simulation_set_parameters(md_simulation *sim, const md_parameters *
     if (md_fingerprint(&md_parameters_schema, parameters) ==
         md_fingerprint(&md_parameters_schema, &sim->protocol.parameters))
         return MD_OK;
-    MD_TRY(leave_potential(sim, err));
+    MD_TRY(md_engine_leave_potential(sim, err));
     sim->protocol.parameters = *parameters;
-    return enter_potential(sim, err);
+    return md_engine_enter_potential(sim, err);
 }
 
 md_status md_simulation_set_host_force(md_simulation *sim, const md_host_force *source, bool acted_before,
                                        md_error *err)
 {
-    MD_TRY(acted_before ? MD_OK : leave_potential(sim, err));
+    MD_TRY(acted_before ? MD_OK : md_engine_leave_potential(sim, err));
     MD_TRY(md_host_forces_set(sim, source, err));
-    return enter_potential(sim, err);
+    return md_engine_enter_potential(sim, err);
 }
 
 /* The velocities that the user sees carry over; those of the half step follow the new protocol. */

@@ -74,6 +74,18 @@ md_status md_simulation_variables(md_simulation *simulation, double *value, md_e
  * is split as in the mesh plan, and leaves out excluded pairs beyond its cutoff. */
 md_status md_simulation_group_energies(md_simulation *simulation, md_group_energy *energy, md_error *err);
 
+typedef struct {
+    md_blend *slope; /* gets the Hamiltonian's slopes at the present blend */
+    int count;       /* of the other blends; up to MD_MAX_BLENDS */
+    const md_blend *other;
+    md_blend_gap *gap; /* gets how much higher it is in each of them */
+    /* Masses and constraints count too. Their gaps go on from their slopes in a straight line. */
+    bool with_motion;
+} md_alchemy_request;
+
+/* Describes the current step, and may be called from an observer. Costs about a step for twenty blends. */
+md_status md_simulation_alchemy(md_simulation *simulation, const md_alchemy_request *request, md_error *err);
+
 /* The root mean square of the rigid bonds' relative errors, without those of water, which are exact. */
 md_status md_simulation_constraint_error(md_simulation *simulation, double *error, md_error *err);
 

@@ -87,7 +87,10 @@ static void describe_setting(md_simulation *sim, const md_protocol *protocol, md
     r->exact_mesh = sim->options.exact_mesh;
     r->lanes = sim->memory.shape.lanes;
     r->system = sim->system_hash;
-    r->protocol = md_fingerprint(&md_protocol_schema, protocol);
+    md_protocol given = *protocol;
+    if (sim->system->alchemy.states.count && sim->system->alchemy.states.at[0].temperature > 0)
+        md_engine_temper(&given, 1); /* the run itself changes the temperature */
+    r->protocol = md_fingerprint(&md_protocol_schema, &given);
     r->timestep = protocol->timestep;
     r->pair_interval = protocol->pair_interval, r->mesh_interval = protocol->mesh_interval;
 }

@@ -24,8 +24,9 @@ static void *view_of(md_simulation *sim, int term)
 
 static md_term_setting setting_of(md_simulation *sim)
 {
-    return (md_term_setting){&sim->memory, sim->system, &sim->atoms.groups, &sim->protocol.interactions,
-                             &sim->term_sums};
+    return (md_term_setting){
+        &sim->memory,    sim->system,        &sim->atoms.groups, &sim->protocol.interactions,
+        &sim->term_sums, &sim->planned_cell, &sim->view.atoms};
 }
 
 const char *md_term_name(int term)
@@ -56,15 +57,17 @@ static md_phases phases_of(unsigned stages)
            (stages & MD_STAGE_LAST ? MD_PHASE(TERMS_LAST) : 0);
 }
 
-void md_terms_set_parameters(md_simulation *sim)
+void md_terms_set_step(md_simulation *sim, int64_t step)
 {
     const md_term_setting setting = setting_of(sim);
+    const md_parameters parameters = md_engine_parameters_at(sim, step);
+    md_engine_change_values(sim, &parameters.blend);
     md_acting_terms acting = {0};
     sim->view.bonded.restraint_scale = sim->protocol.parameters.restraint_scale;
     sim->view.host_forces = md_host_forces_view_of(sim);
     for (int t = 0; t < MD_TERM_COUNT; t++) {
         if (terms[t].host->set_parameters)
-            terms[t].host->set_parameters(view_of(sim, t), &setting, &sim->protocol.parameters);
+            terms[t].host->set_parameters(view_of(sim, t), &setting, &parameters);
         const md_term_needs needs = terms[t].host->needs(view_of(sim, t));
         if (!needs.acts)
             continue;
@@ -75,6 +78,11 @@ void md_terms_set_parameters(md_simulation *sim)
         acting.reach = fmax(acting.reach, needs.reach);
     }
     sim->acting = acting;
+}
+
+void md_terms_set_parameters(md_simulation *sim)
+{
+    md_terms_set_step(sim, sim->step);
 }
 
 void md_terms_fit(md_simulation *sim)

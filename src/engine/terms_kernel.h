@@ -27,6 +27,8 @@ MD_INLINE void run_terms(const md_view *v, const md_launch *launch, unsigned pos
                    .atoms = &v->atoms,
                    .list = &v->list,
                    .pairs = &v->pairs,
+                   .mesh = &v->mesh,
+                   .bonded = &v->bonded,
                    .own = t,
                    .sharers = sharers,
                    .step = launch->step + (launch->phases & MD_PHASE(ADVANCE) ? round + 1 : 0),

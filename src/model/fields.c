@@ -68,6 +68,42 @@ static const md_schema constraint =
 static const md_schema site = MD_SCHEMA(md_site, MD_PLAIN(md_site, atom), MD_PLAIN(md_site, parent),
                                         MD_PLAIN(md_site, form), MD_PLAIN(md_site, parameter));
 
+static const md_schema changing_atom =
+    MD_SCHEMA(md_changing_atom, MD_PLAIN(md_changing_atom, atom), MD_PLAIN(md_changing_atom, lj_type),
+              MD_PLAIN(md_changing_atom, soft), MD_PLAIN(md_changing_atom, charge));
+static const md_schema changing_pair =
+    MD_SCHEMA(md_changing_pair, MD_PLAIN(md_changing_pair, atom), MD_PLAIN(md_changing_pair, soft),
+              MD_PLAIN(md_changing_pair, charge_product), MD_PLAIN(md_changing_pair, c12),
+              MD_PLAIN(md_changing_pair, c6));
+static const md_schema changing_term =
+    MD_SCHEMA(md_changing_term, MD_PLAIN(md_changing_term, atom), MD_PLAIN(md_changing_term, form),
+              MD_PLAIN(md_changing_term, energy), MD_PLAIN(md_changing_term, aspect),
+              MD_PLAIN(md_changing_term, side), MD_PLAIN(md_changing_term, parameter));
+static const md_schema changing_value =
+    MD_SCHEMA(md_changing_value, MD_PLAIN(md_changing_value, item), MD_PLAIN(md_changing_value, value));
+static const md_schema soft_core =
+    MD_SCHEMA(md_soft_core, MD_PLAIN(md_soft_core, straightens), MD_PLAIN(md_soft_core, spares_repulsive),
+              MD_PLAIN(md_soft_core, cuts_true_distance), MD_PLAIN(md_soft_core, softens_screened),
+              MD_PLAIN(md_soft_core, by_sigma), MD_PLAIN(md_soft_core, power), MD_PLAIN(md_soft_core, alpha),
+              MD_PLAIN(md_soft_core, least_sigma), MD_PLAIN(md_soft_core, default_sigma));
+static const md_schema lambdas = {.size = sizeof(md_lambdas)};
+static const md_schema ensemble_state = {.size = sizeof(md_ensemble_state)};
+static const md_schema ensemble = MD_SCHEMA(
+    md_ensemble, MD_PLAIN(md_ensemble, interval), MD_PLAIN(md_ensemble, first_state),
+    MD_PLAIN(md_ensemble, move), MD_PLAIN(md_ensemble, learning), MD_PLAIN(md_ensemble, settling),
+    MD_PLAIN(md_ensemble, repeats), MD_PLAIN(md_ensemble, reach), MD_PLAIN(md_ensemble, forced_visits),
+    MD_PLAIN(md_ensemble, one_over_time), MD_PLAIN(md_ensemble, threshold),
+    MD_PLAIN(md_ensemble, temperature), MD_PLAIN(md_ensemble, first_change),
+    MD_PLAIN(md_ensemble, change_scale), MD_PLAIN(md_ensemble, flatness));
+static const md_schema alchemy =
+    MD_SCHEMA(md_alchemy, MD_LIST_OF(md_alchemy, atoms, changing_atom),
+              MD_LIST_OF(md_alchemy, pairs, changing_pair), MD_LIST_OF(md_alchemy, terms, changing_term),
+              MD_LIST_OF(md_alchemy, masses, changing_value), MD_LIST_OF(md_alchemy, lengths, changing_value),
+              MD_LIST_OF(md_alchemy, stiffness, changing_value), MD_STRUCT(md_alchemy, core, soft_core),
+              MD_PLAIN(md_alchemy, tail), MD_PLAIN(md_alchemy, keeps_inner_pairs),
+              MD_LIST_OF(md_alchemy, path, lambdas), MD_PLAIN(md_alchemy, softness_power),
+              MD_STRUCT(md_alchemy, ensemble, ensemble), MD_LIST_OF(md_alchemy, states, ensemble_state));
+
 const md_schema md_system_schema = MD_SCHEMA(
     md_system,
     MD_LIST_OF(md_system, atoms, atom, .topic = "atoms (their number, masses, charges, types or groups)"),
@@ -99,6 +135,7 @@ const md_schema md_system_schema = MD_SCHEMA(
     MD_LIST_OF(md_system, links, atom_pair, .topic = "bonds"),
     MD_LIST_OF(md_system, exclusions, atom_pair, .topic = "exclusions"),
     MD_LIST_OF(md_system, sites, site, .topic = "virtual sites"),
+    MD_STRUCT(md_system, alchemy, alchemy, .topic = "terms that change with lambda"),
     MD_LIST_OF(md_system, born, born_atom, .topic = "Born radii"));
 
 static const md_schema ewald = MD_SCHEMA(
@@ -142,8 +179,9 @@ static const md_schema bias_centre =
     MD_SCHEMA(md_bias_centre, MD_PLAIN(md_bias_centre, given), MD_PLAIN(md_bias_centre, value));
 const md_schema md_parameters_schema =
     MD_SCHEMA(md_parameters, MD_PLAIN(md_parameters, lambda), MD_PLAIN(md_parameters, restraint_scale),
-              MD_STRUCT(md_parameters, field, field), MD_PLAIN(md_parameters, push_scale),
-              MD_PLAIN(md_parameters, grid_scale), MD_STRUCT(md_parameters, bias_centre, bias_centre));
+              MD_STRUCT(md_parameters, field, field), MD_PLAIN(md_parameters, blend),
+              MD_PLAIN(md_parameters, push_scale), MD_PLAIN(md_parameters, grid_scale),
+              MD_STRUCT(md_parameters, bias_centre, bias_centre));
 
 static const md_schema ramp_point =
     MD_SCHEMA(md_ramp_point, MD_PLAIN(md_ramp_point, step), MD_PLAIN(md_ramp_point, temperature));
@@ -185,6 +223,7 @@ const md_schema md_protocol_schema =
                         .topic = "cutoffs, switching, electrostatics, solvent or walls"),
               MD_STRUCT(md_protocol, parameters, md_parameters_schema,
                         .topic = "electric field, scale of the restraints, centres of the biases or lambda"),
+              MD_PLAIN(md_protocol, switching, .topic = "motion of lambda"),
               MD_PLAIN(md_protocol, reference_rule, .topic = "way in which restraints follow the cell"),
               MD_PLAIN(md_protocol, reference_cell, .topic = "cell of the restraints' references"),
               MD_PLAIN(md_protocol, timestep, .topic = "time step"),

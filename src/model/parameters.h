@@ -2,6 +2,8 @@
 #ifndef ANYMD_MODEL_PARAMETERS_H
 #define ANYMD_MODEL_PARAMETERS_H
 
+#include "model/blend.h"
+
 #include <stdbool.h>
 
 /* A factor that changes with the step s: cos(2 pi frequency (s - peak)) exp(-(narrowness (s - peak))^2/2). It
@@ -39,6 +41,7 @@ typedef struct {
     double restraint_scale; /* multiplies every position restraint */
     md_field field;
     double push_scale, grid_scale[MD_MAX_MAPS][3]; /* see model/outer_forces.h */
+    md_blend blend;                                /* of the system's alchemy */
     md_bias_centre bias_centre[MD_MOVABLE_BIASES]; /* of the system's first biases */
 } md_parameters;
 

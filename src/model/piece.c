@@ -125,7 +125,9 @@ md_status md_piece_cut(md_piece *piece, const md_system *system, const md_state 
     int32_t *numbers = calloc(2 * state->atoms, sizeof *numbers);
     if (!numbers)
         return md_out_of_memory(err);
-    const int32_t middle = system->position_restraints.count ? system->position_restraints.at[0].atom : 0;
+    const int32_t middle = system->alchemy.atoms.count         ? system->alchemy.atoms.at[0].atom
+                           : system->position_restraints.count ? system->position_restraints.at[0].atom
+                                                               : 0;
     cutting c = {system, state, .centre = state->position[middle], numbers, numbers + state->atoms};
     md_cell_dual(&state->cell, c.dual);
     const md_status status = cut(&c, most_atoms, piece, err);

@@ -12,9 +12,9 @@ typedef struct {
     md_interactions interactions;
 } md_piece;
 
-/* A ball of whole hydrogen groups, at most 60 A in radius, around the first restrained atom or else the first
- * atom. The cell and the mesh shrink to fit it. Terms that leave the ball are dropped, and so are collective
- * variables and grids. Free the piece whatever the result. */
+/* A ball of whole hydrogen groups, at most 60 A in radius, around the first changing or restrained atom, or
+ * else the first atom. The cell and the mesh shrink to fit it. Terms that leave the ball are dropped, and so
+ * are collective variables and grids. Free the piece whatever the result. */
 md_status md_piece_cut(md_piece *piece, const md_system *system, const md_state *state,
                        const md_interactions *interactions, size_t most_atoms, md_error *err);
 void md_piece_free(md_piece *piece);

@@ -250,6 +250,12 @@ typedef struct {
     bool follows_z;       /* the pressure along z, as it is, is the target along x and y */
 } md_barostat;
 
+/* At each step, the system's alchemy is at the place start + speed step on its path. That then takes the
+ * place of the parameters' blend and lambda. */
+typedef struct {
+    double start, speed; /* zero for a lambda that stays */
+} md_switching;
+
 /* The point of each position restraint that follows the cell. The reference keeps its offset from that point,
  * and the virial is taken about it. */
 typedef enum {
@@ -261,6 +267,7 @@ typedef enum {
 typedef struct {
     md_interactions interactions;
     md_parameters parameters;
+    md_switching switching;
     md_reference_rule reference_rule; /* this and the next never change once a simulation exists */
     md_cell reference_cell;           /* that the references were given in; if zero, the first state's */
 

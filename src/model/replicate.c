@@ -46,9 +46,31 @@ static void number_residues(md_system *system, size_t first, size_t atoms)
             system->labels.at[a].residue += system->labels.at[start - 1].residue + 1;
 }
 
+/* Each changing value names an item of the list, which has yet to be copied. */
+#define COPY_VALUES(values, list)                                                                            \
+    for (size_t c = 0; c < copies; c++)                                                                      \
+        for (size_t v = 0; v < part->alchemy.values.count; v++) {                                            \
+            md_changing_value value = part->alchemy.values.at[v];                                            \
+            value.item += (int32_t)(system->list.count + c * part->list.count);                              \
+            MD_TRY(md_list_push(&system->alchemy.values, err, value));                                       \
+        }
+
+static md_status append_alchemy(md_system *system, const md_system *part, size_t copies, md_error *err)
+{
+    const size_t first = system->atoms.count;
+    COPY(alchemy.atoms, 1);
+    COPY(alchemy.pairs, 2);
+    COPY(alchemy.terms, 4);
+    COPY_VALUES(masses, atoms)
+    COPY_VALUES(lengths, constraints)
+    COPY_VALUES(stiffness, position_restraints)
+    return MD_OK;
+}
+
 md_status md_append_copies(md_system *system, const md_system *part, size_t copies, md_error *err)
 {
     const size_t first = system->atoms.count;
+    MD_TRY(append_alchemy(system, part, copies, err));
     EACH_LIST(COPY);
     number_residues(system, first, part->atoms.count);
     return MD_OK;
@@ -75,6 +97,17 @@ static bool renumber(void *item, int atoms, const int32_t *number)
     for (size_t i = 0; i < system->list.count; i++)                                                          \
     MD_TRY(md_list_push(&part->list, err, system->list.at[i]))
 
+/* Only what gives forces. */
+static md_status keep_alchemy(md_system *part, const md_system *system, const int32_t *number, md_error *err)
+{
+    KEEP(alchemy.atoms, 1);
+    KEEP(alchemy.pairs, 2);
+    KEEP(alchemy.terms, 4);
+    part->alchemy.core = system->alchemy.core;
+    part->alchemy.keeps_inner_pairs = system->alchemy.keeps_inner_pairs;
+    return MD_OK;
+}
+
 md_status md_copy_part(md_system *part, const md_system *system, const int32_t *number, md_error *err)
 {
     EACH_LIST(KEEP);
@@ -84,7 +117,7 @@ md_status md_copy_part(md_system *part, const md_system *system, const int32_t *
     KEEP_ALL(cmap_values);
     KEEP_ALL(table_points);
     KEEP_ALL(well_weights);
-    return MD_OK;
+    return keep_alchemy(part, system, number, err);
 }
 
 typedef struct {
@@ -184,6 +217,8 @@ md_status md_replicate(md_system *system, md_state *state, const int copies[3], 
     const double total = (double)copies[0] * copies[1] * copies[2];
     if (total == 1)
         return MD_OK;
+    if (md_alchemy_acts(&system->alchemy))
+        return md_fail(err, MD_BAD_INPUT, "cannot replicate a system that changes with lambda");
     if (system->variables.count)
         return md_fail(err, MD_BAD_INPUT, "cannot replicate a system that has collective variables");
     if (system->grids.count)

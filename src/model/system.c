@@ -27,6 +27,7 @@ void md_system_free(md_system *system)
     md_list_free(&system->position_restraints);
     md_list_free(&system->constraints);
     md_list_free(&system->sites);
+    md_alchemy_free(&system->alchemy);
     md_list_free(&system->born);
     md_list_free(&system->surface);
     md_list_free(&system->pushes);

@@ -3,6 +3,7 @@
 #ifndef ANYMD_MODEL_SYSTEM_H
 #define ANYMD_MODEL_SYSTEM_H
 
+#include "model/alchemy.h"
 #include "model/list.h"
 #include "model/outer_forces.h"
 
@@ -327,6 +328,7 @@ typedef struct {
     MD_LIST(md_position_restraint) position_restraints;
     MD_LIST(md_constraint) constraints;
     MD_LIST(md_site) sites;
+    md_alchemy alchemy;
 
     MD_LIST(md_born_atom) born;       /* one per atom, or none */
     MD_LIST(md_surface_atom) surface; /* the same */

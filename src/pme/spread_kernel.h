@@ -39,6 +39,14 @@ MD_INLINE real4 source_at(const md_atom_view *atoms, const md_mesh_view *mesh, i
     return xq;
 }
 
+/* See MD_VEIL. */
+MD_INLINE real unveiled(const md_mesh_view *mesh, real charge)
+{
+    return FULL_KERNEL && real_abs(charge) < (real)MD_LEAST_CHARGE && !carries_dispersion(mesh)
+               ? charge * (real)(1 / MD_VEIL)
+               : charge;
+}
+
 MD_INLINE stencil place_stencil(const md_mesh_view *mesh, real4 xq)
 {
     stencil s = {.layer = 0};
@@ -80,6 +88,9 @@ MD_INLINE vreal4 sources_at(const md_atom_view *atoms, const md_mesh_view *mesh,
     vreal4 xq = vreal4_gather(REAL4S(atoms->slot_xq), slot);
     if (carries_dispersion(mesh))
         xq.w = vreal_gather(REALS(mesh->weight), layer * mesh->types + vint_gather(mesh->slot_type, slot));
+    else if (FULL_KERNEL)
+        xq.w = vreal_select(vreal_less(vreal_abs(xq.w), vreal_all((real)MD_LEAST_CHARGE)),
+                            xq.w * (real)(1 / MD_VEIL), xq.w);
     return xq;
 }
 
@@ -151,6 +162,19 @@ MD_INLINE GLOBAL fixed *charge_row(const md_mesh_view *mesh, int layer, int x, i
                       mesh->padded[2]);
 }
 
+MD_INLINE real share_of_point(const md_mesh_view *mesh, stencil s, const int at[3], real share)
+{
+    UNROLL
+    for (int d = 0; d < 3; d++) {
+        real weight = 0;
+        NO_UNROLL
+        for (int power = mesh->order; power >= 0; power--)
+            weight = weight * s.offset[d] + NUMBER(mesh->window)[power][at[d]];
+        share *= weight;
+    }
+    return share;
+}
+
 /* For the odd atom that lies outside its block's tile. */
 APART void spread_outside(const md_mesh_view *mesh, stencil s, real charge)
 {
@@ -158,15 +182,7 @@ APART void spread_outside(const md_mesh_view *mesh, stencil s, real charge)
     NO_UNROLL
     for (int point = 0; point < order * order * order; point++) {
         const int at[3] = {point / (order * order), point / order % order, point % order};
-        real share = charge;
-        UNROLL
-        for (int d = 0; d < 3; d++) {
-            real weight = 0;
-            NO_UNROLL
-            for (int power = order; power >= 0; power--)
-                weight = weight * s.offset[d] + NUMBER(mesh->window)[power][at[d]];
-            share *= weight;
-        }
+        const real share = share_of_point(mesh, s, at, charge);
         DEVICE_ADD(charge_row(mesh, s.layer, s.first[0] + at[0], s.first[1] + at[1]) +
                        wrap_point(s.first[2] + at[2], mesh->grid[2]),
                    round_to_fixed(share));
@@ -292,7 +308,7 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
             later = rank + 2 * threads < end ? list->slot_of_rank[rank + 2 * threads] : 0;
             stencil s = place_stencil(mesh, xq);
             s.layer = layer;
-            const real charge = xq.w * NUMBER(mesh->charge_scale);
+            const real charge = unveiled(mesh, xq.w) * NUMBER(mesh->charge_scale);
             spread_stencil(mesh, tile, origin, s, charge);
         }
 #endif
@@ -472,7 +488,7 @@ APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, te
         real force[3];
         UNROLL
         for (int axis = 0; axis < 3; axis++)
-            force[axis] = scale * xq.w *
+            force[axis] = scale * unveiled(mesh, xq.w) *
                           (g.x * NUMBER(mesh->to_grid[0][axis]) + g.y * NUMBER(mesh->to_grid[1][axis]) +
                            g.z * NUMBER(mesh->to_grid[2][axis]));
         force_add(atoms, t, first + i, real3_of(force[0], force[1], force[2]));

@@ -53,8 +53,8 @@ void md_print_comparison_title(FILE *log, const char *title)
     fprintf(log, "\n%-24s %18s %18s %11s %9s\n", title, "device", "host, double", "difference", "allowed");
 }
 
-static int print_row(FILE *log, const char *name, double tested, double reference, double difference,
-                     double allowed)
+int md_compare_values(FILE *log, const char *name, double tested, double reference, double difference,
+                      double allowed)
 {
     const bool agrees = difference <= allowed;
     fprintf(log, "  %-22s %18.8f %18.8f %11.2e %9.1e  %s\n", name, tested, reference, difference, allowed,
@@ -67,8 +67,9 @@ static int compare_forces(FILE *log, const char *const names[2], const md_vec *t
 {
     const lengths a = force_lengths(tested, NULL, atoms), b = force_lengths(reference, NULL, atoms),
                   d = force_lengths(tested, reference, atoms);
-    const int mismatches = print_row(log, names[0], a.rms, b.rms, d.rms, allowed);
-    return mismatches + print_row(log, names[1], a.worst, b.worst, d.worst, WORST_ATOM_FACTOR * allowed);
+    const int mismatches = md_compare_values(log, names[0], a.rms, b.rms, d.rms, allowed);
+    return mismatches +
+           md_compare_values(log, names[1], a.worst, b.worst, d.worst, WORST_ATOM_FACTOR * allowed);
 }
 
 int md_compare_results(FILE *log, const md_kernel_result *tested, const md_kernel_result *reference,
@@ -77,8 +78,8 @@ int md_compare_results(FILE *log, const md_kernel_result *tested, const md_kerne
     static const char *const measured[] = {"rms force", "largest force"}, *const plain[] = {
                                                                               "rms force, plain",
                                                                               "largest force, plain"};
-    int mismatches = print_row(log, "energy", tested->energy, reference->energy,
-                               fabs(tested->energy - reference->energy), allowed.energy);
+    int mismatches = md_compare_values(log, "energy", tested->energy, reference->energy,
+                                       fabs(tested->energy - reference->energy), allowed.energy);
     mismatches += compare_forces(log, measured, tested->force, reference->force, atoms, allowed.force);
     mismatches += compare_forces(log, plain, tested->plain_force, reference->force, atoms, allowed.force);
     for (int row = 0; row < 3; row++)
@@ -86,7 +87,7 @@ int md_compare_results(FILE *log, const md_kernel_result *tested, const md_kerne
             char name[16];
             snprintf(name, sizeof name, "virial %c%c", 'x' + row, 'x' + column);
             const double a = tested->virial.at[row][column], b = reference->virial.at[row][column];
-            mismatches += print_row(log, name, a, b, fabs(a - b), allowed.virial);
+            mismatches += md_compare_values(log, name, a, b, fabs(a - b), allowed.virial);
         }
     return mismatches;
 }

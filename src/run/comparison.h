@@ -18,6 +18,10 @@ md_deviation md_rounding_allowance(const md_kernel_result *reference, size_t ato
 
 void md_print_comparison_title(FILE *log, const char *title);
 
+/* Prints a row, and returns 1 if the difference is too large or not finite. */
+int md_compare_values(FILE *log, const char *name, double tested, double reference, double difference,
+                      double allowed);
+
 /* Prints a row for each quantity, and returns how many are out of tolerance or not finite. */
 int md_compare_results(FILE *log, const md_kernel_result *tested, const md_kernel_result *reference,
                        size_t atoms, md_deviation allowed);

@@ -18,11 +18,14 @@ typedef struct {
     int mismatches;
 } verification;
 
+static double precision_of(const verification *v)
+{
+    return v->job->options.engine.double_precision ? DOUBLE_PRECISION : MIXED_PRECISION;
+}
+
 static md_deviation rounding(const verification *v, const md_kernel_result *reference)
 {
-    return md_rounding_allowance(reference, v->job->state.atoms,
-                                 v->job->options.engine.double_precision ? DOUBLE_PRECISION
-                                                                         : MIXED_PRECISION);
+    return md_rounding_allowance(reference, v->job->state.atoms, precision_of(v));
 }
 
 static void compare(verification *v, const char *title, md_deviation allowed)
@@ -46,8 +49,9 @@ static md_status evaluate_nonbonded(verification *v, md_simulation *simulation, 
 {
     md_kernel_result *mesh = &v->result[2];
     MD_TRY(md_simulation_evaluate_kernel(simulation, MD_KERNEL_PAIRS, sum, err));
-    for (md_kernel kernel = MD_KERNEL_MESH; kernel <= MD_KERNEL_DISPERSION_MESH; kernel++) {
-        MD_TRY(md_simulation_evaluate_kernel(simulation, kernel, mesh, err));
+    const md_kernel others[] = {MD_KERNEL_MESH, MD_KERNEL_DISPERSION_MESH, MD_KERNEL_OF(alchemy)};
+    for (size_t k = 0; k < sizeof others / sizeof *others; k++) {
+        MD_TRY(md_simulation_evaluate_kernel(simulation, others[k], mesh, err));
         sum->energy += mesh->energy;
         md_tensor_add(&sum->virial, 1, &mesh->virial);
         for (size_t i = 0; i < v->job->state.atoms; i++) {
@@ -104,6 +108,55 @@ static md_status verify_tuned_mesh(verification *v, md_error *err)
     return MD_OK;
 }
 
+/* A tenth of the way to an unlikely lambda, where even a hard core gives energies of a usual size. */
+static md_blend nearby_blend(md_blend blend)
+{
+    for (int s = 0; s < MD_SIDES; s++)
+        for (int a = 0; a < MD_ASPECTS; a++) {
+            blend.weight[a][s] += 0.1 * (3.0 / 7 - blend.weight[a][s]);
+            if (a < MD_SOFT_ASPECTS)
+                blend.softness[a][s] += 0.1 * (3.0 / 7 - blend.softness[a][s]);
+        }
+    return blend;
+}
+
+static void compare_value(verification *v, const char *aspect, const char *name, double tested,
+                          double reference)
+{
+    char title[32];
+    /* Like an energy of its own size, which has a few hundred terms that cancel. */
+    const double allowed =
+        10 * precision_of(v) * (fabs(reference) + 10 + (double)v->job->system.alchemy.atoms.count);
+    snprintf(title, sizeof title, "%s, %s", aspect, name);
+    v->mismatches +=
+        md_compare_values(md_job_log(v->job), title, tested, reference, fabs(tested - reference), allowed);
+}
+
+/* What dH/dlambda and the energies at other lambdas are made of. */
+static md_status verify_alchemy(verification *v, md_error *err)
+{
+    static const char *const aspects[] = {"Coulomb", "LJ", "bonded", "restraint"},
+                             *const weights[] = {"weight A", "weight B"},
+                             *const cores[] = {"core A", "core B"};
+    const md_blend other = nearby_blend(v->job->protocol.parameters.blend);
+    md_blend slope[2];
+    md_blend_gap gap[2];
+    MD_TRY(
+        md_simulation_alchemy(v->tested, &(md_alchemy_request){&slope[0], 1, &other, &gap[0], false}, err));
+    MD_TRY(md_simulation_alchemy(v->reference, &(md_alchemy_request){&slope[1], 1, &other, &gap[1], false},
+                                 err));
+    md_print_comparison_title(md_job_log(v->job), "slopes by lambda");
+    for (int a = 0; a < MD_ASPECT_MASS; a++) {
+        for (int s = 0; s < MD_SIDES; s++) {
+            compare_value(v, aspects[a], weights[s], slope[0].weight[a][s], slope[1].weight[a][s]);
+            if (a < MD_SOFT_ASPECTS)
+                compare_value(v, aspects[a], cores[s], slope[0].softness[a][s], slope[1].softness[a][s]);
+        }
+        compare_value(v, aspects[a], "next state", gap[0].of[a], gap[1].of[a]);
+    }
+    return MD_OK;
+}
+
 static md_status verify(verification *v, md_error *err)
 {
     const md_job *job = v->job;
@@ -122,6 +175,7 @@ static md_status verify(verification *v, md_error *err)
         MD_TRY(md_simulation_evaluate_kernel(v->reference, kernel, &v->result[1], err));
         compare(v, md_kernel_name(kernel), rounding(v, &v->result[1]));
     }
+    MD_TRY(md_alchemy_acts(&job->system.alchemy) ? verify_alchemy(v, err) : MD_OK);
     if (job->protocol.interactions.coulomb_form == MD_COULOMB_EWALD && !job->options.engine.exact_mesh)
         MD_TRY(verify_tuned_mesh(v, err));
     if (v->mismatches)

@@ -27,6 +27,8 @@ typedef struct {
     const md_groups *groups; /* `internal` has the device's number of each atom */
     const md_interactions *interactions;
     md_term_sums *sums;
+    const md_cell *cell; /* that the device's work is planned for */
+    const md_atom_view *atoms;
 } md_term_setting;
 
 typedef struct {

@@ -7,8 +7,10 @@
 #define ANYMD_TERMS_TERM_KERNEL_H
 
 #include "atoms/kernel.h"
+#include "bonded/view.h"
 #include "nonbonded/view.h"
 #include "pairlist/view.h"
+#include "pme/view.h"
 #include "terms/stage.h"
 
 typedef struct {
@@ -17,6 +19,8 @@ typedef struct {
     const md_atom_view *atoms;
     const md_list_view *list;
     const md_pair_view *pairs;
+    const md_mesh_view *mesh;
+    const md_bonded_view *bonded;
     team own;     /* this team among all, which on the host names its copy of the forces */
     team sharers; /* and among those that share this stage */
     int64_t step;

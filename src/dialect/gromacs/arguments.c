@@ -22,6 +22,7 @@ static const struct {
     [GROMACS_EDR] = {"-e", ".edr", "ener", false},
     [GROMACS_XTC] = {"-x", ".xtc", "traj_comp", false},
     [GROMACS_TRR] = {"-o", ".trr", "traj", false},
+    [GROMACS_DHDL] = {"-dhdl", ".xvg", "dhdl", false},
     [GROMACS_CONFOUT] = {"-confout", MD_STRUCTURE_EXTENSIONS, "confout", false},
     [GROMACS_CPO] = {"-cpo", ".cpt", "state", false},
     [GROMACS_CPI] = {"-cpi", ".cpt", NULL, true},
@@ -32,6 +33,7 @@ static const struct {
     [GROMACS_CONF] = {"-c", MD_STRUCTURE_EXTENSIONS, "conf", false},
     [GROMACS_TOP] = {"-p", ".top", "topol", false},
     [GROMACS_REFERENCE] = {"-r", MD_STRUCTURE_EXTENSIONS, "restraint", false},
+    [GROMACS_REFERENCE_B] = {"-rb", MD_STRUCTURE_EXTENSIONS, "restraint", true},
     [GROMACS_NDX] = {"-n", ".ndx", "index", true},
     [GROMACS_START] = {"-t", ".cpt .trr", "state", true},
     [GROMACS_PROCESSED] = {"-pp", ".top", "processed", true},
@@ -48,7 +50,7 @@ static const char ignored[] = "-npme -ntomp_pme -nb -nbfe -pme -pmefft -bonded -
                               "-pinoffset -pinstride -gputasks -nice "
                               "-dd -ddorder -dlb -rdd -rcon -dds -ddcsx -ddcsy -ddcsz -nstlist -gcom "
                               "-stepout -resetstep -pforce -debug "
-                              "-xvg -po -rb -ref -qmi -imd -imdport -table -tablep -dhdl -field -tpi "
+                              "-xvg -po -ref -qmi -imd -imdport -table -tablep -field -tpi "
                               "-tpid -eo -px -pf -ro -ra -rs "
                               "-rt -mtx -if -swap -mp -mn -reseed";
 

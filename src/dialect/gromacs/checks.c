@@ -12,6 +12,14 @@ static void adjust_intervals(gromacs_mdp *mdp)
         mdp->nstcalcenergy = 100;
     if (mdp->nstenergy && mdp->nstcalcenergy > mdp->nstenergy)
         mdp->nstcalcenergy = mdp->nstenergy;
+    const bool samples_lambda = mdp->free_energy && mdp->nstdhdl > 0;
+    if (samples_lambda && mdp->nstcalcenergy > mdp->nstdhdl)
+        mdp->nstcalcenergy = mdp->nstdhdl;
+    if (samples_lambda && mdp->nstcalcenergy && mdp->nstdhdl % mdp->nstcalcenergy) {
+        mdp->nstdhdl += mdp->nstcalcenergy - mdp->nstdhdl % mdp->nstcalcenergy;
+        mdp_warn(mdp, &mdp->nstdhdl, "must be a multiple of nstcalcenergy, and becomes %" PRId64,
+                 mdp->nstdhdl);
+    }
     if (mdp->nstcalcenergy && mdp->nstenergy % mdp->nstcalcenergy) {
         mdp->nstenergy += mdp->nstcalcenergy - mdp->nstenergy % mdp->nstcalcenergy;
         mdp_warn(mdp, &mdp->nstenergy, "must be a multiple of nstcalcenergy, and becomes %" PRId64,

@@ -109,6 +109,11 @@ static double ensemble_temperature(const gromacs_mdp *mdp, const md_thermostat *
     return first + excess / degrees;
 }
 
+double gromacs_temperature(const gromacs_session *session)
+{
+    return ensemble_temperature(&session->mdp, &session->job->protocol.thermostat);
+}
+
 static md_status set_targets(const gromacs_mdp *mdp, md_barostat *barostat, md_error *err)
 {
     static const size_t counts[] = {1, 2, 6, 2};

@@ -119,7 +119,7 @@ static void add_box_velocity(frame *f, const md_job *job, const md_cell *cell)
     }
 }
 
-static void add_box(frame *f, const gromacs_session *session, const md_cell *cell, double total)
+static void add_box(frame *f, gromacs_session *session, const md_cell *cell, double total)
 {
     const double volume = md_cell_volume(cell), *target = session->job->protocol.barostat.pressure;
     const double work = session->cell_height * (target[0] + target[1] + target[2]) / 3 * volume / MD_BAR;
@@ -130,6 +130,7 @@ static void add_box(frame *f, const gromacs_session *session, const md_cell *cel
     }
     add(f, volume / 1000, "nm^3", "Volume");
     add(f, 1660.5390666 * session->mass / volume, "kg/m^3", "Density");
+    session->lambdas.work = work;
     if (gromacs_reruns(session))
         return;
     add_energy(f, work, "pV");
@@ -151,6 +152,23 @@ static void add_potential_parts(frame *f, const gromacs_session *session, const 
             add(f, simulation ? 0.1 * md_simulation_sum(simulation, m, MD_SUM_VIOLATIONS) : 0, "nm",
                 "D.R.Viol. (nm)");
     }
+}
+
+static void add_slopes(frame *f, const gromacs_session *session)
+{
+    static const char *const names[] = {"dVremain/dl", "dEkin/dl",    "dVcoul/dl",
+                                        "dVvdw/dl",    "dVbonded/dl", "dVrestraint/dl"};
+    for (int c = 0; session->mdp.free_energy && c < MDP_TEMPERATURE; c++)
+        if (session->lambdas.separate[c] && (c != MDP_MASS || !gromacs_reruns(session)))
+            add_energy(f, session->lambdas.slope[c], names[c]);
+}
+
+static double tail_virial(const gromacs_session *session)
+{
+    const md_tail *sides = session->job->system.alchemy.tail;
+    const double lambda = session->lambdas.now.at[MD_ASPECT_LJ];
+    return session->job->protocol.interactions.tail_virial + (1 - lambda) * sides[0].virial +
+           lambda * sides[1].virial;
 }
 
 static void add_scale_factors(frame *f, const gromacs_session *session)
@@ -220,7 +238,9 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     md_tensor_add(&pressure, per_volume, &m->kinetic_tensor);
     add_potential_parts(f, session, m);
     add_energy(f, potential, "Potential");
+    session->lambdas.potential = potential, session->lambdas.kinetic = gromacs_reruns(session) ? 0 : kinetic;
     if (gromacs_reruns(session)) {
+        add_slopes(f, session);
         energies->first.box = f->count;
         if (protocol->barostat.kind)
             add_box(f, session, &box, potential);
@@ -235,9 +255,10 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
         add(f, temperature_of(kinetic, protocol->degrees_of_freedom), "K", "Temperature");
     }
     if (session->mdp.dispcorr)
-        add(f, protocol->interactions.tail_virial / session->cell_height * per_volume * per_volume / MD_BAR,
-            "bar", "Pres. DC");
+        add(f, tail_virial(session) / session->cell_height * per_volume * per_volume / MD_BAR, "bar",
+            "Pres. DC");
     add(f, md_tensor_trace(&pressure) / 3, "bar", "Pressure");
+    add_slopes(f, session);
     if (energies->reports_constraints)
         add(f, energies->history ? energies->history->constraint_error : 0, "", "Constr. rmsd");
     energies->first.box = f->count;
@@ -288,8 +309,10 @@ static void find_parts(bool *has, const md_system *system, const gromacs_mdp *md
     for (size_t i = 0; i < system->position_restraints.count; i++)
         has[system->position_restraints.at[i].flat_bottomed ? MD_E_POSITION_FLAT : MD_E_POSITION_RESTRAINT] =
             true;
+    for (size_t i = 0; i < system->alchemy.terms.count; i++)
+        has[system->alchemy.terms.at[i].energy] = true;
     has[MD_E_CMAP] = system->cmaps.count > 0;
-    has[MD_E_LJ_14] = has[MD_E_COULOMB_14] = system->pairs.count > 0;
+    has[MD_E_LJ_14] = has[MD_E_COULOMB_14] = system->pairs.count + system->alchemy.pairs.count > 0;
     has[MD_E_LJ] = has[MD_E_COULOMB] = has[MD_E_BOUNDARY] = true;
     has[MD_E_LJ_TAIL] = mdp->dispcorr != MDP_NO_TAIL;
     has[MD_E_LJ_MESH] = mdp->vdwtype == MDP_VDW_PME;

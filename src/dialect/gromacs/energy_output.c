@@ -122,6 +122,7 @@ md_status gromacs_sample_energies(void *context, md_simulation *simulation, int6
         MD_TRY(md_simulation_get_state(simulation, &job->state, true, err));
         gromacs_take_start_pressure(&job->system, &job->state, job->protocol.timestep, &measurement);
     }
+    MD_TRY(gromacs_sample_lambdas(session, &measurement, err));
     gromacs_fill_terms(session, &measurement);
     energies->filled_step = step;
     if (gromacs_minimises(session) || !md_is_due(step, session->mdp.nstcalcenergy))
@@ -194,6 +195,7 @@ md_status gromacs_log_energies(void *context, md_simulation *simulation, int64_t
     md_output_printf(log, "\n%15s%15s\n%15" PRId64 "%15.5f\n", "Step", "Time", step,
                      gromacs_time(session, step));
     print_energies(log, &session->energies, session->energies.term);
+    gromacs_log_ensemble(session);
     return md_output_flush(log, err);
 }
 

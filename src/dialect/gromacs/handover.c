@@ -60,6 +60,7 @@ md_status gromacs_write_cpt(void *context, const md_checkpoint *own, md_output *
     MD_TRY(gromacs_fetch_frame(session, true, false, err));
     md_cpt cpt = {.layout = session->cpt_layout,
                   .part = (int32_t)session->part,
+                  .lambda_state = session->lambdas.state,
                   .time = own->time,
                   .bath_energy = own->bath_energy};
     list_files(session, own->state.step, &cpt);

@@ -27,6 +27,17 @@ static void check_names(gromacs_session *session, const md_gro *gro)
             path, gro->label[first].line, first + 1, gro->label[first].name, label[first].name, count);
 }
 
+static md_top_coupling coupling_of(const gromacs_mdp *mdp)
+{
+    md_top_coupling how = {*mdp->couple_moltype ? mdp->couple_moltype : NULL,
+                           .inner_pairs_too = mdp->couple_intramol};
+    for (int s = 0; s < 2; s++) {
+        how.charged[s] = mdp->couple_lambda[s] == MDP_VDW_Q || mdp->couple_lambda[s] == MDP_ONLY_Q;
+        how.has_lj[s] = mdp->couple_lambda[s] <= MDP_ONLY_VDW;
+    }
+    return how;
+}
+
 static md_status read_topology(gromacs_session *session, size_t atoms, md_error *err)
 {
     const gromacs_arguments *arguments = &session->arguments;
@@ -42,6 +53,8 @@ static md_status read_topology(gromacs_session *session, size_t atoms, md_error 
                                     .constraints = (md_top_constraints)mdp->constraints,
                                     .morse = mdp->morse,
                                     .atoms = atoms,
+                                    .changes = mdp->free_energy,
+                                    .coupling = coupling_of(mdp),
                                     .wall_types = mdp->nwall ? mdp->wall_atomtype.at : NULL,
                                     .distance_restraints = mdp->disre,
                                     .spreads_restraints_evenly = mdp->disre_weighting,
@@ -163,9 +176,12 @@ static md_status read_files(gromacs_session *session, md_error *err)
     MD_TRY(gromacs_exclude_coincident_sites(session, err));
     double charge = 0;
     for (size_t a = 0; a < job->state.atoms; a++)
-        charge += job->system.atoms.at[a].charge, session->mass += job->system.atoms.at[a].mass;
+        charge += job->system.atoms.at[a].charge;
     md_job_note(job, "%zu atoms, %zu constraints, %zu virtual sites, total charge %.4f e", job->state.atoms,
                 job->system.constraints.count, md_count_sites(&job->system), charge);
+    MD_TRY(gromacs_set_lambdas(session, err));
+    for (size_t a = 0; a < job->state.atoms; a++)
+        session->mass += job->system.atoms.at[a].mass;
     return MD_OK;
 }
 
@@ -183,6 +199,7 @@ static md_status set_protocol(gromacs_session *session, md_error *err)
 {
     MD_TRY(gromacs_defer_refusal(session, gromacs_set_interactions(session, err), err));
     MD_TRY(gromacs_set_dynamics(session, err));
+    MD_TRY(gromacs_set_ensemble(session, err));
     gromacs_warn_of_physics(session);
     return MD_OK;
 }
@@ -207,6 +224,8 @@ void gromacs_free_inputs(gromacs_session *session)
     md_list_free(&session->energy_group_names);
     md_list_free(&session->xtc_atoms);
     md_list_free(&session->ramp_points);
+    free(session->lambdas.blend);
+    free(session->lambdas.gap);
     gromacs_free_energies(&session->energies);
 }
 

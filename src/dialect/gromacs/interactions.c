@@ -3,6 +3,7 @@
 
 #include "model/dispersion.h"
 #include "model/long_range.h"
+#include "model/sides.h"
 
 #include <math.h>
 
@@ -129,6 +130,16 @@ static md_status set_dispersion_mesh(md_job *job, const gromacs_mdp *mdp, md_int
     return MD_OK;
 }
 
+static md_status set_dispersion_tail(md_interactions *in, const md_system *system, md_error *err)
+{
+    return md_set_mean_pair_tail(in, system, false, err);
+}
+
+static md_status set_whole_tail(md_interactions *in, const md_system *system, md_error *err)
+{
+    return md_set_mean_pair_tail(in, system, true, err);
+}
+
 md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
 {
     md_job *job = session->job;
@@ -142,9 +153,12 @@ md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
         md_job_note(job, "The mesh stays as the job wrote it, since the energies of energygrps depend on it");
         job->options.engine.exact_mesh = true;
     }
+    md_tail_rule *const rule = mdp->dispcorr >= MDP_ALL_ENER ? set_whole_tail : set_dispersion_tail;
+    md_tail *sides = job->system.alchemy.tail;
     if (mdp->dispcorr)
-        MD_TRY(md_set_mean_pair_tail(in, &job->system, mdp->dispcorr >= MDP_ALL_ENER, err));
+        MD_TRY(job->system.alchemy.atoms.count ? md_set_side_tails(&job->system, in, rule, err)
+                                               : rule(in, &job->system, err));
     if (mdp->dispcorr == MDP_ENER || mdp->dispcorr == MDP_ALL_ENER)
-        in->tail_virial = 0;
+        in->tail_virial = sides[0].virial = sides[1].virial = 0;
     return gromacs_set_walls(session, err);
 }

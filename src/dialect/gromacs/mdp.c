@@ -122,6 +122,62 @@ static const key keys[] = {
     REALS_KEY("electric-field-x", electric_field[0]),
     REALS_KEY("electric-field-y", electric_field[1]),
     REALS_KEY("electric-field-z", electric_field[2]),
+    CHOICE_KEY("free-energy", free_energy, "no yes|static|slow-growth expanded"),
+    REAL_KEY("init-lambda", init_lambda, -1, -1e30, 100),
+    INTEGER_KEY("init-lambda-state", init_lambda_state, -1, -2e9, 2e9),
+    REAL_KEY("delta-lambda", delta_lambda, 0, -1e30, 1e30),
+    REALS_KEY("fep-lambdas", lambdas[MDP_FEP]),
+    REALS_KEY("mass-lambdas", lambdas[MDP_MASS]),
+    REALS_KEY("coul-lambdas", lambdas[MDP_COUL]),
+    REALS_KEY("vdw-lambdas", lambdas[MDP_VDW]),
+    REALS_KEY("bonded-lambdas", lambdas[MDP_BONDED]),
+    REALS_KEY("restraint-lambdas", lambdas[MDP_RESTRAINT]),
+    REALS_KEY("temperature-lambdas", lambdas[MDP_TEMPERATURE]),
+    INTEGER_KEY("calc-lambda-neighbors", calc_lambda_neighbors, 1, -2e9, 2e9),
+    INTEGER_KEY("nstdhdl", nstdhdl, 50, -2e9, 2e9),
+    CHOICE_KEY("dhdl-print-energy", dhdl_print_energy, "no total|yes potential"),
+    CHOICE_KEY("dhdl-derivatives", dhdl_without_derivatives, "yes no"),
+    CHOICE_KEY("separate-dhdl-file", dhdl_in_edr, "yes no"),
+    TEXT_KEY("couple-moltype", couple_moltype),
+    CHOICE_KEY("couple-lambda0", couple_lambda[0], "vdw-q vdw q none"),
+    CHOICE_KEY("couple-lambda1", couple_lambda[1], "vdw-q vdw q none"),
+    CHOICE_KEY("couple-intramol", couple_intramol, "no yes"),
+    CHOICE_KEY("sc-function", sc_function, "beutler gapsys"),
+    REAL_KEY("sc-alpha", sc_alpha, 0, 0, 1e6),
+    INTEGER_KEY("sc-power", sc_power, 1, -2e9, 2e9),
+    REAL_KEY("sc-r-power", sc_r_power, 6, -1e30, 1e30),
+    REAL_KEY("sc-sigma", sc_sigma, 0.3, 0, 100),
+    CHOICE_KEY("sc-coul", sc_coul, "no yes"),
+    REAL_KEY("sc-gapsys-scale-linpoint-lj", sc_gapsys_lj, 0.85, 0, 1),
+    REAL_KEY("sc-gapsys-scale-linpoint-q", sc_gapsys_q, 0.3, 0, 100),
+    REAL_KEY("sc-gapsys-sigma-lj", sc_gapsys_sigma, 0.3, 0, 100),
+    CHOICE_KEY("simulated-tempering", simulated_tempering, "no yes"),
+    CHOICE_KEY("simulated-tempering-scaling", simulated_tempering_scaling, "geometric exponential linear"),
+    REAL_KEY("sim-temp-low", sim_temp_low, 300, 0, 1e9),
+    REAL_KEY("sim-temp-high", sim_temp_high, 300, 0, 1e9),
+    INTEGER_KEY("nstexpanded", nstexpanded, -1, -2e9, 2e9),
+    CHOICE_KEY("lmc-move", lmc_move, "no metropolis barker gibbs metropolized-gibbs"),
+    CHOICE_KEY("lmc-stats", lmc_stats,
+               "no metropolis-transition barker-transition wang-landau weighted-wang-landau"),
+    CHOICE_KEY("lmc-weights-equil", lmc_weights_equil,
+               "no yes wl-delta number-all-lambda number-steps number-samples count-ratio"),
+    INTEGER_KEY("weight-equil-number-all-lambda", weight_equil_all_lambda, -1, -2e9, 2e9),
+    INTEGER_KEY("weight-equil-number-samples", weight_equil_samples, -1, -2e9, 2e9),
+    INTEGER_KEY("weight-equil-number-steps", weight_equil_steps, -1, -2e9, 2e9),
+    REAL_KEY("weight-equil-wl-delta", weight_equil_wl_delta, -1, -1e30, 1e30),
+    REAL_KEY("weight-equil-count-ratio", weight_equil_ratio, -1, -1e30, 1e30),
+    INTEGER_KEY("weight-c-range", weight_c_range, 0, 0, 2e9),
+    INTEGER_KEY("lmc-repeats", lmc_repeats, 1, 0, 2e9),
+    INTEGER_KEY("lmc-gibbsdelta", lmc_gibbsdelta, -1, -2e9, 2e9),
+    INTEGER_KEY("lmc-forced-nstart", lmc_forced_nstart, 0, 0, 2e9),
+    REAL_KEY("mc-temperature", mc_temperature, -1, -1e9, 1e9),
+    REAL_KEY("wl-scale", wl_scale, 0.8, 0, 1),
+    REAL_KEY("wl-ratio", wl_ratio, 0.8, 0, 1),
+    REAL_KEY("init-wl-delta", init_wl_delta, 1, 0, 1e30),
+    CHOICE_KEY("wl-oneovert", wl_oneovert, "no yes"),
+    REALS_KEY("init-lambda-weights", init_lambda_weights),
+    REALS_KEY("init-lambda-counts", init_lambda_counts),
+    REALS_KEY("init-wl-histogram-counts", init_wl_histogram_counts),
 };
 enum { KEYS = sizeof keys / sizeof *keys };
 _Static_assert((int)KEYS <= (int)MDP_MOST_KEYS, "a line number for each key");
@@ -130,7 +186,7 @@ _Static_assert((int)KEYS <= (int)MDP_MOST_KEYS, "a line number for each key");
 static const struct {
     const char *names, *off;
 } lacking[] = {
-    {"mts QMMM pull awh rotation free-energy simulated-tempering swapcoords adress implicit-solvent "
+    {"mts QMMM pull awh rotation swapcoords adress implicit-solvent "
      "density-guided-simulation-active qmmm-cp2k-active colvars-active nnpot-active",
      "no|false|0"},
     {"cos-acceleration deform E-x E-y E-z E-xt E-yt E-zt", "0"},
@@ -150,11 +206,7 @@ static const char *const ignored[] = {
     "IMD-group disre-mixed nstdisreout orire-* nstorireout deform-init-flow user1-grps "
     "user2-grps "
     "userint* userreal* density-guided-simulation-* qmmm-cp2k-* colvars-* nnpot-* fmm-*",
-    "couple-* init-lambda* init-wl-* delta-lambda nstdhdl fep-lambdas mass-lambdas coul-lambdas vdw-lambdas "
-    "bonded-lambdas restraint-lambdas temperature-lambdas calc-lambda-neighbors dhdl-* sc-* "
-    "separate-dhdl-file "
-    "dh-hist-* simulated-tempering-scaling sim-temp-* nstexpanded lmc-* weight-* wl-* mc-temperature "
-    "symmetrized-transition-matrix nst-transition-matrix mininum-var-min",
+    "dh-hist-* lmc-seed symmetrized-transition-matrix nst-transition-matrix mininum-var-min",
     /* Earlier versions of GROMACS had these. */
     "title cpp domain-decomposition andersen-seed dihre dihre-* nstdihreout nstcheckpoint optimize-fft "
     "ns-type "

@@ -29,7 +29,14 @@ enum { MDP_WALL_9_3, MDP_WALL_10_4, MDP_WALL_12_6, MDP_WALL_TABLE };
 enum { MDP_LINCS, MDP_SHAKE };
 enum { MDP_ENSEMBLE_AUTO, MDP_ENSEMBLE_CONSTANT };
 
-enum { MDP_MOST_KEYS = 160 };
+enum { MDP_FEP, MDP_MASS, MDP_COUL, MDP_VDW, MDP_BONDED, MDP_RESTRAINT, MDP_TEMPERATURE, MDP_LAMBDAS };
+enum { MDP_EXPANDED = 2 };
+enum { MDP_VDW_Q, MDP_ONLY_VDW, MDP_ONLY_Q, MDP_DECOUPLED };
+enum { MDP_BEUTLER, MDP_GAPSYS };
+enum { MDP_NO_ENERGY, MDP_TOTAL_ENERGY, MDP_POTENTIAL_ENERGY };
+enum { MDP_GEOMETRIC, MDP_EXPONENTIAL, MDP_LINEAR };
+
+enum { MDP_MOST_KEYS = 256 };
 
 typedef MD_LIST(double) mdp_reals;
 typedef MD_LIST(int64_t) mdp_choices;
@@ -80,6 +87,22 @@ typedef struct {
     mdp_names wall_atomtype, acc_grps;
     mdp_reals wall_density, accelerate;
     mdp_reals electric_field[3];
+
+    int64_t free_energy, init_lambda_state, calc_lambda_neighbors, nstdhdl;
+    double init_lambda, delta_lambda;
+    mdp_reals lambdas[MDP_LAMBDAS];
+    const char *couple_moltype;
+    int64_t couple_lambda[2], couple_intramol, sc_function, sc_power, sc_coul;
+    double sc_alpha, sc_r_power, sc_sigma, sc_gapsys_lj, sc_gapsys_q, sc_gapsys_sigma;
+    int64_t dhdl_print_energy, dhdl_without_derivatives, dhdl_in_edr;
+
+    int64_t simulated_tempering, simulated_tempering_scaling, nstexpanded, lmc_stats, lmc_move,
+        lmc_weights_equil;
+    int64_t lmc_repeats, lmc_gibbsdelta, lmc_forced_nstart, wl_oneovert, weight_c_range;
+    int64_t weight_equil_all_lambda, weight_equil_samples, weight_equil_steps;
+    double sim_temp_low, sim_temp_high, mc_temperature, wl_scale, wl_ratio, init_wl_delta;
+    double weight_equil_wl_delta, weight_equil_ratio;
+    mdp_reals init_lambda_weights, init_lambda_counts, init_wl_histogram_counts;
 } gromacs_mdp;
 
 static inline bool mdp_has_mesh(const gromacs_mdp *mdp)

@@ -10,7 +10,8 @@ static bool is_written(const gromacs_session *session, gromacs_file file)
 {
     const gromacs_mdp *mdp = &session->mdp;
     const bool minimises = gromacs_minimises(session);
-    return file == GROMACS_XTC   ? mdp->nstxout_compressed && !minimises
+    return file == GROMACS_DHDL  ? gromacs_writes_dhdl(session)
+           : file == GROMACS_XTC ? mdp->nstxout_compressed && !minimises
            : file == GROMACS_TRR ? mdp->nstxout || mdp->nstvout || mdp->nstfout || minimises
                                  : true;
 }
@@ -23,6 +24,13 @@ md_status gromacs_add_outputs(gromacs_session *session, md_error *err)
         session->arguments.no_backup || (limit && *limit == '-') ? MD_BACKUP_NONE : MD_BACKUP_NUMBERED;
     strcpy(session->role[GROMACS_LOG], "log");
     strcpy(session->role[GROMACS_TRR], "trr");
+    snprintf(session->role[GROMACS_DHDL], sizeof session->role[GROMACS_DHDL], "dhdl %d",
+             session->lambdas.others);
+    if (gromacs_writes_dhdl(session) && session->mdp.dhdl_in_edr)
+        md_job_warn(
+            job,
+            "separate-dhdl-file = no: the free-energy data go to %s all the same, and not to the .edr file",
+            session->arguments.path[GROMACS_DHDL]);
     snprintf(session->role[GROMACS_XTC], sizeof session->role[GROMACS_XTC], "xtc %d",
              (int)session->xtc_atoms.count);
     for (gromacs_file file = 0; file < GROMACS_STREAMS; file++) {

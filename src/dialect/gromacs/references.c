@@ -76,6 +76,8 @@ md_status gromacs_read_references(gromacs_session *session, md_error *err)
     if (access(path, F_OK) != 0)
         return md_fail(err, MD_BAD_INPUT,
                        "position restraints need their coordinates from -r, and there is no %s", path);
+    const char *of_b = session->arguments.path[GROMACS_REFERENCE_B];
+    session->topology.references_differ = of_b && !md_same_file(of_b, path);
     md_status status = md_structure_read(&file, path, err);
     if (status == MD_OK)
         status = take_references(session, &file.state, path, err);

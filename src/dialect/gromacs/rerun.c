@@ -15,6 +15,7 @@ static md_status write_frame(md_job *job, const md_stored_frame *frame, md_minim
     session->energies.filled_step = session->last_energy_step = step - 1;
     MD_TRY(gromacs_write_edr(session, job->simulation, step, err));
     MD_TRY(gromacs_log_energies(session, job->simulation, step, err));
+    MD_TRY(gromacs_write_dhdl(session, job->simulation, step, err));
     const bool x = md_is_due(step, mdp->nstxout), v = md_is_due(step, mdp->nstvout),
                f = md_is_due(step, mdp->nstfout);
     return x || v || f ? gromacs_write_trr(session, x, v, f, err) : MD_OK;

@@ -38,6 +38,8 @@ static int list_observers(gromacs_session *session, md_observer *list)
         list[count++] =
             (md_observer){mdp->nstxout_compressed, .at_start = md_is_due(step, mdp->nstxout_compressed),
                           .call = gromacs_write_xtc};
+    if (gromacs_writes_dhdl(session))
+        list[count++] = (md_observer){mdp->nstdhdl, 0, true, false, true, .call = gromacs_write_dhdl};
     for (int i = 0; i < count; i++)
         list[i].context = session;
     /* A checkpoint that has this step overrides it. */

@@ -3,6 +3,7 @@
 #define ANYMD_DIALECT_GROMACS_SESSION_H
 
 #include "dialect/gromacs/energies.h"
+#include "dialect/gromacs/lambdas.h"
 #include "dialect/gromacs/mdp.h"
 #include "format/checkpoint.h"
 #include "format/gromacs/tpr.h"
@@ -12,10 +13,11 @@
 #define GROMACS_FORCE (10 * MD_KJ_PER_KCAL) /* kJ/mol/nm from kcal/mol/A */
 
 typedef enum {
-    GROMACS_LOG, /* the first four grow during the run */
+    GROMACS_LOG, /* the first five grow during the run */
     GROMACS_EDR,
     GROMACS_XTC,
     GROMACS_TRR,
+    GROMACS_DHDL,
     GROMACS_CONFOUT,
     GROMACS_CPO,
     GROMACS_CPI,
@@ -26,6 +28,7 @@ typedef enum {
     GROMACS_CONF,
     GROMACS_TOP,
     GROMACS_REFERENCE,
+    GROMACS_REFERENCE_B,
     GROMACS_NDX,
     GROMACS_START,
     GROMACS_PROCESSED,
@@ -73,6 +76,7 @@ typedef struct {
     md_remarks remarks;
     md_top_summary topology;
     gromacs_energies energies;
+    gromacs_lambdas lambdas;
     int64_t part; /* counts the runs of this job */
 
     md_ndx index;
@@ -107,6 +111,11 @@ static inline bool gromacs_minimises(const gromacs_session *session)
 static inline bool gromacs_is_velocity_verlet(const gromacs_mdp *mdp)
 {
     return mdp->integrator == MDP_VV || mdp->integrator == MDP_VV_HALVES;
+}
+
+static inline bool gromacs_jumps(const gromacs_mdp *mdp)
+{
+    return mdp->free_energy == MDP_EXPANDED || mdp->simulated_tempering;
 }
 
 static inline bool gromacs_reruns(const gromacs_session *session)
@@ -182,6 +191,22 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err);
 
 /* degrees.c: once the protocol says which motions are stopped. */
 md_status gromacs_count_degrees_of_freedom(md_job *job, md_error *err);
+/* That of the ensemble, once the dynamics are set; NaN if there is none. */
+double gromacs_temperature(const gromacs_session *session);
+
+/* lambdas.c. The first completes the system's alchemy once it is read, and the second comes after the
+ * dynamics. */
+md_status gromacs_set_lambdas(gromacs_session *session, md_error *err);
+md_status gromacs_set_ensemble(gromacs_session *session, md_error *err);
+/* Of one component, in a state of the arrays. */
+double gromacs_lambda(const gromacs_mdp *mdp, int component, int state);
+md_lambdas gromacs_lambdas_at(const gromacs_session *session, int64_t step);
+
+/* dhdl.c. The writer is an observer. */
+bool gromacs_writes_dhdl(const gromacs_session *session);
+md_status gromacs_sample_lambdas(gromacs_session *session, const md_measurement *measurement, md_error *err);
+md_status gromacs_write_dhdl(void *session, md_simulation *simulation, int64_t step, md_error *err);
+void gromacs_log_ensemble(gromacs_session *session);
 
 /* energies.c: the terms. Listing them leaves their values zero. */
 extern const char *const gromacs_energy_names[MD_E_COUNT];

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { START_MARK = 171817, END_MARK = 171819, CHECKSUM_BYTES = 16 };
+enum { START_MARK = 171817, END_MARK = 171819, CHECKSUM_BYTES = 16, LAMBDA_COMPONENTS = 7 };
 enum { OLDEST_VERSION = 21, MODULAR_VERSION = 22, NEWEST_VERSION = 23 };
 
 #define OWN_PROGRAM "anymd"
@@ -16,7 +16,8 @@ enum { INTS, FLOATS, DOUBLES };
 
 /* The arrays of the state, in their order. Each has a bit in the header. */
 enum {
-    BOX = 1,
+    LAMBDAS,
+    BOX,
     BOX_SHAPE,
     BOX_VELOCITY,
     LAST_PRESSURE,
@@ -31,6 +32,7 @@ enum {
     PISTON_BATH_POSITIONS,
     PISTON_BATH_VELOCITIES,
     FORCE_VIRIAL,
+    LAMBDA_STATE,
     BAROSTAT_ENERGY = 27,
     ENTRIES = 29
 };
@@ -268,7 +270,7 @@ static uint32_t state_flags(const md_cpt_layout *layout)
         flags |= 1U << BATH_POSITIONS | 1U << BATH_VELOCITIES;
     if (layout->thermostat == BERENDSEN || layout->thermostat == VELOCITY_RESCALING)
         flags |= 1U << BATH_ENERGIES;
-    return flags;
+    return flags | (layout->has_lambdas ? 1U << LAMBDAS | 1U << LAMBDA_STATE : 0);
 }
 
 static void put_string(md_output *output, const char *text)
@@ -307,6 +309,10 @@ static void write_entry(md_output *output, const md_cpt *cpt, const md_state *st
         put_vectors(output, state->cell.edge, 3, entry == BOX ? 0.1 : 1 / state->cell.edge[0].x);
     else if (entry == POSITIONS || entry == VELOCITIES)
         put_vectors(output, entry == POSITIONS ? state->position : state->velocity, state->atoms, 0.1);
+    else if (entry == LAMBDAS) /* GROMACS works them out from the state and the step */
+        put_array(output, LAMBDA_COMPONENTS, FLOATS, 0);
+    else if (entry == LAMBDA_STATE)
+        PUT_INTS(output, 1, INTS, cpt->lambda_state);
     else if (entry == BATH_ENERGIES)
         put_array(output, layout->baths, DOUBLES, bath_energy);
     else if (entry == BAROSTAT_ENERGY)

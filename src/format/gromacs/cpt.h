@@ -12,6 +12,7 @@ enum { MD_CPT_FILES = 16 };
 typedef struct {
     int32_t integrator, thermostat, barostat, geometry;
     int32_t baths, chain_length;
+    bool has_lambdas;
 } md_cpt_layout;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 
 typedef struct {
     md_cpt_layout layout;           /* reading leaves out the thermostat, the barostat and the geometry */
+    int32_t lambda_state;           /* is only written */
     int32_t part;                   /* counts the runs of a job */
     double time;                    /* ps */
     double bath_energy;             /* see md_measurement */

@@ -98,6 +98,7 @@ static md_status read_atom(top_reader *reader, md_error *err)
     MD_TRY(md_list_push(&system->atoms, err, atom));
     MD_TRY(md_list_push(&system->labels, err, label));
     MD_TRY(md_list_push(&molecule->types, err, type));
+    MD_TRY(top_read_state_b(reader, molecule, err));
     return reader->types.at[type].shell ? refuse(reader, err, "shell particles are not supported") : MD_OK;
 }
 
@@ -136,15 +137,18 @@ static md_status read_block(top_reader *reader, md_error *err)
 }
 
 /* Most terms may give their parameters again, for state B. As in grompp, other words end the numbers. */
-static md_status check_surplus(top_reader *reader, const top_form *f, md_error *err)
+static md_status read_surplus(top_reader *reader, const top_form *f, top_term *term, md_error *err)
 {
     const bool has_b = f->kind != TOP_PAIR_CHARGED && f->kind != TOP_SETTLE && f->kind < TOP_SITE_N;
     int count = 0;
     double ignored;
     while (f->atoms + 1 + count < TOP_WORDS && md_word_real(reader->word[f->atoms + 1 + count], &ignored))
         count++;
-    if (count <= f->parameters || (has_b && count == 2 * f->parameters))
+    if (count <= f->parameters)
         return MD_OK;
+    term->has_b = has_b && count == 2 * f->parameters;
+    if (term->has_b)
+        return top_numbers(reader, (size_t)f->atoms + 1 + (size_t)f->parameters, f->parameters, term->b, err);
     return refuse(reader, err, "function type %d of [ %s ] takes %d parameters, not %d", f->function,
                   f->section, f->parameters, count);
 }
@@ -178,7 +182,7 @@ static md_status read_term(top_reader *reader, const section *in, md_error *err)
         MD_TRY(top_numbers(reader, (size_t)term.atoms + 1, f->parameters, term.p, err));
     if (term.kind == TOP_SETTLE && (size_t)term.atom[0] + 3 > current(reader)->types.count)
         return top_fail(reader, err, "the oxygen of [ settles ] must be followed by two hydrogens");
-    MD_TRY(check_surplus(reader, f, err));
+    MD_TRY(read_surplus(reader, f, &term, err));
     return md_list_push(&current(reader)->terms, err, term);
 }
 
@@ -341,6 +345,7 @@ void top_free_reader(top_reader *reader)
             free(molecule->refusals.at[r].message);
         md_list_free(&molecule->refusals);
         md_list_free(&molecule->types);
+        md_list_free(&molecule->state_b);
         md_list_free(&molecule->terms);
         md_system_free(&molecule->system);
     }

@@ -19,12 +19,20 @@ typedef struct {
     size_t first, end;
 } md_atom_range;
 
+/* What couple-moltype does to a molecule type. The arrays are for states A and B. */
+typedef struct {
+    const char *molecule; /* NULL for none; "system" for all */
+    bool charged[2], has_lj[2];
+    bool inner_pairs_too;
+} md_top_coupling;
+
 /* What the topology has that the system does not show. The caller frees the list. */
 typedef struct {
     MD_LIST(md_atom_range) restrained; /* the molecules that have position restraints */
     bool has_connections;              /* bonds without an energy */
     bool has_constraints;              /* other than [ settles ] */
     int32_t wall_type[2];              /* in the Lennard-Jones table, if there are walls */
+    bool references_differ;            /* between states A and B */
 } md_top_summary;
 
 typedef struct {
@@ -35,6 +43,9 @@ typedef struct {
     bool morse;   /* flexible bonds become Morse bonds, with the depths of edissoc.dat */
     size_t atoms; /* in the coordinates; any other number is refused before the molecules are copied */
     const md_word *wall_types; /* the names of two atom types, or NULL */
+
+    bool changes; /* state B counts, and fills the lists of the system's alchemy; see md_alchemy_finish */
+    md_top_coupling coupling;
 
     bool distance_restraints, orientation_restraints; /* are switched on; otherwise they are passed over */
     bool spreads_restraints_evenly;                   /* over their pairs, unless a restraint is of type 2 */

@@ -35,7 +35,7 @@ static md_status add_torsion(md_system *s, const top_term *t, md_energy energy, 
                           .k = kj * KCAL,
                           .phase = phase};
     memcpy(torsion.atom, t->atom, sizeof torsion.atom);
-    return kj == 0 ? MD_OK : md_list_push(&s->torsions, err, torsion);
+    return kj == 0 && !t->changes ? MD_OK : md_list_push(&s->torsions, err, torsion);
 }
 
 /* Powers of cos(phi - 180) become multiples of the angle. */
@@ -59,9 +59,9 @@ static md_status add_position_restraints(md_system *s, const top_term *t, md_err
     for (int d = 0; d < 3; d++) {
         md_position_restraint restraint = {
             .atom = t->atom[0], .exponent = 2, .diagonal_virial = true, .k = t->p[d] * HALF_SPRING};
-        bool first = t->p[d] != 0;
+        bool first = t->p[d] != 0 || t->changes;
         for (int e = 0; e < 3; e++) {
-            restraint.axis[e] = t->p[e] == t->p[d];
+            restraint.axis[e] = t->changes ? e == d : t->p[e] == t->p[d];
             first &= !restraint.axis[e] || e >= d;
         }
         MD_TRY(first ? md_list_push(&s->position_restraints, err, restraint) : MD_OK);
@@ -223,12 +223,18 @@ static md_status add_term(const top_reader *reader, md_system *s, const top_term
     }
 }
 
+md_status top_add_term(top_reader *reader, md_system *s, const top_term *t, const top_term *before,
+                       md_error *err)
+{
+    return top_is_special(t->kind) ? top_add_special(reader, s, t, before, err) : add_term(reader, s, t, err);
+}
+
 static md_status add_any_term(top_reader *reader, md_system *s, const top_molecule *molecule, size_t index,
                               md_error *err)
 {
     const top_term *t = &molecule->terms.at[index];
-    return top_is_special(t->kind) ? top_add_special(reader, s, t, index ? t - 1 : NULL, err)
-                                   : add_term(reader, s, t, err);
+    return top_term_changes(reader, molecule, t) ? top_add_changing(reader, s, molecule, t, err)
+                                                 : top_add_term(reader, s, t, index ? t - 1 : NULL, err);
 }
 
 static md_status exclude_from(top_molecule *molecule, const md_graph *links, const md_graph *listed,
@@ -264,7 +270,7 @@ static md_status exclude_neighbours(top_molecule *molecule, md_error *err)
     return status;
 }
 
-static md_status number_lj_type(top_reader *reader, int32_t atom_type, int32_t *lj_type, md_error *err)
+md_status top_number_lj_type(top_reader *reader, int32_t atom_type, int32_t *lj_type, md_error *err)
 {
     top_atom_type *type = &reader->types.at[atom_type];
     if (type->lj_type < 0)
@@ -279,11 +285,12 @@ static md_status build_molecule(top_reader *reader, top_molecule *molecule, md_e
 {
     md_system *s = &molecule->system;
     for (size_t a = 0; a < molecule->types.count; a++)
-        MD_TRY(number_lj_type(reader, molecule->types.at[a], &s->atoms.at[a].lj_type, err));
+        MD_TRY(top_number_lj_type(reader, molecule->types.at[a], &s->atoms.at[a].lj_type, err));
     for (size_t i = 0; i < molecule->terms.count; i++) {
         const top_term *t = &molecule->terms.at[i];
         MD_TRY(t->kind <= TOP_CONNECTION ? add_link(s, t->atom[0], t->atom[1], err) : MD_OK);
     }
+    molecule->coupled = top_is_coupled(reader, molecule);
     MD_TRY(exclude_neighbours(molecule, err));
     MD_TRY(top_convert_terms(reader, molecule, err));
     MD_TRY(top_settle_sites(molecule, reader->request->keeps_constant_terms, err));
@@ -299,6 +306,7 @@ static md_status build_molecule(top_reader *reader, top_molecule *molecule, md_e
     if (s->constraints.count > freedoms)
         top_warn_of_all(reader, "molecule type %.80s has %zu constraints on %zu internal degrees of freedom",
                         molecule->name, s->constraints.count, freedoms);
+    MD_TRY(top_list_changing_atoms(reader, molecule, err));
     return md_mark_hydrogens(s, err);
 }
 
@@ -373,8 +381,10 @@ md_status top_begin_intermolecular(top_reader *reader, md_error *err)
         MD_TRY(md_append_copies(&all->system,
                                 &(md_system){.atoms = part->system.atoms, .labels = part->system.labels},
                                 copies, err));
-        for (size_t a = 0; a < copies * part->types.count; a++)
+        for (size_t a = 0; a < copies * part->types.count; a++) {
             MD_TRY(md_list_push(&all->types, err, part->types.at[a % part->types.count]));
+            MD_TRY(md_list_push(&all->state_b, err, part->state_b.at[a % part->types.count]));
+        }
     }
     return MD_OK;
 }
@@ -390,6 +400,10 @@ static md_status add_intermolecular(top_reader *reader, md_error *err)
                            "%s: the term on atom %d is a chemical bond, a constraint or a virtual site, "
                            "which cannot join molecules; bonds of type 6 can",
                            reader->request->path, t->atom[0] + 1);
+        if (t->kind == TOP_PAIR && reader->request->changes && reader->request->coupling.molecule)
+            return md_fail(err, MD_BAD_INPUT,
+                           "%s: [ pairs ] between molecules are not supported with couple-moltype",
+                           reader->request->path);
         MD_TRY(add_any_term(reader, reader->system, all, i, err));
     }
     return MD_OK;
@@ -404,7 +418,7 @@ static md_status number_wall_types(top_reader *reader, md_error *err)
         if (name && type < 0)
             return md_fail(err, MD_BAD_INPUT, "%s has no atom type %.*s, which wall-atomtype names",
                            reader->request->path, MD_WORD_ARGS(name[k]));
-        MD_TRY(number_lj_type(reader, type, &reader->summary.wall_type[k], err));
+        MD_TRY(top_number_lj_type(reader, type, &reader->summary.wall_type[k], err));
     }
     return MD_OK;
 }
@@ -412,8 +426,14 @@ static md_status number_wall_types(top_reader *reader, md_error *err)
 md_status top_build(top_reader *reader, md_error *err)
 {
     double charge = 0;
-    for (size_t b = 0; b < reader->blocks.count; b++)
+    bool couples = false;
+    for (size_t b = 0; b < reader->blocks.count; b++) {
         MD_TRY(name_refusals(reader, &reader->molecules.at[reader->blocks.at[b].molecule], err));
+        couples |= top_is_coupled(reader, &reader->molecules.at[reader->blocks.at[b].molecule]);
+    }
+    if (reader->request->changes && reader->request->coupling.molecule && !couples)
+        return md_fail(err, MD_BAD_INPUT, "%s: its [ molecules ] have no %.80s, which couple-moltype names",
+                       reader->request->path, reader->request->coupling.molecule);
     MD_TRY(check_atom_count(reader, err));
     for (size_t b = 0; b < reader->blocks.count; b++) {
         top_molecule *molecule = &reader->molecules.at[reader->blocks.at[b].molecule];

@@ -34,6 +34,17 @@ static bool is_held_angle(const top_molecule *molecule, const top_term *t, md_to
     return wanted == MD_TOP_ALL_ANGLES || hydrogens > 1 || (hydrogens && is_named(molecule, t->atom[1], 'O'));
 }
 
+static const double *in_state_b(const top_term *t)
+{
+    return t->has_b ? t->b : t->p;
+}
+
+static double across(const double *first, const double *second, const double *angle)
+{
+    const double a = first[0], b = second[0];
+    return sqrt(a * a + b * b - 2 * a * b * cos(angle[0] * RADIANS));
+}
+
 /* An angle between two constraints becomes a third, across its ends. */
 static md_status constrain_angles(top_molecule *molecule, md_top_constraints wanted, md_map *bonds,
                                   md_error *err)
@@ -52,11 +63,12 @@ static md_status constrain_angles(top_molecule *molecule, md_top_constraints wan
                            "the angle of atoms %d, %d and %d cannot be constrained: it needs two bonds that "
                            "have a length, and a size in degrees",
                            t->atom[0] + 1, t->atom[1] + 1, t->atom[2] + 1);
-        const double a = term[first].p[0], b = term[second].p[0];
         *t = (top_term){.kind = TOP_CONSTRAINT,
                         .atoms = 2,
                         .atom = {t->atom[0], t->atom[2]},
-                        .p = {sqrt(a * a + b * b - 2 * a * b * cos(t->p[0] * RADIANS))}};
+                        .p = {across(term[first].p, term[second].p, t->p)},
+                        .b = {across(in_state_b(&term[first]), in_state_b(&term[second]), in_state_b(t))},
+                        .has_b = true};
     }
     return MD_OK;
 }
@@ -114,8 +126,10 @@ static md_status make_morse_bonds(top_molecule *molecule, md_text *file, morse_d
             continue;
         const double depth =
             depth_of(depths, (const char *const[]){label[t->atom[0]].type, label[t->atom[1]].type});
-        if (depth > 0)
+        if (depth > 0) {
             t->kind = TOP_BOND_MORSE, t->p[2] = sqrt(t->p[1] / (2 * depth)), t->p[1] = depth;
+            t->b[2] = sqrt(t->b[1] / (2 * depth)), t->b[1] = depth;
+        }
     }
     return MD_OK;
 }

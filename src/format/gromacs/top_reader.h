@@ -75,8 +75,10 @@ typedef struct {
 typedef struct {
     top_kind kind;
     int atoms;
-    int32_t atom[5]; /* within the molecule, from zero */
-    double p[TOP_PARAMETERS];
+    int32_t atom[5];                             /* within the molecule, from zero */
+    double p[TOP_PARAMETERS], b[TOP_PARAMETERS]; /* the second are state B's, if it has its own */
+    bool has_b;
+    bool changes;           /* so each state must give the same terms, even those without energy */
     bool derived, mirrored; /* a site whose parameters follow from bonds and angles; on the other side */
 } top_term;
 
@@ -88,10 +90,10 @@ typedef struct {
 } top_atom_type;
 
 typedef struct {
-    double p[TOP_PARAMETERS];
-    int32_t next;  /* the entry that adds to this one, or -1 */
-    bool backward; /* its line has the types in the other order than its key */
-    bool repeats;  /* the series that it begins has one line twice, and no remark says so yet */
+    double p[TOP_PARAMETERS], b[TOP_PARAMETERS]; /* in states A and B */
+    int32_t next;                                /* the entry that adds to this one, or -1 */
+    bool backward;                               /* its line has the types in the other order than its key */
+    bool repeats; /* the series that it begins has one line twice, and no remark says so yet */
 } top_entry;
 
 typedef struct {
@@ -99,6 +101,11 @@ typedef struct {
     char residue[5][9]; /* empty for any */
     int32_t grid;
 } top_cmap_type;
+
+typedef struct {
+    int32_t type;
+    double mass, charge;
+} top_state_b;
 
 /* Why a molecule type cannot be used. */
 typedef struct {
@@ -110,10 +117,11 @@ typedef struct {
     char *name;
     int exclusion_links;
     MD_LIST(int32_t) types;
+    MD_LIST(top_state_b) state_b; /* of each atom */
     MD_LIST(top_term) terms;
     md_system system; /* atoms, labels and listed exclusions as they are read; the rest once it is used */
     MD_LIST(top_refusal) refusals;
-    bool built, restrained;
+    bool built, restrained, coupled;
 } top_molecule;
 
 typedef struct {
@@ -215,8 +223,22 @@ md_status top_add_special(top_reader *reader, md_system *system, const top_term 
 /* top_tables.c: reads the table, if this is its first use. The letter is b, a or d. */
 md_status top_find_table(top_reader *reader, char letter, double number, top_table *table, md_error *err);
 
+/* top_changes.c: state B. The first reads the rest of an atom's line. */
+md_status top_read_state_b(top_reader *reader, top_molecule *molecule, md_error *err);
+bool top_is_coupled(const top_reader *reader, const top_molecule *molecule);
+bool top_term_changes(const top_reader *reader, const top_molecule *molecule, const top_term *term);
+md_status top_add_changing(top_reader *reader, md_system *system, const top_molecule *molecule,
+                           const top_term *term, md_error *err);
+/* Once the molecule's terms are in its system. */
+md_status top_list_changing_atoms(top_reader *reader, top_molecule *molecule, md_error *err);
+
 /* top_build.c: adds a molecule type with the atoms of all blocks, for the terms between molecules. */
 md_status top_begin_intermolecular(top_reader *reader, md_error *err);
+/* An atom type's number in the system. */
+md_status top_number_lj_type(top_reader *reader, int32_t atom_type, int32_t *lj_type, md_error *err);
+/* Adds state A. `before` is as for top_add_special. */
+md_status top_add_term(top_reader *reader, md_system *system, const top_term *term, const top_term *before,
+                       md_error *err);
 /* Fills the system from the blocks. */
 md_status top_build(top_reader *reader, md_error *err);
 

@@ -163,6 +163,7 @@ static void replace_series(top_reader *reader, int32_t first, const top_entry *e
     for (int32_t e = first; e >= 0; e = entries[e].next) {
         changes |= !same_parameters(&entries[e], entry);
         memcpy(entries[e].p, entry->p, sizeof entry->p);
+        memcpy(entries[e].b, entry->b, sizeof entry->b);
     }
     entries[first].backward = entry->backward;
     entries[first].repeats = entries[first].next >= 0;
@@ -177,6 +178,9 @@ md_status top_read_entry(top_reader *reader, top_kind kind, int names, int param
     md_key key;
     MD_TRY(read_key(reader, kind, names, &key, &entry.backward, err));
     MD_TRY(top_numbers(reader, (size_t)names + 1, parameters, entry.p, err));
+    md_error none;
+    if (top_numbers(reader, (size_t)names + 1 + (size_t)parameters, parameters, entry.b, &none) != MD_OK)
+        memcpy(entry.b, entry.p, sizeof entry.b);
     const int32_t count = (int32_t)reader->entries.count, first = md_map_get(&reader->entry_keys, key);
     if (first < 0) {
         MD_TRY(md_map_put(&reader->entry_keys, key, count, err));
@@ -352,6 +356,44 @@ static md_status fail_for_types(const top_reader *reader, const top_molecule *mo
     return top_fail(reader, err, "%s for the types%s", cause, types);
 }
 
+static void generate_pair(const top_reader *reader, const int32_t type[2], double *p)
+{
+    combine(reader, type[0], type[1], p);
+    p[0] *= reader->combination_rule == 1 ? reader->lj_14_scale : 1;
+    p[1] *= reader->lj_14_scale;
+}
+
+/* Gives the terms from `first` on, which are those of the entry for state A, what the types of state B have.
+ */
+static md_status add_state_b(top_reader *reader, top_molecule *molecule, size_t first, int32_t entry_a,
+                             const top_term *given, md_error *err)
+{
+    top_term *term = &molecule->terms.at[first];
+    int32_t type[5] = {0};
+    for (int a = 0; a < term->atoms; a++) {
+        type[a] = molecule->state_b.at[given->atom[a]].type;
+        type[a] = goes_by_atom_type(term->kind) ? type[a] : reader->types.at[type[a]].bonded;
+    }
+    int32_t entry = find_entry(reader, term->kind, type, term->atoms, &(unsigned){0});
+    if (entry < 0 && term->kind == TOP_PAIR && reader->generate_pairs) {
+        generate_pair(reader, type, term->b);
+        term->has_b = true;
+    } else if (entry < 0) {
+        md_remark(reader->remarks, MD_REMARK_SLIP, top_fail, reader, &said,
+                  "the force field has no parameters for the types of state B, so those of state A serve");
+    } else if (entry != entry_a &&
+               (first + 1 < molecule->terms.count || reader->entries.at[entry].next >= 0)) {
+        return top_fail(reader, err,
+                        "a dihedral of several terms changes with its atoms' types; list each term with its "
+                        "parameters for states A and B");
+    }
+    for (; entry >= 0; entry = reader->entries.at[entry].next, term++) {
+        memcpy(term->b, reader->entries.at[entry].b, sizeof term->b);
+        term->has_b = true;
+    }
+    return MD_OK;
+}
+
 md_status top_add_by_type(top_reader *reader, top_molecule *molecule, top_term term, md_error *err)
 {
     int32_t type[5] = {0};
@@ -371,11 +413,12 @@ md_status top_add_by_type(top_reader *reader, top_molecule *molecule, top_term t
     }
     unsigned wildcards = 0;
     int32_t entry = find_entry(reader, term.kind, type, term.atoms, &wildcards);
+    const size_t first = molecule->terms.count;
+    const top_term given = term; /* before its atoms are put in another order */
     if (entry < 0 && term.kind == TOP_PAIR && reader->generate_pairs) {
-        combine(reader, type[0], type[1], term.p);
-        term.p[0] *= reader->combination_rule == 1 ? reader->lj_14_scale : 1;
-        term.p[1] *= reader->lj_14_scale;
-        return md_list_push(&molecule->terms, err, term);
+        generate_pair(reader, type, term.p);
+        MD_TRY(md_list_push(&molecule->terms, err, term));
+        return reader->request->changes ? add_state_b(reader, molecule, first, entry, &given, err) : MD_OK;
     }
     if (entry < 0 && reader->request->zero_for_missing)
         return md_list_push(&molecule->terms, err, term);
@@ -387,9 +430,9 @@ md_status top_add_by_type(top_reader *reader, top_molecule *molecule, top_term t
     if ((term.kind == TOP_IMPROPER || term.kind == TOP_IMPROPER_PERIODIC) &&
         md_preprocessor_is_defined(&reader->source, md_word_of("_FF_AMBER_LEAP_ATOM_REORDERING")))
         MD_TRY(order_like_leap(reader, molecule, &term, wildcards, err));
-    for (; entry >= 0; entry = reader->entries.at[entry].next) {
-        memcpy(term.p, reader->entries.at[entry].p, sizeof term.p);
+    for (int32_t e = entry; e >= 0; e = reader->entries.at[e].next) {
+        memcpy(term.p, reader->entries.at[e].p, sizeof term.p);
         MD_TRY(md_list_push(&molecule->terms, err, term));
     }
-    return MD_OK;
+    return reader->request->changes ? add_state_b(reader, molecule, first, entry, &given, err) : MD_OK;
 }

@@ -208,6 +208,7 @@ static md_status read_file(tpr_reader *reader, md_top_request *building, md_erro
     MD_TRY(tpr_check(reader, "coordinates", err));
     MD_TRY(tpr_read_settings(reader, err));
     building->atoms = reader->atoms;
+    building->changes = tpr_number(reader, "free-energy") != 0;
     building->distance_restraint_constant = tpr_number(reader, "disre-fc");
     building->spreads_restraints_evenly = tpr_number(reader, "disre-weighting") != 0;
     MD_TRY(top_build(&reader->top, err));

@@ -111,6 +111,39 @@ static const field soft_core_fields[] = {FIELD(REAL, "sc-alpha"),
                                          FIELD(INT, "calc-lambda-neighbors"),
                                          FIELD(END, NULL)};
 
+static const field lambda_fields[] = {CHOOSE("free-energy", "no yes yes yes expanded"),
+                                      FIELD(INT, "init-lambda-state"), FIELD(DOUBLE, "init-lambda"),
+                                      FIELD(DOUBLE, "delta-lambda"), FIELD(END, NULL)};
+
+static const field tempering_fields[] = {
+    CHOOSE("simulated-tempering-scaling", "geometric exponential linear"), FIELD(REAL, "sim-temp-high"),
+    FIELD(REAL, "sim-temp-low"), FIELD(END, NULL)};
+
+static const field ensemble_fields[] = {
+    FIELD(INT, "nstexpanded"),
+    CHOOSE("lmc-move", "no metropolis barker gibbs metropolized-gibbs"),
+    CHOOSE("lmc-stats", "no metropolis-transition barker-transition minvar wang-landau weighted-wang-landau"),
+    FIELD(INT, "lmc-repeats"),
+    FIELD(INT, "lmc-gibbsdelta"),
+    FIELD(INT, "lmc-forced-nstart"),
+    FIELD(INT, "lmc-seed"),
+    FIELD(REAL, "mc-temperature"),
+    FIELD(FLAG, NULL),
+    FIELD(INT, NULL),
+    FIELD(INT, NULL),
+    FIELD(INT, "weight-c-range"),
+    FIELD(REAL, "wl-scale"),
+    FIELD(REAL, "wl-ratio"),
+    FIELD(REAL, "init-wl-delta"),
+    FIELD(FLAG, "wl-oneovert"),
+    CHOOSE("lmc-weights-equil", "no yes wl-delta number-all-lambda number-steps number-samples count-ratio"),
+    FIELD(INT, "weight-equil-number-steps"),
+    FIELD(INT, "weight-equil-number-samples"),
+    FIELD(INT, "weight-equil-number-all-lambda"),
+    FIELD(REAL, "weight-equil-wl-delta"),
+    FIELD(REAL, "weight-equil-count-ratio"),
+    FIELD(END, NULL)};
+
 static const field solver_fields[] = {CHOOSE("disre", "no simple ensemble"),
                                       CHOOSE("disre-weighting", "conservative equal"),
                                       FIELD(FLAG, "disre-mixed"),
@@ -278,16 +311,51 @@ static md_status read_barostat(tpr_reader *reader, md_error *err)
     return MD_OK;
 }
 
+/* Every component has its lambdas, but only those that the .mdp file listed have a flag set. The others are
+ * the first's, or those of the temperature. */
+static md_status read_lambdas(tpr_reader *reader, size_t states, md_error *err)
+{
+    static const char *const keys[] = {"fep-lambdas",        "mass-lambdas",   "coul-lambdas",
+                                       "vdw-lambdas",        "bonded-lambdas", "restraint-lambdas",
+                                       "temperature-lambdas"};
+    enum { COMPONENTS = sizeof keys / sizeof *keys };
+    double *lambda = calloc(2 * states + 1, sizeof *lambda);
+    md_status status = lambda ? MD_OK : md_out_of_memory(err);
+    for (int c = 0; states && status == MD_OK && c < COMPONENTS; c++) {
+        double *own = lambda + (c ? states : 0);
+        bool listed = false;
+        for (size_t s = 0; s < states; s++) {
+            own[s] = md_get_double(&reader->in);
+            listed |= own[s] != lambda[s];
+        }
+        for (int flag = 0; flag < COMPONENTS; flag++)
+            listed |= tpr_flag(reader) && flag == c;
+        for (size_t s = 0; listed && status == MD_OK && s < states; s++)
+            status = add_number(reader, keys[c], own[s], err);
+    }
+    free(lambda);
+    return status;
+}
+
 static md_status read_free_energy(tpr_reader *reader, md_error *err)
 {
-    enum { COMPONENTS = 7 };
-    MD_TRY(read_field(reader, &(field)CHOOSE("free-energy", "no yes static slow-growth expanded"), err));
-    md_skip_bytes(&reader->in, 20); /* the first state and lambda, and its change */
+    MD_TRY(read_fields(reader, lambda_fields, err));
     const size_t states = md_get_count(&reader->in, 8);
-    md_skip_bytes(&reader->in, states ? COMPONENTS * (8 * states + COMPONENTS) : 0);
+    MD_TRY(read_lambdas(reader, states, err));
     MD_TRY(read_fields(reader, soft_core_fields, err));
-    MD_TRY(need_off(reader, "simulated-tempering = yes", tpr_flag(reader), err));
-    return need_off(reader, "free-energy = expanded", tpr_flag(reader), err);
+    if (tpr_flag(reader)) {
+        MD_TRY(add(reader, "simulated-tempering", err, "yes"));
+        MD_TRY(read_fields(reader, tempering_fields, err));
+        tpr_skip_reals(reader, states);
+    }
+    if (!tpr_flag(reader))
+        return MD_OK;
+    const bool has_counts = reader->version >= TPR_FIRST_COUNTS;
+    MD_TRY(read_list(reader, "init-lambda-weights", REAL, states, err));
+    md_skip_bytes(&reader->in, states && !has_counts);
+    MD_TRY(read_fields(reader, ensemble_fields, err));
+    MD_TRY(read_list(reader, "init-lambda-counts", REAL, has_counts ? states : 0, err));
+    return read_list(reader, "init-wl-histogram-counts", REAL, has_counts ? states : 0, err);
 }
 
 static md_status read_modules(tpr_reader *reader, md_error *err)
@@ -329,12 +397,14 @@ static md_status read_group_settings(tpr_reader *reader, md_error *err)
     md_binary *in = &reader->in;
     const size_t baths = (size_t)tpr_index(reader, UINT8_MAX + 2);
     const int32_t chain = tpr_index(reader, MOST_CHAIN_LINKS + 1);
-    reader->tpr->cpt_layout = (md_cpt_layout){(int32_t)tpr_number(reader, "integrator"),
-                                              (int32_t)tpr_number(reader, "tcoupl"),
-                                              (int32_t)tpr_number(reader, "pcoupl"),
-                                              (int32_t)tpr_number(reader, "pcoupltype"),
-                                              (int32_t)baths,
-                                              chain};
+    reader->tpr->cpt_layout =
+        (md_cpt_layout){(int32_t)tpr_number(reader, "integrator"),
+                        (int32_t)tpr_number(reader, "tcoupl"),
+                        (int32_t)tpr_number(reader, "pcoupl"),
+                        (int32_t)tpr_number(reader, "pcoupltype"),
+                        (int32_t)baths,
+                        chain,
+                        tpr_number(reader, "free-energy") != 0 || tpr_number(reader, "nstexpanded") != 0};
     const bool accelerates =
         reader->version < TPR_NO_ACCELERATION || reader->version >= TPR_ACCELERATION_AGAIN;
     const size_t accelerated = accelerates ? md_get_count(in, 12) : 0, frozen = md_get_count(in, 12),

@@ -12,7 +12,8 @@ enum { MOST_VALUES = 12, SHELL = 2 };
 typedef struct {
     const char *section; /* NULL for what is only an energy */
     int function, atoms;
-    /* The values in the file: r for a real and i for an integer, as capitals if the topology's line has them.
+    /* The values in the file: r for a real and i for an integer, as capitals if the topology's line has them,
+     * and b for a real of state B.
      */
     const char *values;
     int since; /* the version that brought it */
@@ -22,33 +23,33 @@ typedef struct {
 
 /* The file numbers interactions by their place among those of its version. */
 static const interaction interactions[] = {
-    {"bonds", 1, 2, "RRrr", 0},
-    {"bonds", 2, 2, "RRrr", 0},
-    {"bonds", 3, 2, "RRRrrr", 0},
+    {"bonds", 1, 2, "RRbb", 0},
+    {"bonds", 2, 2, "RRbb", 0},
+    {"bonds", 3, 2, "RRRbbb", 0},
     {"bonds", 4, 2, "RRR", 0},
     {"bonds", 5, 2, "", 0},
-    {"bonds", 6, 2, "RRrr", 0},
+    {"bonds", 6, 2, "RRbb", 0},
     {"bonds", 7, 2, "RR", 0},
-    {"bonds", 8, 2, "RIr", 0},
-    {"bonds", 9, 2, "RIr", 0},
-    {"bonds", 10, 2, "RRRRrrrr", 0},
-    {"angles", 1, 3, "RRrr", 0},
-    {"angles", 2, 3, "RRrr", 0},
-    {"angles", 10, 3, "RRrr", 0},
-    {"angles", 9, 3, "RRrr", 0},
+    {"bonds", 8, 2, "RIb", 0},
+    {"bonds", 9, 2, "RIb", 0},
+    {"bonds", 10, 2, "RRRRbbbb", 0},
+    {"angles", 1, 3, "RRbb", 0},
+    {"angles", 2, 3, "RRbb", 0},
+    {"angles", 10, 3, "RRbb", 0},
+    {"angles", 9, 3, "RRbb", 0},
     {"angles", 3, 3, "RRR", 0},
     {"angles", 4, 3, "RRRR", 0},
-    {"angles", 5, 3, "RRRRrrrr", 0},
+    {"angles", 5, 3, "RRRRbbbb", 0},
     {"angles", 6, 3, "RRRRRR", 0},
-    {"angles", 8, 3, "RIr", 0},
-    {"dihedrals", 1, 4, "RRrrI", 0},
-    {"dihedrals", 3, 4, "RRRRRRrrrrrr", 0},
-    {"dihedrals", 10, 4, "RRrr", 0},
-    {"dihedrals", 11, 4, "RRRRRRrrrrrr", 0},
-    {"dihedrals", 5, 4, "RRRRRRrrrrrr", 0},
-    {"dihedrals", 2, 4, "RRrr", 0},
-    {"dihedrals", 4, 4, "RRrrI", 0},
-    {"dihedrals", 8, 4, "RIr", 0},
+    {"angles", 8, 3, "RIb", 0},
+    {"dihedrals", 1, 4, "RRbbI", 0},
+    {"dihedrals", 3, 4, "RRRRRRbbbbbb", 0},
+    {"dihedrals", 10, 4, "RRbb", 0},
+    {"dihedrals", 11, 4, "RRRRRRbbbbbb", 0},
+    {"dihedrals", 5, 4, "RRRRRRbbbbbb", 0},
+    {"dihedrals", 2, 4, "RRbb", 0},
+    {"dihedrals", 4, 4, "RRbbI", 0},
+    {"dihedrals", 8, 4, "RIb", 0},
     {"cmap", 1, 5, "Ii", 0},
     /* Implicit solvent, which GROMACS no longer has. */
     ENERGY,
@@ -56,7 +57,7 @@ static const interaction interactions[] = {
     ENERGY,
     ENERGY,
     ENERGY,
-    {"pairs", 1, 2, "RRrr", 0},
+    {"pairs", 1, 2, "RRbb", 0},
     ENERGY,
     {"pairs", 2, 2, "RRRRR", 0},
     {"pairs_nb", 1, 2, "RRRR", 0},
@@ -76,18 +77,18 @@ static const interaction interactions[] = {
     {"water_polarization", 1, 5, "RRRRRR", 0},
     {"thole_polarization", 1, 4, "RRR", 0},
     {"polarization", 2, 2, "RRR", 0},
-    {"position_restraints", 1, 1, "rrrRRRrrrrrr", 0},
+    {"position_restraints", 1, 1, "rrrRRRrrrbbb", 0},
     {"position_restraints", 2, 1, "IrrrRR", 0},
     {"distance_restraints", 1, 2, "IIRRRR", 0},
     ENERGY,
     {"orientation_restraints", 1, 2, "IIIRRR", 0},
     ENERGY,
-    {"angle_restraints", 1, 4, "RRrrI", 0},
-    {"angle_restraints_z", 1, 2, "RRrrI", 0},
-    {"dihedral_restraints", 1, 4, "RRRrrr", 0},
+    {"angle_restraints", 1, 4, "RRbbI", 0},
+    {"angle_restraints_z", 1, 2, "RRbbI", 0},
+    {"dihedral_restraints", 1, 4, "RRRbbb", 0},
     ENERGY,
-    {"constraints", 1, 2, "Rr", 0},
-    {"constraints", 2, 2, "Rr", 0},
+    {"constraints", 1, 2, "Rb", 0},
+    {"constraints", 2, 2, "Rb", 0},
     {"settles", 1, 3, "RR", 0},
     {"virtual_sites1", 1, 2, "", TPR_SITE_1},
     {"virtual_sites2", 1, 3, "R", 0},
@@ -125,7 +126,7 @@ enum { INTERACTIONS = sizeof interactions / sizeof *interactions };
 
 typedef struct {
     const interaction *of;
-    double p[TOP_PARAMETERS];
+    double p[TOP_PARAMETERS], b[TOP_PARAMETERS];
 } parameters;
 
 typedef struct {
@@ -167,13 +168,18 @@ static parameters read_values(tpr_reader *file, const interaction *kind)
     const bool martini = is(kind, "angles", 10) || is(kind, "dihedrals", 10) || is(kind, "dihedrals", 11);
     const size_t count = strlen(kind->values) / (martini && file->version < TPR_MARTINI_STATE_B ? 2 : 1);
     double *next = read.p;
+    int of_b = 0;
     for (const char *type = kind->values; type < kind->values + count; type++)
         if (*type == 'R' || *type == 'I')
             *next++ = *type == 'R' ? tpr_decimal(file) : md_get_int(&file->in);
+        else if (*type == 'b')
+            read.b[of_b++] = tpr_decimal(file);
         else
             md_skip_bytes(&file->in, *type == 'r' ? (uint64_t)file->in.real_bytes : 4);
     tpr_skip_reals(file, is(kind, "thole_polarization", 1) && file->version < TPR_SHORT_THOLE);
-    restore(kind, read.p);
+    for (; of_b < TOP_PARAMETERS; of_b++)
+        read.b[of_b] = read.p[of_b];
+    restore(kind, read.p), restore(kind, read.b);
     return read;
 }
 
@@ -219,9 +225,12 @@ static md_status read_atoms(topology *t, top_molecule *molecule, md_error *err)
     for (size_t a = 0; a < atoms; a++) {
         md_atom atom = {.mass = tpr_decimal(file)};
         atom.charge = tpr_decimal(file);
-        tpr_skip_reals(file, 2); /* state B */
+        top_state_b b = {.mass = tpr_decimal(file)};
+        b.charge = tpr_decimal(file);
         const size_t type = md_get_unsigned(&file->in, 2);
-        md_skip_bytes(&file->in, 2);
+        b.type = (int32_t)md_get_unsigned(&file->in, 2);
+        file->in.failed |= (size_t)b.type >= t->top->types.count;
+        MD_TRY(md_list_push(&molecule->state_b, err, b));
         if (md_get_int(&file->in) == SHELL)
             tpr_refuse(file, "%s", "a shell particle");
         const md_label label = {.residue = tpr_index(file, residues)};
@@ -257,6 +266,8 @@ static md_status read_term(topology *t, top_molecule *molecule, const interactio
     tpr_reader *file = t->file;
     const parameters *given = &t->parameters.at[tpr_index(file, t->parameters.count)];
     memcpy(term->p, given->p, sizeof term->p);
+    memcpy(term->b, given->b, sizeof term->b);
+    term->has_b = strchr(kind->values, 'b') != NULL;
     for (int a = 0; a < kind->atoms; a++) {
         term->atom[a] = tpr_index(file, molecule->types.count);
         for (int b = term->kind == TOP_ANGLE_RESTRAINT ? a & 2 : 0; b < a; b++)
@@ -355,7 +366,11 @@ static md_status read_blocks(topology *t, md_error *err)
             return md_out_of_memory(err);
         for (size_t a = 0; a < references; a++)
             file->reference[first + a] = tpr_vector(file);
-        tpr_skip_reals(file, 3 * md_get_count(&file->in, 12)); /* those of state B */
+        for (size_t a = 0, of_b = md_get_count(&file->in, 12); a < of_b; a++) {
+            const md_vec other = tpr_vector(file);
+            t->top->summary.references_differ |=
+                a >= references || md_vec_length(md_vec_sub(other, file->reference[first + a])) > 1e-6;
+        }
         MD_TRY(atoms ? md_list_push(&t->top->blocks, err, block) : MD_OK);
         first += atoms;
     }
