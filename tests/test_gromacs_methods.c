@@ -51,6 +51,18 @@ static void methods_give_the_numbers_of_gromacs(void **unused)
     }
 }
 
+static void velocity_verlet_has_its_own_pressure(void **unused)
+{
+    (void)unused;
+    static edr_frame frame;
+    assert_ok(
+        run_chains("integrator = md-vv\ndt = 0.004\nnsteps = 20\nnstenergy = 20\nnstcalcenergy = 5\n", ""));
+    read_edr_frame(&frame, "ener.edr", 20);
+    assert_near(edr_term(&frame, "Pressure")->value, 27.7831, 0.02);
+    assert_near(edr_term(&frame, "Pres-XY")->value, -81.3969, 0.02);
+    assert_near(edr_term(&frame, "Pressure")->sums.sum, 197.836, 0.3);
+}
+
 static void odd_topologies_are_named(void **unused)
 {
     (void)unused;
@@ -130,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(methods_give_the_numbers_of_gromacs),
+        cmocka_unit_test(velocity_verlet_has_its_own_pressure),
         cmocka_unit_test(odd_topologies_are_named),
         cmocka_unit_test(the_first_step_is_written_only_if_it_is_due),
         cmocka_unit_test(a_frame_of_a_trr_file_is_a_start),

@@ -15,6 +15,7 @@ md_status md_atom_order_create(md_atom_order *order, const md_simulation *sim, m
 {
     const md_groups *groups = &sim->atoms.groups;
     order->atoms = sim->system->atoms.count;
+    order->memory = &sim->memory;
     if (!(order->source = calloc(order->atoms, sizeof *order->source)))
         return md_out_of_memory(err);
     for (size_t g = 0; g < groups->groups.count; g++) {
@@ -29,6 +30,21 @@ void md_atom_order_free(md_atom_order *order)
 {
     free(order->source);
     order->source = NULL;
+}
+
+md_frame_buffer md_frame_buffer_new(const md_atom_order *order)
+{
+    md_vec *pinned =
+        order->memory->device.gpu ? md_mail_new(order->memory, order->atoms * sizeof(md_vec)) : NULL;
+    return (md_frame_buffer){pinned ? pinned : calloc(order->atoms, sizeof(md_vec)), pinned != NULL};
+}
+
+void md_frame_buffer_free(const md_atom_order *order, md_frame_buffer buffer)
+{
+    if (buffer.pinned)
+        md_mail_free(order->memory, buffer.at);
+    else
+        free(buffer.at);
 }
 
 void md_atom_order_arrange(const md_atom_order *order, const md_cell *cell, const md_vec *position,

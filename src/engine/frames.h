@@ -3,16 +3,27 @@
 #define ANYMD_ENGINE_FRAMES_H
 
 #include "engine/simulation.h"
+#include "offload/memory.h"
 
 /* The order of the atoms on the device. It is a copy, so other threads can prepare frames while the
  * simulation works. It holds until md_simulation_reload. */
 typedef struct {
     size_t atoms;
     struct md_atom_source *source;
+    const md_memory *memory;
 } md_atom_order;
 
 md_status md_atom_order_create(md_atom_order *order, const md_simulation *simulation, md_error *err);
 void md_atom_order_free(md_atom_order *order);
+/* Room for a frame in that order, which the device fetches without a further copy if it can. */
+typedef struct {
+    md_vec *at; /* NULL if there is no memory */
+    bool pinned;
+} md_frame_buffer;
+
+md_frame_buffer md_frame_buffer_new(const md_atom_order *order);
+void md_frame_buffer_free(const md_atom_order *order, md_frame_buffer buffer);
+
 /* Puts positions into that order, with each hydrogen at the image nearest its heavy atom. */
 void md_atom_order_arrange(const md_atom_order *order, const md_cell *cell, const md_vec *position,
                            md_vec *arranged);

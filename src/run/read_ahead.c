@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { MOST_THREADS = 12, SLOTS_PER_THREAD = 2 };
+/* Each slot costs the first touch of its pages, so there are few more than threads. */
+enum { MOST_THREADS = 12, SPARE_SLOTS = 2 };
 #define MOST_ATOMS_AHEAD 20000000 /* in all slots, about 1 GB */
 
 /* Frame n is in slot n modulo their number. */
@@ -20,7 +21,7 @@ struct md_read_ahead {
     md_read_ahead_request request;
     pthread_t thread[MOST_THREADS];
     int threads, slots;
-    slot slot[SLOTS_PER_THREAD * MOST_THREADS];
+    slot slot[MOST_THREADS + SPARE_SLOTS];
 
     pthread_mutex_t file; /* held from claiming a slot until its frame is fetched */
     bool exhausted;       /* the file has ended or failed */
@@ -66,11 +67,8 @@ static md_status prepare(const md_read_ahead_request *request, md_ready_frame *f
 {
     MD_TRY(md_trajectory_decode(request->trajectory, &frame->stored, err));
     MD_TRY(settle_cell(request, frame, err));
-    if (!request->order)
-        return MD_OK;
-    if (!frame->arranged && !(frame->arranged = calloc(request->order->atoms, sizeof *frame->arranged)))
-        return md_out_of_memory(err);
-    md_atom_order_arrange(request->order, &frame->cell, frame->stored.position, frame->arranged);
+    if (request->order)
+        md_atom_order_arrange(request->order, &frame->cell, frame->stored.position, frame->arranged.at);
     return MD_OK;
 }
 
@@ -105,14 +103,17 @@ md_status md_read_ahead_start(md_read_ahead **out, const md_read_ahead_request *
     md_read_ahead *ahead = *out = calloc(1, sizeof *ahead);
     if (!ahead)
         return md_out_of_memory(err);
-    const int affordable = (int)(MOST_ATOMS_AHEAD / SLOTS_PER_THREAD / request->trajectory->atoms),
+    const int affordable = (int)(MOST_ATOMS_AHEAD / request->trajectory->atoms) - SPARE_SLOTS,
               threads = md_max(1, md_min(md_min(request->threads, affordable), MOST_THREADS));
     ahead->request = *request;
-    ahead->slots = SLOTS_PER_THREAD * threads;
+    ahead->slots = threads + md_min(threads, SPARE_SLOTS);
     pthread_mutex_init(&ahead->file, NULL);
     pthread_mutex_init(&ahead->counts, NULL);
     pthread_cond_init(&ahead->freed, NULL);
     pthread_cond_init(&ahead->filled, NULL);
+    for (int s = 0; request->order && s < ahead->slots; s++)
+        if (!(ahead->slot[s].frame.arranged = md_frame_buffer_new(request->order)).at)
+            return md_out_of_memory(err);
     for (; ahead->threads < threads; ahead->threads++) {
         const int cause = pthread_create(&ahead->thread[ahead->threads], NULL, work, ahead);
         if (cause)
@@ -151,7 +152,7 @@ void md_read_ahead_stop(md_read_ahead *ahead)
         pthread_join(ahead->thread[t], NULL);
     for (int s = 0; s < ahead->slots; s++) {
         md_stored_frame_free(&ahead->slot[s].frame.stored);
-        free(ahead->slot[s].frame.arranged);
+        md_frame_buffer_free(ahead->request.order, ahead->slot[s].frame.arranged);
     }
     pthread_mutex_destroy(&ahead->file);
     pthread_mutex_destroy(&ahead->counts);

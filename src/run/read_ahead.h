@@ -9,8 +9,8 @@ typedef struct md_read_ahead md_read_ahead;
 
 typedef struct {
     md_stored_frame stored;
-    md_cell cell;     /* as the simulation is to have it */
-    md_vec *arranged; /* NULL unless an order was given */
+    md_cell cell;             /* as the simulation is to have it */
+    md_frame_buffer arranged; /* only if an order was given */
 } md_ready_frame;
 
 typedef struct {

@@ -45,7 +45,7 @@ static md_status evaluate(md_job *job, const md_ready_frame *frame, int64_t step
 {
     const md_rerun_request *request = &job->rerun.request;
     const md_stage *stage = &job->course.stage;
-    const md_placement placement = {frame->arranged, frame->cell, step, request->keeps_sites};
+    const md_placement placement = {frame->arranged.at, frame->cell, step, request->keeps_sites};
     MD_TRY(md_simulation_set_positions(job->simulation, &placement, err));
     if (!request->minimises)
         return md_simulation_measure_at_rest(job->simulation, &(md_measurement){0}, err);

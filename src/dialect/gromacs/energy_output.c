@@ -1,7 +1,7 @@
 /* Samples of the energy terms, and what the .edr file and the log say of them. */
 #include "dialect/gromacs/session.h"
 
-#include "dialect/gromacs/start_pressure.h"
+#include "dialect/gromacs/step_pressure.h"
 #include "model/map.h"
 
 #include <inttypes.h>
@@ -103,6 +103,24 @@ static void add_sample(gromacs_energies *energies)
     energies->history->samples_since_frame++, energies->history->samples++;
 }
 
+/* Samples between frames only go into means, and do not wait for the host. Once a barostat has acted, the
+ * pressure stays the one that it holds. */
+static md_status follow_velocity_verlet(gromacs_session *session, md_measurement *measurement, md_error *err)
+{
+    md_job *job = session->job;
+    const gromacs_mdp *mdp = &session->mdp;
+    const int64_t step = measurement->step;
+    if (step != mdp->init_step && job->protocol.barostat.kind)
+        return MD_OK;
+    if (step != mdp->init_step && md_is_due(step, mdp->nstcalcenergy) && !md_is_due(step, mdp->nstenergy) &&
+        !md_is_due(step, mdp->nstlog)) {
+        gromacs_take_mean_step_pressure(measurement);
+        return MD_OK;
+    }
+    MD_TRY(md_simulation_get_state(job->simulation, &job->state, true, err));
+    return gromacs_take_step_pressure(&job->system, &job->state, job->protocol.timestep, measurement, err);
+}
+
 /* Whichever observer comes first at a step fills the terms. */
 md_status gromacs_sample_energies(void *context, md_simulation *simulation, int64_t step, md_error *err)
 {
@@ -117,11 +135,9 @@ md_status gromacs_sample_energies(void *context, md_simulation *simulation, int6
     if (energies->reports_constraints &&
         (step == session->mdp.init_step || md_is_due(step, session->mdp.nstlog)))
         MD_TRY(md_simulation_constraint_error(simulation, &energies->history->constraint_error, err));
-    if (session->mdp.integrator == MDP_VV && step == session->mdp.init_step && !gromacs_reruns(session)) {
-        md_job *job = session->job;
-        MD_TRY(md_simulation_get_state(simulation, &job->state, true, err));
-        gromacs_take_start_pressure(&job->system, &job->state, job->protocol.timestep, &measurement);
-    }
+    MD_TRY(session->mdp.integrator == MDP_VV && !gromacs_reruns(session)
+               ? follow_velocity_verlet(session, &measurement, err)
+               : MD_OK);
     MD_TRY(gromacs_sample_lambdas(session, &measurement, err));
     gromacs_fill_terms(session, &measurement);
     energies->filled_step = step;
