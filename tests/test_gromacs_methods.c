@@ -60,7 +60,10 @@ static void velocity_verlet_has_its_own_pressure(void **unused)
     read_edr_frame(&frame, "ener.edr", 20);
     assert_near(edr_term(&frame, "Pressure")->value, 27.7831, 0.02);
     assert_near(edr_term(&frame, "Pres-XY")->value, -81.3969, 0.02);
-    assert_near(edr_term(&frame, "Pressure")->sums.sum, 197.836, 0.3);
+    /* Without constraints, the samples between frames are exact too. */
+    assert_ok(run_chains("integrator = md-vv\nnsteps = 20\nnstenergy = 20\nnstcalcenergy = 5\n", ALCOHOL));
+    read_edr_frame(&frame, "ener.edr", 20);
+    assert_near(edr_term(&frame, "Pressure")->sums.sum, 53.8625, 0.01);
 }
 
 static void odd_topologies_are_named(void **unused)

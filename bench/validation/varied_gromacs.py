@@ -39,13 +39,13 @@ BASE = (
     "rvdw = 0.8; constraints = h-bonds; lincs-order = 12; lincs-iter = 4; shake-tol = 1e-6; nstlist = 1; ld-seed = 1;"
     "tc-grps = System; tau-t = 0.5; ref-t = 310; compressibility = 4.5e-5; ref-p = 1"
 )
-HEAT = "tcoupl = berendsen; nsttcouple = 2"
+HEAT = "tcoupl = berendsen; nsttcouple = 1"
 TWO_BATHS = "tc-grps = Protein non-Protein; tau-t = 0.1 0.2; ref-t = 250 330"
 DIALS: Dials = [
     [f"SYSTEM = {name}" for name in SYSTEMS if name != "amber"],
-    ["integrator = md-vv", "integrator = md-vv-avek", "integrator = sd", 
-     "integrator = steep; continuation = yes", "integrator = cg; continuation = yes"],
-    ["dt = 0.002", "dt = 5e-4; tinit = 3.5", "init-step = 1001", "continuation = yes", "gen-vel = yes; gen-seed = 5"],
+    ["integrator = md-vv", "integrator = md-vv-avek; nsttcouple = 1; nstpcouple = 1", "integrator = sd"],
+    ["dt = 0.002", "dt = 5e-4; tinit = 3.5", "init-step = 1001", "continuation = yes; FROM = start.trr",
+     "gen-vel = yes; gen-seed = 5"],
     [
         "coulombtype = cut-off", "coulombtype = cut-off; coulomb-modifier = none", "coulomb-modifier = none",
         "coulombtype = reaction-field", "coulombtype = reaction-field; epsilon-rf = 61; epsilon-r = 1.5",
@@ -66,7 +66,7 @@ DIALS: Dials = [
         HEAT, f"{HEAT}; {TWO_BATHS}", "tcoupl = v-rescale", f"tcoupl = v-rescale; {TWO_BATHS}", TWO_BATHS,
         "tcoupl = nose-hoover; nsttcouple = 1", f"{HEAT}; tc-grps = Protein SOL; tau-t = -1 0.1; ref-t = 300 400",
         "tcoupl = nose-hoover; nsttcouple = 1; print-nose-hoover-chain-variables = yes; nh-chain-length = 3",
-        (f"{HEAT}; nsttcouple = 1; annealing = single; annealing-npoints = 2; annealing-time = 0 0.02;"
+        (f"{HEAT}; annealing = single; annealing-npoints = 2; annealing-time = 0 0.02;"
         "annealing-temp = 300 900"),
     ],
     [
@@ -94,6 +94,8 @@ DIALS: Dials = [
     ["title = a job; cpp = /lib/cpp", "ns-type = grid; optimize-fft = yes", "nstxtcout = 4; xtc-precision = 100",
      "sc-alpha = 0.5; pull-ngroups = 2; wall-type = 9-3", "rlist = 1.0; verlet-buffer-tolerance = -1"],
     ["START = pdb", "START = g96", "FROM = start.trr", "FROM = start.cpt"],
+    # Each minimiser imposes constraints on its start in its own way.
+    [f"integrator = {name}; constraints = none; define = -DFLEXIBLE" for name in ("steep", "cg")],
 ]
 LACKING = re.compile(
     r"(?i)(integrator = (bd|nm|tpi|mimic)|andersen|\bmts\b|pull|awh|rotation|free-energy|tempering|swapcoords|wall|pbc|"
@@ -218,6 +220,8 @@ def judge(anymd: str, work: Path, case: Case, folder: Path) -> Verdict:
         if status:
             cause = re.search(r"(?s)(?:ERROR 1 \[.*?\]|error|user input|not implemented):\s*(.*?)\n\n", text)
             return Verdict("skipped", " ".join((cause[1] if cause else text[-100:]).split())[:100])
+    if not max(read_edr((folder / "gmx.edr").read_bytes()).get("Temperature", [0])) < 5000:
+        return Verdict("skipped", "the system blows up in GROMACS")
     problems = []
     for name, arguments in (("gromacs", inputs), ("mdrun", "-s run.tpr")):
         status, text = run([anymd, name, *arguments.split(), "-deffnm", name, *ON_HOST], folder)

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const md_system *system;
-    bool skip_fixed;
+    bool skip_fixed, keeps_cmaps;
     size_t lanes, waves; /* of the device */
     MD_LIST(draft) drafts;
     md_table rows[MD_TERM_KINDS];
@@ -33,7 +33,7 @@ typedef struct {
 
 static md_status add_draft(builder *b, md_term_kind kind, const int32_t *atom, int32_t row, md_error *err)
 {
-    bool moves = !b->skip_fixed || kind == MD_TERM_RESTRAINT;
+    bool moves = !b->skip_fixed || kind == MD_TERM_RESTRAINT || (kind == MD_TERM_CMAP && b->keeps_cmaps);
     for (int a = 0; a < term_atoms[kind] && !moves; a++)
         moves = !b->system->atoms.at[atom[a]].fixed;
     return moves ? md_list_push(&b->drafts, err, (draft){atom, row, kind}) : MD_OK;
@@ -252,6 +252,7 @@ md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bon
     const md_system *system = request->system;
     builder b = {.system = system,
                  .skip_fixed = request->interactions->skip_fixed_terms,
+                 .keeps_cmaps = request->interactions->keeps_fixed_cmaps,
                  .lanes = memory->shape.lanes,
                  .waves = memory->shape.gpu
                               ? memory->device.teams * memory->shape.team_threads / memory->shape.lanes / 2

@@ -161,17 +161,18 @@ static const md_schema planes =
     MD_SCHEMA(md_planes, MD_PLAIN(md_planes, form), MD_PLAIN(md_planes, lj_type),
               MD_PLAIN(md_planes, density), MD_PLAIN(md_planes, height), MD_PLAIN(md_planes, linear_below));
 static const md_schema slab = MD_SCHEMA(md_slab, MD_PLAIN(md_slab, height));
-static const md_schema interactions = MD_SCHEMA(
-    md_interactions, MD_PLAIN(md_interactions, cutoff), MD_PLAIN(md_interactions, switch_distance),
-    MD_PLAIN(md_interactions, lj_form), MD_PLAIN(md_interactions, tail_energy),
-    MD_PLAIN(md_interactions, tail_constant), MD_PLAIN(md_interactions, tail_virial),
-    MD_PLAIN(md_interactions, coulomb_cutoff), MD_PLAIN(md_interactions, coulomb_constant),
-    MD_PLAIN(md_interactions, coulomb_form), MD_PLAIN(md_interactions, reaction_field_dielectric),
-    MD_STRUCT(md_interactions, ewald, ewald), MD_STRUCT(md_interactions, solvent, solvent),
-    MD_STRUCT(md_interactions, sphere, sphere), MD_STRUCT(md_interactions, surface, surface),
-    MD_STRUCT(md_interactions, cylinder, cylinder), MD_STRUCT(md_interactions, planes, planes),
-    MD_STRUCT(md_interactions, slab, slab), MD_PLAIN(md_interactions, pairs_follow_cutoff),
-    MD_PLAIN(md_interactions, skip_fixed_terms), MD_STRUCT(md_interactions, dispersion, dispersion));
+static const md_schema interactions =
+    MD_SCHEMA(md_interactions, MD_PLAIN(md_interactions, cutoff), MD_PLAIN(md_interactions, switch_distance),
+              MD_PLAIN(md_interactions, lj_form), MD_PLAIN(md_interactions, tail_energy),
+              MD_PLAIN(md_interactions, tail_constant), MD_PLAIN(md_interactions, tail_virial),
+              MD_PLAIN(md_interactions, coulomb_cutoff), MD_PLAIN(md_interactions, coulomb_constant),
+              MD_PLAIN(md_interactions, coulomb_form), MD_PLAIN(md_interactions, reaction_field_dielectric),
+              MD_STRUCT(md_interactions, ewald, ewald), MD_STRUCT(md_interactions, solvent, solvent),
+              MD_STRUCT(md_interactions, sphere, sphere), MD_STRUCT(md_interactions, surface, surface),
+              MD_STRUCT(md_interactions, cylinder, cylinder), MD_STRUCT(md_interactions, planes, planes),
+              MD_STRUCT(md_interactions, slab, slab), MD_PLAIN(md_interactions, pairs_follow_cutoff),
+              MD_PLAIN(md_interactions, skip_fixed_terms), MD_PLAIN(md_interactions, keeps_fixed_cmaps),
+              MD_STRUCT(md_interactions, dispersion, dispersion));
 
 static const md_schema field = MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell),
                                          MD_PLAIN(md_field, without_virial), MD_PLAIN(md_field, pulse));

@@ -137,6 +137,7 @@ typedef struct {
 
     bool pairs_follow_cutoff; /* 1-4 pairs are switched, shifted and cut like other pairs */
     bool skip_fixed_terms; /* terms among fixed atoms only are left out, apart from the mesh and self terms */
+    bool keeps_fixed_cmaps; /* even so */
 
     md_dispersion dispersion;
 } md_interactions;

@@ -86,7 +86,7 @@ md_status amber_set_interactions(amber_session *session, md_error *err)
     const bool switched = value[AMBER_FSWITCH] > 0;
     in->cutoff = fmin(value[AMBER_CUT], 1e5);
     in->coulomb_cutoff = fmin(value[AMBER_ES_CUTOFF], 1e5);
-    in->skip_fixed_terms = value[AMBER_IBELLY] != 0;
+    in->skip_fixed_terms = in->keeps_fixed_cmaps = value[AMBER_IBELLY] != 0;
     in->lj_form = switched ? MD_LJ_FORCE_SWITCH_R3 : MD_LJ_CUT;
     in->switch_distance = switched ? value[AMBER_FSWITCH] : in->cutoff;
     in->coulomb_form = MD_COULOMB_CUT;
