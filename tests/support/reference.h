@@ -54,6 +54,8 @@ void reference_gather(const reference *r, const int32_t *atom, int count, md_vec
 /* The gradient with respect to x[which], by five-point differences: good to about ten digits. */
 md_vec reference_gradient(double (*function)(const void *context, const md_vec *x), const void *context,
                           md_vec *x, int which);
+/* Of a pair that is not excluded, without the mesh. */
+double reference_pair_energy(const md_interactions *in, md_lj lj, double charges, double r);
 void reference_add_solvent(reference *r);
 void reference_add_outer(reference *r);
 void reference_add_biases(reference *r, int64_t step);

@@ -130,6 +130,11 @@ static radial coulomb(const md_interactions *in, double r)
     return (radial){1 / r + screened.energy - shift, -1 / (r * r) + screened.slope};
 }
 
+double reference_pair_energy(const md_interactions *in, md_lj lj, double charges, double r)
+{
+    return lennard_jones(in, lj, r).energy + in->coulomb_constant * charges * coulomb(in, r).energy;
+}
+
 /* d points from atom[1] to atom[0]. */
 static void add_radial(reference *r, md_kernel kernel, md_energy term, const int32_t atom[2], md_vec d,
                        double scale, radial value)
