@@ -135,7 +135,8 @@ static md_status add_pairs(builder *b, const md_bonded_request *request, md_erro
     for (size_t i = 0; i < request->distant_count; i++) {
         const int32_t *atom = request->distant[i].atom;
         const double product = b->system->atoms.at[atom[0]].charge * b->system->atoms.at[atom[1]].charge;
-        MD_TRY(add_term(b, MD_TERM_PAIR, atom, (double[4]){0, 0, 0, constant * product}, err));
+        if (product != 0)
+            MD_TRY(add_term(b, MD_TERM_PAIR, atom, (double[4]){0, 0, 0, constant * product}, err));
     }
     return MD_OK;
 }

@@ -64,15 +64,16 @@ static md_status read_atom(const md_text *text, md_pdb_atom *atom, md_error *err
 static md_status read_atoms(md_pdb *pdb, md_text *text, const md_system *system, md_error *err)
 {
     while (md_text_next(text)) {
-        if (pdb->count == system->atoms.count && strncasecmp(text->line, "END", 3) == 0)
+        const bool full = system && pdb->count == system->atoms.count;
+        if (strncasecmp(text->line, "ENDMDL", full ? 3 : 6) == 0 && (full || !system))
             break;
         if (strncasecmp(text->line, "ATOM", 4) != 0 && strncasecmp(text->line, "HETATM", 6) != 0)
             continue;
-        if (pdb->count == system->atoms.count)
+        if (full)
             return md_text_fail(text, err, "more atoms than the structure's %zu", system->atoms.count);
         md_pdb_atom atom;
         MD_TRY(read_atom(text, &atom, err));
-        const char *expected = system->labels.count ? system->labels.at[pdb->count].name : "";
+        const char *expected = system && system->labels.count ? system->labels.at[pdb->count].name : "";
         if (*expected && *atom.name && md_is_hydrogen_name(expected) != md_is_hydrogen_name(atom.name) &&
             system->atoms.at[pdb->count].mass > 0)
             return md_text_fail(text, err,
@@ -80,7 +81,7 @@ static md_status read_atoms(md_pdb *pdb, md_text *text, const md_system *system,
                                 pdb->count + 1, atom.name, expected);
         MD_TRY(md_list_push(pdb, err, atom));
     }
-    if (pdb->count < system->atoms.count)
+    if (system && pdb->count < system->atoms.count)
         return md_text_fail(text, err, "%zu atoms, but the structure has %zu", pdb->count,
                             system->atoms.count);
     return MD_OK;

@@ -18,7 +18,7 @@ typedef MD_LIST(md_pdb_atom) md_pdb;
 
 /* Reads the first model, which must have the system's atoms: as many, and hydrogens in the same places.
  * An END among them is passed over, so files may be joined. The caller frees the list even after a failure.
- */
+ * Without a system, any atoms will do. */
 md_status md_read_pdb(md_pdb *pdb, const char *path, const md_system *system, md_error *err);
 
 /* How many atoms have another name than in the system. */

@@ -56,6 +56,43 @@ md_changing_term md_changing_torsion(const md_torsion *t)
                : changing_term(t->atom, 4, MD_CHANGING_WELL, t->energy, t->k, t->phase, t->phase);
 }
 
+int md_side_of_atoms(const int8_t *side, const int32_t *atom, int count)
+{
+    int found = MD_NO_SIDE;
+    for (int a = 0; a < count; a++)
+        if (side[atom[a]] >= 0)
+            found = found == MD_NO_SIDE || found == side[atom[a]] ? side[atom[a]] : MD_BOTH_SIDES;
+    return found;
+}
+
+/* Atoms of the two sides often lie on one spot, where even a pair without parameters is not a number. */
+static md_status exclude_other_side(md_system *system, const int8_t *side, md_error *err)
+{
+    enum { MOST_ATOMS = 2000 };
+    const md_alchemy *all = &system->alchemy;
+    for (size_t a = 0; all->atoms.count <= MOST_ATOMS && a < all->atoms.count; a++)
+        for (size_t b = 0; b < a; b++) {
+            const md_atom_pair pair = {{all->atoms.at[b].atom, all->atoms.at[a].atom}};
+            MD_TRY(side[pair.atom[0]] == side[pair.atom[1]] ? MD_OK
+                                                            : md_list_push(&system->exclusions, err, pair));
+        }
+    return MD_OK;
+}
+
+md_status md_confine_atoms(md_system *system, const int8_t *side, const bool *soft, md_error *err)
+{
+    int32_t inert;
+    MD_TRY(md_find_inert_type(system, &inert, err));
+    for (int32_t a = 0; a < (int32_t)system->atoms.count; a++) {
+        md_changing_atom own = {a, {inert, inert}, .soft = !soft || soft[a]};
+        if (side[a] < 0)
+            continue;
+        own.lj_type[side[a]] = system->atoms.at[a].lj_type, own.charge[side[a]] = system->atoms.at[a].charge;
+        MD_TRY(md_list_push(&system->alchemy.atoms, err, own));
+    }
+    return exclude_other_side(system, side, err);
+}
+
 md_status md_confine_pairs(md_system *system, md_side_rule *side_of, const void *context, bool soft,
                            md_error *err)
 {
@@ -64,10 +101,10 @@ md_status md_confine_pairs(md_system *system, md_side_rule *side_of, const void 
         const md_pair pair = system->pairs.at[p];
         const int side = side_of(context, pair.atom, 2);
         md_changing_pair changing = {.atom = {pair.atom[0], pair.atom[1]}, .soft = soft};
-        if (side < 0) {
+        if (side == MD_NO_SIDE)
             system->pairs.at[kept++] = pair;
+        if (side < 0)
             continue;
-        }
         changing.charge_product[side] = pair.charge_product;
         changing.c12[side] = pair.c12, changing.c6[side] = pair.c6;
         MD_TRY(md_list_push(&system->alchemy.pairs, err, changing));
@@ -82,14 +119,28 @@ static md_status add_confined(md_alchemy *alchemy, md_changing_term term, int si
     return term.parameter[1][0] == 0 ? MD_OK : md_list_push(&alchemy->terms, err, term);
 }
 
-#define CONFINE(list, atoms, changing)                                                                       \
+/* A Urey-Bradley term goes with its angle, which the search finds soon if both lists are in one order. */
+static int side_of_bond(const md_system *system, md_side_rule *side_of, const void *context,
+                        const md_bond *bond, size_t *angle)
+{
+    for (size_t tried = 0; bond->energy == MD_E_UREY_BRADLEY && tried < system->angles.count;
+         tried++, ++*angle) {
+        const int32_t *atom = system->angles.at[*angle % system->angles.count].atom;
+        if (atom[0] == bond->atom[0] && atom[2] == bond->atom[1])
+            return side_of(context, atom, 3);
+    }
+    const int side = side_of(context, bond->atom, 2);
+    return side == MD_BOTH_SIDES ? MD_NO_SIDE : side;
+}
+
+#define CONFINE(list, changing, ...)                                                                         \
     do {                                                                                                     \
         size_t kept = 0;                                                                                     \
         for (size_t t = 0; t < (list).count; t++) {                                                          \
-            const int side = side_of(context, (list).at[t].atom, atoms);                                     \
-            if (side < 0)                                                                                    \
+            const int side = __VA_ARGS__;                                                                    \
+            if (side == MD_NO_SIDE)                                                                          \
                 (list).at[kept++] = (list).at[t];                                                            \
-            else                                                                                             \
+            else if (side >= 0)                                                                              \
                 MD_TRY(add_confined(&system->alchemy, changing(&(list).at[t]), side, err));                  \
         }                                                                                                    \
         (list).count = kept;                                                                                 \
@@ -97,9 +148,11 @@ static md_status add_confined(md_alchemy *alchemy, md_changing_term term, int si
 
 md_status md_confine_bonded(md_system *system, md_side_rule *side_of, const void *context, md_error *err)
 {
-    CONFINE(system->bonds, 2, md_changing_bond);
-    CONFINE(system->angles, 3, md_changing_angle);
-    CONFINE(system->torsions, 4, md_changing_torsion);
+    size_t angle = 0;
+    CONFINE(system->bonds, md_changing_bond,
+            side_of_bond(system, side_of, context, &system->bonds.at[t], &angle));
+    CONFINE(system->angles, md_changing_angle, side_of(context, system->angles.at[t].atom, 3));
+    CONFINE(system->torsions, md_changing_torsion, side_of(context, system->torsions.at[t].atom, 4));
     return MD_OK;
 }
 
@@ -181,15 +234,17 @@ md_status md_system_of_side(md_system *copy, const md_system *system, int side, 
 md_status md_set_side_tails(md_system *system, md_interactions *interactions, md_tail_rule *set_tail,
                             md_error *err)
 {
-    interactions->tail_energy = interactions->tail_constant = interactions->tail_virial = 0;
-    for (int side = 0; side < MD_SIDES; side++) {
+    MD_TRY(set_tail(interactions, system, err));
+    for (int side = 0; system->alchemy.atoms.count && side < MD_SIDES; side++) {
         md_system copy;
         md_interactions own = *interactions;
         MD_TRY(md_system_of_side(&copy, system, side, err));
         const md_status status = set_tail(&own, &copy, err);
         md_list_free(&copy.atoms);
         MD_TRY(status);
-        system->alchemy.tail[side] = (md_tail){own.tail_energy, own.tail_constant, own.tail_virial};
+        system->alchemy.tail[side] = (md_tail){own.tail_energy - interactions->tail_energy,
+                                               own.tail_constant - interactions->tail_constant,
+                                               own.tail_virial - interactions->tail_virial};
     }
     return MD_OK;
 }

@@ -13,8 +13,16 @@ md_changing_term md_changing_bond(const md_bond *bond);
 md_changing_term md_changing_angle(const md_angle *angle);
 md_changing_term md_changing_torsion(const md_torsion *torsion);
 
-/* Makes the 1-4 pairs of changing atoms, or their bonds, angles and torsions, exist on one side only.
- * `side_of` gives the side for a term's atoms, or -1 if the term stays as it is. */
+enum { MD_NO_SIDE = -1, MD_BOTH_SIDES = -2 };
+
+/* The one side that some of these atoms are on, given each atom's. */
+int md_side_of_atoms(const int8_t *side, const int32_t *atom, int count);
+
+/* Makes each atom that has a side exist only there. All have a soft core if `soft` is NULL. */
+md_status md_confine_atoms(md_system *system, const int8_t *side, const bool *soft, md_error *err);
+
+/* The same for 1-4 pairs, and for bonds, angles and torsions. A term for which the rule gives no side stays
+ * as it is. One that it finds on both is dropped, unless it is a bond. */
 typedef int md_side_rule(const void *context, const int32_t *atom, int count);
 md_status md_confine_pairs(md_system *system, md_side_rule *side_of, const void *context, bool soft,
                            md_error *err);
@@ -28,7 +36,7 @@ md_status md_alchemy_finish(md_system *system, md_error *err);
 /* Gives the system the masses, lengths and stiffness of a blend. */
 void md_alchemy_apply(md_system *system, const md_blend *blend);
 
-enum { MD_LARGER_SIDE = -1 }; /* each atom takes the side on which it has more charge */
+enum { MD_LARGER_SIDE = -3 }; /* each atom takes the side on which it has more charge */
 
 /* A copy in which the changing atoms have the parameters of one side. It shares every list but `atoms`, which
  * the caller frees. */
@@ -36,8 +44,7 @@ md_status md_system_of_side(md_system *copy, const md_system *system, int side, 
 
 typedef md_status md_tail_rule(md_interactions *interactions, const md_system *system, md_error *err);
 
-/* Moves the long-range correction from `interactions` to the sides. `set_tail` is called for each of them.
- * Their weights must add up to one. */
+/* Sets the long-range correction of the atoms that do not change, and what each side adds to that. */
 md_status md_set_side_tails(md_system *system, md_interactions *interactions, md_tail_rule *set_tail,
                             md_error *err);
 

@@ -156,8 +156,7 @@ md_status gromacs_set_interactions(gromacs_session *session, md_error *err)
     md_tail_rule *const rule = mdp->dispcorr >= MDP_ALL_ENER ? set_whole_tail : set_dispersion_tail;
     md_tail *sides = job->system.alchemy.tail;
     if (mdp->dispcorr)
-        MD_TRY(job->system.alchemy.atoms.count ? md_set_side_tails(&job->system, in, rule, err)
-                                               : rule(in, &job->system, err));
+        MD_TRY(md_set_side_tails(&job->system, in, rule, err));
     if (mdp->dispcorr == MDP_ENER || mdp->dispcorr == MDP_ALL_ENER)
         in->tail_virial = sides[0].virial = sides[1].virial = 0;
     return gromacs_set_walls(session, err);

@@ -32,9 +32,10 @@ static bool has_pairs(const namd_config *config)
     return namd_integer(config, NAMD_EXCLUDE) == NAMD_EXCLUDE_SCALED_14;
 }
 
-static md_status read_psf(const namd_config *config, md_charmm_parameters *parameters, md_system *system,
-                          md_error *err)
+static md_status read_psf(const namd_session *session, md_charmm_parameters *parameters, md_error *err)
 {
+    const namd_config *config = &session->config;
+    md_system *system = &session->job->system;
     const bool charmm = namd_on(config, NAMD_CHARMM_PARAMETERS);
     MD_TRY(namd_need(config, NAMD_STRUCTURE, NAMD_KEY_COUNT, err));
     MD_TRY(namd_need(config, NAMD_PARAMETERS, NAMD_KEY_COUNT, err));
@@ -54,7 +55,9 @@ static md_status read_psf(const namd_config *config, md_charmm_parameters *param
                                 .excluded_links = excluded_links(config),
                                 .pairs = has_pairs(config),
                                 .four_site_water = namd_on(config, NAMD_WATER_MODEL),
-                                .pair_coulomb_scale = namd_real(config, NAMD_SCALING_14)};
+                                .pair_coulomb_scale = namd_real(config, NAMD_SCALING_14),
+                                .sides = session->alchemy.sides.at,
+                                .side_count = session->alchemy.sides.count};
     READ(NAMD_STRUCTURE, md_read_psf(system, namd_text(config, NAMD_STRUCTURE), parameters, &rules, err));
     return MD_OK;
 }
@@ -125,7 +128,7 @@ static md_status read_topology(md_job *job, const namd_config *config, md_error 
     md_prmtop prmtop = {0};
     MD_TRY(namd_need(config, NAMD_EXCLUDE, NAMD_KEY_COUNT, err));
     const md_status status = namd_on(config, NAMD_AMBER) ? read_prmtop(job, config, &prmtop, err)
-                                                         : read_psf(config, &parameters, &job->system, err);
+                                                         : read_psf(job->session, &parameters, err);
     md_parameters_free(&parameters);
     md_prmtop_free(&prmtop);
     MD_TRY(status);
@@ -335,6 +338,7 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
 {
     md_job *job = session->job;
     const namd_config *config = &session->config;
+    MD_TRY(namd_read_partitions(session, err));
     MD_TRY(read_topology(job, config, err));
     MD_TRY(read_positions(job, config, &session->outputs.template, err));
     MD_TRY(read_velocities(job, config, scratch, &job->state, err));
@@ -353,6 +357,7 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
     READ(NAMD_RIGID_BONDS, namd_make_rigid(session, err));
     if (namd_on(config, NAMD_EXTRA_BONDS)) /* only now, since they never become rigid */
         MD_TRY(read_extra_bonds(job, config, err));
+    MD_TRY(namd_split_system(session, err));
     return namd_read_colvars(session, err);
 }
 

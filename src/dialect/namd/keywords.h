@@ -155,6 +155,23 @@
     X(GRIDS_OFFSET,        "mgridForceVOff",                TEXTS,       NULL,    FIXED) \
     X(GRIDS_LITE,          "mgridForceLite",                TEXTS,       NULL,    FIXED) \
     X(GRIDS_CHECK_SIZE,    "mgridForceCheckSize",           TEXTS,       NULL,    FIXED) \
+    X(ALCH,                "alch",                          SWITCH,      "off",   FIXED) \
+    X(ALCH_TYPE,           "alchType",                      CHOICE,      "fep ti", FIXED) \
+    X(ALCH_FILE,           "alchFile",                      TEXT,        NULL,    FIXED) \
+    X(ALCH_COLUMN,         "alchCol",                       CHOICE,      "B X Y Z O", FIXED) \
+    X(ALCH_LAMBDA,         "alchLambda",                    NONNEGATIVE, NULL,    FREE) \
+    X(ALCH_LAMBDA_2,       "alchLambda2",                   NONNEGATIVE, NULL,    FREE) \
+    X(ALCH_LAMBDA_BACK,    "alchLambdaIDWS",                REAL,        "-1",    FREE) \
+    X(ALCH_OUTPUT,         "alchOutFile",                   TEXT,        NULL,    FIXED) \
+    X(ALCH_INTERVAL,       "alchOutFreq",                   PERIOD,      "5",     FIXED) \
+    X(ALCH_EQUILIBRATION,  "alchEquilSteps",                COUNT,       "0",     FREE) \
+    X(ALCH_AVERAGES,       "alchEnsembleAvg",               SWITCH,      "on",    FIXED) \
+    X(ALCH_SHIFT,          "alchVdwShiftCoeff",             NONNEGATIVE, "5",     FIXED) \
+    X(ALCH_COULOMB_START,  "alchElecLambdaStart",           NONNEGATIVE, "0.5",   FIXED) \
+    X(ALCH_LJ_END,         "alchVdwLambdaEnd",              NONNEGATIVE, "1",     FIXED) \
+    X(ALCH_BOND_END,       "alchBondLambdaEnd",             NONNEGATIVE, "0",     FIXED) \
+    X(ALCH_DECOUPLE,       "alchDecouple",                  SWITCH,      "off",   FIXED) \
+    X(ALCH_BOND_DECOUPLE,  "alchBondDecouple",              SWITCH,      "off",   FIXED) \
     X(PAIR_ON,             "pairInteraction",               SWITCH,      "off",   FIXED) \
     X(PAIR_FILE,           "pairInteractionFile",           TEXT,        NULL,    FIXED) \
     X(PAIR_COLUMN,         "pairInteractionCol",            CHOICE,      "B X Y Z O", FIXED) \

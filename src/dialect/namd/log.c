@@ -169,11 +169,13 @@ static void print_energies(namd_session *session, const md_measurement *m, const
         fputs("ETITLE:      TS", out);
         for (int c = 0; c < line.count; c++)
             fprintf(out, "%s%*s", gap_before(line.column[c].title), width, line.column[c].title);
+        namd_print_alchemy_titles(session, width);
         fputs("\n\n", out);
     }
     fprintf(out, "ENERGY: %7" PRId64, m->step);
     for (int c = 0; c < line.count; c++)
         fprintf(out, "%s%*.*f", gap_before(line.column[c].title), width, decimals, line.column[c].value);
+    namd_print_alchemy(session, m, width, decimals);
     fputs("\n\n", out);
     session->log.has_title = true;
     session->log.for_energies = (namd_average){0};
@@ -213,6 +215,7 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
 
     if (is_due(session, NAMD_PRESSURE_INTERVAL, step) && md_cell_volume(&m.cell) > 0)
         print_pressures(session, step, &now);
+    MD_TRY(is_due(session, NAMD_ENERGY_INTERVAL, step) ? namd_probe_alchemy(session, step, err) : MD_OK);
     if (is_due(session, NAMD_ENERGY_INTERVAL, step))
         print_energies(session, &m, &now);
     if (session->minimising)

@@ -174,6 +174,8 @@ static void free_session(md_job *job)
     namd_close_coorfile(&session->coorfile);
     md_group_interaction_free(session->pair.interaction);
     free(session->pair.member);
+    md_list_free(&session->alchemy.sides);
+    free(session->alchemy.path);
     md_state_free(&session->checkpoint);
     md_system_free(&session->flexible.terms);
     namd_config_free(&session->config);

@@ -2,6 +2,7 @@
 #include "dialect/namd/session.h"
 
 #include "model/long_range.h"
+#include "model/sides.h"
 #include "model/units.h"
 #include "model/velocities.h"
 
@@ -119,7 +120,7 @@ static md_status set_tail(md_job *job, const namd_config *config, md_interaction
         return namd_fail(config, key, err, "cannot be used with LJcorrection");
     if (md_cell_periodic_edges(&job->state.cell) < 3)
         return namd_fail(config, key, err, "needs a cell that is periodic along all three edges");
-    return (usual ? md_set_distinct_pair_tail : md_set_lj_tail)(in, &job->system, err);
+    return md_set_side_tails(&job->system, in, usual ? md_set_distinct_pair_tail : md_set_lj_tail, err);
 }
 
 static md_status set_intervals(md_job *job, const namd_config *config, md_error *err)
@@ -315,5 +316,6 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
     MD_TRY(namd_set_barostat(session, err));
     MD_TRY(session->minimising ? MD_OK : set_reassignment(config, protocol, err));
     MD_TRY(set_rescaling(config, drifts, protocol, err));
-    return set_thermostat(config, &protocol->thermostat, err);
+    MD_TRY(set_thermostat(config, &protocol->thermostat, err));
+    return namd_set_lambda(session, err);
 }

@@ -49,6 +49,8 @@ md_status namd_keep(md_job *job, md_error *err)
                        job->checkpoints.source);
     MD_TRY(MD_JOB_KEEP(job, "namd course", session->course, err));
     MD_TRY(MD_JOB_KEEP(job, "namd step", session->step, err));
+    if (namd_on(&session->config, NAMD_ALCH))
+        MD_TRY(MD_JOB_KEEP(job, "namd alch", session->alchemy.sums, err));
     take_bare_log(job, &session->log);
     MD_TRY(md_job_keep_members(job, "namd log", &log_schema, &session->log, err));
     return namd_keep_colvars(session, err);

@@ -37,6 +37,8 @@ md_status namd_free_fixed_atoms(namd_session *session, md_error *err)
     if (system->atoms.count != flexible->atoms)
         return md_fail(err, MD_BAD_INPUT,
                        "with rigidBonds, a replicated system's fixed atoms cannot be released");
+    if (md_alchemy_acts(&system->alchemy))
+        return md_fail(err, MD_BAD_INPUT, "with rigidBonds and alch, fixed atoms cannot be released");
     const md_system held = {.bonds = system->bonds, .angles = system->angles};
     system->bonds = flexible->terms.bonds, system->angles = flexible->terms.angles;
     flexible->terms = held;

@@ -13,6 +13,8 @@ static void describe_system(md_job *job)
         charge += job->system.atoms.at[i].charge;
         mass += job->system.atoms.at[i].mass;
     }
+    for (size_t i = 0; i < job->system.alchemy.atoms.count; i++)
+        charge += job->system.alchemy.atoms.at[i].charge[0] + job->system.alchemy.atoms.at[i].charge[1];
     md_job_note(job, "%zu ATOMS", job->system.atoms.count);
     md_job_note(job, "%zu RIGID BONDS", job->system.constraints.count);
     md_job_note(job, "%.0f DEGREES OF FREEDOM", job->protocol.degrees_of_freedom);
@@ -119,6 +121,7 @@ static md_status complete_stage(namd_session *session, md_stage *stage, md_error
         MD_TRY(namd_name_colvars_trajectory(session, err));
         stage->observer[stage->observers++] = namd_colvars_observer(session);
     }
+    MD_TRY(namd_add_alchemy_observers(session, stage, err));
     return stage->passed ? leave_stage(session, err) : MD_OK;
 }
 

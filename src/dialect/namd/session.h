@@ -81,6 +81,26 @@ typedef struct {
     md_interaction_result result;
 } namd_pair;
 
+enum { NAMD_TI_COLUMNS = 6 }; /* bonded, Coulomb and Lennard-Jones of each partition */
+
+/* Since the window or its equilibration began. */
+typedef struct {
+    double samples, gap, boltzmann_factor, slope[NAMD_TI_COLUMNS];
+    double recent_samples, recent_slope[NAMD_TI_COLUMNS]; /* since the last row */
+    double net_change;                                    /* over the windows that have ended */
+} namd_alchemy_sums;
+
+typedef struct {
+    MD_LIST(int8_t) sides; /* of each atom */
+    double temperature;
+    int64_t probed_step, observed_step; /* the next two describe the first; -1 for none in this run */
+    md_blend_gap gap;
+    double slope[NAMD_TI_COLUMNS];
+    namd_alchemy_sums sums;
+    md_output file;
+    char *path;
+} namd_alchemy;
+
 /* What a command does to the simulation. */
 typedef enum { NAMD_LOOKS, NAMD_CHANGES, NAMD_RUNS, NAMD_MINIMISES } namd_action;
 
@@ -100,6 +120,7 @@ typedef struct namd_session {
     namd_flexible flexible;
     namd_coorfile coorfile;
     namd_pair pair;
+    namd_alchemy alchemy;
 
     char *script_path;
     struct namd_script *script;         /* NULL once it has ended */
@@ -172,6 +193,25 @@ md_status namd_end_tcl_forces(namd_session *session, md_error *err);
 md_status namd_save_tcl_forces(md_job *job, md_error *err);
 md_status namd_recall_tcl_forces(namd_session *session, md_error *err);
 void namd_free_tcl_forces(namd_session *session);
+
+static inline bool namd_integrates(const namd_config *config)
+{
+    return namd_on(config, NAMD_ALCH_TYPE);
+}
+
+/* alchemy.c. The first comes before the topology, the second once all terms are read, and the third ends
+ * namd_set_dynamics. Each does nothing while alch is off. */
+md_status namd_read_partitions(namd_session *session, md_error *err);
+md_status namd_split_system(namd_session *session, md_error *err);
+md_status namd_set_lambda(namd_session *session, md_error *err);
+md_blend namd_blend(const namd_config *config, double lambda);
+
+/* alchemy_output.c. A step is probed before its line is printed. */
+md_status namd_probe_alchemy(namd_session *session, int64_t step, md_error *err);
+void namd_print_alchemy_titles(const namd_session *session, int width);
+void namd_print_alchemy(const namd_session *session, const md_measurement *measurement, int width,
+                        int decimals);
+md_status namd_add_alchemy_observers(namd_session *session, md_stage *stage, md_error *err);
 
 /* coorfile.c */
 void namd_close_coorfile(namd_coorfile *file);

@@ -72,11 +72,8 @@ static const struct {
      "fmaTheta FMALevels FMAMp FMAFFT FMAFFTBlock FMMLevels FMMPadding mollyTolerance mollyIterations "
      "martiniDielAllow tabulatedEnergiesFile tableInterpType"},
     {"tclBC", "tclBCScript tclBCArgs"},
-    {"alch",
-     "alchType alchLambda alchLambda2 alchLambdaIDWS alchLambdaFreq alchFile alchCol alchOutFile alchOutFreq "
-     "alchEquilSteps alchVdwShiftCoeff alchElecLambdaStart alchVdwLambdaEnd alchBondLambdaEnd alchDecouple "
-     "alchBondDecouple alchEnsembleAvg alchWCA alchRepLambdaEnd alchSwitchType singleTopology "
-     "sdBondScaling unperturbedBondFile"},
+    {"alchLambdaFreq alchWCA singleTopology",
+     "alchRepLambdaEnd alchSwitchType sdBondScaling unperturbedBondFile"},
     {"soluteScaling",
      "soluteScalingFactor soluteScalingFactorCharge soluteScalingFactorVdw soluteScalingFile "
      "soluteScalingCol soluteScalingAll"},

@@ -12,6 +12,10 @@ typedef struct {
     bool pairs;             /* those three links apart are 1-4 pairs */
     double pair_coulomb_scale;
     bool four_site_water; /* a massless atom after O, H and H needs no !NUMLP entry */
+    /* Of the first so many atoms, as md_side_of_atoms takes them. A term on both sides needs no parameters.
+     */
+    const int8_t *sides;
+    size_t side_count;
 } md_psf_rules;
 
 /* Fills an empty system, which the caller frees even after a failure. Bonds without stiffness are kept for

@@ -1,6 +1,7 @@
 #include "format/charmm/psf_terms.h"
 
 #include "model/connectivity.h"
+#include "model/sides.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -108,6 +109,9 @@ md_status md_psf_add_term(md_psf_terms *terms, md_parameter_kind kind, const int
         on_lone_pair = on_lone_pair || terms->system->atoms.at[atom[i]].mass == 0;
     }
     const int32_t entry = md_parameters_find(terms->parameters, kind, types);
+    if (kind != MD_PARAMETER_BOND && terms->rules->side_count == terms->system->atoms.count &&
+        md_side_of_atoms(terms->rules->sides, atom, md_parameter_atoms(kind)) == MD_BOTH_SIDES)
+        return MD_OK;
     if (entry < 0) /* a bond to a lone pair only records its host */
         return kind == MD_PARAMETER_BOND && on_lone_pair ? MD_OK : missing(terms, kind, atom, err);
     if (kind == MD_PARAMETER_BOND)
