@@ -147,7 +147,7 @@ static void only_a_plain_job_takes_the_plain_kernel(void **unused)
         build(&s, false);
         md_simulation *simulation = trial_start(&s, target, true, "plain");
         if ((plain_kernels = simulation->plain_kernels)) {
-            const md_kernels counting = {plain_kernels->shape, count_region};
+            const md_kernels counting = {.shape = plain_kernels->shape, .run = count_region};
             simulation->plain_kernels = &counting;
             builds++, plain_regions = 0;
             const double plain = measure_after(simulation, 3).potential;

@@ -35,7 +35,8 @@ enum {
 
     /* Among the sums of motion, for each class but the first: on the step, and the mean of the half steps. */
     MD_W_CLASS_KINETIC = MD_W_MOMENTUM + 3 - 2,
-    MD_MOTION_SUMS = (MD_W_CLASS_KINETIC + 2 * MD_MAX_CLASSES + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
+    MD_W_DRUDE_KINETIC = MD_W_CLASS_KINETIC + 2 * MD_MAX_CLASSES,
+    MD_MOTION_SUMS = (MD_W_DRUDE_KINETIC + 1 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
     /* The sums of forces come first. A team's fill whole cache lines. */
     MD_FIRST_MOTION_SUM = MD_FORCE_SUMS,

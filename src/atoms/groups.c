@@ -11,6 +11,7 @@ typedef struct {
     int32_t size, member[MD_GROUP_ATOMS];
     int32_t constraint[MD_GROUP_ATOMS]; /* 1 + its number, laid out as md_group_type.length2 */
     int32_t degree;
+    int32_t drude; /* 1 + the particle, which joins after all other members */
     bool networked;
 } draft;
 
@@ -88,6 +89,26 @@ static md_status join_constrained(draft *drafts, const md_system *system, md_err
     return MD_OK;
 }
 
+static md_status reserve_for_drudes(draft *drafts, const md_system *system, md_error *err)
+{
+    for (const md_drude *d = system->drudes.at; d < system->drudes.at + system->drudes.count; d++) {
+        draft *parent = &drafts[d->atom[0]], *particle = &drafts[d->atom[1]];
+        const md_atom *heavy = &system->atoms.at[d->atom[0]], *light = &system->atoms.at[d->atom[1]];
+        if (parent->parent != d->atom[0] || parent->size == MD_GROUP_ATOMS || parent->drude ||
+            particle->degree || particle->parent != d->atom[1] || heavy->hydrogen || heavy->drude ||
+            !light->drude || !(heavy->mass > 0 && light->mass > 0))
+            return md_fail(err, MD_BAD_INPUT,
+                           "atom %d cannot have a Drude particle: that needs a heavy atom with at most three "
+                           "rigid bonds, all to hydrogens",
+                           d->atom[0] + 1);
+        if (light->fixed && !heavy->fixed)
+            return md_fail(err, MD_BAD_INPUT, "the Drude particle %d is fixed, but its parent is free",
+                           d->atom[1] + 1);
+        parent->drude = d->atom[1] + 1, particle->parent = d->atom[0];
+    }
+    return MD_OK;
+}
+
 static void join_hydrogens(draft *drafts, const md_system *system)
 {
     for (size_t k = 0; k < system->links.count; k++)
@@ -97,7 +118,7 @@ static void join_hydrogens(draft *drafts, const md_system *system)
             if (atoms[light].hydrogen && !atoms[heavy].hydrogen && atoms[light].mass > 0 &&
                 atoms[heavy].mass > 0 && drafts[light].parent == light && drafts[light].size == 1 &&
                 !drafts[light].networked && !drafts[heavy].networked && drafts[heavy].parent == heavy &&
-                drafts[heavy].size < MD_GROUP_ATOMS) {
+                drafts[heavy].size + !!drafts[heavy].drude < MD_GROUP_ATOMS) {
                 drafts[light].parent = heavy;
                 drafts[heavy].member[drafts[heavy].size++] = light;
             }
@@ -107,8 +128,8 @@ static void join_hydrogens(draft *drafts, const md_system *system)
 static void describe_water(md_group_type *type)
 {
     const double *w = type->inverse_mass, *length2 = type->length2;
-    if (type->size != 3 || !w[0] || !w[1] || w[1] != w[2] || !length2[0] || length2[1] != length2[2] ||
-        4 * length2[1] <= length2[0])
+    if (type->size - !!type->drude != 3 || !w[0] || !w[1] || w[1] != w[2] || !length2[0] ||
+        length2[1] != length2[2] || 4 * length2[1] <= length2[0])
         return;
     const double height = sqrt(length2[1] - length2[0] / 4);
     type->kind = MD_GROUP_WATER;
@@ -141,6 +162,11 @@ static void describe(md_group_type *type, const draft *group, const md_system *s
     }
     if (group->networked)
         type->kind = MD_GROUP_NETWORKED;
+    if (group->drude) {
+        type->drude = (uint8_t)(group->size - 1);
+        type->agility[type->drude] = fminf(1, 1.2F * type->agility[0]);
+        type->persistence[type->drude] = type->persistence[0];
+    }
     describe_water(type);
 }
 
@@ -189,7 +215,7 @@ static md_status number_atoms(md_groups *groups, const draft *drafts, const md_s
     const int32_t count = (int32_t)system->atoms.count;
     double lightest = INFINITY;
     for (int32_t a = 0; a < count; a++)
-        if (system->atoms.at[a].mass > 0)
+        if (system->atoms.at[a].mass > 0 && !system->atoms.at[a].drude)
             lightest = fmin(lightest, system->atoms.at[a].mass);
     int32_t next = 0;
     md_group_type type;
@@ -234,8 +260,15 @@ md_status md_groups_create(md_groups *groups, const md_system *system, md_error 
         drafts[a] = (draft){.parent = a, .size = 1, .member = {a}, .networked = groups->batch[a] >= 0};
     if (status == MD_OK)
         status = join_constrained(drafts, system, err);
+    if (status == MD_OK)
+        status = groups->batches && system->drudes.count
+                     ? md_fail(err, MD_BAD_INPUT, "Drude particles cannot be used with coupled constraints")
+                     : reserve_for_drudes(drafts, system, err);
     if (status == MD_OK) {
         join_hydrogens(drafts, system);
+        for (draft *group = drafts; group < drafts + count; group++)
+            if (group->drude)
+                group->member[group->size++] = group->drude - 1;
         status = number_atoms(groups, drafts, system, err);
     }
     free(drafts);

@@ -264,7 +264,7 @@ MD_INLINE void pair_terms(terms *w, const md_pair_view *pairs, real mesh_share)
     const md_coulomb_law *law = &pairs->coulomb;
     const vreal4 p = vreal4_gather(w->rows, w->row);
     const vreal3 d = arm(w, 0, 1);
-    const vreal r2 = vreal_max(vreal3_dot(d, d), vreal_all(CLOSEST2)), inverse = vreal_rsqrt(r2);
+    const vreal r2 = vreal3_dot(d, d), inverse = finite_inverse(r2);
     const vint inside = vreal_less(r2, vreal_all(NUMBER(law->cutoff2)));
     const pair_term bare = {inverse * inverse * inverse, inverse};
     pair_term lj, coulomb = bare;

@@ -129,14 +129,19 @@ md_status md_engine_report_blow_up(md_simulation *sim, const md_launch *launch, 
         return md_engine_report_lost_force(sim, step - 1, err);
     if (!control->culprit)
         return report_long_bond(sim, step, err);
+    const int32_t culprit = sim->atoms.groups.input[control->culprit - 1];
+    if (in_move && sim->system->atoms.at[culprit].drude)
+        return md_fail(err, MD_FAILED,
+                       "the system is unstable at step %lld: %s is more than twice the hard wall's distance "
+                       "from its parent; " ADVICE,
+                       (long long)step, name_of(sim, culprit).text);
     char fastest[320] = "";
     if (in_move)
         name_fastest(sim, fastest, sizeof fastest);
     return md_fail(err, MD_FAILED,
                    "the system is unstable at step %lld: %s moves too fast, or its rigid bonds cannot be "
                    "kept%s; " ADVICE,
-                   (long long)step, name_of(sim, sim->atoms.groups.input[control->culprit - 1]).text,
-                   fastest);
+                   (long long)step, name_of(sim, culprit).text, fastest);
 }
 
 static uint64_t hash_of_spot(const md_cell *cell, const md_vec dual[3], md_vec position)

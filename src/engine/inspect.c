@@ -57,8 +57,9 @@ md_status md_simulation_variables(md_simulation *sim, double *value, md_error *e
 md_status md_simulation_constraint_error(md_simulation *sim, double *error, md_error *err)
 {
     const md_groups *groups = &sim->atoms.groups;
-    const int32_t before_waters =
-        sim->view.atoms.count - 3 * ((int32_t)groups->groups.count - groups->first_water);
+    const int32_t before_waters = groups->first_water < (int32_t)groups->groups.count
+                                      ? groups->groups.at[groups->first_water].x
+                                      : sim->view.atoms.count;
     const md_vec *position = sim->atoms.staging;
     md_vec dual[3];
     double sum = 0, count = 0;

@@ -214,6 +214,8 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         /* The limit takes registers from the step, so the plain kernel has a copy of the step without it. */
         if (!FULL_KERNEL && !v->motion.limits_speed)
             advance_groups(atoms, &v->motion, t, launch->step + at.round, false, sums);
+        else if (FULL_KERNEL && v->motion.has_drudes)
+            advance_polar_groups(atoms, &v->motion, t, launch->step + at.round, sums);
         else
             advance_groups(atoms, &v->motion, movers, launch->step + at.round, v->motion.limits_speed, sums);
         break;

@@ -63,7 +63,8 @@ md_status md_engine_check(const md_system *system, const md_protocol *protocol, 
                        system->atoms.count);
     if (!ATOMS_EXIST(links) || !ATOMS_EXIST(exclusions) || !ATOMS_EXIST(bonds) || !ATOMS_EXIST(angles) ||
         !ATOMS_EXIST(torsions) || !ATOMS_EXIST(cmaps) || !ATOMS_EXIST(pairs) ||
-        !ATOMS_EXIST(position_restraints) || !ATOMS_EXIST(constraints) || !ATOMS_EXIST(sites))
+        !ATOMS_EXIST(position_restraints) || !ATOMS_EXIST(constraints) || !ATOMS_EXIST(sites) ||
+        !ATOMS_EXIST(drudes) || !ATOMS_EXIST(anisotropies) || !ATOMS_EXIST(tholes))
         return md_fail(err, MD_BAD_INPUT, "a term names an atom that does not exist");
     if (system->lj.count != (size_t)system->lj_type_count * system->lj_type_count)
         return md_fail(err, MD_BAD_INPUT, "the Lennard-Jones table does not match the number of types");
@@ -104,6 +105,8 @@ static md_status list_distant(const md_simulation *sim, const md_state *state, c
         stand_in[a] = a;
     for (size_t s = 0; s < system->sites.count; s++)
         stand_in[system->sites.at[s].atom] = system->sites.at[s].parent[0];
+    for (size_t d = 0; d < system->drudes.count; d++)
+        stand_in[system->drudes.at[d].atom[1]] = system->drudes.at[d].atom[0];
     for (int32_t a = 0; a < (int32_t)system->atoms.count; a++) {
         mark_near(links, mark, stand_in[a]);
         for (int32_t k = exclusions->first[groups->internal[a]];

@@ -48,6 +48,11 @@ void md_engine_describe_motion(md_simulation *sim)
                                .kick = protocol->timestep * MD_ACCELERATION,
                                .longest_move = protocol->speed_limit * protocol->timestep,
                                .limits_speed = protocol->speed_limit > 0,
+                               .has_drudes = sim->system->drudes.count,
+                               .drude_wall = protocol->drude.wall,
+                               .rebound_speed =
+                                   sqrt(protocol->boltzmann * protocol->drude.temperature * MD_ACCELERATION),
+                               .longest_rebound = protocol->drude.longest_rebound,
                                .key = {(uint32_t)key, (uint32_t)(key >> 32)},
                                .rescaling = motion->rescaling};
     md_terms_set_parameters(sim);

@@ -331,17 +331,30 @@ APART bool advance_waters(const md_atom_view *atoms, const md_motion_view *motio
 }
 #endif
 
+/* True if some force is in the wide accumulators. */
+MD_INLINE bool begin_advance(const md_atom_view *atoms, team t)
+{
+    const bool wide_used = atoms->control->wide_used;
+    /* A force without a direction was left out, and would throw no atom far enough to be noticed. */
+    if (RARELY(wide_used) && first_thread(t) && atoms->control->capped)
+        flag_raise(&atoms->control->barrier, MD_FLAG_BLOWN_UP);
+    return wide_used;
+}
+
+MD_INLINE void end_advance(const md_atom_view *atoms, bool moved)
+{
+    if (wave_any(vint_all(moved)) && thread_in_wave() == 0)
+        flag_raise(&atoms->control->barrier, MD_FLAG_MOVED);
+}
+
 /* Phase: one step, which uses up the forces. Waters fill waves of their own. */
 APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motion, team t, int64_t step,
                           bool limits_speed, tally sums)
 {
-    const bool wide_used = atoms->control->wide_used;
+    const bool wide_used = begin_advance(atoms, t);
     const int others = atoms->networks.first_group,
               waters = CPU_TUNED ? 0 : atoms->groups - atoms->first_water;
     const int other_waves = md_divide_up(others, WAVE_THREADS);
-    /* A force without a direction was left out, and would throw no atom far enough to be noticed. */
-    if (RARELY(wide_used) && first_thread(t) && atoms->control->capped)
-        flag_raise(&atoms->control->barrier, MD_FLAG_BLOWN_UP);
     bool moved = false;
 #if CPU_TUNED
     moved = advance_waters(atoms, motion, t, step, wide_used, sums);
@@ -365,8 +378,7 @@ APART void advance_groups(const md_atom_view *atoms, const md_motion_view *motio
                                    limits_speed, sums);
         }
     }
-    if (wave_any(vint_all(moved)) && thread_in_wave() == 0)
-        flag_raise(&atoms->control->barrier, MD_FLAG_MOVED);
+    end_advance(atoms, moved);
 }
 
 /* Two phases that prepare a start. One imposes the constraints on positions that may not obey them. The

@@ -3,7 +3,7 @@
 #ifndef ANYMD_INTEGRATE_OBSERVE_KERNEL_H
 #define ANYMD_INTEGRATE_OBSERVE_KERNEL_H
 
-#include "integrate/integrate_kernel.h"
+#include "integrate/drude_kernel.h"
 #include "model/units.h"
 
 MD_INLINE void tally_symmetric(tally to, int word, const md_tensor *t)
@@ -148,6 +148,8 @@ APART void observe_groups(const md_atom_view *atoms, const md_motion_view *motio
         } else if (trial_step) {
             tally_motion(atoms, motion, &g, is_water(atoms, record), force, sums);
             tally_classes(atoms, &g, sums);
+            if (FULL_KERNEL && g.size && g.type->drude)
+                tally_drude(atoms, &g, sums);
             FOR_MEMBERS (m, leverage ? g.size : 0)
                 force[m] = md_vec_add(force[m], force_read(atoms, atoms->slot[g.first + m], wide_used));
         }

@@ -26,6 +26,10 @@ typedef struct {
     double damping[2 * MD_MAX_CLASSES], noise[2 * MD_MAX_CLASSES];
     uint32_t key[2];
 
+    /* See md_drude_motion. The noise and the speed are for unit mass. */
+    bool has_drudes;
+    double drude_damping, drude_noise, drude_wall, rebound_speed, longest_rebound;
+
     GLOBAL md_rescaling *rescaling; /* by class */
     bool rescales_on_step;          /* it acts on the velocities of the last trial step */
 } md_motion_view;

@@ -6,9 +6,14 @@
 /* Far above any chemistry; they keep searches along the links linear in the atoms. */
 enum { MAX_LINKS = 256, MAX_SITES = 32 };
 
+static bool is_real(const md_atom *atom)
+{
+    return atom->mass > 0 && !atom->drude;
+}
+
 static bool joins_real_atoms(const md_system *system, md_atom_pair link)
 {
-    return system->atoms.at[link.atom[0]].mass > 0 && system->atoms.at[link.atom[1]].mass > 0;
+    return is_real(&system->atoms.at[link.atom[0]]) && is_real(&system->atoms.at[link.atom[1]]);
 }
 
 md_status md_neighbours_create(md_graph *neighbours, const md_system *system, md_error *err)
@@ -141,7 +146,7 @@ md_status md_find_neighbourhood(const md_graph *neighbours, int32_t centre, int 
 typedef struct {
     md_system *system;
     md_graph neighbours;
-    int32_t *next_site; /* chains each atom to its sites: the next one's number plus one, or zero */
+    int32_t *next_site; /* chains each atom to its sites and Drude particle: the next one plus one, or zero */
     int32_t *seen_from;
     int links;
     bool pairs;
@@ -173,6 +178,8 @@ static md_status exclude_all(exclusion_search *search, md_error *err)
 {
     const md_system *system = search->system;
     MD_TRY(md_neighbours_create(&search->neighbours, system, err));
+    for (size_t d = 0; d < system->drudes.count; d++)
+        search->next_site[system->drudes.at[d].atom[0]] = system->drudes.at[d].atom[1] + 1;
     for (size_t s = 0; s < system->sites.count; s++) {
         const md_site *site = &system->sites.at[s];
         search->next_site[site->atom] = search->next_site[site->parent[0]];
@@ -184,7 +191,7 @@ static md_status exclude_all(exclusion_search *search, md_error *err)
                                site->parent[0] + 1, MAX_SITES);
     }
     for (size_t i = 0; i < system->atoms.count; i++)
-        if (system->atoms.at[i].mass > 0)
+        if (is_real(&system->atoms.at[i]))
             MD_TRY(exclude_around(search, (int32_t)i, err));
     return MD_OK;
 }
@@ -202,6 +209,13 @@ md_status md_exclude_neighbours(md_system *system, int links, bool pairs, md_err
     free(search.next_site);
     free(search.seen_from);
     return status;
+}
+
+static void join_to(const md_cell *cell, const md_vec dual[3], md_vec from, md_vec *position)
+{
+    const md_vec bond = md_vec_sub(*position, from), nearest = md_cell_reduce(cell, dual, bond);
+    if (md_vec_dot(nearest, nearest) < md_vec_dot(bond, bond))
+        *position = md_vec_add(from, nearest);
 }
 
 /* `placed` lists the atoms that have been reached; `reached` marks them. */
@@ -236,6 +250,10 @@ md_status md_make_whole(const md_system *system, const md_cell *cell, md_vec *po
     const md_status status = placed && reached ? MD_OK : md_out_of_memory(err);
     if (status == MD_OK)
         follow_links(&neighbours, system, cell, position, placed, reached);
+    md_vec dual[3];
+    md_cell_dual(cell, dual);
+    for (const md_drude *d = system->drudes.at; d < system->drudes.at + system->drudes.count; d++)
+        join_to(cell, dual, position[d->atom[0]], &position[d->atom[1]]);
     free(placed);
     free(reached);
     md_graph_free(&neighbours);

@@ -8,7 +8,7 @@ static const md_schema number = {.size = sizeof(double)};
 static const md_schema atom =
     MD_SCHEMA(md_atom, MD_PLAIN(md_atom, mass), MD_PLAIN(md_atom, charge), MD_PLAIN(md_atom, lj_type),
               MD_PLAIN(md_atom, hydrogen), MD_PLAIN(md_atom, fixed), MD_PLAIN(md_atom, bath),
-              MD_PLAIN(md_atom, momentum_set), MD_IGNORED(md_atom, energy_group));
+              MD_PLAIN(md_atom, momentum_set), MD_IGNORED(md_atom, energy_group), MD_PLAIN(md_atom, drude));
 static const md_schema lj = MD_SCHEMA(md_lj, MD_PLAIN(md_lj, c12), MD_PLAIN(md_lj, c6), MD_PLAIN(md_lj, c4));
 static const md_schema atom_pair = MD_SCHEMA(md_atom_pair, MD_PLAIN(md_atom_pair, atom));
 static const md_schema bond =
@@ -38,6 +38,11 @@ static const md_schema table_point = {.size = sizeof(md_table_point)};
 static const md_schema weight_point = {.size = sizeof(md_weight_point)};
 static const md_schema well = MD_SCHEMA(md_well, MD_PLAIN(md_well, atom), MD_PLAIN(md_well, energy),
                                         MD_PLAIN(md_well, edge), MD_PLAIN(md_well, k));
+static const md_schema drude =
+    MD_SCHEMA(md_drude, MD_PLAIN(md_drude, atom), MD_PLAIN(md_drude, k), MD_PLAIN(md_drude, polarisability));
+static const md_schema anisotropy =
+    MD_SCHEMA(md_anisotropy, MD_PLAIN(md_anisotropy, atom), MD_PLAIN(md_anisotropy, k));
+static const md_schema thole = MD_SCHEMA(md_thole, MD_PLAIN(md_thole, atom), MD_PLAIN(md_thole, range));
 static const md_schema born_atom =
     MD_SCHEMA(md_born_atom, MD_PLAIN(md_born_atom, radius), MD_PLAIN(md_born_atom, offset),
               MD_PLAIN(md_born_atom, scale), MD_PLAIN(md_born_atom, alpha), MD_PLAIN(md_born_atom, beta),
@@ -128,6 +133,10 @@ const md_schema md_system_schema = MD_SCHEMA(
     MD_LIST_OF(md_system, variables, variable, .topic = "collective variables"),
     MD_LIST_OF(md_system, biases, bias, .topic = "biases"),
     MD_LIST_OF(md_system, surface, surface_atom, .topic = "constants of the surface"),
+    MD_LIST_OF(md_system, drudes, drude, .topic = "Drude terms"),
+    MD_LIST_OF(md_system, anisotropies, anisotropy, .topic = "Drude terms"),
+    MD_LIST_OF(md_system, tholes, thole, .topic = "Drude terms"),
+    MD_LIST_OF(md_system, screening, number, .topic = "Drude terms"),
     MD_LIST_OF(md_system, pushes, push, .topic = "constant forces"),
     MD_LIST_OF(md_system, grids, grid, .topic = "grid forces"),
     MD_LIST_OF(md_system, grid_values, grid_value, .topic = "grid forces"),
@@ -161,18 +170,21 @@ static const md_schema planes =
     MD_SCHEMA(md_planes, MD_PLAIN(md_planes, form), MD_PLAIN(md_planes, lj_type),
               MD_PLAIN(md_planes, density), MD_PLAIN(md_planes, height), MD_PLAIN(md_planes, linear_below));
 static const md_schema slab = MD_SCHEMA(md_slab, MD_PLAIN(md_slab, height));
-static const md_schema interactions =
-    MD_SCHEMA(md_interactions, MD_PLAIN(md_interactions, cutoff), MD_PLAIN(md_interactions, switch_distance),
-              MD_PLAIN(md_interactions, lj_form), MD_PLAIN(md_interactions, tail_energy),
-              MD_PLAIN(md_interactions, tail_constant), MD_PLAIN(md_interactions, tail_virial),
-              MD_PLAIN(md_interactions, coulomb_cutoff), MD_PLAIN(md_interactions, coulomb_constant),
-              MD_PLAIN(md_interactions, coulomb_form), MD_PLAIN(md_interactions, reaction_field_dielectric),
-              MD_STRUCT(md_interactions, ewald, ewald), MD_STRUCT(md_interactions, solvent, solvent),
-              MD_STRUCT(md_interactions, sphere, sphere), MD_STRUCT(md_interactions, surface, surface),
-              MD_STRUCT(md_interactions, cylinder, cylinder), MD_STRUCT(md_interactions, planes, planes),
-              MD_STRUCT(md_interactions, slab, slab), MD_PLAIN(md_interactions, pairs_follow_cutoff),
-              MD_PLAIN(md_interactions, skip_fixed_terms), MD_PLAIN(md_interactions, keeps_fixed_cmaps),
-              MD_STRUCT(md_interactions, dispersion, dispersion));
+static const md_schema drude_terms =
+    MD_SCHEMA(md_drude_terms, MD_PLAIN(md_drude_terms, wall), MD_PLAIN(md_drude_terms, wall_k),
+              MD_PLAIN(md_drude_terms, screening_cutoff));
+static const md_schema interactions = MD_SCHEMA(
+    md_interactions, MD_PLAIN(md_interactions, cutoff), MD_PLAIN(md_interactions, switch_distance),
+    MD_PLAIN(md_interactions, lj_form), MD_PLAIN(md_interactions, tail_energy),
+    MD_PLAIN(md_interactions, tail_constant), MD_PLAIN(md_interactions, tail_virial),
+    MD_PLAIN(md_interactions, coulomb_cutoff), MD_PLAIN(md_interactions, coulomb_constant),
+    MD_PLAIN(md_interactions, coulomb_form), MD_PLAIN(md_interactions, reaction_field_dielectric),
+    MD_STRUCT(md_interactions, ewald, ewald), MD_STRUCT(md_interactions, solvent, solvent),
+    MD_STRUCT(md_interactions, sphere, sphere), MD_STRUCT(md_interactions, surface, surface),
+    MD_STRUCT(md_interactions, cylinder, cylinder), MD_STRUCT(md_interactions, planes, planes),
+    MD_STRUCT(md_interactions, slab, slab), MD_STRUCT(md_interactions, drude, drude_terms),
+    MD_PLAIN(md_interactions, pairs_follow_cutoff), MD_PLAIN(md_interactions, skip_fixed_terms),
+    MD_PLAIN(md_interactions, keeps_fixed_cmaps), MD_STRUCT(md_interactions, dispersion, dispersion));
 
 static const md_schema field = MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell),
                                          MD_PLAIN(md_field, without_virial), MD_PLAIN(md_field, pulse));
@@ -198,6 +210,9 @@ static const md_schema thermostat = MD_SCHEMA(
     MD_PLAIN(md_thermostat, feels), MD_PLAIN(md_thermostat, offset), MD_PLAIN(md_thermostat, largest_scale),
     MD_PLAIN(md_thermostat, chain_length), MD_PLAIN(md_thermostat, with_kick),
     MD_PLAIN(md_thermostat, bath_count), MD_STRUCT(md_thermostat, bath, bath));
+static const md_schema drude_motion =
+    MD_SCHEMA(md_drude_motion, MD_PLAIN(md_drude_motion, temperature), MD_PLAIN(md_drude_motion, friction),
+              MD_PLAIN(md_drude_motion, wall), MD_PLAIN(md_drude_motion, longest_rebound));
 static const md_schema redrawing =
     MD_SCHEMA(md_redrawing, MD_PLAIN(md_redrawing, interval), MD_PLAIN(md_redrawing, temperature),
               MD_PLAIN(md_redrawing, increment), MD_PLAIN(md_redrawing, limit),
@@ -242,17 +257,19 @@ const md_schema md_protocol_schema =
               MD_PLAIN(md_protocol, momentum_after_kick, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, keeps_z_momentum, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, cancels_net_force, .topic = "removal of the centre-of-mass motion"),
+              MD_STRUCT(md_protocol, drude, drude_motion, .topic = "bath or wall of the Drude particles"),
               MD_PLAIN(md_protocol, speed_limit, .topic = "limit of the velocities"),
               MD_PLAIN(md_protocol, seed, .topic = "seed"));
 
-const md_schema md_measurement_schema = MD_SCHEMA(
-    md_measurement, MD_PLAIN(md_measurement, step), MD_PLAIN(md_measurement, cell),
-    MD_PLAIN(md_measurement, energy), MD_PLAIN(md_measurement, potential), MD_PLAIN(md_measurement, term_sum),
-    MD_PLAIN(md_measurement, kinetic), MD_PLAIN(md_measurement, kinetic_before),
-    MD_PLAIN(md_measurement, kinetic_after), MD_PLAIN(md_measurement, bath_kinetic),
-    MD_PLAIN(md_measurement, bath_half_step_kinetic), MD_PLAIN(md_measurement, bath_energy),
-    MD_PLAIN(md_measurement, force_virial), MD_PLAIN(md_measurement, constraint_virial),
-    MD_PLAIN(md_measurement, fixed_virial), MD_PLAIN(md_measurement, virial),
-    MD_PLAIN(md_measurement, kinetic_tensor), MD_PLAIN(md_measurement, group_virial),
-    MD_PLAIN(md_measurement, group_kinetic_tensor), MD_PLAIN(md_measurement, largest_force),
-    MD_PLAIN(md_measurement, rms_force), MD_PLAIN(md_measurement, largest_force_atom));
+const md_schema md_measurement_schema =
+    MD_SCHEMA(md_measurement, MD_PLAIN(md_measurement, step), MD_PLAIN(md_measurement, cell),
+              MD_PLAIN(md_measurement, energy), MD_PLAIN(md_measurement, potential),
+              MD_PLAIN(md_measurement, term_sum), MD_PLAIN(md_measurement, kinetic),
+              MD_PLAIN(md_measurement, kinetic_before), MD_PLAIN(md_measurement, kinetic_after),
+              MD_PLAIN(md_measurement, drude_kinetic), MD_PLAIN(md_measurement, bath_kinetic),
+              MD_PLAIN(md_measurement, bath_half_step_kinetic), MD_PLAIN(md_measurement, bath_energy),
+              MD_PLAIN(md_measurement, force_virial), MD_PLAIN(md_measurement, constraint_virial),
+              MD_PLAIN(md_measurement, fixed_virial), MD_PLAIN(md_measurement, virial),
+              MD_PLAIN(md_measurement, kinetic_tensor), MD_PLAIN(md_measurement, group_virial),
+              MD_PLAIN(md_measurement, group_kinetic_tensor), MD_PLAIN(md_measurement, largest_force),
+              MD_PLAIN(md_measurement, rms_force), MD_PLAIN(md_measurement, largest_force_atom));

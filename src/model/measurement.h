@@ -20,6 +20,7 @@ typedef struct {
 
     double kinetic;                       /* of the mean of the two half-step velocities */
     double kinetic_before, kinetic_after; /* half a step either side */
+    double drude_kinetic;                 /* the part of `kinetic` within polarisable atoms */
     /* By heat bath, also without a thermostat: `kinetic`, and the mean of those two. */
     double bath_kinetic[MD_MAX_BATHS], bath_half_step_kinetic[MD_MAX_BATHS];
     /* What rescaling, momentum removal, the barostat and exchanges have taken out so far. With it the total

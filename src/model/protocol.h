@@ -5,6 +5,7 @@
 
 #include "model/bath.h"
 #include "model/cell.h"
+#include "model/drude.h"
 #include "model/outer_forces.h"
 #include "model/parameters.h"
 
@@ -134,6 +135,7 @@ typedef struct {
     md_cylinder cylinder;
     md_planes planes;
     md_slab slab;
+    md_drude_terms drude;
 
     bool pairs_follow_cutoff; /* 1-4 pairs are switched, shifted and cut like other pairs */
     bool skip_fixed_terms; /* terms among fixed atoms only are left out, apart from the mesh and self terms */
@@ -282,6 +284,7 @@ typedef struct {
     double boltzmann;
     double degrees_of_freedom;
     md_thermostat thermostat;
+    md_drude_motion drude;
     md_redrawing redrawing;
     md_mean_rescaling mean_rescaling;
     md_barostat barostat;

@@ -22,6 +22,9 @@
     DO(position_restraints, 1);                                                                              \
     DO(constraints, 2);                                                                                      \
     DO(sites, 5);                                                                                            \
+    DO(drudes, 2);                                                                                           \
+    DO(anisotropies, 5);                                                                                     \
+    DO(tholes, 4);                                                                                           \
     DO(wells, 4)
 
 static void copy_items(char *to, const void *items, size_t count, size_t size, int atoms, int32_t offset)

@@ -28,6 +28,10 @@ void md_system_free(md_system *system)
     md_list_free(&system->constraints);
     md_list_free(&system->sites);
     md_alchemy_free(&system->alchemy);
+    md_list_free(&system->drudes);
+    md_list_free(&system->anisotropies);
+    md_list_free(&system->tholes);
+    md_list_free(&system->screening);
     md_list_free(&system->born);
     md_list_free(&system->surface);
     md_list_free(&system->pushes);

@@ -4,6 +4,7 @@
 #define ANYMD_MODEL_SYSTEM_H
 
 #include "model/alchemy.h"
+#include "model/drude.h"
 #include "model/list.h"
 #include "model/outer_forces.h"
 
@@ -74,6 +75,7 @@ typedef struct {
     uint8_t bath;         /* in md_thermostat.bath, if the thermostat has several */
     uint8_t momentum_set; /* each has its own drift removed */
     uint8_t energy_group; /* only for reports; see model/group_energy.h */
+    bool drude;           /* a particle; see md_drude */
 } md_atom;
 
 /* What files and messages call an atom. No physics reads it. */
@@ -329,6 +331,11 @@ typedef struct {
     MD_LIST(md_constraint) constraints;
     MD_LIST(md_site) sites;
     md_alchemy alchemy;
+
+    MD_LIST(md_drude) drudes;
+    MD_LIST(md_anisotropy) anisotropies;
+    MD_LIST(md_thole) tholes;
+    MD_LIST(double) screening; /* laid out as `lj`, or empty; see md_drude_terms */
 
     MD_LIST(md_born_atom) born;       /* one per atom, or none */
     MD_LIST(md_surface_atom) surface; /* the same */

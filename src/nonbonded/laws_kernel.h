@@ -8,6 +8,13 @@
 
 #define CLOSEST2 ((real)1e-3) /* A^2; keeps the energy of atoms on top of each other finite */
 
+/* Only the inverse is limited: the mesh's share of an excluded pair needs its true distance, however short.
+ */
+MD_INLINE vreal finite_inverse(vreal r2)
+{
+    return vreal_rsqrt(vreal_max(r2, vreal_all(CLOSEST2)));
+}
+
 typedef struct {
     vreal force; /* over r: times the vector from the partner, it is the force */
     vreal energy;

@@ -157,18 +157,21 @@ MD_INLINE vreal fast_pair(const pair_pass *p, pair_variant variant, pair_needs n
     return vreal_select(inside, term.force, force);
 }
 
-MD_INLINE vreal squared_distance(pair_variant variant, vreal3 d)
+MD_INLINE vreal squared_distance(vreal3 d)
 {
-    const vreal r2 = vreal_fma(d.z, d.z, vreal_fma(d.y, d.y, d.x * d.x));
-    return variant.measure ? vreal_max(r2, vreal_all(CLOSEST2)) : r2;
+    return vreal_fma(d.z, d.z, vreal_fma(d.y, d.y, d.x * d.x));
 }
 
-MD_INLINE void square_distances(pair_variant variant, const pair_cluster *c, const partner *j,
-                                vreal r2[MD_CLUSTER])
+MD_INLINE vreal inverse_distance(pair_variant variant, vreal r2)
+{
+    return variant.measure ? finite_inverse(r2) : vreal_rsqrt(r2);
+}
+
+MD_INLINE void square_distances(const pair_cluster *c, const partner *j, vreal r2[MD_CLUSTER])
 {
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++)
-        r2[i] = squared_distance(variant, separation(c, i, j));
+        r2[i] = squared_distance(separation(c, i, j));
 }
 
 /* Whether a wave of the rim has any pair inside a cutoff. */
@@ -194,7 +197,7 @@ MD_INLINE vreal3 meet_fast(const pair_pass *p, pair_variant variant, pair_cluste
     vreal3 on_partner = vreal3_all(0, 0, 0);
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
-        const fast_meeting m = meeting_of(separation(c, i, j), r2[i], vreal_rsqrt(r2[i]),
+        const fast_meeting m = meeting_of(separation(c, i, j), r2[i], inverse_distance(variant, r2[i]),
                                           c->memory->charge[i], c->memory->row[i], i, j, mask);
         apply_pair(c, i, &on_partner,
                    fast_pair(p, variant, (pair_needs){masked, i < lj_atoms, true}, &m, &c->lj_energy,
@@ -230,7 +233,7 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
     pair_term smooth[MD_CLUSTER];
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++)
-        r2[i] = vreal_max(vreal3_dot(separation(c, i, j), separation(c, i, j)), vreal_all(CLOSEST2));
+        r2[i] = vreal3_dot(separation(c, i, j), separation(c, i, j));
     if (RARELY(law->frozen.degree > 0 && wave_any((mask >> MD_CLUSTER & ~mask) != 0))) {
         smooth_pairs(NUMBER(law->inverse_cutoff2), &law->frozen, r2, smooth);
         UNROLL
@@ -256,7 +259,7 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
     smooth_pairs(NUMBER(law->inverse_cutoff2), &law->smooth, r2, smooth);
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
-        const vreal inverse = vreal_rsqrt(r2[i]);
+        const vreal inverse = finite_inverse(r2[i]);
         const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
         const pair_term direct = coulomb_direct(law, r2[i], inverse), slow = coulomb_slow_part(law, r2[i]);
         const real slow_share = p->mesh_share - 1;

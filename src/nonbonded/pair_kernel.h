@@ -44,7 +44,7 @@ MD_INLINE void meet_waves(const pair_pass *p, pair_variant variant, team t, pair
         reader->later_entry = wave_words_load(reader->entries, reader->wave + 2);
         reload_memory();
         vreal r2[MD_CLUSTER];
-        square_distances(variant, c, &j, r2);
+        square_distances(c, &j, r2);
         if ((!variant.fast || (lj_atoms && !masked)) && reader->wave >= head->core_waves &&
             !any_in_range(p->pairs, r2, j.type, head->lj_atoms))
             continue;

@@ -64,10 +64,11 @@ MD_INLINE void sweep_distances(pair_variant variant, sweep_memory *s, int first,
         NO_UNROLL
         for (int w = first; w < end; w++) {
             swept_wave *wave = &s->wave[w];
-            const vreal a = squared_distance(variant, vreal3_sub(at[0], wave->j.at)),
-                        b = squared_distance(variant, vreal3_sub(at[1], wave->j.at));
+            const vreal a = squared_distance(vreal3_sub(at[0], wave->j.at)),
+                        b = squared_distance(vreal3_sub(at[1], wave->j.at));
             wave->r2[i] = a, wave->r2[i + 1] = b;
-            wave->inverse[i] = vreal_rsqrt(a), wave->inverse[i + 1] = vreal_rsqrt(b);
+            wave->inverse[i] = inverse_distance(variant, a),
+            wave->inverse[i + 1] = inverse_distance(variant, b);
         }
     }
 }
@@ -130,14 +131,14 @@ MD_INLINE void prefetch_neighbours(const pair_pass *p, team t, int cluster)
 }
 
 /* The first wave from `w` on that has to be swept. */
-MD_INLINE int skip_rim(const pair_pass *p, pair_variant variant, const pair_cluster *c, swept_wave *wave,
-                       const md_list_head *head, const int32_t *entries, int w, int end)
+MD_INLINE int skip_rim(const pair_pass *p, const pair_cluster *c, swept_wave *wave, const md_list_head *head,
+                       const int32_t *entries, int w, int end)
 {
     for (; w >= head->core_waves && w < end; w++) {
         gather_wave(p, wave, entries + (ptrdiff_t)w * LANES);
         prefetch(entries + p->list->row_length + (ptrdiff_t)w * LANES);
         vreal r2[MD_CLUSTER];
-        square_distances(variant, c, &wave->j, r2);
+        square_distances(c, &wave->j, r2);
         if (any_in_range(p->pairs, r2, vint_gather(p->list->slot_type, wave->j.slot), head->lj_atoms))
             break;
     }
@@ -163,7 +164,7 @@ MD_INLINE void sweep_list(const pair_pass *p, pair_variant variant, team t, pair
         interleave_rows(&s.paired[0][i / 2], MD_CLUSTER / 2, (const real2 *)pairs.table + c->memory->row[i],
                         (const real2 *)pairs.table + c->memory->row[i + 1], pairs.types);
     for (int count; first < end; first += count) {
-        first = skip_rim(&own, variant, c, &s.wave[0], head, entries, first, end);
+        first = skip_rim(&own, c, &s.wave[0], head, entries, first, end);
         const bool rim = first >= head->core_waves;
         count = md_min(end - first, rim ? 1 : md_min(head->core_waves - first, SWEEP_WAVES));
         if (!count)

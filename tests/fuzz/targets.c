@@ -214,6 +214,9 @@ static md_status frames(char *path, md_error *err)
 
 #define NAMD "exclude scaled1-4;cutoff 8;switchdist 6;temperature 9;rigidBonds all;"
 #define FULL NAMD "structure psf;paraTypeCharmm on;parameters charmm;coordinates pdb;waterModel tip4;"
+#define POLAR                                                                                                \
+    NAMD "structure drude.psf;paraTypeCharmm on;parameters drude.prm;coordinates drude.pdb;drude on;"        \
+         "drudeTemp 1;langevin on;langevinTemp 9;langevinDamping 1"
 #define CHAIN NAMD "structure chain.psf;parameters xplor;coordinates chain.pdb;"
 #define WRAPPED CHAIN "extendedSystem xsc;binCoordinates coor;colvars on;colvarsConfig colvars;"
 #define ATOMS "-p atoms.prmtop "
@@ -227,6 +230,8 @@ static const struct {
 } targets[] = {
     {"psf", namd, FULL},
     {"charmm", namd, FULL},
+    {"drude.psf", namd, POLAR},
+    {"drude.prm", namd, POLAR},
     {"xplor", namd, CHAIN},
     {"pdb", namd, FULL "fixedAtoms on;constraints on;conskcol B"},
     {"xsc", namd, WRAPPED "PME on;PMEGridSpacing 1"},

@@ -232,6 +232,7 @@ void reference_evaluate(reference *r, const md_system *system, const md_protocol
     reference_add_pairs(r, ewald);
     reference_add_solvent(r);
     reference_add_outer(r);
+    reference_add_drudes(r);
     reference_add_biases(r, state->step);
     add_tail(r);
     for (int k = 0; k < MD_KERNEL_COUNT; k++)

@@ -58,6 +58,7 @@ md_vec reference_gradient(double (*function)(const void *context, const md_vec *
 double reference_pair_energy(const md_interactions *in, md_lj lj, double charges, double r);
 void reference_add_solvent(reference *r);
 void reference_add_outer(reference *r);
+void reference_add_drudes(reference *r);
 void reference_add_biases(reference *r, int64_t step);
 void reference_add_bonded(reference *r);
 void reference_add_specials(reference *r);

@@ -45,11 +45,11 @@ static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limi
 }
 
 /* `rate` is the friction times the time step. */
-static void set_constants(md_motion_view *motion, int index, double rate, double heat)
+static void set_constants(const md_motion_view *motion, double *damping, double *noise, double rate,
+                          double heat)
 {
-    const double damping = motion->with_kick ? rate / (1 + rate / 2) : -expm1(-rate);
-    motion->damping[index] = damping;
-    motion->noise[index] = sqrt(damping * (2 - damping) * heat * MD_ACCELERATION);
+    *damping = motion->with_kick ? rate / (1 + rate / 2) : -expm1(-rate);
+    *noise = sqrt(*damping * (2 - *damping) * heat * MD_ACCELERATION);
 }
 
 static void plan(md_simulation *sim, void *own)
@@ -72,10 +72,14 @@ static void plan(md_simulation *sim, void *own)
             const double friction = collides                           ? INFINITY
                                     : light && !thermostat->bath_count ? thermostat->hydrogen_friction
                                                                        : bath.friction;
-            set_constants(motion, 2 * c + light, friction * protocol->timestep,
+            set_constants(motion, &motion->damping[2 * c + light], &motion->noise[2 * c + light],
+                          friction * protocol->timestep,
                           protocol->boltzmann * md_bath_temperature(&bath, middle));
         }
     }
+    set_constants(motion, &motion->drude_damping, &motion->drude_noise,
+                  protocol->drude.friction * protocol->timestep,
+                  protocol->boltzmann * protocol->drude.temperature);
     ((langevin *)own)->renewed = motion->langevin ? motion->damping[0] : 0;
 }
 

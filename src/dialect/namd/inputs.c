@@ -32,6 +32,11 @@ static bool has_pairs(const namd_config *config)
     return namd_integer(config, NAMD_EXCLUDE) == NAMD_EXCLUDE_SCALED_14;
 }
 
+static bool is_tip4(const namd_config *config)
+{
+    return namd_integer(config, NAMD_WATER_MODEL) == 1;
+}
+
 static md_status read_psf(const namd_session *session, md_charmm_parameters *parameters, md_error *err)
 {
     const namd_config *config = &session->config;
@@ -54,7 +59,8 @@ static md_status read_psf(const namd_session *session, md_charmm_parameters *par
                                 .geometric_sigma = namd_on(config, NAMD_GEOMETRIC_SIGMA),
                                 .excluded_links = excluded_links(config),
                                 .pairs = has_pairs(config),
-                                .four_site_water = namd_on(config, NAMD_WATER_MODEL),
+                                .four_site_water = is_tip4(config),
+                                .drude = namd_on(config, NAMD_DRUDE),
                                 .pair_coulomb_scale = namd_real(config, NAMD_SCALING_14),
                                 .sides = session->alchemy.sides.at,
                                 .side_count = session->alchemy.sides.count};
@@ -132,7 +138,7 @@ static md_status read_topology(md_job *job, const namd_config *config, md_error 
     md_parameters_free(&parameters);
     md_prmtop_free(&prmtop);
     MD_TRY(status);
-    if (namd_on(config, NAMD_WATER_MODEL) && !job->system.sites.count)
+    if (is_tip4(config) && !job->system.sites.count)
         return namd_fail(config, NAMD_WATER_MODEL, err, "is tip4, but no water has a massless fourth site");
     return namd_on(config, NAMD_IGNORE_MASS) ? MD_OK : md_mark_hydrogens(&job->system, err);
 }

@@ -57,6 +57,13 @@
     X(MSM_QUALITY,         "MSMQuality",                    COUNT,       "0",     FIXED) \
     X(MSM_APPROXIMATION,   "MSMApprox",                     COUNT,       "0",     FIXED) \
     X(WATER_MODEL,         "waterModel",                    CHOICE,      "tip3 tip4 swm4", FIXED) \
+    X(DRUDE,               "drude",                         SWITCH,      "off",   FIXED) \
+    X(DRUDE_TEMP,          "drudeTemp",                     NONNEGATIVE, NULL,    FREE) \
+    X(DRUDE_DAMPING,       "drudeDamping",                  POSITIVE,    NULL,    FREE) \
+    X(DRUDE_WALL,          "drudeBondLen",                  POSITIVE,    "0.25",  FIXED) \
+    X(DRUDE_WALL_K,        "drudeBondConst",                POSITIVE,    "40000", FIXED) \
+    X(DRUDE_HARD_WALL,     "drudeHardWall",                 SWITCH,      "on",    FIXED) \
+    X(DRUDE_SCREENING,     "drudeNbtholeCut",               REAL,        "5",     FIXED) \
     \
     X(GBIS,                "GBIS",                          SWITCH,      "off",   FIXED) \
     X(SOLVENT_DIELECTRIC,  "solventDielectric",             POSITIVE,    "78.5",  FIXED) \

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 22, MAX_DECIMALS = 16 };
+enum { MAX_COLUMNS = 24, MAX_DECIMALS = 16 };
 
 /* NAMD counts the impropers of an Amber topology as dihedrals. */
 const char *const namd_energy_names[MD_E_COUNT] = {[MD_E_BOND] = "BOND",
@@ -52,11 +52,26 @@ static double degrees_of_freedom(const namd_session *session)
                : job->protocol.degrees_of_freedom;
 }
 
+static double drude_freedom(const md_system *system)
+{
+    double freedom = 0;
+    for (size_t d = 0; d < system->drudes.count; d++)
+        freedom += system->atoms.at[system->drudes.at[d].atom[1]].fixed ? 0 : 3;
+    return freedom;
+}
+
+static double temperature_of(double kinetic, double freedom)
+{
+    return freedom > 0 ? 2 * kinetic / (freedom * NAMD_BOLTZMANN) : 0;
+}
+
 static namd_average sample_of(const namd_session *session, const md_measurement *m)
 {
-    const double freedom = degrees_of_freedom(session), volume = md_cell_volume(&m->cell);
-    namd_average sample = {.samples = 1,
-                           .temperature = freedom > 0 ? 2 * m->kinetic / (freedom * NAMD_BOLTZMANN) : 0};
+    const double within = drude_freedom(&session->job->system), volume = md_cell_volume(&m->cell);
+    namd_average sample = {
+        .samples = 1,
+        .temperature = temperature_of(m->kinetic - m->drude_kinetic, degrees_of_freedom(session) - within),
+        .drude_temperature = temperature_of(m->drude_kinetic, within)};
     const md_tensor *const parts[2][2] = {{&m->kinetic_tensor, &m->virial},
                                           {&m->group_kinetic_tensor, &m->group_virial}};
     for (int p = 0; volume > 0 && p < 4; p++)
@@ -68,6 +83,7 @@ static void accumulate(namd_average *sum, const namd_average *sample)
 {
     sum->samples++;
     sum->temperature += sample->temperature;
+    sum->drude_temperature += sample->drude_temperature;
     for (int p = 0; p < 2; p++)
         md_tensor_add(&sum->pressure[p], 1, &sample->pressure[p]);
 }
@@ -143,6 +159,10 @@ static energy_line energy_columns(const namd_session *session, const md_measurem
         add_column(&line, "PRESSAVG", mean_pressure(sum, 0));
         add_column(&line, "GPRESSAVG", mean_pressure(sum, 1));
     }
+    if (namd_on(&session->config, NAMD_DRUDE)) {
+        add_column(&line, "DRUDEBOND", now->drude_temperature);
+        add_column(&line, "DRBONDAVG", sum->drude_temperature / (double)sum->samples);
+    }
     if (logs_heat(session)) {
         const double heat = session->log.first_bath_energy - m->bath_energy;
         add_column(&line, "HEAT", heat);
@@ -153,7 +173,7 @@ static energy_line energy_columns(const namd_session *session, const md_measurem
 
 static const char *gap_before(const char *title)
 {
-    return md_is_among("ELECT TOTAL PRESSURE HEAT", title) ? "      " : " ";
+    return md_is_among("ELECT TOTAL PRESSURE HEAT DRUDEBOND", title) ? "      " : " ";
 }
 
 static void print_energies(namd_session *session, const md_measurement *m, const namd_average *now)

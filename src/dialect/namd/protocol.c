@@ -193,6 +193,7 @@ md_status namd_set_interactions(namd_session *session, md_error *err)
         MD_TRY(set_sphere(config, &in->sphere, err));
     MD_TRY(namd_on(config, NAMD_CYLINDER) ? set_cylinder(config, &in->cylinder, err) : MD_OK);
     MD_TRY(namd_set_surface(session, err));
+    MD_TRY(namd_set_drude_terms(session, err));
     if (namd_has_mesh(config))
         MD_TRY((namd_on(config, NAMD_MSM) ? set_ewald_for_msm : set_ewald)(job, config, in, err));
     MD_TRY(set_tail(job, config, in, err));
@@ -316,6 +317,7 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
     MD_TRY(namd_set_barostat(session, err));
     MD_TRY(session->minimising ? MD_OK : set_reassignment(config, protocol, err));
     MD_TRY(set_rescaling(config, drifts, protocol, err));
+    MD_TRY(namd_set_drude_motion(session, err));
     MD_TRY(set_thermostat(config, &protocol->thermostat, err));
     return namd_set_lambda(session, err);
 }

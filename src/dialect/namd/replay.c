@@ -6,7 +6,7 @@
 
 static const md_schema average_schema =
     MD_SCHEMA(namd_average, MD_PLAIN(namd_average, samples), MD_PLAIN(namd_average, temperature),
-              MD_PLAIN(namd_average, pressure));
+              MD_PLAIN(namd_average, pressure), MD_PLAIN(namd_average, drude_temperature));
 static const md_schema log_schema = MD_SCHEMA(
     namd_log, MD_PLAIN(namd_log, run_start), MD_PLAIN(namd_log, sample_interval),
     MD_PLAIN(namd_log, last_step), MD_PLAIN(namd_log, has_title), MD_PLAIN(namd_log, has_smoothing),
@@ -32,9 +32,9 @@ static void take_bare_log(md_job *job, namd_log *log)
         .has_title = bare.has_title, .has_smoothing = bare.has_smoothing, .smoothing = bare.smoothing};
     namd_average *const sums[] = {&log->for_energies, &log->for_pressures};
     for (int s = 0; s < 2; s++)
-        *sums[s] = (namd_average){bare.sums[s].samples,
-                                  bare.sums[s].temperature,
-                                  {bare.sums[s].pressure[0], bare.sums[s].pressure[1]}};
+        *sums[s] = (namd_average){.samples = bare.sums[s].samples,
+                                  .temperature = bare.sums[s].temperature,
+                                  .pressure = {bare.sums[s].pressure[0], bare.sums[s].pressure[1]}};
 }
 
 md_status namd_keep(md_job *job, md_error *err)

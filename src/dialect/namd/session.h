@@ -21,6 +21,7 @@ typedef struct {
     int64_t samples;
     double temperature;
     md_tensor pressure[2];
+    double drude_temperature;
 } namd_average;
 
 typedef struct {
@@ -159,6 +160,9 @@ md_status namd_set_barostat(namd_session *session, md_error *err);
 md_status namd_set_solvent(namd_session *session, md_error *err);
 /* surface.c: the same for SASA. */
 md_status namd_set_surface(namd_session *session, md_error *err);
+/* drude.c: the parts of namd_set_interactions and namd_set_dynamics for Drude force fields. */
+md_status namd_set_drude_terms(namd_session *session, md_error *err);
+md_status namd_set_drude_motion(namd_session *session, md_error *err);
 
 /* grids.c: adds the grids to the system, and their scales to the protocol; and the command updateGridScale.
  */

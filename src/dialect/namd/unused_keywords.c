@@ -82,7 +82,6 @@ static const struct {
                 "accelMDGcMDSteps accelMDGEquiSteps accelMDGcMDPrepSteps accelMDGEquiPrepSteps "
                 "accelMDGStatWindow accelMDGSigma0P accelMDGSigma0D accelMDGRestart accelMDGRestartFile "
                 "accelMDGresetVaftercmd"},
-    {"drude", "drudeTemp drudeDamping drudeBondLen drudeBondConst drudeHardWall drudeNbtholeCut"},
     {"gromacs", "grotopfile grocoorfile"},
     {"forceDCDfreq", "forceDCDfile fixedAtomsForceOutput"},
     {"zeroMomentumAlt usePluginIO binrefcoords fixedAtomListFile consAtomListFile", ""},
@@ -147,7 +146,7 @@ static bool lacks_choice(const namd_config *config, namd_key key)
 {
     const int64_t choice = namd_integer(config, key), pair = namd_integer(config, NAMD_PAIR_INTERVAL);
     const bool slow_mesh = namd_has_mesh(config) && namd_integer(config, NAMD_MESH_INTERVAL) > pair;
-    return (key == NAMD_WATER_MODEL && choice > 1) || (key == NAMD_LONG_SPLITTING && choice && slow_mesh) ||
+    return (key == NAMD_LONG_SPLITTING && choice && slow_mesh) ||
            (key == NAMD_MTS_ALGORITHM && choice > 1 && (slow_mesh || pair > 1));
 }
 

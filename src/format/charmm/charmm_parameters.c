@@ -17,6 +17,7 @@ typedef enum {
     CMAP,
     NONBONDED,
     NBFIX,
+    NBTHOLE,
     UNUSED,
     TOPOLOGY
 } section;
@@ -148,6 +149,16 @@ static md_status read_nbfix(reader *in, md_error *err)
     return MD_OK;
 }
 
+static md_status read_nbthole(reader *in, md_error *err)
+{
+    double factor;
+    md_parameter *entry;
+    MD_TRY(read_values(in, 2, 1, 1, &factor, err));
+    MD_TRY(md_parameters_entry(in->parameters, &in->text, MD_PARAMETER_SCREENING, in->word, &entry, err));
+    entry->screening = factor;
+    return MD_OK;
+}
+
 static md_status read_mass(reader *in, md_error *err)
 {
     int32_t number, type;
@@ -172,7 +183,7 @@ static bool starts_section(reader *in)
     } headers[] = {{"atom", NO_SECTION}, {"bond", BONDS},     {"angl", ANGLES},    {"thet", ANGLES},
                    {"dihe", DIHEDRALS},  {"phi", DIHEDRALS},  {"impr", IMPROPERS}, {"imph", IMPROPERS},
                    {"cmap", CMAP},       {"nonb", NONBONDED}, {"nbon", NONBONDED}, {"nbfi", NBFIX},
-                   {"hbon", UNUSED},     {"nbth", UNUSED},    {"thol", UNUSED},    {"cutn", NONBONDED}};
+                   {"hbon", UNUSED},     {"nbth", NBTHOLE},   {"thol", NBTHOLE},   {"cutn", NONBONDED}};
     for (size_t i = 0; i < sizeof headers / sizeof *headers; i++)
         if (is_keyword(in->word[0], headers[i].keyword)) {
             in->section = headers[i].section;
@@ -246,6 +257,8 @@ static md_status read_line(reader *in, md_error *err)
         return read_nonbonded(in, err);
     case NBFIX:
         return read_nbfix(in, err);
+    case NBTHOLE:
+        return read_nbthole(in, err);
     case UNUSED:
         return MD_OK;
     default:

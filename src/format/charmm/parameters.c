@@ -25,7 +25,7 @@ void md_parameters_free(md_charmm_parameters *parameters)
 
 int md_parameter_atoms(md_parameter_kind kind)
 {
-    static const int atoms[MD_PARAMETER_KINDS] = {2, 3, 4, 4, 8, 2};
+    static const int atoms[MD_PARAMETER_KINDS] = {2, 3, 4, 4, 8, 2, 2};
     return atoms[kind];
 }
 

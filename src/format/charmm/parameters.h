@@ -15,7 +15,8 @@ typedef enum {
     MD_PARAMETER_DIHEDRAL,
     MD_PARAMETER_IMPROPER,
     MD_PARAMETER_CMAP,
-    MD_PARAMETER_PAIR, /* NBFIX */
+    MD_PARAMETER_PAIR,      /* NBFIX */
+    MD_PARAMETER_SCREENING, /* NBTHOLE */
     MD_PARAMETER_KINDS
 } md_parameter_kind;
 
@@ -34,6 +35,7 @@ typedef union {
     } torsion;
     md_cmap_grid cmap; /* within md_charmm_parameters.cmap_values */
     md_lj pair[2];     /* ordinary and 1-4 */
+    double screening;
 } md_parameter;
 
 typedef struct {

@@ -1,13 +1,12 @@
 #include "format/charmm/psf.h"
 
-#include "format/charmm/psf_terms.h"
+#include "format/charmm/psf_drudes.h"
 #include "model/units.h"
 
 #include <math.h>
 #include <string.h>
 
 #define HEAVIEST_LONE_PAIR 0.05
-#define LIGHTEST_ATOM 0.9
 
 typedef struct {
     md_text text;
@@ -60,11 +59,11 @@ static md_status read_label(const reader *in, const md_word word[5], md_label *l
 
 static md_status read_atom(reader *in, md_error *err)
 {
-    md_word word[8];
+    md_word word[11];
     MD_TRY(md_text_need_filled(&in->text, "an atom", err));
-    size_t words = md_words_split(in->text.line, word, 8);
+    size_t words = md_words_split(in->text.line, word, 11);
     if (words >= 7 && memchr(word[5].at, '.', word[5].length)) { /* a charge here means a blank segment */
-        memmove(word + 2, word + 1, 6 * sizeof *word);
+        memmove(word + 2, word + 1, 9 * sizeof *word);
         word[1].length = 0;
         words++;
     }
@@ -78,13 +77,11 @@ static md_status read_atom(reader *in, md_error *err)
     MD_TRY(read_label(in, word + 1, &label, err));
     MD_TRY(md_text_real(&in->text, word[6], "a charge", &atom.charge, err));
     MD_TRY(md_text_real(&in->text, word[7], "a mass", &atom.mass, err));
-    if (atom.mass < 0 || (atom.mass > HEAVIEST_LONE_PAIR && atom.mass < LIGHTEST_ATOM))
-        return md_text_fail(
-            &in->text, err,
-            "the mass %g is not that of an atom or a lone pair; Drude particles are not supported",
-            atom.mass);
+    if (atom.mass < 0)
+        return md_text_fail(&in->text, err, "the mass %g is negative", atom.mass);
     if (atom.mass <= HEAVIEST_LONE_PAIR)
         atom.mass = 0;
+    MD_TRY(md_psf_note_polarity(&in->terms, word + 9, &atom, err));
     MD_TRY(md_psf_type_atom(&in->terms, label.type, &atom, err));
     MD_TRY(md_list_push(&in->system->labels, err, label));
     return md_list_push(&in->system->atoms, err, atom);
@@ -196,6 +193,32 @@ static md_status read_lone_pairs(reader *in, int32_t count, md_error *err)
     return MD_OK;
 }
 
+/* All force constants come first, and then the parent and three more atoms of each term. */
+static md_status read_anisotropies(reader *in, int32_t count, md_error *err)
+{
+    md_system *system = in->system;
+    const size_t first = system->anisotropies.count;
+    for (int32_t i = 0; i < count; i++) {
+        md_word word[3];
+        md_anisotropy term = {0};
+        MD_TRY(md_text_need_filled(&in->text, "an anisotropy's force constants", err));
+        md_words_split(in->text.line, word, 3);
+        MD_TRY(md_read_reals(&in->text, word, 3, term.k, err));
+        MD_TRY(md_list_push(&system->anisotropies, err, term));
+    }
+    for (size_t t = first; t < system->anisotropies.count; t++) {
+        int32_t *atom = system->anisotropies.at[t].atom;
+        MD_TRY(next_atom(in, &atom[0], err));
+        atom[1] = atom[0] + 1;
+        if (atom[1] == (int32_t)system->atoms.count || !system->atoms.at[atom[1]].drude)
+            return md_text_fail(&in->text, err, "atom %d has an anisotropy but no Drude particle",
+                                atom[0] + 1);
+        for (int k = 2; k < 5; k++)
+            MD_TRY(next_atom(in, &atom[k], err));
+    }
+    return MD_OK;
+}
+
 static const char *const term_sections[] = {"NBOND", "NTHETA", "NPHI", "NIMPHI", "NCRTERM"};
 
 /* Sets *whole if the section was read to its end, and is not one that is skipped. */
@@ -215,7 +238,7 @@ static md_status read_section(reader *in, header section, unsigned *seen, bool *
     if (md_word_is(section.name, "NUMLP"))
         return read_lone_pairs(in, section.count, err);
     if (md_word_is(section.name, "NUMANISO") && section.count)
-        return md_text_fail(&in->text, err, "Drude anisotropy is not supported");
+        return read_anisotropies(in, section.count, err);
     *whole = false;
     return MD_OK;
 }
@@ -228,11 +251,8 @@ static md_status read_atoms(reader *in, md_error *err)
     md_words_split(in->text.line, flag, 8);
     if (!md_word_is(flag[0], "PSF"))
         return md_text_fail(&in->text, err, "a structure file begins with PSF");
-    for (int i = 1; i < 8; i++) {
-        if (md_word_is(flag[i], "DRUDE"))
-            return md_text_fail(&in->text, err, "Drude force fields are not supported");
+    for (int i = 1; i < 8; i++)
         in->announces_cmap |= md_word_is(flag[i], "CMAP");
-    }
     header section;
     do
         MD_TRY(md_text_need_line(&in->text, "the !NATOM section", err));

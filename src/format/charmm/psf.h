@@ -16,6 +16,7 @@ typedef struct {
      */
     const int8_t *sides;
     size_t side_count;
+    bool drude; /* Drude particles are expected */
 } md_psf_rules;
 
 /* Fills an empty system, which the caller frees even after a failure. Bonds without stiffness are kept for

@@ -1,5 +1,6 @@
 #include "format/charmm/psf_terms.h"
 
+#include "format/charmm/psf_drudes.h"
 #include "model/connectivity.h"
 #include "model/sides.h"
 
@@ -12,6 +13,7 @@ enum { MAX_LJ_TYPES = 4096 };
 void md_psf_terms_free(md_psf_terms *terms)
 {
     md_list_free(&terms->torsions);
+    md_list_free(&terms->polarity);
     md_map_free(&terms->grid_by_entry);
 }
 
@@ -102,6 +104,9 @@ static md_status add_cmap(md_psf_terms *terms, const int32_t *atom, int32_t entr
 
 md_status md_psf_add_term(md_psf_terms *terms, md_parameter_kind kind, const int32_t *atom, md_error *err)
 {
+    const md_atom *atoms = terms->system->atoms.at;
+    if (kind == MD_PARAMETER_BOND && (atoms[atom[0]].drude || atoms[atom[1]].drude))
+        return md_psf_add_spring(terms, atom, err);
     int32_t types[8];
     bool on_lone_pair = false;
     for (int i = 0; i < md_parameter_atoms(kind); i++) {
@@ -181,7 +186,7 @@ static md_status tabulate_lj(md_psf_terms *terms, int32_t *number_plus_one, md_e
     for (int32_t a = 0; a < count; a++)
         for (int32_t b = 0; b < count; b++)
             MD_TRY(md_list_push(&system->lj, err, combine(terms, used[a], used[b], false)));
-    return MD_OK;
+    return md_psf_tabulate_screening(terms, used, err);
 }
 
 static bool ends_a_water(const md_system *system, int32_t oxygen, int32_t site)
@@ -273,5 +278,6 @@ md_status md_psf_finish(md_psf_terms *terms, md_error *err)
     const md_status status = add_pairs(terms, &listed, err);
     md_map_free(&listed);
     MD_TRY(status);
+    MD_TRY(md_psf_add_tholes(terms, err));
     return with_counters(terms, terms->parameters->types.count, tabulate_lj, err);
 }

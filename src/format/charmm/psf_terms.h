@@ -11,6 +11,11 @@ typedef struct {
 } md_psf_torsion;
 
 typedef struct {
+    double polarisability, thole;
+    int32_t drude; /* in md_system.drudes, if the atom is a parent; or -1 */
+} md_psf_polarity;
+
+typedef struct {
     md_system *system;
     const md_charmm_parameters *parameters;
     const md_psf_rules *rules;
@@ -19,6 +24,7 @@ typedef struct {
     /* Until the end, an atom's lj_type is its type in the parameters. */
     MD_LIST(md_psf_torsion) torsions;
     md_map grid_by_entry;
+    MD_LIST(md_psf_polarity) polarity; /* of each atom, if Drude particles are expected */
 } md_psf_terms;
 
 md_status md_psf_type_atom(md_psf_terms *terms, const char *type, md_atom *atom, md_error *err);

@@ -72,6 +72,8 @@ static const char *obstacle(const md_system *system, const md_interactions *in)
         return "this switching of Lennard-Jones";
     if (in->dispersion.rule)
         return "LJ-PME";
+    if (system->drudes.count)
+        return "Drude particles";
     if (in->planes.form || in->slab.height != 0)
         return "walls or the correction for a slab";
     return in->solvent.form ? "implicit solvent" : NULL;

@@ -58,7 +58,7 @@ MD_INLINE void split_wave(const term_work *w, const md_group_energies_view *view
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
         const vreal3 d = vreal3_sub(vreal3_all(own[i].x, own[i].y, own[i].z), at);
-        r2[i] = vreal_max(vreal3_dot(d, d), vreal_all(CLOSEST2));
+        r2[i] = vreal3_dot(d, d);
     }
     smooth_pairs(NUMBER(law->inverse_cutoff2), &law->smooth, r2, smooth);
     pair_term given_back[MD_CLUSTER] = {0};
@@ -67,7 +67,7 @@ MD_INLINE void split_wave(const term_work *w, const md_group_energies_view *view
     pair_energies sum = {vreal_all(0), vreal_all(0)};
     UNROLL
     for (int i = 0; i < MD_CLUSTER; i++) {
-        const vreal inverse = vreal_rsqrt(r2[i]);
+        const vreal inverse = finite_inverse(r2[i]);
         const vint counts = mask_bit(mask, i), included = counts & mask_bit(mask, MD_CLUSTER + i);
         const vreal direct =
             vreal_keep(included, coulomb_direct(law, r2[i], inverse).energy - NUMBER(law->shift));

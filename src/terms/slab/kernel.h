@@ -33,10 +33,15 @@ MD_INLINE void correct_slab(const term_work *w, const md_slab_view *view)
         if (!w->measure)
             continue;
         tally_add(w->sums, MD_W_ENERGY + MD_E_MESH, slope * z);
-        NO_UNROLL
+        /* The reported dipole has each atom within the cell along x and y. */
+        md_vec place = vec_load(&atoms->position[atom]);
+        UNROLL
+        for (int d = 1; d >= 0; d--)
+            place = md_vec_step(place, -__builtin_floor(place.at[d] * double_inverse(atoms->edge[d].at[d])),
+                                VEC_COPY(atoms->edge[d]));
+        UNROLL
         for (int d = 0; d < 3; d++)
-            tally_add(w->sums, view->dipole_word[d],
-                      REALS(atoms->charge)[atom] * atoms->position[atom].at[d]);
+            tally_add(w->sums, view->dipole_word[d], REALS(atoms->charge)[atom] * place.at[d]);
     }
     const double spread = view->net_charge * view->height * atoms->edge[2].z;
     if (w->measure && first_thread(w->sharers))
