@@ -2,6 +2,8 @@
 
 #include "atoms/networks.h"
 
+#include "model/units.h"
+
 #include <math.h>
 
 typedef struct {
@@ -99,14 +101,17 @@ void md_atoms_free(md_atoms *atoms)
 void md_atoms_set_cell(md_atom_view *view, const md_cell *cell)
 {
     view->periodic_edges = md_cell_periodic_edges(cell);
-    md_cell_dual(cell, view->dual);
+    md_cell_dual(cell, view->cell.dual);
     for (int e = 0; e < 3; e++) {
-        view->edge[e] = cell->edge[e];
+        view->cell.edge[e] = cell->edge[e];
         if (e >= view->periodic_edges)
-            view->edge[e] = view->dual[e] = md_vec_of(0, 0, 0);
+            view->cell.edge[e] = view->cell.dual[e] = md_vec_of(0, 0, 0);
+        for (int axis = 0; axis < 3; axis++)
+            view->cell.wave[e][axis] = md_number_of(2 * MD_PI * view->cell.dual[e].at[axis]);
     }
-    view->origin = view->center = cell->origin;
-    view->near2 = md_number_of(pow(md_cell_least_width(cell) / 2, 2));
+    view->cell.per_volume = md_number_of(view->periodic_edges == 3 ? 1 / md_cell_volume(cell) : 0);
+    view->cell.origin = view->cell.center = cell->origin;
+    view->cell.near2 = md_number_of(pow(md_cell_least_width(cell) / 2, 2));
 }
 
 void md_atoms_write_state(md_atoms *atoms, const md_atom_view *view, md_memory *memory, const md_state *state)
@@ -119,7 +124,7 @@ void md_atoms_write_state(md_atoms *atoms, const md_atom_view *view, md_memory *
         for (int a = first; a < first + md_groups_type(groups, g)->size; a++)
             staging[a] =
                 md_image_beside(state->position[groups->input[a]], state->position[groups->input[first]],
-                                &state->cell, dual, view->near2.in_double);
+                                &state->cell, dual, view->cell.near2.in_double);
     }
     md_memory_write(memory, view->position, staging, state->atoms * sizeof *staging);
     for (size_t g = 0; g < groups->groups.count; g++) {

@@ -18,14 +18,15 @@ enum {
     MD_W_KINETIC_BEFORE = 1,
     MD_W_KINETIC_AFTER,
     MD_W_KINETIC,
-    MD_W_KINETIC_TENSOR,
-    MD_W_GROUP_KINETIC_TENSOR = MD_W_KINETIC_TENSOR + 6,
-    MD_W_CONSTRAINT_VIRIAL = MD_W_GROUP_KINETIC_TENSOR + 6,
-    MD_W_INTERNAL_VIRIAL = MD_W_CONSTRAINT_VIRIAL + 6, /* about each group's centre of mass */
+    MD_W_MOMENTUM, /* on the step, over MD_ACCELERATION */
+    MD_W_KINETIC_TENSOR = MD_W_MOMENTUM + 3,
+    MD_W_RIGID_VIRIAL = MD_W_KINETIC_TENSOR + 6, /* of constraints within free groups */
+    MD_W_GROUP_KINETIC_TENSOR = MD_W_RIGID_VIRIAL + 6,
+    MD_W_CONSTRAINT_VIRIAL = MD_W_GROUP_KINETIC_TENSOR + 6, /* of all other constraints */
+    MD_W_INTERNAL_VIRIAL = MD_W_CONSTRAINT_VIRIAL + 6,      /* about each group's centre of mass */
     MD_W_FIXED_VIRIAL = MD_W_INTERNAL_VIRIAL + 9,
     MD_W_FIXED_PUSH =
-        MD_W_FIXED_VIRIAL + 9,           /* in the group pressure's diagonal, of groups with fixed atoms */
-    MD_W_MOMENTUM = MD_W_FIXED_PUSH + 3, /* on the step, over MD_ACCELERATION */
+        MD_W_FIXED_VIRIAL + 9, /* in the group pressure's diagonal, of groups with fixed atoms */
 
     /* A coupling class shares a heat bath and a momentum set. Each sums its energy and momentum. */
     MD_W_CLASSES = 1,
@@ -34,7 +35,7 @@ enum {
     MD_MAX_CLASSES = (MD_COUPLING_SUMS * MD_SUM_WORDS - MD_W_CLASSES) / MD_CLASS_WORDS,
 
     /* Among the sums of motion, for each class but the first: on the step, and the mean of the half steps. */
-    MD_W_CLASS_KINETIC = MD_W_MOMENTUM + 3 - 2,
+    MD_W_CLASS_KINETIC = MD_W_FIXED_PUSH + 3 - 2,
     MD_W_DRUDE_KINETIC = MD_W_CLASS_KINETIC + 2 * MD_MAX_CLASSES,
     MD_MOTION_SUMS = (MD_W_DRUDE_KINETIC + 1 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 

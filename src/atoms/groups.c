@@ -184,6 +184,7 @@ static md_status classify(md_groups *groups, const md_atom *atom, uint8_t *found
     if (c == groups->class_count)
         groups->classes[groups->class_count++] = (md_coupling_class){atom->bath, atom->momentum_set, 0};
     groups->classes[c].free_mass += atom->fixed ? 0 : atom->mass;
+    groups->any_fixed |= atom->fixed;
     *found = (uint8_t)c;
     return MD_OK;
 }

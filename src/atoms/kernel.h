@@ -29,22 +29,28 @@ MD_INLINE real3 vec_narrow(md_vec v)
     return real3_of((real)v.x, (real)v.y, (real)v.z);
 }
 
+MD_INLINE const md_cell_view *cell_of(const md_atom_view *atoms)
+{
+    return &atoms->cell;
+}
+
 MD_INLINE md_vec nearest_image(const md_atom_view *atoms, md_vec d)
 {
     md_vec nearest = d;
     UNROLL
     for (int e = 0; e < 3; e++)
-        nearest = md_vec_step(nearest, -__builtin_rint(md_vec_dot(atoms->dual[e], d)), atoms->edge[e]);
+        nearest = md_vec_step(nearest, -__builtin_rint(md_vec_dot(cell_of(atoms)->dual[e], d)),
+                              cell_of(atoms)->edge[e]);
     return nearest;
 }
 
 /* The point that an atom's slot position is measured from. */
 MD_INLINE md_vec image_center(const md_atom_view *atoms, md_image image)
 {
-    md_vec center = atoms->center;
+    md_vec center = cell_of(atoms)->center;
     UNROLL
     for (int e = 0; e < 3; e++)
-        center = md_vec_step(center, image.at[e], atoms->edge[e]);
+        center = md_vec_step(center, image.at[e], cell_of(atoms)->edge[e]);
     return center;
 }
 

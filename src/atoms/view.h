@@ -124,6 +124,22 @@ MD_INLINE double md_plain_charge(double charge)
 #define MD_FORCE_SCALE(in_double) ((in_double) ? 0x1p34 : 0x1p15)
 #define MD_WIDE_FORCE_SCALE 0x1p12
 
+/* All that changes with the cell. */
+typedef struct {
+    md_vec edge[3], dual[3]; /* edges that are not periodic are zero, and so are their duals */
+    md_vec origin, center;
+    md_number near2; /* a vector whose square is less is its own nearest image */
+
+    /* For the mesh. */
+    md_number wave[3][3]; /* the wave vector of mode 1 along each axis */
+    md_number per_volume;
+
+    /* For the sort, whose own cells are small parts of this one. */
+    md_vec to_cell[3]; /* to_cell[d] . position + cells[d]/2 is a cell coordinate */
+    md_number cells_per_length[3];
+    md_number longest_reach; /* A; beyond it, 27 images would not be enough */
+} md_cell_view;
+
 typedef struct {
     int32_t count, groups;
     int32_t first_water; /* the group; rigid waters come last */
@@ -149,9 +165,7 @@ typedef struct {
     GLOBAL int64_t *wide_force;
 
     int32_t periodic_edges;
-    md_vec edge[3], dual[3]; /* edges that are not periodic are zero, and so are their duals */
-    md_vec origin, center;
-    md_number near2; /* a vector whose square is less is its own nearest image */
+    md_cell_view cell; /* kernels read it through cell_of() */
 
     md_network_view networks;
     GLOBAL void *zone_notes; /* on the host, MD_ZONE_NOTE_BYTES per thread: where its copy may hold forces */

@@ -30,7 +30,7 @@ typedef struct {
     const GLOBAL real4 *rows;
     vint places, row, active;
     vreal scale; /* to accumulator units, with the level's weight; zero in lanes that are not active */
-    bool measure;
+    bool measure, energies; /* the first is for the virial */
     tally sums;
     vtensor virial;
 } terms;
@@ -65,7 +65,7 @@ MD_INLINE vreal3 arm(const terms *w, int from, int to)
     FOR_LANES (l)
         set_lane(&d, l, md_vec_sub(staged_position(w, LANE(b, l)), staged_position(w, LANE(a, l))));
 #endif
-    if (RARELY(thread_any(vreal_less(vreal_all(NUMBER(w->atoms->near2)), vreal3_dot(d, d))))) {
+    if (RARELY(thread_any(vreal_less(vreal_all(NUMBER(cell_of(w->atoms)->near2)), vreal3_dot(d, d))))) {
         NO_UNROLL
         FOR_LANES (l)
             set_lane(&d, l,
@@ -105,7 +105,7 @@ MD_INLINE vreal3 opposite(vreal3 v)
 
 MD_INLINE void add_energy(const terms *w, vreal which, vreal energy)
 {
-    if (RARELY(w->measure)) {
+    if (RARELY(w->energies)) {
         NO_UNROLL
         FOR_LANES (l)
             if (LANE(w->active, l))
@@ -300,7 +300,7 @@ MD_INLINE md_vec from_reference(const md_atom_view *atoms, const md_bonded_view 
     md_vec d = md_vec_sub(position, vec_load(&bonded->restraints[restraint].reference));
     NO_UNROLL
     for (int e = 0; bonded->pivots && e < 3; e++)
-        d = md_vec_step(d, -bonded->pivots[restraint].at[e], atoms->edge[e]);
+        d = md_vec_step(d, -bonded->pivots[restraint].at[e], cell_of(atoms)->edge[e]);
     return nearest_image(atoms, d);
 }
 
@@ -308,14 +308,14 @@ MD_INLINE md_vec from_reference(const md_atom_view *atoms, const md_bonded_view 
 MD_INLINE md_vec from_nearest_line(const md_atom_view *atoms, const GLOBAL md_position_restraint *restraint,
                                    md_vec d)
 {
-    const double least_shift2 = atoms->near2.in_double / 4;
+    const double least_shift2 = cell_of(atoms)->near2.in_double / 4;
     const md_vec own = along_axes(restraint, d);
     md_vec best = own;
     if (RARELY(md_vec_dot(own, own) > least_shift2 / 4) &&
         !(restraint->axis[0] && restraint->axis[1] && restraint->axis[2])) {
         NO_UNROLL
         for (int image = 0; image < 27; image++) {
-            const md_vec shift = along_axes(restraint, md_image_shift(atoms->edge, image));
+            const md_vec shift = along_axes(restraint, md_image_shift(cell_of(atoms)->edge, image));
             const md_vec other = md_vec_add(own, shift);
             if (md_vec_dot(shift, shift) > least_shift2 && md_vec_dot(other, other) < md_vec_dot(best, best))
                 best = other;
@@ -343,7 +343,7 @@ MD_INLINE void restraint_terms(terms *w, const md_bonded_view *bonded)
         md_vec d = from_reference(w->atoms, bonded, LANE(w->row, l), staged_position(w, LANE(w->places, l)));
         const md_vec foot = md_vec_add(reference, md_vec_sub(d, along_axes(restraint, d)));
         d = from_nearest_line(w->atoms, restraint, d);
-        const md_vec lever = md_vec_sub(md_vec_add(foot, d), w->atoms->origin);
+        const md_vec lever = md_vec_sub(md_vec_add(foot, d), cell_of(w->atoms)->origin);
         set_lane(&at, l, md_vec_scale(!restraint->diagonal_virial, lever));
         set_lane(&diagonal, l, md_vec_scale(restraint->diagonal_virial && LANE(w->active, l), lever));
         if (FULL_KERNEL && restraint->flat_bottomed) {
@@ -449,7 +449,8 @@ MD_INLINE void stage_atoms(terms *w, const GLOBAL int32_t *block_atom, int count
 
 /* Phase. `kinds` has a bit for each md_term_kind to evaluate. */
 APART void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded, const md_pair_view *pairs,
-                         team t, team sharers, md_weights weights, unsigned kinds, bool measure, tally sums)
+                         team t, team sharers, md_weights weights, unsigned kinds, bool measure,
+                         bool energies, tally sums)
 {
     /* 1-4 pairs that follow the cutoff also follow the pairs' time step. */
     const int pair_weight = pairs->pairs_follow_cutoff ? weights.pair : weights.bonded;
@@ -464,6 +465,7 @@ APART void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded
                    .memory = wave_memory(t),
                    .rows = REAL4S(bonded->rows[block.kind]),
                    .measure = measure,
+                   .energies = energies,
                    .sums = sums};
         const records first = load_records(bonded, block, 0);
         stage_atoms(&w, bonded->block_atom + block.first_atom, count);

@@ -14,7 +14,8 @@
 enum {
     MD_NEEDS_CLASS_MOTION = 1, /* md_engine_class_motion */
     MD_NEEDS_STEP_KINETIC = 2, /* md_engine_step_kinetic */
-    MD_NEEDS_MEASUREMENT = 4   /* md_simulation_measure */
+    MD_NEEDS_MEASUREMENT = 4,  /* md_simulation_measure */
+    MD_NEEDS_PUSH = 8          /* md_engine_push */
 };
 
 /* Changes that the next launch makes before its first step, at no cost of their own. */

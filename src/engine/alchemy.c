@@ -36,7 +36,7 @@ static double self_factor(const md_coulomb_law *law)
 /* What B(a, b) has on top of the kernel's sums, per product of the net charges. */
 static double among_factor(const md_simulation *sim)
 {
-    const double wide_integral = MD_PI * sim->view.atoms.near2.in_double / pow(MD_WIDE_SPLITTING, 2);
+    const double wide_integral = MD_PI * sim->view.atoms.cell.near2.in_double / pow(MD_WIDE_SPLITTING, 2);
     return 0.5 * sim->protocol.interactions.coulomb_constant * (sim->background.integral - wide_integral) /
            md_cell_volume(&sim->cell);
 }

@@ -1,8 +1,6 @@
 /* cell.c: changes the cell on the grids that were planned for another. */
 #include "engine/internal.h"
 
-#include "pme/mesh.h"
-
 #include <math.h>
 
 static md_status describe_cell(md_simulation *sim, const md_cell *cell, md_error *err)
@@ -10,10 +8,6 @@ static md_status describe_cell(md_simulation *sim, const md_cell *cell, md_error
     md_view *view = &sim->view;
     sim->cell = *cell;
     md_atoms_set_cell(&view->atoms, cell);
-    if (sim->has_mesh)
-        md_mesh_set_cell(&view->mesh, cell, sim->protocol.interactions.coulomb_constant);
-    if (view->dispersion.layers)
-        md_mesh_set_cell(&view->dispersion, cell, MD_DISPERSION_CONSTANT);
     return md_pair_list_set_cell(&sim->list, &view->list, &view->atoms, cell, err);
 }
 
@@ -51,7 +45,7 @@ md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, const
                        (long long)sim->step, cutoff);
     /* A pair that the list lacks was farther apart than its cutoff and both leashes. That distance shrinks by
      * no more than `least`, and shorter leashes make up the difference. */
-    sim->view.stretch =
+    sim->view.lead.stretch =
         (md_stretch_view){*stretch, .slows = md_tensor_trace(&stretch->speed_growth) != 0,
                           .leash_factor = md_number_of(1 + least),
                           .leash_gain = md_number_of(0.5 * fmin(least * lj, least * sim->coulomb_cutoff))};

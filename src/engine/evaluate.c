@@ -70,9 +70,7 @@ static void keep_finer(md_launch_sums *sums, const md_launch_sums *finer, double
             sums->forces[w] = finer->forces[w];
 }
 
-/* Whether a measuring kernel rounds its forces otherwise than the one of ordinary steps. Such forces are not
- * used for the kick, or a trajectory would depend on when it was looked at. */
-static bool measuring_changes_forces(const md_simulation *sim)
+bool md_engine_energies_change_forces(const md_simulation *sim)
 {
     const md_pair_view *pairs = &sim->view.pairs;
     return sim->acting.phases & MD_PHASE(TERMS_PAIRS) ||
@@ -85,7 +83,7 @@ md_status md_engine_evaluate(md_simulation *sim, md_launch launch, md_launch_sum
     const md_weights kick =
         md_engine_kick_weights(sim, launch.phases & MD_PHASE(ADVANCE) ? launch.rounds : 0);
     md_invalidate(&sim->valid, MD_CHANGED_FORCES);
-    if (launch.trial_step || launch.phases & MD_PHASE(EXPORT))
+    if (launch.observe.trial_step || launch.phases & MD_PHASE(EXPORT))
         md_invalidate(&sim->valid, MD_CHANGED_OUTPUT);
     md_launch_sums finer;
     for (bool again = false;; again = true) {
@@ -106,10 +104,10 @@ md_status md_engine_evaluate(md_simulation *sim, md_launch launch, md_launch_sum
         launch.rebuild = false;
     }
     if (memcmp(&kick, &launch.last_weights, sizeof kick) != 0 ||
-        (launch.measure && measuring_changes_forces(sim)))
+        (launch.measure && md_engine_energies_change_forces(sim)))
         return MD_OK;
     md_validate(&sim->valid, MD_HAS_FORCES);
-    if (launch.trial_step)
+    if (launch.observe.trial_step)
         keep_step_kinetic(sim, sums);
     return MD_OK;
 }
@@ -150,7 +148,7 @@ md_status md_engine_step_kinetic(md_simulation *sim, md_error *err)
         return MD_OK;
     MD_TRY(md_engine_ready(sim, err));
     md_launch launch = md_bare_launch(sim, MD_PHASE(OBSERVE));
-    launch.trial_step = true;
+    launch.observe.trial_step = true;
     MD_TRY(md_engine_launch(sim, launch, &sums, err));
     keep_step_kinetic(sim, &sums);
     return MD_OK;

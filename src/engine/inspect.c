@@ -72,7 +72,7 @@ md_status md_simulation_constraint_error(md_simulation *sim, double *error, md_e
         if (a >= before_waters || groups->internal[bond->atom[1]] >= before_waters)
             continue;
         md_vec arm = md_vec_sub(position[a], position[groups->internal[bond->atom[1]]]);
-        if (md_vec_dot(arm, arm) > sim->view.atoms.near2.in_double)
+        if (md_vec_dot(arm, arm) > sim->view.atoms.cell.near2.in_double)
             arm = md_cell_reduce(&sim->cell, dual, arm);
         const double excess = md_vec_length(arm) / bond->length - 1;
         sum += excess * excess, count++;

@@ -271,6 +271,9 @@ md_status md_engine_stretch(md_simulation *sim, const md_stretch *stretch, const
 
 /* evaluate.c. The weights of the kick, `ahead` steps from now. */
 md_weights md_engine_kick_weights(const md_simulation *sim, int64_t ahead);
+/* Whether a kernel that sums energies rounds its forces otherwise than the one of ordinary steps. Such forces
+ * are not used for the kick, or a trajectory would depend on when it was looked at. */
+bool md_engine_energies_change_forces(const md_simulation *sim);
 /* Runs a launch from md_force_launch, takes its steps, and keeps what it found for the last. */
 md_status md_engine_evaluate(md_simulation *sim, md_launch launch, md_launch_sums *sums, md_error *err);
 /* Leaves the forces of the kick on the device, and the velocities half a step behind. */
@@ -293,7 +296,11 @@ md_force_totals md_engine_totals(const md_simulation *sim, const md_launch *laun
                                  const md_launch_sums *sums);
 /* Runs a launch from md_force_launch, and measures the step at which it ends. */
 md_status md_engine_measure(md_simulation *sim, md_launch launch, md_error *err);
-/* The same with no regard to motion. */
+/* The same for no more than MD_HAS_PUSH, and with the same bits. */
+md_status md_engine_measure_push(md_simulation *sim, md_launch launch, md_error *err);
+/* Makes that part of `measurement` valid. */
+md_status md_engine_push(md_simulation *sim, md_error *err);
+/* As md_engine_measure, with no regard to motion. */
 md_status md_engine_measure_at_rest(md_simulation *sim, md_launch launch, md_launch_sums *sums,
                                     md_error *err);
 /* The last step, up to `step`, at which a slow level acted: 0 for the pairs, 1 for the mesh. */

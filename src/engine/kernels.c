@@ -54,7 +54,7 @@ typedef struct {
     /* For the phase at hand. */
     md_phases parts; /* the phases that it stands for */
     md_weights weights;
-    bool measure, overlap;
+    bool measure, energies, overlap;
     int32_t pair_items, items, mesh_seen;
 } progress;
 
@@ -78,7 +78,8 @@ MD_INLINE void mesh_parts(const md_view *v, const md_mesh_view *mesh, int rank, 
     NO_UNROLL
     for (int stage = MESH_TRANSFORM; few.index < few.count && stage <= MESH_RESTORE; stage++)
         if (HOLDS(TRANSFORM) && own->parts & MD_PHASE(TRANSFORM) << stage)
-            transform_mesh(mesh, few, (mesh_stage)stage, measure, sums, &control->barrier);
+            transform_mesh(cell_of(&v->atoms), mesh, few, (mesh_stage)stage, measure, sums,
+                           &control->barrier);
     if (own->overlap && few.index < few.count)
         team_arrive(&control->mesh_done, 0, &control->barrier);
 }
@@ -117,13 +118,14 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
         fast_terms(v, launch, t, (team){t.index - busy, t.count - busy, t.memory}, own->at.round, sums);
     if (HAS_PART(MD_PHASE(BONDED)) && t.index >= busy)
         bonded_forces(&v->atoms, &v->bonded, &v->pairs, t, (team){t.index - busy, t.count - busy, t.memory},
-                      own_weights(own), launch->bonded_kinds, own->measure, sums);
+                      own_weights(own), launch->bonded_kinds, own->measure, own->energies, sums);
     reload_memory();
     if (!(held.phases & (MD_PHASE(PAIRS) | MD_PHASE(GATHER))) || !own->items)
         return;
     int item = HOLDS(PAIRS) && own->pair_items
                    ? pair_forces(&v->atoms, &v->list, &v->pairs, team_afresh(t), &own->deal, &own->pair_items,
-                                 own_weights(own), own->measure, held.fused ? own->measure : held.sums, sums)
+                                 own_weights(own), own->measure, own->energies,
+                                 held.fused ? own->energies : held.sums, sums)
                    : dealer_share(dealer_draw(&own->deal));
     reload_memory();
     for (bool waits = own->overlap; HOLDS(GATHER) && item < own->items; waits = false) {
@@ -159,7 +161,7 @@ MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, 
                               : at.phase == MD_PHASE_STAGGER ? NETWORK_STAGGER
                               : at.phase == MD_PHASE_ADVANCE ? NETWORK_ADVANCE
                                                              : NETWORK_OBSERVE;
-    const network_work work = {task, launch->phases & MD_PHASE(STRETCH) && v->stretch.slows,
+    const network_work work = {task, launch->phases & MD_PHASE(STRETCH) && v->lead.stretch.slows,
                                !launch->second_half, launch->second_half || !launch->one_phase,
                                launch->step + at.round};
     if (md_launch_moves_networks(launch, at.phase))
@@ -187,12 +189,11 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         break;
     case MD_PHASE_RESCALE:
         if (HOLDS(RESCALE))
-            rescale_velocities(atoms, &v->motion, t, launch->velocity_scale,
-                               VEC_COPY(launch->velocity_drift));
+            rescale_velocities(atoms, &v->lead, t);
         break;
     case MD_PHASE_STRETCH:
         if (HOLDS(STRETCH))
-            stretch_groups(atoms, &v->list, &v->stretch, t);
+            stretch_groups(atoms, &v->list, &v->lead.stretch, t);
         break;
     case MD_PHASE_DESCEND:
     case MD_PHASE_APPRAISE:
@@ -269,7 +270,7 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         break;
     case MD_PHASE_OBSERVE:
         if (HOLDS(OBSERVE))
-            observe_groups(atoms, &v->motion, t, launch->leverage, launch->trial_step, sums);
+            observe_groups(atoms, &v->motion, t, launch->observe, sums);
         break;
     case MD_PHASE_KINETIC:
         if (HOLDS(KINETIC))
@@ -307,16 +308,25 @@ MD_INLINE void begin_phase(const md_launch *launch, SHARED progress *own, md_cur
                                                           : md_phase_bit(at.phase);
     own->overlap = at.phase == MD_PHASE_FORCES && own->parts & MD_PHASE(SPREAD);
     own->measure = md_launch_measures(launch, at.round);
+    own->energies = own->measure && !launch->virial_only;
 }
 
 #ifndef ANYMD_STAGED_ONLY
-/* Bonds and pairs need nothing from the mesh or from each other, and host threads sum forces apart. Without
- * barriers between them, the dealing of pairs evens out all three. */
-MD_INLINE bool flows_on(const md_launch *launch, md_cursor done)
+/* Whether no team needs what another has just done. */
+MD_INLINE bool flows_on(const md_view *v, const md_launch *launch, md_cursor done)
 {
+    /* On the host, the dealing of pairs then evens out the mesh and the bonds. Threads sum forces apart. */
+    const md_phases before = CPU_TUNED ? MD_PHASES(RESTORE, BONDED) : MD_PHASES(RESCALE, STRETCH);
+    if (!((before | MD_PHASE(OBSERVE)) & md_phase_bit(done.phase)))
+        return false;
     const int next = md_launch_next(launch, done, 0).phase;
-    return (done.phase == MD_PHASE_RESTORE || done.phase == MD_PHASE_BONDED) &&
-           (next == MD_PHASE_BONDED || next == MD_PHASE_PAIRS);
+    if (done.phase == MD_PHASE_OBSERVE)
+        return next == MD_PHASE_KINETIC;
+    if (CPU_TUNED)
+        return next == MD_PHASE_BONDED || next == MD_PHASE_PAIRS;
+    /* See FOR_GROUPS. */
+    return MD_ON_GPU && (next == MD_PHASE_STRETCH || next == MD_PHASE_ADVANCE) &&
+           !(FULL_KERNEL && (v->atoms.networks.batches || v->motion.has_drudes || launch->acting_terms));
 }
 
 /* One thread waits for the other teams and sets what comes next. */
@@ -327,7 +337,7 @@ MD_INLINE void finish_phase(const md_view *v, const md_launch *launch, team t, S
     md_cursor next = {MD_PHASE_END, done.round};
     if (launch->one_phase) {
         own->at = next;
-    } else if (CPU_TUNED && flows_on(launch, done)) {
+    } else if (flows_on(v, launch, done)) {
         begin_phase(launch, own, next = md_launch_next(launch, done, 0));
     } else {
         thread_arrive(&control->barrier);

@@ -23,7 +23,7 @@ typedef struct {
     md_mesh_view mesh, dispersion; /* an absent one has no layers */
     md_bonded_view bonded;
     md_motion_view motion;
-    md_stretch_view stretch;
+    md_lead_view lead;
     md_descent_view descent;
 #define MD_FORCE_TERM(name, stages) md_##name##_view name;
 #include "engine/parts.def"

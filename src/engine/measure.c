@@ -82,7 +82,7 @@ md_force_totals md_engine_totals(const md_simulation *sim, const md_launch *laun
 static md_status total_forces(md_simulation *sim, md_launch launch, md_force_totals *totals,
                               md_launch_sums *sums, md_error *err)
 {
-    launch.measure = launch.leverage = true;
+    launch.measure = launch.observe.leverage = true;
     launch.phases |= !sim->minimising || sim->descent_needs_leverage ? MD_PHASE(OBSERVE) : 0;
     MD_TRY(md_engine_evaluate(sim, launch, sums, err));
     *totals = md_engine_totals(sim, &launch, sums);
@@ -138,7 +138,8 @@ static md_weights fresh_levels(const md_simulation *sim, int64_t step)
     return (md_weights){1, fresh[0], fresh[1]};
 }
 
-static void fill_measurement(md_simulation *sim, const md_force_totals *totals, const md_launch_sums *sums)
+static void fill_measurement(md_simulation *sim, const md_force_totals *totals, const md_launch_sums *sums,
+                             md_holding holds)
 {
     const double *motion = sums->motion;
     md_measurement *m = &sim->measurement;
@@ -164,8 +165,12 @@ static void fill_measurement(md_simulation *sim, const md_force_totals *totals, 
     md_tensor_add(&m->virial, 1, &m->fixed_virial);
     m->group_virial = m->virial;
     md_tensor_add(&m->group_virial, -1, &totals->internal_virial);
+    const md_tensor rigid = symmetric_tensor(motion + MD_W_RIGID_VIRIAL);
+    md_tensor_add(&m->constraint_virial, 1, &rigid);
+    md_tensor_add(&m->virial, 1, &rigid);
     sim->fixed_push = totals->fixed_push;
-    md_validate(&sim->valid, MD_HAS_MEASUREMENT);
+    md_invalidate(&sim->valid, MD_CHANGED_MEASUREMENT);
+    md_validate(&sim->valid, holds);
     sim->at_rest = false;
 }
 
@@ -173,7 +178,7 @@ md_status md_engine_measure_at_rest(md_simulation *sim, md_launch launch, md_lau
 {
     md_force_totals totals;
     MD_TRY(total_forces(sim, launch, &totals, sums, err));
-    fill_measurement(sim, &totals, sums);
+    fill_measurement(sim, &totals, sums, MD_HAS_MEASUREMENT);
     if (!sim->descent_needs_leverage)
         md_tensor_add(&sim->measurement.group_virial, NAN, &totals.virial);
     md_invalidate(&sim->valid, MD_CHANGED_OUTPUT);
@@ -187,16 +192,16 @@ md_status md_engine_measure(md_simulation *sim, md_launch launch, md_error *err)
     md_launch_sums sums;
     launch.last_weights =
         fresh_levels(sim, sim->step + (launch.phases & MD_PHASE(ADVANCE) ? launch.rounds : 0));
-    launch.trial_step = sim->protocol.mesh_interval == 1;
+    launch.observe.trial_step = launch.observe.centres = sim->protocol.mesh_interval == 1;
     MD_TRY(total_forces(sim, launch, &totals, &sums, err));
-    if (!launch.trial_step) {
+    if (!launch.observe.trial_step) {
         if (!launch.last_weights.pair)
             add_totals(&totals, 1, &sim->slow[0].totals);
         if (!launch.last_weights.mesh)
             add_totals(&totals, 1, &sim->slow[1].totals);
         md_launch kick =
             md_force_launch(sim, MD_PHASE(REFRESH) | MD_PHASE(OBSERVE), md_engine_kick_weights(sim, 0));
-        kick.trial_step = true;
+        kick.observe.trial_step = kick.observe.centres = true;
         MD_TRY(md_engine_evaluate(sim, kick, &sums, err));
         const md_tensor internal = full_tensor(sums.motion + MD_W_INTERNAL_VIRIAL),
                         held = full_tensor(sums.motion + MD_W_FIXED_VIRIAL);
@@ -204,8 +209,26 @@ md_status md_engine_measure(md_simulation *sim, md_launch launch, md_error *err)
         md_tensor_add(&totals.fixed_virial, 1, &held);
         totals.fixed_push = md_vec_add(totals.fixed_push, fixed_push(&sums));
     }
-    fill_measurement(sim, &totals, &sums);
+    fill_measurement(sim, &totals, &sums, MD_HAS_MEASUREMENT);
     return MD_OK;
+}
+
+md_status md_engine_measure_push(md_simulation *sim, md_launch launch, md_error *err)
+{
+    if (sim->protocol.mesh_interval > 1 || md_engine_energies_change_forces(sim))
+        return md_engine_measure(sim, launch, err);
+    md_force_totals totals;
+    md_launch_sums sums;
+    launch.virial_only = launch.observe.centres = true;
+    launch.observe.trial_step |= sim->view.atoms.networks.batches || sim->atoms.groups.any_fixed;
+    MD_TRY(total_forces(sim, launch, &totals, &sums, err));
+    fill_measurement(sim, &totals, &sums, MD_HAS_PUSH);
+    return MD_OK;
+}
+
+md_status md_engine_push(md_simulation *sim, md_error *err)
+{
+    return md_holds(sim->valid, MD_HAS_PUSH) ? MD_OK : md_simulation_measure(sim, &(md_measurement){0}, err);
 }
 
 md_status md_engine_stretch_now(md_simulation *sim, const md_stretch *stretch, const md_cell *back_to,

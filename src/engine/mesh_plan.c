@@ -92,7 +92,7 @@ static md_status build_for(md_simulation *sim, const md_system *system, const md
                         -0.5 * interactions->coulomb_constant * (plan->short_range_integral - left_out)};
     sim->net_charge_energy = sim->background.factor * charge * charge;
     sim->coulomb_cutoff = plan->cutoff;
-    return md_mesh_create(&sim->view.mesh, &sim->memory, plan, system, err);
+    return md_mesh_create(&sim->view.mesh, &sim->memory, plan, system, interactions->coulomb_constant, err);
 }
 
 static md_status check_dispersion(const md_simulation *sim, md_error *err)
@@ -130,7 +130,7 @@ static md_status use_dispersion_plan(md_simulation *sim, const md_mesh_plan *pla
                    sim->protocol.interactions.dispersion.mesh.beta, plan->grid[0], plan->grid[1],
                    plan->grid[2], plan->order, plan->layers.count, plan->layers.count > 1 ? "s" : "");
     md_pairs_add_dispersion(&sim->view.pairs, &sim->memory, plan);
-    return md_mesh_create(&sim->view.dispersion, &sim->memory, plan, system, err);
+    return md_mesh_create(&sim->view.dispersion, &sim->memory, plan, system, MD_DISPERSION_CONSTANT, err);
 }
 
 md_status md_engine_build_dispersion(md_simulation *sim, const md_cell *cell, md_error *err)

@@ -3,7 +3,7 @@
 #ifndef ANYMD_ENGINE_PHASES_H
 #define ANYMD_ENGINE_PHASES_H
 
-#include "atoms/control.h"
+#include "integrate/view.h"
 
 /* Each with its name in reports. */
 /* clang-format off */
@@ -97,11 +97,12 @@ typedef struct {
     uint32_t arrivals; /* at the main barrier so far */
     md_cursor start;
     bool overlap;
-    bool pauses;               /* a region ends before TERMS_LAST, so that the host can add its forces */
-    bool rebuild;              /* in the first round, whatever the atoms have done */
-    bool measure;              /* the last round's forces */
-    bool second_half;          /* with `one_phase`: only finish what the networks began in that phase */
-    bool leverage, trial_step; /* see observe_groups */
+    bool pauses;      /* a region ends before TERMS_LAST, so that the host can add its forces */
+    bool rebuild;     /* in the first round, whatever the atoms have done */
+    bool measure;     /* the last round's forces */
+    bool virial_only; /* that may leave out energies */
+    bool second_half; /* with `one_phase`: only finish what the networks began in that phase */
+    md_observation observe;
 
     int64_t step;                         /* before the first round */
     int32_t cycle;                        /* that step's place among multiple time steps */
@@ -109,9 +110,6 @@ typedef struct {
     md_weights last_weights;
 
     double sum_scale;
-
-    double velocity_scale; /* the first class's md_rescaling */
-    md_vec velocity_drift;
 } md_launch;
 
 /* The impulse weights at one place in the cycle. */
@@ -146,7 +144,7 @@ MD_INLINE md_phases md_launch_phases(const md_launch *launch, int round)
 MD_INLINE bool md_launch_moves_networks(const md_launch *launch, int phase)
 {
     return phase == MD_PHASE_CONSTRAIN || phase == MD_PHASE_STAGGER || phase == MD_PHASE_ADVANCE ||
-           (phase == MD_PHASE_OBSERVE && launch->trial_step);
+           (phase == MD_PHASE_OBSERVE && launch->observe.trial_step);
 }
 
 /* What follows the phase `done`, given the flags after it. A launch starts from phase -1. All teams must

@@ -2,6 +2,7 @@
 #include "engine/internal.h"
 
 #include <omp.h>
+#include <string.h>
 
 enum { REFIT_INTERVAL = 2000 }; /* steps; atoms without a cell wander out of the sorted region */
 
@@ -81,10 +82,7 @@ static md_status add_lead(md_simulation *sim, md_launch *launch, md_error *err)
     MD_TRY(md_actions_lead(sim, &lead, err));
     if (lead.rescales) {
         launch->phases |= MD_PHASE(RESCALE);
-        launch->velocity_scale = lead.rescaling[0].scale;
-        launch->velocity_drift = lead.rescaling[0].drift;
-        if (sim->atoms.groups.class_count > 1)
-            md_memory_write(&sim->memory, sim->view.motion.rescaling, lead.rescaling, sizeof lead.rescaling);
+        memcpy(sim->view.lead.rescaling, lead.rescaling, sizeof lead.rescaling);
     }
     return lead.stretches ? md_engine_stretch(sim, &lead.stretch, NULL, launch, err) : MD_OK;
 }
@@ -95,8 +93,10 @@ static md_status advance(md_simulation *sim, md_launch launch, unsigned needs, m
     launch.phases |= needs & MD_NEEDS_CLASS_MOTION ? MD_PHASE(KINETIC) : 0;
     if (needs & MD_NEEDS_MEASUREMENT)
         return md_engine_measure(sim, launch, err);
-    launch.trial_step = needs & MD_NEEDS_STEP_KINETIC;
-    launch.phases |= launch.trial_step ? MD_PHASE(OBSERVE) : 0;
+    launch.observe.trial_step = needs & MD_NEEDS_STEP_KINETIC;
+    if (needs & MD_NEEDS_PUSH)
+        return md_engine_measure_push(sim, launch, err);
+    launch.phases |= launch.observe.trial_step ? MD_PHASE(OBSERVE) : 0;
     return md_engine_evaluate(sim, launch, &sums, err);
 }
 

@@ -202,7 +202,6 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
         sim->planned_slow_steps = sim->protocol.mesh_interval > 1, sim->distant.count = 0;
     MD_TRY(md_atoms_create(&sim->atoms, &sim->view.atoms, &sim->memory, system, err));
     MD_TRY(md_terms_create(sim, err));
-    sim->view.motion.rescaling = md_memory_new(&sim->memory, MD_MAX_CLASSES, sizeof(md_rescaling));
 
     md_mesh_plan *plans = calloc(2, sizeof *plans);
     if (!plans)

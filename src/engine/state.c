@@ -53,8 +53,7 @@ void md_engine_describe_motion(md_simulation *sim)
                                .rebound_speed =
                                    sqrt(protocol->boltzmann * protocol->drude.temperature * MD_ACCELERATION),
                                .longest_rebound = protocol->drude.longest_rebound,
-                               .key = {(uint32_t)key, (uint32_t)(key >> 32)},
-                               .rescaling = motion->rescaling};
+                               .key = {(uint32_t)key, (uint32_t)(key >> 32)}};
     md_terms_set_parameters(sim);
     md_actions_plan(sim);
 }
@@ -69,15 +68,11 @@ md_status md_engine_fit(md_simulation *sim, const md_state *state, md_error *err
     MD_TRY(
         md_pair_list_fit(&sim->list, &sim->view.list, &sim->view.atoms, &sim->memory, &request, state, err));
     md_terms_fit(sim);
-    if (sim->has_mesh) {
-        md_mesh_set_cell(&sim->view.mesh, &state->cell, interactions->coulomb_constant);
-        md_mesh_fit(&sim->view.mesh, &sim->memory, &sim->view.list, state->atoms,
+    if (sim->has_mesh)
+        md_mesh_fit(&sim->view.mesh, &sim->memory, &sim->view.list, &sim->view.atoms,
                     !sim->view.dispersion.layers);
-    }
-    if (sim->view.dispersion.layers) {
-        md_mesh_set_cell(&sim->view.dispersion, &state->cell, MD_DISPERSION_CONSTANT);
-        md_mesh_fit(&sim->view.dispersion, &sim->memory, &sim->view.list, state->atoms, false);
-    }
+    if (sim->view.dispersion.layers)
+        md_mesh_fit(&sim->view.dispersion, &sim->memory, &sim->view.list, &sim->view.atoms, false);
     return MD_OK;
 }
 

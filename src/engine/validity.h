@@ -12,7 +12,8 @@ typedef enum {
     MD_HAS_CLASS_MOTION = 1 << 4,
     MD_HAS_SLOW_PAIRS = 1 << 5, /* the totals of a slow level, from its last step */
     MD_HAS_SLOW_MESH = 1 << 6,
-    MD_HAS_ATOMS_APART = 1 << 7 /* no two atoms coincide */
+    MD_HAS_ATOMS_APART = 1 << 7, /* no two atoms coincide */
+    MD_HAS_PUSH = 1 << 8         /* of the measurement, at least the groups' virial and kinetic tensor */
 } md_holding;
 
 typedef enum {
@@ -43,7 +44,7 @@ static inline void md_validate(md_validity *validity, md_holding what)
 static inline void md_invalidate(md_validity *validity, md_change change)
 {
     enum {
-        OF_MOTION = MD_HAS_MEASUREMENT | MD_HAS_STEP_VELOCITIES,
+        OF_MOTION = MD_HAS_MEASUREMENT | MD_HAS_PUSH | MD_HAS_STEP_VELOCITIES,
         OF_POTENTIAL = OF_MOTION | MD_HAS_FORCES | MD_HAS_SLOW_PAIRS | MD_HAS_SLOW_MESH
     };
     static const unsigned stale[] = {[MD_CHANGED_STEP] = OF_MOTION | MD_HAS_CLASS_MOTION,
@@ -53,7 +54,7 @@ static inline void md_invalidate(md_validity *validity, md_change change)
                                      [MD_CHANGED_SORT] = MD_HAS_LIST | MD_HAS_FORCES,
                                      [MD_CHANGED_FORCES] = MD_HAS_FORCES,
                                      [MD_CHANGED_OUTPUT] = MD_HAS_STEP_VELOCITIES,
-                                     [MD_CHANGED_MEASUREMENT] = MD_HAS_MEASUREMENT};
+                                     [MD_CHANGED_MEASUREMENT] = MD_HAS_MEASUREMENT | MD_HAS_PUSH};
     validity->held &= ~stale[change];
 }
 

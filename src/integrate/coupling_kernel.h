@@ -3,8 +3,7 @@
 #ifndef ANYMD_INTEGRATE_COUPLING_KERNEL_H
 #define ANYMD_INTEGRATE_COUPLING_KERNEL_H
 
-#include "atoms/kernel.h"
-#include "integrate/view.h"
+#include "integrate/integrate_kernel.h"
 #include "model/units.h"
 
 /* Phase: the kinetic energy and momentum of the stored velocities. */
@@ -32,25 +31,22 @@ APART void sum_kinetic(const md_atom_view *atoms, team t, tally sums)
     }
 }
 
-/* Phase: each free atom's velocity becomes scale times (velocity - drift). The arguments are the first
- * class's, which spares most jobs a transfer. */
-APART void rescale_velocities(const md_atom_view *atoms, const md_motion_view *motion, team t,
-                              double first_scale, md_vec first_drift)
+/* Phase: each free atom's velocity becomes scale times (velocity - drift). */
+APART void rescale_velocities(const md_atom_view *atoms, const md_lead_view *lead, team t)
 {
-    FOR_ITEMS (t, index, atoms->groups) {
+    FOR_GROUPS (t, index, atoms) {
         const md_int2 record = atoms->group[index];
         const GLOBAL md_group_type *type = &atoms->group_type[record.y];
-        NO_UNROLL
-        for (int m = 0; m < type->size; m++) {
-            const int own = type->coupling_class[m];
-            const double scale = own ? motion->rescaling[own].scale : first_scale;
-            const md_vec drift = own ? vec_load(&motion->rescaling[own].drift) : first_drift;
-            const int atom = record.x + m;
-            const md_vec stored = vec_load(&atoms->velocity[atom]),
-                         old = motion->rescales_on_step ? vec_load(&atoms->output[atom]) : stored;
+        const int size = type->size;
+        md_vec stored[MD_GROUP_ATOMS] = {0}, old[MD_GROUP_ATOMS] = {0};
+        load_members(atoms->velocity, record.x, size, stored);
+        load_members(lead->rescales_on_step ? atoms->output : atoms->velocity, record.x, size, old);
+        FOR_MEMBERS (m, size) {
+            const md_rescaling *change = &lead->rescaling[type->coupling_class[m]];
             if (type->inverse_mass[m] > 0)
-                vec_store(&atoms->velocity[atom],
-                          md_vec_step(md_vec_sub(stored, old), scale, md_vec_sub(old, drift)));
+                vec_store(&atoms->velocity[record.x + m],
+                          md_vec_step(md_vec_sub(stored[m], old[m]), change->scale,
+                                      md_vec_sub(old[m], change->drift)));
         }
     }
 }

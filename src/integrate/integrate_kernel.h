@@ -17,16 +17,46 @@ typedef struct {
     md_vec lead, arm[MD_GROUP_ATOMS]; /* the first member's position, and each member's from it */
 } group;
 
+/* Absent members repeat the last, so that no load waits behind a branch. */
+MD_INLINE void load_members(const GLOBAL md_vec *from, int first, int size, md_vec value[MD_GROUP_ATOMS])
+{
+    FOR_MEMBERS (m, MD_ON_GPU ? MD_GROUP_ATOMS : size)
+        value[m] = vec_load(&from[first + md_min(m, size - 1)]);
+}
+
 /* A constant `water` fixes the size. */
 MD_INLINE group load_group(const md_atom_view *atoms, md_int2 record, bool water)
 {
     group g = {.type = &atoms->group_type[record.y], .first = record.x, .water = water};
     g.size = water ? 3 : g.type->size;
-    g.lead = vec_load(&atoms->position[g.first]);
-    FOR_MEMBERS (m, g.size)
-        g.arm[m] = md_vec_sub(vec_load(&atoms->position[g.first + m]), g.lead);
+    load_members(atoms->position, g.first, g.size, g.arm);
+    g.lead = g.arm[0];
+    FOR_MEMBERS (m, MD_ON_GPU ? MD_GROUP_ATOMS : g.size)
+        g.arm[m] = md_vec_sub(g.arm[m], g.lead);
     return g;
 }
+
+/* Waters fill waves of their own. */
+MD_INLINE int group_waves(const md_atom_view *atoms)
+{
+    return md_divide_up(atoms->first_water, WAVE_THREADS) +
+           md_divide_up(atoms->groups - atoms->first_water, WAVE_THREADS);
+}
+
+/* The thread's group, or -1. */
+MD_INLINE int group_in_wave(const md_atom_view *atoms, int wave)
+{
+    const int others = md_round_up(atoms->first_water, WAVE_THREADS),
+              item = wave * WAVE_THREADS + thread_in_wave(),
+              index = item < others ? item : item - others + atoms->first_water;
+    return index < (item < others ? atoms->first_water : atoms->groups) ? index : -1;
+}
+
+/* Without networks, a GPU's team gets the groups that advance_groups gives it, so no team has to wait for
+ * another between such a phase and the step. */
+#define FOR_GROUPS(t, index, atoms)                                                                          \
+    FOR_WAVE_ITEMS (t, wave_, group_waves(atoms))                                                            \
+        for (int index = group_in_wave(atoms, wave_); index >= 0; index = -1)
 
 MD_INLINE bool is_water(const md_atom_view *atoms, md_int2 record)
 {

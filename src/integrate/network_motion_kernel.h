@@ -88,9 +88,9 @@ MD_INLINE void tally_link(const md_atom_view *atoms, const md_motion_view *motio
     const int end = link->inverse_mass[1] == 0;
     if (link->inverse_mass[end] > 0)
         return;
-    md_tensor_add_outer(
-        &held, end ? -strength : strength, bond,
-        md_vec_sub(vec_load(&atoms->position[atoms->networks.first_atom + link->end[end]]), atoms->origin));
+    md_tensor_add_outer(&held, end ? -strength : strength, bond,
+                        md_vec_sub(vec_load(&atoms->position[atoms->networks.first_atom + link->end[end]]),
+                                   cell_of(atoms)->origin));
     tally_add_tensor(sums, MD_W_FIXED_VIRIAL, &held);
 }
 

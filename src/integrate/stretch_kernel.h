@@ -2,14 +2,12 @@
 #ifndef ANYMD_INTEGRATE_STRETCH_KERNEL_H
 #define ANYMD_INTEGRATE_STRETCH_KERNEL_H
 
-#include "atoms/kernel.h"
-#include "integrate/view.h"
+#include "integrate/integrate_kernel.h"
 #include "pairlist/view.h"
 
 /* The leash also pays for the rounding of its anchor. */
-MD_INLINE void stretch_anchor(const md_atom_view *atoms, const md_stretch_view *stretch, int atom)
+MD_INLINE void stretch_anchor(const md_atom_view *atoms, const md_stretch_view *stretch, int atom, real4 old)
 {
-    const real4 old = REAL4S(atoms->anchor)[atom];
     const real3 at =
         vec_narrow(md_vec_add(md_vec_of(old.x, old.y, old.z),
                               md_tensor_times(&stretch->change.growth, md_vec_of(old.x, old.y, old.z))));
@@ -26,33 +24,39 @@ APART void stretch_groups(const md_atom_view *atoms, const md_list_view *list, c
                           team t)
 {
     FOR_IN_TEAM (image, t.index == t.count - 1 ? MD_IMAGES : 0) {
-        const real3 shift = vec_narrow(md_image_shift(atoms->edge, image));
+        const real3 shift = vec_narrow(md_image_shift(cell_of(atoms)->edge, image));
         REAL4S(list->shift)[image] = (real4){shift.x, shift.y, shift.z, 0};
     }
-    FOR_ITEMS (t, index, atoms->groups) {
+    FOR_GROUPS (t, index, atoms) {
         const md_int2 record = atoms->group[index];
         const GLOBAL md_group_type *type = &atoms->group_type[record.y];
+        const int size = type->size;
+        md_vec position[MD_GROUP_ATOMS] = {0}, velocity[MD_GROUP_ATOMS] = {0};
+        real4 anchor[MD_GROUP_ATOMS];
+        load_members(atoms->position, record.x, size, position);
+        load_members(atoms->velocity, record.x, size, velocity);
+        FOR_MEMBERS (m, MD_GROUP_ATOMS)
+            anchor[m] = REAL4S(atoms->anchor)[record.x + md_min(m, size - 1)];
         md_vec moment = md_vec_of(0, 0, 0), momentum = moment;
         double mass = 0;
         bool has_fixed = false;
-        NO_UNROLL
-        for (int m = 0; m < type->size; m++) {
-            moment = md_vec_step(moment, type->mass[m], vec_load(&atoms->position[record.x + m]));
-            momentum = md_vec_step(momentum, type->mass[m], vec_load(&atoms->velocity[record.x + m]));
+        FOR_MEMBERS (m, size) {
+            moment = md_vec_step(moment, type->mass[m], position[m]);
+            momentum = md_vec_step(momentum, type->mass[m], velocity[m]);
             mass += type->mass[m];
             has_fixed |= type->mass[m] > 0 && type->inverse_mass[m] == 0;
-            stretch_anchor(atoms, stretch, record.x + m);
         }
+        FOR_MEMBERS (m, size)
+            stretch_anchor(atoms, stretch, record.x + m, anchor[m]);
         if (mass == 0 || has_fixed)
             continue;
         const double per_mass = double_inverse(mass);
-        const md_vec shift = md_tensor_times(&stretch->change.growth,
-                                             md_vec_sub(md_vec_scale(per_mass, moment), atoms->origin));
+        const md_vec shift = md_tensor_times(
+            &stretch->change.growth, md_vec_sub(md_vec_scale(per_mass, moment), cell_of(atoms)->origin));
         const md_vec gain = md_tensor_times(&stretch->change.speed_growth, md_vec_scale(per_mass, momentum));
-        NO_UNROLL
-        for (int atom = record.x; atom < record.x + type->size; atom++) {
-            vec_store(&atoms->position[atom], md_vec_add(vec_load(&atoms->position[atom]), shift));
-            vec_store(&atoms->velocity[atom], md_vec_add(vec_load(&atoms->velocity[atom]), gain));
+        FOR_MEMBERS (m, size) {
+            vec_store(&atoms->position[record.x + m], md_vec_add(position[m], shift));
+            vec_store(&atoms->velocity[record.x + m], md_vec_add(velocity[m], gain));
         }
     }
 }

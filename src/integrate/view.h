@@ -29,10 +29,15 @@ typedef struct {
     /* See md_drude_motion. The noise and the speed are for unit mass. */
     bool has_drudes;
     double drude_damping, drude_noise, drude_wall, rebound_speed, longest_rebound;
-
-    GLOBAL md_rescaling *rescaling; /* by class */
-    bool rescales_on_step;          /* it acts on the velocities of the last trial step */
 } md_motion_view;
+
+/* What the phase OBSERVE sums. */
+typedef struct {
+    bool leverage; /* the internal and fixed virials of the forces at hand, which must not be weighted */
+    /* For these two, the forces must be those of the kick. */
+    bool centres;    /* the kinetic tensor of the free groups' centres of mass */
+    bool trial_step; /* all else that comes from motion; on-step velocities are left in `output` */
+} md_observation;
 
 /* A change of the cell, about its origin. A place r moves by growth r, and a velocity v by speed_growth v. */
 typedef struct {
@@ -44,6 +49,13 @@ typedef struct {
     bool slows; /* it changes velocities too */
     md_number leash_factor, leash_gain;
 } md_stretch_view;
+
+/* The changes that a launch makes before its first step. */
+typedef struct {
+    md_stretch_view stretch;
+    md_rescaling rescaling[MD_MAX_CLASSES];
+    bool rescales_on_step; /* it acts on the velocities of the last trial step */
+} md_lead_view;
 
 enum { MD_DESCENT_PAIRS = 6 };
 

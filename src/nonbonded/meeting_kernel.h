@@ -12,7 +12,8 @@
 
 enum { MOST_SWEPT_TYPES = 1024 }; /* for the fast variants, if CPU_TUNED */
 
-/* Compile-time constants, but for `measure` in the general variant. */
+/* Compile-time constants, but for `measure` in the general variant. That is for the energies: every variant
+ * can sum the virial, and all give the same bits. */
 typedef struct {
     bool fast;
     md_lj_form form; /* if fast */
@@ -26,7 +27,7 @@ typedef struct {
     const md_atom_view *atoms;
     const md_list_view *list;
     const md_pair_view *pairs;
-    bool measure;
+    bool measure, virial;
     real scale;                            /* from kcal/mol/A to accumulator units, with the pairs' weight */
     real mesh_share;                       /* the weight of S, relative to the pairs' */
     real slow_slope;                       /* for pairs that are not excluded, on top of the polynomial */
@@ -38,14 +39,16 @@ typedef struct __attribute__((aligned(16))) {
     real4 shift[MD_IMAGES];
     real charge[MD_CLUSTER]; /* times the Coulomb constant */
     uint32_t row[MD_CLUSTER];
+    real virial[6][LANES]; /* xx, xy, xz, yy, yz, zz; only the whole of a cluster's is symmetric */
 } pair_memory;
+
+_Static_assert(sizeof(pair_memory) <= WAVE_BYTES, "a wave's share of team memory");
 
 typedef struct {
     real3 atom[MD_CLUSTER];
     SHARED pair_memory *memory;
     vreal x[MD_CLUSTER], y[MD_CLUSTER], z[MD_CLUSTER]; /* forces */
     vreal lj_energy, coulomb_energy;
-    vtensor virial;
 } pair_cluster;
 
 typedef struct {
@@ -285,12 +288,40 @@ MD_INLINE vreal3 meet_general(const pair_pass *p, pair_cluster *c, const partner
     return on_partner;
 }
 
-/* Hands a wave's partners their forces. */
-MD_INLINE void part_from(const pair_pass *p, pair_variant variant, team t, pair_cluster *c, const partner *j,
-                         vreal3 force)
+MD_INLINE void load_virial(const pair_cluster *c, vreal virial[6])
 {
-    if (variant.measure)
-        vtensor_add_outer(&c->virial, force, vreal3_scale(vreal_all(-1), separation(c, 0, j)));
+    UNROLL
+    for (int k = 0; k < 6; k++)
+        FOR_LANES (l)
+            LANE(virial[k], l) = c->memory->virial[k][l];
+}
+
+MD_INLINE void store_virial(pair_cluster *c, const vreal virial[6])
+{
+    UNROLL
+    for (int k = 0; k < 6; k++)
+        FOR_LANES (l)
+            c->memory->virial[k][l] = LANE(virial[k], l);
+}
+
+/* The virial is taken about the cluster's first atom. */
+MD_INLINE void add_virial(const pair_cluster *c, vreal virial[6], vreal3 force, vreal3 at)
+{
+    const vreal3 arm = vreal3_sub(at, vreal3_all(c->atom[0].x, c->atom[0].y, c->atom[0].z));
+    virial[0] = vreal_fma(force.x, arm.x, virial[0]), virial[1] = vreal_fma(force.x, arm.y, virial[1]);
+    virial[2] = vreal_fma(force.x, arm.z, virial[2]), virial[3] = vreal_fma(force.y, arm.y, virial[3]);
+    virial[4] = vreal_fma(force.y, arm.z, virial[4]), virial[5] = vreal_fma(force.z, arm.z, virial[5]);
+}
+
+/* Hands a wave's partners their forces. */
+MD_INLINE void part_from(const pair_pass *p, team t, pair_cluster *c, const partner *j, vreal3 force)
+{
+    if (RARELY(p->virial)) {
+        vreal virial[6] = {0};
+        load_virial(c, virial);
+        add_virial(c, virial, force, j->at);
+        store_virial(c, virial);
+    }
     force_add_lanes(p->atoms, t, j->slot, vreal3_scale(vreal_all(p->scale), force));
 }
 

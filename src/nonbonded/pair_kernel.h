@@ -55,7 +55,7 @@ MD_INLINE void meet_waves(const pair_pass *p, pair_variant variant, team t, pair
                                reader->wave < head->lj_waves || reader->wave >= head->coulomb_waves ? lj_atoms
                                                                                                     : 0,
                                mask);
-        part_from(p, variant, t, c, &j, force);
+        part_from(p, t, c, &j, force);
     }
 }
 
@@ -144,17 +144,19 @@ MD_INLINE void meet_list(const pair_pass *p, pair_variant variant, team t, pair_
     }
 }
 
-/* The virial is taken about the cluster's first atom. */
-APART void tally_cluster(pair_cluster *c, tally sums)
+MD_INLINE void tally_cluster(const pair_cluster *c, tally sums)
 {
+    enum { V = MD_W_VIRIAL, E = MD_W_ENERGY };
+    vreal value[8] = {[6] = c->lj_energy, c->coulomb_energy};
+    load_virial(c, value);
     UNROLL
     for (int i = 1; i < MD_CLUSTER; i++)
-        vtensor_add_outer(&c->virial, vreal3_of(c->x[i], c->y[i], c->z[i]),
-                          vreal3_all(c->atom[i].x - c->atom[0].x, c->atom[i].y - c->atom[0].y,
-                                     c->atom[i].z - c->atom[0].z));
-    tally_add_lanes(sums, MD_W_VIRIAL, &c->virial);
-    tally_add(sums, MD_W_ENERGY + MD_E_LJ, thread_total(c->lj_energy));
-    tally_add(sums, MD_W_ENERGY + MD_E_COULOMB, thread_total(c->coulomb_energy));
+        add_virial(c, value, vreal3_of(c->x[i], c->y[i], c->z[i]),
+                   vreal3_all(c->atom[i].x, c->atom[i].y, c->atom[i].z));
+    const vreal totals = wave_sum_eight(value);
+    tally_add_eight(sums, WORD_LIST(V, V + 1, V + 2, V + 4, V + 5, V + 8, E + MD_E_LJ, E + MD_E_COULOMB),
+                    totals);
+    tally_add_eight(sums, WORD_LIST(0, V + 3, V + 6, 0, V + 7, 0, 0, 0), totals);
 }
 
 MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED dealer *deal,
@@ -172,9 +174,11 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED d
 #if CPU_TUNED
         expect_dense_forces(p->atoms, t, dealer_is_at_home(deal));
 #endif
+        if (RARELY(p->virial))
+            store_virial(&c, (const vreal[6]){0});
         meet_list(p, variant, t, &c, item);
         const int drawn = dealer_draw(deal);
-        if (variant.measure)
+        if (RARELY(p->virial))
             tally_cluster(&c, sums);
         const vreal scale = vreal_keep((lane_numbers() & (CLUSTERS_PER_WAVE - 1)) == 0, vreal_all(p->scale));
         const vreal3 total = vreal3_of(wave_sum_eight(c.x), wave_sum_eight(c.y), wave_sum_eight(c.z));
@@ -216,11 +220,11 @@ PAIR_VARIANTS(weighted_forces, .weighted = true)
 PAIR_VARIANTS(unweighted_forces, .weighted = false)
 PAIR_VARIANTS(measured_forces, .measure = true)
 
-/* Phase. Returns the first item that this wave drew past the last of `items`. `measure` and `measured`
- * are equal, but the second may be a constant: it only chooses among the variants. */
+/* Phase. Returns the first item that this wave drew past the last of `items`. `measure` asks for energies.
+ * `measured` does too if that does, but may be a constant: it only chooses among the variants. */
 APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const md_pair_view *pairs, team t,
-                      SHARED dealer *deal, const SHARED int32_t *items, md_weights weights, bool measure,
-                      bool measured, tally sums)
+                      SHARED dealer *deal, const SHARED int32_t *items, md_weights weights, bool virial,
+                      bool measure, bool measured, tally sums)
 {
     const real mesh_share =
         pairs->coulomb.form == MD_COULOMB_EWALD ? (real)weights.mesh / (real)weights.pair : 1;
@@ -230,6 +234,7 @@ APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const
                    .scale = FORCE_SCALE * (real)weights.pair,
                    .mesh_share = mesh_share,
                    .measure = measure,
+                   .virial = virial,
                    .slow_slope = (mesh_share - 1) * NUMBER(pairs->coulomb.inverse_cutoff) *
                                  NUMBER(pairs->coulomb.inverse_cutoff2)};
 

@@ -202,7 +202,7 @@ MD_INLINE void sweep_list(const pair_pass *p, pair_variant variant, team t, pair
                 c->x[i + k] = on_atom[k].x, c->y[i + k] = on_atom[k].y, c->z[i + k] = on_atom[k].z;
         }
         for (int w = 0; w < count; w++)
-            part_from(p, variant, t, c, &s.wave[w].j, s.wave[w].force);
+            part_from(p, t, c, &s.wave[w].j, s.wave[w].force);
     }
 }
 

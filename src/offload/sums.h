@@ -40,14 +40,63 @@ MD_INLINE void team_word_add(GLOBAL uint64_t *words, int word, int64_t value)
 #endif
 }
 
-APART void tally_add(tally to, int word, double value)
+/* `alone` says that no other thread of the wave comes for this word. */
+MD_INLINE void tally_word(tally to, int word, double value, bool alone)
 {
     GLOBAL uint64_t *words = (GLOBAL uint64_t *)(*to.sums + to.first);
     const double scaled = value * *to.scale;
     const bool fits = __builtin_fabs(scaled) < 0x1p52;
-    team_word_add(words, word, round_to_int64(fits ? scaled : 0));
+    if (MD_ON_GPU && alone)
+        DEVICE_ADD(words + word, (uint64_t)round_to_int64(fits ? scaled : 0));
+    else
+        team_word_add(words, word, round_to_int64(fits ? scaled : 0));
     if (RARELY(!fits))
         DEVICE_ADD(words, 1);
+}
+
+APART void tally_add(tally to, int word, double value)
+{
+    tally_word(to, word, value, false);
+}
+
+/* Eight words, a byte each and the first lowest. Zero stands for none. */
+#define WORD_LIST(a, b, c, d, e, f, g, h)                                                                    \
+    ((uint64_t)((a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24) |                                          \
+     (uint64_t)((e) | (f) << 8 | (g) << 16 | (uint32_t)(h) << 24) << 32)
+
+MD_INLINE uint64_t word_run(int first, int count)
+{
+    return (WORD_LIST(0, 1, 2, 3, 4, 5, 6, 7) + 0x0101010101010101U * (unsigned)first) &
+           ~(uint64_t)0 >> 8 * (8 - count);
+}
+
+/* Takes a result of wave_sum_eight, which costs a GPU little more than one tally_add. */
+APART void tally_add_eight(tally to, uint64_t words, vreal totals)
+{
+    NO_UNROLL
+    FOR_LANES (l) {
+        const int word = (int)(words >> 8 * (l / (LANES / 8)) & 0xFF);
+        if (l % (LANES / 8) == 0 && word)
+            tally_word(to, word, LANE(totals, l), true);
+    }
+}
+
+/* Values for a constant `count` of words in a row, from every thread of the wave together. */
+MD_INLINE void tally_add_together(tally to, int first_word, const double value[], int count)
+{
+#if MD_ON_GPU
+    UNROLL
+    for (int base = 0; base < count; base += 8) {
+        vreal part[8];
+        UNROLL
+        for (int k = 0; k < 8; k++)
+            part[k] = base + k < count ? (real)value[base + k] : 0;
+        tally_add_eight(to, word_run(first_word + base, md_min(count - base, 8)), wave_sum_eight(part));
+    }
+#else
+    for (int k = 0; k < count; k++)
+        tally_add(to, first_word + k, value[k]);
+#endif
 }
 
 MD_INLINE void tally_add_tensor(tally to, int first_word, const md_tensor *tensor)
@@ -71,12 +120,10 @@ MD_INLINE void vtensor_add_outer(vtensor *t, vreal3 f, vreal3 r)
 
 MD_INLINE void tally_add_lanes(tally to, int first_word, const vtensor *t)
 {
-    UNROLL
-    for (int r = 0; r < 3; r++) {
-        tally_add(to, first_word + 3 * r, thread_total(t->row[r].x));
-        tally_add(to, first_word + 3 * r + 1, thread_total(t->row[r].y));
-        tally_add(to, first_word + 3 * r + 2, thread_total(t->row[r].z));
-    }
+    vreal first[8] = {t->row[0].x, t->row[0].y, t->row[0].z, t->row[1].x,
+                      t->row[1].y, t->row[1].z, t->row[2].x, t->row[2].y};
+    tally_add_eight(to, word_run(first_word, 8), wave_sum_eight(first));
+    tally_add(to, first_word + 8, thread_total(t->row[2].z));
 }
 
 #if !MD_PORTABLE

@@ -144,12 +144,12 @@ md_status md_pair_list_set_cell(const md_pair_list *list, md_list_view *view, md
     const md_cell region = sorted_region(list, cell);
     md_vec dual[3];
     md_cell_dual(&region, dual);
-    atoms->center = region.origin;
+    atoms->cell.center = region.origin;
     for (int d = 0; d < 3; d++) {
-        view->to_cell[d] = md_vec_scale(view->cells[d], dual[d]);
-        view->cells_per_length[d] = md_number_of(md_vec_length(view->to_cell[d]));
+        atoms->cell.to_cell[d] = md_vec_scale(view->cells[d], dual[d]);
+        atoms->cell.cells_per_length[d] = md_number_of(md_vec_length(atoms->cell.to_cell[d]));
     }
-    view->longest_reach = md_number_of(fmin((width - cutoff) / 2 - view->leash.in_double, MD_FAR_AWAY));
+    atoms->cell.longest_reach = md_number_of(fmin((width - cutoff) / 2 - view->leash.in_double, MD_FAR_AWAY));
     return MD_OK;
 }
 
@@ -158,7 +158,7 @@ md_status md_pair_list_send_shifts(const md_list_view *view, const md_atom_view 
 {
     double shift[MD_IMAGES][4] = {{0}};
     for (int image = 0; image < MD_IMAGES; image++)
-        memcpy(shift[image], md_image_shift(atoms->edge, image).at, sizeof(md_vec));
+        memcpy(shift[image], md_image_shift(atoms->cell.edge, image).at, sizeof(md_vec));
     md_memory_write_reals(memory, view->shift, &shift[0][0], sizeof shift / sizeof(double));
     return md_memory_status(memory, err);
 }

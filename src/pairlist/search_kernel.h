@@ -246,12 +246,12 @@ MD_INLINE void test_columns(const md_atom_view *atoms, const md_list_view *list,
     int low[3], high[3];
     UNROLL
     for (int d = 0; d < 3; d++) {
-        const real3 axis = vec_narrow(list->to_cell[d]);
+        const real3 axis = vec_narrow(cell_of(atoms)->to_cell[d]);
         const int cells = list->cells[d], beyond = d < atoms->periodic_edges ? cells : 0;
         const real middle = real3_dot(axis, s->center) + (real)0.5 * (real)cells + (real)beyond;
         const real span = real3_dot(real3_of(real_abs(axis.x), real_abs(axis.y), real_abs(axis.z)), s->half) +
                           (real_max(s->lj_radius, s->coulomb_radius) + NUMBER(list->leash) + reach) *
-                              NUMBER(list->cells_per_length[d]);
+                              NUMBER(cell_of(atoms)->cells_per_length[d]);
         const real top = (real)(cells + 2 * beyond - 1);
         low[d] = (int)real_min(real_max(middle - span, 0), top) - beyond;
         high[d] = (int)real_min(real_max(middle + span, 0), top) - beyond;
@@ -369,7 +369,7 @@ APART void search_pairs(const md_atom_view *atoms, const md_list_view *list, tea
     const float_bits reach2 = {.bits = control->reach};
     const real reach = real_sqrt(reach2.value) + SEARCH_SLACK;
     const int clusters = control->slots / MD_CLUSTER;
-    if (RARELY(!(reach < NUMBER(list->longest_reach)))) {
+    if (RARELY(!(reach < NUMBER(cell_of(atoms)->longest_reach)))) {
         flag_raise(&control->barrier, MD_FLAG_BLOWN_UP);
         return;
     }

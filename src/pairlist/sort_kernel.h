@@ -38,10 +38,11 @@ APART void sort_bin(const md_atom_view *atoms, const md_list_view *list, team t)
         md_image image = {{0}};
         UNROLL
         for (int e = 0; e < 3; e++)
-            image.at[e] =
-                (int16_t)(clamp_cell(md_vec_dot(atoms->dual[e], md_vec_sub(lead, atoms->center)) + 32767.5,
-                                     65535) -
-                          32767);
+            image.at[e] = (int16_t)(clamp_cell(md_vec_dot(cell_of(atoms)->dual[e],
+                                                          md_vec_sub(lead, cell_of(atoms)->center)) +
+                                                   32767.5,
+                                               65535) -
+                                    32767);
         const md_vec center = image_center(atoms, image);
         for (int m = 0; m < type->size; m++) {
             const real leash = NUMBER(list->leash) * type->agility[m];
@@ -56,7 +57,7 @@ APART void sort_bin(const md_atom_view *atoms, const md_list_view *list, team t)
         int cell[3];
         UNROLL
         for (int d = 0; d < 3; d++) {
-            at[d] = md_vec_dot(list->to_cell[d], md_vec_sub(lead, center)) + 0.5 * list->cells[d];
+            at[d] = md_vec_dot(cell_of(atoms)->to_cell[d], md_vec_sub(lead, center)) + 0.5 * list->cells[d];
             cell[d] = clamp_cell(at[d], list->cells[d]);
         }
         const int column = cell[0] * list->cells[1] + cell[1], bin = column * (list->cells[2] + 1) + cell[2];

@@ -36,11 +36,8 @@ typedef struct __attribute__((aligned(16))) {
 } md_list_head;
 
 typedef struct {
-    int32_t cells[3];  /* columns along the first two edges, and bins along the third */
-    md_vec to_cell[3]; /* to_cell[d] . position + cells[d]/2 is a cell coordinate */
-    md_number cells_per_length[3];
-    md_number longest_reach; /* A; beyond it, 27 images would not be enough */
-    md_number leash, lead;   /* the lightest atom's, in A; and the time by which anchors run ahead */
+    int32_t cells[3];      /* columns along the first two edges, and bins along the third */
+    md_number leash, lead; /* the lightest atom's, in A; and the time by which anchors run ahead */
     md_number lj_cutoff, coulomb_cutoff;
     bool skip_fixed;
     bool sorts_far; /* entries that need only Lennard-Jones go apart */

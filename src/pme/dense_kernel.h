@@ -161,8 +161,8 @@ MD_INLINE void multiply(team t, const md_mesh_product *p, mesh_item item, GLOBAL
 
 /* The eight cosine and sine terms of one mode hold the four wave vectors (x, +-y, +-z), whose influences
  * differ in a triclinic cell. term[i][j] has the z cosine and sine for x function i and y function j. */
-MD_INLINE void solve_mode(const md_mesh_view *mesh, int x, int y, int z, real2 term[2][2], bool measure,
-                          mode_sums *sums)
+MD_INLINE void solve_mode(const md_cell_view *cell, const md_mesh_view *mesh, int x, int y, int z,
+                          real2 term[2][2], bool measure, mode_sums *sums)
 {
     const real weight = 2 * deconvolution_at(mesh, x, y, z);
     real2 solved[2][2] = {{{0, 0}, {0, 0}}, {{0, 0}, {0, 0}}};
@@ -172,7 +172,7 @@ MD_INLINE void solve_mode(const md_mesh_view *mesh, int x, int y, int z, real2 t
         const real sy = (real)sign_y, sz = (real)sign_z;
         real re = term[0][0].x - sy * term[1][1].x - sz * term[1][0].y - sy * sz * term[0][1].y;
         real im = term[1][0].x + sy * term[0][1].x + sz * term[0][0].y - sy * sz * term[1][1].y;
-        const influence g = influence_at_any(mesh, x, sign_y * y, sign_z * z);
+        const influence g = influence_at_any(cell, mesh, x, sign_y * y, sign_z * z);
         if (measure)
             add_mode(sums, g, weight / (2 * NUMBER(mesh->charge_scale)) * (re * re + im * im));
         re *= weight * g.value, im *= weight * g.value;
@@ -186,7 +186,8 @@ MD_INLINE void solve_mode(const md_mesh_view *mesh, int x, int y, int z, real2 t
         term[i / 2][i % 2] = solved[i / 2][i % 2];
 }
 
-MD_INLINE void solve_terms(const md_mesh_view *mesh, real2 *terms, mesh_item item, bool measure, tally sums)
+MD_INLINE void solve_terms(const md_cell_view *cell, const md_mesh_view *mesh, real2 *terms, mesh_item item,
+                           bool measure, tally sums)
 {
     const int pairs = mesh->terms[2] / 2, kept = mesh->modes[2] + 1;
     mode_sums own = {0};
@@ -194,7 +195,7 @@ MD_INLINE void solve_terms(const md_mesh_view *mesh, real2 *terms, mesh_item ite
         const int x = small_quotient(mode, kept), z = mode - x * kept;
         real2 *first = terms + 4 * x * pairs + z;
         real2 term[2][2] = {{first[0], first[pairs]}, {first[2 * pairs], first[3 * pairs]}};
-        solve_mode(mesh, x, item.place, z, term, measure, &own);
+        solve_mode(cell, mesh, x, item.place, z, term, measure, &own);
         UNROLL
         for (int i = 0; i < 4; i++)
             first[i * pairs] = term[i / 2][i % 2];
@@ -217,8 +218,8 @@ MD_INLINE void prefetch_influence(const md_mesh_view *mesh)
 
 /* Three phases, each of two products for every item. All six share one copy
  * of the code, which then stays in the instruction cache. They need no barrier between them. */
-APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums,
-                          GLOBAL md_counter *flags)
+APART void transform_mesh(const md_cell_view *cell, const md_mesh_view *mesh, team t, mesh_stage stage,
+                          bool measure, tally sums, GLOBAL md_counter *flags)
 {
     if (stage == MESH_SOLVE && t.index <= mesh->modes[1])
         prefetch_influence(mesh);
@@ -229,8 +230,8 @@ APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bo
         NO_UNROLL
         for (int second = 0; second < 2; second++) {
             if (second && stage == MESH_SOLVE)
-                solve_terms(mesh, (real2 *)output_of(&mesh->product[MESH_SOLVE][0], t, item), item, measure,
-                            sums);
+                solve_terms(cell, mesh, (real2 *)output_of(&mesh->product[MESH_SOLVE][0], t, item), item,
+                            measure, sums);
             multiply(t, &mesh->product[stage][second], item, flags);
         }
     }

@@ -88,8 +88,8 @@ MD_INLINE int signed_mode(int index, int points)
 }
 
 /* A Nyquist term stands for both signs of its mode. */
-MD_INLINE real solve_mode(const md_mesh_view *mesh, const int mode[3], real power, bool measure,
-                          mode_sums *sums)
+MD_INLINE real solve_mode(const md_cell_view *cell, const md_mesh_view *mesh, const int mode[3], real power,
+                          bool measure, mode_sums *sums)
 {
     real weight = deconvolution_at(mesh, abs(mode[0]), abs(mode[1]), mode[2]), total = 0;
     int both = 0;
@@ -101,7 +101,7 @@ MD_INLINE real solve_mode(const md_mesh_view *mesh, const int mode[3], real powe
     for (int flip = 0; flip <= both; flip++) {
         if (flip & ~both)
             continue;
-        const influence g = influence_at_any(mesh, flip & 1 ? -mode[0] : mode[0],
+        const influence g = influence_at_any(cell, mesh, flip & 1 ? -mode[0] : mode[0],
                                              flip & 2 ? -mode[1] : mode[1], flip & 4 ? -mode[2] : mode[2]);
         total += weight * g.value;
         if (measure)
@@ -111,18 +111,19 @@ MD_INLINE real solve_mode(const md_mesh_view *mesh, const int mode[3], real powe
 }
 
 /* Notes the cell that a sheet's factors are for, and says whether they were for it already. */
-MD_INLINE bool factors_are_current(const md_mesh_view *mesh, real *header)
+MD_INLINE bool factors_are_current(const md_cell_view *cell, real *header)
 {
     bool same = true;
     for (int k = 0; k < MD_SHEET_HEADER; k++) {
-        const real now = k < 9 ? NUMBER(mesh->wave[k / 3][k % 3]) : NUMBER(mesh->influence_scale);
+        const real now = k < 9 ? NUMBER(cell->wave[k / 3][k % 3]) : NUMBER(cell->per_volume);
         same &= header[k] == now;
         header[k] = now;
     }
     return same;
 }
 
-MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, int layer, bool measure, tally sums)
+MD_INLINE void solve_lines(const md_cell_view *cell, const md_mesh_view *mesh, team t, int layer,
+                           bool measure, tally sums)
 {
     /* Neighbouring rows share cache lines, so each thread takes a run of the kept ones, and one of the rest.
      */
@@ -140,7 +141,7 @@ MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, int layer, bool mea
             claim_bytes(t, plane_modes(mesh, first + x) + (ptrdiff_t)y * mesh->complex_row, row_bytes);
         real *sheet =
             REALS(mesh->factors) + (size_t)y * (MD_SHEET_HEADER + mesh->grid[0] * mesh->complex_row);
-        const bool current = !measure && factors_are_current(mesh, sheet);
+        const bool current = !measure && factors_are_current(cell, sheet);
         mode_sums own = {0};
         FFTW(execute_dft)(mesh->axis_forward[0], lines, own_modes(mesh, t));
         for (int x = 0; x < mesh->grid[0]; x++) {
@@ -155,10 +156,10 @@ MD_INLINE void solve_lines(const md_mesh_view *mesh, team t, int layer, bool mea
             for (int z = 0; !current && z < count; z++) {
                 mode[2] = z;
                 const real factor =
-                    z && z < quick
-                        ? twice * deconvolution_at(mesh, abs(mode[0]), abs(mode[1]), z) *
-                              influence_at(mesh, mode[0], mode[1], z).value
-                        : solve_mode(mesh, mode, row[z].x * row[z].x + row[z].y * row[z].y, measure, &own);
+                    z && z < quick ? twice * deconvolution_at(mesh, abs(mode[0]), abs(mode[1]), z) *
+                                         influence_at(cell, mesh, mode[0], mode[1], z).value
+                                   : solve_mode(cell, mesh, mode, row[z].x * row[z].x + row[z].y * row[z].y,
+                                                measure, &own);
                 if (measure)
                     row[z].x *= factor, row[z].y *= factor;
                 else
@@ -193,15 +194,15 @@ MD_INLINE void restore_planes(const md_mesh_view *mesh, team t)
 }
 
 /* Three phases. */
-APART void transform_mesh(const md_mesh_view *mesh, team t, mesh_stage stage, bool measure, tally sums,
-                          const md_counter *flags)
+APART void transform_mesh(const md_cell_view *cell, const md_mesh_view *mesh, team t, mesh_stage stage,
+                          bool measure, tally sums, const md_counter *flags)
 {
     (void)flags;
     if (stage == MESH_TRANSFORM)
         transform_planes(mesh, t);
     else if (stage == MESH_SOLVE)
         for (int layer = 0; layer < layer_count(mesh); layer++)
-            solve_lines(mesh, t, layer, measure, sums);
+            solve_lines(cell, mesh, t, layer, measure, sums);
     else
         restore_planes(mesh, t);
 }

@@ -18,13 +18,13 @@ typedef struct {
 } mode_sums;
 
 /* Without the deconvolution. */
-MD_INLINE influence influence_at(const md_mesh_view *mesh, int x, int y, int z)
+MD_INLINE influence influence_at(const md_cell_view *cell, const md_mesh_view *mesh, int x, int y, int z)
 {
     real k[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++)
-        k[axis] = (real)x * NUMBER(mesh->wave[0][axis]) + (real)y * NUMBER(mesh->wave[1][axis]) +
-                  (real)z * NUMBER(mesh->wave[2][axis]);
+        k[axis] = (real)x * NUMBER(cell->wave[0][axis]) + (real)y * NUMBER(cell->wave[1][axis]) +
+                  (real)z * NUMBER(cell->wave[2][axis]);
     influence g = {.k = {k[0], k[1], k[2]}};
     const real k2 = real3_dot(g.k, g.k);
     const bool by_length = RARELY(carries_dispersion(mesh));
@@ -38,14 +38,14 @@ MD_INLINE influence influence_at(const md_mesh_view *mesh, int x, int y, int z)
                                                                             : 0;
     const real f = ((c.w * t + c.z) * t + c.y) * t + c.x;
     const real f_slope = ((3 * c.w * t + 2 * c.z) * t + c.y) * NUMBER(mesh->inverse_spectrum_step);
-    g.value = NUMBER(mesh->influence_scale) * f * inverse;
-    g.slope = NUMBER(mesh->influence_scale) * (by_length ? f_slope * per_length / 2 : f_slope - f * inverse) *
-              inverse;
+    const real scale = NUMBER(mesh->influence_scale) * NUMBER(cell->per_volume);
+    g.value = scale * f * inverse;
+    g.slope = scale * (by_length ? f_slope * per_length / 2 : f_slope - f * inverse) * inverse;
     return g;
 }
 
 /* The same for a mode that may be Nyquist's along some axes, of which the solve visits both signs. */
-MD_INLINE influence influence_at_any(const md_mesh_view *mesh, int x, int y, int z)
+MD_INLINE influence influence_at_any(const md_cell_view *cell, const md_mesh_view *mesh, int x, int y, int z)
 {
     if (RARELY(mesh->one_sided)) {
         const bool last_x = 2 * md_max(x, -x) == mesh->grid[0], last_y = 2 * md_max(y, -y) == mesh->grid[1];
@@ -53,7 +53,7 @@ MD_INLINE influence influence_at_any(const md_mesh_view *mesh, int x, int y, int
         x = last_x ? side * mesh->grid[0] / 2 : x;
         y = last_y ? side * mesh->grid[1] / 2 : y;
     }
-    return influence_at(mesh, x, y, z);
+    return influence_at(cell, mesh, x, y, z);
 }
 
 MD_INLINE real deconvolution_at(const md_mesh_view *mesh, int x, int y, int z)

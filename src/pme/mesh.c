@@ -108,7 +108,7 @@ static void allocate_grids(md_mesh_view *view, md_memory *memory)
 }
 
 md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_plan *plan,
-                         const md_system *system, md_error *err)
+                         const md_system *system, double coulomb_constant, md_error *err)
 {
     *view = (md_mesh_view){.order = plan->order,
                            .layers = md_max(plan->layers.count, 1),
@@ -147,6 +147,9 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
     view->weight = weights ? md_memory_copy_reals(memory, plan->layers.weight, weights) : NULL;
     view->charge_scale =
         md_number_of(exp2((memory->real_size == sizeof(double) ? 50 : 24) - ceil(log2(largest))));
+    view->influence_scale = md_number_of(4 * MD_PI * coulomb_constant / view->charge_scale.in_double);
+    for (int d = 0; d < 3; d++)
+        view->per_radian[d] = md_number_of(view->grid[d] / (2 * MD_PI));
 
     if ((double)view->layers * view->padded[0] * (view->padded[1] + 4) * (view->potential_row + 4) >
         INT32_MAX)
@@ -172,19 +175,6 @@ void md_mesh_destroy(md_mesh_view *view, const md_memory *memory)
             fftwf_destroy_plan(plans[p]);
     }
     *view = (md_mesh_view){0};
-}
-
-void md_mesh_set_cell(md_mesh_view *view, const md_cell *cell, double coulomb_constant)
-{
-    md_vec dual[3];
-    md_cell_dual(cell, dual);
-    for (int d = 0; d < 3; d++)
-        for (int axis = 0; axis < 3; axis++) {
-            view->to_grid[d][axis] = md_number_of(view->grid[d] * dual[d].at[axis]);
-            view->wave[d][axis] = md_number_of(2 * MD_PI * dual[d].at[axis]);
-        }
-    view->influence_scale =
-        md_number_of(4 * MD_PI * coulomb_constant / md_cell_volume(cell) / view->charge_scale.in_double);
 }
 
 typedef struct {
@@ -234,7 +224,8 @@ static void choose_blocks(md_mesh_view *view, md_memory *memory, const double ma
     }
 }
 
-void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, size_t atoms, bool alone)
+void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, const md_atom_view *atoms,
+                 bool alone)
 {
     /* A group is sorted by its heavy atom, whose leash is short. */
     const double stray = GROUP_RADIUS + list->leash.in_double / 3;
@@ -242,21 +233,21 @@ void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list
     view->slot_type = list->slot_type;
     for (int d = 0; d < 3; d++) {
         const double per_cell = (double)view->grid[d] / list->cells[d];
-        margin[d] = stray * list->cells_per_length[d].in_double * per_cell;
+        margin[d] = stray * atoms->cell.cells_per_length[d].in_double * per_cell;
         view->cells[d] = list->cells[d];
         view->points_per_cell[d] = per_cell;
         view->tile_start[d] = view->stencil_start.in_double - view->grid[d] / 2.0 - margin[d];
     }
     /* The more pairs there are to hide it behind, the fewer teams the transform needs, and the less they
      * wait. */
-    const int teams = mesh_teams(memory), hidden = md_min((int)(atoms / (300 * (size_t)teams)), 3);
+    const int teams = mesh_teams(memory), hidden = md_min(atoms->count / (300 * teams), 3);
     const int planes = view->layers * view->grid[0];
     view->transform_teams = md_divide_up(planes, md_max(hidden, md_divide_up(planes, md_max(1, teams / 2))));
     /* Spreading mostly waits for memory. If the pairs take longer than the mesh, half the teams start on
      * them. */
-    const double pair_work = (double)atoms * pow(list->coulomb_cutoff.in_double + 2.7, 3) / teams;
+    const double pair_work = atoms->count * pow(list->coulomb_cutoff.in_double + 2.7, 3) / teams;
     view->spread_teams = memory->shape.gpu && memory->shape.teams_per_unit == 1 && (pair_work > 9e4 || !alone)
                              ? md_max(teams / 2, view->transform_teams)
                              : teams;
-    choose_blocks(view, memory, margin, (double)atoms);
+    choose_blocks(view, memory, margin, atoms->count);
 }

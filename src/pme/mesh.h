@@ -2,6 +2,7 @@
 #ifndef ANYMD_PME_MESH_H
 #define ANYMD_PME_MESH_H
 
+#include "atoms/view.h"
 #include "model/units.h"
 #include "offload/memory.h"
 #include "pairlist/view.h"
@@ -15,13 +16,12 @@ md_mesh_costs md_mesh_device_costs(const md_memory *memory, size_t atoms);
 
 /* Destroy the mesh whatever the result. */
 md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_plan *plan,
-                         const md_system *system, md_error *err);
+                         const md_system *system, double coulomb_constant, md_error *err);
 void md_mesh_destroy(md_mesh_view *view, const md_memory *memory);
 
-void md_mesh_set_cell(md_mesh_view *view, const md_cell *cell, double coulomb_constant);
-
-/* Chooses the spreading blocks. Call it after md_mesh_set_cell, and whenever the sorting grid changes. Unless
+/* Chooses the spreading blocks. Call it whenever the sorting grid changes. Unless
  * it is `alone`, a mesh leaves half of a GPU to another. */
-void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, size_t atoms, bool alone);
+void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, const md_atom_view *atoms,
+                 bool alone);
 
 #endif

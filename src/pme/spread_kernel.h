@@ -47,13 +47,14 @@ MD_INLINE real unveiled(const md_mesh_view *mesh, real charge)
                : charge;
 }
 
-MD_INLINE stencil place_stencil(const md_mesh_view *mesh, real4 xq)
+MD_INLINE stencil place_stencil(const md_cell_view *cell, const md_mesh_view *mesh, real4 xq)
 {
     stencil s = {.layer = 0};
     UNROLL
     for (int d = 0; d < 3; d++) {
-        const real u = NUMBER(mesh->to_grid[d][0]) * xq.x + NUMBER(mesh->to_grid[d][1]) * xq.y +
-                       NUMBER(mesh->to_grid[d][2]) * xq.z + NUMBER(mesh->stencil_start);
+        const real phase = NUMBER(cell->wave[d][0]) * xq.x + NUMBER(cell->wave[d][1]) * xq.y +
+                           NUMBER(cell->wave[d][2]) * xq.z;
+        const real u = phase * NUMBER(mesh->per_radian[d]) + NUMBER(mesh->stencil_start);
         const real first = real_floor(u);
         s.first[d] = (int)first;
         s.offset[d] = u - first - (real)0.5;
@@ -68,14 +69,15 @@ typedef struct {
 } lane_stencils;
 
 /* A loop that compiles to vector code. Lanes that are not `wanted` are placed at the centre. */
-MD_INLINE lane_stencils place_stencils(const md_mesh_view *mesh, vreal4 xq, vint wanted)
+MD_INLINE lane_stencils place_stencils(const md_cell_view *cell, const md_mesh_view *mesh, vreal4 xq,
+                                       vint wanted)
 {
     lane_stencils all;
     real at[3][LANES];
     const vreal kept[3] = {vreal_keep(wanted, xq.x), vreal_keep(wanted, xq.y), vreal_keep(wanted, xq.z)};
     memcpy(at, kept, sizeof at);
     FOR_LANES (l) {
-        const stencil s = place_stencil(mesh, (real4){at[0][l], at[1][l], at[2][l], 0});
+        const stencil s = place_stencil(cell, mesh, (real4){at[0][l], at[1][l], at[2][l], 0});
         UNROLL
         for (int d = 0; d < 3; d++)
             all.first[d][l] = s.first[d], all.offset[d][l] = s.offset[d];
@@ -260,7 +262,7 @@ MD_INLINE void spread_ranks(const md_atom_view *atoms, const md_list_view *list,
         const vint slot =
             vint_gather(list->slot_of_rank, vint_select(present, rank + lane_numbers(), vint_all(rank)));
         const vreal4 xq = sources_at(atoms, mesh, layer, slot);
-        const lane_stencils stencils = place_stencils(mesh, xq, present);
+        const lane_stencils stencils = place_stencils(cell_of(atoms), mesh, xq, present);
         const vreal scaled = xq.w * NUMBER(mesh->charge_scale);
         real charge[LANES];
         memcpy(charge, &scaled, sizeof charge);
@@ -306,7 +308,7 @@ MD_INLINE void spread_block(const md_atom_view *atoms, const md_list_view *list,
             const real4 xq = next;
             next = source_at(atoms, mesh, layer, later);
             later = rank + 2 * threads < end ? list->slot_of_rank[rank + 2 * threads] : 0;
-            stencil s = place_stencil(mesh, xq);
+            stencil s = place_stencil(cell_of(atoms), mesh, xq);
             s.layer = layer;
             const real charge = unveiled(mesh, xq.w) * NUMBER(mesh->charge_scale);
             spread_stencil(mesh, tile, origin, s, charge);
@@ -427,7 +429,7 @@ MD_INLINE void gather_lanes(const md_atom_view *atoms, const md_mesh_view *mesh,
                                   vint_all(atoms->slot_capacity - 1));
     const vreal4 xq = sources_at(atoms, mesh, layer, slot);
     const vint charged = vreal_less(vreal_all(0), vreal_abs(xq.w));
-    const lane_stencils stencils = place_stencils(mesh, xq, charged);
+    const lane_stencils stencils = place_stencils(cell_of(atoms), mesh, xq, charged);
     real4 sums[3][MOST_QUADS][LANES];
     NO_UNROLL
     FOR_LANES (l) {
@@ -458,10 +460,10 @@ MD_INLINE void gather_lanes(const md_atom_view *atoms, const md_mesh_view *mesh,
     vreal force[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++)
-        force[axis] =
-            scale * xq.w *
-            (gradient[0] * NUMBER(mesh->to_grid[0][axis]) + gradient[1] * NUMBER(mesh->to_grid[1][axis]) +
-             gradient[2] * NUMBER(mesh->to_grid[2][axis]));
+        force[axis] = scale * xq.w *
+                      (gradient[0] * NUMBER(mesh->per_radian[0]) * NUMBER(cell_of(atoms)->wave[0][axis]) +
+                       gradient[1] * NUMBER(mesh->per_radian[1]) * NUMBER(cell_of(atoms)->wave[1][axis]) +
+                       gradient[2] * NUMBER(mesh->per_radian[2]) * NUMBER(cell_of(atoms)->wave[2][axis]));
     force_add_lanes(atoms, t, slot, vreal3_of(force[0], force[1], force[2]));
 }
 #endif
@@ -481,7 +483,7 @@ APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, te
         wave_wait(ready);
         if (first + i >= slots || xq.w == 0)
             continue;
-        stencil s = place_stencil(mesh, xq);
+        stencil s = place_stencil(cell_of(atoms), mesh, xq);
         s.layer = layer;
         real3 g = {0, 0, 0};
         FOR_THE_ORDER(mesh->order, order, g = gather_atom(mesh, order, s))
@@ -489,8 +491,9 @@ APART void gather_forces(const md_atom_view *atoms, const md_mesh_view *mesh, te
         UNROLL
         for (int axis = 0; axis < 3; axis++)
             force[axis] = scale * unveiled(mesh, xq.w) *
-                          (g.x * NUMBER(mesh->to_grid[0][axis]) + g.y * NUMBER(mesh->to_grid[1][axis]) +
-                           g.z * NUMBER(mesh->to_grid[2][axis]));
+                          (g.x * NUMBER(mesh->per_radian[0]) * NUMBER(cell_of(atoms)->wave[0][axis]) +
+                           g.y * NUMBER(mesh->per_radian[1]) * NUMBER(cell_of(atoms)->wave[1][axis]) +
+                           g.z * NUMBER(mesh->per_radian[2]) * NUMBER(cell_of(atoms)->wave[2][axis]));
         force_add(atoms, t, first + i, real3_of(force[0], force[1], force[2]));
     }
 #endif

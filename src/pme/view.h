@@ -9,7 +9,7 @@
 #include "offload/types.h"
 #include "pme/plan.h"
 
-enum { MD_SHEET_HEADER = 10 }; /* reals: the wave vectors and the influence's scale */
+enum { MD_SHEET_HEADER = 10 }; /* reals: the wave vectors and the inverse volume */
 
 /* A matrix of the transform. Lengths count groups of four reals. */
 typedef struct {
@@ -36,9 +36,8 @@ typedef struct {
 typedef struct {
     int32_t grid[3], order, modes[3];
     bool one_sided;          /* see md_ewald */
-    md_number to_grid[3][3]; /* to_grid[d] . position is a grid coordinate */
+    md_number per_radian[3]; /* grid points for each radian of the phase of mode 1 */
     md_number stencil_start; /* from an atom's grid coordinate to just past its first point */
-    md_number wave[3][3];    /* the wave vector of mode 1 along each axis */
     struct {
         double in_double[MD_MAX_MESH_ORDER + 1][MD_MAX_MESH_ORDER];
         float in_float[MD_MAX_MESH_ORDER + 1][MD_MAX_MESH_ORDER];
@@ -70,7 +69,8 @@ typedef struct {
 
     GLOBAL void *deconvolution[3]; /* halved for mode 0 and for Nyquist's, which have no twin */
     GLOBAL void *spectrum;
-    md_number inverse_spectrum_step, influence_scale;
+    md_number inverse_spectrum_step;
+    md_number influence_scale; /* times the volume */
 
     int32_t complex_row, kept_columns;
     void *factors; /* a sheet for each y: the cell that it is for, then what each mode is multiplied by */

@@ -8,8 +8,9 @@
 /* From the centre to the atom's image in the cell around the origin. */
 MD_INLINE md_vec arm_in_cell(const md_atom_view *atoms, int atom, const md_vec *centre)
 {
-    const md_vec in_cell = nearest_image(atoms, md_vec_sub(vec_load(&atoms->position[atom]), atoms->origin));
-    return md_vec_sub(in_cell, md_vec_sub(*centre, atoms->origin));
+    const md_vec in_cell =
+        nearest_image(atoms, md_vec_sub(vec_load(&atoms->position[atom]), cell_of(atoms)->origin));
+    return md_vec_sub(in_cell, md_vec_sub(*centre, cell_of(atoms)->origin));
 }
 
 /* Adds the walls' energy at the distance r, and returns its slope. */

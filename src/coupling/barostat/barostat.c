@@ -60,7 +60,7 @@ static bool couples_at(const md_simulation *sim, const barostat *b, int64_t step
 
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
 {
-    return couples_at(sim, own, step) ? MD_NEEDS_MEASUREMENT : 0;
+    return couples_at(sim, own, step) ? MD_NEEDS_PUSH : 0;
 }
 
 static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limit)
@@ -112,7 +112,7 @@ static md_status arrive(md_simulation *sim, void *own, bool stepped, md_error *e
 {
     if (!stepped || sim->protocol.barostat.at_once || !couples_at(sim, own, sim->step))
         return MD_OK;
-    MD_TRY(md_simulation_measure(sim, &(md_measurement){0}, err));
+    MD_TRY(md_engine_push(sim, err));
     book_stretch(sim, own);
     return MD_OK;
 }
@@ -150,7 +150,7 @@ static md_status depart(md_simulation *sim, void *own, md_error *err)
                                  .groups = sim->view.atoms.groups,
                                  .normal = normal_vector(sim->view.motion.key, sim->step, MD_STREAM_CELL)};
     MD_TRY(md_stiffness_update(&b->stiffness, sim, coupling, err));
-    MD_TRY(md_simulation_measure(sim, &(md_measurement){0}, err));
+    MD_TRY(md_engine_push(sim, err));
     coupling.push = md_measured_push(sim), coupling.kinetic = sim->measurement.group_kinetic_tensor;
     for (int d = 0; d < 3 && !protocol->barostat.at_once; d++)
         b->motion.rate.at[d][d] = sim->strain_rate.at[d];

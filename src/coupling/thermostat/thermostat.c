@@ -137,7 +137,7 @@ static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *er
     baths *data = own;
     const md_thermostat *thermostat = &sim->protocol.thermostat;
     const unsigned needed = needs(sim, own, sim->step);
-    sim->view.motion.rescales_on_step = needed & MD_NEEDS_STEP_KINETIC;
+    sim->view.lead.rescales_on_step = needed & MD_NEEDS_STEP_KINETIC;
     if (!needed)
         return MD_OK;
     double scaled[MD_MAX_BATHS] = {0}, kinetic[MD_MAX_BATHS] = {0}, *scale = data->scale;

@@ -48,12 +48,14 @@ MD_INLINE vreal3 lanes_nearest_image(const term_work *w, vreal3 d)
     vreal3 best = d;
     UNROLL
     for (int e = 0; e < 3; e++)
-        best = vreal3_step(best, -lanes_nearest_whole(vreal3_dot(lanes_of(VEC_COPY(atoms->dual[e])), d)),
-                           lanes_of(VEC_COPY(atoms->edge[e])));
+        best = vreal3_step(best,
+                           -lanes_nearest_whole(vreal3_dot(lanes_of(VEC_COPY(cell_of(atoms)->dual[e])), d)),
+                           lanes_of(VEC_COPY(cell_of(atoms)->edge[e])));
     d = best;
     /* A cutoff may be longer than half the least width of a skewed cell. */
     NO_UNROLL
-    for (int image = 0; RARELY(NUMBER(w->pairs->coulomb.cutoff2) > NUMBER(atoms->near2)) && image < MD_IMAGES;
+    for (int image = 0;
+         RARELY(NUMBER(w->pairs->coulomb.cutoff2) > NUMBER(cell_of(atoms)->near2)) && image < MD_IMAGES;
          image++) {
         const real4 shift = REAL4S(w->list->shift)[image];
         const vreal3 other = vreal3_add(d, vreal3_all(shift.x, shift.y, shift.z));
@@ -92,7 +94,7 @@ APART void among_pairs(const term_work *w, const md_alchemy_view *view, int item
     const md_coulomb_law *law = &w->pairs->coulomb;
     const int waves = md_divide_up(view->atoms, LANES), first = item / waves * AMONG_ROWS;
     const changing_wave own = load_changing(w, view, item % waves * LANES);
-    const real near2 = NUMBER(w->atoms->near2), per_near = real_rsqrt(near2),
+    const real near2 = NUMBER(cell_of(w->atoms)->near2), per_near = real_rsqrt(near2),
                half = NUMBER(law->constant) / 2;
     const vreal paired[MD_SIDES] = {
         (real)view->among[0] * own.charge[0] + (real)view->among[1] * own.charge[1],
@@ -128,9 +130,9 @@ APART void among_pairs(const term_work *w, const md_alchemy_view *view, int item
 /* Over 2 pi. */
 MD_INLINE real3 mode_vector(const md_atom_view *atoms, real4 mode)
 {
-    return vec_narrow(
-        md_vec_step(md_vec_step(md_vec_scale(mode.x, VEC_COPY(atoms->dual[0])), mode.y, atoms->dual[1]),
-                    mode.z, atoms->dual[2]));
+    return vec_narrow(md_vec_step(
+        md_vec_step(md_vec_scale(mode.x, VEC_COPY(cell_of(atoms)->dual[0])), mode.y, cell_of(atoms)->dual[1]),
+        mode.z, cell_of(atoms)->dual[2]));
 }
 
 MD_INLINE void mode_phase(real3 k, const changing_wave *own, vreal *cosine, vreal *sine)
@@ -143,9 +145,10 @@ MD_INLINE void mode_phase(real3 k, const changing_wave *own, vreal *cosine, vrea
 APART void among_modes(const term_work *w, const md_alchemy_view *view, int batch)
 {
     const md_atom_view *atoms = w->atoms;
-    const real per_volume = (real)__builtin_fabs(
-        md_vec_dot(md_vec_cross(VEC_COPY(atoms->dual[0]), atoms->dual[1]), atoms->dual[2]));
-    const real decay = NUMBER(atoms->near2) * (real)(MD_PI * MD_PI / (MD_WIDE_SPLITTING * MD_WIDE_SPLITTING));
+    const real per_volume = (real)__builtin_fabs(md_vec_dot(
+        md_vec_cross(VEC_COPY(cell_of(atoms)->dual[0]), cell_of(atoms)->dual[1]), cell_of(atoms)->dual[2]));
+    const real decay =
+        NUMBER(cell_of(atoms)->near2) * (real)(MD_PI * MD_PI / (MD_WIDE_SPLITTING * MD_WIDE_SPLITTING));
     const vreal first_lane = vreal_keep(lane_numbers() == 0, vreal_all(1));
     const real c[3] = {(real)view->among[0], (real)view->among[1], (real)view->among[2]};
     const changing_wave first_wave = load_changing(w, view, 0);
@@ -208,7 +211,8 @@ APART void probe_mesh(const term_work *w, const md_alchemy_view *view, int index
 {
     const md_mesh_view *mesh = w->mesh;
     const int order = mesh->order;
-    const stencil s = place_stencil(mesh, REAL4S(w->atoms->slot_xq)[w->atoms->slot[view->atom[index].atom]]);
+    const stencil s = place_stencil(cell_of(w->atoms), mesh,
+                                    REAL4S(w->atoms->slot_xq)[w->atoms->slot[view->atom[index].atom]]);
     double potential = 0;
     FOR_IN_WAVE (point, order * order * order) {
         const int at[3] = {point / (order * order), point / order % order, point % order};

@@ -104,8 +104,9 @@ MD_INLINE unsigned images_near(const md_atom_view *atoms, md_vec point, double r
     unsigned images = 1;
     UNROLL
     for (int e = 2, stride = 1; e >= 0; e--, stride *= 3) {
-        const double place = md_vec_dot(point, atoms->dual[e]),
-                     margin = reach * real_sqrt((real)md_vec_dot(atoms->dual[e], atoms->dual[e]));
+        const double place = md_vec_dot(point, cell_of(atoms)->dual[e]),
+                     margin = reach *
+                              real_sqrt((real)md_vec_dot(cell_of(atoms)->dual[e], cell_of(atoms)->dual[e]));
         images = (place - margin < -0.5 ? images : 0) | images << stride |
                  (place + margin > 0.5 ? images << 2 * stride : 0);
     }

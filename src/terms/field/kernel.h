@@ -34,13 +34,14 @@ APART void field_stage(const term_work *w, const md_field_view *view)
     md_vec field = md_vec_of(strength_at(view, 0, w->step), strength_at(view, 1, w->step),
                              strength_at(view, 2, w->step));
     if (view->per_cell)
-        field = md_vec_of(md_vec_dot(atoms->dual[0], field), md_vec_dot(atoms->dual[1], field),
-                          md_vec_dot(atoms->dual[2], field));
+        field =
+            md_vec_of(md_vec_dot(cell_of(atoms)->dual[0], field), md_vec_dot(cell_of(atoms)->dual[1], field),
+                      md_vec_dot(cell_of(atoms)->dual[2], field));
     FOR_ITEMS (w->sharers, atom, atoms->count) {
         const md_vec force = md_vec_scale(REALS(atoms->charge)[atom], field);
         md_vec at = md_vec_of(0, 0, 0);
         if (w->measure) {
-            at = md_vec_sub(vec_load(&atoms->position[atom]), atoms->origin);
+            at = md_vec_sub(vec_load(&atoms->position[atom]), cell_of(atoms)->origin);
             tally_add(w->sums, MD_W_ENERGY + MD_E_EXTERNAL, -md_vec_dot(force, at));
         }
         push_atom(w, atom, force, md_vec_scale(!view->per_cell && !view->without_virial, at));

@@ -100,7 +100,7 @@ APART void grids_stage(const term_work *w, const md_grids_view *view)
             force.at[d] *= -own->weight * grid->scale.at[d];
         if (w->measure)
             tally_add(w->sums, MD_W_ENERGY + MD_E_EXTERNAL, own->weight * grid->energy_scale * v.w);
-        push_atom(w, own->atom, force, md_vec_sub(position, w->atoms->origin));
+        push_atom(w, own->atom, force, md_vec_sub(position, cell_of(w->atoms)->origin));
     }
 }
 

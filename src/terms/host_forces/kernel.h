@@ -19,7 +19,7 @@ MD_INLINE void ask_host(const term_work *w, const md_host_forces_view *view)
     mail->step = w->step;
     UNROLL
     for (int e = 0; e < 3; e++)
-        vec_store(&mail->edge[e], w->atoms->edge[e]);
+        vec_store(&mail->edge[e], cell_of(w->atoms)->edge[e]);
     mail->answered = 0;
     mail_release(&mail->asked, 1);
 }
@@ -44,7 +44,7 @@ MD_INLINE void take_host_answer(const term_work *w, const md_host_forces_view *v
         const int atom = MAIL_READ(&push->atom);
         md_vec lever = md_vec_of(0, 0, 0);
         if (w->measure && MAIL_READ(&push->has_lever))
-            lever = md_vec_sub(vec_load(&w->atoms->position[atom]), w->atoms->origin);
+            lever = md_vec_sub(vec_load(&w->atoms->position[atom]), cell_of(w->atoms)->origin);
         push_atom(w, atom, force, lever);
     }
     FOR_IN_TEAM (i, w->measure ? MD_HOST_FORCES : 0)

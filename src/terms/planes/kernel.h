@@ -12,7 +12,7 @@ APART void planes_stage(const term_work *w, const md_planes_view *view)
         const double z = w->atoms->position[own->atom].z;
         NO_UNROLL
         for (int upper = 0; upper < 2; upper++) {
-            const double distance = upper ? view->height * w->atoms->edge[2].z - z : z,
+            const double distance = upper ? view->height * cell_of(w->atoms)->edge[2].z - z : z,
                          r = distance < view->linear_below ? view->linear_below : distance;
             if (own->repulsion[upper] == 0 && own->attraction[upper] == 0)
                 continue;

@@ -20,7 +20,8 @@ MD_INLINE void sum_slab_dipole(const term_work *w, const md_slab_view *view)
 MD_INLINE void correct_slab(const term_work *w, const md_slab_view *view)
 {
     const md_atom_view *atoms = w->atoms;
-    const double volume = md_vec_dot(atoms->edge[0], md_vec_cross(atoms->edge[1], atoms->edge[2])),
+    const double volume = md_vec_dot(cell_of(atoms)->edge[0],
+                                     md_vec_cross(cell_of(atoms)->edge[1], cell_of(atoms)->edge[2])),
                  constant = view->constant * double_inverse(__builtin_fabs(volume));
     double dipole = 0;
     FOR_IN_WAVE (other, w->own.count)
@@ -37,13 +38,14 @@ MD_INLINE void correct_slab(const term_work *w, const md_slab_view *view)
         md_vec place = vec_load(&atoms->position[atom]);
         UNROLL
         for (int d = 1; d >= 0; d--)
-            place = md_vec_step(place, -__builtin_floor(place.at[d] * double_inverse(atoms->edge[d].at[d])),
-                                VEC_COPY(atoms->edge[d]));
+            place = md_vec_step(place,
+                                -__builtin_floor(place.at[d] * double_inverse(cell_of(atoms)->edge[d].at[d])),
+                                VEC_COPY(cell_of(atoms)->edge[d]));
         UNROLL
         for (int d = 0; d < 3; d++)
             tally_add(w->sums, view->dipole_word[d], REALS(atoms->charge)[atom] * place.at[d]);
     }
-    const double spread = view->net_charge * view->height * atoms->edge[2].z;
+    const double spread = view->net_charge * view->height * cell_of(atoms)->edge[2].z;
     if (w->measure && first_thread(w->sharers))
         tally_add(w->sums, MD_W_ENERGY + MD_E_MESH, constant * spread * spread * (-1.0 / 12));
 }

@@ -12,10 +12,10 @@
 /* From the cell's origin. */
 MD_INLINE md_vec member_position(const md_atom_view *atoms, const GLOBAL md_member *member)
 {
-    md_vec at = md_vec_sub(vec_load(&atoms->position[member->atom]), atoms->origin);
+    md_vec at = md_vec_sub(vec_load(&atoms->position[member->atom]), cell_of(atoms)->origin);
     UNROLL
     for (int e = 0; e < 3; e++)
-        at = md_vec_step(at, member->image[e], atoms->edge[e]);
+        at = md_vec_step(at, member->image[e], cell_of(atoms)->edge[e]);
     return at;
 }
 
@@ -23,7 +23,7 @@ MD_INLINE md_vec centre_position(const term_work *w, const md_variables_view *vi
                                  const GLOBAL md_centre *centre)
 {
     if (centre->count == 0)
-        return md_vec_sub(vec_load(&centre->point), w->atoms->origin);
+        return md_vec_sub(vec_load(&centre->point), cell_of(w->atoms)->origin);
     const GLOBAL md_weighted_member *members = view->member + centre->first;
     md_vec sum = md_vec_of(0, 0, 0);
     FOR_IN_TEAM (m, (int)centre->count)
