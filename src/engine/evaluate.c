@@ -73,7 +73,7 @@ static void keep_finer(md_launch_sums *sums, const md_launch_sums *finer, double
 bool md_engine_energies_change_forces(const md_simulation *sim)
 {
     const md_pair_view *pairs = &sim->view.pairs;
-    return sim->acting.phases & MD_PHASE(TERMS_PAIRS) ||
+    return sim->acting.phases & MD_PHASE(TERMS_PAIRS) || pairs->coulomb.fast_forces ||
            (pairs->coulomb.fast && (pairs->c4 || pairs->coulomb.frozen.degree));
 }
 

@@ -206,7 +206,7 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
             locate_force(atoms, &v->descent, t);
         break;
     case MD_PHASE_CONSTRAIN:
-        if (HOLDS(CONSTRAIN))
+        if (HOLDS(CONSTRAIN) && !(launch->phases & MD_PHASE(STRETCH))) /* a stretch leaves groups rigid */
             constrain_positions(atoms, t);
         break;
     case MD_PHASE_ADVANCE:

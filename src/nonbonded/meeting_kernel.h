@@ -20,6 +20,7 @@ typedef struct {
     bool measure;
     bool c4;         /* if fast */
     bool dispersion; /* if fast: a mesh carries a part of it */
+    bool long_slope; /* if fast: see md_coulomb_law.fast_forces */
     bool weighted;   /* if fast: the mesh may count otherwise than the pairs */
 } pair_variant;
 
@@ -105,12 +106,15 @@ MD_INLINE vreal fast_pair(const pair_pass *p, pair_variant variant, pair_needs n
 {
     const md_coulomb_law *law = &p->pairs->coulomb;
     const vreal r2 = m->r2, inverse = m->inverse;
+    const int degree = variant.long_slope ? MD_EXACT_FORCE_DEGREE : MD_SHORT_FORCE_DEGREE;
+    const vreal argument = variant.long_slope ? vreal_line(r2, 2 * NUMBER(law->inverse_cutoff2), -1) : r2;
     vreal slope = vreal_all(0);
     UNROLL
-    for (int power = MD_SHORT_FORCE_DEGREE; power >= 0; power--) {
-        const real coefficient = variant.weighted ? p->slope[power] : NUMBER(law->slope[power]);
-        slope = power == MD_SHORT_FORCE_DEGREE ? vreal_all(coefficient)
-                                               : vreal_fma(slope, r2, vreal_all(coefficient));
+    for (int power = degree; power >= 0; power--) {
+        const real coefficient = variant.long_slope ? NUMBER(law->long_slope[power])
+                                 : variant.weighted ? p->slope[power]
+                                                    : NUMBER(law->slope[power]);
+        slope = power == degree ? vreal_all(coefficient) : vreal_fma(slope, argument, vreal_all(coefficient));
     }
     vreal coulomb = vreal_fma(inverse * inverse, inverse, slope);
     vint inside = vreal_less(r2, vreal_all(NUMBER(law->cutoff2)));

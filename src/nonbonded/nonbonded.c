@@ -53,6 +53,19 @@ static void set_slope(md_coulomb_law *law)
         law->slope[power] = md_number_of(slope[power]);
 }
 
+static void set_long_slope(md_coulomb_law *law)
+{
+    const double most_error = 1e-5; /* of the bare force at the cutoff */
+    double slope[MD_MAX_SMOOTH_DEGREE] = {0}, error = 0;
+    for (int i = 0; i < law->smooth.degree; i++)
+        slope[i] = 4 * law->inverse_cutoff2.in_double * (i + 1) * law->smooth.at[i + 1].in_double;
+    for (int degree = law->smooth.degree - 1; degree > MD_EXACT_FORCE_DEGREE; degree--)
+        error += md_polynomial_shorten(slope, degree);
+    law->fast_forces = error <= most_error * pow(law->inverse_cutoff.in_double, 3);
+    for (int i = 0; i <= MD_EXACT_FORCE_DEGREE; i++)
+        law->long_slope[i] = md_number_of(slope[i]);
+}
+
 static md_coulomb_law coulomb_law(const md_interactions *interactions, const md_mesh_plan *plan,
                                   const md_mesh_plan *written)
 {
@@ -118,6 +131,9 @@ md_status md_pairs_create(md_pair_view *view, double *self_energy, md_memory *me
     if (view->lj.form != MD_LJ_SWITCH_R && view->coulomb.form != MD_COULOMB_SHIFT &&
         view->coulomb.shift.in_double == 0)
         set_slope(&view->coulomb);
+    if (plan && !view->coulomb.fast && view->lj.form != MD_LJ_SWITCH_R && !view->c4 &&
+        !interactions->dispersion.rule && memory->real_size == sizeof(float))
+        set_long_slope(&view->coulomb);
 
     double at_zero = 0, squares = 0;
     for (int i = MD_MAX_SMOOTH_DEGREE; i >= 0; i--)

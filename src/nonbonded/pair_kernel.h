@@ -218,6 +218,7 @@ PAIR_VARIANT(dispersion_forces, .fast = true, .form = MD_LJ_CUT, .dispersion = t
 PAIR_VARIANT(measured_dispersion_forces, .fast = true, .form = MD_LJ_CUT, .dispersion = true, .measure = true)
 PAIR_VARIANTS(weighted_forces, .weighted = true)
 PAIR_VARIANTS(unweighted_forces, .weighted = false)
+PAIR_VARIANTS(long_slope_forces, .long_slope = true)
 PAIR_VARIANTS(measured_forces, .measure = true)
 
 /* Phase. Returns the first item that this wave drew past the last of `items`. `measure` asks for energies.
@@ -238,7 +239,8 @@ APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const
                    .slow_slope = (mesh_share - 1) * NUMBER(pairs->coulomb.inverse_cutoff) *
                                  NUMBER(pairs->coulomb.inverse_cutoff2)};
 
-    const bool fast = FAST_PAIRS && pairs->coulomb.fast && (!CPU_TUNED || pairs->types <= MOST_SWEPT_TYPES);
+    const bool may_be_fast = FAST_PAIRS && (!CPU_TUNED || pairs->types <= MOST_SWEPT_TYPES),
+               fast = may_be_fast && pairs->coulomb.fast;
     if (!FULL_KERNEL)
         return measured ? measured_forces(p, t, deal, items, sums)
                         : unweighted_forces(p, t, deal, items, sums);
@@ -253,6 +255,8 @@ APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const
     if (FAST_MEASURED_PAIRS && measured && fast && mesh_share == 1 && !pairs->c4 &&
         !pairs->coulomb.frozen.degree)
         return measured_forces(p, t, deal, items, sums);
+    if (!IS_DOUBLE && may_be_fast && pairs->coulomb.fast_forces && !measured && mesh_share == 1)
+        return long_slope_forces(p, t, deal, items, sums);
     return general_forces(p, t, deal, items, sums);
 }
 

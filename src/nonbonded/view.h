@@ -28,6 +28,9 @@ typedef struct {
     md_smooth frozen; /* the energy of two fixed atoms whose pair is left out */
     bool fast;        /* the fast kernels can serve, with (dS/dr)/r in powers of r^2 */
     md_number slope[MD_SHORT_FORCE_DEGREE + 1];
+    /* Otherwise, whether they can give the forces alone from this longer polynomial in t. */
+    bool fast_forces;
+    md_number long_slope[MD_EXACT_FORCE_DEGREE + 1];
 } md_coulomb_law;
 
 /* What pairs give back of a mesh's dispersion: c6 (S - shift), and c6 S if they are excluded. */

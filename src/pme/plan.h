@@ -17,7 +17,8 @@ enum {
     /* Degrees of dS/d(r^2); S is one higher. The fast pair kernels hold the short one. */
     MD_SHORT_FORCE_DEGREE = 5,
     MD_LONG_FORCE_DEGREE = 8,
-    MD_DISPERSION_FORCE_DEGREE = 11, /* the same for the smooth part of r^-6 */
+    MD_EXACT_FORCE_DEGREE = 13,      /* enough for a usual erf(beta r)/r in single precision */
+    MD_DISPERSION_FORCE_DEGREE = 11, /* for the smooth part of r^-6 */
     MD_SPECTRUM_INTERVALS = 1024
 };
 

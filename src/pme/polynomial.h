@@ -2,6 +2,8 @@
 #ifndef ANYMD_PME_POLYNOMIAL_H
 #define ANYMD_PME_POLYNOMIAL_H
 
+#include <math.h>
+
 static inline double md_polynomial_value(const double *c, int degree, double t)
 {
     double value = 0;
@@ -39,6 +41,18 @@ static inline void md_polynomial_times_line(double *c, int degree, double a, dou
     for (int i = degree; i >= 1; i--)
         c[i] = a * c[i] + b * c[i - 1];
     c[0] *= a;
+}
+
+/* Lowers the degree by one, with the least error for t from -1 to 1, which it returns. */
+static inline double md_polynomial_shorten(double *c, int degree)
+{
+    const double top = c[degree];
+    double term = top; /* of that multiple of Chebyshev's polynomial */
+    for (int k = 0, power = degree; power >= 0; k++, power -= 2) {
+        c[power] -= term;
+        term *= power < 2 ? 0 : -0.25 * power * (power - 1) / ((k + 1) * (degree - k - 1));
+    }
+    return ldexp(fabs(top), 1 - degree);
 }
 
 #endif
