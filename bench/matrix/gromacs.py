@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .process import Failure, Machine, Timing, find, time_minimisation
-from .rows import FOUR_SITE_WATER, KJ_PER_KCAL, Job
+from .rows import HAVE_SITES, KJ_PER_KCAL, Job
 
 US_PER_STEP_AT_1_FS_AND_1_NS_A_DAY = 86400
 
@@ -17,7 +17,7 @@ def first_potential(log: Path) -> float:
 
 
 def stays_on_gpu(job: Job) -> bool:
-    return job.task != "minimise" and job.thermostat != "langevin" and job.system not in FOUR_SITE_WATER
+    return job.task != "minimise" and job.thermostat != "langevin" and job.system not in HAVE_SITES
 
 
 @dataclass
@@ -46,9 +46,12 @@ class Gromacs:
         if job.task == "minimise":
             return "-nb gpu -pme cpu"
         bonded = "gpu" if "[ dihedrals ]" in (folder / "system.top").read_text() else "cpu"
-        return f"-nb gpu -pme gpu -bonded {bonded} -update {'gpu' if stays_on_gpu(job) else 'cpu'}"
+        mesh = "cpu" if job.coarse or job.dispersion_mesh else "gpu"
+        return f"-nb gpu -pme {mesh} -bonded {bonded} -update {'gpu' if stays_on_gpu(job) else 'cpu'}"
 
     def list_intervals(self, job: Job) -> list[int]:
+        if job.coarse:  # its run file fixes the buffer
+            return [20]
         femtoseconds = [50, 100] if self.machine.host else [200, 400] if stays_on_gpu(job) else [200]
         if job.thermostat == "none" and not self.machine.host:  # it then does not prune a long list
             femtoseconds = [80, 200]

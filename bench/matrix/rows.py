@@ -10,7 +10,7 @@ RESTRAINT = 1.0  # kcal/mol/A^2 on the heavy atoms of the first molecule, withou
 KJ_PER_KCAL = 4.184
 ALL_PAIRS = 999  # A
 
-FOUR_SITE_WATER = {"villin-opc"}
+HAVE_SITES = {"villin-opc", "beads"}
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,11 @@ class Job:
     task: Literal["dynamics", "minimise", "start"] = "dynamics"
     cutoff: int = 9  # A
     lj: Literal["cut", "shifted", "force-switch"] = "cut"
-    timestep: int = 2  # fs; above 2, hydrogens are three times as heavy
+    timestep: int = 2  # fs; at 4, hydrogens are three times as heavy
     thermostat: Literal["none", "rescale", "langevin"] = "rescale"
     barostat: Literal["none", "isotropic", "semiisotropic"] = "none"
+    dispersion_mesh: bool = False
+    coarse: bool = False  # beads, under a reaction field
     all_bonds: bool = False  # rigid, and not only those to hydrogen
     restrained: bool = False
     frames: bool = False
@@ -39,6 +41,8 @@ class Job:
             "minimisation": self.task == "minimise",
             "from the files to the first step": self.task == "start",
             "GB": self.implicit,
+            "beads, reaction field": self.coarse,
+            "LJ-PME": self.dispersion_mesh,
             f"{reach} switched" if self.lj == "force-switch" else reach: True,
             f"{self.timestep} fs": dynamics,
             thermostat: dynamics,
@@ -61,6 +65,7 @@ ROWS = {
     "apoa1-npt12": replace(charmm("apoa1", "gromacs", 3200), barostat="semiisotropic"),
     "apoa1x12": Job("apoa1", "gromacs", 800, (2, 2, 3), lj="shifted"),
     "dhfr-rigid": Job("dhfr", "gromacs", 9000, lj="shifted", all_bonds=True),
+    "dhfr-ljpme": Job("dhfr", "gromacs", 8000, lj="shifted", dispersion_mesh=True),
     "water": Job("water", "gromacs", 16000),
     "trpcage": Job("trpcage", "amber", 12000, thermostat="langevin", barostat="isotropic", frames=True),
     "trpcage-nve": Job("trpcage", "amber", 8000, (2, 2, 2), cutoff=8, thermostat="none"),
@@ -77,6 +82,9 @@ ROWS = {
     "bilayer": replace(charmm("popc", "gromacs", 6000), barostat="semiisotropic", frames=True),
     "bilayer-piston": replace(
         charmm("popc", "namd", 2000), copies=(2, 2, 1), thermostat="langevin", barostat="semiisotropic"
+    ),
+    "beads": Job(
+        "beads", "gromacs", 7000, (2, 2, 1), cutoff=11, lj="shifted", timestep=20, barostat="semiisotropic", coarse=True
     ),
     "minimise": Job("trpcage", "gromacs", 4000, (3, 2, 2), "minimise", thermostat="none"),
     "gb": Job("trpcage", "amber", 4000, (2, 2, 3), cutoff=ALL_PAIRS, thermostat="langevin", implicit=True),

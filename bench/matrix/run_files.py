@@ -17,17 +17,22 @@ def mdp(job: Job) -> str:
     minimise, sides = job.task == "minimise", 2 if job.barostat == "semiisotropic" else 1
     integrator = "steep" if minimise else "sd" if job.thermostat == "langevin" else "md"
     modifier = {"cut": "none", "shifted": "potential-shift", "force-switch": "force-switch"}[job.lj]
+    rigid = "none" if job.coarse else "all-bonds" if job.all_bonds else "h-bonds"
     intervals = "; ".join(f"nst{what} = {ENERGY_INTERVAL}" for what in ("calcenergy", "comm", "energy", "log"))
     # NAMD's and Amber's trajectories are not compressed.
     trajectory = "nstxout-compressed" if job.dialect == "gromacs" else "nstxout"
     sections = [
         (True, f"integrator = {integrator}; nsteps = {job.steps}; {intervals}"),
-        (True, f"coulombtype = pme; rcoulomb = {job.cutoff / 10}; rvdw = {job.cutoff / 10}; vdw-modifier = {modifier}"),
+        (not job.coarse, "coulombtype = pme"),
+        (job.coarse, "coulombtype = reaction-field; epsilon-r = 15; verlet-buffer-tolerance = -1; rlist = 1.35"),
+        (job.coarse, "nstlist = 20; nstpcouple = 10; nsttcouple = 10"),
+        (job.dispersion_mesh, "vdwtype = pme"),
+        (True, f"rcoulomb = {job.cutoff / 10}; rvdw = {job.cutoff / 10}; vdw-modifier = {modifier}"),
         (job.lj == "force-switch", f"rvdw-switch = {(job.cutoff - SWITCH_WIDTH) / 10}"),
         (minimise, "define = -DFLEXIBLE; emtol = 0.001"),
-        (not minimise, f"dt = {job.timestep / 1000}; constraints = {'all' if job.all_bonds else 'h'}-bonds"),
+        (not minimise, f"dt = {job.timestep / 1000}; constraints = {rigid}"),
         (not minimise, f"gen-vel = yes; gen-temp = {TEMPERATURE}; gen-seed = 1"),
-        (job.timestep > 2 and job.dialect == "gromacs", "mass-repartition-factor = 3"),
+        (job.timestep == 4 and job.dialect == "gromacs", "mass-repartition-factor = 3"),
         (job.thermostat == "rescale", "tcoupl = v-rescale"),
         (job.thermostat != "none", f"tc-grps = system; tau-t = 1; ref-t = {TEMPERATURE}"),
         (job.barostat != "none", f"pcoupl = c-rescale; pcoupltype = {job.barostat}; tau-p = 5"),

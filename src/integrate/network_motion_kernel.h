@@ -33,7 +33,7 @@ MD_INLINE md_vec free_move(const md_atom_view *atoms, const md_motion_view *moti
     if (task != NETWORK_ADVANCE || !motion->limits_speed || !RARELY(is_too_fast(motion, move)))
         return move;
     if (counts)
-        DEVICE_ADD(&atoms->control->speeds_limited, 1);
+        ATOMIC(fetch_add, &atoms->control->speeds_limited, 1);
     return slowed(motion, move);
 }
 
@@ -170,8 +170,8 @@ MD_INLINE void move_piece(const md_atom_view *atoms, const md_motion_view *motio
     }
     FOR_OWN_ITEMS (own, k, piece->links)
         load_piece_link(&link[own], atoms, &networks->piece_link[piece->first_link + k]);
-    FOR_OWN_ITEMS (own, i, MD_ON_GPU ? piece->owned : 0) { /* for the second half */
-        const int atom = networks->first_atom + index[own];
+    if (MD_ON_GPU && thread_in_team() < piece->owned) { /* for the second half */
+        const int atom = networks->first_atom + index[0];
         prefetch(&networks->batch[piece->batch].first_atom),
             prefetch(&networks->batch[piece->batch].end_seam);
         prefetch(atoms->image + atom), prefetch(REAL4S(atoms->anchor) + atom),
