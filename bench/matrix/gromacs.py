@@ -78,7 +78,7 @@ class Gromacs:
                     if job.thermostat == "none":  # mdrun then ignores -nstlist
                         (folder / "peer.mdp").write_text(f"{(folder / 'run.mdp').read_text()}nstlist = {interval}\n")
                         self.grompp(folder, "peer.mdp")
-                    mdrun(warm_up + steps, f"-resetstep {warm_up} -nstlist {interval}")
+                    mdrun(warm_up + steps, f"-resetstep {warm_up}" + ("" if job.coarse else f" -nstlist {interval}"))
                 except Failure:  # a longer interval's buffer may not fit a small cell
                     if times:
                         break
