@@ -299,7 +299,7 @@ static void bad_input_is_named_with_its_line(void **unused)
         {"igb=6, nmropt=1", " &wt type='VDW', value1=0.5 /\n", "mdin:5: &wt type='VDW' is not supported"},
         {"igb=6, nmropt=1", "NOESY=peaks\n", "mdin:5: NOESY=peaks is not supported"},
         {"igb=6, nmropt=1", " &rst iat=1,43 /\n", "mdin:5: atom 2 of this restraint does not exist"},
-        {"igb=6, nmropt=1", " &rst iat=1,4, ifvari=1 /\n", "mdin:5: ifvari=1"}};
+        {"igb=6, nmropt=1", " &rst iat=1,4, ialtd=1 /\n", "mdin:5: ialtd=1"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         assert_fails(amber(cases[i][0], cases[i][1], PEPTIDE "-O"), MD_BAD_INPUT, cases[i][2]);
     assert_fails(amber("igb=6", "", PEPTIDE "-O -cpin x"), MD_BAD_INPUT, "-cpin");

@@ -248,7 +248,7 @@ static void what_we_lack_is_refused_by_name(void **unused)
     (void)unused;
     static const char *const cases[][3] = {
         {PLAIN "integrator = bd\n", "", "run.mdp:5: integrator = bd is not supported"},
-        {PLAIN "pull = yes\n", "", "run.mdp:5: pull = yes is not supported"},
+        {PLAIN "awh = yes\n", "", "run.mdp:5: awh = yes is not supported"},
         {PLAIN "swapcoords = Z\n", "", "swapcoords = Z is not supported"},
         {PLAIN "deform = 0 0 1e-3 0 0 0\n", "", "deform = 0 0 1e-3 0 0 0 is not supported"},
         {PLAIN "nstep = 1\n", "", "did you mean nsteps?"},

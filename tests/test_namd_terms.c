@@ -185,7 +185,7 @@ static void a_moving_centre_goes_on_after_a_restart(void **unused)
     assert_ok(namd(BOX STILL COLVARS "colvarsInput out; run 2", DOUBLE));
     assert_ok(namd(BOX STILL COLVARS "colvarsInput out; run 4", DOUBLE " --resume"));
     assert_file_holds("out.colvars.state", "step 34\n");
-    assert_file_holds("out.colvars.state", "centers 3.850000");
+    assert_file_holds("out.colvars.state", "centers   3.850000");
     assert_ok(namd(BOX STILL COLVARS "colvarsInput out.colvars.state; run 30", DOUBLE));
     assert_near(last_written(2), 4, 1e-12);
     assert_file_holds("out.colvars.state", "name harmonic1\n    firstStep 0\n");
@@ -296,12 +296,11 @@ static void the_rest_of_colvars_is_refused_by_name(void **unused)
 {
     (void)unused;
     static const char *const faults[][2] = {
-        {ENDS "metadynamics {\n colvars colvar1\n}", "c.col:7: metadynamics is not supported"},
-        {"colvar {\n gyration { }\n}", "c.col:2: gyration is not supported in colvar"},
-        {"colvar {\n rmsd {\n atoms {\n atomNumbers 1\n centerReference on\n}\n}\n}",
-         "c.col:5: centerReference"},
+        {ENDS "metadynamics {\n colvars colvar1\n}", "c.col:7: metadynamics needs a lowerBoundary"},
+        {"colvar {\n alpha { }\n}", "c.col:2: alpha is not supported in colvar"},
+        {"colvar {\n rmsd {\n atoms {\n atomNumbers 1\n atomsOfMap on\n}\n}\n}", "c.col:5: atomsOfMap"},
         {ENDS "harmonic {\n colvars other\n centers 1\n}", "c.col:8: colvars names \"other\""},
-        {ENDS "harmonic {\n colvars colvar1\n centers 1 2\n}", "c.col:9: centers takes one number"},
+        {ENDS "harmonic {\n colvars colvar1\n centers 1 2\n}", "c.col:9: centers takes one value"},
         {ENDS "harmonic {\n colvars colvar1\n centers 1\n targetCenters 2\n}", "needs targetNumSteps"},
         {"colvar {\n distance {\n group1 { atomNumbers 193 }\n}\n}",
          "c.col:3: atomNumbers takes atoms from 1 to 192"},

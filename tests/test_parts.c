@@ -21,7 +21,7 @@ static void build(random_system *s, bool biased)
     if (biased)
         random_add_variables(s, 1);
     for (size_t b = 0; b < s->system.biases.count; b++)
-        s->system.biases.at[b].steps = 0;
+        s->system.biases.at[b].time.steps = 0;
 }
 
 static void new_parameters_give_the_forces_of_a_new_simulation(void **unused)

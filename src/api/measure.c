@@ -50,7 +50,8 @@ static const char *const energy_names[] = {[MD_E_BOND] = "bond",
                                            [MD_E_SURFACE] = "surface",
                                            [MD_E_PLUGIN] = "plumed",
                                            [MD_E_BOOST] = "boost",
-                                           [MD_E_LJ_MESH] = "lj_mesh"};
+                                           [MD_E_LJ_MESH] = "lj_mesh",
+                                           [MD_E_PULL] = "external"};
 _Static_assert(sizeof energy_names / sizeof *energy_names == MD_E_COUNT, "a name for each part");
 
 static bool repeats_a_name(int part)

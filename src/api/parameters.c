@@ -61,9 +61,20 @@ anymd_status anymd_set_parameter(anymd_simulation *simulation, const char *name,
     return api_result(set(simulation, name, value, api_error()));
 }
 
+/* Counts the movable biases, and gives the one with that number. */
+static size_t find_movable(const md_system *system, size_t number, const md_bias **found)
+{
+    size_t count = 0;
+    for (size_t b = 0; b < system->biases.count; b++)
+        if (md_bias_is_movable(system, &system->biases.at[b]) && count++ == number)
+            *found = &system->biases.at[b];
+    return count;
+}
+
 size_t anymd_bias_count(const anymd_simulation *simulation)
 {
-    return simulation ? simulation->job.system.biases.count : 0;
+    const md_bias *unused;
+    return simulation ? find_movable(&simulation->job.system, 0, &unused) : 0;
 }
 
 static md_status check_bias(const anymd_simulation *simulation, size_t bias, md_error *err)
@@ -80,9 +91,14 @@ static md_status get_centre(anymd_simulation *simulation, size_t bias, double *c
     MD_TRY(check_bias(simulation, bias, err));
     API_NEED(centre, err);
     const md_job *job = &simulation->job;
-    const md_bias now = md_bias_as_set(&job->system, &job->protocol.parameters, bias);
-    const double share = md_bias_share(&now, anymd_step_number(simulation), job->protocol.parameters.lambda);
-    *centre = md_bias_between(&now, job->system.variables.at[now.variable].form, 0, share).centre;
+    const md_bias *given = job->system.biases.at;
+    (void)find_movable(&job->system, bias, &given);
+    const md_bias now = md_bias_as_set(*given, &job->protocol.parameters, bias);
+    const int64_t step = anymd_step_number(simulation);
+    const double share =
+        md_bias_share(&now.time, job->system.bias_shares.at, step, job->protocol.parameters.lambda);
+    *centre = now.place[0][0] + share * (now.place[1][0] - now.place[0][0]) +
+              now.time.drift * (double)(step - now.time.first_step);
     return MD_OK;
 }
 

@@ -118,8 +118,13 @@ md_status md_engine_ready(md_simulation *sim, md_error *err)
     md_launch_sums sums;
     if (md_holds(sim->valid, MD_HAS_FORCES) && !stagger)
         return MD_OK;
-    return md_engine_evaluate(
-        sim, md_force_launch(sim, MD_PHASE(REFRESH) | stagger, md_engine_kick_weights(sim, 0)), &sums, err);
+    MD_TRY(md_engine_evaluate(
+        sim, md_force_launch(sim, MD_PHASE(REFRESH) | stagger, md_engine_kick_weights(sim, 0)), &sums, err));
+    if (!stagger || !(sim->acting.phases & MD_PHASE(TERMS_SUMMED)))
+        return MD_OK;
+    /* That stage needs the velocities that staggering has only now made. */
+    return md_engine_evaluate(sim, md_force_launch(sim, MD_PHASE(REFRESH), md_engine_kick_weights(sim, 0)),
+                              &sums, err);
 }
 
 md_status md_engine_class_motion(md_simulation *sim, md_error *err)

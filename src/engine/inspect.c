@@ -13,7 +13,7 @@ static md_status read_forces(md_simulation *sim, md_launch launch, md_vec *force
         md_engine_reset_forces(sim);
         launch.rebuild = true;
     }
-    launch.phases |= MD_PHASE(EXPORT);
+    launch.phases = (launch.phases & ~MD_PHASE(TERMS_SUMMED)) | MD_PHASE(EXPORT);
     MD_TRY(md_engine_evaluate(sim, launch, sums, err));
     md_invalidate(&sim->valid, MD_CHANGED_FORCES);
     md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, force, sim->view.atoms.output);
@@ -39,18 +39,28 @@ md_status md_simulation_forces(md_simulation *sim, md_vec *force, md_error *err)
     return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), all_levels), force, &sums, err);
 }
 
-md_status md_simulation_variables(md_simulation *sim, double *value, md_error *err)
+/* Brings the ledger's values to the present positions, and leaves the forces on the device as they are. */
+static md_status renew_ledger(md_simulation *sim, md_error *err)
 {
-    const md_variables_view *variables = &sim->view.variables;
-    if (!variables->count)
+    if (sim->acting.phases & MD_PHASE(TERMS_SUMMED) && !sim->minimising)
+        return md_engine_ready(sim, err);
+    if (md_holds(sim->valid, MD_HAS_FORCES) && !sim->minimising)
         return MD_OK;
-    /* With no weight, this leaves the forces on the device as they are. */
     md_launch launch = md_bare_launch(sim, MD_PHASE(BONDED));
     launch.bonded_kinds = 0;
     launch.wanted_terms = 1U << MD_TERM_NUMBER(variables);
     launch.last_weights = (md_weights){0, 0, 0};
-    MD_TRY(md_engine_launch(sim, launch, NULL, err));
-    md_memory_read(&sim->memory, value, variables->value, variables->count * sizeof *value);
+    return md_engine_launch(sim, launch, NULL, err);
+}
+
+md_status md_simulation_read_ledger(md_simulation *sim, md_ledger *ledger, bool grids, md_error *err)
+{
+    const md_ledger *own = &sim->view.variables.ledger;
+    if (!own->word)
+        return MD_OK;
+    MD_TRY(renew_ledger(sim, err));
+    md_memory_read(&sim->memory, ledger->word, own->word,
+                   (grids ? own->words : own->record_words) * sizeof(double));
     return md_memory_status(&sim->memory, err);
 }
 

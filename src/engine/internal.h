@@ -218,6 +218,9 @@ void md_terms_set_parameters(md_simulation *sim);
 /* The same for a step that is yet to come. */
 void md_terms_set_step(md_simulation *sim, int64_t step);
 void md_terms_fit(md_simulation *sim);
+/* The terms' histories. Unpacking returns the name of a term whose saved history does not fit it, or NULL. */
+md_status md_terms_pack(md_simulation *sim, md_packed *packed, md_error *err);
+const char *md_terms_unpack(md_simulation *sim, const char *bytes, size_t size);
 
 /* actions.c: each calls the function of that name in every md_action. */
 md_status md_actions_create(md_simulation *sim, md_error *err);

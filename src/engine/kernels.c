@@ -103,8 +103,11 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
         const int items = own->items =
             pair_items + (own->parts & MD_PHASE(GATHER) ? md_divide_up(slots, GATHER_SLOTS) : 0);
         own->mesh_seen = 0;
-        dealer_set(&own->deal, t, pair_items ? pair_items : items, pair_items ? v->list.whole_lists : 0, busy,
-                   pair_items ? control->pair_queues : control->gather_queues);
+        team dealt = t;
+        if (FULL_KERNEL && own->overlap)
+            dealt.count -= v->busy_teams, dealt.index = t.index < dealt.count ? t.index : -1;
+        dealer_set(&own->deal, dealt, pair_items ? pair_items : items, pair_items ? v->list.whole_lists : 0,
+                   busy, pair_items ? control->pair_queues : control->gather_queues);
     }
     if (HAS_PART(MD_PHASES(SPREAD, RESTORE)) && (!FULL_KERNEL || v->mesh.layers))
         mesh_parts(v, &v->mesh, mesh_rank(&v->mesh, &v->dispersion, t, false), t, own, held,

@@ -25,6 +25,7 @@ typedef struct {
     md_motion_view motion;
     md_lead_view lead;
     md_descent_view descent;
+    int32_t busy_teams; /* the last ones, which begin with no pairs of their own; see md_term_needs */
 #define MD_FORCE_TERM(name, stages) md_##name##_view name;
 #include "engine/parts.def"
 } md_view;

@@ -36,6 +36,7 @@
     X(TERMS_LAST, "terms_last") \
     X(COLLECT, "collect") \
     X(SPREAD_SITES, "spread_sites") \
+    X(TERMS_SUMMED, "terms_summed") \
     /* Once, last. */ \
     X(STAGGER, "stagger") \
     X(OBSERVE, "observe") \
@@ -57,7 +58,9 @@ typedef uint64_t md_phases; /* a bit for each */
 /* These fill sums even in a launch that does not measure its forces. */
 #define MD_SUMMING_PHASES (MD_PHASE(OBSERVE) | MD_PHASE(KINETIC) | MD_PHASE(APPRAISE))
 #define MD_MESH_PHASES (MD_PHASES(SPREAD, RESTORE) | MD_PHASE(GATHER))
-#define MD_TERM_PHASES (MD_PHASES(TERMS_FIRST, TERMS_SECOND) | MD_PHASE(TERMS_PAIRS) | MD_PHASE(TERMS_LAST))
+#define MD_TERM_PHASES                                                                                       \
+    (MD_PHASES(TERMS_FIRST, TERMS_SECOND) | MD_PHASE(TERMS_PAIRS) | MD_PHASE(TERMS_LAST) |                   \
+     MD_PHASE(TERMS_SUMMED))
 #define MD_PAIR_PHASES (MD_TERM_PHASES | MD_PHASE(PAIRS))
 
 /* The sums that a phase adds to. */
@@ -163,7 +166,7 @@ MD_INLINE md_cursor md_launch_next(const md_launch *launch, md_cursor done, unsi
     if (launch->overlap && wanted & MD_PHASES(SPREAD, GATHER))
         wanted = (wanted & ~MD_PHASES(SPREAD, GATHER)) | MD_PHASE(FORCES);
     const int next = __builtin_ctzll(wanted >> (done.phase + 1)) + done.phase + 1;
-    if (next > MD_PHASE_SPREAD_SITES && done.round + 1 < launch->rounds)
+    if (next > MD_PHASE_TERMS_SUMMED && done.round + 1 < launch->rounds)
         return (md_cursor){MD_PHASE_ADVANCE, done.round + 1};
     return (md_cursor){next, done.round};
 }

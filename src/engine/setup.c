@@ -186,11 +186,26 @@ void md_engine_release(md_simulation *sim)
     md_invalidate(&sim->valid, MD_CHANGED_POTENTIAL);
 }
 
+/* Frees the device's data, and makes the atoms and the terms again with the terms' histories. */
+static md_status renew_terms(md_simulation *sim, md_error *err)
+{
+    md_packed histories = {0};
+    md_status status = md_terms_pack(sim, &histories, err);
+    md_engine_release(sim);
+    if (status == MD_OK)
+        status = md_atoms_create(&sim->atoms, &sim->view.atoms, &sim->memory, sim->system, err);
+    if (status == MD_OK)
+        status = md_terms_create(sim, err);
+    if (status == MD_OK)
+        (void)md_terms_unpack(sim, histories.at, histories.count);
+    md_list_free(&histories);
+    return status;
+}
+
 md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *err)
 {
     const md_system *system = sim->system;
     const md_interactions *interactions = &sim->protocol.interactions;
-    md_engine_release(sim);
     sim->builds++;
     bool skip_fixed = false;
     for (size_t a = 0; a < system->atoms.count; a++)
@@ -200,8 +215,7 @@ md_status md_engine_build(md_simulation *sim, const md_state *state, md_error *e
     sim->planned_cell = state->cell;
     if (state->position)
         sim->planned_slow_steps = sim->protocol.mesh_interval > 1, sim->distant.count = 0;
-    MD_TRY(md_atoms_create(&sim->atoms, &sim->view.atoms, &sim->memory, system, err));
-    MD_TRY(md_terms_create(sim, err));
+    MD_TRY(renew_terms(sim, err));
 
     md_mesh_plan *plans = calloc(2, sizeof *plans);
     if (!plans)

@@ -72,6 +72,16 @@ md_status md_simulation_set_parameters(md_simulation *sim, const md_parameters *
     return md_engine_enter_potential(sim, err);
 }
 
+md_status md_simulation_write_ledger(md_simulation *sim, const md_ledger *ledger, md_error *err)
+{
+    const md_ledger *own = &sim->view.variables.ledger;
+    if (!own->word)
+        return MD_OK;
+    MD_TRY(md_engine_leave_potential(sim, err));
+    md_memory_write(&sim->memory, own->word, ledger->word, own->words * sizeof(double));
+    return md_engine_enter_potential(sim, err);
+}
+
 md_status md_simulation_set_host_force(md_simulation *sim, const md_host_force *source, bool acted_before,
                                        md_error *err)
 {

@@ -4,6 +4,7 @@
 
 #include "engine/parts.h"
 #include "model/group_energy.h"
+#include "model/ledger.h"
 #include "model/measurement.h"
 #include "model/protocol.h"
 #include "model/state.h"
@@ -51,6 +52,8 @@ md_status md_simulation_set_state(md_simulation *simulation, const md_state *sta
  * be called from an observer. */
 md_status md_simulation_set_parameters(md_simulation *simulation, const md_parameters *parameters,
                                        md_error *err);
+/* Likewise for the history of the biases, grids and all. */
+md_status md_simulation_write_ledger(md_simulation *simulation, const md_ledger *ledger, md_error *err);
 /* For velocities that should lag but were given on the step: takes half a step's worth of force from them,
  * with no regard to constraints. Uses `state`, which comes from md_state_create, and leaves the result there.
  */
@@ -68,8 +71,8 @@ void md_simulation_set_schedule(md_simulation *simulation, md_schedule schedule)
 md_status md_simulation_get_state(md_simulation *simulation, md_state *state, bool velocities, md_error *err);
 md_status md_simulation_measure(md_simulation *simulation, md_measurement *measurement, md_error *err);
 md_status md_simulation_forces(md_simulation *simulation, md_vec *force, md_error *err);
-/* So does this: the value of each of the system's collective variables. */
-md_status md_simulation_variables(md_simulation *simulation, double *value, md_error *err);
+/* So does this, for a ledger from md_ledger_create. Its grids are left alone unless they are asked for. */
+md_status md_simulation_read_ledger(md_simulation *simulation, md_ledger *ledger, bool grids, md_error *err);
 /* And this, for about the cost of a step: the energies of every two energy groups, at md_group_pair. Coulomb
  * is split as in the mesh plan, and leaves out excluded pairs beyond its cutoff. */
 md_status md_simulation_group_energies(md_simulation *simulation, md_group_energy *energy, md_error *err);

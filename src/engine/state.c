@@ -208,6 +208,8 @@ void md_engine_set_velocities(md_simulation *sim, md_velocity_time time, const m
     md_atoms_write(&sim->atoms, &sim->view.atoms, &sim->memory, sim->view.atoms.velocity, velocity);
     sim->staggered = time == MD_HALF_STEP_BEHIND;
     md_invalidate(&sim->valid, MD_CHANGED_VELOCITIES);
+    if (sim->acting.phases & MD_PHASE(TERMS_SUMMED))
+        md_invalidate(&sim->valid, MD_CHANGED_FORCES);
 }
 
 /* Adds the kinetic energy, times the sign, to what the bath has taken. */

@@ -24,14 +24,17 @@ MD_INLINE void run_terms(const md_view *v, const md_launch *launch, unsigned pos
                          team sharers, int round, tally sums)
 {
     term_work w = {.stage = stage,
+                   .possible = possible,
                    .atoms = &v->atoms,
                    .list = &v->list,
                    .pairs = &v->pairs,
                    .mesh = &v->mesh,
                    .bonded = &v->bonded,
+                   .motion = &v->motion,
                    .own = t,
                    .sharers = sharers,
                    .step = launch->step + (launch->phases & MD_PHASE(ADVANCE) ? round + 1 : 0),
+                   .stepped = launch->phases & MD_PHASE(ADVANCE),
                    .measure = md_launch_measures(launch, round),
                    .with_pairs = launch->with_pairs,
                    .sums = sums};
@@ -61,6 +64,7 @@ APART void staged_terms(const md_view *v, const md_launch *launch, team t, md_cu
                       : at.phase == MD_PHASE_TERMS_SECOND                               ? MD_STAGE_SECOND
                       : at.phase == MD_PHASE_TERMS_PAIRS || at.phase == MD_PHASE_FORCES ? MD_STAGE_PAIRS
                       : at.phase == MD_PHASE_TERMS_LAST                                 ? MD_STAGE_LAST
+                      : at.phase == MD_PHASE_TERMS_SUMMED                               ? MD_STAGE_SUMMED
                                                                                         : 0;
     if (stage)
         run_terms(v, launch, ~(unsigned)MD_STAGE_FAST, (md_stage)stage, t, t, at.round, sums);

@@ -56,7 +56,7 @@ static md_status read_atom(const md_text *text, md_pdb_atom *atom, md_error *err
     }
     if (!shift) { /* else their places are unsure */
         (void)md_word_copy(md_text_columns(text, 12, 4), atom->name, sizeof atom->name);
-        atom->chain = text->line[21];
+        atom->chain = text->line[21], atom->alternate = text->line[16];
     }
     return MD_OK;
 }

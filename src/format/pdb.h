@@ -9,8 +9,8 @@
 typedef enum { MD_PDB_X, MD_PDB_Y, MD_PDB_Z, MD_PDB_OCCUPANCY, MD_PDB_BETA, MD_PDB_COLUMNS } md_pdb_column;
 
 typedef struct {
-    double column[MD_PDB_COLUMNS]; /* the last two are zero if blank and NaN if they are not numbers */
-    char name[5], chain;
+    double column[MD_PDB_COLUMNS];  /* the last two are zero if blank and NaN if they are not numbers */
+    char name[5], chain, alternate; /* the last is the mark of another location */
     uint32_t line;
 } md_pdb_atom;
 

@@ -59,15 +59,39 @@ static const md_schema grid_value = {.size = sizeof(float)};
 static const md_schema grid_atom = MD_SCHEMA(md_grid_atom, MD_PLAIN(md_grid_atom, atom),
                                              MD_PLAIN(md_grid_atom, grid), MD_PLAIN(md_grid_atom, weight));
 static const md_schema member = MD_SCHEMA(md_member, MD_PLAIN(md_member, atom), MD_PLAIN(md_member, image),
-                                          MD_PLAIN(md_member, reference));
-static const md_schema centre =
-    MD_SCHEMA(md_centre, MD_PLAIN(md_centre, first), MD_PLAIN(md_centre, count), MD_PLAIN(md_centre, point));
-static const md_schema variable =
-    MD_SCHEMA(md_variable, MD_PLAIN(md_variable, form), MD_STRUCT(md_variable, centre, centre),
-              MD_PLAIN(md_variable, axis), MD_PLAIN(md_variable, nearest_image));
-static const md_schema bias =
-    MD_SCHEMA(md_bias, MD_PLAIN(md_bias, variable), MD_PLAIN(md_bias, k), MD_PLAIN(md_bias, centre),
-              MD_PLAIN(md_bias, first_step), MD_PLAIN(md_bias, steps));
+                                          MD_PLAIN(md_member, weight), MD_PLAIN(md_member, reference));
+static const md_schema fit =
+    MD_SCHEMA(md_fit, MD_PLAIN(md_fit, frame), MD_PLAIN(md_fit, shifts), MD_PLAIN(md_fit, to_origin),
+              MD_PLAIN(md_fit, turns), MD_PLAIN(md_fit, moves_frame));
+static const md_schema selection = MD_SCHEMA(
+    md_selection, MD_PLAIN(md_selection, first), MD_PLAIN(md_selection, count), MD_PLAIN(md_selection, point),
+    MD_PLAIN(md_selection, imaging), MD_PLAIN(md_selection, anchor), MD_STRUCT(md_selection, fit, fit));
+static const md_schema total_force =
+    MD_SCHEMA(md_total_force, MD_PLAIN(md_total_force, wanted), MD_PLAIN(md_total_force, one_site),
+              MD_PLAIN(md_total_force, without_biases), MD_PLAIN(md_total_force, hides_jacobian));
+static const md_schema variable = MD_SCHEMA(
+    md_variable, MD_PLAIN(md_variable, form), MD_PLAIN(md_variable, operands), MD_PLAIN(md_variable, operand),
+    MD_PLAIN(md_variable, parameter), MD_PLAIN(md_variable, axis), MD_PLAIN(md_variable, nearest_image),
+    MD_PLAIN(md_variable, blind), MD_PLAIN(md_variable, as_centre), MD_PLAIN(md_variable, expected),
+    MD_PLAIN(md_variable, period), MD_PLAIN(md_variable, middle), MD_PLAIN(md_variable, bound),
+    MD_PLAIN(md_variable, kt), MD_PLAIN(md_variable, virial), MD_STRUCT(md_variable, total, total_force),
+    MD_PLAIN(md_variable, energy), MD_PLAIN(md_variable, sums_up));
+static const md_schema timetable = MD_SCHEMA(
+    md_timetable, MD_PLAIN(md_timetable, first_step), MD_PLAIN(md_timetable, steps),
+    MD_PLAIN(md_timetable, stride), MD_PLAIN(md_timetable, resting), MD_PLAIN(md_timetable, first_share),
+    MD_PLAIN(md_timetable, shares), MD_PLAIN(md_timetable, k_exponent), MD_PLAIN(md_timetable, reversed),
+    MD_PLAIN(md_timetable, geometric), MD_PLAIN(md_timetable, from_value), MD_PLAIN(md_timetable, bounded),
+    MD_PLAIN(md_timetable, acts), MD_PLAIN(md_timetable, drift));
+static const md_schema grid_axis = MD_SCHEMA(
+    md_grid_axis, MD_PLAIN(md_grid_axis, lower), MD_PLAIN(md_grid_axis, width), MD_PLAIN(md_grid_axis, bins),
+    MD_PLAIN(md_grid_axis, sigma), MD_PLAIN(md_grid_axis, most_force));
+static const md_schema bias = MD_SCHEMA(
+    md_bias, MD_PLAIN(md_bias, kind), MD_PLAIN(md_bias, dimensions), MD_PLAIN(md_bias, variable),
+    MD_PLAIN(md_bias, energy), MD_PLAIN(md_bias, k), MD_PLAIN(md_bias, place),
+    MD_STRUCT(md_bias, time, timetable), MD_PLAIN(md_bias, weighted), MD_PLAIN(md_bias, trapezoid_work),
+    MD_STRUCT(md_bias, axis, grid_axis), MD_PLAIN(md_bias, interval), MD_PLAIN(md_bias, height),
+    MD_PLAIN(md_bias, tempering), MD_PLAIN(md_bias, samples), MD_PLAIN(md_bias, frozen),
+    MD_PLAIN(md_bias, idle), MD_PLAIN(md_bias, two_grids));
 static const md_schema constraint =
     MD_SCHEMA(md_constraint, MD_PLAIN(md_constraint, atom), MD_PLAIN(md_constraint, length));
 static const md_schema site = MD_SCHEMA(md_site, MD_PLAIN(md_site, atom), MD_PLAIN(md_site, parent),
@@ -131,7 +155,9 @@ const md_schema md_system_schema = MD_SCHEMA(
     MD_LIST_OF(md_system, well_weights, weight_point, .topic = "restraints"),
     MD_LIST_OF(md_system, members, member, .topic = "collective variables"),
     MD_LIST_OF(md_system, variables, variable, .topic = "collective variables"),
+    MD_LIST_OF(md_system, selections, selection, .topic = "collective variables"),
     MD_LIST_OF(md_system, biases, bias, .topic = "biases"),
+    MD_LIST_OF(md_system, bias_shares, number, .topic = "biases"), MD_IGNORED(md_system, history),
     MD_LIST_OF(md_system, surface, surface_atom, .topic = "constants of the surface"),
     MD_LIST_OF(md_system, drudes, drude, .topic = "Drude terms"),
     MD_LIST_OF(md_system, anisotropies, anisotropy, .topic = "Drude terms"),

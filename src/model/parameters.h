@@ -42,7 +42,7 @@ typedef struct {
     md_field field;
     double push_scale, grid_scale[MD_MAX_MAPS][3]; /* see model/outer_forces.h */
     md_blend blend;                                /* of the system's alchemy */
-    md_bias_centre bias_centre[MD_MOVABLE_BIASES]; /* of the system's first biases */
+    md_bias_centre bias_centre[MD_MOVABLE_BIASES]; /* of the system's first movable biases */
 } md_parameters;
 
 #endif

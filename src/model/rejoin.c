@@ -49,8 +49,8 @@ static size_t rejoin_group(md_member *members, size_t count, const md_state *sta
     return moved;
 }
 
-md_status md_rejoin_groups(md_system *system, const md_state *state, const md_vec *whole, size_t *moved,
-                           md_error *err)
+md_status md_rejoin_groups(md_system *system, size_t first, const md_state *state, const md_vec *whole,
+                           size_t *moved, md_error *err)
 {
     int32_t *root = calloc(system->atoms.count, sizeof *root);
     piece *pieces = calloc(system->atoms.count, sizeof *pieces);
@@ -58,11 +58,11 @@ md_status md_rejoin_groups(md_system *system, const md_state *state, const md_ve
     *moved = 0;
     if (root && pieces) {
         md_find_molecules(system, root);
-        for (size_t c = 0; c < 4 * system->variables.count; c++) {
-            const md_centre *centre = &system->variables.at[c / 4].centre[c % 4];
-            if (centre->count)
-                *moved += rejoin_group(system->members.at + centre->first, centre->count, state, whole, root,
-                                       pieces);
+        for (size_t s = first; s < system->selections.count; s++) {
+            const md_selection *selection = &system->selections.at[s];
+            if (selection->count)
+                *moved += rejoin_group(system->members.at + selection->first, selection->count, state, whole,
+                                       root, pieces);
         }
     }
     free(root);

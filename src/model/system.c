@@ -43,4 +43,7 @@ void md_system_free(md_system *system)
     md_list_free(&system->members);
     md_list_free(&system->variables);
     md_list_free(&system->biases);
+    md_list_free(&system->selections);
+    md_list_free(&system->bias_shares);
+    md_list_free(&system->history);
 }

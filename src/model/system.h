@@ -7,6 +7,7 @@
 #include "model/drude.h"
 #include "model/list.h"
 #include "model/outer_forces.h"
+#include "model/variables.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -61,6 +62,7 @@ typedef enum {
     MD_E_PLUGIN, /* a bias that PLUMED adds */
     MD_E_BOOST,  /* see model/boost.h */
     MD_E_LJ_MESH,
+    MD_E_PULL, /* biases, where a dialect reports them apart from fields */
     MD_E_COUNT
 } md_energy;
 
@@ -240,44 +242,6 @@ typedef struct {
     double p[4];
 } md_surface_atom;
 
-typedef struct {
-    int32_t atom;
-    int32_t image[3]; /* cell edges that are added to its position */
-    md_vec reference; /* for MD_VARIABLE_RMSD */
-} md_member;
-
-/* The centre of mass of `count` atoms from members[first], or `point` if there are none. Each atom counts at
- * the position that the state gives it, followed continuously. */
-typedef struct {
-    size_t first, count;
-    md_vec point;
-} md_centre;
-
-/* With c0 to c3 the centres: */
-typedef enum {
-    MD_VARIABLE_DISTANCE,   /* |c1 - c0| */
-    MD_VARIABLE_PROJECTION, /* (c1 - c0) . axis */
-    MD_VARIABLE_TORSION,    /* of c0 to c3 */
-    MD_VARIABLE_RMSD        /* of c0's atoms from their references, after the best fit; no mass weights */
-} md_variable_form;
-
-/* A collective variable. */
-typedef struct {
-    md_variable_form form;
-    md_centre centre[4];
-    md_vec axis;        /* a unit vector */
-    bool nearest_image; /* of the differences between centres */
-} md_variable;
-
-/* k (x - centre)^2 on a variable, in MD_E_EXTERNAL; a torsion's difference is taken within half a turn. k and
- * the centre go linearly from their first to their second value in `steps` steps from `first_step`, and stay
- * there. With no steps, they lie md_parameters.lambda of the way from the first to the second. */
-typedef struct {
-    int32_t variable;
-    double k[2], centre[2];
-    int64_t first_step, steps;
-} md_bias;
-
 /* A rigid water is three of these; the engine finds the triangle and uses SETTLE. */
 typedef struct {
     int32_t atom[2];
@@ -346,8 +310,11 @@ typedef struct {
     MD_LIST(md_well) wells;
     MD_LIST(md_weight_point) well_weights; /* none for a factor of one */
     MD_LIST(md_member) members;
+    MD_LIST(md_selection) selections;
     MD_LIST(md_variable) variables;
     MD_LIST(md_bias) biases;
+    MD_LIST(double) bias_shares;
+    MD_LIST(double) history; /* the md_ledger that a simulation starts with, or none */
 } md_system;
 
 /* The atoms that are virtual sites. One may have several entries in `sites`. */

@@ -12,7 +12,8 @@
 
 /* Streams of noise beside the atoms', which have their numbers. Small negative ones are the thermostat's. */
 enum { MD_STREAM_CELL = INT32_MIN, MD_STREAM_TRADE, MD_STREAM_COLLISIONS };
-enum { MD_STREAM_JUMPS = INT32_MIN / 2 }; /* and those after it */
+enum { MD_STREAM_JUMPS = INT32_MIN / 2 };     /* and those after it */
+enum { MD_STREAM_VARIABLES = INT32_MIN / 4 }; /* plus the number of an extended variable */
 
 #if !MD_ON_GPU
 /* From 0 to 1, evenly, if the argument is a normal deviate. */

@@ -28,6 +28,16 @@ static md_status describe_protocol(md_exchange *x, const md_cell *cell, md_error
     if (x->interval % x->protocol->mesh_interval)
         return md_fail(err, MD_BAD_INPUT, "--exchange must be a multiple of the %d steps between slow forces",
                        x->protocol->mesh_interval);
+    bool remembers = false;
+    for (size_t b = 0; b < x->system->biases.count; b++)
+        remembers |= x->system->biases.at[b].kind >= MD_BIAS_RATCHET &&
+                     x->system->biases.at[b].kind != MD_BIAS_HISTOGRAM;
+    for (size_t v = 0; v < x->system->variables.count; v++)
+        remembers |= x->system->variables.at[v].form == MD_VARIABLE_EXTENDED;
+    if (remembers)
+        return md_fail(err, MD_BAD_INPUT,
+                       "replica exchange needs biases that depend only on the positions; metadynamics, ABF, "
+                       "extended variables, TMD and pull constraints do not");
     return md_traits_of_protocol(&x->traits, x->protocol, cell, err);
 }
 

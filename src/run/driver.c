@@ -179,6 +179,8 @@ void md_job_free(md_job *job)
     job->session = NULL;
     md_inputs_free(&job->checkpoints.inputs);
     md_frame_data_free(&job->frame);
+    free(job->ledger.word);
+    job->ledger = (md_ledger){0};
     md_trajectory_close(&job->rerun.trajectory);
     md_state_free(&job->state);
     md_system_free(&job->system);

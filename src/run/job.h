@@ -5,6 +5,7 @@
 
 #include "run/checkpoints.h"
 #include "run/frames.h"
+#include "run/ledger.h"
 #include "run/log.h"
 #include "run/outputs.h"
 #include "run/plumed.h"
@@ -63,6 +64,7 @@ struct md_job {
     md_log_routes routes;
     md_outputs outputs;
     md_frame_data frame;
+    md_ledger ledger; /* a copy for output; see run/ledger.h */
     md_checkpoints checkpoints;
     md_rerun rerun;
 };

@@ -90,9 +90,9 @@ MD_INLINE void leading_direction(double m[4][4], double direction[4])
     }
 }
 
-/* Given the sum of x (x) y over pairs of centred points, the rotation R that brings each y nearest to its x,
- * by Horn's quaternion. */
-MD_INLINE md_tensor best_rotation(const md_tensor *correlation)
+/* Given the sum of x (x) y over pairs of centred points, the unit quaternion of the rotation that brings each
+ * y nearest to its x (Horn, 1987). */
+MD_INLINE void best_quaternion(const md_tensor *correlation, double q[4])
 {
     const double(*c)[3] = correlation->at, trace = md_tensor_trace(correlation);
     const double about_x = c[2][1] - c[1][2], about_y = c[0][2] - c[2][0], about_z = c[1][0] - c[0][1];
@@ -101,10 +101,17 @@ MD_INLINE md_tensor best_rotation(const md_tensor *correlation)
                       {about_x, 2 * c[0][0] - trace, xy, xz},
                       {about_y, xy, 2 * c[1][1] - trace, yz},
                       {about_z, xz, yz, 2 * c[2][2] - trace}};
-    double q[4] = {0};
+    q[0] = q[1] = q[2] = q[3] = 0;
     leading_direction(m, q);
-    const double w = q[0], x = q[1], y = q[2], z = q[3],
-                 s = 2 * double_inverse(w * w + x * x + y * y + z * z);
+    const double scale = double_rsqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
+    UNROLL
+    for (int k = 0; k < 4; k++)
+        q[k] *= scale;
+}
+
+MD_INLINE md_tensor quaternion_rotation(const double q[4])
+{
+    const double w = q[0], x = q[1], y = q[2], z = q[3], s = 2;
     return (md_tensor){{{1 - s * (y * y + z * z), s * (x * y - w * z), s * (x * z + w * y)},
                         {s * (x * y + w * z), 1 - s * (x * x + z * z), s * (y * z - w * x)},
                         {s * (x * z - w * y), s * (y * z + w * x), 1 - s * (x * x + y * y)}}};

@@ -12,6 +12,9 @@ typedef enum {
     MD_STAGE_FAST = 8,   /* beside the bonded terms; most terms need no other */
     MD_STAGE_PAIRS = 16, /* in place of the pair kernel, whose work the term then does too */
     MD_STAGE_LAST = 32,
+    /* All forces can be read, those of virtual sites spread. What a term finds here may depend on the
+     * velocities, which are half a step behind. It is left out of forces that go to the host. */
+    MD_STAGE_SUMMED = 128,
     MD_WITH_THE_PAIRS = 64 /* no stage: the term rests while the pairs do, though it lacks the stage PAIRS */
 } md_stage;
 

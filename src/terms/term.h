@@ -9,6 +9,7 @@
 #include "model/measurement.h"
 #include "model/protocol.h"
 #include "offload/memory.h"
+#include "terms/stage.h"
 
 /* The names of what terms add up besides energies and virials, in the order of md_measurement.term_sum. */
 typedef struct {
@@ -33,8 +34,17 @@ typedef struct {
 
 typedef struct {
     bool acts;
-    double reach; /* A; the pair list must hold all pairs within it, whatever the parameters */
+    double reach;         /* A; the pair list must hold all pairs within it, whatever the parameters */
+    unsigned idle_stages; /* of those that parts.def lists, the ones that it can do without */
+    int busy_teams;       /* counted from the last, for much longer than the others in MD_STAGE_FAST */
 } md_term_needs;
+
+/* What a term keeps on the device from step to step. It outlasts new plans, and snapshots hold it. A saved
+ * history is taken only if its first eight bytes are those of the present one. */
+typedef struct {
+    void *at;
+    size_t bytes;
+} md_term_history;
 
 /* `view` is the term's own, and starts as zeros. Only `name` and `needs` are required. */
 typedef struct {
@@ -46,6 +56,7 @@ typedef struct {
     /* Whenever the sort has been fitted anew, for a term that has arrays by slot. */
     void (*fit)(void *view, md_memory *memory, int32_t slot_capacity);
     const char *objection; /* follows the name of an atom that its kernel has given up on, in a message */
+    md_term_history (*history)(const void *view);
 } md_force_term;
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "atoms/kernel.h"
 #include "bonded/view.h"
+#include "integrate/view.h"
 #include "nonbonded/view.h"
 #include "pairlist/view.h"
 #include "pme/view.h"
@@ -15,15 +16,18 @@
 
 typedef struct {
     md_stage stage;
-    int term; /* its place in parts.def */
+    int term;          /* its place in parts.def */
+    unsigned possible; /* the stages that it can be at this call; a constant, which spares a GPU their code */
     const md_atom_view *atoms;
     const md_list_view *list;
     const md_pair_view *pairs;
     const md_mesh_view *mesh;
     const md_bonded_view *bonded;
+    const md_motion_view *motion;
     team own;     /* this team among all, which on the host names its copy of the forces */
     team sharers; /* and among those that share this stage */
     int64_t step;
+    bool stepped; /* dynamics has just come to this step; true in one evaluation only */
     int weight;   /* how many times over the forces count, under multiple time steps */
     bool measure; /* energies and virials are wanted */
     /* In MD_STAGE_PAIRS: whether the term itself is to be evaluated, and whether the ordinary pairs are. */

@@ -141,41 +141,76 @@ void random_make_rare(random_system *s)
 }
 
 /* The references are the positions with their axes exchanged, which is a large rotation, and noise. */
-static md_centre add_centre(random_system *s, random_stream *random, size_t count)
+static int32_t add_selection(random_system *s, random_stream *random, size_t first, size_t count, md_fit fit)
 {
-    const md_centre centre = {.first = s->system.members.count, .count = count};
-    const size_t first = (size_t)random_between(random, 0, (double)(s->system.atoms.count - count));
+    const md_selection selection = {s->system.members.count, count, random_vector(random, 9), .fit = fit};
     for (size_t i = first; i < first + count; i++) {
         const md_vec x = s->state.position[i];
-        const md_member member = {(int32_t)i,
-                                  {i % 7 == 0, 0, -(i % 5 == 0)},
-                                  md_vec_add(md_vec_of(x.y, -x.z, -x.x), random_vector(random, 0.5))};
+        const md_member member = {.atom = (int32_t)i,
+                                  .image = {i % 7 == 0, 0, -(i % 5 == 0)},
+                                  .weight = random_between(random, 1, 16),
+                                  .reference =
+                                      md_vec_add(md_vec_of(x.y, -x.z, -x.x), random_vector(random, 0.5))};
         assert_ok(md_list_push(&s->system.members, &err, member));
     }
-    return centre;
+    assert_ok(md_list_push(&s->system.selections, &err, selection));
+    return (int32_t)s->system.selections.count - 1;
+}
+
+static void add_operands(random_system *s, random_stream *random, md_variable *variable, bool fitted,
+                         bool from_point)
+{
+    const size_t first = (size_t)random_between(random, 0, (double)s->system.atoms.count - 40);
+    const md_fit fit = {(int32_t)s->system.selections.count, fitted, false, fitted, fitted};
+    if (fitted && variable->operands > 1)
+        add_selection(s, random, first + 20, 9, (md_fit){0});
+    for (int k = 0; k < variable->operands; k++)
+        variable->operand[k] = variable->form >= MD_VARIABLE_CLOCK
+                                   ? (int32_t)s->system.variables.count - 1 - 3 * k
+                                   : add_selection(s, random, first + 6 * (size_t)k,
+                                                   from_point && !k          ? 0
+                                                   : variable->operands == 1 ? 14
+                                                                             : 6,
+                                                   fit);
 }
 
 void random_add_variables(random_system *s, unsigned seed)
 {
+    const md_vec axis = md_vec_of(0.6, 0, -0.8);
+    const md_variable forms[] = {
+        {MD_VARIABLE_PROJECTION, 2, .axis = axis, .nearest_image = true},
+        {MD_VARIABLE_DEVIATION, .operands = 1},
+        {MD_VARIABLE_PROJECTION, 2, .axis = axis},
+        {MD_VARIABLE_DISTANCE, 2, .nearest_image = true},
+        {MD_VARIABLE_LATERAL, .operands = 4},
+        {MD_VARIABLE_ANGLE, 4, .nearest_image = true},
+        {MD_VARIABLE_TORSION, 6, .nearest_image = true, .period = 2 * M_PI},
+        {MD_VARIABLE_CONTACTS, 2, .parameter = {6, 12}, .axis = {{7, 7, 7}}},
+        {MD_VARIABLE_MEAN_DISTANCE, 2, .parameter = {6}},
+        {MD_VARIABLE_CYLINDER, 2, .parameter = {60}, .axis = axis, .as_centre = {false, true}},
+        {MD_VARIABLE_TURN_COSINE, .operands = 1},
+        {MD_VARIABLE_TILT, 1, .axis = axis},
+        {MD_VARIABLE_ROLL, 1, .period = 2 * M_PI},
+        {MD_VARIABLE_SUM, 2, .parameter = {0.5, -0.2}},
+        {MD_VARIABLE_PRODUCT, .operands = 2},
+        {MD_VARIABLE_ARCTANGENT, .operands = 2},
+    };
+    const int count = sizeof forms / sizeof *forms;
     random_stream random = random_seeded(seed);
     s->state.step = 1000;
-    for (int v = 0; v < 8; v++) {
-        md_variable variable = {
-            .form = (md_variable_form)(v % 4), .axis = md_vec_of(0.6, 0, -0.8), .nearest_image = v < 6};
-        const int centres = variable.form == MD_VARIABLE_RMSD      ? 1
-                            : variable.form == MD_VARIABLE_TORSION ? 4
-                                                                   : 2;
-        for (int c = 0; c < centres; c++)
-            variable.centre[c] = v == 1 && c == 0 ? (md_centre){.point = random_vector(&random, 9)}
-                                                  : add_centre(s, &random, centres == 1 ? 14 : 5 + (size_t)c);
+    for (int v = 0; v < count; v++) {
+        md_variable variable = forms[v];
+        add_operands(s, &random, &variable, v == 1 || v == 2, v == 0);
         assert_ok(md_list_push(&s->system.variables, &err, variable));
     }
-    for (int b = 0; b < 11; b++) {
-        const md_bias bias = {b * 3 % 8,
-                              {random_between(&random, 0.5, 2), random_between(&random, 0.5, 2)},
-                              {random_between(&random, 0, 6), random_between(&random, 0, 6)},
-                              .first_step = 900,
-                              .steps = (int64_t)80 * (b % 3)};
+    for (int b = 0; b < count + 3; b++) {
+        const md_bias bias = {.kind = b < count ? MD_BIAS_HARMONIC : MD_BIAS_LINEAR,
+                              .dimensions = 1,
+                              .variable = {b % count},
+                              .energy = MD_E_EXTERNAL,
+                              .k = {{random_between(&random, 0.5, 2)}, {random_between(&random, 0.5, 2)}},
+                              .place = {{random_between(&random, 0, 6)}, {random_between(&random, 0, 6)}},
+                              .time = {.first_step = 900, .steps = (int64_t)80 * (b % 3)}};
         assert_ok(md_list_push(&s->system.biases, &err, bias));
     }
 }

@@ -60,6 +60,7 @@ void reference_add_solvent(reference *r);
 void reference_add_outer(reference *r);
 void reference_add_drudes(reference *r);
 void reference_add_biases(reference *r, int64_t step);
+void reference_add_variables(reference *r, int64_t step);
 void reference_add_bonded(reference *r);
 void reference_add_specials(reference *r);
 void reference_add_pairs(reference *r, reference_ewald ewald);

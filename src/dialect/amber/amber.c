@@ -145,6 +145,7 @@ static void free_session(md_job *job)
     md_namelist_free(&session->mdin.file);
     md_prmtop_free(&session->prmtop);
     md_list_free(&session->ramp);
+    md_list_free(&session->restraints);
     free(session->mask_position);
     free(session->molecule);
 }

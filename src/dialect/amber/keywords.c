@@ -168,6 +168,8 @@ static void derive_dynamics_defaults(amber_mdin *mdin)
         value[AMBER_NETFRC] = 0;
     if (amber_text(mdin, AMBER_NOSHAKEMASK).length)
         value[AMBER_NTF] = 1;
+    if (value[AMBER_JAR])
+        value[AMBER_NMROPT] = 1;
     if (!value[AMBER_IMIN])
         return;
     for (size_t k = 0; k < sizeof off_in_minimisation / sizeof *off_in_minimisation; k++)

@@ -11,6 +11,7 @@
 #define AMBER_KEYWORDS(X)                                                                                    \
     X(IMIN, "imin", WHOLE, 0, 0, 5)                                                                          \
     X(NMROPT, "nmropt", WHOLE, 0, 0, 2)                                                                      \
+    X(JAR, "jar", WHOLE, 0, 0, 1)                                                                            \
     X(NTX, "ntx", WHOLE, 1, 1, 7)                                                                            \
     X(IREST, "irest", WHOLE, 0, 0, 1)                                                                        \
     X(NTXO, "ntxo", WHOLE, 2, 1, 2)                                                                          \

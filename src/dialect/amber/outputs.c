@@ -1,8 +1,6 @@
 /* Amber's restart files, trajectories and DUMPAVE file. */
 #include "dialect/amber/session.h"
 
-#include "model/well.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -209,6 +207,7 @@ static md_status observe_frames(void *context, md_simulation *simulation, int64_
 
 static md_status observe_wells(void *context, md_simulation *simulation, int64_t step, md_error *err)
 {
+    (void)simulation;
     amber_session *session = context;
     md_job *job = session->job;
     md_output *dump = &session->outputs.dump;
@@ -216,15 +215,7 @@ static md_status observe_wells(void *context, md_simulation *simulation, int64_t
         return MD_OK;
     if (!dump->file)
         MD_TRY(md_job_open_stream(job, dump, session->path[AMBER_DUMPAVE], err));
-    MD_TRY(md_simulation_get_state(simulation, &job->state, false, err));
-    md_output_printf(dump, "%8" PRId64, step - 1);
-    for (size_t w = 0; w < job->system.wells.count; w++) {
-        const md_well *well = &job->system.wells.at[w];
-        md_output_printf(dump, " %9.3f",
-                         md_well_coordinate(well, &job->state) * (well->atom[2] < 0 ? 1 : 180 / MD_PI));
-    }
-    md_output_printf(dump, "\n");
-    return md_output_flush(dump, err);
+    return amber_dump_restraints(session, step, err);
 }
 
 int amber_output_observers(amber_session *session, md_observer *observers)

@@ -81,6 +81,12 @@ typedef struct {
 
 typedef MD_LIST(md_ramp_point) amber_ramp;
 
+/* An &rst list. */
+typedef struct {
+    size_t index; /* among the wells, or else the biases */
+    bool is_well, dumps_axes;
+} amber_restraint;
+
 typedef struct {
     md_job *job;
     char path[AMBER_FILE_COUNT][PATH_MAX]; /* empty for an output that is not written */
@@ -89,6 +95,7 @@ typedef struct {
 
     amber_mdin mdin;
     amber_ramp ramp;
+    MD_LIST(amber_restraint) restraints;
     int64_t shortest_ramp, dump_interval; /* steps; zero for none */
 
     md_prmtop prmtop;
@@ -121,7 +128,11 @@ md_status amber_keep_mask_positions(amber_session *session, md_error *err);
 
 /* nmr.c: the &wt lists and file names that follow &cntrl; then, once there is a system, the &rst lists. */
 md_status amber_read_nmr_options(amber_session *session, md_error *err);
+
+/* disang.c */
 md_status amber_add_wells(amber_session *session, md_error *err);
+/* Writes a line of the DUMPAVE file. */
+md_status amber_dump_restraints(amber_session *session, int64_t step, md_error *err);
 bool amber_is_redirection(const char *line);
 
 /* solvent.c and protocol.c */

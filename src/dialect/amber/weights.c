@@ -219,7 +219,7 @@ static md_status weigh_wells(amber_session *session, amber_ramp *ramp, md_error 
 md_status amber_weigh_wells(amber_session *session, md_error *err)
 {
     amber_ramp ramp = {0};
-    const md_status status = session->job->system.wells.count ? weigh_wells(session, &ramp, err) : MD_OK;
+    const md_status status = session->restraints.count ? weigh_wells(session, &ramp, err) : MD_OK;
     md_list_free(&ramp);
     return status;
 }

@@ -23,6 +23,8 @@ static const struct {
     [GROMACS_XTC] = {"-x", ".xtc", "traj_comp", false},
     [GROMACS_TRR] = {"-o", ".trr", "traj", false},
     [GROMACS_DHDL] = {"-dhdl", ".xvg", "dhdl", false},
+    [GROMACS_PULLX] = {"-px", ".xvg", "pullx", false},
+    [GROMACS_PULLF] = {"-pf", ".xvg", "pullf", false},
     [GROMACS_CONFOUT] = {"-confout", MD_STRUCTURE_EXTENSIONS, "confout", false},
     [GROMACS_CPO] = {"-cpo", ".cpt", "state", false},
     [GROMACS_CPI] = {"-cpi", ".cpt", NULL, true},
@@ -51,7 +53,7 @@ static const char ignored[] = "-npme -ntomp_pme -nb -nbfe -pme -pmefft -bonded -
                               "-dd -ddorder -dlb -rdd -rcon -dds -ddcsx -ddcsy -ddcsz -nstlist -gcom "
                               "-stepout -resetstep -pforce -debug "
                               "-xvg -po -ref -qmi -imd -imdport -table -tablep -field -tpi "
-                              "-tpid -eo -px -pf -ro -ra -rs "
+                              "-tpid -eo -ro -ra -rs "
                               "-rt -mtx -if -swap -mp -mn -reseed";
 
 __attribute__((format(printf, 3, 4))) static md_status set_text(char **text, md_error *err,
@@ -214,9 +216,22 @@ md_status gromacs_name_minimiser_checkpoint(gromacs_session *session, md_error *
                : MD_OK;
 }
 
+/* -deffnm gives both of the pull code's files one name. */
+static md_status part_pull_files(gromacs_session *session, md_error *err)
+{
+    char **path = &session->arguments.path[GROMACS_PULLX];
+    const char *extension = strrchr(path[0], '.');
+    if (!gromacs_writes_pulling(session, GROMACS_PULLX) || !gromacs_writes_pulling(session, GROMACS_PULLF) ||
+        strcmp(path[0], path[1]) != 0 || !extension || !md_names_a_file(path[0]))
+        return MD_OK;
+    MD_TRY(set_text(&path[1], err, "%.*s_pullf%s", (int)(extension - path[0]), path[0], extension));
+    return set_text(&path[0], err, "%.*s_pullx%s", (int)(extension - path[0]), path[0], extension);
+}
+
 md_status gromacs_number_part(gromacs_session *session, md_error *err)
 {
     md_job *job = session->job;
+    MD_TRY(part_pull_files(session, err));
     session->part = session->foreign ? session->foreign->part : session->mdp.simulation_part;
     (void)md_job_take(job, "gmx part", &session->part, sizeof session->part);
     session->part = session->part % INT32_MAX + job->checkpoints.resumed;

@@ -15,6 +15,18 @@ static void count_by_atom(const md_system *system, double *left)
         const double from_a = fmin(*a, *b > 0 ? 0.5 : 1), from_b = fmin(*b, *a > 0 ? 0.5 : 1);
         *a -= from_a, *b -= from_b;
     }
+    for (size_t b = 0; b < system->biases.count; b++) { /* a pulled group's first atom stands for it */
+        const md_bias *bias = &system->biases.at[b];
+        double share = 0.5;
+        for (int end = 0; bias->kind == MD_BIAS_CONSTRAINT && end < 2; end++) {
+            const md_selection *group =
+                &system->selections.at[system->variables.at[bias->variable[0]].operand[end]];
+            if (group->count)
+                left[system->members.at[group->first].atom] -= share;
+            else
+                share = 1;
+        }
+    }
 }
 
 /* Stopping a momentum set takes a share of its freedom. A bath loses the mean of its atoms' shares. */

@@ -27,6 +27,7 @@ const char *const gromacs_energy_names[MD_E_COUNT] = {
     [MD_E_POSITION_RESTRAINT] = "Position Rest.",
     [MD_E_RESTRAINT] = "Dih. Rest.",
     [MD_E_EXTERNAL] = "Electric field",
+    [MD_E_PULL] = "COM Pull En.",
     [MD_E_BOND_QUARTIC] = "G96Bond",
     [MD_E_ANGLE_COSINE] = "G96Angle",
     [MD_E_TORSION_FOURIER] = "Fourier Dih.",
@@ -63,7 +64,7 @@ static const char *const order[] = {
     "Tab. Angles",   "Proper Dih.",    "Ryckaert-Bell.", "Restr. Dih.",    "CBT Dih.",      "Fourier Dih.",
     "Improper Dih.", "Per. Imp. Dih.", "Tab. Dih.",      "CMAP Dih.",      "LJ-14",         "Coulomb-14",
     "LJ (SR)",       "Disper. corr.",  "Coulomb (SR)",   "Coul. recip.",   "LJ recip.",     "Position Rest.",
-    "Flat-b. P-R.",  "Dis. Rest.",     "Angle Rest.",    "Angle Rest. Z",  "Dih. Rest."};
+    "Flat-b. P-R.",  "Dis. Rest.",     "Angle Rest.",    "Angle Rest. Z",  "Dih. Rest.",    "COM Pull En."};
 
 /* Without terms, it only counts. */
 typedef struct {
@@ -311,6 +312,9 @@ static void find_parts(bool *has, const md_system *system, const gromacs_mdp *md
             true;
     for (size_t i = 0; i < system->alchemy.terms.count; i++)
         has[system->alchemy.terms.at[i].energy] = true;
+    for (size_t i = 0; i < system->biases.count; i++)
+        has[MD_E_PULL] |= system->biases.at[i].kind != MD_BIAS_CONSTRAINT;
+    has[MD_E_PULL] |= mdp->colvars_active;
     has[MD_E_CMAP] = system->cmaps.count > 0;
     has[MD_E_LJ_14] = has[MD_E_COULOMB_14] = system->pairs.count + system->alchemy.pairs.count > 0;
     has[MD_E_LJ] = has[MD_E_COULOMB] = has[MD_E_BOUNDARY] = true;

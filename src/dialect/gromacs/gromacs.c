@@ -27,6 +27,7 @@ static md_status prepare(md_job *job, md_error *err)
     const uint64_t seed = (uint64_t)mdp->ld_seed;
     MD_TRY(md_job_choose_seed(job, mdp->ld_seed == -1 ? NULL : &seed, err));
     gromacs_set_velocities(session);
+    MD_TRY(gromacs_constrain_pulling(session, err));
     MD_JOB_IDENTIFY(job, mdp->integrator, mdp->continuation);
     if (mdp->gen_vel)
         MD_JOB_IDENTIFY(job, mdp->gen_temp, (double)mdp->gen_seed);

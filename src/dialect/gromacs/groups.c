@@ -134,13 +134,45 @@ static md_status take_derived(selector *s, const mdp_names *setting, md_word nam
     return MD_OK;
 }
 
+static const md_ndx_group *find_listed(const md_ndx *index, md_word name)
+{
+    for (size_t g = 0; g < index->groups.count; g++)
+        if (md_word_is(name, index->groups.at[g].name))
+            return &index->groups.at[g];
+    return NULL;
+}
+
+static md_status list_derived(selector *s, md_word name, gromacs_atoms *atoms, md_error *err)
+{
+    size_t count = 0;
+    memset(s->group, UNGROUPED, s->system->atoms.count);
+    MD_TRY(read_residue_types(s, err));
+    MD_TRY(take_derived(s, NULL, name, 0, &count, err));
+    for (size_t a = 0; a < s->system->atoms.count; a++)
+        MD_TRY(s->group[a] == UNGROUPED ? MD_OK : md_list_push(atoms, err, (int32_t)a));
+    return MD_OK;
+}
+
+md_status gromacs_list_group(gromacs_session *session, md_word name, gromacs_atoms *atoms, md_error *err)
+{
+    const md_system *system = &session->job->system;
+    const md_ndx_group *listed = find_listed(&session->index, name);
+    for (size_t i = 0; listed && i < listed->count; i++)
+        MD_TRY(md_list_push(atoms, err, session->index.atoms.at[listed->first + i]));
+    if (listed || session->arguments.is_mdrun)
+        return MD_OK;
+    selector s = {.session = session, .system = system, .group = malloc(system->atoms.count)};
+    const md_status status = s.group ? list_derived(&s, name, atoms, err) : md_out_of_memory(err);
+    free(s.group);
+    md_map_free(&s.kinds);
+    return status;
+}
+
 static md_status take_group(selector *s, const mdp_names *setting, int number, md_error *err)
 {
     const md_word name = setting->at[number];
     const md_ndx *index = &s->session->index;
-    const md_ndx_group *listed = NULL;
-    for (size_t g = 0; g < index->groups.count && !listed; g++)
-        listed = md_word_is(name, index->groups.at[g].name) ? &index->groups.at[g] : NULL;
+    const md_ndx_group *listed = find_listed(index, name);
     size_t count = listed ? listed->count : 0;
     for (size_t i = 0; i < count; i++)
         MD_TRY(take(s, setting, (size_t)index->atoms.at[listed->first + i], number, err));

@@ -198,6 +198,7 @@ md_status gromacs_read_inputs(gromacs_session *session, md_error *err)
 static md_status set_protocol(gromacs_session *session, md_error *err)
 {
     MD_TRY(gromacs_defer_refusal(session, gromacs_set_interactions(session, err), err));
+    MD_TRY(gromacs_add_pulling(session, err));
     MD_TRY(gromacs_set_dynamics(session, err));
     MD_TRY(gromacs_set_ensemble(session, err));
     gromacs_warn_of_physics(session);
@@ -220,6 +221,12 @@ void gromacs_free_inputs(gromacs_session *session)
         md_list_free(&session->foreign->terms);
     free(session->foreign);
     md_tpr_free_settings(&session->run_settings);
+    md_tpr_free_settings(&session->carried);
+    md_list_free(&session->pulling.coordinates);
+    md_list_free(&session->pulling.starts);
+    for (int kind = 0; kind < 2; kind++)
+        md_list_free(&session->pulling.sums[kind]);
+    md_job_colvars_free(&session->colvars);
     md_list_free(&session->bath_names);
     md_list_free(&session->energy_group_names);
     md_list_free(&session->xtc_atoms);

@@ -119,6 +119,20 @@ static const key keys[] = {
     REAL_KEY("wall-ewald-zfac", wall_ewald_zfac, 3, -1e3, 1e3),
     NAMES_KEY("acc-grps", acc_grps),
     REALS_KEY("accelerate", accelerate),
+    CHOICE_KEY("pull", pull, "no yes"),
+    INTEGER_KEY("pull-ngroups", pull_ngroups, 1, 0, 10000),
+    INTEGER_KEY("pull-ncoords", pull_ncoords, 1, 0, 10000),
+    REAL_KEY("pull-cylinder-r", pull_cylinder_r, 1.5, 0, 1e4),
+    CHOICE_KEY("pull-pbc-ref-prev-step-com", pull_follows_centres, "no yes"),
+    CHOICE_KEY("pull-print-com|pull-print-com1", pull_print_com, "no yes"),
+    CHOICE_KEY("pull-print-ref-value", pull_print_reference, "no yes"),
+    CHOICE_KEY("pull-print-components", pull_print_components, "no yes"),
+    INTERVAL_KEY("pull-nstxout", pull_interval[0], 50),
+    INTERVAL_KEY("pull-nstfout", pull_interval[1], 50),
+    CHOICE_KEY("pull-xout-average", pull_averages[0], "no yes"),
+    CHOICE_KEY("pull-fout-average", pull_averages[1], "no yes"),
+    CHOICE_KEY("colvars-active", colvars_active, "no|false|0 yes|true|1"),
+    TEXT_KEY("colvars-configfile", colvars_file),
     REALS_KEY("electric-field-x", electric_field[0]),
     REALS_KEY("electric-field-y", electric_field[1]),
     REALS_KEY("electric-field-z", electric_field[2]),
@@ -186,8 +200,8 @@ _Static_assert((int)KEYS <= (int)MDP_MOST_KEYS, "a line number for each key");
 static const struct {
     const char *names, *off;
 } lacking[] = {
-    {"mts QMMM pull awh rotation swapcoords adress implicit-solvent "
-     "density-guided-simulation-active qmmm-cp2k-active colvars-active nnpot-active",
+    {"mts QMMM awh rotation swapcoords adress implicit-solvent "
+     "density-guided-simulation-active qmmm-cp2k-active nnpot-active",
      "no|false|0"},
     {"cos-acceleration deform E-x E-y E-z E-xt E-yt E-zt", "0"},
     {"energygrp-excl energygrp-table", ""},
@@ -201,11 +215,11 @@ static const char *const ignored[] = {
     "nstlist rlist verlet-buffer-* table-extension lincs-* shake-* "
     "print-nose-hoover-chain-variables nstcgsteep nbfgscorr",
     /* These belong to a feature that is off, or is refused. */
-    "rcoulomb-switch bd-fric niter fcstep rtpi mts-* QMMM-grps pull-* awh* "
+    "rcoulomb-switch bd-fric niter fcstep rtpi mts-* QMMM-grps pull-constr-tol awh* "
     "rot-* "
     "IMD-group disre-mixed nstdisreout orire-* nstorireout deform-init-flow user1-grps "
     "user2-grps "
-    "userint* userreal* density-guided-simulation-* qmmm-cp2k-* colvars-* nnpot-* fmm-*",
+    "userint* userreal* density-guided-simulation-* qmmm-cp2k-* colvars-seed nnpot-* fmm-*",
     "dh-hist-* lmc-seed symmetrized-transition-matrix nst-transition-matrix mininum-var-min",
     /* Earlier versions of GROMACS had these. */
     "title cpp domain-decomposition andersen-seed dihre dihre-* nstdihreout nstcheckpoint optimize-fft "
@@ -229,8 +243,7 @@ static bool matches(const char *pattern, md_word word)
     }
 }
 
-/* The word's place in a blank-separated list, or -1. */
-static int place_in(const char *list, md_word word)
+int mdp_place_in(const char *list, md_word word)
 {
     for (int place = 0; *list;) {
         if (matches(list, word))
@@ -268,6 +281,7 @@ void mdp_free(gromacs_mdp *mdp)
             md_list_free((mdp_choices *)field_of(mdp, k));
         else if (k->type == NAMES)
             md_list_free((mdp_names *)field_of(mdp, k));
+    md_list_free(&mdp->numbered);
     md_text_close(&mdp->file);
 }
 
@@ -290,7 +304,7 @@ static void set_number(gromacs_mdp *mdp, const key *k, md_word value)
 /* In a list, a choice goes by its first letter. */
 static int64_t choose(gromacs_mdp *mdp, const key *k, md_word value)
 {
-    int place = k->type == CHOICE ? place_in(k->choices, value) : -1;
+    int place = k->type == CHOICE ? mdp_place_in(k->choices, value) : -1;
     const char *cursor = k->choices;
     md_word choice;
     for (int c = 0; k->type == CHOICES && (choice = md_word_next(&cursor)).length; c++)
@@ -340,7 +354,7 @@ static md_status set(gromacs_mdp *mdp, const key *k, const char *value, md_error
 static bool is_off(const char *value, const char *off)
 {
     if (*off != '0')
-        return place_in(off, md_word_of(value)) >= 0;
+        return mdp_place_in(off, md_word_of(value)) >= 0;
     double number;
     for (md_word word; (word = md_word_next(&value)).length;)
         if (!md_word_real(word, &number) || number != 0)
@@ -348,7 +362,7 @@ static bool is_off(const char *value, const char *off)
     return true;
 }
 
-static void locate_line(const gromacs_mdp *mdp, size_t line, md_error *err)
+void mdp_locate_line(const gromacs_mdp *mdp, size_t line, md_error *err)
 {
     if (line)
         md_error_prefix(err, "%s:%zu: ", mdp->path, line);
@@ -357,7 +371,7 @@ static void locate_line(const gromacs_mdp *mdp, size_t line, md_error *err)
 }
 
 #define remark_here(mdp, kind, ...)                                                                          \
-    md_remark((mdp)->remarks, kind, md_fail_at, locate_line(mdp, (mdp)->file.number, &said), &said,          \
+    md_remark((mdp)->remarks, kind, md_fail_at, mdp_locate_line(mdp, (mdp)->file.number, &said), &said,      \
               __VA_ARGS__)
 
 static void note_unknown(gromacs_mdp *mdp, const char *name)
@@ -376,17 +390,19 @@ md_status mdp_set(gromacs_mdp *mdp, const char *name, const char *value, md_erro
 {
     const md_word word = md_word_of(name);
     for (const key *k = keys; k < keys + KEYS; k++)
-        if (place_in(k->name, word) >= 0)
+        if (mdp_place_in(k->name, word) >= 0)
             return set(mdp, k, value, err);
     for (size_t i = 0; i < sizeof lacking / sizeof *lacking; i++)
-        if (place_in(lacking[i].names, word) >= 0) {
+        if (mdp_place_in(lacking[i].names, word) >= 0) {
             if (!is_off(value, lacking[i].off))
                 remark_here(mdp, MD_REMARK_REFUSAL, "%.80s = %.80s is not supported", name, value);
             return MD_OK;
         }
     for (size_t i = 0; i < sizeof ignored / sizeof *ignored; i++)
-        if (place_in(ignored[i], word) >= 0)
+        if (mdp_place_in(ignored[i], word) >= 0)
             return MD_OK;
+    if (mdp_place_in("pull-*", word) >= 0)
+        return md_list_push(&mdp->numbered, err, (mdp_numbered){name, value, mdp->file.number});
     note_unknown(mdp, name);
     return MD_OK;
 }
@@ -420,7 +436,7 @@ void mdp_locate(const gromacs_mdp *mdp, const void *setting, md_error *err)
     while (k + 1 < keys + KEYS && (const char *)mdp + k->offset != setting)
         k++;
     md_error_prefix(err, "%.*s ", (int)strcspn(k->name, "|"), k->name);
-    locate_line(mdp, mdp->line[k - keys], err);
+    mdp_locate_line(mdp, mdp->line[k - keys], err);
 }
 
 static md_status fail_for_count(const gromacs_mdp *mdp, const mdp_reals *setting, size_t count, md_error *err)

@@ -36,11 +36,17 @@ enum { MDP_BEUTLER, MDP_GAPSYS };
 enum { MDP_NO_ENERGY, MDP_TOTAL_ENERGY, MDP_POTENTIAL_ENERGY };
 enum { MDP_GEOMETRIC, MDP_EXPONENTIAL, MDP_LINEAR };
 
-enum { MDP_MOST_KEYS = 256 };
+enum { MDP_MOST_KEYS = 288 };
 
 typedef MD_LIST(double) mdp_reals;
 typedef MD_LIST(int64_t) mdp_choices;
 typedef MD_LIST(md_word) mdp_names;
+
+/* A key of the pull code that has a number in its name. */
+typedef struct {
+    const char *name, *value;
+    size_t line;
+} mdp_numbered;
 
 /* A choice is its place in the list, with "no" first. Texts are never NULL. Texts and names last as long as
  * the settings. */
@@ -103,6 +109,14 @@ typedef struct {
     double sim_temp_low, sim_temp_high, mc_temperature, wl_scale, wl_ratio, init_wl_delta;
     double weight_equil_wl_delta, weight_equil_ratio;
     mdp_reals init_lambda_weights, init_lambda_counts, init_wl_histogram_counts;
+
+    int64_t pull, pull_ngroups, pull_ncoords, pull_follows_centres;
+    int64_t pull_print_com, pull_print_reference, pull_print_components;
+    int64_t pull_interval[2], pull_averages[2]; /* of pullx and pullf */
+    double pull_cylinder_r;
+    MD_LIST(mdp_numbered) numbered;
+    int64_t colvars_active;
+    const char *colvars_file;
 } gromacs_mdp;
 
 static inline bool mdp_has_mesh(const gromacs_mdp *mdp)
@@ -120,6 +134,11 @@ md_status mdp_set(gromacs_mdp *mdp, const char *name, const char *value, md_erro
 /* The same for each line of the file. */
 md_status mdp_read(gromacs_mdp *mdp, md_error *err);
 
+/* The word's place in a blank-separated list, or -1. Letter case, dashes and underscores do not count. */
+int mdp_place_in(const char *list, md_word word);
+
+/* Puts the file, and the line unless that is zero, before the message. */
+void mdp_locate_line(const gromacs_mdp *mdp, size_t line, md_error *err);
 /* `setting` points at a field. The message follows the file, the line and the key. */
 void mdp_locate(const gromacs_mdp *mdp, const void *setting, md_error *err);
 #define mdp_fail(mdp, setting, err, ...) md_fail_at(mdp_locate(mdp, setting, err), err, __VA_ARGS__)

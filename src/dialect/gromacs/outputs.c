@@ -10,6 +10,8 @@ static bool is_written(const gromacs_session *session, gromacs_file file)
 {
     const gromacs_mdp *mdp = &session->mdp;
     const bool minimises = gromacs_minimises(session);
+    if (file == GROMACS_PULLX || file == GROMACS_PULLF)
+        return gromacs_writes_pulling(session, file);
     return file == GROMACS_DHDL  ? gromacs_writes_dhdl(session)
            : file == GROMACS_XTC ? mdp->nstxout_compressed && !minimises
            : file == GROMACS_TRR ? mdp->nstxout || mdp->nstvout || mdp->nstfout || minimises
@@ -31,6 +33,11 @@ md_status gromacs_add_outputs(gromacs_session *session, md_error *err)
             job,
             "separate-dhdl-file = no: the free-energy data go to %s all the same, and not to the .edr file",
             session->arguments.path[GROMACS_DHDL]);
+    MD_TRY(gromacs_prepare_pull_output(session, err));
+    for (int kind = 0; kind < 2; kind++)
+        snprintf(session->role[GROMACS_PULLX + kind], sizeof *session->role, "pull%c %d", "xf"[kind],
+                 (int)session -> pulling.sums[kind].count);
+    MD_TRY(gromacs_name_colvars_outputs(session, err));
     snprintf(session->role[GROMACS_XTC], sizeof session->role[GROMACS_XTC], "xtc %d",
              (int)session->xtc_atoms.count);
     for (gromacs_file file = 0; file < GROMACS_STREAMS; file++) {

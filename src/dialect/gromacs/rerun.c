@@ -16,6 +16,10 @@ static md_status write_frame(md_job *job, const md_stored_frame *frame, md_minim
     MD_TRY(gromacs_write_edr(session, job->simulation, step, err));
     MD_TRY(gromacs_log_energies(session, job->simulation, step, err));
     MD_TRY(gromacs_write_dhdl(session, job->simulation, step, err));
+    MD_TRY(gromacs_write_pulling(session, job->simulation, step, err));
+    md_observer colvars[MD_COLVARS_OBSERVERS];
+    if (md_job_colvars_observers(&session->colvars, colvars))
+        MD_TRY(colvars[0].call(colvars[0].context, job->simulation, step, err));
     const bool x = md_is_due(step, mdp->nstxout), v = md_is_due(step, mdp->nstvout),
                f = md_is_due(step, mdp->nstfout);
     return x || v || f ? gromacs_write_trr(session, x, v, f, err) : MD_OK;

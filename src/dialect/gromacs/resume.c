@@ -71,7 +71,10 @@ md_status gromacs_keep(md_job *job, md_error *err)
     gromacs_session *session = job->session;
     MD_TRY(gromacs_take_over(session, err));
     MD_TRY(gromacs_keep_cell_height(session, err));
-    MD_TRY(MD_JOB_KEEP(job, "gmx last frames", session->last_frame, err));
+    MD_TRY(md_job_keep(job, "gmx last frames", session->last_frame,
+                       sizeof(gromacs_last_frame[GROMACS_TRR + 1]), err));
+    MD_TRY(md_job_keep(job, "gmx last rows", session->last_frame + GROMACS_TRR + 1,
+                       sizeof(gromacs_last_frame[GROMACS_STREAMS - GROMACS_TRR - 1]), err));
     MD_TRY(gromacs_keep_references(session, err));
     MD_TRY(gromacs_number_part(session, err));
     job->files.result = gromacs_reruns(session) ? NULL : session->arguments.path[GROMACS_CONFOUT];

@@ -42,6 +42,8 @@ static int list_observers(gromacs_session *session, md_observer *list)
         list[count++] = (md_observer){mdp->nstdhdl, 0, true, false, true, .call = gromacs_write_dhdl};
     for (int i = 0; i < count; i++)
         list[i].context = session;
+    count += moves ? gromacs_pull_observers(session, list + count) : 0;
+    count += moves ? md_job_colvars_observers(&session->colvars, list + count) : 0;
     /* A checkpoint that has this step overrides it. */
     session->last_energy_step = fresh              ? step - 1
                                 : session->foreign ? step - 1 - session->foreign->steps_since_frame

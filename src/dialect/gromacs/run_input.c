@@ -9,6 +9,7 @@ static void take_parts(gromacs_session *session, md_tpr *tpr)
 {
     md_job *job = session->job;
     session->run_settings = tpr->settings;
+    session->carried = tpr->carried;
     session->index = tpr->groups;
     session->topology = tpr->summary;
     session->cpt_layout = tpr->cpt_layout;

@@ -5,19 +5,22 @@
 #include "dialect/gromacs/energies.h"
 #include "dialect/gromacs/lambdas.h"
 #include "dialect/gromacs/mdp.h"
+#include "dialect/gromacs/pull.h"
 #include "format/checkpoint.h"
 #include "format/gromacs/tpr.h"
 #include "model/units.h"
-#include "run/job.h"
+#include "run/colvars.h"
 
 #define GROMACS_FORCE (10 * MD_KJ_PER_KCAL) /* kJ/mol/nm from kcal/mol/A */
 
 typedef enum {
-    GROMACS_LOG, /* the first five grow during the run */
+    GROMACS_LOG, /* those before the last coordinates grow during the run */
     GROMACS_EDR,
     GROMACS_XTC,
     GROMACS_TRR,
     GROMACS_DHDL,
+    GROMACS_PULLX,
+    GROMACS_PULLF,
     GROMACS_CONFOUT,
     GROMACS_CPO,
     GROMACS_CPI,
@@ -73,6 +76,7 @@ typedef struct {
     gromacs_arguments arguments;
     gromacs_mdp mdp;
     md_tpr_settings run_settings; /* which hold the names in `mdp`, under mdrun */
+    md_tpr_settings carried;      /* see md_tpr */
     md_remarks remarks;
     md_top_summary topology;
     gromacs_energies energies;
@@ -89,6 +93,9 @@ typedef struct {
     double coincident_charges;      /* the sum of their products, e^2; see coincident.c */
     md_cell reference_file_cell;    /* of -r */
     gromacs_references *references; /* NULL unless a centre of them follows the box */
+
+    gromacs_pulling pulling;
+    md_job_colvars colvars;
 
     bool has_velocities;
     int64_t last_energy_step, last_trr_step;
@@ -160,6 +167,25 @@ md_status gromacs_judge_remarks(gromacs_session *session, md_status status, md_e
 
 /* groups.c: gives each atom its bath and momentum set, freezes it, and lists it for the .xtc file. */
 md_status gromacs_apply_groups(gromacs_session *session, md_error *err);
+/* Appends the atoms of the group with this name, in its order; none if there is no such group. */
+typedef MD_LIST(int32_t) gromacs_atoms;
+md_status gromacs_list_group(gromacs_session *session, md_word name, gromacs_atoms *atoms, md_error *err);
+
+/* pull.c: once the start is known; and, for constraints, once it has its velocities. */
+md_status gromacs_add_pulling(gromacs_session *session, md_error *err);
+md_status gromacs_constrain_pulling(gromacs_session *session, md_error *err);
+
+/* pull_output.c. Checking needs only the state's step and cell. Writing is an observer, and checks too. */
+md_status gromacs_check_pulling(const gromacs_session *session, const md_ledger *ledger, const md_state *now,
+                                md_status failure, md_error *err);
+bool gromacs_writes_pulling(const gromacs_session *session, gromacs_file file);
+md_status gromacs_prepare_pull_output(gromacs_session *session, md_error *err);
+int gromacs_pull_observers(gromacs_session *session, md_observer *observers);
+md_status gromacs_write_pulling(void *session, md_simulation *simulation, int64_t step, md_error *err);
+
+/* colvars.c: after the pull code. The temperature is the ensemble's, or not a number. */
+md_status gromacs_add_colvars(gromacs_session *session, double temperature, md_error *err);
+md_status gromacs_name_colvars_outputs(gromacs_session *session, md_error *err);
 
 /* references.c: those of -r, once the masses and groups are set; and what resuming needs of them. */
 md_status gromacs_read_references(gromacs_session *session, md_error *err);

@@ -111,23 +111,7 @@ static md_status coorfile(namd_call *call, md_error *err)
 
 static md_status cv(namd_call *call, md_error *err)
 {
-    const char *rest = call->text;
-    const md_word action = md_word_next(&rest);
-    rest += strspn(rest, " ");
-    if (!(md_word_is(action, "reset") && !*rest) && !(md_word_is(action, "configfile") && *rest))
-        return call_fail(call, err, "cv %.80s is not supported; cv reset and cv configfile FILE are",
-                         call->text);
-    namd_session *session = call->session;
-    namd_config *config = &session->config;
-    if (!namd_on(config, NAMD_COLVARS))
-        return call_fail(call, err, "cv needs colvars on");
-    if (config->frozen)
-        return namd_locate(namd_change_colvars(session, *rest ? rest : NULL, err), call->where, err);
-    if (*rest)
-        return namd_locate(namd_config_set(config, NAMD_COLVARS_CONFIG, rest, call->where, err), call->where,
-                           err);
-    session->colvars.first_file = config->repeated.count;
-    return MD_OK;
+    return namd_locate(namd_cv(call->session, call->text, call->where, &call->result, err), call->where, err);
 }
 
 static md_status scale_grid(namd_call *call, md_error *err)
@@ -203,7 +187,7 @@ static const struct {
     {"callback measure move moveallby reinitatoms reloadCharges colvarbias colvarvalue "
      "consForceConfig reloadGridforceGrid checkpointStore checkpointLoad checkpointSwap "
      "checkpointFree replicaSend replicaRecv replicaSendrecv replicaBarrier replicaEval replicaYield python "
-     "enabletotalforces loadtotalforces loadforces",
+     "enabletotalforces loadtotalforces",
      refuse, false},
 };
 enum { COMMANDS = sizeof commands / sizeof *commands };
@@ -278,10 +262,11 @@ bool namd_knows(const char *name)
     return namd_find_key(name) != NAMD_KEY_COUNT || find_command(name) < COMMANDS || namd_is_unused(name);
 }
 
-bool namd_needs_system(const char *name)
+bool namd_needs_system(const namd_call *call)
 {
-    const int c = find_command(name);
-    return c < COMMANDS && commands[c].needs_system;
+    const int c = find_command(call->name);
+    return c < COMMANDS &&
+           (commands[c].call == cv ? namd_cv_needs_system(call->text) : commands[c].needs_system);
 }
 
 md_status namd_do_call(namd_session *session, namd_call *call, md_stage *stage, md_error *err)
@@ -299,7 +284,8 @@ static md_status answer_within_step(namd_session *session, namd_call *call, md_e
 {
     const int c = find_command(call->name);
     const bool sets = c == COMMANDS && *call->text && namd_knows(call->name);
-    if (sets || (c < COMMANDS && (commands[c].needs_system || commands[c].call == cv)))
+    const bool counts = strncmp(call->text, "getnum", 6) == 0;
+    if (sets || (c < COMMANDS && (commands[c].needs_system || (commands[c].call == cv && !counts))))
         return call_fail(call, err, "%s cannot be used while a script computes forces", call->name);
     MD_TRY(namd_do_call(session, call, NULL, err));
     if (call->ends_script)

@@ -7,7 +7,7 @@
 
 /* Whether the name is a command or keyword; and whether it is a command that needs the system to be built. */
 bool namd_knows(const char *name);
-bool namd_needs_system(const char *name);
+bool namd_needs_system(const namd_call *call);
 
 /* `run` and `minimize` describe the stage. It may be NULL for a call that does not need the system. */
 md_status namd_do_call(namd_session *session, namd_call *call, md_stage *stage, md_error *err);

@@ -364,6 +364,7 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
     if (namd_on(config, NAMD_EXTRA_BONDS)) /* only now, since they never become rigid */
         MD_TRY(read_extra_bonds(job, config, err));
     MD_TRY(namd_split_system(session, err));
+    MD_TRY(namd_read_steering(session, scratch, err));
     return namd_read_colvars(session, err);
 }
 

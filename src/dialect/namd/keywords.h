@@ -114,6 +114,21 @@
     X(TCL_FORCES_SCRIPT,   "tclForcesScript",               TEXTS,       NULL,    FIXED) \
     X(PLUMED,              "plumed",                        SWITCH,      "off",   FIXED) \
     X(PLUMED_FILE,         "plumedfile",                    TEXT,        NULL,    FIXED) \
+    X(SMD,                 "SMD",                           SWITCH,      "off",   FIXED) \
+    X(SMD_FILE,            "SMDFile",                       TEXT,        NULL,    FIXED) \
+    X(SMD_K,               "SMDk",                          NONNEGATIVE, NULL,    FIXED) \
+    X(SMD_K2,              "SMDk2",                         NONNEGATIVE, "0",     FIXED) \
+    X(SMD_VELOCITY,        "SMDVel",                        REAL,        NULL,    FIXED) \
+    X(SMD_DIRECTION,       "SMDDir",                        VECTOR,      NULL,    FIXED) \
+    X(SMD_INTERVAL,        "SMDOutputFreq",                 INTERVAL,    "1",     FIXED) \
+    X(TMD,                 "TMD",                           SWITCH,      "off",   FIXED) \
+    X(TMD_FILE,            "TMDFile",                       TEXT,        NULL,    FIXED) \
+    X(TMD_K,               "TMDk",                          NONNEGATIVE, NULL,    FIXED) \
+    X(TMD_FIRST_STEP,      "TMDFirstStep",                  COUNT,       "0",     FIXED) \
+    X(TMD_LAST_STEP,       "TMDLastStep",                   COUNT,       NULL,    FIXED) \
+    X(TMD_FIRST_RMSD,      "TMDInitialRMSD",                REAL,        "-1",    FIXED) \
+    X(TMD_LAST_RMSD,       "TMDFinalRMSD",                  NONNEGATIVE, "0",     FIXED) \
+    X(TMD_INTERVAL,        "TMDOutputFreq",                 INTERVAL,    "1",     FIXED) \
     X(SPHERE,              "sphericalBC",                   SWITCH,      "off",   FIXED) \
     X(SPHERE_CENTRE,       "sphericalBCCenter",             VECTOR,      NULL,    FIXED) \
     X(SPHERE_RADIUS_1,     "sphericalBCr1",                 POSITIVE,    NULL,    FIXED) \

@@ -96,7 +96,7 @@ static md_status follow_script(namd_session *session, md_stage *stage, md_error 
         namd_call *call;
         MD_TRY(md_job_flush_log(session->job, err)); /* Tcl writes to the terminal too */
         MD_TRY(namd_script_wait(session->script, &call, err));
-        if (call && !stage && namd_needs_system(call->name))
+        if (call && !stage && namd_needs_system(call))
             break;
         MD_TRY(call ? namd_do_call(session, call, stage, err) : MD_OK);
         session->job->empty = call && call->ends_script && !stage;
@@ -170,7 +170,9 @@ static void free_session(md_job *job)
     namd_free_outputs(&session->outputs);
     namd_script_free(session->ended_script);
     namd_free_tcl_forces(session);
-    namd_free_colvars(&session->colvars);
+    md_job_colvars_free(&session->colvars.module);
+    md_list_free(&session->colvars.names);
+    md_list_free(&session->steering.domains);
     namd_close_coorfile(&session->coorfile);
     md_group_interaction_free(session->pair.interaction);
     free(session->pair.member);

@@ -135,10 +135,10 @@ static md_status write_snapshot_files(namd_session *session, md_output files[KIN
         MD_TRY(md_output_open(&files[kind], name.text, MD_OUTPUT_REPLACE, err));
         MD_TRY(write_snapshot_file(session, &files[kind], kind, binary, err));
     }
-    if (session->colvars.value) {
+    if (session->colvars.module.job) {
         const namd_file_name name = joined(prefix, ".colvars.state");
         MD_TRY(md_output_open(&files[KINDS], name.text, MD_OUTPUT_REPLACE, err));
-        MD_TRY(namd_write_colvars_state(session, &files[KINDS], err));
+        MD_TRY(md_job_colvars_write_state(&session->colvars.module, &files[KINDS], err));
     }
     for (int kind = 0; kind <= KINDS && files[kind].file; kind++) {
         MD_TRY(md_output_sync(&files[kind], err));

@@ -53,7 +53,9 @@ md_status namd_keep(md_job *job, md_error *err)
         MD_TRY(MD_JOB_KEEP(job, "namd alch", session->alchemy.sums, err));
     take_bare_log(job, &session->log);
     MD_TRY(md_job_keep_members(job, "namd log", &log_schema, &session->log, err));
-    return namd_keep_colvars(session, err);
+    MD_TRY(session->steering.biases ? MD_JOB_KEEP(job, "smd title", session->steering.has_title, err)
+                                    : MD_OK);
+    return md_job_colvars_keep(job, &session->colvars.module, err);
 }
 
 md_status namd_create_stored_state(namd_session *session, md_error *err)

@@ -105,7 +105,7 @@ static md_status complete_stage(namd_session *session, md_stage *stage, md_error
                          "allows only run 0: it evaluates frames, and moves no atom");
     stage->first_step = namd_integer(config, NAMD_FIRST_STEP);
     stage->restart_interval = namd_integer(config, NAMD_RESTART_INTERVAL);
-    MD_TRY(stage->first_step == session->step ? MD_OK : namd_check_colvars_clock(session, err));
+    MD_TRY(namd_prepare_colvars(session, stage, err));
     session->step = stage->first_step, session->stage_steps = stage->steps;
     session->has_run = true;
     session->minimising = stage->kind == MD_STAGE_MINIMISATION;
@@ -118,8 +118,9 @@ static md_status complete_stage(namd_session *session, md_stage *stage, md_error
     stage->observers = namd_log_observers(session, stage->observer);
     stage->observers += namd_output_observers(session, stage->observer + stage->observers);
     if (!session->minimising) {
-        MD_TRY(namd_name_colvars_trajectory(session, err));
-        stage->observer[stage->observers++] = namd_colvars_observer(session);
+        stage->observers +=
+            md_job_colvars_observers(&session->colvars.module, stage->observer + stage->observers);
+        stage->observers += namd_steering_observers(session, stage->observer + stage->observers);
     }
     MD_TRY(namd_add_alchemy_observers(session, stage, err));
     return stage->passed ? leave_stage(session, err) : MD_OK;
@@ -129,6 +130,7 @@ md_status namd_describe_minimisation(namd_session *session, int64_t steps, md_st
 {
     *stage = (md_stage){.kind = MD_STAGE_MINIMISATION, .steps = steps, .minimiser.takes_every_step = true};
     MD_TRY(namd_admit(session, NAMD_MINIMISES, steps, &stage->passed, err));
+    namd_wind_steering(session, true);
     return complete_stage(session, stage, err);
 }
 
@@ -142,6 +144,7 @@ md_status namd_describe_run(namd_session *session, int64_t steps, bool log_start
     *stage = (md_stage){.kind = MD_STAGE_DYNAMICS, .steps = steps < allowed ? steps : allowed};
     /* Runs that --steps leaves out do not count, so that a larger number can follow on. */
     MD_TRY(namd_admit(session, allowed ? NAMD_RUNS : NAMD_LOOKS, stage->steps, &stage->passed, err));
+    namd_wind_steering(session, log_start);
     MD_TRY(complete_stage(session, stage, err));
     for (int i = 0; i < stage->observers; i++)
         stage->observer[i].at_start &= log_start;
@@ -168,6 +171,7 @@ md_status namd_begin_stage(md_job *job, md_error *err)
 {
     namd_session *session = job->session;
     MD_TRY(namd_begin_tcl_forces(session, err));
+    MD_TRY(namd_begin_steering(session, err));
     if (session->minimising)
         md_job_note(job, "Minimising for %" PRId64 " steps by L-BFGS, in place of conjugate gradients",
                     session->stage_steps);

@@ -3,9 +3,9 @@
 #define ANYMD_DIALECT_NAMD_SESSION_H
 
 #include "dialect/namd/keywords.h"
-#include "format/colvars/colvars.h"
 #include "format/namd/dcd.h"
 #include "format/pdb.h"
+#include "run/colvars.h"
 #include "run/group_interaction.h"
 #include "run/read_ahead.h"
 
@@ -52,16 +52,19 @@ typedef struct {
 } namd_outputs;
 
 typedef struct {
-    md_colvars files;
-    size_t first_file;      /* in config.repeated; a `cv reset` has dropped those before it */
-    md_member *kept_groups; /* a copy of the system's, for checkpoints */
-    double *value;          /* of each variable; NULL while Colvars is off */
-    md_bias *bias;          /* room for each as it is set */
-    bool needs_titles;      /* in the trajectory, since the variables have changed */
-    md_output trajectory;
-    char *path;        /* of the trajectory */
-    int64_t last_step; /* in it */
+    md_job_colvars module;
+    size_t first_file; /* in config.repeated; a `cv reset` has dropped those before it */
+    char answer[32];   /* to the last cv command */
+    MD_LIST(char) names;
 } namd_colvars;
+
+/* SMD and TMD. */
+typedef struct {
+    size_t first_tmd, biases; /* the system's, which come first */
+    MD_LIST(int32_t) domains; /* of TMD's biases */
+    int64_t lead;             /* their clock less the step; it counts evaluations of the forces */
+    bool has_title;
+} namd_steering;
 
 /* What releasing the fixed atoms needs. */
 typedef struct {
@@ -118,6 +121,7 @@ typedef struct namd_session {
     namd_clock clock;
     namd_outputs outputs;
     namd_colvars colvars;
+    namd_steering steering;
     namd_flexible flexible;
     namd_coorfile coorfile;
     namd_pair pair;
@@ -169,18 +173,20 @@ md_status namd_set_drude_motion(namd_session *session, md_error *err);
 md_status namd_read_grids(namd_session *session, md_pdb *scratch, md_error *err);
 md_status namd_scale_grid(namd_session *session, const char *text, md_error *err);
 
-/* colvars.c. Reading needs the system and its state. The clock is checked when the script resets the step. */
+/* colvars.c. Reading needs the system and its state. A stage is checked before it takes the session's step.
+ */
 md_status namd_read_colvars(namd_session *session, md_error *err);
-md_status namd_keep_colvars(namd_session *session, md_error *err);
-/* Once the system is built: `cv configfile` or, without a path, `cv reset`. */
-md_status namd_change_colvars(namd_session *session, const char *path, md_error *err);
-md_status namd_check_colvars_clock(const namd_session *session, md_error *err);
-void namd_free_colvars(namd_colvars *colvars);
+md_status namd_prepare_colvars(namd_session *session, const md_stage *stage, md_error *err);
+/* The cv command. Only some of its forms need the system. */
+bool namd_cv_needs_system(const char *text);
+md_status namd_cv(namd_session *session, const char *text, const char *where, md_word *result, md_error *err);
 
-/* colvars_output.c. The state is that of the job's copy for output. */
-md_status namd_name_colvars_trajectory(namd_session *session, md_error *err);
-md_observer namd_colvars_observer(namd_session *session);
-md_status namd_write_colvars_state(namd_session *session, md_output *file, md_error *err);
+/* steering.c: SMD and TMD. They are read before Colvars. The clock is set as a stage is described, and given
+ * to the simulation as it begins. */
+md_status namd_read_steering(namd_session *session, md_pdb *scratch, md_error *err);
+void namd_wind_steering(namd_session *session, bool repeats);
+md_status namd_begin_steering(namd_session *session, md_error *err);
+int namd_steering_observers(namd_session *session, md_observer *observers);
 
 /* pair_interaction.c. Measuring turns the job's measurement into that of the groups. */
 md_status namd_read_pair_groups(namd_session *session, const md_pdb *pdb, md_pdb_column column,

@@ -159,6 +159,30 @@ static int load_masses(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const
     return may_act(context, tcl, count == 2, words, "array") ? load(context, tcl, words[1], true) : TCL_ERROR;
 }
 
+/* What the script added at its last call. */
+static int load_forces(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
+{
+    namd_tcl_forces *forces = context;
+    if (!may_act(forces, tcl, count == 2, words, "array"))
+        return TCL_ERROR;
+    if (system_of(forces)->biases.count && !forces->warned)
+        md_job_note(forces->session->job,
+                    "Warning: unlike NAMD's, loadforces leaves out the forces of Colvars, SMD and TMD");
+    forces->warned |= system_of(forces)->biases.count > 0;
+    md_vec *sum = calloc(system_of(forces)->atoms.count, sizeof *sum);
+    if (!sum)
+        return namd_tcl_fail(tcl, "out of memory");
+    const md_mailed_push *push = forces->pushes.at;
+    bool stored = true;
+    Tcl_UnsetVar(tcl, Tcl_GetString(words[1]), 0);
+    for (size_t p = 0; stored && p < forces->pushes.count; p++) {
+        sum[push[p].atom] = md_vec_add(sum[push[p].atom], push[p].force);
+        stored = store(tcl, words[1], Tcl_NewIntObj(push[p].atom + 1), namd_tcl_vector(sum[push[p].atom]));
+    }
+    free(sum);
+    return stored ? TCL_OK : TCL_ERROR;
+}
+
 static int push_group(namd_tcl_forces *forces, Tcl_Interp *tcl, const char *name, md_vec force)
 {
     int64_t number;
@@ -210,17 +234,11 @@ void namd_add_force_commands(Tcl_Interp *tcl, namd_tcl_forces *forces)
     static const struct {
         const char *name;
         Tcl_ObjCmdProc *call;
-    } commands[] = {{"atomid", find_atom},
-                    {"addatom", add_atom},
-                    {"addgroup", add_group},
-                    {"clearconfig", clear},
-                    {"getstep", get_step},
-                    {"reconfig", do_nothing},
-                    {"loadcoords", load_positions},
-                    {"loadmasses", load_masses},
-                    {"addforce", add_force},
-                    {"addenergy", add_energy},
-                    {"disabletotalforces", do_nothing}};
+    } commands[] = {
+        {"atomid", find_atom},          {"addatom", add_atom},       {"addgroup", add_group},
+        {"clearconfig", clear},         {"getstep", get_step},       {"reconfig", do_nothing},
+        {"loadcoords", load_positions}, {"loadmasses", load_masses}, {"loadforces", load_forces},
+        {"addforce", add_force},        {"addenergy", add_energy},   {"disabletotalforces", do_nothing}};
     for (size_t c = 0; c < sizeof commands / sizeof *commands; c++)
         Tcl_CreateObjCommand(tcl, commands[c].name, commands[c].call, forces, NULL);
 }

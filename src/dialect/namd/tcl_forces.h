@@ -32,6 +32,7 @@ typedef struct namd_tcl_forces {
     double energy;
     MD_LIST(md_mailed_push) pushes;
     bool repeats;
+    bool warned; /* that loadforces leaves the biases out */
 
     bool running;        /* a stage is under way */
     int64_t command;     /* the number of the last stage's */

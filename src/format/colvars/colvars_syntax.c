@@ -1,5 +1,6 @@
 #include "format/colvars/colvars_syntax.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,17 +10,33 @@ void md_item_locate(const md_item *item, md_error *err)
     md_error_prefix(err, "%s:%zu: %.*s ", item->path, item->line, MD_WORD_ARGS(item->key));
 }
 
-md_status md_items_open(md_text *text, md_item *whole, const char *path, md_error *err)
+static md_item whole_of(md_text *text)
 {
-    MD_TRY(md_text_open(text, path, err));
     bool comment = false;
     for (char *c = text->contents + text->next; c < text->contents + text->size; c++) {
         comment = *c != '\n' && (comment || *c == '#');
         if (comment)
             *c = ' ';
     }
-    *whole = (md_item){
+    return (md_item){
         text->path, md_word_of("this file"), 1, text->contents + text->next, text->contents + text->size, 1};
+}
+
+md_status md_items_open(md_text *text, md_item *whole, const char *path, md_error *err)
+{
+    MD_TRY(md_text_open(text, path, err));
+    *whole = whole_of(text);
+    return MD_OK;
+}
+
+md_status md_items_of(md_text *text, md_item *whole, const char *name, const char *contents, md_error *err)
+{
+    *text = (md_text){.path = strdup(name), .contents = strdup(contents), .size = strlen(contents)};
+    if (!text->path || !text->contents) {
+        md_text_close(text);
+        return md_out_of_memory(err);
+    }
+    *whole = whole_of(text);
     return MD_OK;
 }
 
@@ -85,25 +102,61 @@ md_status md_item_next(md_item *block, md_item *item, md_error *err)
     return MD_OK;
 }
 
-md_status md_items_sort(md_item block, const char *const *names, int repeatable, md_item *found,
-                        md_error *err)
+/* The place of the keyword among the names, or -1. */
+static int place_of(md_word key, const char *names, bool *repeatable)
 {
-    for (int n = 0; names[n]; n++)
-        found[n] = (md_item){0};
-    for (;;) {
-        md_item item;
+    int place = 0;
+    for (md_word name; (name = md_word_next(&names)).length; place++) {
+        *repeatable = name.at[name.length - 1] == '*';
+        if (name.length - *repeatable == key.length && strncasecmp(name.at, key.at, key.length) == 0)
+            return place;
+    }
+    return -1;
+}
+
+md_status md_items_check(md_item block, const char *names, md_error *err)
+{
+    enum { MOST_NAMES = 96 };
+    size_t line[MOST_NAMES] = {0};
+    for (md_item item;;) {
         MD_TRY(md_item_next(&block, &item, err));
         if (!item.key.length)
             return MD_OK;
-        int n = 0;
-        while (names[n] && !md_word_is(item.key, names[n]))
-            n++;
-        if (!names[n])
-            return md_item_fail(&item, err, "is not supported in %.*s", MD_WORD_ARGS(block.key));
-        if (found[n].line && n >= repeatable)
-            return md_item_fail(&item, err, "is already given, at line %zu", found[n].line);
-        found[n] = item;
+        bool repeatable = false;
+        const int place = place_of(item.key, names, &repeatable);
+        assert(place < MOST_NAMES);
+        if (place < 0)
+            return md_item_fail(&item, err, "is not supported in %.*s%s", MD_WORD_ARGS(block.key),
+                                memchr(item.at, '\n', (size_t)(item.end - item.at))
+                                    ? "; PLUMED has more variables and biases"
+                                    : "");
+        if (line[place] && !repeatable)
+            return md_item_fail(&item, err, "is already given, at line %zu", line[place]);
+        line[place] = item.line;
     }
+}
+
+bool md_item_find_next(md_item *block, const char *name, md_item *item)
+{
+    md_error unused;
+    while (block->line && md_item_next(block, item, &unused) == MD_OK && item->key.length)
+        if (md_word_is(item->key, name))
+            return true;
+    return false;
+}
+
+md_item md_item_find(md_item block, const char *name)
+{
+    md_item last = {0};
+    for (md_item item; md_item_find_next(&block, name, &item);)
+        last = item;
+    return last;
+}
+
+md_status md_item_need(md_item block, const char *name, md_item *item, md_error *err)
+{
+    *item = md_item_find(block, name);
+    return item->line ? MD_OK : md_item_fail(&block, err, "needs %s", name);
 }
 
 md_status md_item_text(md_item item, char *text, size_t size, md_error *err)
@@ -128,6 +181,12 @@ md_status md_item_reals(md_item item, double *value, size_t count, md_error *err
     if (read < count || md_item_word(&item).length)
         return md_item_fail(&item, err, "takes %zu number%s", count, count == 1 ? "" : "s");
     return MD_OK;
+}
+
+md_status md_item_positive(md_item item, double *value, md_error *err)
+{
+    MD_TRY(md_item_reals(item, value, 1, err));
+    return !item.line || *value > 0 ? MD_OK : md_item_fail(&item, err, "must be positive");
 }
 
 md_status md_item_steps(md_item item, int64_t *steps, md_error *err)

@@ -17,15 +17,21 @@ typedef struct {
 
 /* `whole` holds the file's items, until the text is closed. On failure nothing needs closing. */
 md_status md_items_open(md_text *text, md_item *whole, const char *path, md_error *err);
+/* The same for text that no file holds, which messages call by this name. */
+md_status md_items_of(md_text *text, md_item *whole, const char *name, const char *contents, md_error *err);
 
 /* After the block's last item, item->key is empty. */
 md_status md_item_next(md_item *block, md_item *item, md_error *err);
 
-/* Puts each of a block's items at the place that its keyword has in `names`, which ends with NULL. Another
- * keyword is an error. So is a repeated one, except for the first `repeatable` names, of which the last is
- * kept. */
-md_status md_items_sort(md_item block, const char *const *names, int repeatable, md_item *found,
-                        md_error *err);
+/* Fails unless each of a block's keywords is among the blank-separated names. Only those that end in a star
+ * may be repeated. */
+md_status md_items_check(md_item block, const char *names, md_error *err);
+/* These pass over a malformed item and all after it. The first gives the last item of that name, or a zeroed
+ * one. The second goes through them: false when there are no more. */
+md_item md_item_find(md_item block, const char *name);
+bool md_item_find_next(md_item *block, const char *name, md_item *item);
+/* Fails if there is none. */
+md_status md_item_need(md_item block, const char *name, md_item *item, md_error *err);
 
 /* Words are separated by blanks, commas and parentheses. Empty when there are no more. */
 md_word md_item_word(md_item *item);
@@ -33,6 +39,7 @@ md_word md_item_word(md_item *item);
 /* Each reads the whole value, and leaves the result alone if the item is not given. */
 md_status md_item_text(md_item item, char *text, size_t size, md_error *err);
 md_status md_item_reals(md_item item, double *value, size_t count, md_error *err);
+md_status md_item_positive(md_item item, double *value, md_error *err);
 md_status md_item_steps(md_item item, int64_t *steps, md_error *err);
 md_status md_item_switch(md_item item, bool *on, md_error *err);
 

@@ -43,6 +43,22 @@ void tpr_string(tpr_reader *reader, tpr_name *name)
     md_skip_bytes(&reader->in, length - kept);
 }
 
+md_status tpr_keep_text(tpr_reader *reader, md_tpr_settings *list, const char *key, md_error *err)
+{
+    const uint64_t length = md_get_unsigned(&reader->in, 8);
+    reader->in.failed |= length > reader->in.left;
+    if (reader->in.failed || !length)
+        return MD_OK;
+    MD_TRY(md_list_push(list, err, (md_tpr_setting){0}));
+    md_tpr_setting *kept = &list->at[list->count - 1];
+    if (!(kept->key = strdup(key)) || !(kept->value = calloc(length + 1, 1))) {
+        free(kept->key), list->count--;
+        return md_out_of_memory(err);
+    }
+    md_get_bytes(&reader->in, kept->value, length);
+    return MD_OK;
+}
+
 int32_t tpr_index(tpr_reader *reader, size_t count)
 {
     const int32_t index = md_get_int(&reader->in);

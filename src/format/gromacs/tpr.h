@@ -18,7 +18,8 @@ typedef MD_LIST(md_tpr_setting) md_tpr_settings;
 /* The masses are repartitioned and the bonds constrained already, so no setting asks for that. */
 typedef struct {
     md_tpr_settings settings;
-    md_ndx groups; /* that the settings name */
+    md_tpr_settings carried; /* the texts that Colvars reads, under the file's own keys */
+    md_ndx groups;           /* that the settings name */
     md_system system;
     md_top_summary summary;
     md_state state;

@@ -13,6 +13,7 @@ enum {
     TPR_SITE_1 = 121,
     TPR_MTS = 122,
     TPR_NO_ACCELERATION = 123,
+    TPR_TRANSFORMATION = 124,
     TPR_GAPSYS = 125,
     TPR_ACCELERATION_AGAIN = 126,
     TPR_SHORT_THOLE = 127,
@@ -71,6 +72,8 @@ double tpr_decimal(tpr_reader *reader);
 md_vec tpr_vector(tpr_reader *reader);
 bool tpr_flag(tpr_reader *reader);
 void tpr_string(tpr_reader *reader, tpr_name *name);
+/* Appends a string of any length to a list, unless it is empty. */
+md_status tpr_keep_text(tpr_reader *reader, md_tpr_settings *list, const char *key, md_error *err);
 /* An index below `count`; zero, and a failure, for any other number. */
 int32_t tpr_index(tpr_reader *reader, size_t count);
 /* Reads the number of a symbol. */
@@ -89,5 +92,13 @@ md_status tpr_read_topology(tpr_reader *reader, md_error *err);
 md_status tpr_read_settings(tpr_reader *reader, md_error *err);
 /* Of a setting that has been read; zero if there is none. */
 double tpr_number(const tpr_reader *reader, const char *key);
+/* Each adds a word to the last setting if that has this key, and otherwise begins a new one. A key of NULL
+ * adds nothing. */
+md_status tpr_add_number(tpr_reader *reader, const char *key, double value, md_error *err);
+md_status tpr_add_choice(tpr_reader *reader, const char *key, const char *choices, int32_t number,
+                         md_error *err);
+
+/* tpr_pull.c: from the flag that says whether there is any. */
+md_status tpr_read_pulling(tpr_reader *reader, md_error *err);
 
 #endif

@@ -208,7 +208,7 @@ static md_status add_value(tpr_reader *reader, const char *key, md_word word, do
 }
 
 /* With few digits if they give the same number, for messages. */
-static md_status add_number(tpr_reader *reader, const char *key, double value, md_error *err)
+md_status tpr_add_number(tpr_reader *reader, const char *key, double value, md_error *err)
 {
     char text[32];
     double shortened;
@@ -218,13 +218,13 @@ static md_status add_number(tpr_reader *reader, const char *key, double value, m
     return add_value(reader, key, md_word_of(text), value, err);
 }
 
-static md_status add_choice(tpr_reader *reader, const char *key, const char *choices, int32_t number,
-                            md_error *err)
+md_status tpr_add_choice(tpr_reader *reader, const char *key, const char *choices, int32_t number,
+                         md_error *err)
 {
     md_word word = md_word_next(&choices);
     for (int32_t n = 0; n != number && word.length; n++)
         word = md_word_next(&choices);
-    return word.length ? add_value(reader, key, word, number, err) : add_number(reader, key, number, err);
+    return word.length ? add_value(reader, key, word, number, err) : tpr_add_number(reader, key, number, err);
 }
 
 double tpr_number(const tpr_reader *reader, const char *key)
@@ -246,9 +246,9 @@ static md_status read_field(tpr_reader *reader, const field *f, md_error *err)
     case FLAG:
         return add(reader, f->key, err, "%s", tpr_flag(reader) ? "yes" : "no");
     case CHOICE:
-        return add_choice(reader, f->key, f->choices, md_get_int(in), err);
+        return tpr_add_choice(reader, f->key, f->choices, md_get_int(in), err);
     default:
-        return add_number(reader, f->key, f->type == REAL ? tpr_decimal(reader) : md_get_double(in), err);
+        return tpr_add_number(reader, f->key, f->type == REAL ? tpr_decimal(reader) : md_get_double(in), err);
     }
 }
 
@@ -289,21 +289,21 @@ static md_status read_matrix(tpr_reader *reader, const char *key, int32_t type, 
     for (int i = 0; i < 9; i++)
         element[i] = tpr_decimal(reader);
     for (const char *place = given[type]; *place; place++)
-        MD_TRY(add_number(reader, key, element[*place - '0'], err));
+        MD_TRY(tpr_add_number(reader, key, element[*place - '0'], err));
     return MD_OK;
 }
 
 static md_status read_barostat(tpr_reader *reader, md_error *err)
 {
     const int32_t type = tpr_index(reader, 4);
-    MD_TRY(
-        add_choice(reader, "pcoupltype", "isotropic semiisotropic anisotropic surface-tension", type, err));
+    MD_TRY(tpr_add_choice(reader, "pcoupltype", "isotropic semiisotropic anisotropic surface-tension", type,
+                          err));
     MD_TRY(read_list(reader, "nstpcouple", INT, 1, err));
     MD_TRY(read_list(reader, "tau-p", REAL, 1, err));
     MD_TRY(read_matrix(reader, "ref-p", type, err));
     MD_TRY(read_matrix(reader, "compressibility", type, err));
     reader->reference_scaling = tpr_index(reader, 3);
-    MD_TRY(add_choice(reader, "refcoord-scaling", "no all com", reader->reference_scaling, err));
+    MD_TRY(tpr_add_choice(reader, "refcoord-scaling", "no all com", reader->reference_scaling, err));
     const size_t centres = reader->version >= TPR_SEVERAL_CENTRES ? md_get_count(&reader->in, 24) : 1;
     for (size_t c = 0; c < centres; c++)
         MD_TRY(md_list_push(&reader->reference_centres, err, tpr_vector(reader)));
@@ -331,7 +331,7 @@ static md_status read_lambdas(tpr_reader *reader, size_t states, md_error *err)
         for (int flag = 0; flag < COMPONENTS; flag++)
             listed |= tpr_flag(reader) && flag == c;
         for (size_t s = 0; listed && status == MD_OK && s < states; s++)
-            status = add_number(reader, keys[c], own[s], err);
+            status = tpr_add_number(reader, keys[c], own[s], err);
     }
     free(lambda);
     return status;
@@ -363,7 +363,7 @@ static md_status read_modules(tpr_reader *reader, md_error *err)
     MD_TRY(read_matrix(reader, "deform", 2, err));
     MD_TRY(read_list(reader, "cos-acceleration", REAL, 1, err));
     md_skip_bytes(&reader->in, 4 * (4 + (uint64_t)reader->in.real_bytes)); /* the user's own numbers */
-    MD_TRY(need_off(reader, "pull = yes", tpr_flag(reader), err));
+    MD_TRY(tpr_read_pulling(reader, err));
     MD_TRY(need_off(reader, "awh = yes", tpr_flag(reader), err));
     MD_TRY(need_off(reader, "rotation = yes", tpr_flag(reader), err));
     if (tpr_flag(reader)) /* the IMD group */
@@ -387,7 +387,7 @@ static md_status read_annealing(tpr_reader *reader, size_t baths, md_error *err)
             *next++ = tpr_decimal(reader);
     }
     for (size_t p = 0; status == MD_OK && p < total; p++)
-        status = add_number(reader, "annealing-temp", temperature[p], err);
+        status = tpr_add_number(reader, "annealing-temp", temperature[p], err);
     free(temperature);
     return status;
 }
@@ -489,7 +489,7 @@ static md_status take_tree_number(tpr_reader *reader, const node *at, double val
         return MD_OK;
     char key[96];
     snprintf(key, sizeof key, "electric-field-%s", axis->name.text);
-    return add_number(reader, key, value, err);
+    return tpr_add_number(reader, key, value, err);
 }
 
 static md_status read_tree(tpr_reader *reader, const node *at, int tag, md_error *err)
@@ -511,11 +511,17 @@ static md_status read_tree(tpr_reader *reader, const node *at, int tag, md_error
                                 : in->real_bytes == 4 ? tpr_decimal(reader)
                                                       : md_get_float(in),
                                 err);
+    else if (tag == 's' && at->depth == 1 && strncmp(at->name.text, "colvars-", 8) == 0)
+        return tpr_keep_text(reader, &reader->tpr->carried, at->name.text, err);
     else if (tag == 's')
         tpr_string(reader, &text);
     else if (tag != 'b')
         md_skip_bytes(in, tag == 'l' ? 8 : tag == 'i' ? 4 : 1);
-    else if (tpr_flag(reader) && at->parent && strcmp(at->name.text, "active") == 0)
+    else if (!tpr_flag(reader) || !at->parent || strcmp(at->name.text, "active") != 0)
+        return MD_OK;
+    else if (strcmp(at->parent->name.text, "colvars") == 0)
+        return add(reader, "colvars-active", err, "yes");
+    else
         tpr_refuse(reader, "%s-active = true", at->parent->name.text);
     return MD_OK;
 }

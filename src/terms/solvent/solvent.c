@@ -136,7 +136,7 @@ static void fit(void *own, md_memory *memory, int32_t slot_capacity)
 static md_term_needs needs(const void *own)
 {
     const md_solvent_view *view = own;
-    return (md_term_needs){view->form != MD_SOLVENT_NONE, view->reach.in_double};
+    return (md_term_needs){.acts = view->form != MD_SOLVENT_NONE, .reach = view->reach.in_double};
 }
 
 const md_force_term md_solvent_term = {"implicit solvent", create, needs, .fit = fit};
