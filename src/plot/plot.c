@@ -3,6 +3,7 @@
 #include "format/log/energy_log.h"
 #include "model/units.h"
 #include "page/chart.h"
+#include "plot/tables.h"
 
 #include <math.h>
 #include <string.h>
@@ -284,6 +285,9 @@ md_status md_plot(const md_plot_request *request, FILE *out, md_error *err)
 {
     const char *path = request->page ? request->page : USUAL_PAGE;
     MD_TRY(md_page_check_path(path, request->logs, request->log_count, request->force, err));
+    for (int i = 0; i < request->log_count; i++)
+        if (md_is_table(request->logs[i]))
+            return md_plot_tables(request, path, out, err);
     plot p = {0};
     md_status status = read_logs(&p, request, err);
     if (status == MD_OK)

@@ -255,6 +255,7 @@ static const struct {
     {"conf.pdb", gromacs, "-c conf.pdb -r conf.pdb -maxwarn 1 -f plain.mdp -p atoms.top"},
     {"conf.g96", gromacs, "-c conf.g96 -r conf.g96 -maxwarn 1 -f plain.mdp -p atoms.top"},
     {"run.mdp", gromacs, GRO "-f run.mdp -p atoms.top"},
+    {"pull.mdp", gromacs, GRO "-f pull.mdp -p atoms.top -n index.ndx"},
     {"index.ndx", gromacs, GRO "-f groups.mdp -p atoms.top -n index.ndx"},
     {"residuetypes.dat", gromacs, GRO "-f groups.mdp -p atoms.top -n index.ndx -I ."},
     {"saved.cpt", resume, GRO "-f plain.mdp -p full.top -cpi saved.cpt"},
@@ -268,6 +269,7 @@ static const struct {
     {"frames.dcd", frames, "frames.dcd"},
     {"log", plot, "log"},
     {"ener.edr", plot, "log"},
+    {"table.xvg", plot, "table.xvg"},
     {"results", bench, "results"},
     {"options", options, NULL},
 };
