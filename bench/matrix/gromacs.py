@@ -27,7 +27,7 @@ class Gromacs:
 
     @staticmethod
     def can_run(job: Job) -> bool:
-        return not job.implicit and not job.double
+        return not (job.implicit or job.double or job.drude)
 
     def run(self, words: str, folder: Path) -> float:
         return self.machine.run([self.program, "-quiet", "-nobackup", *words.split()], folder, GMX_CUDA_GRAPH="1")

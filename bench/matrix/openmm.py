@@ -25,7 +25,8 @@ class Openmm:
 
     def may_win(self, job: Job) -> bool:
         """GROMACS is far ahead on a CPU, and whenever the whole step stays on the GPU."""
-        return job.implicit or not self.machine.host and (job.double or job.restrained or not stays_on_gpu(job))
+        alone = job.implicit or job.drude
+        return alone or not self.machine.host and (job.double or job.restrained or not stays_on_gpu(job))
 
     def answer(self, worker: "subprocess.Popen[str]", folder: Path) -> float:
         assert worker.stdout

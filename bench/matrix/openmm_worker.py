@@ -13,6 +13,9 @@ from typing import Any
 
 from .rows import (
     ALL_PAIRS,
+    DRUDE_FRICTION,
+    DRUDE_TEMPERATURE,
+    DRUDE_WALL,
     FRAME_INTERVAL,
     KJ_PER_KCAL,
     RESTRAINT,
@@ -61,6 +64,12 @@ def restrain(system: Any, held: list[int], positions: Any) -> None:
     system.addForce(force)
 
 
+def drop_tail_correction(system: Any) -> None:
+    for force in system.getForces():
+        if isinstance(force, openmm.NonbondedForce):
+            force.setUseDispersionCorrection(False)
+
+
 def periodic_system(job: Job, folder: Path) -> tuple[Any, Any]:
     structure = Structure.read_gro(folder / "system.gro")
     cell, one = numpy.array(structure.cell) / 10, numpy.array(structure.positions) / 10
@@ -70,9 +79,7 @@ def periodic_system(job: Job, folder: Path) -> tuple[Any, Any]:
     rigid = job.task != "minimise"
     top = app.GromacsTopFile(str(folder / "peer.top"), periodicBoxVectors=edges)
     system = top.createSystem(app.PME, job.cutoff / 10, app.HBonds if rigid else None, rigid, removeCMMotion=False)
-    for force in system.getForces():
-        if isinstance(force, openmm.NonbondedForce):
-            force.setUseDispersionCorrection(False)
+    drop_tail_correction(system)
     if job.lj == "force-switch":
         switch_lennard_jones(system, job.cutoff)
     if job.restrained:
@@ -92,15 +99,30 @@ def implicit_system(job: Job, folder: Path) -> tuple[Any, Any]:
         job.cutoff / 10,
         app.HBonds,
         implicitSolvent=app.OBC2,
-        sasaMethod=None,
+        sasaMethod="LCPO" if job.surface else None,
         removeCMMotion=False,
     )
     return system, app.AmberInpcrdFile(str(folder / "system.rst7")).positions
 
 
+def drude_system(job: Job, folder: Path) -> tuple[Any, Any]:
+    structure, psf = Structure.read_gro(folder / "system.gro"), app.CharmmPsfFile(str(folder / "system.psf"))
+    psf.setBox(*(structure.cell[d][d] / 10 for d in range(3)))
+    parameters = app.CharmmParameterSet(str(folder / "system.prm"))
+    system = psf.createSystem(parameters, app.PME, job.cutoff / 10, constraints=app.HBonds, removeCMMotion=False)
+    drop_tail_correction(system)
+    return system, numpy.array(structure.positions) / 10
+
+
 def start(job: Job, platform: str, folder: Path) -> Any:
-    system, positions = implicit_system(job, folder) if job.implicit else periodic_system(job, folder)
-    if job.thermostat == "none":
+    build = implicit_system if job.implicit else drude_system if job.drude else periodic_system
+    system, positions = build(job, folder)
+    if job.drude:
+        integrator = openmm.DrudeLangevinIntegrator(
+            TEMPERATURE, 1, DRUDE_TEMPERATURE, DRUDE_FRICTION, job.timestep / 1000
+        )
+        integrator.setMaxDrudeDistance(DRUDE_WALL / 10)
+    elif job.thermostat == "none":
         integrator = openmm.VerletIntegrator(job.timestep / 1000)
     else:
         integrator = openmm.LangevinMiddleIntegrator(TEMPERATURE, 1, job.timestep / 1000)

@@ -1,4 +1,4 @@
-"""Fill a folder with one job's files: always GROMACS's, which the peers read, and those of its dialect."""
+"""Fill a folder with one job's files: those of its dialect and, if it can run the job, GROMACS's for the peers."""
 
 import lzma
 import math
@@ -49,7 +49,7 @@ def prepare(job: Job, folder: Path) -> None:
     held = restrain_solute(folder / "system.top", structure) if job.restrained else []
     if job.implicit:
         structure = extract_solute(folder / "system.prmtop", structure, job.copies)
-    else:
+    elif not job.drude:
         (folder / "run.mdp").write_text(run_files.mdp(job))
         (folder / "peer.top").write_text(tile_topology((folder / "system.top").read_text(), math.prod(job.copies)))
         (folder / "restrained.txt").write_text(" ".join(map(str, held)))

@@ -9,6 +9,7 @@ SWITCH_WIDTH = 2  # A
 RESTRAINT = 1.0  # kcal/mol/A^2 on the heavy atoms of the first molecule, without a factor of one half
 KJ_PER_KCAL = 4.184
 ALL_PAIRS = 999  # A
+DRUDE_TEMPERATURE, DRUDE_FRICTION, DRUDE_WALL = 1, 20, 0.2  # K, 1/ps, A
 
 HAVE_SITES = {"villin-opc", "beads"}
 
@@ -31,6 +32,8 @@ class Job:
     restrained: bool = False
     frames: bool = False
     implicit: bool = False  # the first molecule alone, in generalized Born solvent
+    surface: bool = False  # with the LCPO term
+    drude: bool = False
     double: bool = False
 
     def describe(self) -> str:
@@ -43,6 +46,8 @@ class Job:
             "GB": self.implicit,
             "beads, reaction field": self.coarse,
             "LJ-PME": self.dispersion_mesh,
+            "surface": self.surface,
+            "Drude": self.drude,
             f"{reach} switched" if self.lj == "force-switch" else reach: True,
             f"{self.timestep} fs": dynamics,
             thermostat: dynamics,
@@ -89,6 +94,10 @@ ROWS = {
     "minimise": Job("trpcage", "gromacs", 4000, (3, 2, 2), "minimise", thermostat="none"),
     "gb": Job("trpcage", "amber", 4000, (2, 2, 3), cutoff=ALL_PAIRS, thermostat="langevin", implicit=True),
     "gb-cutoff": Job("dhfr", "namd", 1200, (2, 2, 2), cutoff=20, thermostat="langevin", implicit=True),
+    "gb-surface": Job(
+        "trpcage", "amber", 4000, (2, 2, 3), cutoff=ALL_PAIRS, thermostat="langevin", implicit=True, surface=True
+    ),
+    "drude": Job("dhfr-drude", "namd", 4000, cutoff=10, timestep=1, thermostat="langevin", drude=True),
     "double": Job("trpcage", "namd", 2400, (2, 2, 2), thermostat="langevin", double=True),
     "start": Job("apoa1", "gromacs", 1, task="start", lj="shifted"),
 }

@@ -1,6 +1,15 @@
 """A job in the words of each dialect. All three ask for GROMACS's default mesh: erfc(beta cutoff) = 1e-5, 1.2 A, order 4."""
 
-from .rows import ENERGY_INTERVAL, FRAME_INTERVAL, SWITCH_WIDTH, TEMPERATURE, Job
+from .rows import (
+    DRUDE_FRICTION,
+    DRUDE_TEMPERATURE,
+    DRUDE_WALL,
+    ENERGY_INTERVAL,
+    FRAME_INTERVAL,
+    SWITCH_WIDTH,
+    TEMPERATURE,
+    Job,
+)
 from .structure import Vector
 
 EWALD_TOLERANCE, GRID_SPACING = 1e-5, 1.2
@@ -53,6 +62,7 @@ def mdin(job: Job) -> str:
         (job.barostat != "none", "ntb=2, ntp=1, barostat=2, taup=5"),
         (job.frames, f"ntwx={FRAME_INTERVAL}"),
         (job.implicit, f"ntb=0, igb=5, rgbmax={job.cutoff}"),
+        (job.surface, "gbsa=1"),
         (not job.implicit, f"/\n&ewald\ndsum_tol={EWALD_TOLERANCE / job.cutoff:.4g}, vdwmeth=0"),
         (not job.implicit, f"fft_grids_per_ang={1 / GRID_SPACING:.4f}"),
         (True, "/"),
@@ -74,6 +84,8 @@ def namd_script(job: Job, charmm_files: bool, cell: list[Vector]) -> str:
         (job.thermostat == "rescale", f"stochRescale on; stochRescaleTemp {TEMPERATURE}"),
         (job.thermostat == "rescale", "stochRescalePeriod 1; stochRescaleFreq 100"),
         (job.thermostat == "langevin", f"langevin on; langevinTemp {TEMPERATURE}; langevinDamping 1"),
+        (job.drude, f"drude on; drudeTemp {DRUDE_TEMPERATURE}; drudeDamping {DRUDE_FRICTION}"),
+        (job.drude, f"drudeBondLen {DRUDE_WALL}"),
         (job.barostat != "none", f"langevinPiston on; langevinPistonTarget 1; langevinPistonTemp {TEMPERATURE}"),
         (job.barostat != "none", "langevinPistonPeriod 200; langevinPistonDecay 100; useGroupPressure yes"),
         (job.barostat == "semiisotropic", "useFlexibleCell yes; useConstantRatio yes"),
