@@ -171,9 +171,9 @@ if(triples)
     file(MAKE_DIRECTORY ${folder})
     add_custom_command(OUTPUT ${folder}/linked.o ${ptx} DEPENDS ${target} $<TARGET_OBJECTS:${target}>
                        WORKING_DIRECTORY ${folder} VERBATIM COMMAND_EXPAND_LISTS
-                       COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH}
+                       COMMAND ${CMAKE_COMMAND} -E env PATH=${llvm_libraries}/../bin:$ENV{PATH} ANYMD_PTXAS=${usual_cuda}/bin/ptxas
                                ${CMAKE_C_COMPILER} -r -O3 -Wno-unused-command-line-argument ${link_flags} -L${llvm_libraries} -nostdlib
-                               ${ARGN} -Wl,--wrapper-jobs=${cores},--save-temps
+                               ${ARGN} ${ptx_keeping_flags} -Wl,--wrapper-jobs=${cores}
                                $<TARGET_OBJECTS:${target}> -lomptarget.devicertl -o linked.o)
     target_sources(core PRIVATE ${folder}/linked.o)
   endfunction()

@@ -58,24 +58,25 @@ list(SORT nvidia COMPARE NATURAL)
 list(TRANSFORM nvidia PREPEND sm_)
 list(TRANSFORM compiled_archs PREPEND sm_)
 
+set(ptx_keeping_flags -Xoffload-linker-nvptx64-nvidia-cuda --ptxas-path=${CMAKE_CURRENT_LIST_DIR}/keep-ptx.sh)
+
 macro(package_nvidia_image file number)
   set_property(GLOBAL APPEND PROPERTY nvidia_files ${file})
   set_property(GLOBAL APPEND PROPERTY nvidia_images
                --image=file=${file},triple=nvptx64-nvidia-cuda,arch=sm_${number},kind=openmp,cuda=${${tools}_version})
 endmacro()
 
-# With the same two steps that Clang takes. Sets ${ptx_files} to what --save-temps must leave in the folder.
+# With the same two steps that Clang takes. Sets ${ptx_files} to what keep-ptx.sh must leave in the folder.
 function(assemble_for_nvidia ptx_files folder)
-  set(prefix ${folder}/linked.o.nvptx64-nvidia-cuda)
-  list(TRANSFORM compiled_archs REPLACE "(.+)" ${prefix}.\\1.s OUTPUT_VARIABLE files)
+  list(TRANSFORM compiled_archs REPLACE "(.+)" ${folder}/\\1.s OUTPUT_VARIABLE files)
   set(${ptx_files} ${files} PARENT_SCOPE)
   set(tools usual_cuda)
-  package_nvidia_image(${prefix}.sm_${ptx_arch}.s ${ptx_arch})
+  package_nvidia_image(${folder}/sm_${ptx_arch}.s ${ptx_arch})
   foreach(number ${assembled_archs})
     if(NOT number LESS ANYMD_NEWER_CUDA_FROM)
       set(tools newer_cuda)
     endif()
-    set(ptx ${prefix}.sm_${source_of_${number}}.s)
+    set(ptx ${folder}/sm_${source_of_${number}}.s)
     set(stem ${folder}/sm_${number})
     add_custom_command(OUTPUT ${stem}.cubin DEPENDS ${ptx} VERBATIM
                        COMMAND ${${tools}}/bin/ptxas -O3 -c -arch sm_${number} ${ptx} -o ${stem}-unlinked.cubin
