@@ -95,7 +95,7 @@ class OnInterpreter(unittest.TestCase):
         """The log and the last positions of a few steps that take the plain kernel."""
         folder = self.example("protein")
         words = [PROGRAM, "namd", "run.namd", "--device=gpu", "--steps=4", "--seed=1", *options]
-        log = self.start(arch, words, folder, **settings).stdout
+        log = self.start(arch, [*words, "--check-device=off"], folder, **settings).stdout
         (positions,) = folder.glob("*-out.coor")
         return log, positions.read_bytes()
 
@@ -114,6 +114,12 @@ class OnInterpreter(unittest.TestCase):
         log, _ = self.steps(ARCHS[0], INTERPRETER_RESIDENT=3)
         self.assertIn("cannot hold all 4 teams at once; going on with 3", log)
         self.assertNotIn("going on with the staged", log)
+
+    def test_a_job_first_checks_the_gpu_under_either_runtime(self):
+        for runtime in ["libomptarget.so.19.1", "libomptarget.so.22.1"]:
+            words = [PROGRAM, "namd", "run.namd", "--device=gpu", "--steps=2"]
+            done = self.start(ARCHS[0], words, self.example("peptide"), ANYMD_OFFLOAD_RUNTIME=runtime)
+            self.assertIn("Device check: the forces on 42 atoms match", done.stdout)
 
     def test_the_gpu_is_found_with_its_true_size(self):
         for arch in ARCHS:

@@ -66,7 +66,8 @@ hsa_status hsa_agent_get_info(hsa_handle agent, int question, void *answer)
         GRID_SIZES = 9,
         MOST_QUEUES = 12,
         LONGEST_QUEUE = 14,
-        CHIP_ID = 0xA000
+        CHIP_ID = 0xA000,
+        UUID = 0xA011
     };
     switch (question) {
     case HSA_AGENT_ARCH:
@@ -85,6 +86,9 @@ hsa_status hsa_agent_get_info(hsa_handle agent, int question, void *answer)
         return ANSWER(uint32_t, the_chip()->waves_per_unit);
     case CHIP_ID:
         return ANSWER(uint32_t, 0x74A1); /* an MI300 with memory of its own */
+    case UUID:
+        memcpy(answer, "GPU-XX", sizeof "GPU-XX"); /* it has none */
+        return HSA_SUCCESS;
     case FEATURES:
         return ANSWER(uint32_t, 1); /* runs kernels */
     case TEAM_SIZES:

@@ -42,6 +42,22 @@ hsa_status hsa_executable_load_code_object(executable *program, hsa_handle agent
     return HSA_SUCCESS;
 }
 
+/* Version 22 of the offload runtime uses these in place of the calls on code objects. */
+hsa_status hsa_code_object_reader_create_from_memory(const void *elf, size_t bytes, void **reader)
+{
+    return hsa_code_object_deserialize(elf, bytes, "", reader);
+}
+
+hsa_status hsa_code_object_reader_destroy(void *reader)
+{
+    return hsa_code_object_destroy(reader);
+}
+
+hsa_status hsa_executable_load_agent_code_object(executable *program, hsa_handle agent, const void *reader)
+{
+    return hsa_executable_load_code_object(program, agent, reader);
+}
+
 hsa_status hsa_executable_validate(const executable *program, uint32_t *answer)
 {
     return ANSWER(uint32_t, !program->code);

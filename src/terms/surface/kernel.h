@@ -109,7 +109,9 @@ MD_INLINE vreal cut_each_other(const SHARED surface_memory *memory, int count, c
                                vreal3 *gradient)
 {
     vreal hidden = vreal_all(0);
+#if !IS_DOUBLE /* whose root is assembly on NVIDIA, around which clang cannot unroll, and would warn */
     UNROLL_FOUR
+#endif
     for (int k = 0; k < count; k++) {
         const real4 other = memory->sphere[k];
         const vreal3 d = vreal3_sub(vreal3_xyz(j->sphere), vreal3_all(other.x, other.y, other.z));
