@@ -58,7 +58,7 @@ list(SORT nvidia COMPARE NATURAL)
 list(TRANSFORM nvidia PREPEND sm_)
 list(TRANSFORM compiled_archs PREPEND sm_)
 
-set(ptx_keeping_flags -Xoffload-linker-nvptx64-nvidia-cuda --ptxas-path=${CMAKE_CURRENT_LIST_DIR}/keep-ptx.sh)
+set(ptx_keeping_flags -Xoffload-linker-nvptx64-nvidia-cuda -B${CMAKE_CURRENT_LIST_DIR}/keep_ptx)
 
 macro(package_nvidia_image file number)
   set_property(GLOBAL APPEND PROPERTY nvidia_files ${file})
@@ -66,7 +66,7 @@ macro(package_nvidia_image file number)
                --image=file=${file},triple=nvptx64-nvidia-cuda,arch=sm_${number},kind=openmp,cuda=${${tools}_version})
 endmacro()
 
-# With the same two steps that Clang takes. Sets ${ptx_files} to what keep-ptx.sh must leave in the folder.
+# With the same two steps that Clang takes. Sets ${ptx_files} to what keep_ptx/ptxas must leave in the folder.
 function(assemble_for_nvidia ptx_files folder)
   list(TRANSFORM compiled_archs REPLACE "(.+)" ${folder}/\\1.s OUTPUT_VARIABLE files)
   set(${ptx_files} ${files} PARENT_SCOPE)
