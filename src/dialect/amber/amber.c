@@ -146,6 +146,9 @@ static void free_session(md_job *job)
     md_prmtop_free(&session->prmtop);
     md_list_free(&session->ramp);
     md_list_free(&session->restraints);
+    md_list_free(&session->alchemy.soft_terms);
+    md_list_free(&session->alchemy.soft_pairs);
+    free(session->alchemy.carrier);
     free(session->mask_position);
     free(session->molecule);
 }

@@ -16,6 +16,7 @@ typedef struct {
     double value[AMBER_QUANTITIES];
     int known;                              /* how many of the values */
     md_vec kinetic, virial, pressure, edge; /* along x, y and z; the first three are the molecules' */
+    amber_alchemy_sample alchemy;
 } sample;
 
 static void set_kinetic(const amber_session *session, double kinetic, sample *s)
@@ -75,7 +76,8 @@ static md_status add_pressure(amber_session *session, sample *s, md_error *err)
     return MD_OK;
 }
 
-static md_status take_sample(amber_session *session, bool with_pressure, sample *s, md_error *err)
+static md_status take_sample(amber_session *session, bool with_pressure, bool with_states, sample *s,
+                             md_error *err)
 {
     const md_job *job = session->job;
     *s = (sample){.known = AMBER_PRESSURE};
@@ -83,6 +85,9 @@ static md_status take_sample(amber_session *session, bool with_pressure, sample 
     double *value = s->value, angles[3];
     MD_TRY(md_simulation_measure(job->simulation, &s->measurement, err));
     s->measurement.potential -= m->energy[MD_E_PLUGIN]; /* which Amber leaves out */
+    if (session->mdin.value[AMBER_ICFE])
+        MD_TRY(amber_sample_alchemy(session, with_states, &s->measurement, &s->alchemy, err));
+    value[AMBER_DVDL] = s->alchemy.slope;
     memcpy(value, m->energy, sizeof m->energy);
     set_kinetic(session, printed_kinetic(session, m), s);
     value[AMBER_POTENTIAL] = m->potential;
@@ -130,14 +135,23 @@ static void print_average(amber_session *session, const amber_average *average, 
     amber_print_block(out, session, session->log.last_step, mean);
     fputs("\n      R M S  F L U C T U A T I O N S\n\n", out);
     amber_print_block(out, session, session->log.last_step, spread);
+    if (session->mdin.value[AMBER_ICFE]) /* where alchemlyb takes up reading again */
+        fputs("|===============================================================================\n", out);
 }
 
 static void print_sample(FILE *out, const amber_session *session, const sample *s)
 {
-    if (session->mdin.value[AMBER_IMIN])
-        amber_print_minimisation(out, session, &s->measurement, s->value);
-    else
-        amber_print_block(out, session, s->measurement.step, s->value);
+    const int regions = session->mdin.value[AMBER_ICFE] ? MD_SIDES : 1;
+    amber_print_states(out, session, &s->alchemy);
+    for (int side = 0; side < regions; side++) {
+        if (regions > 1)
+            fprintf(out, "\n| TI region %2d\n\n", side + 1);
+        if (session->mdin.value[AMBER_IMIN])
+            amber_print_minimisation(out, session, &s->measurement, s->value);
+        else
+            amber_print_block(out, session, s->measurement.step, s->value);
+        amber_print_soft_core(out, session, &s->alchemy, side);
+    }
     if (session->mdin.value[AMBER_NMROPT])
         amber_print_wells(out, &s->measurement);
 }
@@ -178,7 +192,7 @@ static md_status write_mden(amber_session *session, const sample *s, md_error *e
         {v[AMBER_VIRIAL], v[AMBER_POTENTIAL], v[AMBER_VDWAALS], v[AMBER_EELEC]},
         {v[MD_E_SOLVATION], v[MD_E_BOND], v[MD_E_ANGLE], v[AMBER_TORSIONS]},
         {v[MD_E_LJ_14], v[MD_E_COULOMB_14], v[AMBER_RESTRAINT], 0},
-        {0, 0, 0, v[AMBER_DENSITY], 0}};
+        {0, 0, 0, v[AMBER_DENSITY], v[AMBER_DVDL]}};
     md_output *mden = &session->log.mden;
     const char *title = mden->file ? NULL : titles;
     if (title)
@@ -216,7 +230,7 @@ static md_status observe_dynamics(void *context, md_simulation *simulation, int6
         return MD_OK;
     log->last_step = step;
     sample s;
-    MD_TRY(take_sample(session, wanted || log->sample_interval == 1, &s, err));
+    MD_TRY(take_sample(session, wanted || log->sample_interval == 1, prints, &s, err));
     accumulate(&log->whole, &s);
     accumulate(&log->recent, &s);
     const double scale = s.value[AMBER_VOLUME] > 0 ? AMBER_BAR / s.value[AMBER_VOLUME] : 0;
@@ -239,7 +253,7 @@ static md_status observe_dynamics(void *context, md_simulation *simulation, int6
 static md_status print_now(amber_session *session, bool last, md_error *err)
 {
     sample s;
-    MD_TRY(take_sample(session, false, &s, err));
+    MD_TRY(take_sample(session, false, amber_reruns(session), &s, err));
     print_sample(md_job_log(session->job), session, &s);
     MD_TRY(write_info(session, &s, last, err));
     return md_job_flush_log(session->job, err);
@@ -284,7 +298,7 @@ int amber_log_observers(amber_session *session, md_observer *observers)
 md_status amber_log_start(amber_session *session, double kinetic, md_error *err)
 {
     sample s;
-    MD_TRY(take_sample(session, true, &s, err));
+    MD_TRY(take_sample(session, true, false, &s, err));
     s.measurement.step = 0;
     set_kinetic(session, kinetic, &s);
     print_sample(md_job_log(session->job), session, &s);

@@ -137,10 +137,11 @@ md_status amber_read_inputs(amber_session *session, md_error *err)
     MD_TRY(read_topology(session, err));
     MD_TRY(read_state(session, err));
     MD_TRY(amber_constrain_bonds(session, err));
+    MD_TRY(amber_add_wells(session, err));
+    MD_TRY(amber_split_regions(session, err));
     MD_TRY(cap_straight_angles(session, err));
     MD_TRY(amber_set_solvent(session, err));
     MD_TRY(amber_hold_atoms(session, err));
-    MD_TRY(amber_add_wells(session, err));
     MD_TRY(md_replicate(system, &job->state, job->options.replicate, err));
     for (size_t i = 0; i < system->atoms.count; i++) {
         session->mass += system->atoms.at[i].mass;

@@ -1,6 +1,7 @@
 #include "dialect/amber/interactions.h"
 
 #include "model/long_range.h"
+#include "model/sides.h"
 
 #include <math.h>
 
@@ -75,7 +76,7 @@ static md_status set_long_range(amber_session *session, md_interactions *in, md_
         MD_TRY(set_grid(session, d, &in->ewald, err));
     if (job->options.engine.exact_mesh)
         align_mesh(&in->ewald, &job->state.cell);
-    return value[AMBER_VDWMETH] ? set_tail(in, &job->system, err) : MD_OK;
+    return value[AMBER_VDWMETH] ? md_set_side_tails(&job->system, in, set_tail, err) : MD_OK;
 }
 
 md_status amber_set_interactions(amber_session *session, md_error *err)
@@ -94,6 +95,8 @@ md_status amber_set_interactions(amber_session *session, md_error *err)
         session->prmtop.coulomb_constant / value[value[AMBER_IGB] ? AMBER_INTDIEL : AMBER_DIELC];
     protocol->parameters.field =
         (md_field){{value[AMBER_EFX], value[AMBER_EFY], value[AMBER_EFZ]}, .per_cell = value[AMBER_EFN] != 0};
+    if (value[AMBER_ICFE])
+        protocol->parameters.blend = amber_blend(&session->mdin);
     protocol->parameters.restraint_scale = 1;
     protocol->reference_rule = MD_REFERENCES_MOLECULES;
     return value[AMBER_NTB] ? set_long_range(session, in, err) : MD_OK;

@@ -50,6 +50,13 @@ md_word amber_text(const amber_mdin *mdin, amber_key key)
 
 static md_status set_key(amber_mdin *mdin, amber_key key, const md_setting *setting, md_error *err)
 {
+    if (key == AMBER_MBAR_LAMBDA && setting->element < AMBER_MOST_LAMBDAS) {
+        mdin->given[key] = setting;
+        mdin->listed_lambdas =
+            setting->element < mdin->listed_lambdas ? mdin->listed_lambdas : setting->element + 1;
+        return md_setting_number(&mdin->file, setting, false, 0, 1, &mdin->mbar_lambda[setting->element],
+                                 err);
+    }
     if (setting->element > 0)
         return md_namelist_fail(&mdin->file, setting->line, err,
                                 "%s takes one value, but \"%.*s\" follows; a comment begins with !",
@@ -229,6 +236,7 @@ md_status amber_read_settings(amber_mdin *mdin, md_error *err)
     MD_TRY(take_lists(mdin, &refusals, err));
     derive_pair_defaults(mdin);
     derive_dynamics_defaults(mdin);
+    amber_check_alchemy(mdin, &refusals);
     refuse_contradictions(mdin, &refusals);
     amber_check_coupling(mdin, &refusals);
     amber_check_weights(mdin, &refusals);

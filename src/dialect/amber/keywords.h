@@ -6,6 +6,7 @@
 #include "format/amber/namelist.h"
 
 #define AMBER_MANY 1e15
+enum { AMBER_MOST_LAMBDAS = 256 };
 
 /* Name, kind, default, least, most. Defaults that depend on other settings are filled in afterwards. */
 #define AMBER_KEYWORDS(X)                                                                                    \
@@ -115,6 +116,32 @@
     X(EFY, "efy", REAL, 0, -1e6, 1e6)                                                                        \
     X(EFZ, "efz", REAL, 0, -1e6, 1e6)                                                                        \
     X(EFN, "efn", WHOLE, 0, 0, 1)                                                                            \
+    X(ICFE, "icfe", WHOLE, 0, 0, 1)                                                                          \
+    X(IFSC, "ifsc", WHOLE, 0, 0, 2)                                                                          \
+    X(CLAMBDA, "clambda", REAL, 0, 0, 1)                                                                     \
+    X(TIMASK1, "timask1", TEXT, 0, 0, 0)                                                                     \
+    X(TIMASK2, "timask2", TEXT, 0, 0, 0)                                                                     \
+    X(SCMASK1, "scmask1", TEXT, 0, 0, 0)                                                                     \
+    X(SCMASK2, "scmask2", TEXT, 0, 0, 0)                                                                     \
+    X(CRGMASK, "crgmask", TEXT, 0, 0, 0)                                                                     \
+    X(SCALPHA, "scalpha", REAL, 0.5, 0, 1e3)                                                                 \
+    X(SCBETA, "scbeta", REAL, 12, 0, 1e6)                                                                    \
+    X(SCEEORDER, "sceeorder", WHOLE, 2, 2, 6)                                                                \
+    X(TISHAKE, "tishake", WHOLE, 0, 0, 2)                                                                    \
+    X(LOGDVDL, "logdvdl", WHOLE, 0, 0, 1)                                                                    \
+    X(IFMBAR, "ifmbar", WHOLE, 0, 0, 1)                                                                      \
+    X(MBAR_STATES, "mbar_states", WHOLE, 0, 0, AMBER_MOST_LAMBDAS)                                           \
+    X(MBAR_LAMBDA, "mbar_lambda", REAL, 0, 0, 1)                                                             \
+    X(BAR_L_MIN, "bar_l_min", REAL, 0.1, 0, 1)                                                               \
+    X(BAR_L_MAX, "bar_l_max", REAL, 0.9, 0, 1)                                                               \
+    X(BAR_L_INCR, "bar_l_incr", REAL, 0.1, 1e-9, 1)                                                          \
+    X(GTI_ADD_SC, "gti_add_sc", WHOLE, 1, 0, 100)                                                            \
+    X(GTI_LAM_SCH, "gti_lam_sch", WHOLE, 0, 0, 1)                                                            \
+    X(GTI_ELE_SC, "gti_ele_sc", WHOLE, 0, 0, 1)                                                              \
+    X(GTI_VDW_SC, "gti_vdw_sc", WHOLE, 0, 0, 1)                                                              \
+    X(GTI_ELE_EXP, "gti_ele_exp", WHOLE, 2, 2, 6)                                                            \
+    X(GTI_VDW_EXP, "gti_vdw_exp", WHOLE, 6, 2, 6)                                                            \
+    X(GTI_SCALE_BETA, "gti_scale_beta", WHOLE, 0, 0, 1)                                                      \
     X(PLUMED, "plumed", WHOLE, 0, 0, 1)                                                                      \
     X(PLUMEDFILE, "plumedfile", TEXT, 0, 0, 0)                                                               \
     /* Those of &ewald come last. */                                                                         \
@@ -142,6 +169,8 @@ typedef struct {
     size_t cntrl_line;
     double value[AMBER_KEY_COUNT];
     const md_setting *given[AMBER_KEY_COUNT]; /* NULL for a default */
+    double mbar_lambda[AMBER_MOST_LAMBDAS];
+    int listed_lambdas;
 } amber_mdin;
 
 /* Takes the settings from the parsed file. The error names all that are unsupported or contradictory, with
@@ -171,5 +200,8 @@ typedef struct {
 /* Gathers a message for each rule that is broken. */
 void amber_check_rules(const amber_mdin *mdin, const amber_rule *rules, size_t count,
                        amber_refusals *refusals);
+
+/* In alchemy.c. It also fills in the defaults that icfe brings. */
+void amber_check_alchemy(amber_mdin *mdin, amber_refusals *refusals);
 
 #endif

@@ -75,12 +75,17 @@ void amber_print_settings(const amber_session *session)
         PRINT_GROUP("Energy minimization", AMBER_MAXCYC, AMBER_NCYC, AMBER_NTMIN, AMBER_DX0, AMBER_DRMS);
     } else {
         PRINT_GROUP("Molecular dynamics", AMBER_NSTLIM, AMBER_NSCM, AMBER_NRESPA, AMBER_T, AMBER_DT);
-        PRINT_GROUP("Temperature regulation", AMBER_NTT, AMBER_TEMP0, AMBER_TEMPI, AMBER_TAUTP,
-                    AMBER_GAMMA_LN);
+        PRINT_GROUP(value[AMBER_NTT] == 3 ? "Langevin dynamics temperature regulation"
+                                          : "Settings of temperature regulation",
+                    AMBER_NTT, AMBER_TEMP0, AMBER_TEMPI, AMBER_TAUTP, AMBER_GAMMA_LN);
     }
     if (value[AMBER_NTP])
         PRINT_GROUP("Pressure regulation", AMBER_NTP, AMBER_PRES0, AMBER_COMP, AMBER_TAUP);
     PRINT_GROUP("SHAKE", AMBER_NTC);
+    if (value[AMBER_ICFE])
+        PRINT_GROUP("Free energy options", AMBER_ICFE, AMBER_IFSC, AMBER_CLAMBDA, AMBER_SCALPHA, AMBER_SCBETA,
+                    AMBER_GTI_ADD_SC);
+    amber_print_lambdas(session);
     if (value[AMBER_NTB]) {
         PRINT_GROUP("Ewald parameters", AMBER_NFFT1, AMBER_NFFT2, AMBER_NFFT3, AMBER_ORDER, AMBER_VDWMETH);
         fprintf(job->log, "     Ewald Coefficient = %8.5f\n", job->protocol.interactions.ewald.beta);
@@ -89,6 +94,8 @@ void amber_print_settings(const amber_session *session)
     fprintf(job->log, "%s\n begin time read from input coords = %9.3f ps\n\n", session->start.title,
             session->start.time);
     md_job_note(job, "%.0f degrees of freedom", job->protocol.degrees_of_freedom);
+    if (value[AMBER_ICFE] && value[AMBER_LOGDVDL])
+        md_job_warn(job, "logdvdl=1 prints no list of its own; DV/DL is printed every ntpr steps");
 }
 
 static bool has_field(const amber_session *session)
@@ -124,6 +131,8 @@ static void print_extras(FILE *out, const amber_session *session, int width, con
         fprintf(out, " %s= %*.4f\n", width == 14 ? "ESURF" : "ESURF   ", width, v[MD_E_SURFACE]);
     if (v[AMBER_RESTRAINT] != 0)
         fprintf(out, " %s  = %*.4f\n", unrestrained, width, v[AMBER_UNRESTRAINED]);
+    if (session->mdin.value[AMBER_ICFE])
+        fprintf(out, " %-*s= %*.4f\n", 21 - width, "DV/DL", width, v[AMBER_DVDL]);
     if (has_field(session))
         fprintf(out, " %-*s= %*.4f\n", 21 - width, "EFIELD", width, v[MD_E_EXTERNAL]);
 }

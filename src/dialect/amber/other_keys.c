@@ -5,8 +5,8 @@
 const amber_other_keys amber_other_cntrl_keys = {
     .list = "cntrl",
     .held_at =
-        {"alpb effreq efphase emil_do_calc iamd iamoeba icfe icnste icnstph idecomp idegauss idssp "
-         "iemap iesp ievb iextpot ifcr ifmbar ifqnt ifsams ifsc igamd ilrt ilscivr ineb infe "
+        {"alpb effreq efphase emil_do_calc iamd iamoeba icnste icnstph idecomp idegauss idssp "
+         "iemap iesp ievb iextpot ifcr ifqnt ifsams igamd ilrt ilscivr ineb infe "
          "ionstepvelocities ipb ipgm iphmd ipimd ipol ips ireaf irism iscale isgld itgtmd itimass ivcap "
          "iyammp mcwat n3b nion ntwc numexchg plj1264 ramdint reweight scaledmd vdwmodel vv",
          "npscal vdwscale"},
@@ -19,16 +19,14 @@ const amber_other_keys amber_other_cntrl_keys = {
     "arad inp ala arg asn asp cys gln glu gly his hip ile leu lys met phe pro ser thr "
     "triptophan tyr valine bb cutcap fcap xcap ycap zcap forth xlorth ylorth zlorth xorth yorth "
     "zorth mipsx mipsy mipsz mipso gridips raips dvbips "
-    /* Free energy */
-    "clambda klambda scalpha scbeta scgamma sceeorder logdvdl dvdl_norest dynlmb tishake timask1 "
-    "timask2 scmask scmask1 scmask2 crgmask ti_vdw_mask sc_bond_mask1 sc_bond_mask2 sc_angle_mask1 "
-    "sc_angle_mask2 sc_torsion_mask1 sc_torsion_mask2 bar_intervall bar_l_min bar_l_max bar_l_incr "
-    "ifmbar_net mbar_states mbar_lambda gremd_acyc gti_add_sc gti_bat_sc gti_chg_keep gti_cpu_output "
-    "gti_cut gti_ele_gauss gti_ele_sc gti_eq_nstep gti_heating gti_hsteps1 gti_hsteps2 gti_init_vel "
-    "gti_lam_sch gti_output gti_syn_mass gti_tempi gti_vdw_cap gti_vdw_sc sams_type sams_restart "
-    "sams_verbose sams_scan sams_alpha sams_beta sams_gamma sams_lambda_start sams_lambda_end "
-    "sams_init_start sams_stat_start sams_opt_end sams_jump_range sams_update_freq sams_variance "
-    "emil_sc lrt_interval lrtmask dec_verbose "
+    /* Free energy; see alchemy.c */
+    "klambda scgamma dvdl_norest dynlmb scmask ti_vdw_mask sc_bond_mask1 sc_bond_mask2 sc_angle_mask1 "
+    "sc_angle_mask2 sc_torsion_mask1 sc_torsion_mask2 bar_intervall ifmbar_net gremd_acyc gti_bat_sc "
+    "gti_chg_keep gti_cpu_output gti_cut gti_cut_sc gti_cut_sc_on gti_cut_sc_off gti_ele_gauss "
+    "gti_eq_nstep gti_heating gti_hsteps1 gti_hsteps2 gti_init_vel gti_output gti_syn_mass gti_tempi "
+    "gti_vdw_cap sams_type sams_restart sams_verbose sams_scan sams_alpha sams_beta sams_gamma "
+    "sams_lambda_start sams_lambda_end sams_init_start sams_stat_start sams_opt_end sams_jump_range "
+    "sams_update_freq sams_variance emil_sc lrt_interval lrtmask dec_verbose "
     /* Boosts and guiding forces */
     "iamdlag ethreshd alphad ethreshp alphap w_amd ethreshd_w alphad_w ethreshp_w alphap_w "
     "scaledmd_lambda irest_gamd ie ied iep ivm igamdlag kd kp ntcmd nteb ntcmdprep ntebprep vmaxd "

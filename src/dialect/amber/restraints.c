@@ -5,6 +5,7 @@
 #include "dialect/amber/mask.h"
 #include "model/connectivity.h"
 
+#include <math.h>
 #include <string.h>
 
 md_status amber_apply_mask(const amber_session *session, amber_key key, const md_vec *position,
@@ -39,6 +40,11 @@ static md_status restrain(amber_session *session, selector *s, md_error *err)
                     count && weight > 0 ? "" : "Warning: ", MD_WORD_ARGS(mask), count, weight);
     } else {
         MD_TRY(amber_read_restraint_groups(&s->groups, s->weights, err));
+    }
+    for (int32_t i = 0; session->alchemy.carrier && i < (int32_t)system->atoms.count; i++) {
+        const double weight = s->weights[i];
+        s->weights[i] = 0;
+        s->weights[session->alchemy.carrier[i]] = fmax(weight, s->weights[session->alchemy.carrier[i]]);
     }
     system->position_restraints.count = 0;
     for (size_t i = 0; i < system->atoms.count; i++) {

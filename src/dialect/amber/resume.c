@@ -32,7 +32,8 @@ static const md_schema_member average_members[] = {SUMS("parts", 0, MD_E_COUNT),
                                                    QUANTITY(VIRIAL),
                                                    QUANTITY(SURFTEN),
                                                    QUANTITY(GROUP_PRESSURE),
-                                                   QUANTITY(GROUP_SURFTEN)};
+                                                   QUANTITY(GROUP_SURFTEN),
+                                                   QUANTITY(DVDL)};
 enum { AVERAGE_MEMBERS = sizeof average_members / sizeof *average_members };
 _Static_assert(AVERAGE_MEMBERS == SUMS_EACH * (1 + AMBER_QUANTITIES - MD_E_COUNT), "a row for each quantity");
 

@@ -52,6 +52,7 @@ enum {
     AMBER_EELEC,
     AMBER_VOLUME,
     AMBER_DENSITY,
+    AMBER_DVDL,
     AMBER_GROUP_PRESSURE, /* this and the next are of hydrogen groups */
     AMBER_GROUP_SURFTEN,
     AMBER_PRESSURE, /* from here on, known only where the molecules were measured */
@@ -78,6 +79,27 @@ typedef struct {
     md_output text[MD_FRAME_PARTS], dump;
     int64_t last_step; /* at which frames were written */
 } amber_outputs;
+
+typedef struct {
+    md_pair pair;
+    int side;
+    bool is_14;
+} amber_soft_pair;
+
+typedef struct {
+    int32_t *carrier; /* of each atom: itself, or its partner in the first region; NULL without icfe */
+    size_t soft_atoms[MD_SIDES];
+    /* What acts at full strength, and is printed apart from the other energies. */
+    MD_LIST(md_changing_term) soft_terms;
+    MD_LIST(amber_soft_pair) soft_pairs;
+} amber_alchemy;
+
+typedef struct {
+    double slope, core_slope[MD_SIDES][MD_SOFT_ASPECTS]; /* by lambda; the second is a part of the first */
+    double soft[MD_SIDES][MD_E_COUNT];
+    int states;
+    double energy[AMBER_MOST_LAMBDAS];
+} amber_alchemy_sample;
 
 typedef MD_LIST(md_ramp_point) amber_ramp;
 
@@ -106,6 +128,7 @@ typedef struct {
     int64_t steps;
     int64_t dynamics_step; /* for checkpoints; zero in a minimisation */
 
+    amber_alchemy alchemy;
     amber_log log;
     amber_outputs outputs;
 } amber_session;
@@ -134,6 +157,19 @@ md_status amber_add_wells(amber_session *session, md_error *err);
 /* Writes a line of the DUMPAVE file. */
 md_status amber_dump_restraints(amber_session *session, int64_t step, md_error *err);
 bool amber_is_redirection(const char *line);
+
+/* regions.c, once the system has its constraints and wells. */
+md_status amber_split_regions(amber_session *session, md_error *err);
+
+/* alchemy.c. A sample starts from zeros, and takes the soft cores' own energy out of the measurement. */
+md_soft_core amber_soft_core(const amber_mdin *mdin);
+md_blend amber_blend(const amber_mdin *mdin);
+md_status amber_sample_alchemy(amber_session *session, bool prints, md_measurement *measurement,
+                               amber_alchemy_sample *sample, md_error *err);
+void amber_print_lambdas(const amber_session *session);
+void amber_print_states(FILE *out, const amber_session *session, const amber_alchemy_sample *sample);
+void amber_print_soft_core(FILE *out, const amber_session *session, const amber_alchemy_sample *sample,
+                           int side);
 
 /* solvent.c and protocol.c */
 md_status amber_set_solvent(amber_session *session, md_error *err);
