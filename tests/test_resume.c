@@ -10,37 +10,6 @@
 
 static md_error err;
 
-/* Stops the job at every pause, and leaves half a frame in `stream` each time, as a kill would. */
-static void check_broken_run(results *r, const char *job, const char *stream, int least_stops)
-{
-    static char lines[LOG_BYTES];
-    char line[400];
-    run_whole(r, job);
-    *lines = '\0';
-    int stops = 0;
-    for (md_status status = MD_FAILED; status != MD_OK; stops += status != MD_OK) {
-        snprintf(line, sizeof line, "%s" AT_ONCE "%s", job, stops ? "--resume" : "");
-        status = command(line);
-        collect_log(r, lines);
-        if (status == MD_OK)
-            continue;
-        assert_fails(status, MD_FAILED, "stopped by the time limit");
-        assert_true(stops < 200 && !strstr(log_text, "End of program"));
-        FILE *file = exists(stream) ? fopen(stream, "ab") : NULL;
-        if (file) {
-            fputs("half a frame", file);
-            fclose(file);
-        }
-    }
-    assert_true(stops >= least_stops);
-    assert_string_equal(lines, r->lines);
-    assert_same_files(r);
-    assert_ok(command(line));
-    assert_logged("nothing is left to do");
-    assert_same_files(r);
-    free_results(r);
-}
-
 static void a_namd_script_resumes_in_every_command(void **unused)
 {
     (void)unused;

@@ -4,6 +4,7 @@
 #include "model/units.h"
 #include "page/chart.h"
 #include "plot/tables.h"
+#include "plot/window_charts.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 typedef struct {
     char *name;
     md_energy_log log;
+    size_t window_samples;
     char remark[192]; /* in the chart at hand */
 } run;
 
@@ -25,6 +27,7 @@ typedef struct {
     md_point *points; /* room for every sample */
     bool in_kj;       /* as GROMACS prints them, if all logs are its own */
     double time_unit; /* ps; zero if a log has only steps */
+    md_windows windows;
 } plot;
 
 typedef struct {
@@ -181,13 +184,15 @@ static size_t count_overflows(const md_log_track *track)
 
 enum { DESCRIPTION_SIZE = 640 };
 
-static const char *describe(const md_energy_log *log, char text[DESCRIPTION_SIZE])
+static const char *describe(const run *r, char text[DESCRIPTION_SIZE])
 {
+    const md_energy_log *log = &r->log;
     const struct {
         size_t count;
         const char *noun, *rest;
     } facts[] = {{log->minimisation.samples.count, "record", " of minimisation"},
                  {log->dynamics.samples.count, "record", " of dynamics"},
+                 {r->window_samples, "sample", " of a free-energy window"},
                  {count_overflows(&log->dynamics) + count_overflows(&log->minimisation), "record",
                   " with a value that overflowed or is not a number, and is left out"},
                  {log->damaged, "damaged or unfinished record", " left out"},
@@ -202,17 +207,22 @@ static const char *describe(const md_energy_log *log, char text[DESCRIPTION_SIZE
     return length ? text : "no energies";
 }
 
-static md_status write_page(const plot *p, const char *path, FILE *out, md_error *err)
+static md_status write_page(plot *p, const char *path, FILE *out, md_error *err)
 {
     char text[DESCRIPTION_SIZE];
     md_output page;
     snprintf(text, sizeof text, "Energies from %zu logs", p->count);
     MD_TRY(md_page_open(&page, path, p->count == 1 ? p->run->name : text, err));
+    bool has_windows = false;
+    for (const run *r = p->run; r < p->run + p->count; r++)
+        has_windows |= r->window_samples > 0;
+    if (has_windows)
+        md_write_window_charts(&page, &p->windows);
     write_panels(&page, p, false);
     write_panels(&page, p, true);
     md_output_printf(&page, "<h2>What was read</h2>\n");
     for (const run *r = p->run; r < p->run + p->count; r++) {
-        const char *description = describe(&r->log, text);
+        const char *description = describe(r, text);
         md_output_printf(&page, "<p>");
         md_page_element(&page, "b", r->name);
         md_output_printf(&page, ": %s.</p>\n", description);
@@ -268,11 +278,15 @@ static md_status read_logs(plot *p, const md_plot_request *request, md_error *er
                 return md_out_of_memory(err);
             p->run[p->count++].name = name;
         }
+        size_t found;
         MD_TRY(md_energy_log_read(&p->run[p->count - 1].log, logs[i], err));
+        MD_TRY(md_windows_read(&p->windows, logs[i], &found, err));
+        p->run[p->count - 1].window_samples += found;
     }
     size_t samples = 0;
     for (const run *r = p->run; r < p->run + p->count; r++)
-        samples += r->log.dynamics.samples.count + r->log.minimisation.samples.count;
+        samples +=
+            r->log.dynamics.samples.count + r->log.minimisation.samples.count + (r->window_samples > 0);
     if (!samples)
         return md_fail(err, MD_BAD_INPUT, "%s%s: no energies as NAMD, Amber or GROMACS prints them", logs[0],
                        request->log_count > 1 ? " and the others" : "");
@@ -281,12 +295,22 @@ static md_status read_logs(plot *p, const md_plot_request *request, md_error *er
     return p->points ? MD_OK : md_out_of_memory(err);
 }
 
+static bool holds_window(const char *path)
+{
+    md_windows windows = {0};
+    md_error ignored;
+    size_t samples = 0;
+    (void)md_windows_read(&windows, path, &samples, &ignored);
+    md_windows_free(&windows);
+    return samples > 0;
+}
+
 md_status md_plot(const md_plot_request *request, FILE *out, md_error *err)
 {
     const char *path = request->page ? request->page : USUAL_PAGE;
     MD_TRY(md_page_check_path(path, request->logs, request->log_count, request->force, err));
     for (int i = 0; i < request->log_count; i++)
-        if (md_is_table(request->logs[i]))
+        if (md_is_table(request->logs[i]) && !holds_window(request->logs[i]))
             return md_plot_tables(request, path, out, err);
     plot p = {0};
     md_status status = read_logs(&p, request, err);
@@ -296,6 +320,7 @@ md_status md_plot(const md_plot_request *request, FILE *out, md_error *err)
         free(p.run[r].name);
         md_energy_log_free(&p.run[r].log);
     }
+    md_windows_free(&p.windows);
     free(p.run);
     free(p.series);
     free(p.points);

@@ -39,5 +39,7 @@ void collect_log(const results *r, char *lines);
 void run_whole(results *r, const char *line);
 void assert_same_files(const results *r);
 void free_results(results *r);
+/* Stops the job at every pause, and leaves half a frame in `stream` each time, as a kill would. */
+void check_broken_run(results *r, const char *job, const char *stream, int least_stops);
 
 #endif

@@ -260,17 +260,15 @@ static md_status free_inner_pairs(const regions *r, int32_t atom, md_error *err)
 static md_status confine_wells(const regions *r, md_error *err)
 {
     md_system *s = r->system;
-    size_t kept = 0;
     for (size_t w = 0; w < s->wells.count; w++) {
         const md_well t = s->wells.at[w];
         const int count = t.atom[2] < 0   ? 2
                           : t.atom[3] < 0 ? 3
                                           : 4,
                   side = md_side_of_atoms(r->side, t.atom, count);
-        if (side < 0 || soft_count(r, t.atom, count)) {
-            s->wells.at[kept++] = t;
+        if (side < 0 || soft_count(r, t.atom, count))
             continue;
-        }
+        s->wells.at[w].k[0] = s->wells.at[w].k[1] = 0; /* DUMPAVE still follows it */
         const double lowest = count < 4 ? 0 : (t.edge[1] + t.edge[2]) / 2 - MD_PI;
         if (t.k[0] != t.k[1] || t.edge[0] > lowest + 1e-3 || s->well_weights.count)
             return amber_fail(&r->session->mdin, AMBER_ICFE, err,
@@ -287,7 +285,6 @@ static md_status confine_wells(const regions *r, md_error *err)
                                side,
                                {{0, t.edge[1], t.edge[2], top}, {t.k[0], t.edge[1], t.edge[2], top}}}));
     }
-    s->wells.count = kept;
     return MD_OK;
 }
 
