@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Tests of --multidir and --exchange under mpirun: tests/replicas.py PROGRAM [TEST]..."""
+"""Tests of --multidir, --windows and --exchange: tests/replicas.py PROGRAM [TEST]..."""
 
+import math
 import re
 import subprocess
 import sys
@@ -11,9 +12,10 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "bench/validation"))
 import fluids
-from dialects import DIALECTS, MPIRUN, Run, coupling
+from dialects import DIALECTS, MPIRUN, Run, coupling, read_edr
 
 PROGRAM = str(Path(sys.argv.pop(1)).absolute())
+GAS_CONSTANT = 0.00831446  # kJ/mol/K
 FLUID = fluids.LENNARD_JONES
 JOBS = {
     "namd": Run("namd", FLUID, 390, 10, "langevin", "langevinPiston", pressure=5000),
@@ -41,9 +43,10 @@ class Replicas(unittest.TestCase):
         for name, run in zip(self.names, runs):
             self.dialect.write(self.parent / name, run, fluids.lattice(FLUID))
 
-    def launch(self, *options, status=0, message=""):
-        words = [*MPIRUN, "-n", str(len(self.names)), PROGRAM, *self.dialect.arguments]
-        words += ["--multidir", *self.names, "--device=host", "--seed=1", *options]
+    def launch(self, *options, status=0, message="", processes=1, batch=()):
+        words = [*MPIRUN, "-n", str(processes)] if processes > 1 else []
+        words += [PROGRAM, *self.dialect.arguments, *(batch or ("--multidir", *self.names))]
+        words += ["--device=host", "--threads=1", "--seed=1", *options]
         done = subprocess.run(
             words,
             cwd=self.parent,
@@ -85,7 +88,7 @@ class Replicas(unittest.TestCase):
 
                 stem = self.parent / "b" / CHECKPOINTS[dialect]
                 Path(f"{stem}_prev.cpt").rename(f"{stem}.cpt")
-                self.launch(*options)
+                self.launch(*options, processes=2)
                 self.assertIn("ahead of the other", self.log("a"))
                 self.assertEqual(self.outcome(dialect), unbroken)
 
@@ -147,15 +150,85 @@ class Replicas(unittest.TestCase):
         self.launch()
         self.assertEqual(len({each[0] for each in self.outcome("gromacs")}), 3)
 
-    def test_one_failure_stops_all(self):
-        endless = replace(JOBS["namd"], steps=10**9, interval=1000)
-        self.prepare([endless, JOBS["namd"]])
-        with (self.parent / "b/run.namd").open("a") as script:
-            script.write("error {no luck}\n")
-        self.launch(status=2, message="no luck")
-        self.assertRegex(self.log("a"), "replica b: .*no luck")
-        self.assertTrue((self.parent / "a/out.cpt").exists())
+    def test_the_processes_change_no_bit(self):
+        outcomes = []
+        for processes in (1, 2, 3):
+            self.prepare(ladder(replace(JOBS["gromacs"], steps=100)))
+            self.launch("--exchange=10", processes=processes)
+            outcomes.append(self.outcome("gromacs"))
+        self.assertEqual(outcomes, outcomes[:1] * 3)
+        self.launch(processes=4, status=2, message="4 processes are too many for 3")
 
+    def test_a_replica_is_the_same_job_alone(self):
+        for dialect, run in JOBS.items():
+            with self.subTest(dialect):
+                self.prepare([replace(run, steps=40), replace(run, steps=70, barostat="")])
+                self.launch()
+                together = self.outcome(dialect)
+                for name in self.names:
+                    seed = re.search(r"Random seed (\d+)", self.log(name))[1]
+                    words = [PROGRAM, *self.dialect.arguments, *["-O"] * (dialect == "amber")]
+                    words += ["--device=host", "--threads=1", f"--seed={seed}"]
+                    subprocess.run(words, cwd=self.parent / name, capture_output=True, check=True)
+                self.assertEqual(self.outcome(dialect), together)
+
+    def chances(self, name):
+        return [float(p) for p in re.findall(r"Repl pr +(\S+)", self.log(name))]
+
+    def check_chances(self, name, costs):
+        self.assertTrue(any(0.2 < cost < 3 for cost in costs), costs)
+        for chance, cost in zip(self.chances(name), costs, strict=True):
+            self.assertAlmostEqual(chance, math.exp(-max(cost, 0)), delta=0.006)
+
+    def test_other_potentials_are_tried_on_each_others_states(self):
+        scale, run = 1.1, replace(JOBS["gromacs"], barostat="", steps=300)
+        atom = FLUID.molecule.atoms[0]
+        deeper = replace(FLUID.molecule, atoms=(replace(atom, epsilon=scale * atom.epsilon),))
+        self.prepare([run, replace(run, fluid=replace(FLUID, molecule=deeper), temperature=315)])
+        self.launch("--exchange=10")
+        self.assertIn("which differs in the Lennard-Jones", self.log("a"))
+        energies = [read_edr((self.parent / name / "ener.edr").read_bytes())["Potential"][1:] for name in self.names]
+        costs = [((b / scale - a) / 300 + (scale * a - b) / 315) / GAS_CONSTANT for a, b in zip(*energies)]
+        self.check_chances("a", costs)
+
+    def test_windows_exchange_by_their_foreign_energies(self):
+        self.prepare([replace(JOBS["gromacs"], steps=300)])
+        for path in list((self.parent / "a").iterdir()):
+            path.rename(self.parent / path.name)
+        (self.parent / "a").rmdir()
+        self.launch(batch=["--windows"], status=2, message="lists no lambda states")
+        with (self.parent / "grompp.mdp").open("a") as mdp:
+            mdp.write(
+                "free-energy = yes\ncouple-moltype = LJ\ncouple-lambda0 = vdw\ncouple-lambda1 = none\n"
+                "vdw-lambdas = 0 0.03\ninit-lambda-state = 0\nsc-alpha = 0.5\nnstdhdl = 10\n"
+            )
+        self.names = ["lambda-00", "lambda-01"]
+        self.launch(batch=["--windows"])
+        apart = self.outcome("gromacs")
+        self.launch(batch=["--window", "1"])
+        self.assertEqual(self.outcome("gromacs"), apart)
+
+        self.launch("--exchange=10", batch=["--windows"])
+        rows = [
+            [line.split() for line in (self.parent / name / "dhdl.xvg").read_text().splitlines() if line[0] not in "#@"][1:]
+            for name in self.names
+        ]
+        # The columns are the time, dH/dlambda, and the change of energy to each state.
+        costs = [(float(a[3]) + float(b[2])) / (GAS_CONSTANT * 300) for a, b in zip(*rows)]
+        self.check_chances("lambda-00", costs)
+
+    def test_the_others_finish_when_one_fails(self):
+        for processes in (1, 2):
+            self.prepare([replace(JOBS["namd"], steps=1000), JOBS["namd"]])
+            with (self.parent / "b/run.namd").open("a") as script:
+                script.write("error {no luck}\n")
+            self.launch(status=2, message="replica b: ", processes=processes)
+            self.assertIn("no luck", self.log("b"))
+            self.assertRegex(self.log("a"), "ENERGY: +1000 ")
+            self.assertTrue((self.parent / "a/out.coor").exists())
+
+    def test_exchange_ends_when_one_does(self):
+        endless = replace(JOBS["namd"], steps=10**9, interval=1000)
         self.prepare([endless, replace(JOBS["namd"], temperature=310)])
         self.launch(
             "--exchange=10", status=1, message="a is at step 400, but b has ended"
@@ -164,11 +237,11 @@ class Replicas(unittest.TestCase):
     def test_replicas_that_cannot_exchange_are_refused_by_name(self):
         run = JOBS["gromacs"]
         warm = replace(run, temperature=310)
-        atom = replace(FLUID.molecule.atoms[0], sigma=2.9)
-        smaller = replace(FLUID.molecule, atoms=(atom,))
+        atom = replace(FLUID.molecule.atoms[0], mass=41)
+        heavier = replace(FLUID.molecule, atoms=(atom,))
         for other, message in (
             (replace(warm, pressure=1), "a and b differ in the pressure"),
-            (replace(warm, fluid=replace(FLUID, molecule=smaller)), "in the Lennard-Jones"),
+            (replace(warm, fluid=replace(FLUID, molecule=heavier)), "in the number or masses"),
             (replace(warm, barostat="Berendsen"), "replica b: replica exchange needs"),
             (run, "both at 300 K"),
         ):

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
+#include "cli/batch.h"
 #include "cli/drop_in.h"
-#include "cli/multidir.h"
 #include "cli/options.h"
 #include "cli/page_commands.h"
 #include "cli/preload.h"
@@ -61,8 +61,8 @@ static md_status run_dialect(md_job *job, int argc, char **argv, FILE *messages,
                        job->options.verify ? "dialect" : "command", argv[0]);
     translate_synonyms(job->dialect, argc, argv);
     int count = argc - 1;
-    if (md_wants_multidir(count, argv + 1))
-        return md_run_multidir(job, count, argv + 1, messages, err);
+    if (md_wants_batch(count, argv + 1))
+        return md_run_batch(job, count, argv + 1, messages, err);
     md_status status = md_take_options(&job->options, &count, argv + 1, err);
     if (status == MD_OK)
         status = md_job_execute(job, count, argv + 1, err);

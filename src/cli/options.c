@@ -24,6 +24,8 @@ typedef enum {
     MAX_HOURS,
     CHECKPOINT_MINUTES,
     MULTIDIR,
+    WINDOWS,
+    WINDOW,
     EXCHANGE,
     OPTION_COUNT
 } option;
@@ -50,8 +52,10 @@ static const struct {
     [MAX_HOURS] = {"--max-hours", "H", "write a checkpoint and stop within this time"},
     [CHECKPOINT_MINUTES] = {"--checkpoint-minutes", "M",
                             "the longest time between checkpoints; 15 by default"},
-    [MULTIDIR] = {"--multidir", "DIR...", "under mpirun, run the job in each of these folders"},
-    [EXCHANGE] = {"--exchange", "STEPS", "with --multidir, exchange states between temperatures so often"},
+    [MULTIDIR] = {"--multidir", "DIR...", "run the job in each of these folders, side by side"},
+    [WINDOWS] = {"--windows", "", "run each lambda state of the job, with its outputs in a folder"},
+    [WINDOW] = {"--window", "K", "the same for one state"},
+    [EXCHANGE] = {"--exchange", "STEPS", "let those jobs exchange their states so often"},
 };
 
 void md_print_options(FILE *out)
@@ -166,8 +170,10 @@ static md_status apply(md_job_options *options, option o, const char *const valu
         return read_path(o, value[0], &options->single_point, err);
     case REPORT:
         return read_path(o, value[0], &options->report, err);
-    case MULTIDIR: /* the command line takes it out first */
-        return md_fail(err, MD_BAD_INPUT, "--multidir is only for the command line");
+    case MULTIDIR: /* the command line takes these out first */
+    case WINDOWS:
+    case WINDOW:
+        return md_fail(err, MD_BAD_INPUT, "%s is only for the command line", table[o].name);
     case EXCHANGE:
         return read_integer(o, value[0], 1, (int64_t)1e15, &options->exchange, err);
     case MAX_HOURS:

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-static const md_weights all_levels = {1, 1, 1};
-
 static md_status read_forces(md_simulation *sim, md_launch launch, md_vec *force, md_launch_sums *sums,
                              md_error *err)
 {
@@ -36,7 +34,7 @@ static md_status read_forces(md_simulation *sim, md_launch launch, md_vec *force
 md_status md_simulation_forces(md_simulation *sim, md_vec *force, md_error *err)
 {
     md_launch_sums sums;
-    return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), all_levels), force, &sums, err);
+    return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS), force, &sums, err);
 }
 
 /* Brings the ledger's values to the present positions, and leaves the forces on the device as they are. */
@@ -131,7 +129,7 @@ const char *md_kernel_name(md_kernel kernel)
 md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md_kernel_result *result,
                                         md_error *err)
 {
-    md_launch launch = md_force_launch(sim, MD_PHASE(REFRESH), all_levels);
+    md_launch launch = md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS);
     md_launch_sums sums;
     launch.with_pairs = kernel == MD_KERNEL_PAIRS;
     launch.without_charges = kernel != MD_KERNEL_MESH;

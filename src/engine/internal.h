@@ -13,6 +13,8 @@
 #include "pairlist/pairlist.h"
 #include "terms/term.h"
 
+#define MD_ALL_LEVELS ((md_weights){1, 1, 1})
+
 /* What one evaluation of forces adds up to. Every part is linear in the forces. */
 typedef struct {
     double energy[MD_E_COUNT], term_sum[MD_TERM_SUMS];

@@ -14,8 +14,6 @@
 #include <math.h>
 #include <string.h>
 
-static const md_weights all_levels = {1, 1, 1};
-
 static md_tensor full_tensor(const double *words)
 {
     md_tensor tensor;
@@ -133,7 +131,7 @@ static md_weights fresh_levels(const md_simulation *sim, int64_t step)
         const int64_t last = md_engine_last_slow_step(sim, level, step);
         fresh[level] = last == step;
         if (!fresh[level] && !is_kept(sim, level, last))
-            return all_levels;
+            return MD_ALL_LEVELS;
     }
     return (md_weights){1, fresh[0], fresh[1]};
 }
@@ -250,7 +248,7 @@ md_status md_simulation_measure(md_simulation *sim, md_measurement *measurement,
 {
     if (!md_holds(sim->valid, MD_HAS_MEASUREMENT)) {
         MD_TRY(sim->staggered ? MD_OK : md_engine_ready(sim, err));
-        MD_TRY(md_engine_measure(sim, md_force_launch(sim, MD_PHASE(REFRESH), all_levels), err));
+        MD_TRY(md_engine_measure(sim, md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS), err));
     }
     sim->measurement.bath_energy = sim->bath_energy;
     *measurement = sim->measurement;

@@ -1,7 +1,7 @@
 /* region.c: runs one target region. */
 #include "engine/internal.h"
 
-void md_engine_run_region(md_simulation *sim, const md_kernels *kernels, const md_launch *launch)
+static void run_region(md_simulation *sim, const md_kernels *kernels, const md_launch *launch)
 {
     /* A build without staged regions runs the fused one a phase at a time. */
     if (!launch->one_phase || !sim->kernels->run_phase) {
@@ -16,4 +16,13 @@ void md_engine_run_region(md_simulation *sim, const md_kernels *kernels, const m
     if (sim->kernels->run_phase(&sim->memory.device, &sim->view, launch, &totals))
         md_memory_write(&sim->memory, sim->view.atoms.control->sums + span.first, &totals,
                         span.count * sizeof(md_sum));
+}
+
+void md_engine_run_region(md_simulation *sim, const md_kernels *kernels, const md_launch *launch)
+{
+    if (sim->options.waiting)
+        sim->options.waiting(sim->options.waiting_context, true);
+    run_region(sim, kernels, launch);
+    if (sim->options.waiting)
+        sim->options.waiting(sim->options.waiting_context, false);
 }

@@ -32,6 +32,9 @@ typedef struct {
     /* Receives the engine's choices and substitutions, a line at a time without its newline. May be NULL. */
     void (*note)(void *context, const char *line);
     void *note_context;
+    /* Told before and after the thread waits for kernels, which call nothing of the user's. May be NULL. */
+    void (*waiting)(void *context, bool waits);
+    void *waiting_context;
 } md_options;
 
 /* The system must outlive the simulation and stay unchanged; the rest is copied. Virtual sites are rebuilt,

@@ -43,3 +43,38 @@ md_status md_simulation_take_state(md_simulation *sim, md_state *state, double w
     sim->bath_energy += before.potential + before.kinetic - after.potential - after.kinetic;
     return MD_OK;
 }
+
+/* With no trial step, since the atoms may clash in a potential that they have not moved in. */
+static md_status find_enthalpy(md_simulation *sim, double *enthalpy, md_error *err)
+{
+    md_launch_sums sums;
+    md_launch launch = md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS);
+    launch.measure = true;
+    MD_TRY(md_engine_evaluate(sim, launch, &sums, err));
+    const md_force_totals totals = md_engine_totals(sim, &launch, &sums);
+    *enthalpy = md_barostat_work(&sim->protocol.barostat, &sim->cell);
+    for (int e = 0; e < MD_E_COUNT; e++)
+        *enthalpy += totals.energy[e];
+    if (sim->control.capped)
+        md_engine_reset_forces(sim);
+    return MD_OK;
+}
+
+md_status md_simulation_enthalpy_under(md_simulation *sim, const md_parameters *parameters, double *enthalpy,
+                                       md_error *err)
+{
+    const md_parameters own = sim->protocol.parameters;
+    sim->protocol.parameters = *parameters;
+    MD_TRY(md_engine_enter_potential(sim, err));
+    MD_TRY(find_enthalpy(sim, enthalpy, err));
+    sim->protocol.parameters = own;
+    return md_engine_enter_potential(sim, err);
+}
+
+md_status md_simulation_enthalpy_of(md_simulation *sim, const md_state *other, const md_state *own,
+                                    double *enthalpy, md_error *err)
+{
+    MD_TRY(md_engine_set_state(sim, other, MD_ON_STEP, false, err));
+    MD_TRY(find_enthalpy(sim, enthalpy, err));
+    return md_engine_set_state(sim, own, MD_ON_STEP, false, err);
+}

@@ -1,6 +1,6 @@
-/* exchange.h: temperature replica exchange (Sugita and Okamoto, 1999; at constant pressure, Okabe et al.,
- * 2001). Each replica keeps its temperature, and neighbours in temperature trade states. All replicas start
- * together, and make each attempt together. */
+/* exchange.h: replica exchange (Sugita and Okamoto, 1999; between potentials, Sugita, Kitao and Okamoto,
+ * 2000; at constant pressure, Okabe et al., 2001). Each replica keeps its temperature and potential, and
+ * neighbours trade states. All replicas start together, and make each attempt together. */
 #ifndef ANYMD_REPLICA_EXCHANGE_H
 #define ANYMD_REPLICA_EXCHANGE_H
 
@@ -8,7 +8,7 @@
 #include "replica/ranks.h"
 #include "replica/traits.h"
 
-/* Of one replica with the next warmer. */
+/* Of one replica with the next. */
 typedef struct {
     int64_t attempts, accepted;
     double probabilities; /* their sum */
@@ -24,9 +24,9 @@ typedef struct {
     void *note_context;
 
     md_traits traits;
-    struct md_entry *entry;   /* for each replica, coldest first */
+    struct md_entry *entry;   /* for each replica, coldest first and then by rank */
     md_exchange_tally *tally; /* the same; every replica counts for all */
-    md_state state;
+    md_state state, other;    /* its own, and that of its partner */
 } md_exchange;
 
 /* Refuses replicas that cannot trade states. Free the exchange whatever the result. */

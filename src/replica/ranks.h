@@ -1,12 +1,15 @@
-/* ranks.h: replicas that run side by side, one in each process. They wait for each other only in meetings,
- * and one that fails comes to the next meeting with its message. So all stop with that message, and none
- * hangs. */
+/* ranks.h: replicas that run side by side. Each process has a run of them, and a replica's number among all
+ * is its rank. They wait for each other only in meetings, and one that fails comes to the next meeting with
+ * its message. So none hangs. */
 #ifndef ANYMD_REPLICA_RANKS_H
 #define ANYMD_REPLICA_RANKS_H
 
+#include "replica/company.h"
 #include "replica/transport.h"
 
 #include <stdint.h>
+
+enum { MD_MAX_REPLICAS = 4096 };
 
 typedef enum {
     MD_MEET_TO_RESUME,
@@ -16,20 +19,25 @@ typedef enum {
     MD_MEET_TO_END
 } md_purpose;
 
+/* One replica's view of all. */
 typedef struct {
-    md_place place;
-    char *const *names; /* for messages: one for each rank, by the first meeting */
+    int rank, count;
+    int neighbours; /* in this process, itself included */
+    md_process process;
+    char *const *names; /* for messages: one for each rank */
+    md_companion *member;
+    struct md_hall *hall;
     struct md_attendance *present;
     md_status status; /* once it is not MD_OK, there are no more meetings */
     md_error failure;
 } md_ranks;
 
-/* On failure nothing needs stopping. */
-md_status md_ranks_start(md_ranks *ranks, char *const *names, md_error *err);
-void md_ranks_stop(md_ranks *ranks);
+/* Calls `work` for each of this process's replicas, side by side; see company.h. */
+md_status md_ranks_run(const md_process *process, int count, char *const *names,
+                       void (*work)(void *context, md_ranks *ranks), void *context, md_error *err);
 
 /* `status`, with `err`, says how this replica has fared. The meeting fails for all if one has failed, or has
- * come for another purpose or step. If it does not, all may use the transport together. */
+ * come for another purpose or step. If it does not, all may gather and swap together. */
 md_status md_ranks_meet(md_ranks *ranks, md_purpose purpose, int64_t step, md_status status, md_error *err);
 
 typedef struct {
@@ -39,5 +47,12 @@ typedef struct {
 
 /* A meeting from which each gets the least of all numbers, and all flags that any has set. */
 md_status md_ranks_pool(md_ranks *ranks, md_purpose purpose, int64_t step, md_pool *pool, md_error *err);
+
+enum { MD_MOST_GATHERED = 8192 }; /* bytes from each replica */
+
+/* Every replica calls this, and gets `size` bytes from each. */
+void md_ranks_gather(md_ranks *ranks, const void *own, void *all, size_t size);
+/* Two replicas call this, and each gets the other's bytes. */
+void md_ranks_swap(md_ranks *ranks, int partner, void *bytes, size_t size);
 
 #endif

@@ -8,12 +8,17 @@
 #include <assert.h>
 #include <math.h>
 
-/* The members of the system follow these, and then those of the protocol. */
-enum { FIXED_POSITIONS, REFERENCE_CELL, PRESSURE, CELL, FIRST_MEMBER };
+/* The members of the protocol follow these. */
+enum { ATOMS, CONSTRAINTS, SITES, FIXED_POSITIONS, PRESSURE, CELL, FIRST_MEMBER };
+
+/* Of the potential. The members of the system follow. */
+enum { INTERACTIONS, REFERENCE_CELL, FIRST_OF_SYSTEM };
 
 static const char *const names[] = {
+    [ATOMS] = "number or masses of the atoms, or those that are fixed",
+    [CONSTRAINTS] = "rigid bonds",
+    [SITES] = "virtual sites",
     [FIXED_POSITIONS] = "positions of fixed atoms",
-    [REFERENCE_CELL] = "cell of the restraints' references",
     [PRESSURE] = "pressure or surface tension",
     [CELL] = "cell, where no barostat moves it",
 };
@@ -26,24 +31,30 @@ static void add_numbers(uint64_t *digest, const double *number, int count)
                           md_fingerprint(&(md_schema){.size = sizeof(double)}, &(double){number[i] + 0.0}));
 }
 
-static void add_members(uint64_t *digest, const md_schema *schema, const void *data)
-{
-    assert(FIRST_MEMBER + md_system_schema.count + md_protocol_schema.count <= MD_TRAIT_COUNT);
-    for (size_t m = 0; m < schema->count; m++)
-        digest[m] = md_member_fingerprint(&schema->member[m], data);
-}
-
 void md_traits_of_start(md_traits *traits, const md_system *s, const md_protocol *p, const md_state *start)
 {
     uint64_t *digest = traits->digest;
     *traits = (md_traits){0};
-    add_members(digest + FIRST_MEMBER, &md_system_schema, s);
-    for (size_t a = 0; a < s->atoms.count; a++)
-        if (s->atoms.at[a].fixed)
+    assert(FIRST_OF_SYSTEM + md_system_schema.count <= MD_TRAIT_COUNT);
+    for (size_t m = 0; m < md_system_schema.count; m++) {
+        const md_schema_member *member = &md_system_schema.member[m];
+        *(member->offset == offsetof(md_system, constraints) ? &digest[CONSTRAINTS]
+          : member->offset == offsetof(md_system, sites)     ? &digest[SITES]
+                                                             : &traits->potential[FIRST_OF_SYSTEM + m]) =
+            md_member_fingerprint(member, s);
+    }
+    for (size_t a = 0; a < s->atoms.count; a++) {
+        const md_atom *atom = &s->atoms.at[a];
+        add_numbers(&digest[ATOMS], (double[]){atom->mass, atom->fixed, atom->drude}, 3);
+        if (atom->fixed)
             add_numbers(&digest[FIXED_POSITIONS], start->position[a].at, 3);
+    }
+    if (s->alchemy.masses.count || s->alchemy.lengths.count) /* these follow lambda */
+        digest[s->alchemy.masses.count ? ATOMS : CONSTRAINTS] ^=
+            md_fingerprint(&md_parameters_schema, &p->parameters);
     const md_cell *given = md_cell_periodic_edges(&p->reference_cell) ? &p->reference_cell : &start->cell;
-    for (int e = 0; p->reference_rule != MD_REFERENCES_STAY && e < 4; e++)
-        add_numbers(&digest[REFERENCE_CELL], e < 3 ? given->edge[e].at : given->origin.at, 3);
+    for (int e = 0; p->reference_rule != MD_REFERENCES_STAY && s->position_restraints.count && e < 4; e++)
+        add_numbers(&traits->potential[REFERENCE_CELL], e < 3 ? given->edge[e].at : given->origin.at, 3);
 }
 
 /* Without what replicas may choose for themselves. */
@@ -51,6 +62,8 @@ static md_protocol common_part(md_protocol p)
 {
     for (int d = 0; d < 3; d++) /* a job's grid may follow from the cell at its start */
         p.interactions.ewald.grid[d] = 0;
+    p.parameters = (md_parameters){0};
+    p.switching = (md_switching){0};
     p.reference_cell = (md_cell){0};
     p.thermostat = (md_thermostat){.kind = p.thermostat.kind};
     p.barostat.temperature = p.barostat.mass = 0;
@@ -106,9 +119,18 @@ md_status md_traits_of_protocol(md_traits *traits, const md_protocol *p, const m
     MD_TRY(check_barostat(&p->barostat, cell, traits->temperature, err));
     if (md_cell_periodic_edges(cell) && md_field_acts(&p->parameters.field))
         return refuse(err, "an equilibrium, which a periodic cell in an electric field may not have");
+    if (p->switching.speed != 0)
+        return refuse(err, "a lambda that stays as it is");
     uint64_t *digest = traits->digest;
     const md_protocol common = common_part(*p);
-    add_members(digest + FIRST_MEMBER + md_system_schema.count, &md_protocol_schema, &common);
+    traits->parameters = md_fingerprint(&md_parameters_schema, &p->parameters);
+    assert(FIRST_MEMBER + md_protocol_schema.count <= MD_TRAIT_COUNT);
+    for (size_t m = 0; m < md_protocol_schema.count; m++) {
+        const md_schema_member *member = &md_protocol_schema.member[m];
+        *(member->offset == offsetof(md_protocol, interactions) ? &traits->potential[INTERACTIONS]
+                                                                : &digest[FIRST_MEMBER + m]) =
+            md_member_fingerprint(member, &common);
+    }
     digest[PRESSURE] = digest[CELL] = 0;
     add_numbers(&digest[PRESSURE], p->barostat.pressure, 3);
     add_numbers(&digest[PRESSURE], &p->barostat.surface_tension, 1);
@@ -120,15 +142,28 @@ md_status md_traits_of_protocol(md_traits *traits, const md_protocol *p, const m
 
 const char *md_traits_difference(const md_traits *a, const md_traits *b)
 {
-    const size_t of_system = md_system_schema.count, members = of_system + md_protocol_schema.count;
-    if (a->digest[PRESSURE] != b->digest[PRESSURE]) /* which says more than "barostat" */
-        return names[PRESSURE];
-    for (size_t m = 0; m < members; m++)
-        if (a->digest[FIRST_MEMBER + m] != b->digest[FIRST_MEMBER + m])
-            return m < of_system ? md_system_schema.member[m].topic
-                                 : md_protocol_schema.member[m - of_system].topic;
-    for (int t = 0; t < FIRST_MEMBER; t++)
+    for (int t = 0; t < CELL; t++)
         if (a->digest[t] != b->digest[t])
             return names[t];
+    for (size_t m = 0; m < md_protocol_schema.count; m++)
+        if (a->digest[FIRST_MEMBER + m] != b->digest[FIRST_MEMBER + m])
+            return md_protocol_schema.member[m].topic;
+    return a->digest[CELL] != b->digest[CELL] ? names[CELL] : NULL;
+}
+
+const char *md_traits_other_potential(const md_traits *a, const md_traits *b)
+{
+    for (size_t t = 0; t < FIRST_OF_SYSTEM + md_system_schema.count; t++)
+        if (a->potential[t] != b->potential[t])
+            return t == INTERACTIONS     ? "cutoffs, switching, electrostatics, solvent or walls"
+                   : t == REFERENCE_CELL ? "cell of the restraints' references"
+                                         : md_system_schema.member[t - FIRST_OF_SYSTEM].topic;
     return NULL;
+}
+
+md_likeness md_traits_likeness(const md_traits *a, const md_traits *b)
+{
+    return md_traits_other_potential(a, b)  ? MD_OTHER_POTENTIAL
+           : a->parameters != b->parameters ? MD_OTHER_PARAMETERS
+                                            : MD_SAME_POTENTIAL;
 }

@@ -6,11 +6,15 @@
 #include "model/state.h"
 #include "model/system.h"
 
-enum { MD_TRAIT_COUNT = 80 }; /* at most */
+enum { MD_TRAIT_COUNT = 64 }; /* at most */
+
+/* How the potentials of two replicas compare. */
+typedef enum { MD_SAME_POTENTIAL, MD_OTHER_PARAMETERS, MD_OTHER_POTENTIAL } md_likeness;
 
 typedef struct {
     double temperature;
-    uint64_t digest[MD_TRAIT_COUNT];
+    uint64_t digest[MD_TRAIT_COUNT]; /* of all that they must share */
+    uint64_t potential[MD_TRAIT_COUNT], parameters;
 } md_traits;
 
 /* The first sets what never changes, and the second the rest. That fails unless the protocol samples one
@@ -20,7 +24,12 @@ void md_traits_of_start(md_traits *traits, const md_system *system, const md_pro
 md_status md_traits_of_protocol(md_traits *traits, const md_protocol *protocol, const md_cell *cell,
                                 md_error *err);
 
-/* The name of the first difference, apart from the temperature; NULL if there is none. */
+/* The name of the first difference, apart from temperature and potential; NULL if there is none. */
 const char *md_traits_difference(const md_traits *a, const md_traits *b);
+
+/* The same for the potential, apart from its parameters. */
+const char *md_traits_other_potential(const md_traits *a, const md_traits *b);
+
+md_likeness md_traits_likeness(const md_traits *a, const md_traits *b);
 
 #endif

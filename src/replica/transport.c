@@ -1,17 +1,29 @@
 #include "replica/transport.h"
 
+#include <omp.h>
+#include <stdlib.h>
+
+/* How many processes a launcher says that it has started; 1 if there is none. */
+static int launched(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                                        "SLURM_STEP_NUM_TASKS"};
+    for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
+        const char *value = getenv(names[n]);
+        if (value)
+            return (int)strtol(value, NULL, 10);
+    }
+    return 1;
+}
+
 #ifdef ANYMD_MPI_LIBRARY
 
 #include <dlfcn.h>
 #include <mpi.h>
-#include <omp.h>
 #include <sched.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { SWAP_TAG, ALERT_TAG, MOST_BYTES = 1 << 30, NAP_MICROSECONDS = 200 };
-
-#define EAGER_SECONDS 0.005 /* of waiting without a nap */
+enum { MOST_BYTES = 1 << 20 };
 
 static void *library;
 
@@ -21,7 +33,7 @@ static void *library;
 #define OMPI_PREDEFINED_GLOBAL(type, global) ((type)dlsym(library, #global))
 
 /* mpirun may have bound the processes to cores, to sockets or not at all. */
-static void share_cores(md_place *place)
+static void share_cores(md_process *place)
 {
     MPI_Comm node;
     cpu_set_t own, other;
@@ -41,14 +53,14 @@ static void share_cores(md_place *place)
     place->cores = sharing > 0 && omp_get_num_procs() > sharing ? omp_get_num_procs() / sharing : 1;
 }
 
-md_status md_transport_start(md_place *place, md_error *err)
+static md_status start_mpi(md_process *place, md_error *err)
 {
     int provided, used;
     /* Its plug-ins look for its symbols among the global ones. */
     if (!(library = dlopen(ANYMD_MPI_LIBRARY, RTLD_NOW | RTLD_GLOBAL)))
-        return md_fail(err, MD_FAILED, "--multidir needs Open MPI: %s", dlerror());
+        return md_fail(err, MD_FAILED, "several processes need Open MPI: %s", dlerror());
     MPI(Initialized)(&used);
-    if (used || MPI(Init_thread)(NULL, NULL, MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS)
+    if (used || MPI(Init_thread)(NULL, NULL, MPI_THREAD_SERIALIZED, &provided) != MPI_SUCCESS)
         return md_fail(err, MD_FAILED, "cannot start MPI%s", used ? " twice in one process" : "");
     MPI(Comm_rank)(MPI_COMM_WORLD, &place->rank);
     MPI(Comm_size)(MPI_COMM_WORLD, &place->count);
@@ -58,88 +70,77 @@ md_status md_transport_start(md_place *place, md_error *err)
 
 void md_transport_stop(void)
 {
-    MPI(Finalize)();
+    if (library)
+        MPI(Finalize)();
 }
 
-void md_transport_gather(const void *own, void *all, size_t size)
+static void await(MPI_Request *requests, int count, void (*pause)(void *context), void *context)
 {
-    MPI_Request request;
-    MPI(Iallgather)(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, MPI_COMM_WORLD, &request);
-    const double began = omp_get_wtime();
-    for (int done;;) {
-        MPI(Test)(&request, &done, MPI_STATUS_IGNORE);
+    for (int done;; pause(context)) {
+        MPI(Testall)(count, requests, &done, MPI_STATUSES_IGNORE);
         if (done)
             return;
-        if (omp_get_wtime() - began < EAGER_SECONDS)
-            sched_yield();
-        else
-            usleep(NAP_MICROSECONDS);
     }
 }
 
-void md_transport_swap(int partner, void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size; done += MOST_BYTES) {
-        const int count = size - done < MOST_BYTES ? (int)(size - done) : MOST_BYTES;
-        MPI(Sendrecv_replace)((char *)bytes + done, count, MPI_BYTE, partner, SWAP_TAG, partner, SWAP_TAG,
-                              MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    }
-}
-
-void md_transport_alert(int rank)
+void md_transport_gather(void *all, size_t size, void (*pause)(void *context), void *context)
 {
     MPI_Request request;
-    MPI(Isend)(NULL, 0, MPI_BYTE, rank, ALERT_TAG, MPI_COMM_WORLD, &request);
-    MPI(Request_free)(&request);
+    MPI(Iallgather)(MPI_IN_PLACE, 0, MPI_BYTE, all, (int)size, MPI_BYTE, MPI_COMM_WORLD, &request);
+    await(&request, 1, pause, context);
 }
 
-bool md_transport_is_alerted(void)
+void md_transport_swap(int partner, int tag, void *bytes, size_t size, void (*pause)(void *context),
+                       void *context)
 {
-    int found;
-    MPI(Iprobe)(MPI_ANY_SOURCE, ALERT_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
-    return found;
-}
-
-void md_transport_take_alert(int from)
-{
-    MPI(Recv)(NULL, 0, MPI_BYTE, from, ALERT_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    char sent[MOST_BYTES];
+    for (size_t done = 0; done < size; done += MOST_BYTES) {
+        const int count = size - done < MOST_BYTES ? (int)(size - done) : MOST_BYTES;
+        MPI_Request requests[2];
+        memcpy(sent, (char *)bytes + done, (size_t)count);
+        MPI(Irecv)((char *)bytes + done, count, MPI_BYTE, partner, tag, MPI_COMM_WORLD, &requests[0]);
+        MPI(Isend)(sent, count, MPI_BYTE, partner, tag, MPI_COMM_WORLD, &requests[1]);
+        await(requests, 2, pause, context);
+    }
 }
 
 #else /* Nothing follows a start that fails. */
 
-md_status md_transport_start(md_place *place, md_error *err)
+static md_status start_mpi(md_process *place, md_error *err)
 {
     (void)place;
-    return md_fail(err, MD_BAD_INPUT, "--multidir needs a build with Open MPI; install it and build again");
+    return md_fail(err, MD_BAD_INPUT,
+                   "several processes need a build with Open MPI; install it and build again");
 }
 
 void md_transport_stop(void)
 {
 }
 
-void md_transport_gather(const void *own, void *all, size_t size)
+void md_transport_gather(void *all, size_t size, void (*pause)(void *context), void *context)
 {
-    (void)own, (void)all, (void)size;
+    (void)all, (void)size, (void)pause, (void)context;
 }
 
-void md_transport_swap(int partner, void *bytes, size_t size)
+void md_transport_swap(int partner, int tag, void *bytes, size_t size, void (*pause)(void *context),
+                       void *context)
 {
-    (void)partner, (void)bytes, (void)size;
-}
-
-void md_transport_alert(int rank)
-{
-    (void)rank;
-}
-
-bool md_transport_is_alerted(void)
-{
-    return false;
-}
-
-void md_transport_take_alert(int from)
-{
-    (void)from;
+    (void)partner, (void)tag, (void)bytes, (void)size, (void)pause, (void)context;
 }
 
 #endif
+
+md_status md_transport_start(md_process *process, md_error *err)
+{
+    const int expected = launched();
+    *process = (md_process){.count = 1, .cores = omp_get_num_procs()};
+    if (expected <= 1)
+        return MD_OK;
+    MD_TRY(start_mpi(process, err));
+    if (process->count == expected) /* otherwise each would run every replica */
+        return MD_OK;
+    md_transport_stop();
+    return md_fail(err, MD_BAD_INPUT,
+                   "the launcher started %d processes, but Open MPI sees %d; use its own mpirun", expected,
+                   process->count);
+}

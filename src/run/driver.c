@@ -16,7 +16,7 @@ static md_status check_options(const md_job *job, md_error *err)
         if (outputs[i] && md_output_check(outputs[i], err) != MD_OK)
             return MD_BAD_INPUT;
     if (job->options.exchange && !job->replica)
-        return md_fail(err, MD_BAD_INPUT, "--exchange needs --multidir, under mpirun");
+        return md_fail(err, MD_BAD_INPUT, "--exchange needs --multidir or --windows");
     return MD_OK;
 }
 
@@ -196,4 +196,24 @@ md_status md_job_execute(md_job *job, int argc, char **argv, md_error *err)
     status = md_job_close(job, status, err);
     md_job_free(job);
     return md_folder_return(&home, status, err);
+}
+
+md_status md_job_count_windows(md_job *job, int argc, char **argv, int *count, md_error *err)
+{
+    if (!job->dialect->has_windows)
+        return md_fail(err, MD_BAD_INPUT, "the %s dialect has no lambda states to run as windows",
+                       job->dialect->name);
+    FILE *quiet = job->log = fopen("/dev/null", "w");
+    job->session = calloc(1, job->dialect->session_size);
+    job->warnings = NULL;
+    job->options.no_outputs = true;
+    job->window.folder = ".";
+    const md_status status =
+        quiet && job->session ? job->dialect->read(job, argc, argv, err) : md_out_of_memory(err);
+    *count = job->lambda_states;
+    md_job_free(job);
+    if (quiet)
+        fclose(quiet);
+    MD_TRY(status);
+    return *count ? MD_OK : md_fail(err, MD_BAD_INPUT, "the job lists no lambda states to run as windows");
 }

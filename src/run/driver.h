@@ -32,4 +32,7 @@ md_status md_job_finish(md_job *job, md_error *err);
 md_status md_job_close(md_job *job, md_status status, md_error *err);
 void md_job_free(md_job *job);
 
+/* Reads a job only to find its lambda states, and fails if it has none. */
+md_status md_job_count_windows(md_job *job, int argc, char **argv, int *count, md_error *err);
+
 #endif

@@ -37,6 +37,12 @@ typedef struct {
     const char *single_point, *report; /* absolute, since a dialect may change the folder; NULL for none */
 } md_job_options;
 
+/* One lambda state of a job, in place of the state that the job names. */
+typedef struct {
+    int state;
+    const char *folder; /* for every output; NULL for a job that runs as it is written */
+} md_window;
+
 /* The caller sets the first four fields, `progress.terminal` and `warnings` if it wants them, and zeroes the
  * rest. */
 struct md_job {
@@ -47,6 +53,7 @@ struct md_job {
     md_progress progress;
     FILE *warnings;      /* gets them as well as the log; may be NULL */
     md_replica *replica; /* NULL for a job that runs alone */
+    md_window window;
 
     /* The dialect's description of the job. */
     void *session; /* its own data */
@@ -56,7 +63,8 @@ struct md_job {
     md_job_files files;
     md_start start;
     md_plumed plumed;
-    bool empty; /* there is nothing to simulate, as in a script that exits first */
+    int lambda_states; /* that could be run as windows */
+    bool empty;        /* there is nothing to simulate, as in a script that exits first */
 
     /* The driver's. */
     md_simulation *simulation;

@@ -248,3 +248,13 @@ md_status md_outputs_close(md_job *job, md_status status, md_error *err)
     outputs->begun = false;
     return status;
 }
+
+md_status md_job_place_output(const md_job *job, const char *name, char **path, md_error *err)
+{
+    const char *folder = strcmp(name, "/dev/null") != 0 ? job->window.folder : NULL;
+    if (folder && strchr(name, '/'))
+        return md_fail(err, MD_BAD_INPUT,
+                       "each window has a folder of its own for outputs, so %s must name none", name);
+    return asprintf(path, "%s%s%s", folder ? folder : "", folder ? "/" : "", name) < 0 ? md_out_of_memory(err)
+                                                                                       : MD_OK;
+}

@@ -71,4 +71,7 @@ md_status md_outputs_mark(md_job *job, bool final, md_error *err);
 /* A failed `status` comes back, with its message. */
 md_status md_outputs_close(md_job *job, md_status status, md_error *err);
 
+/* Puts an output's name into the folder of the job's window, if it has one. The caller frees the result. */
+md_status md_job_place_output(const md_job *job, const char *name, char **path, md_error *err);
+
 #endif

@@ -8,7 +8,6 @@
 enum { COMMON_INTERVAL = 100 }; /* steps between those at which exchanging replicas can be saved or stopped */
 
 #define LOG_NAME "replica.log"
-#define LISTENING_SECONDS 0.1
 
 /* Replicas that exchange are one run, so they resume from one step. They were saved together, and none went
  * on until all had been, so each is at most one checkpoint ahead. */
@@ -18,7 +17,7 @@ md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err)
     md_checkpoints *c = &job->checkpoints;
     if (!job->options.exchange || !job->options.resume)
         return MD_OK;
-    md_ranks *ranks = &job->replica->ranks;
+    md_ranks *ranks = job->replica->ranks;
     const int64_t own = c->resumed ? c->read.state.step : -1;
     const bool has_two = c->previous && md_path_exists(c->previous);
     md_pool pool = {.least = own, .flags = (c->resumed ? HAS_ONE : 0) | (has_two ? HAS_TWO : 0)};
@@ -36,34 +35,46 @@ md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err)
 
 md_status md_replica_join(md_replica *replica, md_job *job, md_error *err)
 {
-    if (job->options.exchange && (replica->ranks.place.count < 2 || md_job_is_static(job)))
+    if (job->options.exchange && (replica->ranks->count < 2 || md_job_is_static(job)))
         return md_fail(err, MD_BAD_INPUT, "--exchange needs two or more replicas, which take steps");
     if (!(replica->log_path = md_absolute_path(LOG_NAME))) /* a script may change the folder */
         return md_out_of_memory(err);
     job->replica = replica;
     job->warnings = job->warnings ? job->warnings : job->progress.terminal;
-    job->progress.terminal = NULL;
+    /* The first replica's progress stands for that of all. */
+    job->progress.terminal = replica->ranks->rank ? NULL : job->progress.terminal;
+    job->options.engine.waiting = md_companion_step_aside;
+    job->options.engine.waiting_context = replica->ranks->member;
     job->routes.replica.output = &replica->log;
     md_job_add_stream(job, (md_stream){"replica log", replica->log_path, .output = &replica->log});
-    if (replica->ranks.place.cores < omp_get_max_threads())
-        omp_set_num_threads(replica->ranks.place.cores);
+    const md_ranks *ranks = replica->ranks;
+    const int cores = ranks->process.cores > ranks->neighbours ? ranks->process.cores / ranks->neighbours : 1;
+    if (cores < omp_get_max_threads())
+        omp_set_num_threads(cores);
     replica->exchange =
-        (md_exchange){&replica->ranks, job->options.exchange, &job->system, .protocol = &job->protocol};
+        (md_exchange){replica->ranks, job->options.exchange, &job->system, .protocol = &job->protocol};
     return MD_OK;
 }
 
-md_status md_replica_leave(md_replica *replica, md_status status, md_error *err)
+md_status md_replica_leave(md_replica *replica, md_status status, FILE *messages, md_error *err)
 {
+    md_ranks *ranks = replica->ranks;
     md_exchange_free(&replica->exchange);
     free(replica->log_path);
     if (!replica->started) /* as a script that needs no simulation */
-        status = md_ranks_meet(&replica->ranks, MD_MEET_TO_START, 0, status, err);
-    return md_ranks_meet(&replica->ranks, MD_MEET_TO_END, 0, status, err);
+        status = md_ranks_meet(ranks, MD_MEET_TO_START, 0, status, err);
+    const bool alone = ranks->status == MD_OK && !replica->exchange.interval;
+    if (alone && status != MD_OK)
+        fprintf(messages, "anymd: replica %s: %s\n", ranks->names[ranks->rank], err->message);
+    status = md_ranks_meet(ranks, MD_MEET_TO_END, 0, status, err);
+    if (!alone && status != MD_OK && ranks->rank == 0)
+        fprintf(messages, "anymd: %s\n", err->message);
+    return status;
 }
 
 uint64_t md_replica_seed(const md_job *job, uint64_t given)
 {
-    const int rank = job->replica ? job->replica->ranks.place.rank : 0;
+    const int rank = job->window.folder ? job->window.state : job->replica ? job->replica->ranks->rank : 0;
     return rank ? md_hash(md_hash(1, given), (uint64_t)rank) >> 1 : given;
 }
 
@@ -71,11 +82,10 @@ void md_replica_choose_device(md_job *job)
 {
     if (!job->replica)
         return;
-    const md_ranks *ranks = &job->replica->ranks;
+    const md_ranks *ranks = job->replica->ranks;
     md_device_request *device = &job->options.engine.device;
-    device->turn = ranks->place.node_rank;
-    md_job_note(job, "Replica %s is rank %d of %d", ranks->names[ranks->place.rank], ranks->place.rank,
-                ranks->place.count);
+    device->turn = ranks->process.node_rank;
+    md_job_note(job, "Replica %s is number %d of %d", ranks->names[ranks->rank], ranks->rank, ranks->count);
 }
 
 md_status md_replica_start(md_job *job, md_error *err)
@@ -83,8 +93,12 @@ md_status md_replica_start(md_job *job, md_error *err)
     md_replica *replica = job->replica;
     if (!replica)
         return MD_OK;
+    /* Their energy in a partner's state is not known. */
+    if (replica->exchange.interval && (job->plumed.input || job->start.host_forces))
+        return md_fail(err, MD_BAD_INPUT,
+                       "replica exchange cannot be combined with PLUMED or forces from a script");
     replica->started = true;
-    MD_TRY(md_ranks_meet(&replica->ranks, MD_MEET_TO_START, 0, MD_OK, err));
+    MD_TRY(md_ranks_meet(replica->ranks, MD_MEET_TO_START, 0, MD_OK, err));
     if (!replica->exchange.interval)
         return MD_OK;
     /* The protocol is that of the job's start, so the cell must be too: a script may have moved it since. */
@@ -92,26 +106,9 @@ md_status md_replica_start(md_job *job, md_error *err)
     start.cell = job->checkpoints.record.first_cell;
     replica->exchange.note = job->options.engine.note, replica->exchange.note_context = job;
     MD_TRY(md_exchange_start(&replica->exchange, &start, err));
-    const size_t size = (size_t)replica->ranks.place.count * sizeof *replica->exchange.tally;
+    const size_t size = (size_t)replica->ranks->count * sizeof *replica->exchange.tally;
     (void)md_job_peek(job, "exchanges", replica->exchange.tally, size);
     return md_job_keep(job, "exchanges", replica->exchange.tally, size, err);
-}
-
-/* An alert means that another replica has failed, and waits with its message. */
-static md_status listen_for_failure(void *context, md_simulation *simulation, int64_t step, md_error *err)
-{
-    md_job *job = context;
-    md_replica *replica = job->replica;
-    const double now = omp_get_wtime();
-    (void)simulation;
-    if (now - replica->listened < LISTENING_SECONDS)
-        return MD_OK;
-    replica->listened = now;
-    if (!md_transport_is_alerted())
-        return MD_OK;
-    if (!job->options.exchange && step != job->checkpoints.last_step)
-        MD_TRY(md_checkpoints_write(job, err));
-    return md_ranks_meet(&replica->ranks, MD_MEET_TO_END, 0, MD_OK, err);
 }
 
 static md_status exchange(void *context, md_simulation *simulation, int64_t step, md_error *err)
@@ -134,7 +131,7 @@ static md_status save_together(void *context, md_simulation *simulation, int64_t
     enum { SAVE = 1, STOP = 2 };
     md_job *job = context;
     md_checkpoints *c = &job->checkpoints;
-    md_ranks *ranks = &job->replica->ranks;
+    md_ranks *ranks = job->replica->ranks;
     (void)simulation;
     md_pool wishes = {.flags =
                           (wants_checkpoint(job, step) ? SAVE : 0) | (md_job_wants_stop(job) ? STOP : 0)};
@@ -160,8 +157,6 @@ int md_replica_observers(md_job *job, bool dynamics, md_observer observers[MD_RE
     }
     if (replica && replica->exchange.interval)
         observers[count++] = (md_observer){COMMON_INTERVAL, .call = save_together, .context = job};
-    if (replica)
-        observers[count++] = (md_observer){.call = listen_for_failure, .context = job, .at_pauses = true};
     return count;
 }
 

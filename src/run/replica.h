@@ -5,21 +5,21 @@
 #include "replica/exchange.h"
 #include "run/job.h"
 
-enum { MD_REPLICA_OBSERVERS = 3 };
+enum { MD_REPLICA_OBSERVERS = 2 };
 
-/* The caller starts the ranks, and zeroes the rest. */
+/* The caller sets the ranks, and zeroes the rest. */
 struct md_replica {
-    md_ranks ranks;
+    md_ranks *ranks;
     md_exchange exchange; /* with no interval, the replicas run on their own */
     char *log_path;
     md_output log; /* what would go to the terminal */
     bool started;
-    double listened; /* omp_get_wtime() */
 };
 
-/* Before the job runs, and after. The second waits for all replicas, and gives each the first failure. */
+/* Before the job runs, and after. The second waits for all replicas, and gives each the first failure. Each
+ * message is printed once. */
 md_status md_replica_join(md_replica *replica, md_job *job, md_error *err);
-md_status md_replica_leave(md_replica *replica, md_status status, md_error *err);
+md_status md_replica_leave(md_replica *replica, md_status status, FILE *messages, md_error *err);
 
 /* The rest may be called for any job, and does nothing for one that runs alone. */
 

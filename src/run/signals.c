@@ -24,17 +24,25 @@ static const struct {
 enum { SIGNALS = sizeof handled / sizeof *handled };
 
 static struct sigaction earlier[SIGNALS];
-static bool catching;
+static bool catching, held;
 
 void md_signals_catch(void)
 {
-    for (int s = 0; s < SIGNALS; s++)
+    for (int s = 0; !catching && s < SIGNALS; s++)
         sigaction(handled[s].number, &handled[s].action, &earlier[s]);
     catching = true;
 }
 
+void md_signals_hold(bool hold)
+{
+    held = hold;
+    md_signals_release();
+}
+
 void md_signals_release(void)
 {
+    if (held)
+        return;
     for (int s = 0; catching && s < SIGNALS; s++)
         sigaction(handled[s].number, &earlier[s], NULL);
     catching = false;

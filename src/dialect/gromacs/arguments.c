@@ -307,7 +307,14 @@ md_status gromacs_read_arguments(gromacs_session *session, int argc, char **argv
         MD_TRY(read_flag(session, &choices, flag, argv + first + 1, end - first - 1, err));
     }
     set_threads(&session->arguments, &session->job->options.engine.device);
-    return set_defaults(&session->arguments, &choices, err);
+    MD_TRY(set_defaults(&session->arguments, &choices, err));
+    for (gromacs_file f = 0; f <= GROMACS_CPI; f++) {
+        char **path = &session->arguments.path[f], *placed = NULL;
+        MD_TRY(*path ? md_job_place_output(session->job, *path, &placed, err) : MD_OK);
+        free(*path);
+        *path = placed;
+    }
+    return MD_OK;
 }
 
 static md_word variable(const char *name)

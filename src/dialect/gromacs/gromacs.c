@@ -68,8 +68,8 @@ static void free_session(md_job *job)
 #define BOTH_ENTRIES                                                                                         \
     .log_prefix = "", .failure_label = "The run did not finish:", .overwrite_flag = "-nobackup",             \
     .energy_names = gromacs_energy_names, .session_size = sizeof(gromacs_session),                           \
-    .resumes_bare_state = true, .read = read_job, .keep = gromacs_keep, .prepare = prepare,                  \
-    .describe_stage = gromacs_describe_stage, .begin_stage = gromacs_begin_stage,                            \
+    .resumes_bare_state = true, .has_windows = true, .read = read_job, .keep = gromacs_keep,                 \
+    .prepare = prepare, .describe_stage = gromacs_describe_stage, .begin_stage = gromacs_begin_stage,        \
     .end_stage = gromacs_end_stage, .write_results = write_results, .end_log_file = end_log_file,            \
     .free_session = free_session
 

@@ -163,7 +163,10 @@ md_status gromacs_set_lambdas(gromacs_session *session, md_error *err)
     if (mdp->free_energy && job->system.position_restraints.count && session->topology.references_differ)
         return mdp_fail(mdp, &mdp->free_energy, err,
                         "with other restraint coordinates for state B (-rb) is not supported");
+    if (job->window.folder)
+        session->mdp.init_lambda_state = job->window.state, session->mdp.init_lambda = -1;
     MD_TRY(count_states(&session->lambdas, mdp, err));
+    job->lambda_states = mdp->delta_lambda == 0 && !gromacs_jumps(mdp) ? session->lambdas.states : 0;
     MD_TRY(set_soft_core(alchemy, mdp, err));
     MD_TRY(set_path(session, err));
     MD_TRY(check_masses(session, err));
