@@ -60,7 +60,7 @@ static md_status take_option(batch *b, const char **option, md_error *err)
         char *word = b->argv[i];
         const char *equals = strchr(word, '=');
         if (makes_batch(word)) {
-            if (*option && !(is_option(word, MULTIDIR) && is_option(*option, MULTIDIR)))
+            if (**option && !(is_option(word, MULTIDIR) && is_option(*option, MULTIDIR)))
                 return md_fail(err, MD_BAD_INPUT, "give only one of " MULTIDIR ", " WINDOWS " and " WINDOW);
             *option = word;
             MD_TRY(equals ? add_name(b, equals + 1, err) : MD_OK);
@@ -118,7 +118,7 @@ static md_status name_windows(batch *b, bool all, md_error *err)
 
 static md_status list_jobs(batch *b, int processes, md_error *err)
 {
-    const char *option = NULL;
+    const char *option = "";
     MD_TRY(take_option(b, &option, err));
     MD_TRY(is_option(option, MULTIDIR) ? MD_OK : name_windows(b, strcmp(option, WINDOWS) == 0, err));
     if (!b->names.count)

@@ -74,10 +74,11 @@ static void *run_member(void *member)
     return NULL;
 }
 
-/* The caller is the last member, and works as the first once the others have their threads. */
-static md_status run_members(md_companion *members, int count, md_error *err)
+/* The caller works as the first member. One past the last keeps the folder that it came from. */
+static md_status run_members(company *all, md_companion *members, int count, md_error *err)
 {
-    company *all = members->company;
+    for (int m = 0; m <= count; m++)
+        members[m].company = all, members[m].index = m;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
@@ -107,9 +108,9 @@ md_status md_company_run(int count, void (*work)(void *context, md_companion *me
         PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, &members[count], false, work, context};
     int opened = 0;
     while (opened <= count && (members[opened].folder = open_present_folder()) >= 0)
-        members[opened].company = &all, members[opened].index = opened, opened++;
+        opened++;
     const md_status status =
-        opened > count ? run_members(members, count, err)
+        opened > count ? run_members(&all, members, count, err)
                        : md_fail(err, MD_FAILED, "cannot open the current folder: %s", strerror(errno));
     while (opened)
         close(members[--opened].folder);

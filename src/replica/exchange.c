@@ -106,8 +106,7 @@ static md_status prepare(md_exchange *x, const md_state *start, md_error *err)
         return md_out_of_memory(err);
     MD_TRY(md_state_create(&x->state, start->atoms, err));
     MD_TRY(md_state_create(&x->other, start->atoms, err));
-    if (x->system->alchemy.ensemble.interval)
-        return md_fail(err, MD_BAD_INPUT, "replica exchange cannot be combined with an expanded ensemble");
+    MD_TRY(md_traits_check_system(x->system, err));
     md_traits_of_start(&x->traits, x->system, x->protocol, start);
     return describe_protocol(x, &start->cell, err);
 }

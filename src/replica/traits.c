@@ -82,6 +82,19 @@ static md_status refuse(md_error *err, const char *need)
     return md_fail(err, MD_BAD_INPUT, "replica exchange needs %s", need);
 }
 
+md_status md_traits_check_system(const md_system *s, md_error *err)
+{
+    bool steady = !s->well_weights.count;
+    for (const md_bias *b = s->biases.at; b < s->biases.at + s->biases.count; b++)
+        steady &= b->kind <= MD_BIAS_LINEAR && !b->time.steps && b->time.drift == 0 && !b->time.from_value &&
+                  !b->time.bounded;
+    for (const md_variable *v = s->variables.at; v < s->variables.at + s->variables.count; v++)
+        steady &= v->form != MD_VARIABLE_EXTENDED && !(v->form == MD_VARIABLE_CLOCK && v->parameter[1] != 0);
+    return s->alchemy.ensemble.interval ? refuse(err, "a lambda that stays as it is")
+           : steady                     ? MD_OK
+                    : refuse(err, "restraints and biases with given centres, which neither move nor learn");
+}
+
 static md_status find_temperature(const md_protocol *protocol, double *temperature, md_error *err)
 {
     const md_thermostat *thermostat = &protocol->thermostat;

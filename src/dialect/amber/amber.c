@@ -24,6 +24,17 @@ static const char ignored_flags[] =
     "-cperestrt -evbin -evbout -amd -gamd -scaledMD -pimdout -remlog -remtype -xvv -guv -huv -cuv -uuv -quv "
     "-chgdist -exchem -solvene -entropy -potUV";
 
+md_status amber_place_output(amber_session *session, amber_file file, md_error *err)
+{
+    char *path = session->path[file], *placed;
+    if (strcmp(path, "stdout") == 0)
+        return MD_OK;
+    MD_TRY(md_job_place_output(session->job, path, &placed, err));
+    const bool fits = md_word_copy(md_word_of(placed), path, PATH_MAX);
+    free(placed);
+    return fits ? MD_OK : md_fail(err, MD_BAD_INPUT, "the name of an output is too long");
+}
+
 static md_status name_files(amber_session *session, const char *const *given, const char *suffix,
                             md_error *err)
 {
@@ -32,6 +43,7 @@ static md_status name_files(amber_session *session, const char *const *given, co
         if (snprintf(session->path[f], PATH_MAX, "%s%s%s", given[f] ? given[f] : files[f].name,
                      suffixed && *suffix != '.' ? "." : "", suffixed ? suffix : "") >= PATH_MAX)
             return md_fail(err, MD_BAD_INPUT, "the name after %s is too long", files[f].flag);
+        MD_TRY(f >= AMBER_MDOUT && *files[f].name ? amber_place_output(session, f, err) : MD_OK);
     }
     return MD_OK;
 }
@@ -99,6 +111,9 @@ static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
     print_banner(session);
     MD_TRY(md_namelist_parse(&mdin->file, err));
     MD_TRY(amber_read_settings(mdin, err));
+    job->lambda_states = mdin->value[AMBER_IFMBAR] ? (int)mdin->value[AMBER_MBAR_STATES] : 0;
+    if (job->window.folder && job->lambda_states)
+        mdin->value[AMBER_CLAMBDA] = mdin->mbar_lambda[job->window.state];
     MD_TRY(mdin->value[AMBER_PLUMED] ? name_plumed(session, err) : MD_OK);
     if (!amber_reruns(session))
         *session->path[AMBER_INPTRAJ] = '\0';
@@ -160,6 +175,7 @@ const md_dialect md_amber_dialect = {.name = "amber",
                                      .failure_label = "ERROR:",
                                      .overwrite_flag = "-O",
                                      .energy_names = amber_energy_names,
+                                     .has_windows = true,
                                      .session_size = sizeof(amber_session),
                                      .read = read_job,
                                      .keep = amber_keep,

@@ -44,7 +44,7 @@ static md_status read_redirection(amber_session *session, md_loose_line loose, m
     else if (!name.length ||
              !md_word_copy(name, session->path[which == DISANG ? AMBER_DISANG : AMBER_DUMPAVE], PATH_MAX))
         return md_namelist_fail(file, loose.line, err, "expected a file name after =");
-    return MD_OK;
+    return which < LISTIN && which != DISANG ? amber_place_output(session, AMBER_DUMPAVE, err) : MD_OK;
 }
 
 void amber_check_redirections(const amber_mdin *mdin, amber_refusals *refusals)

@@ -206,6 +206,8 @@ double amber_time(const amber_session *session, int64_t steps);
 
 /* resume.c: the checkpoint's name, and what it keeps. */
 md_status amber_name_files(amber_session *session, md_error *err);
+/* See md_job_place_output. */
+md_status amber_place_output(amber_session *session, amber_file file, md_error *err);
 md_status amber_keep(md_job *job, md_error *err);
 
 /* rerun.c, once the outputs are added. */
