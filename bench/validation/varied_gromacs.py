@@ -102,7 +102,7 @@ LACKING = re.compile(
     r"3dc|epsilon-surface|vdw-?type = pme|accelerat|deform|-active|qmmm|fmm|ensemble).* not supported"
 )
 KINETIC = re.compile(r"Kinetic|Total|Conserved|Temperature|T-|Pres[s-]|Vir-|#Surf|Enthalpy")
-NOT_COMPARED = re.compile(r"Constr\.|Conserved|Lamb-|Box-Vel")
+NOT_COMPARED = re.compile(r"Constr\.|Conserved|Lamb-|v?Xi-|Box-Vel")
 
 
 def gmx(line: str) -> list[str]:

@@ -83,18 +83,29 @@ md_status md_actions_lead(md_simulation *sim, md_lead *lead, md_error *err)
     return MD_OK;
 }
 
-bool md_simulation_read_action(const md_simulation *sim, const char *action, const char *member, void *value,
-                               size_t size)
+static void *find_member(const md_simulation *sim, const char *action, const char *member, size_t size)
 {
     FOR_ACTIONS_WITH (a, data)
         for (size_t m = 0; strcmp(actions[a]->name, action) == 0 && m < actions[a]->data->count; m++) {
             const md_schema_member *found = &actions[a]->data->member[m];
-            if (strcmp(found->name, member) == 0 && found->size == size) {
-                memcpy(value, (const char *)sim->action_data[a] + found->offset, size);
-                return true;
-            }
+            if (strcmp(found->name, member) == 0 && found->size == size)
+                return (char *)sim->action_data[a] + found->offset;
         }
-    return false;
+    return NULL;
+}
+
+bool md_simulation_read_action(const md_simulation *sim, const char *action, const char *member, void *value,
+                               size_t size)
+{
+    const void *found = find_member(sim, action, member, size);
+    return found && memcpy(value, found, size);
+}
+
+bool md_simulation_write_action(md_simulation *sim, const char *action, const char *member, const void *value,
+                                size_t size)
+{
+    void *found = find_member(sim, action, member, size);
+    return found && memcpy(found, value, size);
 }
 
 md_status md_actions_pack(const md_simulation *sim, md_packed *packed, md_error *err)

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-static md_status read_forces(md_simulation *sim, md_launch launch, md_vec *force, md_launch_sums *sums,
-                             md_error *err)
+static md_status read_forces(md_simulation *sim, md_launch launch, bool on_fixed_atoms, md_vec *force,
+                             md_launch_sums *sums, md_error *err)
 {
     if (sim->control.capped) { /* by an earlier evaluation */
         md_engine_reset_forces(sim);
@@ -17,7 +17,7 @@ static md_status read_forces(md_simulation *sim, md_launch launch, md_vec *force
     md_atoms_read(&sim->atoms, &sim->view.atoms, &sim->memory, force, sim->view.atoms.output);
     int32_t culprit = md_engine_capped_atom(sim);
     for (size_t a = 0; a < sim->system->atoms.count; a++) {
-        if (sim->system->atoms.at[a].fixed)
+        if (sim->system->atoms.at[a].fixed && !on_fixed_atoms)
             force[a] = md_vec_of(0, 0, 0);
         if (isnan(md_vec_dot(force[a], force[a])))
             culprit = sim->atoms.groups.internal[a];
@@ -34,7 +34,13 @@ static md_status read_forces(md_simulation *sim, md_launch launch, md_vec *force
 md_status md_simulation_forces(md_simulation *sim, md_vec *force, md_error *err)
 {
     md_launch_sums sums;
-    return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS), force, &sums, err);
+    return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS), false, force, &sums, err);
+}
+
+md_status md_engine_all_forces(md_simulation *sim, md_vec *force, md_error *err)
+{
+    md_launch_sums sums;
+    return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS), true, force, &sums, err);
 }
 
 /* Brings the ledger's values to the present positions, and leaves the forces on the device as they are. */
@@ -138,10 +144,10 @@ md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md
                      ~(launch.without_charges && launch.without_dispersion ? MD_MESH_PHASES : 0);
     launch.bonded_kinds = kernels[kernel].bonded_kinds;
     launch.wanted_terms = kernel < MD_KERNEL_FIRST_TERM ? 0 : 1U << (kernel - MD_KERNEL_FIRST_TERM);
-    MD_TRY(read_forces(sim, launch, result->plain_force, &sums, err));
+    MD_TRY(read_forces(sim, launch, result->on_fixed_atoms, result->plain_force, &sums, err));
     launch.measure = true;
     launch.rebuild = false;
-    MD_TRY(read_forces(sim, launch, result->force, &sums, err));
+    MD_TRY(read_forces(sim, launch, result->on_fixed_atoms, result->force, &sums, err));
     const md_force_totals totals = md_engine_totals(sim, &launch, &sums);
     result->virial = totals.virial;
     result->energy = 0;

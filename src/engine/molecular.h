@@ -11,8 +11,11 @@ typedef struct {
 } md_molecular_pressure;
 
 /* Atom i is in the molecule with the number molecule[i], which is less than the number of atoms. Molecules
- * must be whole and have no fixed atoms. Fills `state`, which comes from md_state_create. */
+ * must be whole. Fills `state`, which comes from md_state_create. */
 md_status md_measure_molecules(md_simulation *simulation, const int32_t *molecule, md_state *state,
                                md_molecular_pressure *pressure, md_error *err);
+
+/* Volume times that pressure, for the molecules that the bonds make. */
+md_status md_molecular_push(md_simulation *simulation, md_tensor *push, md_error *err);
 
 #endif

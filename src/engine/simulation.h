@@ -102,6 +102,9 @@ double md_simulation_sum(const md_simulation *simulation, const md_measurement *
 /* Copies what an action of parts.def keeps under a name, for a log. False if there is none of that size. */
 bool md_simulation_read_action(const md_simulation *simulation, const char *action, const char *member,
                                void *value, size_t size);
+/* Sets it, between runs, for a run that another engine began. */
+bool md_simulation_write_action(md_simulation *simulation, const char *action, const char *member,
+                                const void *value, size_t size);
 
 /* The kinetic energy in each of the thermostat's baths, from the velocities half a step before. */
 md_status md_simulation_bath_kinetic(md_simulation *simulation, double kinetic[MD_MAX_BATHS], md_error *err);
@@ -216,6 +219,7 @@ typedef struct {
     double energy;
     md_tensor virial;
     md_vec *force, *plain_force;
+    bool on_fixed_atoms; /* the caller wants those forces too, and not zeros */
 } md_kernel_result;
 
 md_status md_simulation_evaluate_kernel(md_simulation *simulation, md_kernel kernel, md_kernel_result *result,

@@ -257,7 +257,8 @@ static const md_schema barostat = MD_SCHEMA(
     MD_PLAIN(md_barostat, held), MD_PLAIN(md_barostat, follows_z), MD_PLAIN(md_barostat, particles),
     MD_PLAIN(md_barostat, mass), MD_PLAIN(md_barostat, shear_pressure),
     MD_PLAIN(md_barostat, shear_compressibility), MD_PLAIN(md_barostat, at_once),
-    MD_PLAIN(md_barostat, feels_half_step), MD_STRUCT(md_barostat, moves, volume_moves));
+    MD_PLAIN(md_barostat, feels_half_step), MD_PLAIN(md_barostat, counts_fixed_atoms),
+    MD_PLAIN(md_barostat, begins_with_molecules), MD_STRUCT(md_barostat, moves, volume_moves));
 
 const md_schema md_protocol_schema =
     MD_SCHEMA(md_protocol,

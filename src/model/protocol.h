@@ -251,6 +251,11 @@ typedef struct {
     bool feels_half_step; /* the groups' kinetic tensor is that of the half step before */
     bool held[3];         /* these axes stay as they are */
     bool follows_z;       /* the pressure along z, as it is, is the target along x and y */
+    /* The pressure counts fixed atoms as if they followed the cell. They do not, so it is then no slope of
+     * the energy. */
+    bool counts_fixed_atoms;
+    /* While it couples at every step, at the start, it moves whole molecules by their pressure. */
+    bool begins_with_molecules;
 } md_barostat;
 
 /* At each step, the system's alchemy is at the place start + speed step on its path. That then takes the

@@ -6,6 +6,8 @@
  * cell moves at every step, and the noise in the pressure neither heats nor cools the volume. */
 #include "model/barostat.h"
 #include "coupling/barostat/interval.h"
+#include "coupling/monte_carlo/molecules.h"
+#include "engine/molecular.h"
 #include "model/thermostat.h"
 #include "offload/random.h"
 
@@ -20,6 +22,7 @@ typedef struct {
     int64_t first_step;
     int32_t interval; /* steps; zero until it is chosen */
     uint64_t noted;   /* a bit for each interval, modulo 64, that the log has named */
+    md_molecules molecules;
 } barostat;
 
 static const md_schema schema = MD_SCHEMA(
@@ -56,6 +59,17 @@ static void plan(md_simulation *sim, void *own)
 static bool couples_at(const md_simulation *sim, const barostat *b, int64_t step)
 {
     return md_is_due(step - md_engine_slow_offset(sim), b->interval);
+}
+
+static bool is_starting(const md_simulation *sim, const barostat *b)
+{
+    return !sim->protocol.barostat.interval && llabs(sim->step - b->first_step) < MD_EXACT_STEPS;
+}
+
+/* Their pressure needs the host, so later steps make do with that of the groups, which has the same mean. */
+static bool moves_molecules(const md_simulation *sim, const barostat *b)
+{
+    return sim->protocol.barostat.begins_with_molecules && is_starting(sim, b);
 }
 
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
@@ -160,7 +174,7 @@ static md_status depart(md_simulation *sim, void *own, md_error *err)
     const int interval = md_barostat_interval(&b->motion, coupling, b->stiffness.value);
     if (first) /* a cell that is already moving goes on from an earlier job */
         b->first_step = sim->step - (md_vec_length(sim->strain_rate) > 0 ? MD_EXACT_STEPS : 0);
-    const bool starting = !protocol->barostat.interval && llabs(sim->step - b->first_step) < MD_EXACT_STEPS;
+    const bool starting = is_starting(sim, b);
     if (!starting && (first || md_is_due(sim->step - md_engine_slow_offset(sim), interval)))
         b->interval = interval;
     else if (starting || interval < b->interval)
@@ -171,6 +185,7 @@ static md_status depart(md_simulation *sim, void *own, md_error *err)
         return MD_OK;
 
     coupling.elapsed = b->interval * protocol->timestep;
+    MD_TRY(moves_molecules(sim, b) ? md_molecular_push(sim, &coupling.push, err) : MD_OK);
     md_cell_drive(&b->motion, &coupling);
     for (int k = 0; k < 9; k++)
         if (!(fabs(b->motion.rate.at[k / 3][k % 3]) * coupling.elapsed < WILDEST_STRAIN))
@@ -188,11 +203,18 @@ static md_status depart(md_simulation *sim, void *own, md_error *err)
 static md_status lead(md_simulation *sim, void *own, md_lead *lead, md_error *err)
 {
     (void)err;
+    barostat *b = own;
     const bool now = couples_at(sim, own, sim->step);
     const int halves = now + (sim->protocol.barostat.at_once ? now : couples_at(sim, own, sim->step + 1));
     lead->stretches = halves > 0;
     if (halves)
         lead->stretch = stretch_of(sim, own, halves);
+    const md_tensor *growth = &lead->stretch.growth;
+    if (halves && moves_molecules(sim, b)) {
+        md_molecules_prepare(&b->molecules, &sim->memory, sim->system, &sim->atoms.groups, sim->builds);
+        md_molecules_anticipate(&b->molecules, &sim->memory, &sim->view.atoms,
+                                md_vec_of(growth->at[0][0], growth->at[1][1], growth->at[2][2]));
+    }
     return MD_OK;
 }
 

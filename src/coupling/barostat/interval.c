@@ -21,8 +21,11 @@ md_tensor md_measured_push(const md_simulation *sim)
 {
     md_tensor push = sim->measurement.group_virial;
     md_tensor_add(&push, 1, &sim->measurement.group_kinetic_tensor);
-    for (int d = 0; d < 3; d++)
-        push.at[d][d] -= sim->fixed_push.at[d];
+    if (sim->protocol.barostat.counts_fixed_atoms)
+        md_tensor_add(&push, -1, &sim->measurement.fixed_virial);
+    else
+        for (int d = 0; d < 3; d++)
+            push.at[d][d] -= sim->fixed_push.at[d];
     return push;
 }
 

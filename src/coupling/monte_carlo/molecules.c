@@ -42,13 +42,15 @@ static void list_groups(md_molecules *molecules, const md_groups *groups, const 
     }
 }
 
-void md_molecules_create(md_molecules *molecules, md_memory *memory, const md_system *system,
-                         const md_groups *groups)
+void md_molecules_prepare(md_molecules *molecules, md_memory *memory, const md_system *system,
+                          const md_groups *groups, int64_t build)
 {
+    if (molecules->build == build)
+        return;
     int32_t *root = md_memory_scratch(memory, system->atoms.count, sizeof *root);
     molecule *by_root = md_memory_scratch(memory, system->atoms.count, sizeof *by_root);
     md_joined_group *joined = md_memory_scratch(memory, groups->groups.count, sizeof *joined);
-    *molecules = (md_molecules){0};
+    *molecules = (md_molecules){.build = build};
     if (root && by_root && joined) {
         md_find_molecules(system, root);
         list_groups(molecules, groups, root, by_root, joined);

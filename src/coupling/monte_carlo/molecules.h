@@ -18,11 +18,13 @@ typedef struct {
     md_joined_group *group;
     int64_t *centres; /* two sets, used by turns: three fixed-point numbers for each molecule */
     int32_t turn;
+    int64_t build; /* of the device's data, that they belong to */
 } md_molecules;
 
-/* In a molecule with a fixed atom, each free group follows the cell alone. */
-void md_molecules_create(md_molecules *molecules, md_memory *memory, const md_system *system,
-                         const md_groups *groups);
+/* Lists them, unless that has been done for this build. In a molecule with a fixed atom, each free group
+ * follows the cell alone. */
+void md_molecules_prepare(md_molecules *molecules, md_memory *memory, const md_system *system,
+                          const md_groups *groups, int64_t build);
 
 /* Moves the groups so that, once each axis has grown by this share, every molecule has its old shape. */
 void md_molecules_anticipate(md_molecules *molecules, md_memory *memory, const md_atom_view *atoms,

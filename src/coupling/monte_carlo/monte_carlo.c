@@ -21,7 +21,6 @@ typedef struct {
     move moves[3];
     int64_t tried, kept; /* in all */
     md_molecules molecules;
-    int64_t build; /* of the device's data, that `molecules` belongs to */
 } monte_carlo;
 
 static const md_schema schema = MD_SCHEMA(monte_carlo, MD_PLAIN(monte_carlo, moves),
@@ -129,9 +128,7 @@ static md_status depart(md_simulation *sim, void *own, md_error *err)
     if (!needs(sim, own, sim->step))
         return MD_OK;
     MD_TRY(md_engine_follow_cell(sim, err));
-    if (mc->build != sim->builds)
-        md_molecules_create(&mc->molecules, &sim->memory, sim->system, &sim->atoms.groups);
-    mc->build = sim->builds;
+    md_molecules_prepare(&mc->molecules, &sim->memory, sim->system, &sim->atoms.groups, sim->builds);
     if (!mc->tried)
         md_engine_note(sim, "Pressure control: Monte Carlo moves of %lld molecules every %d steps",
                        (long long)mc->molecules.bodies, interval_of(sim));

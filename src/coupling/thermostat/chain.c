@@ -31,6 +31,8 @@ double md_chain_advance(md_chain *chain, const md_chain_setting *s, double kinet
             push_link(chain, s, link, scale * scale * kinetic, step / 2);
         scale *= exp(-step * chain->friction[0]);
         for (int link = 0; link < s->length; link++)
+            chain->position[link] += step * chain->friction[link];
+        for (int link = 0; link < s->length; link++)
             push_link(chain, s, link, scale * scale * kinetic, step / 2);
     }
     return scale;

@@ -7,6 +7,7 @@
 /* Each link damps the one before it, and the first damps the system. */
 typedef struct {
     double friction[MD_LONGEST_CHAIN]; /* 1/ps */
+    double position[MD_LONGEST_CHAIN]; /* the friction's integral over time; only for reports */
 } md_chain;
 
 typedef struct {

@@ -95,7 +95,9 @@ static double coupled_kinetic(const md_simulation *sim, md_chain *chain, int ind
                                           bath.degrees_of_freedom};
         return kinetic * pow(md_chain_advance(chain, &setting, kinetic, elapsed), 2);
     }
-    chain->friction[0] += elapsed * pow(2 * MD_PI / bath.time, 2) * (kinetic / mean - 1);
+    const double change = elapsed * pow(2 * MD_PI / bath.time, 2) * (kinetic / mean - 1);
+    chain->position[0] += elapsed * (chain->friction[0] + change / 2);
+    chain->friction[0] += change;
     return kinetic * exp(-2 * elapsed * chain->friction[0]);
 }
 

@@ -14,7 +14,6 @@ void amber_check_coupling(const amber_mdin *mdin, amber_refusals *refusals)
     const amber_rule rules[] = {
         {v[AMBER_NTP] && v[AMBER_CSURFTEN] && v[AMBER_CSURFTEN] != 3, AMBER_CSURFTEN,
          "is not supported; interfaces must lie in the xy plane"},
-        {v[AMBER_NTP] && v[AMBER_IBELLY], AMBER_IBELLY, "is not supported under a barostat"},
         {v[AMBER_NTT] > 3 && v[AMBER_NTT] != 11, AMBER_NTT, "is not supported; 0 to 3 and 11 are"},
         {dynamics && v[AMBER_GAMMA_LN] > 0 && v[AMBER_NTT] != 3, AMBER_GAMMA_LN, "needs ntt=3"},
         {v[AMBER_ITHERMOSTAT] && !v[AMBER_ISCHEME], AMBER_ITHERMOSTAT, "needs ischeme=1"},
@@ -95,7 +94,8 @@ static void set_barostat(amber_session *session)
                               .geometry = geometries[(int)value[AMBER_NTP] - 1],
                               .temperature = value[AMBER_TEMP0],
                               .time = value[AMBER_TAUP],
-                              .feels_half_step = true};
+                              .feels_half_step = true,
+                              .begins_with_molecules = !value[AMBER_IBELLY]};
     if (value[AMBER_BAROSTAT] == 2) {
         barostat->kind = MD_BAROSTAT_MONTE_CARLO;
         barostat->interval = (int)value[AMBER_MCBARINT];

@@ -103,6 +103,11 @@ static void warn_of_coupling(const gromacs_session *session)
     if (mdp->pcoupl == MDP_BERENDSEN)
         mdp_warn(mdp, &mdp->pcoupl,
                  "= berendsen gives too small fluctuations of the volume; C-rescale does not");
+    if (md_count_fixed_atoms(&session->job->system))
+        mdp_warn(
+            mdp, &mdp->pcoupl,
+            "holds a pressure that includes the strain among the frozen atoms, as in GROMACS, so the density "
+            "may be far off; position restraints do not have this fault");
     warn_of_interval(mdp, &mdp->nstpcouple, mdp->tau_p, mdp->pcoupl >= MDP_EXTENDED);
     if (mdp->pcoupl == MDP_EXTENDED && mdp->gen_vel)
         mdp_warn(mdp, &mdp->pcoupl,

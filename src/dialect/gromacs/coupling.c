@@ -172,15 +172,14 @@ static md_status set_barostat(gromacs_session *session, md_barostat *barostat, m
         return mdp_fail(mdp, &mdp->tau_p, err, "must be positive");
     if (isnan(temperature) && (mdp->pcoupl == MDP_RESCALE || mdp->pcoupl == MDP_MTTK))
         return mdp_fail(mdp, &mdp->pcoupl, err, "needs a thermostat, whose temperature it takes");
-    if (md_count_fixed_atoms(&session->job->system))
-        return mdp_fail(mdp, &mdp->pcoupl, err, "is not supported together with freezegrps");
     *barostat = (md_barostat){
         .kind = kinds[mdp->pcoupl],
         .geometry = geometries[mdp->pcoupltype],
         .temperature = isnan(temperature) ? 0 : temperature,
         .time = mdp->tau_p,
         .interval = interval_of(mdp->nstpcouple, mdp->tau_p, mdp->pcoupl >= MDP_EXTENDED ? 200 : 25, mdp->dt),
-        .at_once = true};
+        .at_once = true,
+        .counts_fixed_atoms = md_count_fixed_atoms(&session->job->system) > 0};
     MD_TRY(set_targets(mdp, barostat, err));
     MD_TRY(gromacs_couple_walls(session, barostat, err));
     return mdp->pcoupl == MDP_MTTK ? set_mttk(session, barostat, err) : MD_OK;

@@ -1,6 +1,7 @@
 /* Energies and pressures under GROMACS's names and in its units, for the log and the .edr file. */
 #include "dialect/gromacs/session.h"
 
+#include "coupling/thermostat/chain.h"
 #include "model/barostat.h"
 
 #include <stdarg.h>
@@ -183,6 +184,23 @@ static void add_scale_factors(frame *f, const gromacs_session *session)
 
 static const char *const group_parts[MD_GROUP_PARTS] = {"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
 
+/* Under MTTK, as without a chain, GROMACS prints one link for each bath. */
+static void add_chains(frame *f, const gromacs_session *session)
+{
+    const int links = session->mdp.pcoupl == MDP_MTTK ? 0 : session->job->protocol.thermostat.chain_length;
+    md_chain chain[MD_MAX_BATHS] = {0};
+    if (session->job->simulation)
+        md_simulation_read_action(session->job->simulation, "thermostat", "chain", chain, sizeof chain);
+    for (size_t b = 0; b < session->bath_names.count; b++)
+        for (int link = 0; link < (links ? links : 1) && link < MD_LONGEST_CHAIN; link++) {
+            char number[16] = "";
+            if (links)
+                snprintf(number, sizeof number, "%d-", link);
+            add(f, chain[b].position[link], "1/ps", "Xi-%s%s", number, session->bath_names.at[b].text);
+            add(f, chain[b].friction[link], "1/ps", "vXi-%s%s", number, session->bath_names.at[b].text);
+        }
+}
+
 static void add_group_energies(frame *f, gromacs_session *session)
 {
     gromacs_energies *energies = &session->energies;
@@ -288,6 +306,8 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
             "K", "T-%s", session->bath_names.at[b].text);
     if (thermostat->kind == MD_THERMOSTAT_WEAK || thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE)
         add_scale_factors(f, session);
+    if (thermostat->kind == MD_THERMOSTAT_NOSE_HOOVER && session->mdp.prints_chains)
+        add_chains(f, session);
 }
 
 void gromacs_fill_terms(gromacs_session *session, const md_measurement *measurement)

@@ -51,6 +51,35 @@ static md_status list_sums(const gromacs_session *session, int64_t step, md_cpt 
     return MD_OK;
 }
 
+/* Where the engine's actions keep what GROMACS's checkpoint holds. */
+#define VARIABLE(action, member, field)                                                                      \
+    {action, member, offsetof(md_cpt_couplings, field), sizeof(((md_cpt_couplings *)0)->field)}
+static const struct {
+    const char *action, *member;
+    size_t offset, size;
+} variables[] = {VARIABLE("thermostat", "chain", bath), VARIABLE("barostat", "motion.chain", piston_bath),
+                 VARIABLE("barostat", "motion.edge_velocity", edge_velocity)};
+enum { VARIABLES = sizeof variables / sizeof *variables };
+
+static void list_couplings(const gromacs_session *session, md_cpt_couplings *couplings)
+{
+    const gromacs_energies *energies = &session->energies;
+    for (int v = 0; v < VARIABLES; v++)
+        md_simulation_read_action(session->job->simulation, variables[v].action, variables[v].member,
+                                  (char *)couplings + variables[v].offset, variables[v].size);
+    couplings->strain_rate = session->job->state.strain_rate.x;
+    for (int i = 0; i < 9; i++) /* as last sampled */
+        couplings->pressure.at[i / 3][i % 3] = energies->term[energies->first.virial + 9 + i].value;
+}
+
+void gromacs_take_over_couplings(const gromacs_session *session)
+{
+    for (int v = 0; session->foreign && v < VARIABLES; v++)
+        md_simulation_write_action(session->job->simulation, variables[v].action, variables[v].member,
+                                   (const char *)&session->foreign->couplings + variables[v].offset,
+                                   variables[v].size);
+}
+
 md_status gromacs_write_cpt(void *context, const md_checkpoint *own, md_output *output, md_error *err)
 {
     md_job *job = context;
@@ -63,6 +92,7 @@ md_status gromacs_write_cpt(void *context, const md_checkpoint *own, md_output *
                   .lambda_state = session->lambdas.state,
                   .time = own->time,
                   .bath_energy = own->bath_energy};
+    list_couplings(session, &cpt.couplings);
     list_files(session, own->state.step, &cpt);
     const md_status status = list_sums(session, own->state.step, &cpt, err);
     if (status == MD_OK)
@@ -88,8 +118,9 @@ md_status gromacs_take_over(gromacs_session *session, md_error *err)
     if (!(session->foreign = malloc(sizeof *session->foreign)))
         return md_out_of_memory(err);
     MD_TRY(md_cpt_read(session->foreign, &c->read.state, c->source, err));
-    md_job_note(job, "GROMACS wrote %s; any variables of the thermostat and the barostat start afresh",
-                c->source);
+    md_job_note(job, "GROMACS wrote %s", c->source);
+    const double rate = session->foreign->couplings.strain_rate;
+    c->read.state.strain_rate = md_vec_of(rate, rate, rate);
     return gromacs_adopt_state(session, &c->read.state, err);
 }
 

@@ -82,6 +82,7 @@ static const key keys[] = {
     CHOICE_KEY("tcoupl", tcoupl, "no berendsen|yes v-rescale nose-hoover"),
     INTEGER_KEY("nsttcouple", nsttcouple, -1, -2e9, 2e9),
     INTEGER_KEY("nh-chain-length", nh_chain_length, 10, -2e9, 2e9),
+    CHOICE_KEY("print-nose-hoover-chain-variables", prints_chains, "no yes"),
     NAMES_KEY("tc-grps", tc_grps),
     REALS_KEY("tau-t", tau_t),
     REALS_KEY("ref-t", ref_t),
@@ -213,7 +214,7 @@ static const struct {
 static const char *const ignored[] = {
     /* These tune GROMACS's own algorithms. */
     "nstlist rlist verlet-buffer-* table-extension lincs-* shake-* "
-    "print-nose-hoover-chain-variables nstcgsteep nbfgscorr",
+    "nstcgsteep nbfgscorr",
     /* These belong to a feature that is off, or is refused. */
     "rcoulomb-switch bd-fric niter fcstep rtpi mts-* QMMM-grps pull-constr-tol awh* "
     "rot-* "

@@ -71,7 +71,7 @@ typedef struct {
     double ewald_rtol_lj;
     int64_t fourier_n[3], pme_order, ewald_geometry, lj_pme_comb_rule;
 
-    int64_t tcoupl, nsttcouple, nh_chain_length, ensemble_temperature_setting;
+    int64_t tcoupl, nsttcouple, nh_chain_length, prints_chains, ensemble_temperature_setting;
     double ensemble_temperature;
     mdp_names tc_grps;
     mdp_reals tau_t, ref_t;

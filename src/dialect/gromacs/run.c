@@ -95,6 +95,7 @@ md_status gromacs_begin_stage(md_job *job, md_error *err)
     if (gromacs_minimises(session))
         md_job_note(job, "anymd's own minimiser takes the place of %s, with the same emtol",
                     minimiser_name(session));
+    gromacs_take_over_couplings(session);
     return md_job_flush_log(job, err);
 }
 

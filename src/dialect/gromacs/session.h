@@ -259,6 +259,7 @@ md_status gromacs_write_cpt(void *job, const md_checkpoint *own, md_output *outp
  */
 md_status gromacs_take_over(gromacs_session *session, md_error *err);
 void gromacs_take_over_sums(gromacs_session *session);
+void gromacs_take_over_couplings(const gromacs_session *session);
 md_status gromacs_take_over_file(gromacs_session *session, gromacs_file file, md_error *err);
 /* For a state from GROMACS's files, which have a box and each atom in it. */
 md_status gromacs_adopt_state(const gromacs_session *session, md_state *state, md_error *err);

@@ -169,6 +169,38 @@ static void read_vectors(md_binary *in, md_vec *vector, size_t count)
     }
 }
 
+static bool is_of_chains(int entry)
+{
+    return entry == BATH_POSITIONS || entry == BATH_VELOCITIES || entry == PISTON_BATH_POSITIONS ||
+           entry == PISTON_BATH_VELOCITIES;
+}
+
+/* Such an entry lists one chain after another. NULL for a link that the model has no room for. */
+static double *chain_variable(md_cpt *cpt, int entry, size_t index)
+{
+    const size_t length = cpt->layout.chain_length > 1 ? (size_t)cpt->layout.chain_length : 1;
+    const bool of_piston = entry >= PISTON_BATH_POSITIONS;
+    if (index % length >= MD_LONGEST_CHAIN || index / length >= (of_piston ? 1 : MD_MAX_BATHS))
+        return NULL;
+    md_chain *chain = of_piston ? &cpt->couplings.piston_bath : &cpt->couplings.bath[index / length];
+    return (entry == BATH_POSITIONS || entry == PISTON_BATH_POSITIONS ? chain->position : chain->friction) +
+           index % length;
+}
+
+static void read_coupling(md_binary *in, md_cpt *cpt, int entry)
+{
+    for (size_t i = 0, count = begin_array(in); i < count; i++) {
+        const double value = md_get_real(in);
+        in->failed |= !isfinite(value);
+        if (entry == BOX_VELOCITY && i < 9)
+            cpt->couplings.edge_velocity.at[i / 3][i % 3] = 10 * value;
+        else if (entry == PISTON_VELOCITY)
+            cpt->couplings.strain_rate = value;
+        else if (is_of_chains(entry) && chain_variable(cpt, entry, i))
+            *chain_variable(cpt, entry, i) = value;
+    }
+}
+
 static void read_state(reader *r, md_cpt *cpt, md_state *state)
 {
     const uint32_t needed = 1U << BOX | 1U << POSITIONS | 1U << VELOCITIES;
@@ -184,6 +216,8 @@ static void read_state(reader *r, md_cpt *cpt, md_state *state)
         else if (entry == BATH_ENERGIES || entry == BAROSTAT_ENERGY)
             for (size_t left = begin_array(in); left > 0; left--)
                 cpt->bath_energy += md_get_real(in) / MD_KJ_PER_KCAL;
+        else if (entry == BOX_VELOCITY || entry == PISTON_VELOCITY || is_of_chains(entry))
+            read_coupling(in, cpt, entry);
         else
             skip_array(in);
     }
@@ -301,6 +335,23 @@ static void put_array(md_output *output, int32_t count, int32_t type, double fir
         (type == FLOATS ? md_put_float : md_put_double)(output, i ? 0 : first);
 }
 
+static void put_chains(md_output *output, const md_cpt *cpt, int entry)
+{
+    const int32_t count = (entry >= PISTON_BATH_POSITIONS ? 1 : cpt->layout.baths) * cpt->layout.chain_length;
+    PUT_INTS(output, count, DOUBLES);
+    for (int32_t i = 0; i < count; i++) {
+        const double *value = chain_variable((md_cpt *)cpt, entry, (size_t)i);
+        md_put_double(output, value ? *value : 0);
+    }
+}
+
+static void put_tensor(md_output *output, const md_tensor *tensor, double scale)
+{
+    PUT_INTS(output, 9, FLOATS);
+    for (int i = 0; i < 9; i++)
+        md_put_float(output, scale * tensor->at[i / 3][i % 3]);
+}
+
 static void write_entry(md_output *output, const md_cpt *cpt, const md_state *state, int entry)
 {
     const md_cpt_layout *layout = &cpt->layout;
@@ -317,12 +368,15 @@ static void write_entry(md_output *output, const md_cpt *cpt, const md_state *st
         put_array(output, layout->baths, DOUBLES, bath_energy);
     else if (entry == BAROSTAT_ENERGY)
         put_array(output, 1, DOUBLES, state_flags(layout) >> BATH_ENERGIES & 1 ? 0 : bath_energy);
-    else if (entry == BATH_POSITIONS || entry == BATH_VELOCITIES)
-        put_array(output, layout->baths * layout->chain_length, DOUBLES, 0);
-    else if (entry == PISTON_BATH_POSITIONS || entry == PISTON_BATH_VELOCITIES)
-        put_array(output, layout->chain_length, DOUBLES, 0);
+    else if (is_of_chains(entry))
+        put_chains(output, cpt, entry);
+    else if (entry == BOX_VELOCITY)
+        put_tensor(output, &cpt->couplings.edge_velocity, 0.1);
+    else if (entry == LAST_PRESSURE)
+        put_tensor(output, &cpt->couplings.pressure, 1);
     else if (entry == PISTON_VELOCITY || entry == FIRST_VOLUME)
-        put_array(output, 1, FLOATS, entry == FIRST_VOLUME ? md_cell_volume(&state->cell) / 1000 : 0);
+        put_array(output, 1, FLOATS,
+                  entry == FIRST_VOLUME ? md_cell_volume(&state->cell) / 1000 : cpt->couplings.strain_rate);
     else
         put_array(output, 9, FLOATS, 0);
 }

@@ -1,8 +1,10 @@
-/* cpt.h: GROMACS's checkpoints, as far as another engine can use them: the step, the box, the atoms and how
- * far the outputs had been written. They are taken before their step's output. */
+/* cpt.h: GROMACS's checkpoints, as far as another engine can use them: the step, the box, the atoms, the
+ * couplings' variables and how far the outputs had been written. They are taken before their step's output.
+ */
 #ifndef ANYMD_FORMAT_GROMACS_CPT_H
 #define ANYMD_FORMAT_GROMACS_CPT_H
 
+#include "coupling/thermostat/chain.h"
 #include "format/gromacs/edr.h"
 #include "model/state.h"
 
@@ -14,6 +16,14 @@ typedef struct {
     int32_t baths, chain_length;
     bool has_lambdas;
 } md_cpt_layout;
+
+/* Of Nose-Hoover, Parrinello-Rahman and MTTK, in the model's units. Those that a run lacks are zero. */
+typedef struct {
+    md_chain bath[MD_MAX_BATHS], piston_bath;
+    md_tensor edge_velocity; /* a row for each edge */
+    double strain_rate;
+    md_tensor pressure; /* bar; is only written */
+} md_cpt_couplings;
 
 typedef struct {
     char path[1024];
@@ -28,6 +38,7 @@ typedef struct {
     double bath_energy;             /* see md_measurement */
     md_cpt_file file[MD_CPT_FILES]; /* the log first */
     int files;
+    md_cpt_couplings couplings;
 
     MD_LIST(md_term_history) terms; /* of the .edr file; the caller frees the list */
     int64_t samples_since_frame, samples, steps_since_frame, steps;
@@ -40,11 +51,10 @@ typedef struct {
 
 bool md_is_cpt(const char *path);
 
-/* Fills a state that has room for the atoms. The variables of thermostats and barostats are passed over. */
+/* Fills a state that has room for the atoms. */
 md_status md_cpt_read(md_cpt *cpt, md_state *state, const char *path, md_error *err);
 
-/* An anymd checkpoint must follow, which GROMACS does not look at. The variables of thermostats and barostats
- * are written as zeros. */
+/* An anymd checkpoint must follow, which GROMACS does not look at. */
 void md_cpt_write(md_output *output, const md_cpt *cpt, const md_state *state);
 
 #endif
