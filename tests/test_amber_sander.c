@@ -10,6 +10,7 @@
 
 #define VACUUM "ntb=0, cut=99, "
 #define TEN_STEPS "nstlim=10, ntpr=10, ntc=2, ntf=2, dt=0.002, nscm=0, "
+#define SQUEEZE "nstlim=4, ntpr=4, ntc=2, ntf=2, dt=0.002, nscm=0, ntp=1, taup=0.1, "
 #define EXACT "-O --precision double --exact-mesh "
 #define ALA3 "inputs/peptide/ala3.prmtop"
 #define TRPCAGE "inputs/protein/trpcage.prmtop"
@@ -213,10 +214,29 @@ static void the_log_of_a_minimisation_has_its_cycles(void **unused)
     assert_logged("\n     maxcyc  =        20, ncyc    =         5");
 }
 
+/* Had it moved hydrogen groups, the bonds would have shrunk with the box. */
+static void the_weak_barostat_begins_with_whole_molecules(void **unused)
+{
+    (void)unused;
+    assert_ok(amber(SQUEEZE, "", PROTEIN "-O --exact-mesh"));
+    assert_near(logged(4, "BOND"), 23.7770, 2e-3);
+    assert_near(logged(4, "VOLUME"), 56078.55, 0.3);
+}
+
+static void a_belly_can_be_squeezed(void **unused)
+{
+    (void)unused;
+    assert_ok(amber(SQUEEZE "ibelly=1, bellymask=':WAT'", "", PROTEIN "-O --exact-mesh"));
+    assert_near(logged(4, "PRESS"), -2008.5, 3);
+    assert_near(logged(4, "VOLUME"), 56079.76, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(edited_topologies_give_sanders_energy),
+        cmocka_unit_test(the_weak_barostat_begins_with_whole_molecules),
+        cmocka_unit_test(a_belly_can_be_squeezed),
         cmocka_unit_test(old_and_sliced_topologies_are_read),
         cmocka_unit_test(water_without_its_third_bond_is_not_run_as_rigid),
         cmocka_unit_test(belly_and_noshakemask_follow_sander),

@@ -254,7 +254,7 @@ static void what_we_lack_is_refused_by_name(void **unused)
         {PLAIN "nstep = 1\n", "", "did you mean nsteps?"},
         {PLAIN "R-vdw = 1\n", "", "already set on line 2"},
         {PLAIN "nsteps = 1.5\n", "", "whole number"},
-        {PLAIN "freezegrps = BUT\nfreezedim = Y N Y\n", "", "run.mdp:6: freezedim"},
+        {PLAIN "freezegrps = BUT\nfreezedim = Y N\n", "", "run.mdp:6: freezedim"},
         {PLAIN "tcoupl = v-rescale\ntc-grps = SOL\n", "", "leaves out atom 1"},
         {PLAIN "tcoupl = v-rescale\ntc-grps = System SOL\n", "", "atom 49 in two groups"},
         {PLAIN "comm-grps = MEMB\n", "", "the group MEMB"},

@@ -1,8 +1,10 @@
 /* The rarer settings and flags of a GROMACS job. Energies are those of GROMACS 2026.3. */
 #include "format/checkpoint.h"
+#include "format/gromacs/structure.h"
 #include "support/files.h"
 #include "support/gromacs_job.h"
 
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,6 +36,10 @@ static void methods_give_the_numbers_of_gromacs(void **unused)
         {"electric-field-x = 5 150 0 0\ntinit = 2\n", "", 11.8716, -43.5050, 642.247},
         {"electric-field-z = 20 90 0.012 0.005\n", "", 11.8716, -49.4257, 800.794},
         {"comm-grps = CH Ion\n", "", 11.8716, -45.3500, 671.984},
+        {"freezegrps = CH\nfreezedim = N Y N\nnstcomm = 5\n", "", 11.8716, -19.8693, 538.869},
+        {"freezegrps = CH Ion\nfreezedim = Y Y N N N Y\nconstraints = all-bonds\nnstcomm = 5\n", "", -32.0277,
+         -35.4753, 487.591},
+        {"integrator = md-vv-avek\n", "", 11.8716, -44.9489, 637.668},
         {"morse = yes\n", "", 11.5874, -46.8747, 647.340},
         {"", ALCOHOL, -4474.02, -4476.27, 194.674},
         {"constraints = h-angles\n", ALCOHOL, -4475.30, -4478.32, 219.429},
@@ -49,6 +55,48 @@ static void methods_give_the_numbers_of_gromacs(void **unused)
         assert_near(term_at(20, "Potential"), cases[i].last_potential, 0.01);
         assert_near(term_at(20, "Temperature"), cases[i].last_temperature, 0.1);
     }
+}
+
+static md_vec last_position(int atom)
+{
+    md_gro gro;
+    assert_ok(md_structure_read(&gro, "last.g96", &err));
+    const md_vec position = gro.state.position[atom];
+    md_gro_free(&gro);
+    return position;
+}
+
+#define SQUEEZE "pcoupl = berendsen\nnstpcouple = 1\ntau-p = 1\ncompressibility = 1e-3\n"
+
+/* Atom 4 begins at (6.8, 3, 10.4), and atom 13 at (7, 9, 7). */
+static void frozen_axes_hold_under_every_method(void **unused)
+{
+    (void)unused;
+    static const char *const methods[] = {"integrator = steep\n",
+                                          "integrator = sd\ntc-grps = System\ntau-t = 0.1\nref-t = 900\n",
+                                          SQUEEZE "ref-p = 3000\nnstcomm = 1\n"};
+    for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {
+        char mdp[300];
+        snprintf(mdp, sizeof mdp, "nsteps = 20\nfreezegrps = CH Ion\nfreezedim = N N Y Y Y N\n%s",
+                 methods[i]);
+        describe_case("%s", methods[i]);
+        assert_ok(run_chains(mdp, "-confout last.g96"));
+        const md_vec chain = last_position(4), ion = last_position(13);
+        assert_near(chain.z, 10.4, 1e-7);
+        assert_near(ion.x, 7, 1e-7);
+        assert_near(ion.y, 9, 1e-7);
+        assert_true(fabs(chain.x - 6.8) > 1e-4 && fabs(ion.z - 7) > 1e-4);
+    }
+}
+
+static void a_barostat_feels_frozen_atoms_as_in_gromacs(void **unused)
+{
+    (void)unused;
+    assert_ok(run_chains("nsteps = 20\nfreezegrps = Ion\nfreezedim = Y Y Y\nref-p = 1\n" SQUEEZE,
+                         "-confout last.g96"));
+    assert_holds(err.message, "strain among the frozen atoms");
+    assert_near(term_at(20, "Volume"), 15.6080, 1e-3);
+    assert_near(last_position(13).y, 9, 1e-7);
 }
 
 static void velocity_verlet_has_its_own_pressure(void **unused)
@@ -145,6 +193,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(methods_give_the_numbers_of_gromacs),
+        cmocka_unit_test(frozen_axes_hold_under_every_method),
+        cmocka_unit_test(a_barostat_feels_frozen_atoms_as_in_gromacs),
         cmocka_unit_test(velocity_verlet_has_its_own_pressure),
         cmocka_unit_test(odd_topologies_are_named),
         cmocka_unit_test(the_first_step_is_written_only_if_it_is_due),

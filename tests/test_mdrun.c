@@ -139,6 +139,29 @@ static void the_checkpoint_is_one_of_gromacs_too(void **unused)
     assert_logged("nothing is left to do");
 }
 
+static void the_couplings_variables_pass_both_ways(void **unused)
+{
+    (void)unused;
+    assert_ok(command(MDRUN "data/swing -deffnm swing -cpi data/swing.cpt -noappend"));
+    read_edr_frame(&frame, "swing.part0002.edr", 20);
+    assert_near(edr_term(&frame, "Xi-CH")->value, 0.0057714, 1e-6);
+    assert_near(edr_term(&frame, "vXi-Ion")->value, 0.23111, 1e-5);
+    read_edr_frame(&frame, "swing.part0002.edr", 40);
+    assert_near(edr_term(&frame, "Xi-CH")->value, 0.030405, 1e-3);
+    assert_near(edr_term(&frame, "vXi-Ion")->value, 0.5371, 0.01);
+    assert_near(edr_term(&frame, "Box-Vel-YY")->value, -0.14657, 2e-4);
+
+    static md_cpt ours;
+    md_state state;
+    assert_ok(md_state_create(&state, ATOMS, &err));
+    assert_ok(md_cpt_read(&ours, &state, "swing.cpt", &err));
+    assert_near(ours.couplings.bath[0].position[0], edr_term(&frame, "Xi-CH")->value, 1e-7);
+    assert_near(ours.couplings.bath[1].friction[0], edr_term(&frame, "vXi-Ion")->value, 1e-6);
+    assert_near(ours.couplings.edge_velocity.at[1][1], 10 * edr_term(&frame, "Box-Vel-YY")->value, 1e-6);
+    md_list_free(&ours.terms);
+    md_state_free(&state);
+}
+
 static void files_that_cannot_be_read_are_refused_by_name(void **unused)
 {
     (void)unused;
@@ -167,6 +190,7 @@ int main(void)
         cmocka_unit_test(the_terms_are_those_of_gromacs),
         cmocka_unit_test(a_run_of_gromacs_is_taken_over_with_its_files),
         cmocka_unit_test(the_checkpoint_is_one_of_gromacs_too),
+        cmocka_unit_test(the_couplings_variables_pass_both_ways),
         cmocka_unit_test(files_that_cannot_be_read_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, enter_gromacs_folder, clean_up);

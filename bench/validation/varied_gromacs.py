@@ -22,6 +22,7 @@ from varied import (
     judge_failure,
     must_run,
     run,
+    single_cases,
 )
 
 PROGRAM = "gmx"
@@ -43,7 +44,7 @@ HEAT = "tcoupl = berendsen; nsttcouple = 1"
 TWO_BATHS = "tc-grps = Protein non-Protein; tau-t = 0.1 0.2; ref-t = 250 330"
 DIALS: Dials = [
     [f"SYSTEM = {name}" for name in SYSTEMS if name != "amber"],
-    ["integrator = md-vv", "integrator = md-vv-avek; nsttcouple = 1; nstpcouple = 1", "integrator = sd"],
+    ["integrator = md-vv", "integrator = sd"],
     ["dt = 0.002", "dt = 5e-4; tinit = 3.5", "init-step = 1001", "continuation = yes; FROM = start.trr",
      "gen-vel = yes; gen-seed = 5"],
     [
@@ -83,7 +84,7 @@ DIALS: Dials = [
     ],
     [
         "freezegrps = C-alpha; freezedim = Y Y Y", "freezegrps = Protein; freezedim = N N N",
-        "freezegrps = Protein; freezedim = N N Y", "freezegrps = C-alpha SOL; freezedim = Y N Y N Y N",
+        "freezegrps = Protein; freezedim = N N Y; constraints = none; continuation = no",
     ],
     [
         "electric-field-z = 0.5 0 0 0", "electric-field-x = 2 150 0 0",
@@ -97,9 +98,14 @@ DIALS: Dials = [
     # Each minimiser imposes constraints on its start in its own way.
     [f"integrator = {name}; constraints = none; define = -DFLEXIBLE" for name in ("steep", "cg")],
 ]
+# GROMACS begins these in ways of its own under some other settings, so they are not mixed with any.
+ALONE = [
+    "integrator = md-vv-avek; nsttcouple = 1; nstpcouple = 1", "freezegrps = Protein; freezedim = N N Y",
+    "freezegrps = C-alpha SOL; freezedim = Y N Y N Y N", "freezegrps = Protein; freezedim = N N Y; constraints = all-bonds",
+]
 LACKING = re.compile(
-    r"(?i)(integrator = (bd|nm|tpi|mimic)|andersen|\bmts\b|pull|awh|rotation|free-energy|tempering|swapcoords|wall|pbc|"
-    r"3dc|epsilon-surface|vdw-?type = pme|accelerat|deform|-active|qmmm|fmm|ensemble).* not supported"
+    r"(?i)(integrator = (bd|nm|tpi|mimic)|andersen|\bmts\b|awh|rotation|expanded|tempering|swapcoords|pbc = (no|screw)|"
+    r"epsilon-surface|acceleration|deform|-active|qmmm|fmm|ensemble).* not supported"
 )
 KINETIC = re.compile(r"Kinetic|Total|Conserved|Temperature|T-|Pres[s-]|Vir-|#Surf|Enthalpy")
 NOT_COMPARED = re.compile(r"Constr\.|Conserved|Lamb-|v?Xi-|Box-Vel")
@@ -145,7 +151,8 @@ def build_system(folder: Path, name: str) -> None:
 
 
 def listed_cases(work: Path) -> Iterator[Case]:
-    """From grompp's own list of keys: all of them at their defaults, each number changed, and each choice."""
+    """Those that stand alone, and from grompp's own list of keys: all of them at their defaults, each number changed, and each choice."""
+    yield from single_cases([ALONE])
     folder = system_folder(work, "amber")
     pairs = (line.partition("=") for line in (folder / "mdout.mdp").read_text().splitlines() if not line.startswith(";"))
     defaults = {key.strip(): value.strip() for key, _, value in pairs if key.strip()}

@@ -130,7 +130,9 @@ void md_atoms_write_state(md_atoms *atoms, const md_atom_view *view, md_memory *
     for (size_t g = 0; g < groups->groups.count; g++) {
         const md_group_type *type = md_groups_type(groups, g);
         for (int m = 0, a = groups->groups.at[g].x; m < type->size; m++, a++)
-            staging[a] = type->inverse_mass[m] > 0 ? state->velocity[groups->input[a]] : md_vec_of(0, 0, 0);
+            staging[a] = type->inverse_mass[m] > 0
+                             ? md_without_axes(type->frozen_axes >> 3 * m, state->velocity[groups->input[a]])
+                             : md_vec_of(0, 0, 0);
     }
     md_memory_write(memory, view->velocity, staging, state->atoms * sizeof *staging);
 }

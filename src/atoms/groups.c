@@ -129,7 +129,7 @@ static void describe_water(md_group_type *type)
 {
     const double *w = type->inverse_mass, *length2 = type->length2;
     if (type->size - !!type->drude != 3 || !w[0] || !w[1] || w[1] != w[2] || !length2[0] ||
-        length2[1] != length2[2] || 4 * length2[1] <= length2[0])
+        length2[1] != length2[2] || 4 * length2[1] <= length2[0] || type->frozen_axes)
         return;
     const double height = sqrt(length2[1] - length2[0] / 4);
     type->kind = MD_GROUP_WATER;
@@ -150,6 +150,7 @@ static void describe(md_group_type *type, const draft *group, const md_system *s
         type->mass[m] = atom->mass;
         type->inverse_mass[m] = atom->fixed || atom->mass == 0 ? 0 : 1 / atom->mass;
         type->hydrogens |= (uint32_t)atom->hydrogen << m;
+        type->frozen_axes |= (uint16_t)(atom->frozen_axes << 3 * m);
         /* Fitted to trajectories of proteins in water. Bonded atoms vibrate; water as a whole glides. */
         type->agility[m] = atom->mass == 0 ? 1 : (float)fmin(1, fmax(0.3, 1.2 * sqrt(lightest / atom->mass)));
         type->persistence[m] = !group->constraint[0] ? 0.3F : m ? 1 : 1.2F;
@@ -185,6 +186,7 @@ static md_status classify(md_groups *groups, const md_atom *atom, uint8_t *found
         groups->classes[groups->class_count++] = (md_coupling_class){atom->bath, atom->momentum_set, 0};
     groups->classes[c].free_mass += atom->fixed ? 0 : atom->mass;
     groups->any_fixed |= atom->fixed;
+    groups->any_frozen_axes |= atom->frozen_axes != 0;
     *found = (uint8_t)c;
     return MD_OK;
 }

@@ -17,7 +17,7 @@ typedef struct {
     int32_t first_networked, first_water;
     int32_t *batch, batches; /* see networks.h */
     md_table types;          /* of md_group_type */
-    bool any_fixed;
+    bool any_fixed, any_frozen_axes;
     int class_count;
     md_coupling_class classes[MD_MAX_CLASSES];
 } md_groups;

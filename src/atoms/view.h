@@ -31,7 +31,8 @@ typedef struct {
     float persistence[MD_GROUP_ATOMS]; /* how long it keeps its course, relative to a hydrogen of water */
     uint32_t hydrogens;                /* a bit per member */
     uint8_t coupling_class[MD_GROUP_ATOMS];
-    uint8_t drude; /* the member that is the first one's Drude particle, which comes last; or zero */
+    uint8_t drude;        /* the member that is the first one's Drude particle, which comes last; or zero */
+    uint16_t frozen_axes; /* three bits for each member; see md_atom */
 } md_group_type;
 
 /* Coupled constraints; see networks.h. Their atoms are numbered from the first of them. */

@@ -11,6 +11,12 @@
     for (int m = 0; m < MD_GROUP_ATOMS; m++)                                                                 \
         if (m < (size))
 
+/* What is left of a member's move, velocity or force along the axes that are not frozen. */
+MD_INLINE md_vec unfrozen(const GLOBAL md_group_type *type, int m, md_vec v)
+{
+    return FULL_KERNEL && RARELY(type->frozen_axes) ? md_without_axes(type->frozen_axes >> 3 * m, v) : v;
+}
+
 MD_INLINE md_vec unit_vector(md_vec v)
 {
     return md_vec_scale(double_rsqrt(md_vec_dot(v, v)), v);

@@ -164,8 +164,11 @@ MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, 
                               : at.phase == MD_PHASE_STAGGER ? NETWORK_STAGGER
                               : at.phase == MD_PHASE_ADVANCE ? NETWORK_ADVANCE
                                                              : NETWORK_OBSERVE;
-    const network_work work = {task, launch->phases & MD_PHASE(STRETCH) && v->lead.stretch.slows,
-                               !launch->second_half, launch->second_half || !launch->one_phase,
+    const network_work work = {task,
+                               (launch->phases & MD_PHASE(STRETCH)) != 0,
+                               launch->phases & MD_PHASE(STRETCH) && v->lead.stretch.slows,
+                               !launch->second_half,
+                               launch->second_half || !launch->one_phase,
                                launch->step + at.round};
     if (md_launch_moves_networks(launch, at.phase))
         move_networks(&v->atoms, &v->motion, t, work, sums);

@@ -186,7 +186,8 @@ static md_status take_step(md_simulation *sim, const md_minimiser *request, md_e
     md_quasi_newton_step(&s->model, s->failures > 0, s->share, descent);
     descent->reach = s->share * s->reach;
     descent->clashes = s->base_force >= CLASH_FORCE;
-    descent->by_atom = !descent->clashes && !sim->system->constraints.count && !sim->view.bonded.sites;
+    descent->by_atom = !descent->clashes && !sim->system->constraints.count && !sim->view.bonded.sites &&
+                       !sim->atoms.groups.any_frozen_axes;
     descent->jitter = shaken ? JITTER : 0;
     descent->key[0] = (uint32_t)taken;
     s->at_best = false;

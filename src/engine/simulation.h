@@ -57,10 +57,12 @@ md_status md_simulation_set_parameters(md_simulation *simulation, const md_param
                                        md_error *err);
 /* Likewise for the history of the biases, grids and all. */
 md_status md_simulation_write_ledger(md_simulation *simulation, const md_ledger *ledger, md_error *err);
-/* For velocities that should lag but were given on the step: takes half a step's worth of force from them,
- * with no regard to constraints. Uses `state`, which comes from md_state_create, and leaves the result there.
+/* For velocities that were given at another time than the protocol's: adds this many steps' worth of force to
+ * them, with no regard to constraints. Uses `state`, which comes from md_state_create, and leaves the result
+ * there.
  */
-md_status md_simulation_step_velocities_back(md_simulation *simulation, md_state *state, md_error *err);
+md_status md_simulation_kick_velocities(md_simulation *simulation, double steps, md_state *state,
+                                        md_error *err);
 /* Sets the state after a change to the system's fixed atoms, constraints or bonded terms. Costs as much as
  * creating. */
 md_status md_simulation_reload(md_simulation *simulation, const md_state *state, md_error *err);

@@ -263,14 +263,14 @@ md_status md_simulation_get_state(md_simulation *sim, md_state *state, bool velo
     return md_memory_status(&sim->memory, err);
 }
 
-md_status md_simulation_step_velocities_back(md_simulation *sim, md_state *state, md_error *err)
+md_status md_simulation_kick_velocities(md_simulation *sim, double steps, md_state *state, md_error *err)
 {
     md_vec *force = calloc(state->atoms, sizeof *force);
     md_status status = force ? md_simulation_forces(sim, force, err) : md_out_of_memory(err);
     if (status == MD_OK)
         status = md_simulation_get_state(sim, state, true, err);
     if (status == MD_OK) {
-        md_kick_velocities(sim->system, force, -sim->protocol.timestep / 2, state);
+        md_kick_velocities(sim->system, force, steps * sim->protocol.timestep, state);
         status = md_simulation_set_state(sim, state, err);
     }
     free(force);

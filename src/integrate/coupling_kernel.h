@@ -46,7 +46,7 @@ APART void rescale_velocities(const md_atom_view *atoms, const md_lead_view *lea
             if (type->inverse_mass[m] > 0)
                 vec_store(&atoms->velocity[record.x + m],
                           md_vec_step(md_vec_sub(stored[m], old[m]), change->scale,
-                                      md_vec_sub(old[m], change->drift)));
+                                      md_vec_sub(old[m], unfrozen(type, m, change->drift))));
         }
     }
 }

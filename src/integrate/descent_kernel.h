@@ -41,7 +41,7 @@ MD_INLINE void make_tangent(const GLOBAL md_vec *position, member_vectors *v)
     enum { SWEEPS = 20 };
     const GLOBAL md_group_type *type = v->type;
     FOR_EACH_MEMBER (m, v)
-        v->at[m] = type->inverse_mass[m] > 0 ? v->at[m] : md_vec_of(0, 0, 0);
+        v->at[m] = type->inverse_mass[m] > 0 ? unfrozen(type, m, v->at[m]) : md_vec_of(0, 0, 0);
     const int sweeps = type->kind == MD_GROUP_FREE ? 0 : v->size > 2 ? SWEEPS : 1;
     NO_UNROLL
     for (int sweep = 0; sweep < sweeps; sweep++) {
@@ -52,10 +52,13 @@ MD_INLINE void make_tangent(const GLOBAL md_vec *position, member_vectors *v)
             const double free_a = type->inverse_mass[a] > 0, free_b = type->inverse_mass[b] > 0;
             const md_vec bond =
                 md_vec_sub(vec_load(&position[v->first + b]), vec_load(&position[v->first + a]));
-            const double pull = md_vec_dot(bond, md_vec_sub(v->at[b], v->at[a])) *
-                                double_inverse((free_a + free_b) * md_vec_dot(bond, bond));
-            v->at[a] = md_vec_step(v->at[a], pull * free_a, bond);
-            v->at[b] = md_vec_step(v->at[b], -pull * free_b, bond);
+            const md_vec way_a = unfrozen(type, a, bond), way_b = unfrozen(type, b, bond);
+            const double ease = free_a * md_vec_dot(way_a, way_a) + free_b * md_vec_dot(way_b, way_b),
+                         pull = ease > 0
+                                    ? md_vec_dot(bond, md_vec_sub(v->at[b], v->at[a])) * double_inverse(ease)
+                                    : 0;
+            v->at[a] = md_vec_step(v->at[a], pull * free_a, way_a);
+            v->at[b] = md_vec_step(v->at[b], -pull * free_b, way_b);
         }
     }
 }
@@ -181,6 +184,11 @@ MD_INLINE void use_vector(const md_atom_view *atoms, const md_descent_view *desc
         note_forces(atoms, descent, &(member_vectors){.first = atom, .size = 1, .at = {vector}}, sums);
 }
 
+MD_INLINE md_vec unfrozen_in_network(const md_atom_view *atoms, int index, md_vec v)
+{
+    return unfrozen(&atoms->group_type[atoms->group[atoms->networks.first_group + index].y], 0, v);
+}
+
 /* For coupled constraints. Cutting moves to the reach first keeps their tangent part downhill. */
 MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *descent, bool tries,
                              const GLOBAL md_network_batch *batch, team t, tally sums)
@@ -188,14 +196,17 @@ MD_INLINE void descend_batch(const md_atom_view *atoms, const md_descent_view *d
     const md_network_view *networks = &atoms->networks;
     aim_links(atoms, batch, tries ? descent->base : atoms->position);
     FOR_BATCH_ATOMS (i, batch)
-        vec_store(&networks->move[i], own_vector(atoms, descent, tries, networks->first_atom + i));
+        vec_store(&networks->move[i],
+                  unfrozen_in_network(atoms, i, own_vector(atoms, descent, tries, networks->first_atom + i)));
     int failed = -1;
     NO_UNROLL
     for (int pass = 0; pass <= tries; pass++)
         failed = solve_batch(networks, batch, t, pass == 0);
     FOR_BATCH_ATOMS (i, batch)
-        use_vector(atoms, descent, tries, networks->first_atom + i, vec_load(&networks->move[i]), failed < 0,
-                   sums);
+        use_vector(atoms, descent, tries, networks->first_atom + i,
+                   tries ? vec_load(&networks->move[i])
+                         : unfrozen_in_network(atoms, i, vec_load(&networks->move[i])),
+                   failed < 0, sums);
 }
 
 /* Two phases. One `tries` a move from the base; the other appraises it, once its forces are known.

@@ -68,7 +68,9 @@ MD_INLINE md_vec kicked(const md_motion_view *motion, const group *g, int m, md_
                         double steps)
 {
     const double inverse_mass = g->type->inverse_mass[m];
-    return inverse_mass > 0 ? md_vec_step(velocity, steps * motion->kick * inverse_mass, force) : velocity;
+    return inverse_mass > 0
+               ? unfrozen(g->type, m, md_vec_step(velocity, steps * motion->kick * inverse_mass, force))
+               : velocity;
 }
 
 MD_INLINE bool is_sane(md_vec move)
@@ -271,6 +273,12 @@ MD_INLINE bool finish_step(const md_atom_view *atoms, const md_motion_view *moti
     return moved;
 }
 
+MD_INLINE void hold_frozen_axes(stepping *s, bool water)
+{
+    FOR_MEMBERS (m, FULL_KERNEL && !water && RARELY(s->g.type->frozen_axes) ? s->g.size : 0)
+        s->move[m] = unfrozen(s->g.type, m, s->move[m]);
+}
+
 MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *motion, team t, md_int2 record,
                              bool water, bool active, int64_t step, bool wide_used, bool limits_speed,
                              tally sums)
@@ -283,7 +291,9 @@ MD_INLINE bool advance_group(const md_atom_view *atoms, const md_motion_view *mo
     for (int pass = 0; pass <= motion->langevin; pass++) {
         if (pass)
             disturb_step(motion, &s, water, step);
+        hold_frozen_axes(&s, water);
         constrain_moves(s.g.type, water, s.g.arm, s.move);
+        hold_frozen_axes(&s, water);
     }
     return finish_step(atoms, motion, t, &s, water, active, sums);
 }
@@ -432,7 +442,8 @@ MD_INLINE void constrain_groups(const md_atom_view *atoms, const md_motion_view 
         FOR_MEMBERS (m, g.size) {
             const int atom = g.first + m;
             if (stagger)
-                vec_store(&atoms->velocity[atom], md_vec_scale(-motion->inverse_timestep, move[m]));
+                vec_store(&atoms->velocity[atom],
+                          md_vec_scale(-motion->inverse_timestep, unfrozen(g.type, m, move[m])));
             else if (is_sane(move[m]))
                 vec_store(&atoms->position[atom], md_vec_add(vec_load(&atoms->position[atom]), move[m]));
             else

@@ -42,13 +42,14 @@ MD_INLINE md_vec disturbed_move(const md_atom_view *atoms, const md_motion_view 
                                 md_vec undisturbed, int64_t step, bool owned)
 {
     const group g = lone_atom(atoms, index);
+    undisturbed = unfrozen(g.type, 0, undisturbed);
     md_vec move[MD_GROUP_ATOMS] = {undisturbed};
     const md_vec kick = md_vec_step(undisturbed, -motion->timestep, vec_load(&atoms->velocity[g.first]));
     const real3 felt[MD_GROUP_ATOMS] = {felt_move(motion, undisturbed, vec_narrow(kick))};
     if (owned)
         vec_store(&atoms->networks.undisturbed[index], undisturbed);
     add_langevin(motion, &g, move, felt, step);
-    return move[0];
+    return unfrozen(g.type, 0, move[0]);
 }
 
 MD_INLINE void tally_lone_motion(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
@@ -95,9 +96,10 @@ MD_INLINE void tally_link(const md_atom_view *atoms, const md_motion_view *motio
 }
 
 MD_INLINE void finish_move(const md_atom_view *atoms, const md_motion_view *motion, int index, md_vec move,
-                           network_task task, tally sums)
+                           network_task task, bool at_start, tally sums)
 {
     const group g = lone_atom(atoms, index);
+    move = at_start ? move : unfrozen(g.type, 0, move); /* a start gets its constraints in full */
     md_vec velocity =
         md_vec_scale(task == NETWORK_STAGGER ? -motion->inverse_timestep : motion->inverse_timestep, move);
     const md_vec position = md_vec_add(vec_load(&atoms->position[g.first]), move);
@@ -147,7 +149,7 @@ MD_INLINE void restore_rotations(const md_atom_view *atoms, const GLOBAL md_netw
 
 typedef struct {
     network_task task;
-    bool after_stretch; /* one that has changed the velocities */
+    bool after_stretch, slowed; /* and it has changed the velocities */
     bool first_half, second_half;
     int64_t step;
 } network_work;
@@ -224,8 +226,9 @@ MD_INLINE void finish_piece(const md_atom_view *atoms, const md_motion_view *mot
     const GLOBAL md_vec *move = solved ? networks->piece_move : networks->move;
     const int parts = solved ? piece->parts : 1;
     FOR_PART (i, batch->first_atom, batch->end_atom, piece->part, parts)
-        finish_move(atoms, motion, i, vec_load(&move[i]), work.task, sums);
-    if (work.task == NETWORK_CONSTRAIN && work.after_stretch && !piece->part)
+        finish_move(atoms, motion, i, vec_load(&move[i]), work.task,
+                    work.task == NETWORK_CONSTRAIN && !work.after_stretch, sums);
+    if (work.task == NETWORK_CONSTRAIN && work.slowed && !piece->part)
         restore_rotations(atoms, batch);
     if (work.task == NETWORK_OBSERVE)
         FOR_PART (k, batch->first_link[0], batch->first_link[MD_NETWORK_COLOURS], piece->part, parts)

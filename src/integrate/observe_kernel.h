@@ -52,7 +52,7 @@ APART void tally_leverage(const md_atom_view *atoms, const group *g, const md_ve
     md_tensor internal = {0};
     FOR_MEMBERS (m, g->size)
         if (g->type->inverse_mass[m] > 0)
-            md_tensor_add_outer(&internal, 1, force[m], md_vec_sub(g->arm[m], center));
+            md_tensor_add_outer(&internal, 1, unfrozen(g->type, m, force[m]), md_vec_sub(g->arm[m], center));
     double words[9];
     UNROLL
     for (int w = 0; w < 9; w++)
@@ -90,7 +90,7 @@ APART void tally_free_centre(const md_motion_view *motion, const group *g, const
     FOR_MEMBERS (m, g->size) {
         const double half_mass = g->type->mass[m] * (0.5 / MD_ACCELERATION);
         before = md_vec_step(before, half_mass, velocity[m]), mass += half_mass;
-        pull = md_vec_add(pull, force[m]);
+        pull = md_vec_add(pull, unfrozen(g->type, m, force[m]));
     }
     if (g->size && g->type->kind != MD_GROUP_NETWORKED && !has_fixed_member(g))
         add_group_motion(motion, upper, mass, before,
@@ -125,7 +125,8 @@ APART void take_trial_step(const md_atom_view *atoms, const md_motion_view *moti
     md_vec momentum[2] = {0}, unbalanced = md_vec_of(0, 0, 0);
     FOR_MEMBERS (m, g->size) {
         const double half_mass = g->type->mass[m] * (0.5 / MD_ACCELERATION);
-        const md_vec before = velocity[m], after = md_vec_scale(motion->inverse_timestep, move[m]);
+        const md_vec before = velocity[m],
+                     after = md_vec_scale(motion->inverse_timestep, unfrozen(g->type, m, move[m]));
         const md_vec mean = md_vec_scale(0.5, md_vec_add(before, after));
         vec_store(&atoms->output[g->first + m], mean);
         word[MD_W_KINETIC_BEFORE - FIRST] += half_mass * md_vec_dot(before, before);

@@ -51,9 +51,11 @@ APART void stretch_groups(const md_atom_view *atoms, const md_list_view *list, c
         if (mass == 0 || has_fixed)
             continue;
         const double per_mass = double_inverse(mass);
-        const md_vec shift = md_tensor_times(
-            &stretch->change.growth, md_vec_sub(md_vec_scale(per_mass, moment), cell_of(atoms)->origin));
-        const md_vec gain = md_tensor_times(&stretch->change.speed_growth, md_vec_scale(per_mass, momentum));
+        md_vec shift = md_tensor_times(&stretch->change.growth,
+                                       md_vec_sub(md_vec_scale(per_mass, moment), cell_of(atoms)->origin));
+        md_vec gain = md_tensor_times(&stretch->change.speed_growth, md_vec_scale(per_mass, momentum));
+        FOR_MEMBERS (m, size) /* any member holds the whole group */
+            shift = unfrozen(type, m, shift), gain = unfrozen(type, m, gain);
         FOR_MEMBERS (m, size) {
             vec_store(&atoms->position[record.x + m], md_vec_add(position[m], shift));
             vec_store(&atoms->velocity[record.x + m], md_vec_add(velocity[m], gain));

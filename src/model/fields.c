@@ -7,8 +7,9 @@
 static const md_schema number = {.size = sizeof(double)};
 static const md_schema atom =
     MD_SCHEMA(md_atom, MD_PLAIN(md_atom, mass), MD_PLAIN(md_atom, charge), MD_PLAIN(md_atom, lj_type),
-              MD_PLAIN(md_atom, hydrogen), MD_PLAIN(md_atom, fixed), MD_PLAIN(md_atom, bath),
-              MD_PLAIN(md_atom, momentum_set), MD_IGNORED(md_atom, energy_group), MD_PLAIN(md_atom, drude));
+              MD_PLAIN(md_atom, hydrogen), MD_PLAIN(md_atom, fixed), MD_PLAIN(md_atom, frozen_axes),
+              MD_PLAIN(md_atom, bath), MD_PLAIN(md_atom, momentum_set), MD_IGNORED(md_atom, energy_group),
+              MD_PLAIN(md_atom, drude));
 static const md_schema lj = MD_SCHEMA(md_lj, MD_PLAIN(md_lj, c12), MD_PLAIN(md_lj, c6), MD_PLAIN(md_lj, c4));
 static const md_schema atom_pair = MD_SCHEMA(md_atom_pair, MD_PLAIN(md_atom_pair, atom));
 static const md_schema bond =

@@ -74,6 +74,9 @@ typedef struct {
     int32_t lj_type;
     bool hydrogen; /* joins the hydrogen group of the heavy atom that it is linked to */
     bool fixed;
+    /* A bit for each of x, y and z along which it does not move, unless that is all three. What constraints
+     * would move it along those is dropped, so they hold only nearly. */
+    uint8_t frozen_axes;
     uint8_t bath;         /* in md_thermostat.bath, if the thermostat has several */
     uint8_t momentum_set; /* each has its own drift removed */
     uint8_t energy_group; /* only for reports; see model/group_energy.h */

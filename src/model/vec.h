@@ -56,6 +56,12 @@ MD_INLINE double md_vec_length(md_vec a)
     return __builtin_sqrt(md_vec_dot(a, a));
 }
 
+/* The vector without the components whose bits are set. */
+MD_INLINE md_vec md_without_axes(unsigned axes, md_vec v)
+{
+    return md_vec_of(axes & 1 ? 0 : v.x, axes & 2 ? 0 : v.y, axes & 4 ? 0 : v.z);
+}
+
 MD_INLINE double md_tensor_trace(const md_tensor *t)
 {
     return t->at[0][0] + t->at[1][1] + t->at[2][2];

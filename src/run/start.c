@@ -57,7 +57,7 @@ static md_status take_half_step_back(md_job *job, md_error *err)
     double kinetic[MD_MAX_BATHS];
     MD_TRY(md_simulation_bath_kinetic(job->simulation, kinetic, err));
     job->start.given_kinetic = kinetic[0];
-    return md_simulation_step_velocities_back(job->simulation, &job->state, err);
+    return md_simulation_kick_velocities(job->simulation, -0.5, &job->state, err);
 }
 
 /* The inputs' own positions may clash, or have been replaced by a restart file since. */

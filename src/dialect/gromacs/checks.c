@@ -135,6 +135,21 @@ static void warn_of_drift(const gromacs_session *session)
                  "= none lets kinetic energy gather in the motion of the centre of mass");
 }
 
+static void warn_of_frozen_constraints(const gromacs_session *session)
+{
+    const md_system *system = &session->job->system;
+    size_t count = 0;
+    for (size_t c = 0; c < system->constraints.count; c++) {
+        const int32_t *end = system->constraints.at[c].atom;
+        count += system->atoms.at[end[0]].frozen_axes || system->atoms.at[end[1]].frozen_axes;
+    }
+    if (count)
+        mdp_warn(&session->mdp, &session->mdp.freezedim,
+                 "freezes some axes of atoms in %zu constraints. As in GROMACS, those then hold only nearly, "
+                 "and take up energy",
+                 count);
+}
+
 static void warn_of_fast_bonds(const gromacs_session *session)
 {
     const md_system *system = &session->job->system;
@@ -168,6 +183,7 @@ void gromacs_warn_of_physics(gromacs_session *session)
     warn_of_coupling(session);
     warn_of_drift(session);
     warn_of_fast_bonds(session);
+    warn_of_frozen_constraints(session);
 }
 
 md_status gromacs_defer_refusal(gromacs_session *session, md_status status, const md_error *err)

@@ -5,11 +5,17 @@
 
 enum { MOMENTUM_SETS = UINT8_MAX + 1 };
 
+/* A bit for each. */
+static unsigned free_axes(const md_atom *atom)
+{
+    return atom->mass > 0 && !atom->fixed ? 7U & ~atom->frozen_axes : 0;
+}
+
 /* A constraint is shared by its atoms, as far as they have any freedom left. */
 static void count_by_atom(const md_system *system, double *left)
 {
     for (size_t a = 0; a < system->atoms.count; a++)
-        left[a] = system->atoms.at[a].mass > 0 && !system->atoms.at[a].fixed ? 3 : 0;
+        left[a] = __builtin_popcount(free_axes(&system->atoms.at[a]));
     for (size_t c = 0; c < system->constraints.count; c++) {
         double *a = &left[system->constraints.at[c].atom[0]], *b = &left[system->constraints.at[c].atom[1]];
         const double from_a = fmin(*a, *b > 0 ? 0.5 : 1), from_b = fmin(*b, *a > 0 ? 0.5 : 1);
@@ -29,19 +35,27 @@ static void count_by_atom(const md_system *system, double *left)
     }
 }
 
+/* Of a momentum set whose atoms can move along these axes. */
+static int stopped_motions(const md_protocol *protocol, unsigned axes)
+{
+    return !protocol->momentum_interval  ? 0
+           : protocol->rotation_interval ? 6
+                                         : __builtin_popcount(axes & (protocol->keeps_z_momentum ? 3 : 7));
+}
+
 /* Stopping a momentum set takes a share of its freedom. A bath loses the mean of its atoms' shares. */
 static void count_by_bath(const md_system *system, const double *left, md_protocol *protocol)
 {
     const md_atom *atom = system->atoms.at;
-    const double stopped = !protocol->momentum_interval  ? 0
-                           : protocol->rotation_interval ? 6
-                                                         : 3 - protocol->keeps_z_momentum;
+    unsigned axes[MOMENTUM_SETS] = {0};
     double of_set[MOMENTUM_SETS] = {0}, of_bath[MD_MAX_BATHS] = {0}, atoms[MD_MAX_BATHS] = {0},
            lost[MD_MAX_BATHS] = {0};
-    for (size_t a = 0; a < system->atoms.count; a++)
-        of_set[atom[a].momentum_set] += left[a], of_bath[atom[a].bath] += left[a];
     for (size_t a = 0; a < system->atoms.count; a++) {
-        const int set = atom[a].momentum_set;
+        of_set[atom[a].momentum_set] += left[a], of_bath[atom[a].bath] += left[a];
+        axes[atom[a].momentum_set] |= free_axes(&atom[a]);
+    }
+    for (size_t a = 0; a < system->atoms.count; a++) {
+        const int set = atom[a].momentum_set, stopped = stopped_motions(protocol, axes[set]);
         if (atom[a].fixed)
             continue;
         atoms[atom[a].bath]++;

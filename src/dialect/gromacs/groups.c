@@ -217,19 +217,19 @@ static md_status name_groups(selector *s, size_t count, gromacs_group_names *nam
 static md_status freeze(selector *s, md_error *err)
 {
     const gromacs_mdp *mdp = &s->session->mdp;
-    bool frozen[UNGROUPED + 1] = {false};
+    enum { ALL_AXES = 7 };
+    uint8_t axes[UNGROUPED + 1] = {0};
     MD_TRY(divide(s, &mdp->freezegrps, UNGROUPED, err));
     if (mdp->freezedim.count != 3 * mdp->freezegrps.count)
         return mdp_fail(mdp, &mdp->freezedim, err, "needs three of Y or N for each of freezegrps");
-    for (size_t g = 0; g < mdp->freezegrps.count; g++) {
-        const int64_t *axis = &mdp->freezedim.at[3 * g];
-        frozen[g] = axis[0] && axis[1] && axis[2];
-        if (!frozen[g] && (axis[0] || axis[1] || axis[2]))
-            mdp_refuse(mdp, &mdp->freezedim,
-                       "must be Y Y Y or N N N; freezing only some axes is not supported");
+    for (size_t i = 0; i < mdp->freezedim.count; i++)
+        axes[i / 3] |= (uint8_t)(mdp->freezedim.at[i] << i % 3);
+    for (size_t a = 0; a < s->system->atoms.count; a++) {
+        md_atom *atom = &s->system->atoms.at[a];
+        const uint8_t own = atom->mass > 0 ? axes[s->group[a]] : 0;
+        atom->fixed = own == ALL_AXES;
+        atom->frozen_axes = atom->fixed ? 0 : own;
     }
-    for (size_t a = 0; a < s->system->atoms.count; a++)
-        s->system->atoms.at[a].fixed = frozen[s->group[a]] && s->system->atoms.at[a].mass > 0;
     return MD_OK;
 }
 

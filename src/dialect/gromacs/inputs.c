@@ -264,6 +264,8 @@ void gromacs_set_velocities(gromacs_session *session)
     else if (!session->has_velocities)
         md_job_note(job,
                     "Note: the coordinates have no velocities and gen-vel is off; the atoms start at rest");
+    for (size_t a = 0; a < job->state.atoms; a++)
+        job->state.velocity[a] = md_without_axes(job->system.atoms.at[a].frozen_axes, job->state.velocity[a]);
     /* Like the constraints, this is left out of a continuation's start. */
     if (job->protocol.constrain_start && job->protocol.momentum_interval)
         md_stop_momentum_sets(&job->system, job->protocol.keeps_z_momentum, &job->state);

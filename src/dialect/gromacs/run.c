@@ -96,6 +96,10 @@ md_status gromacs_begin_stage(md_job *job, md_error *err)
         md_job_note(job, "anymd's own minimiser takes the place of %s, with the same emtol",
                     minimiser_name(session));
     gromacs_take_over_couplings(session);
+    /* This integrator takes the velocities that it is given as half a step old, though it writes them on the
+     * step. */
+    if (session->mdp.integrator == MDP_VV_HALVES && !job->checkpoints.resumed && !gromacs_reruns(session))
+        MD_TRY(md_simulation_kick_velocities(job->simulation, 0.5, &job->state, err));
     return md_job_flush_log(job, err);
 }
 
