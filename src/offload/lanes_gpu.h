@@ -153,6 +153,7 @@ MD_INLINE void wave_sort_out(GLOBAL int32_t *row, int length, int cursor[5], con
         row[place] = value;
 }
 
+#if !MD_PORTABLE
 MD_INLINE vreal wave_swap_real(vreal value, int distance)
 {
     union {
@@ -182,6 +183,7 @@ MD_INLINE vreal wave_sum_eight(vreal value[8])
         value[0] += wave_swap_real(value[0], distance);
     return value[0];
 }
+#endif
 
 MD_INLINE double thread_total(vreal value)
 {

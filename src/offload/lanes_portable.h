@@ -42,10 +42,13 @@ typedef uint8_t lane_set;
     }
 #endif
 
-typedef union {
-    _Alignas(16) int32_t word[LANES];
-    uint8_t vote[LANES];
-    lane_set votes[8];
+typedef struct {
+    union {
+        _Alignas(16) int32_t word[LANES];
+        uint8_t vote[LANES];
+        lane_set votes[8];
+    };
+    real row[8][LANES + 4], part[LANES]; /* rows are padded, so that they fall into different banks */
 } lane_exchange;
 
 TEAM_STORE(lane_exchange, exchange)
@@ -100,6 +103,26 @@ MD_INLINE int32_t wave_read(vint value, int lane)
 MD_INLINE vint wave_swap(vint value, int distance)
 {
     return wave_shuffle(value, thread_in_team() ^ distance);
+}
+
+/* Lanes hand in their values by rows. Each then adds up eight of one row, and those of the same row join. */
+MD_INLINE vreal wave_sum_eight(vreal value[8])
+{
+    enum { PARTS = LANES / 8 };
+    const unsigned lane = thread_in_team();
+    lane_exchange *all = exchange();
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        all->row[i][lane] = value[i];
+    wave_barrier();
+    const real *own = &all->row[lane / PARTS][lane % PARTS * 8];
+    all->part[lane] = own[0] + own[1] + (own[2] + own[3]) + (own[4] + own[5] + (own[6] + own[7]));
+    wave_barrier();
+    vreal sum = all->part[lane / PARTS * PARTS];
+    UNROLL
+    for (int p = 1; p < PARTS; p++)
+        sum += all->part[lane / PARTS * PARTS + p];
+    return sum;
 }
 
 /* Compilers know this sum, and put their instruction in its place. */
