@@ -14,8 +14,6 @@ add_compile_options(-Wall -Wextra -Werror -Wno-psabi -fno-math-errno)
 # The same objects go into the program and the shared library. Calls among them stay direct.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fno-semantic-interposition)
-# GCC would compile every region for every device that it knows.
-add_compile_options($<$<C_COMPILER_ID:GNU>:-foffload=disable>)
 add_compile_definitions(_GNU_SOURCE ANYMD_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
 include(src/engine/parts.cmake)

@@ -404,8 +404,10 @@ MD_INLINE void run_launch(const md_view *view, const md_launch *launch, team who
 static void OWN(on_cpu)(const md_device *device, const md_view *view, const md_launch *launch)
 {
     const int threads = device->teams;
+#if WITH_TARGET
 #pragma omp target teams num_teams(1) thread_limit(threads) device(device->number)                           \
     map(to : view[ : 1], launch[ : 1])
+#endif
 #pragma omp parallel num_threads(threads)
     {
 #if MD_ON_GPU || defined(ANYMD_OFFLOAD)
@@ -488,7 +490,7 @@ static md_shape OWN(shape)(const md_device *device)
 {
     md_shape shape = {0};
     (void)device;
-#if !MD_PORTABLE
+#if WITH_TARGET && !MD_PORTABLE
 #pragma omp target device(device->number) map(from : shape)
 #endif
     shape = (md_shape){LANES,     TEAM_THREADS,   TEAM_BYTES,   MD_ON_GPU,

@@ -2,6 +2,13 @@
 #ifndef ANYMD_ENGINE_REGION_ARGUMENTS_H
 #define ANYMD_ENGINE_REGION_ARGUMENTS_H
 
+/* GCC compiles every target region for the GPU, so the host's own kernels then do without. */
+#if defined(ANYMD_GCC_OFFLOAD) && !defined(ANYMD_OFFLOAD)
+#define WITH_TARGET 0
+#else
+#define WITH_TARGET 1
+#endif
+
 /* A launch travels as scalars, which become the kernel's own arguments; a struct would cost a transfer. */
 #define LAUNCH_WORDS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 #define DECLARE_WORD(n) const uint64_t word##n = packed.word[n];

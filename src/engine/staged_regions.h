@@ -102,6 +102,12 @@ MD_INLINE void run_team(const md_view *v, const packed_launch *packed, scope hel
 #define VIEW_CLAUSE map(to : view[:1])
 #endif
 
+#if WITH_TARGET
+#define TARGET_TEAMS(clauses) OPENMP(target teams clauses)
+#else
+#define TARGET_TEAMS(clauses) (void)teams, (void)number;
+#endif
+
 /* Not a local variable, since Clang's CUDA mode cannot reduce into one. A critical section guards it. */
 static md_totals totals;
 
@@ -114,7 +120,7 @@ typedef void region(const md_device *device, const md_view *view, packed_launch 
         int teams = REGION_TEAMS, threads = REGION_THREADS;                                                  \
         LAUNCH_WORDS(DECLARE_WORD)                                                                           \
         (void)view;                                                                                          \
-        OPENMP(target teams num_teams(teams) thread_limit(REGION_LIMIT) device(number) VIEW_CLAUSE clause)   \
+        TARGET_TEAMS(num_teams(teams) thread_limit(REGION_LIMIT) device(number) VIEW_CLAUSE clause)          \
         OPENMP(parallel num_threads(threads) clause)                                                         \
         {                                                                                                    \
             const packed_launch own = {.word = {LAUNCH_WORDS(LIST_WORD)}};                                   \

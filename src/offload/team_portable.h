@@ -7,7 +7,7 @@
 
 /* Eight lanes are for runtimes that give a team few threads: the host's, and GCC's. */
 enum {
-    TEAMS_PER_UNIT = LANES > 8 ? 1024 / LANES : 1,
+    TEAMS_PER_UNIT = LANES > 8 ? GPU_TEAM_THREADS / LANES : 1,
     MESH_THREADS = LANES > 8 ? GPU_TEAM_THREADS : LANES,
     MESH_BYTES = 45056,
     WAVE_THREADS = LANES
