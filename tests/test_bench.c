@@ -1,4 +1,5 @@
 /* The benchmark: its water, its count of work, its ceilings, the score, and its files. */
+#include "bench/comparison.h"
 #include "bench/measure.h"
 #include "support/program.h"
 
@@ -170,7 +171,7 @@ static void the_score_is_the_harmonic_mean_at_the_largest_common_size(void **unu
     store("b.json", "b", 2, 2e5, 4e5);         /* 40%; its bandwidth does not count */
     assert_ok(command("bench a.json b.json --page both.html --svg both.svg"));
     assert_logged("Portability score: 16.0% over 2 devices, at 2000 atoms");
-    assert_file_holds("both.html", ">16.0% ");
+    assert_file_holds("both.html", ">16.0% portability");
     assert_file_holds("both.html", ">75%<");
     assert_file_holds("both.html", "&#60;script&#62;&#38;");
     assert_file_holds("both.svg", "&#60;script&#62;&#38;");
@@ -180,6 +181,60 @@ static void the_score_is_the_harmonic_mean_at_the_largest_common_size(void **unu
                            "{\"name\": \"c\", \"program\": \"\", \"date\": \"\", \"passed\": false}]}\r\n");
     assert_ok(command("bench a.json c.json b.json --page both.html"));
     assert_logged("Portability score: 0.0% over 3 devices");
+}
+
+/* On the device "gpu". Each larger size takes ten times as long. */
+static md_bench_device build_taking(bool portable, const char *compiler, int sizes, double pairs,
+                                    double search)
+{
+    md_bench_device device = {"gpu", portable, .ceilings = {1e9, 1e9}, .size_count = sizes};
+    snprintf(device.compiler, sizeof device.compiler, "%s", compiler);
+    for (int s = 0; s < sizes; s++, pairs *= 10, search *= 10)
+        device.size[s] = (md_bench_size){.atoms = 1000 * (s + 1),
+                                         .steps = 100,
+                                         .us_per_step = pairs + search,
+                                         .flops = 1e4,
+                                         .bytes = 1e4,
+                                         .phase_count = 2,
+                                         .phase = {{"pairs", pairs}, {"search", search}}};
+    return device;
+}
+
+static void builds_are_held_against_each_other_kernel_by_kernel(void **unused)
+{
+    (void)unused;
+    md_error err;
+    md_bench_device clang[] = {build_taking(false, "Clang 19", 2, 8, 2),
+                               build_taking(true, "Clang 19", 2, 12, 8)},
+                    gcc = build_taking(true, "GCC 12", 1, 360, 40);
+    assert_ok(md_bench_write(&(md_bench_results){clang, 2, 2}, "clang.json", &err));
+    assert_ok(md_bench_write(&(md_bench_results){&gcc, 1, 1}, "gcc.json", &err));
+    assert_ok(command("bench gcc.json clang.json -o builds.html"));
+    assert_logged("     100%  gpu: tuned, Clang 19, at 2000 atoms");
+    assert_logged("      50%  gpu: portable, Clang 19, at 2000 atoms");
+    assert_logged("     2.5%  gpu: portable, GCC 12, at 1000 atoms");
+    assert_logged("Portability score: 10.0% over 1 device, at 2000 atoms");
+    assert_file_holds("builds.html", "<h2>Portable against tuned on gpu</h2>");
+    assert_file_holds("builds.html", "<th>Pair list</th><td>80.0</td><td>20.0</td><td>4.00</td>");
+    assert_file_holds("builds.html", "<h2>GCC 12 against Clang 19 on gpu</h2>");
+    assert_file_holds("builds.html", "<th>Pairs</th><td>360</td><td>12.0</td><td>30.0</td>");
+}
+
+static void a_file_of_the_first_release_is_held_against_the_record(void **unused)
+{
+    (void)unused;
+    md_error err;
+    scratch_file(
+        "old.json",
+        "{\"format\": \"anymd-bench\", \"version\": 1, \"devices\": [{\"name\": \"NVIDIA H200 (sm_90)\",\n"
+        "\"program\": \"0.1.0\", \"date\": \"\", \"passed\": true, \"flops_per_second\": 6e13,\n"
+        "\"bytes_per_second\": 4e12, \"sizes\": [{\"atoms\": 3000, \"steps\": 100, \"us_per_step\": 1e6,\n"
+        "\"flops_per_step\": 1e7, \"bytes_per_step\": 1e6, \"phases\": {}}]}]}\n");
+    md_bench_results results = {0};
+    assert_ok(md_bench_read(&results, "old.json", &err));
+    assert_string_equal(md_bench_build_of(results.at).text, "tuned");
+    assert_true(md_bench_standing_of(&results, results.at).percent < 1);
+    md_list_free(&results);
 }
 
 static void bad_results_and_options_are_refused(void **unused)
@@ -199,6 +254,7 @@ static void bad_results_and_options_are_refused(void **unused)
                                            {"bench good.json --svg other.json", "is not a page"},
                                            {"bench good.json -o x.html --svg ./x.html", "two outputs"},
                                            {"bench good.json --device host", "measures nothing"},
+                                           {"bench --back-end fast", "--back-end takes"},
                                            {"bench --seconds 0", "--seconds takes"},
                                            {"bench --device 99", "no usable device 99"},
                                            {"bench --device", "--device takes a value"},
@@ -218,6 +274,8 @@ int main(void)
         cmocka_unit_test(a_device_that_fails_is_not_timed),
         cmocka_unit_test(a_run_writes_results_that_make_a_page),
         cmocka_unit_test(the_score_is_the_harmonic_mean_at_the_largest_common_size),
+        cmocka_unit_test(builds_are_held_against_each_other_kernel_by_kernel),
+        cmocka_unit_test(a_file_of_the_first_release_is_held_against_the_record),
         cmocka_unit_test(bad_results_and_options_are_refused)};
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

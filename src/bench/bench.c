@@ -1,5 +1,6 @@
 #include "bench/bench.h"
 
+#include "bench/comparison.h"
 #include "bench/measure.h"
 #include "bench/report.h"
 #include "page/page.h"
@@ -46,6 +47,21 @@ static md_status check_outputs(const md_bench_request *request, md_error *err)
     return MD_OK;
 }
 
+static md_status measure_builds(const md_bench_request *request, const md_bench_plan *plan,
+                                md_device_request device, md_bench_results *results, md_error *err)
+{
+    md_device opened;
+    md_error ignored; /* the measurement reports it */
+    const bool both = !request->one_back_end && md_device_open(&opened, &device, &ignored) == MD_OK &&
+                      opened.gpu && md_has_back_end(&opened, false) && md_has_back_end(&opened, true);
+    MD_TRY(md_list_reserve(results, results->count + 2, err));
+    for (int build = 0; build <= both && results->count < MD_BENCH_MAX_DEVICES; build++) {
+        device.portable |= build;
+        md_bench_measure(&results->at[results->count++], plan, &device);
+    }
+    return MD_OK;
+}
+
 static md_status measure_devices(const md_bench_request *request, md_water *cube, md_bench_results *results,
                                  FILE *log, md_error *err)
 {
@@ -59,13 +75,13 @@ static md_status measure_devices(const md_bench_request *request, md_water *cube
     fprintf(log, "Settling %d atoms of water on the host\n", MD_WATER_ATOMS);
     fflush(log);
     MD_TRY(md_water_settle(cube, threads, err));
-    MD_TRY(md_list_reserve(results, offload + 1, err));
-    for (int number = 0; number < offload && number + 1 < MD_BENCH_MAX_DEVICES; number++)
-        md_bench_measure(&results->at[results->count++], &plan,
-                         &(md_device_request){MD_DEVICE_NUMBER, number, .threads = threads});
-    md_bench_measure(&results->at[results->count++], &plan,
-                     request->one_device ? &request->device
-                                         : &(md_device_request){MD_DEVICE_HOST, .threads = threads});
+    for (int number = 0; number < offload; number++) {
+        const md_device_request device = {MD_DEVICE_NUMBER, number, .threads = threads,
+                                          .portable = request->device.portable};
+        MD_TRY(measure_builds(request, &plan, device, results, err));
+    }
+    const md_device_request host = {MD_DEVICE_HOST, .threads = threads};
+    MD_TRY(measure_builds(request, &plan, request->one_device ? request->device : host, results, err));
     fputc('\n', log);
     return MD_OK;
 }
@@ -74,8 +90,10 @@ static md_status write_files(const md_bench_request *request, const md_bench_res
                              md_error *err)
 {
     const int64_t atoms = md_bench_common_size(results);
-    fprintf(log, "Portability score: %.1f%% over %zu device%s", 100 * md_bench_score(results, atoms),
-            results->count, results->count == 1 ? "" : "s");
+    const size_t scored = md_bench_scored_count(results);
+    md_bench_log_comparisons(results, log);
+    fprintf(log, "Portability score: %.1f%% over %zu device%s", 100 * md_bench_score(results, atoms), scored,
+            scored == 1 ? "" : "s");
     fprintf(log, atoms ? ", at %" PRId64 " atoms\n" : "\n", atoms);
     if (request->json) {
         MD_TRY(md_bench_write(results, request->json, err));
@@ -101,7 +119,8 @@ static md_status run(const md_bench_request *request, md_water *cube, md_bench_r
     MD_TRY(write_files(request, results, log, err));
     for (size_t d = 0; d < results->count; d++)
         if (results->at[d].failure[0])
-            return md_fail(err, MD_FAILED, "%s failed: %s", results->at[d].name, results->at[d].failure);
+            return md_fail(err, MD_FAILED, "%s (%s) failed: %s", results->at[d].name,
+                           md_bench_build_of(&results->at[d]).text, results->at[d].failure);
     return MD_OK;
 }
 

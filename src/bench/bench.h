@@ -10,7 +10,8 @@
 typedef struct {
     char *const *inputs; /* earlier results; if there are any, nothing is measured */
     int input_count;
-    bool one_device; /* the one that `device` chooses; otherwise all */
+    bool one_device;   /* the one that `device` chooses; otherwise all */
+    bool one_back_end; /* likewise; otherwise a GPU takes all that the program has */
     md_device_request device;
     double seconds; /* for each device */
     const char *json, *page, *picture;

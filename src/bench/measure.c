@@ -174,7 +174,8 @@ static md_status measure(trial *t, md_error *err)
         name_device(result->name, sizeof result->name, &device);
     else
         snprintf(result->name, sizeof result->name, "device %d", t->options.device.number);
-    fprintf(log, "\n%s\n", result->name);
+    result->portable = t->options.device.portable || (opened == MD_OK && !md_has_back_end(&device, false));
+    fprintf(log, "\n%s: %s\n", result->name, md_bench_build_of(result).text);
     fflush(log);
     MD_TRY(opened);
     MD_TRY(check(t, err));
@@ -190,6 +191,11 @@ void md_bench_measure(md_bench_device *result, const md_bench_plan *plan, const 
 {
     const time_t now = time(NULL);
     *result = (md_bench_device){.program = ANYMD_VERSION};
+#ifdef __clang__
+    snprintf(result->compiler, sizeof result->compiler, "Clang %d", __clang_major__);
+#else
+    snprintf(result->compiler, sizeof result->compiler, "GCC %d", __GNUC__);
+#endif
     strftime(result->date, sizeof result->date, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
     md_error cause;
     if (measure(&(trial){.plan = plan, .options.device = *request, .result = result}, &cause) == MD_OK)

@@ -1,5 +1,6 @@
 #include "bench/report.h"
 
+#include "bench/comparison.h"
 #include "page/chart.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 enum { MOST_WITH_VALUES = 2 }; /* devices; more would write over each other */
 
 typedef struct {
-    char name[512], remark[96];
+    char name[640], remark[96];
     md_point speed[MD_BENCH_MAX_SIZES], share[MD_BENCH_MAX_SIZES];
 } entry;
 
@@ -28,19 +29,24 @@ static md_numeral count_of(int64_t count)
     return md_numeral_of((double)count, 0);
 }
 
-/* Devices of one name are told apart by their files. */
+/* Devices of one name are told apart by their builds, or failing that by their files. */
 static void describe(report *r, size_t d)
 {
     const md_bench_device *device = &r->results->at[d];
     entry *e = &r->entry[d];
-    bool twin = false;
+    const md_bench_build build = md_bench_build_of(device);
+    bool twin = false, rival = device->portable;
     for (size_t other = 0; other < r->results->count; other++)
-        twin |= other != d && strcmp(r->results->at[other].name, device->name) == 0;
+        if (other != d && strcmp(r->results->at[other].name, device->name) == 0)
+            *(strcmp(md_bench_build_of(&r->results->at[other]).text, build.text) == 0 ? &twin : &rival) =
+                true;
+    char name[384];
+    snprintf(name, sizeof name, "%s%s%s", device->name, rival ? ": " : "", rival ? build.text : "");
     if (twin)
-        snprintf(e->name, sizeof e->name, "%zu. %s%s%.200s", d + 1, device->name, device->file ? " in " : "",
+        snprintf(e->name, sizeof e->name, "%zu. %s%s%.200s", d + 1, name, device->file ? " in " : "",
                  device->file ? device->file : "");
     else
-        snprintf(e->name, sizeof e->name, "%s", device->name);
+        snprintf(e->name, sizeof e->name, "%s", name);
     for (int s = 0; s < device->size_count; s++) {
         const md_bench_size *size = &device->size[s];
         e->speed[s] = (md_point){(double)size->atoms, md_bench_ns_per_day(size)};
@@ -63,13 +69,51 @@ static md_chart speed_chart(const report *r)
                       .count = r->results->count};
 }
 
+static void write_standings(md_output *page, const report *r)
+{
+    md_output_printf(
+        page, "<h2>Speed against the best known on each device</h2><div class=\"wide\"><table><thead><tr>"
+              "<th>Device</th><th>Build</th><th>Speed</th><th>Atoms</th><th>\u00b5s per step</th>"
+              "<th>Best known</th></tr></thead><tbody>\n");
+    for (size_t d = 0; d < r->results->count; d++) {
+        const md_bench_device *device = &r->results->at[d];
+        const md_bench_standing standing = md_bench_standing_of(r->results, device);
+        md_output_printf(page, "<tr>");
+        md_page_element(page, "th", device->name);
+        md_page_element(page, "td class=\"words\"", md_bench_build_of(device).text);
+        if (standing.size)
+            md_output_printf(page, "<td><b>%s%%</b></td><td>%s</td><td>%s</td><td>%s</td></tr>\n",
+                             three_digits(standing.percent).text, count_of(standing.size->atoms).text,
+                             three_digits(standing.size->us_per_step).text, three_digits(standing.best).text);
+        else
+            md_output_printf(page, "<td class=\"failed\">failed</td></tr>\n");
+    }
+    md_output_printf(page, "</tbody></table></div>\n");
+}
+
+static void write_contest(md_output *page, const md_bench_contest *contest)
+{
+    md_output_printf(page, "<h2>");
+    md_page_text(page, contest->title);
+    md_output_printf(page, "</h2><div class=\"wide\"><table><thead><tr><th>\u00b5s per step at %s atoms</th>",
+                     count_of(contest->atoms).text);
+    for (int side = 0; side < 2; side++)
+        md_page_element(page, "th", contest->build[side].text);
+    md_output_printf(page, "<th>Times as long</th></tr></thead><tbody>\n");
+    for (const md_bench_row *row = contest->row; row < contest->row + contest->rows; row++)
+        md_output_printf(page, "<tr><th>%s</th><td>%s</td><td>%s</td><td>%s</td></tr>\n", row->name,
+                         three_digits(row->time[0]).text, three_digits(row->time[1]).text,
+                         three_digits(row->time[0] / row->time[1]).text);
+    md_output_printf(page, "</tbody></table></div>\n");
+}
+
 static void write_score(md_output *page, const report *r)
 {
-    const size_t devices = r->results->count;
+    const size_t devices = md_bench_scored_count(r->results);
     size_t failed = 0;
-    for (size_t d = 0; d < devices; d++)
-        failed += r->results->at[d].failure[0] != '\0';
-    md_output_printf(page, "<p class=\"score\">%.1f%% <small>portability score</small></p>\n<p>",
+    for (size_t d = 0; d < r->results->count; d++)
+        failed += md_bench_is_scored(r->results, &r->results->at[d]) && r->results->at[d].failure[0];
+    md_output_printf(page, "<h2>Use of the hardware</h2><p><b>%.1f%% portability score.</b> ",
                      100 * md_bench_score(r->results, r->common));
     if (failed)
         md_output_printf(page, "The score is zero because %zu of %zu devices failed.", failed, devices);
@@ -117,24 +161,9 @@ static void write_devices(md_output *page, const report *r)
     md_output_printf(page, "</tbody></table></div>\n");
 }
 
-static const char *const part_names[MD_PAGE_COLOURS] = {"Pairs",     "Pair list",   "Spreading", "Transforms",
-                                                        "Gathering", "Integration", "Other"};
-
-static int part_of(const char *phase)
-{
-    static const struct {
-        const char *beginning;
-        int part;
-    } parts[] = {{"pairs", 0}, {"sort", 1},    {"search", 1}, {"spread", 2}, {"transform", 3},
-                 {"solve", 3}, {"restore", 3}, {"gather", 4}, {"advance", 5}};
-    for (size_t p = 0; p < sizeof parts / sizeof *parts; p++)
-        if (strncmp(phase, parts[p].beginning, strlen(parts[p].beginning)) == 0)
-            return parts[p].part;
-    return MD_PAGE_COLOURS - 1;
-}
-
 static void write_phases(md_output *page, const report *r)
 {
+    _Static_assert((int)MD_BENCH_PARTS == (int)MD_PAGE_COLOURS, "a colour for each part");
     md_output_printf(page,
                      "<h2>Where a step's time goes</h2><p>Phases are timed one at a time. The speeds above "
                      "come from the default schedule, which on a GPU overlaps them and takes less.</p>\n"
@@ -145,12 +174,12 @@ static void write_phases(md_output *page, const report *r)
         for (int s = 0; s < device->size_count; s++) {
             const md_bench_size *size = &device->size[s];
             snprintf(bars[s].name, sizeof bars[s].name, "%s atoms", count_of(size->atoms).text);
-            for (int p = 0; p < size->phase_count; p++)
-                bars[s].part[part_of(size->phase[p].name)] += size->phase[p].us_per_step;
+            for (int part = 0; part < MD_BENCH_PARTS; part++)
+                bars[s].part[part] = md_bench_part_time(size, part);
         }
         if (device->size_count)
-            md_bars_write(page, &(md_bars){r->entry[d].name, "Time per step, by phase", "\u00b5s", part_names,
-                                           bars, device->size_count});
+            md_bars_write(page, &(md_bars){r->entry[d].name, "Time per step, by phase", "\u00b5s",
+                                           md_bench_part_names, bars, device->size_count});
     }
     md_output_printf(page, "</div>\n");
 }
@@ -197,27 +226,31 @@ static md_status write_page(const report *r, const char *path, md_error *err)
     share.series = r->share;
     md_output page;
     MD_TRY(md_page_open(&page, path, "anymd benchmark", err));
-    write_score(&page, r);
+    write_standings(&page, r);
+    md_bench_contest contest = {0};
+    while (md_bench_next_contest(r->results, &contest))
+        write_contest(&page, &contest);
     md_output_printf(&page, "<div class=\"charts\">\n");
     md_chart_write(&page, &speed);
     md_chart_write(&page, &share);
     md_output_printf(&page, "</div>\n");
+    write_score(&page, r);
     write_devices(&page, r);
     write_phases(&page, r);
     write_timings(&page, r);
     return md_page_close(&page, err);
 }
 
-/* Standing alone, the chart also says how much of each device was used. */
+/* Standing alone, the chart also says how each build stands. */
 static md_status write_picture(report *r, const char *path, md_error *err)
 {
     for (size_t d = 0; d < r->results->count; d++) {
         const md_bench_device *device = &r->results->at[d];
         if (!device->size_count)
             continue;
-        const md_point largest = r->entry[d].share[device->size_count - 1];
-        snprintf(r->entry[d].remark, sizeof r->entry[d].remark, "%.1f%% of peak FLOP/s at %.12s atoms",
-                 largest.y, md_numeral_of(largest.x, 0).text);
+        const md_bench_standing standing = md_bench_standing_of(r->results, device);
+        snprintf(r->entry[d].remark, sizeof r->entry[d].remark, "%.12s%% of the best known at %.12s atoms",
+                 three_digits(standing.percent).text, count_of(standing.size->atoms).text);
         r->speed[d].remark = r->entry[d].remark;
     }
     const md_chart chart = speed_chart(r);

@@ -24,8 +24,11 @@ typedef struct {
     } phase[MD_MAX_PHASES]; /* under the sequential schedule */
 } md_bench_size;
 
+/* One build of the kernels on one device. */
 typedef struct {
-    char name[256];
+    char name[256];                 /* of the device */
+    bool portable;                  /* the back end */
+    char compiler[32];              /* empty in the files of release 0.1.0 */
     char failure[sizeof(md_error)]; /* empty if it passed; otherwise it has no ceilings and no sizes */
     char program[64], date[32];     /* anymd's version, and when it ran */
     const char *file;               /* that it was read from, or NULL */
@@ -45,9 +48,26 @@ typedef struct {
 
 md_bench_shares md_bench_shares_of(const md_bench_device *device, const md_bench_size *size);
 
+/* As in "tuned, Clang 19". */
+typedef struct {
+    char text[64];
+} md_bench_build;
+
+md_bench_build md_bench_build_of(const md_bench_device *device);
+
+/* Phases are reported in these parts. */
+enum { MD_BENCH_PARTS = 7 };
+extern const char *const md_bench_part_names[MD_BENCH_PARTS];
+
+/* Microseconds per step. */
+double md_bench_part_time(const md_bench_size *size, int part);
+
 /* NULL if the device did not time that size. */
 const md_bench_size *md_bench_find_size(const md_bench_device *device, int64_t atoms);
-/* The largest size that every device timed, failed ones apart; zero if there is none. */
+/* The score takes the tuned builds, or if there are none, all. */
+size_t md_bench_scored_count(const md_bench_results *results);
+bool md_bench_is_scored(const md_bench_results *results, const md_bench_device *device);
+/* The largest size that every scored device timed, failed ones apart; zero if there is none. */
 int64_t md_bench_common_size(const md_bench_results *results);
 /* Pennycook, Sewall and Lee's: the harmonic mean of the arithmetic shares at one size, or zero if a device
  * has no time for it. */

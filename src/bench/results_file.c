@@ -26,8 +26,10 @@ static json_t *size_document(const md_bench_device *device, const md_bench_size 
 
 static json_t *device_document(const md_bench_device *device)
 {
-    json_t *document = json_pack("{ss ss ss sb}", "name", device->name, "program", device->program, "date",
-                                 device->date, "passed", !device->failure[0]);
+    json_t *document =
+        json_pack("{ss ss ss ss ss sb}", "name", device->name, "back_end",
+                  device->portable ? "portable" : "tuned", "compiler", device->compiler, "program",
+                  device->program, "date", device->date, "passed", !device->failure[0]);
     if (device->failure[0])
         return md_json_with_member(document, "failure", json_string(device->failure));
     json_t *sizes = json_array();
@@ -93,11 +95,16 @@ static md_status read_device(md_bench_device *device, json_t *document, md_error
 {
     json_error_t why;
     json_t *sizes;
-    const char *name, *program, *date, *failure = "";
+    const char *name, *program, *date, *failure = "", *back_end = "tuned", *compiler = "";
     int passed;
-    if (json_unpack_ex(document, &why, 0, "{ss ss ss sb s?s}", "name", &name, "program", &program, "date",
-                       &date, "passed", &passed, "failure", &failure) != 0)
+    if (json_unpack_ex(document, &why, 0, "{ss ss ss sb s?s s?s s?s}", "name", &name, "program", &program,
+                       "date", &date, "passed", &passed, "failure", &failure, "back_end", &back_end,
+                       "compiler", &compiler) != 0)
         return md_fail(err, MD_BAD_INPUT, "%s", why.text);
+    device->portable = strcmp(back_end, "portable") == 0;
+    if (!device->portable && strcmp(back_end, "tuned") != 0)
+        return md_fail(err, MD_BAD_INPUT, "\"back_end\" must be tuned or portable");
+    snprintf(device->compiler, sizeof device->compiler, "%s", compiler);
     snprintf(device->name, sizeof device->name, "%s", name);
     snprintf(device->program, sizeof device->program, "%s", program);
     snprintf(device->date, sizeof device->date, "%s", date);

@@ -7,7 +7,7 @@
 
 #include <getopt.h>
 
-typedef enum { JOIN, PAGE, FORCE, SVG, JSON, SECONDS, DEVICE, THREADS, OPTION_COUNT } page_option;
+typedef enum { JOIN, PAGE, FORCE, SVG, JSON, SECONDS, DEVICE, BACK_END, THREADS, OPTION_COUNT } page_option;
 
 void md_print_page_options(FILE *out)
 {
@@ -17,7 +17,8 @@ void md_print_page_options(FILE *out)
           "  --svg FILE                        bench: the main chart alone\n"
           "  --json FILE                       bench: the results; by default, a new dated file\n"
           "  --seconds S                       bench: the time for each device\n"
-          "  --device D, --threads N           bench: as above; by default, every device\n",
+          "  --device D, --threads N           bench: as above; by default, every device\n"
+          "  --back-end B                      bench: as above; by default, all that the program has\n",
           out);
 }
 
@@ -26,8 +27,8 @@ void md_print_page_options(FILE *out)
 static md_status read_options(int argc, char **argv, page_option first, page_option last,
                               char *value[OPTION_COUNT], md_error *err)
 {
-    static const char *const names[OPTION_COUNT] = {"join", "page",    "force",  "svg",
-                                                    "json", "seconds", "device", "threads"};
+    static const char *const names[OPTION_COUNT] = {"join",    "page",   "force",    "svg",    "json",
+                                                    "seconds", "device", "back-end", "threads"};
     enum { FIRST_CODE = 256 };
     struct option table[OPTION_COUNT + 1] = {0};
     for (page_option o = first; o <= last; o++)
@@ -47,11 +48,13 @@ static md_status read_options(int argc, char **argv, page_option first, page_opt
     return MD_OK;
 }
 
-/* These two mean what they do in a job. */
+/* These mean what they do in a job. */
 static md_status read_device(md_device_request *device, char *const value[OPTION_COUNT], md_error *err)
 {
-    char *words[] = {"--device", value[DEVICE] ? value[DEVICE] : "auto", "--threads", value[THREADS]};
-    int count = value[THREADS] ? 4 : 2;
+    char *words[] = {"--device",   value[DEVICE] ? value[DEVICE] : "auto",
+                     "--back-end", value[BACK_END] ? value[BACK_END] : "tuned",
+                     "--threads",  value[THREADS]};
+    int count = value[THREADS] ? 6 : 4;
     md_job_options options = {0};
     const md_status status = md_take_options(&options, &count, words, err);
     *device = options.engine.device;
@@ -66,11 +69,13 @@ md_status md_bench_command(int argc, char **argv, FILE *log, md_error *err)
     md_bench_request request = {.inputs = argv + optind,
                                 .input_count = argc - optind,
                                 .one_device = value[DEVICE] != NULL,
+                                .one_back_end = value[BACK_END] != NULL,
                                 .json = value[JSON],
                                 .page = value[PAGE],
                                 .picture = value[SVG],
                                 .force = value[FORCE] != NULL};
-    if (request.input_count && (value[JSON] || value[SECONDS] || value[DEVICE] || value[THREADS]))
+    if (request.input_count &&
+        (value[JSON] || value[SECONDS] || value[DEVICE] || value[BACK_END] || value[THREADS]))
         return md_fail(
             err, MD_BAD_INPUT,
             "given files of results, bench measures nothing, and takes only --page, --svg and --force");

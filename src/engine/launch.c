@@ -39,6 +39,19 @@ static const md_kernels *portable_kernels(const md_device *device, bool in_doubl
     return NULL;
 }
 
+static int offload_kind(const md_device *device)
+{
+    return device->host ? 0 : device->gpu ? 1 : 2;
+}
+
+bool md_has_back_end(const md_device *device, bool portable)
+{
+    for (size_t b = 0; !portable && b < sizeof builds / sizeof *builds; b++)
+        if (builds[b].offload == offload_kind(device))
+            return true;
+    return portable && portable_kernels(device, false);
+}
+
 /* A launch with no phases only waits for all its teams to be running. */
 static bool teams_run_together(md_simulation *sim)
 {
@@ -76,7 +89,7 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     md_device *device = &sim->memory.device;
     const int lanes = sim->options.device.lanes;
     MD_TRY(md_device_open(device, &sim->options.device, err));
-    const int offload = device->host ? 0 : device->gpu ? 1 : 2;
+    const int offload = offload_kind(device);
     for (size_t b = 0; b < sizeof builds / sizeof *builds && !sim->kernels; b++)
         if (builds[b].in_double == sim->options.double_precision && builds[b].offload == offload &&
             builds[b].vectors <= device->vectors && (!lanes || !device->host || builds[b].lanes == lanes))
@@ -88,7 +101,7 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
         if (!sim->kernels)
             return md_fail(
                 err, MD_BAD_INPUT,
-                "this build has no portable kernels for %s; see \"The portable back end\" in the manual",
+                "this build has no portable kernels in this precision for %s; see docs/portable.md",
                 device->name);
     }
     if (!sim->kernels)

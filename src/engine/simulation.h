@@ -37,6 +37,9 @@ typedef struct {
     void *waiting_context;
 } md_options;
 
+/* Whether this program holds a back end for the device. */
+bool md_has_back_end(const md_device *device, bool portable);
+
 /* The system must outlive the simulation and stay unchanged; the rest is copied. Virtual sites are rebuilt,
  * and fixed atoms' velocities zeroed. On failure *out is NULL. */
 md_status md_simulation_create(md_simulation **out, const md_system *system, const md_protocol *protocol,

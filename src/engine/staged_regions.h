@@ -52,8 +52,7 @@ TEAM_STORE(team_state, own_team_state)
 #if MD_PORTABLE
 #define REGION_TEAMS (TEAM_THREADS == LANES ? tallies : tallies / TEAMS_PER_UNIT)
 #define REGION_THREADS TEAM_THREADS
-#define REGION_LIMIT                                                                                         \
-    MESH_THREADS /* a limit that fills a multiprocessor leaves each thread its share of registers */
+#define REGION_LIMIT MESH_THREADS /* caps the registers, so that all teams fit at once */
 #elif defined(ANYMD_OFFLOAD)
 #define REGION_TEAMS tallies
 #define REGION_THREADS GPU_TEAM_THREADS

@@ -71,10 +71,16 @@ if(ANYMD_GCC_OFFLOAD)
   add_narrow_portable_kernels(mixed 1 -O2 ${gcc_offload})
   add_narrow_portable_kernels(double 1 -O2 ${gcc_offload})
   set_source_files_properties(${small_regions} PROPERTIES COMPILE_OPTIONS "${gcc_offload}")
+  set_source_files_properties(src/offload/device.c PROPERTIES COMPILE_DEFINITIONS ANYMD_GPU_ARCHS="${ANYMD_GCC_OFFLOAD}")
+  set_source_files_properties(src/offload/runtime.c src/offload/cuda/nvidia.c PROPERTIES COMPILE_DEFINITIONS ANYMD_GCC_OFFLOAD)
   string(REGEX REPLACE "^nvptx.*" NVIDIA vendor ${ANYMD_GCC_OFFLOAD})
   string(REGEX REPLACE "^amdgcn.*" AMD vendor ${vendor})
   set_source_files_properties(src/offload/probe.c PROPERTIES COMPILE_DEFINITIONS ANYMD_GCC_VENDOR=MD_VENDOR_${vendor})
-  target_link_options(core PUBLIC -fopenmp -foffload=${ANYMD_GCC_OFFLOAD} -foffload-options=-lm -foffload-options=-latomic)
+  target_link_options(core PUBLIC -fopenmp -foffload=${ANYMD_GCC_OFFLOAD} -foffload-options=-lm -foffload-options=-latomic
+                      $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>) # GCC 12's table of regions needs it
+  if(vendor STREQUAL NVIDIA) # the driver compiles the PTX, and a ptxas on the path may be too new to check it
+    target_link_options(core PUBLIC -foffload-options=-misa=sm_70 -foffload-options=-Wa,--no-verify)
+  endif()
 elseif(CMAKE_C_COMPILER_ID STREQUAL GNU) # which would compile every region for every device that it knows
   target_link_options(core PUBLIC -foffload=disable)
 endif()

@@ -200,6 +200,10 @@ int md_runtime_host_number(void)
 
 const char *md_runtime_obstacle(void)
 {
+#ifdef ANYMD_GCC_OFFLOAD
+    return "GCC's runtime does not find it; install its plugin, such as libgomp-plugin-nvptx1";
+#else
     return NULL;
+#endif
 }
 #endif

@@ -22,6 +22,7 @@ static void load(void)
     FIND(cuDevicePrimaryCtxRetain);
     FIND(cuDevicePrimaryCtxRelease_v2);
     FIND(cuCtxGetDevice);
+    FIND(cuCtxSetLimit);
     FIND(cuCtxPushCurrent_v2);
     FIND(cuCtxPopCurrent_v2);
     FIND(cuLinkCreate_v2);

@@ -5,7 +5,13 @@
 #include <stddef.h>
 
 enum { CUDA_MULTIPROCESSORS = 16, CUDA_MAJOR = 75, CUDA_MINOR = 76, CUDA_FLOATS_PER_DOUBLE = 87 };
-enum { CUDA_SCHEDULE_SPIN = 1, CUDA_INPUT_PTX = 1, CUDA_ERROR_LOG = 5, CUDA_ERROR_LOG_BYTES = 6 };
+enum {
+    CUDA_STACK_BYTES = 0,
+    CUDA_SCHEDULE_SPIN = 1,
+    CUDA_INPUT_PTX = 1,
+    CUDA_ERROR_LOG = 5,
+    CUDA_ERROR_LOG_BYTES = 6
+};
 
 /* Each call returns zero on success. A GPU is its ordinal. */
 typedef struct {
@@ -19,6 +25,7 @@ typedef struct {
     int (*cuDevicePrimaryCtxRetain)(void **context, int gpu);
     int (*cuDevicePrimaryCtxRelease_v2)(int gpu);
     int (*cuCtxGetDevice)(int *gpu);
+    int (*cuCtxSetLimit)(int limit, size_t value);
     int (*cuCtxPushCurrent_v2)(void *context);
     int (*cuCtxPopCurrent_v2)(void **context);
     int (*cuLinkCreate_v2)(unsigned options, const int *option, void **value, void **link);
