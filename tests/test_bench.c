@@ -226,7 +226,8 @@ static void a_file_of_the_first_release_is_held_against_the_record(void **unused
     md_error err;
     scratch_file(
         "old.json",
-        "{\"format\": \"anymd-bench\", \"version\": 1, \"devices\": [{\"name\": \"NVIDIA H200 (sm_90)\",\n"
+        "{\"format\": \"anymd-bench\", \"version\": 1, \"devices\": [{\"name\": \"NVIDIA H100 80GB HBM3 "
+        "(sm_90)\",\n"
         "\"program\": \"0.1.0\", \"date\": \"\", \"passed\": true, \"flops_per_second\": 6e13,\n"
         "\"bytes_per_second\": 4e12, \"sizes\": [{\"atoms\": 3000, \"steps\": 100, \"us_per_step\": 1e6,\n"
         "\"flops_per_step\": 1e7, \"bytes_per_step\": 1e6, \"phases\": {}}]}]}\n");

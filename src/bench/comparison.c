@@ -4,21 +4,21 @@
 #include <math.h>
 #include <string.h>
 
-/* The quickest steps that the project has timed, in microseconds. docs/benchmark.md says where. */
+/* The quickest steps that the project has timed, in microseconds. */
+static const int64_t record_atoms[] = {3000, 24000, 81000, 192000, 1029000};
+enum { RECORD_SIZES = sizeof record_atoms / sizeof *record_atoms };
 static const struct {
     const char *device;
-    int64_t atoms;
-    double time;
-} records[] = {
-    {"NVIDIA H200 (sm_90)", 3000, 26},
-};
+    double time[RECORD_SIZES];
+} records[] = {{"NVIDIA H100 80GB HBM3 (sm_90)", {29.2, 43.6, 86.0, 198, 965}}};
 
 static double best_known(const md_bench_results *results, const char *device, int64_t atoms)
 {
     double best = INFINITY;
     for (size_t r = 0; r < sizeof records / sizeof *records; r++)
-        if (records[r].atoms == atoms && strcmp(records[r].device, device) == 0)
-            best = records[r].time;
+        for (int s = 0; s < RECORD_SIZES; s++)
+            if (record_atoms[s] == atoms && strcmp(records[r].device, device) == 0)
+                best = records[r].time[s];
     for (size_t d = 0; d < results->count; d++) {
         const md_bench_size *size = md_bench_find_size(&results->at[d], atoms);
         if (size && strcmp(results->at[d].name, device) == 0)

@@ -84,7 +84,8 @@ int64_t md_bench_common_size(const md_bench_results *results)
 {
     for (size_t d = 0; d < results->count; d++)
         for (int s = results->at[d].size_count - 1; s >= 0; s--)
-            if (is_common(results, results->at[d].size[s].atoms))
+            if (md_bench_is_scored(results, &results->at[d]) &&
+                is_common(results, results->at[d].size[s].atoms))
                 return results->at[d].size[s].atoms;
     return 0;
 }

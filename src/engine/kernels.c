@@ -128,7 +128,7 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
     int item = HOLDS(PAIRS) && own->pair_items
                    ? pair_forces(&v->atoms, &v->list, &v->pairs, team_afresh(t), &own->deal, &own->pair_items,
                                  own_weights(own), own->measure, own->energies,
-                                 held.fused ? own->energies : held.sums, sums)
+                                 (held.fused || held.sums) && own->energies, sums)
                    : dealer_share(dealer_draw(&own->deal));
     reload_memory();
     for (bool waits = own->overlap; HOLDS(GATHER) && item < own->items; waits = false) {

@@ -22,7 +22,9 @@ static void load(void)
     FIND(cuDevicePrimaryCtxRetain);
     FIND(cuDevicePrimaryCtxRelease_v2);
     FIND(cuCtxGetDevice);
+#ifdef ANYMD_GCC_OFFLOAD
     FIND(cuCtxSetLimit);
+#endif
     FIND(cuCtxPushCurrent_v2);
     FIND(cuCtxPopCurrent_v2);
     FIND(cuLinkCreate_v2);

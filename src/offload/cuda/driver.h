@@ -25,7 +25,7 @@ typedef struct {
     int (*cuDevicePrimaryCtxRetain)(void **context, int gpu);
     int (*cuDevicePrimaryCtxRelease_v2)(int gpu);
     int (*cuCtxGetDevice)(int *gpu);
-    int (*cuCtxSetLimit)(int limit, size_t value);
+    int (*cuCtxSetLimit)(int limit, size_t value); /* only in GCC's build */
     int (*cuCtxPushCurrent_v2)(void *context);
     int (*cuCtxPopCurrent_v2)(void **context);
     int (*cuLinkCreate_v2)(unsigned options, const int *option, void **value, void **link);
