@@ -129,6 +129,7 @@ anymd_status anymd_set_state(anymd_simulation *simulation, const double *positio
 /* Parameters may change between any two steps, at little cost and with no new random numbers.
  *   "lambda"                         from 0 to 1: where terms that have two states lie between them
  *   "restraint_scale"                multiplies every position restraint
+ *   "solute_scale"                   from 0 to 4: all the factors of a job that scales its solute
  *   "field_x", "field_y", "field_z"  the electric field, kcal/mol/A/e; or kcal/mol/e along each edge, in a
  * job that gives its field per cell A NAMD script from anymd_open sets the scale and the field again at each
  * `run`. NULL past the last name. */

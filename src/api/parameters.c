@@ -11,7 +11,8 @@ static const struct {
              {"restraint_scale", offsetof(md_parameters, restraint_scale)},
              {"field_x", offsetof(md_parameters, field.strength[0])},
              {"field_y", offsetof(md_parameters, field.strength[1])},
-             {"field_z", offsetof(md_parameters, field.strength[2])}};
+             {"field_z", offsetof(md_parameters, field.strength[2])},
+             {"solute_scale", offsetof(md_parameters, solute.bonded)}};
 enum { NAMED = sizeof named / sizeof *named };
 
 const char *anymd_parameter_name(int index)
@@ -53,6 +54,8 @@ static md_status set(anymd_simulation *simulation, const char *name, double valu
     MD_TRY(find(name, &offset, err));
     md_parameters parameters = simulation->job.protocol.parameters;
     memcpy((char *)&parameters + offset, &value, sizeof value);
+    if (offset == offsetof(md_parameters, solute.bonded))
+        parameters.solute = (md_solute_scale){value, value, value};
     return md_job_set_parameters(&simulation->job, &parameters, err);
 }
 

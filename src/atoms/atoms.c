@@ -8,6 +8,7 @@
 
 typedef struct {
     int32_t atoms, type;
+    bool solute;
 } type_use;
 
 static int commonest_first(const void *left, const void *right)
@@ -20,8 +21,8 @@ static int commonest_first(const void *left, const void *right)
 static md_status merge_lj_types(md_atoms *atoms, const md_system *system, md_error *err)
 {
     const size_t types = system->lj_type_count;
-    md_table rows = {.row_size = types * sizeof(md_lj)};
-    md_lj *row = calloc(types, sizeof *row);
+    md_table rows = {.row_size = (types + 1) * sizeof(md_lj)};
+    md_lj *row = calloc(types + 1, sizeof *row);
     type_use *use = calloc(types, sizeof *use);
     atoms->kernel_type = calloc(types, sizeof *atoms->kernel_type);
     int32_t zero;
@@ -30,15 +31,19 @@ static md_status merge_lj_types(md_atoms *atoms, const md_system *system, md_err
     if (status == MD_OK) {
         for (size_t a = 0; a < system->atoms.count; a++) {
             type_use *own = &use[system->atoms.at[a].lj_type];
-            *own = (type_use){own->atoms + 1, system->atoms.at[a].lj_type};
+            *own = (type_use){own->atoms + 1, system->atoms.at[a].lj_type, system->atoms.at[a].solute};
         }
         qsort(use, types, sizeof *use, commonest_first);
     }
     for (size_t i = 0; status == MD_OK && i < types && use[i].atoms; i++) {
+        bool any = false;
         for (size_t j = 0; j < types && use[j].atoms; j++) {
             const md_lj lj = system->lj.at[use[i].type * types + use[j].type];
-            row[j] = lj.c12 != 0 || lj.c6 != 0 || lj.c4 != 0 ? lj : (md_lj){0};
+            const bool acts = lj.c12 != 0 || lj.c6 != 0 || lj.c4 != 0;
+            row[j] = acts ? lj : (md_lj){0};
+            any |= acts;
         }
+        row[types].c12 = any && use[i].solute; /* whose coefficients will change apart from the others' */
         status = md_table_intern(&rows, row, &atoms->kernel_type[use[i].type], err);
     }
     atoms->lj_types = (int32_t)rows.rows;

@@ -247,8 +247,17 @@ static md_status build(builder *b, const md_bonded_request *request, md_error *e
     return make_blocks(b, request->groups, err);
 }
 
-md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bonded_request *request,
-                           md_error *err)
+static void release_terms(const md_bonded_view *view, md_memory *memory)
+{
+    md_memory_release(memory, view->block);
+    md_memory_release(memory, view->block_atom);
+    md_memory_release(memory, view->term);
+    for (int kind = 0; kind < MD_TERM_KINDS; kind++)
+        md_memory_release(memory, view->rows[kind]);
+}
+
+md_status md_bonded_renew(md_bonded_view *view, md_memory *memory, const md_bonded_request *request,
+                          md_error *err)
 {
     const md_system *system = request->system;
     builder b = {.system = system,
@@ -262,18 +271,16 @@ md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bon
         b.rows[kind].row_size = term_rows[kind] * sizeof(double[4]);
     md_status status = build(&b, request, err);
     if (status == MD_OK) {
-        *view = (md_bonded_view){
-            .blocks = (int32_t)b.blocks.count,
-            .block = md_memory_copy(memory, b.blocks.at, b.blocks.count, sizeof *b.blocks.at),
-            .block_atom = md_memory_copy(memory, b.block_atoms.at, b.block_atoms.count, sizeof(int32_t)),
-            .term = md_memory_copy(memory, b.terms.at, b.terms.count, sizeof(md_int2)),
-        };
+        release_terms(view, memory);
+        view->blocks = (int32_t)b.blocks.count;
+        view->block = md_memory_copy(memory, b.blocks.at, b.blocks.count, sizeof *b.blocks.at);
+        view->block_atom = md_memory_copy(memory, b.block_atoms.at, b.block_atoms.count, sizeof(int32_t));
+        view->term = md_memory_copy(memory, b.terms.at, b.terms.count, sizeof(md_int2));
         for (int kind = 0; kind < MD_TERM_CMAP; kind++)
             view->rows[kind] =
                 md_memory_copy_reals(memory, (const double *)(const void *)b.rows[kind].bytes.at,
                                      b.rows[kind].bytes.count / sizeof(double));
         view->rows[MD_TERM_CMAP] = md_memory_copy_reals(memory, b.cmap_rows.at, b.cmap_rows.count);
-        status = md_sites_create(view, memory, system, request->groups, err);
     }
     for (int kind = 0; kind < MD_TERM_KINDS; kind++)
         md_table_free(&b.rows[kind]);
@@ -283,4 +290,13 @@ md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bon
     md_list_free(&b.block_atoms);
     md_list_free(&b.terms);
     return status == MD_OK ? md_memory_status(memory, err) : status;
+}
+
+md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bonded_request *request,
+                           md_error *err)
+{
+    *view = (md_bonded_view){0};
+    MD_TRY(md_bonded_renew(view, memory, request, err));
+    MD_TRY(md_sites_create(view, memory, request->system, request->groups, err));
+    return md_memory_status(memory, err);
 }

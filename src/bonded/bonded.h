@@ -19,5 +19,8 @@ typedef struct {
 /* Leaves the references of position restraints to md_references_create. */
 md_status md_bonded_create(md_bonded_view *view, md_memory *memory, const md_bonded_request *request,
                            md_error *err);
+/* Replaces the terms, and keeps the sites and references. */
+md_status md_bonded_renew(md_bonded_view *view, md_memory *memory, const md_bonded_request *request,
+                          md_error *err);
 
 #endif

@@ -126,6 +126,8 @@ struct md_simulation {
     md_background background;
     md_changed_values changed;
     int ensemble_state; /* in an expanded ensemble */
+    md_solute_scale solute_scale;  /* as the device has it, if `solute_build` is `builds` */
+    int64_t solute_build;
     md_acting_terms acting;
     md_term_sums term_sums;
     md_host_forces *host_forces; /* NULL until there are any */
@@ -209,6 +211,9 @@ void md_engine_change_values(md_simulation *sim, const md_blend *blend);
 void md_engine_temper(md_protocol *protocol, double temperature);
 /* Adds the slopes that those values give. Masses and lengths give none unless the atoms move. */
 void md_engine_value_slopes(md_simulation *sim, const md_watched_atom *watched, bool moves, md_blend *slope);
+
+/* solute.c. Gives the device the protocol's scale, unless it has that. */
+void md_engine_scale_solute(md_simulation *sim);
 
 /* terms.c */
 const char *md_term_name(int term);

@@ -18,6 +18,11 @@ static md_status check_parameters(const md_parameters *parameters, md_error *err
                 return md_fail(err, MD_BAD_INPUT, "the weights of an alchemical state are out of range");
     if (!(parameters->lambda >= 0 && parameters->lambda <= 1))
         return md_fail(err, MD_BAD_INPUT, "lambda must be from 0 to 1");
+    const double solute[] = {parameters->solute.bonded, parameters->solute.charge, parameters->solute.lj};
+    for (int s = 0; s < 3; s++)
+        if (!(solute[s] >= 0 && solute[s] <= MD_LARGEST_SOLUTE_SCALE))
+            return md_fail(err, MD_BAD_INPUT, "the solute's scale must be from 0 to %d",
+                           MD_LARGEST_SOLUTE_SCALE);
     if (!isfinite(sum))
         return md_fail(err, MD_BAD_INPUT,
                        "the field, the scale of the restraints and the centres of biases must be finite");

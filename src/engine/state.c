@@ -54,6 +54,7 @@ void md_engine_describe_motion(md_simulation *sim)
                                    sqrt(protocol->boltzmann * protocol->drude.temperature * MD_ACCELERATION),
                                .longest_rebound = protocol->drude.longest_rebound,
                                .key = {(uint32_t)key, (uint32_t)(key >> 32)}};
+    md_engine_scale_solute(sim);
     md_terms_set_parameters(sim);
     md_actions_plan(sim);
 }

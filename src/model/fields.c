@@ -9,7 +9,7 @@ static const md_schema atom =
     MD_SCHEMA(md_atom, MD_PLAIN(md_atom, mass), MD_PLAIN(md_atom, charge), MD_PLAIN(md_atom, lj_type),
               MD_PLAIN(md_atom, hydrogen), MD_PLAIN(md_atom, fixed), MD_PLAIN(md_atom, frozen_axes),
               MD_PLAIN(md_atom, bath), MD_PLAIN(md_atom, momentum_set), MD_IGNORED(md_atom, energy_group),
-              MD_PLAIN(md_atom, drude));
+              MD_PLAIN(md_atom, drude), MD_PLAIN(md_atom, solute));
 static const md_schema lj = MD_SCHEMA(md_lj, MD_PLAIN(md_lj, c12), MD_PLAIN(md_lj, c6), MD_PLAIN(md_lj, c4));
 static const md_schema atom_pair = MD_SCHEMA(md_atom_pair, MD_PLAIN(md_atom_pair, atom));
 static const md_schema bond =
@@ -210,7 +210,7 @@ static const md_schema interactions = MD_SCHEMA(
     MD_STRUCT(md_interactions, sphere, sphere), MD_STRUCT(md_interactions, surface, surface),
     MD_STRUCT(md_interactions, cylinder, cylinder), MD_STRUCT(md_interactions, planes, planes),
     MD_STRUCT(md_interactions, slab, slab), MD_STRUCT(md_interactions, drude, drude_terms),
-    MD_PLAIN(md_interactions, pairs_follow_cutoff), MD_PLAIN(md_interactions, skip_fixed_terms),
+    MD_PLAIN(md_interactions, pairs_follow_cutoff), MD_PLAIN(md_interactions, scales_solute_bonds), MD_PLAIN(md_interactions, skip_fixed_terms),
     MD_PLAIN(md_interactions, keeps_fixed_cmaps), MD_STRUCT(md_interactions, dispersion, dispersion));
 
 static const md_schema field = MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell),
@@ -218,7 +218,7 @@ static const md_schema field = MD_SCHEMA(md_field, MD_PLAIN(md_field, strength),
 static const md_schema bias_centre =
     MD_SCHEMA(md_bias_centre, MD_PLAIN(md_bias_centre, given), MD_PLAIN(md_bias_centre, value));
 const md_schema md_parameters_schema =
-    MD_SCHEMA(md_parameters, MD_PLAIN(md_parameters, lambda), MD_PLAIN(md_parameters, restraint_scale),
+    MD_SCHEMA(md_parameters, MD_PLAIN(md_parameters, lambda), MD_PLAIN(md_parameters, solute), MD_PLAIN(md_parameters, restraint_scale),
               MD_STRUCT(md_parameters, field, field), MD_PLAIN(md_parameters, blend),
               MD_PLAIN(md_parameters, push_scale), MD_PLAIN(md_parameters, grid_scale),
               MD_STRUCT(md_parameters, bias_centre, bias_centre));

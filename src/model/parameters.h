@@ -28,6 +28,14 @@ static inline bool md_field_acts(const md_field *field)
     return field->strength[0] != 0 || field->strength[1] != 0 || field->strength[2] != 0;
 }
 
+/* For a system with solute atoms. `bonded` multiplies each torsion and CMAP term that has any. A pair takes
+ * the square root of `charge` or `lj` for each of its atoms that is one. */
+typedef struct {
+    double bonded, charge, lj;
+} md_solute_scale;
+
+enum { MD_LARGEST_SOLUTE_SCALE = 4 }; /* for which the mesh's sums have room */
+
 enum { MD_MOVABLE_BIASES = 64, MD_MAX_MAPS = 64 };
 
 /* If given, it takes the place of both centres of a bias. */
@@ -43,6 +51,7 @@ typedef struct {
     double push_scale, grid_scale[MD_MAX_MAPS][3]; /* see model/outer_forces.h */
     md_blend blend;                                /* of the system's alchemy */
     md_bias_centre bias_centre[MD_MOVABLE_BIASES]; /* of the system's first movable biases */
+    md_solute_scale solute;
 } md_parameters;
 
 #endif

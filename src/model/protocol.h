@@ -142,6 +142,7 @@ typedef struct {
     bool keeps_fixed_cmaps; /* even so */
 
     md_dispersion dispersion;
+    bool scales_solute_bonds; /* and angles, but no Urey-Bradley terms; see md_solute_scale */
 } md_interactions;
 
 typedef enum {

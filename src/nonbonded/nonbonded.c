@@ -96,7 +96,8 @@ static md_coulomb_law coulomb_law(const md_interactions *interactions, const md_
     return law;
 }
 
-static void copy_tables(md_pair_view *view, md_memory *memory, const md_system *system, const md_atoms *atoms)
+void md_pairs_renew(md_pair_view *view, double *self_energy, md_memory *memory, const md_system *system,
+                    const md_atoms *atoms)
 {
     const size_t types = atoms->lj_types, given = system->lj_type_count;
     double *table = md_memory_scratch(memory, 2 * types * types + SPARE_REALS, sizeof *table);
@@ -111,11 +112,20 @@ static void copy_tables(md_pair_view *view, md_memory *memory, const md_system *
             table[2 * at] = 12 * lj.c12, table[2 * at + 1] = 6 * lj.c6, c4[at] = 4 * lj.c4;
             any_c4 |= lj.c4 != 0;
         }
+    md_memory_release(memory, view->table);
+    md_memory_release(memory, view->c4);
     view->types = atoms->lj_types;
     view->table = md_memory_copy_reals(memory, table, 2 * types * types + SPARE_REALS);
     view->c4 = any_c4 ? md_memory_copy_reals(memory, c4, types * types) : NULL;
     free(table);
     free(c4);
+
+    double at_zero = 0, squares = 0;
+    for (int i = MD_MAX_SMOOTH_DEGREE; i >= 0; i--)
+        at_zero = view->coulomb.smooth.at[i].in_double - at_zero;
+    for (size_t a = 0; a < system->atoms.count; a++)
+        squares += system->atoms.at[a].charge * system->atoms.at[a].charge;
+    *self_energy = -0.5 * view->coulomb.constant.in_double * at_zero * squares;
 }
 
 md_status md_pairs_create(md_pair_view *view, double *self_energy, md_memory *memory, const md_system *system,
@@ -125,7 +135,7 @@ md_status md_pairs_create(md_pair_view *view, double *self_energy, md_memory *me
     *view = (md_pair_view){.lj = lj_law(interactions),
                            .coulomb = coulomb_law(interactions, plan, written),
                            .pairs_follow_cutoff = interactions->pairs_follow_cutoff};
-    copy_tables(view, memory, system, atoms);
+    md_pairs_renew(view, self_energy, memory, system, atoms);
     if (view->c4 && view->lj.form != MD_LJ_CUT)
         return md_fail(err, MD_BAD_INPUT, "the 12-6-4 potential cannot be shifted or switched");
     if (view->lj.form != MD_LJ_SWITCH_R && view->coulomb.form != MD_COULOMB_SHIFT &&
@@ -134,13 +144,6 @@ md_status md_pairs_create(md_pair_view *view, double *self_energy, md_memory *me
     if (plan && !view->coulomb.fast && view->lj.form != MD_LJ_SWITCH_R && !view->c4 &&
         !interactions->dispersion.rule && memory->real_size == sizeof(float))
         set_long_slope(&view->coulomb);
-
-    double at_zero = 0, squares = 0;
-    for (int i = MD_MAX_SMOOTH_DEGREE; i >= 0; i--)
-        at_zero = view->coulomb.smooth.at[i].in_double - at_zero;
-    for (size_t a = 0; a < system->atoms.count; a++)
-        squares += system->atoms.at[a].charge * system->atoms.at[a].charge;
-    *self_energy = -0.5 * interactions->coulomb_constant * at_zero * squares;
     return md_memory_status(memory, err);
 }
 

@@ -12,6 +12,10 @@ md_status md_pairs_create(md_pair_view *view, double *self_energy, md_memory *me
                           const md_atoms *atoms, const md_interactions *interactions,
                           const md_mesh_plan *plan, const md_mesh_plan *written, md_error *err);
 
+/* For other charges, or other coefficients of the same types. */
+void md_pairs_renew(md_pair_view *view, double *self_energy, md_memory *memory, const md_system *system,
+                    const md_atoms *atoms);
+
 /* Afterwards, for a plan of dispersion. */
 void md_pairs_add_dispersion(md_pair_view *view, md_memory *memory, const md_mesh_plan *plan);
 

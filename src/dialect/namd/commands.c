@@ -228,6 +228,17 @@ static md_status switch_fixed_atoms(const namd_call *call, md_error *err)
                             "as in NAMD, fixedAtoms cannot be switched on after the system is built");
 }
 
+/* Between runs, the factor takes the place of those for charges and Lennard-Jones too. */
+static md_status rescale_solute(const namd_call *call, md_error *err)
+{
+    namd_config *config = &call->session->config;
+    if (!namd_on(config, NAMD_SOLUTE))
+        return md_fail(err, MD_BAD_INPUT, "soluteScalingFactor needs soluteScaling on");
+    for (namd_key key = NAMD_SOLUTE_FACTOR; key <= NAMD_SOLUTE_LJ; key++)
+        MD_TRY(namd_config_set(config, key, call->text, call->where, err));
+    return MD_OK;
+}
+
 static md_status do_unused_keyword(namd_call *call, md_error *err)
 {
     namd_config *config = &call->session->config;
@@ -249,6 +260,8 @@ static md_status do_keyword(namd_call *call, md_error *err)
         return namd_is_unused(call->name) ? do_unused_keyword(call, err) : unknown_keyword(call, err);
     if (*call->text && key == NAMD_FIXED_ATOMS && config->frozen)
         return switch_fixed_atoms(call, err);
+    if (*call->text && key == NAMD_SOLUTE_FACTOR && config->frozen)
+        return rescale_solute(call, err);
     if (*call->text)
         return namd_config_set(config, key, call->text, call->where, err);
     call->result = namd_config_show(config, key);

@@ -355,6 +355,11 @@ static md_status read_files(namd_session *session, md_pdb *scratch, md_error *er
         MD_TRY(read_restraints(job, config, scratch, err));
     MD_TRY(namd_on(config, NAMD_PUSHES) ? read_pushes(job, config, scratch, err) : MD_OK);
     MD_TRY(namd_read_grids(session, scratch, err));
+    if (namd_on(config, NAMD_SOLUTE)) {
+        md_pdb_column column;
+        MD_TRY(read_column(job, config, NAMD_SOLUTE_FILE, NAMD_SOLUTE_COLUMN, scratch, &column, err));
+        MD_TRY(namd_mark_solute(session, scratch, column, err));
+    }
     if (namd_on(config, NAMD_PAIR_ON)) {
         md_pdb_column column;
         MD_TRY(read_column(job, config, NAMD_PAIR_FILE, NAMD_PAIR_COLUMN, scratch, &column, err));

@@ -283,3 +283,12 @@ md_status namd_locate(md_status status, const char *where, md_error *err)
         md_error_prefix(err, "%s: ", where);
     return status;
 }
+
+md_status namd_refuse_with(const namd_config *config, namd_key key, const char *switches, md_error *err)
+{
+    char name[40];
+    for (md_word word; (word = md_word_next(&switches)).length && md_word_copy(word, name, sizeof name);)
+        if (namd_find_key(name) != NAMD_KEY_COUNT && namd_on(config, namd_find_key(name)))
+            return namd_fail(config, key, err, "cannot be used with %s", name);
+    return MD_OK;
+}

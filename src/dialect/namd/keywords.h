@@ -110,6 +110,13 @@
     X(COLVARS,             "colvars",                       SWITCH,      "off",   FIXED) \
     X(COLVARS_CONFIG,      "colvarsConfig",                 TEXTS,       NULL,    FIXED) \
     X(COLVARS_INPUT,       "colvarsInput",                  TEXT,        NULL,    FIXED) \
+    X(SOLUTE,              "soluteScaling",                 SWITCH,      "off",   FIXED) \
+    X(SOLUTE_FILE,         "soluteScalingFile",             TEXT,        NULL,    FIXED) \
+    X(SOLUTE_COLUMN,       "soluteScalingCol",              CHOICE,      "O B X Y Z", FIXED) \
+    X(SOLUTE_ALL,          "soluteScalingAll",              SWITCH,      "off",   FIXED) \
+    X(SOLUTE_FACTOR,       "soluteScalingFactor",           NONNEGATIVE, "1",     FREE) \
+    X(SOLUTE_CHARGE,       "soluteScalingFactorCharge",     NONNEGATIVE, NULL,    FREE) \
+    X(SOLUTE_LJ,           "soluteScalingFactorVdw",        NONNEGATIVE, NULL,    FREE) \
     X(TCL_FORCES,          "tclForces",                     SWITCH,      "off",   FIXED) \
     X(TCL_FORCES_SCRIPT,   "tclForcesScript",               TEXTS,       NULL,    FIXED) \
     X(PLUMED,              "plumed",                        SWITCH,      "off",   FIXED) \
@@ -343,6 +350,9 @@ void namd_key_locate(const namd_config *config, namd_key key, md_error *err);
 
 /* Fails unless `key` is given. `by` is the keyword that needs it, or NAMD_KEY_COUNT if every job does. */
 md_status namd_need(const namd_config *config, namd_key key, namd_key by, md_error *err);
+
+/* Fails, at `key`, if any of these switches is on. */
+md_status namd_refuse_with(const namd_config *config, namd_key key, const char *switches, md_error *err);
 
 /* Puts "where: " before the message of a failure, and passes the status on. */
 md_status namd_locate(md_status status, const char *where, md_error *err);

@@ -314,6 +314,7 @@ md_status namd_set_dynamics(namd_session *session, md_error *err)
     protocol->degrees_of_freedom = (double)(session->free_coordinates - (drifts ? 0 : 3));
     protocol->momentum_interval = momentum_interval(session->job, config);
     protocol->momentum_after_kick = !md_count_fixed_atoms(&session->job->system);
+    MD_TRY(namd_set_solute_scale(session, err));
     MD_TRY(namd_set_barostat(session, err));
     MD_TRY(session->minimising ? MD_OK : set_reassignment(config, protocol, err));
     MD_TRY(set_rescaling(config, drifts, protocol, err));

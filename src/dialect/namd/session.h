@@ -194,6 +194,10 @@ md_status namd_read_pair_groups(namd_session *session, const md_pdb *pdb, md_pdb
 md_status namd_measure_pair(namd_session *session, md_measurement *measurement, md_error *err);
 void namd_print_pair(const namd_session *session, int width, int decimals);
 
+/* solute.c: the atoms of soluteScaling; and a part of namd_set_dynamics. */
+md_status namd_mark_solute(namd_session *session, const md_pdb *pdb, md_pdb_column column, md_error *err);
+md_status namd_set_solute_scale(namd_session *session, md_error *err);
+
 /* tcl_forces.c: each does nothing while tclForces is off. Starting evaluates its scripts. The next two come
  * around each stage, saving before each checkpoint, and recalling at each command that a resumed script
  * repeats. */

@@ -72,9 +72,6 @@ static const struct {
     {"tclBC", "tclBCScript tclBCArgs"},
     {"alchLambdaFreq alchWCA singleTopology",
      "alchRepLambdaEnd alchSwitchType sdBondScaling unperturbedBondFile"},
-    {"soluteScaling",
-     "soluteScalingFactor soluteScalingFactorCharge soluteScalingFactorVdw soluteScalingFile "
-     "soluteScalingCol soluteScalingAll"},
     {"accelMD", "accelMDdihe accelMDdual accelMDE accelMDalpha accelMDTE accelMDTalpha accelMDFirstStep "
                 "accelMDLastStep accelMDOutFreq accelMDDebugOn accelMDG accelMDGiE "
                 "accelMDGcMDSteps accelMDGEquiSteps accelMDGcMDPrepSteps accelMDGEquiPrepSteps "
