@@ -15,6 +15,11 @@ enum {
     MD_W_STEPS_KINETIC = MD_W_TERM_SUM + MD_TERM_SUMS, /* of all steps, times MD_STEPS_KINETIC_SCALE */
     MD_FORCE_SUMS = (MD_W_STEPS_KINETIC + 1 + MD_SUM_WORDS - 1) / MD_SUM_WORDS,
 
+    /* A boost has words of its own, in which these are followed by the virial of the torsions that it acts
+       on. */
+    MD_W_TORSION_VIRIAL = MD_FORCE_SUMS * MD_SUM_WORDS,
+    MD_BOOST_WORDS = MD_W_TORSION_VIRIAL + 9,
+
     MD_W_KINETIC_BEFORE = 1,
     MD_W_KINETIC_AFTER,
     MD_W_KINETIC,

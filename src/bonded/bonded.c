@@ -15,12 +15,14 @@ static const int term_rows[MD_TERM_KINDS] = {1, 1, 1 + MD_SERIES_ORDER / 2, 2, 1
 typedef struct {
     const int32_t *atom;
     int32_t row;
-    int32_t kind;
+    int8_t kind;
+    bool apart;
 } draft;
 
 typedef struct {
     const md_system *system;
     bool skip_fixed, keeps_cmaps;
+    const md_boost *boost;
     size_t lanes, waves; /* of the device */
     MD_LIST(draft) drafts;
     md_table rows[MD_TERM_KINDS];
@@ -31,12 +33,16 @@ typedef struct {
     MD_LIST(md_int2) terms;
 } builder;
 
-static md_status add_draft(builder *b, md_term_kind kind, const int32_t *atom, int32_t row, md_error *err)
+/* `energy` is the part that the term counts under; only that of a torsion or a CMAP term matters. */
+static md_status add_draft(builder *b, md_term_kind kind, int energy, const int32_t *atom, int32_t row,
+                           md_error *err)
 {
+    const bool apart =
+        b->boost->part[MD_BOOST_TORSIONS].acts && md_boost_counts_as_torsion(b->boost->with_cmap, energy);
     bool moves = !b->skip_fixed || kind == MD_TERM_RESTRAINT || (kind == MD_TERM_CMAP && b->keeps_cmaps);
     for (int a = 0; a < term_atoms[kind] && !moves; a++)
         moves = !b->system->atoms.at[atom[a]].fixed;
-    return moves ? md_list_push(&b->drafts, err, (draft){atom, row, kind}) : MD_OK;
+    return moves ? md_list_push(&b->drafts, err, (draft){atom, row, (int8_t)kind, apart}) : MD_OK;
 }
 
 static md_status add_term(builder *b, md_term_kind kind, const int32_t *atom, const double *parameters,
@@ -44,7 +50,10 @@ static md_status add_term(builder *b, md_term_kind kind, const int32_t *atom, co
 {
     int32_t index;
     MD_TRY(md_table_intern(&b->rows[kind], parameters, &index, err));
-    return add_draft(b, kind, atom, index * term_rows[kind], err);
+    const double energy = kind == MD_TERM_SERIES    ? parameters[1]
+                          : kind == MD_TERM_TORSION ? parameters[3]
+                                                    : -1;
+    return add_draft(b, kind, (int)energy, atom, index * term_rows[kind], err);
 }
 
 static md_status add_bonds_and_angles(builder *b, md_error *err)
@@ -118,8 +127,8 @@ static md_status add_cmaps(builder *b, md_error *err)
     for (size_t g = 0; status == MD_OK && g < b->system->cmap_grids.count; g++)
         status = add_cmap_grid(b, &b->system->cmap_grids.at[g], &row[g], err);
     for (size_t i = 0; status == MD_OK && i < b->system->cmaps.count; i++)
-        status =
-            add_draft(b, MD_TERM_CMAP, b->system->cmaps.at[i].atom, row[b->system->cmaps.at[i].grid], err);
+        status = add_draft(b, MD_TERM_CMAP, MD_E_CMAP, b->system->cmaps.at[i].atom,
+                           row[b->system->cmaps.at[i].grid], err);
     free(row);
     return status;
 }
@@ -149,16 +158,22 @@ static int32_t anchor_atom(const draft *d)
     return d->kind == MD_TERM_RESTRAINT ? d->atom[0] : d->atom[1];
 }
 
-/* Lists the terms of one kind by their place in the molecules, and says how many there are. */
-static size_t sort_drafts(const builder *b, int kind, int32_t *order, int32_t *start)
+/* Terms share a block only with those of the same sort. */
+static int sort_of(const draft *d)
+{
+    return 2 * d->kind + d->apart;
+}
+
+/* Lists the terms of one sort by their place in the molecules, and says how many there are. */
+static size_t sort_drafts(const builder *b, int sort, int32_t *order, int32_t *start)
 {
     memset(start, 0, (b->system->atoms.count + 1) * sizeof *start);
     for (size_t i = 0; i < b->drafts.count; i++)
-        start[anchor_atom(&b->drafts.at[i]) + 1] += b->drafts.at[i].kind == kind;
+        start[anchor_atom(&b->drafts.at[i]) + 1] += sort_of(&b->drafts.at[i]) == sort;
     for (size_t a = 0; a < b->system->atoms.count; a++)
         start[a + 1] += start[a];
     for (size_t i = 0; i < b->drafts.count; i++)
-        if (b->drafts.at[i].kind == kind)
+        if (sort_of(&b->drafts.at[i]) == sort)
             order[start[anchor_atom(&b->drafts.at[i])]++] = (int32_t)i;
     return start[b->system->atoms.count];
 }
@@ -184,7 +199,8 @@ static md_status add_block(builder *b, const int32_t *order, size_t left, int32_
                                           1 + (int)(b->drafts.count / (b->lanes * b->waves)));
     md_bonded_block block = {.first_atom = (int32_t)b->block_atoms.count,
                              .first_term = (int32_t)b->terms.count,
-                             .kind = (int16_t)b->drafts.at[order[0]].kind};
+                             .kind = b->drafts.at[order[0]].kind,
+                             .apart = b->drafts.at[order[0]].apart};
     int atoms_of_whole_waves = 0;
     for (*taken = 0; *taken < left && *taken < most; ++*taken) {
         const draft *d = &b->drafts.at[order[*taken]];
@@ -223,8 +239,8 @@ static md_status make_blocks(builder *b, const md_groups *groups, md_error *err)
     int32_t *order = calloc(b->drafts.count + 1, sizeof *order);
     int32_t *by_atom = calloc(b->system->atoms.count + 1, sizeof *by_atom);
     md_status status = order && by_atom ? MD_OK : md_out_of_memory(err);
-    for (int kind = MD_TERM_KINDS - 1; status == MD_OK && kind >= 0; kind--) {
-        const size_t count = sort_drafts(b, kind, order, by_atom);
+    for (int sort = 2 * MD_TERM_KINDS - 1; status == MD_OK && sort >= 0; sort--) {
+        const size_t count = sort_drafts(b, sort, order, by_atom);
         memset(by_atom, 0, b->system->atoms.count * sizeof *by_atom);
         for (size_t done = 0, taken = 0; status == MD_OK && done < count; done += taken)
             status = add_block(b, order + done, count - done, by_atom, &taken, err);
@@ -243,7 +259,8 @@ static md_status build(builder *b, const md_bonded_request *request, md_error *e
     MD_TRY(add_cmaps(b, err));
     MD_TRY(add_pairs(b, request, err));
     for (size_t i = 0; i < b->system->position_restraints.count; i++)
-        MD_TRY(add_draft(b, MD_TERM_RESTRAINT, &b->system->position_restraints.at[i].atom, (int32_t)i, err));
+        MD_TRY(
+            add_draft(b, MD_TERM_RESTRAINT, -1, &b->system->position_restraints.at[i].atom, (int32_t)i, err));
     return make_blocks(b, request->groups, err);
 }
 
@@ -263,6 +280,7 @@ md_status md_bonded_renew(md_bonded_view *view, md_memory *memory, const md_bond
     builder b = {.system = system,
                  .skip_fixed = request->interactions->skip_fixed_terms,
                  .keeps_cmaps = request->interactions->keeps_fixed_cmaps,
+                 .boost = &request->interactions->boost,
                  .lanes = memory->shape.lanes,
                  .waves = memory->shape.gpu
                               ? memory->device.teams * memory->shape.team_threads / memory->shape.lanes / 2

@@ -447,6 +447,17 @@ MD_INLINE void stage_atoms(terms *w, const GLOBAL int32_t *block_atom, int count
     wave_barrier();
 }
 
+MD_INLINE void keep_apart(const terms *w, GLOBAL int64_t *force, const GLOBAL int32_t *block_atom, int count,
+                          bool measure)
+{
+    FOR_IN_WAVE (place, count)
+        for (int axis = 0; axis < 3; axis++)
+            DEVICE_ADD(&force[(size_t)3 * block_atom[place] + axis],
+                       (int64_t)STAGED(w->memory->force, axis, place));
+    if (measure)
+        tally_add_lanes(w->sums, MD_W_TORSION_VIRIAL, &w->virial);
+}
+
 /* Phase. `kinds` has a bit for each md_term_kind to evaluate. */
 APART void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded, const md_pair_view *pairs,
                          team t, team sharers, md_weights weights, unsigned kinds, bool measure,
@@ -461,11 +472,12 @@ APART void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded
         const int count = block.atoms, weight = block.kind == MD_TERM_PAIR ? pair_weight : weights.bonded;
         if (!(kinds >> block.kind & 1) || !weight)
             continue;
+        const bool apart = FULL_KERNEL && block.apart && kinds & MD_TORSIONS_APART;
         terms w = {.atoms = atoms,
                    .memory = wave_memory(t),
                    .rows = REAL4S(bonded->rows[block.kind]),
                    .measure = measure,
-                   .energies = energies,
+                   .energies = energies || apart,
                    .sums = sums};
         const records first = load_records(bonded, block, 0);
         stage_atoms(&w, bonded->block_atom + block.first_atom, count);
@@ -478,6 +490,8 @@ APART void bonded_forces(const md_atom_view *atoms, const md_bonded_view *bonded
                             STAGED(w.memory->force, 1, place), STAGED(w.memory->force, 2, place));
         if (measure)
             tally_add_lanes(sums, MD_W_VIRIAL, &w.virial);
+        if (RARELY(apart))
+            keep_apart(&w, bonded->torsion_force, bonded->block_atom + block.first_atom, count, measure);
     }
 }
 

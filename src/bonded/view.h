@@ -22,6 +22,9 @@ typedef enum {
     MD_TERM_KINDS
 } md_term_kind;
 
+/* In a mask of kinds: the blocks that are `apart` are treated as such. */
+enum { MD_TORSIONS_APART = 1 << 15 };
+
 MD_INLINE bool md_is_rare_site(md_site_form form)
 {
     return form > MD_SITE_NORMAL;
@@ -29,7 +32,9 @@ MD_INLINE bool md_is_rare_site(md_site_form form)
 
 typedef struct __attribute__((aligned(16))) {
     int32_t first_atom, first_term;
-    int16_t atoms, kind;
+    int16_t atoms;
+    int8_t kind;
+    bool apart; /* a boost acts on these torsions, so their energy and forces are also kept by themselves */
     int32_t terms;
 } md_bonded_block;
 
@@ -42,6 +47,7 @@ typedef struct {
     GLOBAL md_position_restraint *restraints;
     GLOBAL md_vec *pivots; /* each reference lies this many cell edges from the one stored; may be NULL */
     double restraint_scale;
+    GLOBAL int64_t *torsion_force; /* by atom, from the blocks that are apart; may be NULL */
 
     /* Sites that are built on each other form a family, in which parents come first. Most are alone. */
     int32_t sites, site_families;

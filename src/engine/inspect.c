@@ -43,6 +43,17 @@ md_status md_engine_all_forces(md_simulation *sim, md_vec *force, md_error *err)
     return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS), true, force, &sums, err);
 }
 
+md_status md_simulation_boost(md_simulation *sim, md_boost_record *before, md_boost_record *now,
+                              md_error *err)
+{
+    const md_boost_history *h = &sim->boost;
+    MD_TRY(h->begun && h->step == sim->step && md_holds(sim->valid, MD_HAS_MEASUREMENT)
+               ? MD_OK
+               : md_engine_ready(sim, err));
+    *before = h->record[~sim->step & 1], *now = h->record[sim->step & 1];
+    return MD_OK;
+}
+
 /* Brings the ledger's values to the present positions, and leaves the forces on the device as they are. */
 static md_status renew_ledger(md_simulation *sim, md_error *err)
 {
@@ -140,7 +151,7 @@ md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md
     launch.with_pairs = kernel == MD_KERNEL_PAIRS;
     launch.without_charges = kernel != MD_KERNEL_MESH;
     launch.without_dispersion = kernel != MD_KERNEL_DISPERSION_MESH || !sim->view.dispersion.layers;
-    launch.phases &= ~(launch.with_pairs ? 0 : MD_PHASE(PAIRS)) &
+    launch.phases &= ~MD_PHASE(BOOST) & ~(launch.with_pairs ? 0 : MD_PHASE(PAIRS)) &
                      ~(launch.without_charges && launch.without_dispersion ? MD_MESH_PHASES : 0);
     launch.bonded_kinds = kernels[kernel].bonded_kinds;
     launch.wanted_terms = kernel < MD_KERNEL_FIRST_TERM ? 0 : 1U << (kernel - MD_KERNEL_FIRST_TERM);

@@ -103,6 +103,14 @@ typedef struct {
     double class_mass[MD_MAX_CLASSES]; /* before they did */
 } md_changed_values;
 
+/* The records of a boost for the last step that was evaluated and the one before it, by their parity. */
+typedef struct {
+    bool begun;
+    int64_t step;
+    md_boost_record record[2];
+    bool on_device;
+} md_boost_history;
+
 typedef MD_LIST(md_atom_pair) md_atom_pairs;
 typedef struct md_host_forces md_host_forces;
 
@@ -125,12 +133,13 @@ struct md_simulation {
     double net_charge_energy; /* times the volume */
     md_background background;
     md_changed_values changed;
-    int ensemble_state; /* in an expanded ensemble */
-    md_solute_scale solute_scale;  /* as the device has it, if `solute_build` is `builds` */
+    int ensemble_state;           /* in an expanded ensemble */
+    md_solute_scale solute_scale; /* as the device has it, if `solute_build` is `builds` */
     int64_t solute_build;
     md_acting_terms acting;
     md_term_sums term_sums;
     md_host_forces *host_forces; /* NULL until there are any */
+    md_boost_history boost;
     void *action_data[MD_ACTION_COUNT];
     int64_t builds; /* how often the device's data have been made */
 
@@ -211,6 +220,14 @@ void md_engine_change_values(md_simulation *sim, const md_blend *blend);
 void md_engine_temper(md_protocol *protocol, double temperature);
 /* Adds the slopes that those values give. Masses and lengths give none unless the atoms move. */
 void md_engine_value_slopes(md_simulation *sim, const md_watched_atom *watched, bool moves, md_blend *slope);
+
+/* boost.c. Every launch lies between begin and end. */
+md_status md_boost_check(const md_system *system, const md_protocol *protocol, md_error *err);
+void md_boost_create(md_simulation *sim);
+void md_boost_begin(md_simulation *sim, md_launch *launch);
+void md_boost_end(md_simulation *sim, const md_launch *launch);
+md_status md_boost_pack(const md_simulation *sim, md_packed *packed, md_error *err);
+void md_boost_unpack(md_simulation *sim, const char *bytes, size_t size);
 
 /* solute.c. Gives the device the protocol's scale, unless it has that. */
 void md_engine_scale_solute(md_simulation *sim);

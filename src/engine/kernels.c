@@ -8,6 +8,7 @@
 #include "bonded/bonded_kernel.h"
 #include "bonded/site_kernel.h"
 #include "engine/terms_kernel.h"
+#include "integrate/boost_kernel.h"
 #include "integrate/coupling_kernel.h"
 #include "integrate/descent_kernel.h"
 #include "integrate/network_motion_kernel.h"
@@ -111,10 +112,11 @@ MD_INLINE void force_parts(const md_view *v, const md_launch *launch, team t, SH
     }
     if (HAS_PART(MD_PHASES(SPREAD, RESTORE)) && (!FULL_KERNEL || v->mesh.layers))
         mesh_parts(v, &v->mesh, mesh_rank(&v->mesh, &v->dispersion, t, false), t, own, held,
-                   own->measure && !(FULL_KERNEL && launch->without_charges), sums);
+                   FULL_KERNEL ? (own->measure || own->energies) && !launch->without_charges : own->measure,
+                   sums);
     if (FULL_KERNEL && RARELY(v->dispersion.layers) && HAS_PART(MD_PHASES(SPREAD, RESTORE)))
         mesh_parts(v, &v->dispersion, mesh_rank(&v->mesh, &v->dispersion, t, true), t, own, held,
-                   own->measure && !launch->without_dispersion, sums);
+                   (own->measure || own->energies) && !launch->without_dispersion, sums);
     if (!own->overlap)
         team_barrier();
     if (FULL_KERNEL && HAS_PART(MD_PHASE(BONDED)) && t.index >= busy && RARELY(launch->acting_terms))
@@ -181,11 +183,15 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
     const md_cursor at = own->at;
     const md_atom_view *atoms = &v->atoms;
     GLOBAL md_control *control = atoms->control;
-    const tally sums = {&atoms->team_sums, &launch->sum_scale,
+    const bool boosted = FULL_KERNEL && launch->phases & MD_PHASE(BOOST);
+    const bool feeds_boost = boosted && md_phase_bit(at.phase) & MD_PHASES(TERMS_FIRST, TERMS_LAST);
+    const tally sums = {feeds_boost ? &v->boost.sums : &atoms->team_sums, &launch->sum_scale,
                         t.index * MD_SUMS + md_phase_sums(at.phase).first};
     if (at.phase == MD_PHASE_ADVANCE || at.phase == MD_PHASE_REFRESH) {
         reset_force_counters(control, t);
         forget_zones(atoms, t);
+        if (RARELY(boosted) && (HOLDS(ADVANCE) || HOLDS(REFRESH)))
+            clear_boost_sums(atoms, &v->boost, v->bonded.torsion_force, t, at.phase == MD_PHASE_REFRESH);
     }
     const team movers = {t.index, t.count - (FULL_KERNEL ? atoms->networks.spared_teams : 0), t.memory};
     const bool only_networks =
@@ -266,6 +272,12 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         if (HOLDS(COLLECT))
             collect_forces(atoms, t);
         break;
+    case MD_PHASE_BOOST:
+        if (FULL_KERNEL && HOLDS(BOOST))
+            boost_forces(atoms, &v->boost, t,
+                         (boost_work){launch->step + (launch->phases & MD_PHASE(ADVANCE) ? at.round + 1 : 0),
+                                      own->measure, v->bonded.torsion_force, sums});
+        break;
     case MD_PHASE_SPREAD_SITES:
         if (HOLDS(SPREAD_SITES))
             spread_site_forces(atoms, &v->bonded, t, own->measure, sums);
@@ -313,8 +325,8 @@ MD_INLINE void begin_phase(const md_launch *launch, SHARED progress *own, md_cur
     own->parts = MD_ON_GPU && at.phase == MD_PHASE_FORCES ? md_launch_phases(launch, at.round)
                                                           : md_phase_bit(at.phase);
     own->overlap = at.phase == MD_PHASE_FORCES && own->parts & MD_PHASE(SPREAD);
-    own->measure = md_launch_measures(launch, at.round);
-    own->energies = own->measure && !launch->virial_only;
+    own->measure = md_launch_reports(launch, at.round);
+    own->energies = (own->measure && !launch->virial_only) || (FULL_KERNEL && launch->always_measures);
 }
 
 #ifndef ANYMD_STAGED_ONLY

@@ -7,6 +7,7 @@
 #include "bonded/view.h"
 #include "engine/parts.h"
 #include "engine/phases.h"
+#include "integrate/boost_view.h"
 #include "integrate/view.h"
 #include "nonbonded/view.h"
 #include "offload/device.h"
@@ -26,6 +27,7 @@ typedef struct {
     md_lead_view lead;
     md_descent_view descent;
     int32_t busy_teams; /* the last ones, which begin with no pairs of their own; see md_term_needs */
+    md_boost_view boost;
 #define MD_FORCE_TERM(name, stages) md_##name##_view name;
 #include "engine/parts.def"
 } md_view;

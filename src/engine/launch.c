@@ -148,6 +148,7 @@ md_launch md_force_launch(const md_simulation *sim, md_phases phases, md_weights
     phases |= sim->view.bonded.sites ? MD_PHASE(SPREAD_SITES) : 0;
     phases |= sim->view.bonded.sites && phases & MD_PHASE(ADVANCE) ? MD_PHASE(PLACE_SITES) : 0;
     phases |= !sim->memory.shape.gpu && sim->memory.device.teams > 1 ? MD_PHASE(COLLECT) : 0;
+    phases |= sim->view.boost.sums && !sim->minimising ? MD_PHASE(BOOST) : 0;
     md_launch launch = md_bare_launch(sim, phases);
     launch.last_weights = weights;
     launch.rebuild = !md_holds(sim->valid, MD_HAS_LIST);
@@ -178,7 +179,7 @@ static bool is_plain(const md_simulation *sim)
     return pairs->coulomb.fast && !pairs->c4 && !pairs->dispersion.c6 && !pairs->coulomb.frozen.degree &&
            sim->protocol.mesh_interval == 1 && !sim->acting.terms && !sim->view.bonded.needs_full_kernels &&
            !sim->view.atoms.networks.batches && !sim->view.motion.sums_kinetic && !sim->minimising &&
-           !sim->atoms.groups.any_frozen_axes;
+           !sim->atoms.groups.any_frozen_axes && !sim->view.boost.sums;
 }
 
 static bool is_staged(const md_simulation *sim)
@@ -267,6 +268,7 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
         launch.measure || sums_kinetic || launch.phases & MD_SUMMING_PHASES ? MD_PHASE(REDUCE) : 0;
     launch.overlap = sim->memory.shape.gpu && sim->options.schedule == MD_SCHEDULE_AUTO && !is_staged(sim) &&
                      (sim->memory.device.teams > 1 || !sim->view.dispersion.layers);
+    md_boost_begin(sim, &launch);
     MD_TRY(md_host_forces_begin(sim, &launch, err));
     /* The flags are not needed yet: whatever decides on a sort comes after the first phase. */
     launch.start = md_launch_next(&launch, (md_cursor){-1, 0}, 0);
@@ -276,6 +278,7 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
     }
     if (launch.phases & MD_PHASE(ADVANCE) && sim->control.capped)
         return md_engine_report_lost_force(sim, launch.step + launch.rounds, err);
+    md_boost_end(sim, &launch);
     if (sim->control.speeds_limited != before.speeds_limited)
         md_engine_note(
             sim, "Warning: %d velocities were above the limit between steps %lld and %lld, and were capped",

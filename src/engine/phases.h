@@ -35,6 +35,7 @@
     X(GATHER, "gather") \
     X(TERMS_LAST, "terms_last") \
     X(COLLECT, "collect") \
+    X(BOOST, "boost") \
     X(SPREAD_SITES, "spread_sites") \
     X(TERMS_SUMMED, "terms_summed") \
     /* Once, last. */ \
@@ -100,11 +101,12 @@ typedef struct {
     uint32_t arrivals; /* at the main barrier so far */
     md_cursor start;
     bool overlap;
-    bool pauses;      /* a region ends before TERMS_LAST, so that the host can add its forces */
-    bool rebuild;     /* in the first round, whatever the atoms have done */
-    bool measure;     /* the last round's forces */
-    bool virial_only; /* that may leave out energies */
-    bool second_half; /* with `one_phase`: only finish what the networks began in that phase */
+    bool pauses;          /* a region ends before TERMS_LAST, so that the host can add its forces */
+    bool rebuild;         /* in the first round, whatever the atoms have done */
+    bool measure;         /* the last round's forces */
+    bool virial_only;     /* that may leave out energies */
+    bool always_measures; /* the energies of every round, for a boost */
+    bool second_half;     /* with `one_phase`: only finish what the networks began in that phase */
     md_observation observe;
 
     int64_t step;                         /* before the first round */
@@ -131,9 +133,15 @@ MD_INLINE md_weights md_launch_weights(const md_launch *launch, int round)
                : md_cycle_weights(launch->cycle + round + 1, launch->pair_interval, launch->mesh_interval);
 }
 
-MD_INLINE bool md_launch_measures(const md_launch *launch, int round)
+/* Whether the host gets this round's energies and virial; and whether the forces' phases work them out. */
+MD_INLINE bool md_launch_reports(const md_launch *launch, int round)
 {
     return launch->measure && round + 1 == launch->rounds;
+}
+
+MD_INLINE bool md_launch_measures(const md_launch *launch, int round)
+{
+    return launch->always_measures || md_launch_reports(launch, round);
 }
 
 /* The launch's phases, less those of levels that rest in this round. */

@@ -168,6 +168,7 @@ static md_status build_topology(md_simulation *sim, const md_state *state, bool 
         status = md_bonded_create(&sim->view.bonded, &sim->memory, &request, err);
     md_references_create(&sim->view.bonded, &sim->memory, system, sim->protocol.reference_rule,
                          &sim->protocol.reference_cell);
+    md_boost_create(sim);
     return status;
 }
 

@@ -41,6 +41,7 @@ static md_status check_protocol(const md_system *system, const md_protocol *prot
     if (protocol->mesh_interval > 1 && protocol->interactions.dispersion.rule)
         return md_fail(err, MD_BAD_INPUT, "LJ-PME with multiple time steps is not supported");
     MD_TRY(check_parameters(&protocol->parameters, err));
+    MD_TRY(md_boost_check(system, protocol, err));
     return md_actions_check(system, protocol, cell, err);
 }
 

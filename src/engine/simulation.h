@@ -81,6 +81,9 @@ md_status md_simulation_measure(md_simulation *simulation, md_measurement *measu
 md_status md_simulation_forces(md_simulation *simulation, md_vec *force, md_error *err);
 /* So does this, for a ledger from md_ledger_create. Its grids are left alone unless they are asked for. */
 md_status md_simulation_read_ledger(md_simulation *simulation, md_ledger *ledger, bool grids, md_error *err);
+/* And this, for a protocol with a boost: its records of the step before and of the present one. */
+md_status md_simulation_boost(md_simulation *simulation, md_boost_record *before, md_boost_record *now,
+                              md_error *err);
 /* And this, for about the cost of a step: the energies of every two energy groups, at md_group_pair. Coulomb
  * is split as in the mesh plan, and leaves out excluded pairs beyond its cutoff. */
 md_status md_simulation_group_energies(md_simulation *simulation, md_group_energy *energy, md_error *err);

@@ -127,6 +127,7 @@ static md_status write_detail(md_simulation *sim, md_packed *detail, md_error *e
     MD_TRY(md_record_begin(detail, &r, err));
     MD_TRY(md_actions_pack(sim, detail, err));
     MD_TRY(md_terms_pack(sim, detail, err));
+    MD_TRY(md_boost_pack(sim, detail, err));
     MD_TRY(md_record_end(detail, err));
     device_array arrays[ARRAYS];
     const size_t distant = r.distant * sizeof(md_atom_pair),
@@ -368,6 +369,7 @@ md_status md_simulation_restore(md_simulation *sim, const md_protocol *protocol,
         sim->strain_rate = snapshot->state.strain_rate;
     sim->bath_energy = snapshot->bath_energy;
     md_actions_unpack(sim, c.entries, c.entry_bytes);
+    md_boost_unpack(sim, c.entries, c.entry_bytes);
     md_actions_plan(sim);
     const char *unfit = md_terms_unpack(sim, c.entries, c.entry_bytes);
     if (unfit)

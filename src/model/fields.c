@@ -197,31 +197,42 @@ static const md_schema planes =
     MD_SCHEMA(md_planes, MD_PLAIN(md_planes, form), MD_PLAIN(md_planes, lj_type),
               MD_PLAIN(md_planes, density), MD_PLAIN(md_planes, height), MD_PLAIN(md_planes, linear_below));
 static const md_schema slab = MD_SCHEMA(md_slab, MD_PLAIN(md_slab, height));
+static const md_schema boost_part =
+    MD_SCHEMA(md_boost_part, MD_PLAIN(md_boost_part, acts), MD_PLAIN(md_boost_part, rule),
+              MD_PLAIN(md_boost_part, alpha), MD_PLAIN(md_boost_part, largest_deviation),
+              MD_PLAIN(md_boost_part, start));
+static const md_schema boost = MD_SCHEMA(
+    md_boost, MD_PLAIN(md_boost, form), MD_STRUCT(md_boost, part, boost_part), MD_PLAIN(md_boost, nested),
+    MD_PLAIN(md_boost, with_cmap), MD_PLAIN(md_boost, with_tail), MD_PLAIN(md_boost, starts_anew),
+    MD_PLAIN(md_boost, first_step), MD_PLAIN(md_boost, last_step), MD_PLAIN(md_boost, first_sampled),
+    MD_PLAIN(md_boost, first_boosted), MD_PLAIN(md_boost, first_renewed), MD_PLAIN(md_boost, first_frozen),
+    MD_PLAIN(md_boost, window));
 static const md_schema drude_terms =
     MD_SCHEMA(md_drude_terms, MD_PLAIN(md_drude_terms, wall), MD_PLAIN(md_drude_terms, wall_k),
               MD_PLAIN(md_drude_terms, screening_cutoff));
-static const md_schema interactions = MD_SCHEMA(
-    md_interactions, MD_PLAIN(md_interactions, cutoff), MD_PLAIN(md_interactions, switch_distance),
-    MD_PLAIN(md_interactions, lj_form), MD_PLAIN(md_interactions, tail_energy),
-    MD_PLAIN(md_interactions, tail_constant), MD_PLAIN(md_interactions, tail_virial),
-    MD_PLAIN(md_interactions, coulomb_cutoff), MD_PLAIN(md_interactions, coulomb_constant),
-    MD_PLAIN(md_interactions, coulomb_form), MD_PLAIN(md_interactions, reaction_field_dielectric),
-    MD_STRUCT(md_interactions, ewald, ewald), MD_STRUCT(md_interactions, solvent, solvent),
-    MD_STRUCT(md_interactions, sphere, sphere), MD_STRUCT(md_interactions, surface, surface),
-    MD_STRUCT(md_interactions, cylinder, cylinder), MD_STRUCT(md_interactions, planes, planes),
-    MD_STRUCT(md_interactions, slab, slab), MD_STRUCT(md_interactions, drude, drude_terms),
-    MD_PLAIN(md_interactions, pairs_follow_cutoff), MD_PLAIN(md_interactions, scales_solute_bonds), MD_PLAIN(md_interactions, skip_fixed_terms),
-    MD_PLAIN(md_interactions, keeps_fixed_cmaps), MD_STRUCT(md_interactions, dispersion, dispersion));
+static const md_schema interactions =
+    MD_SCHEMA(md_interactions, MD_PLAIN(md_interactions, cutoff), MD_PLAIN(md_interactions, switch_distance),
+              MD_PLAIN(md_interactions, lj_form), MD_PLAIN(md_interactions, tail_energy),
+              MD_PLAIN(md_interactions, tail_constant), MD_PLAIN(md_interactions, tail_virial),
+              MD_PLAIN(md_interactions, coulomb_cutoff), MD_PLAIN(md_interactions, coulomb_constant),
+              MD_PLAIN(md_interactions, coulomb_form), MD_PLAIN(md_interactions, reaction_field_dielectric),
+              MD_STRUCT(md_interactions, ewald, ewald), MD_STRUCT(md_interactions, solvent, solvent),
+              MD_STRUCT(md_interactions, sphere, sphere), MD_STRUCT(md_interactions, surface, surface),
+              MD_STRUCT(md_interactions, cylinder, cylinder), MD_STRUCT(md_interactions, planes, planes),
+              MD_STRUCT(md_interactions, slab, slab), MD_STRUCT(md_interactions, drude, drude_terms),
+              MD_PLAIN(md_interactions, pairs_follow_cutoff), MD_PLAIN(md_interactions, scales_solute_bonds),
+              MD_PLAIN(md_interactions, skip_fixed_terms), MD_PLAIN(md_interactions, keeps_fixed_cmaps),
+              MD_STRUCT(md_interactions, dispersion, dispersion), MD_STRUCT(md_interactions, boost, boost));
 
 static const md_schema field = MD_SCHEMA(md_field, MD_PLAIN(md_field, strength), MD_PLAIN(md_field, per_cell),
                                          MD_PLAIN(md_field, without_virial), MD_PLAIN(md_field, pulse));
 static const md_schema bias_centre =
     MD_SCHEMA(md_bias_centre, MD_PLAIN(md_bias_centre, given), MD_PLAIN(md_bias_centre, value));
 const md_schema md_parameters_schema =
-    MD_SCHEMA(md_parameters, MD_PLAIN(md_parameters, lambda), MD_PLAIN(md_parameters, solute), MD_PLAIN(md_parameters, restraint_scale),
-              MD_STRUCT(md_parameters, field, field), MD_PLAIN(md_parameters, blend),
-              MD_PLAIN(md_parameters, push_scale), MD_PLAIN(md_parameters, grid_scale),
-              MD_STRUCT(md_parameters, bias_centre, bias_centre));
+    MD_SCHEMA(md_parameters, MD_PLAIN(md_parameters, lambda), MD_PLAIN(md_parameters, solute),
+              MD_PLAIN(md_parameters, restraint_scale), MD_STRUCT(md_parameters, field, field),
+              MD_PLAIN(md_parameters, blend), MD_PLAIN(md_parameters, push_scale),
+              MD_PLAIN(md_parameters, grid_scale), MD_STRUCT(md_parameters, bias_centre, bias_centre));
 
 static const md_schema ramp_point =
     MD_SCHEMA(md_ramp_point, MD_PLAIN(md_ramp_point, step), MD_PLAIN(md_ramp_point, temperature));

@@ -4,6 +4,7 @@
 #define ANYMD_MODEL_PROTOCOL_H
 
 #include "model/bath.h"
+#include "model/boost.h"
 #include "model/cell.h"
 #include "model/drude.h"
 #include "model/outer_forces.h"
@@ -143,6 +144,7 @@ typedef struct {
 
     md_dispersion dispersion;
     bool scales_solute_bonds; /* and angles, but no Urey-Bradley terms; see md_solute_scale */
+    md_boost boost;
 } md_interactions;
 
 typedef enum {

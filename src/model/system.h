@@ -74,7 +74,7 @@ typedef struct {
     int32_t lj_type;
     bool hydrogen; /* joins the hydrogen group of the heavy atom that it is linked to */
     bool fixed;
-    bool solute;          /* see model/solute.h */
+    bool solute; /* see model/solute.h */
     /* A bit for each of x, y and z along which it does not move, unless that is all three. What constraints
      * would move it along those is dropped, so they hold only nearly. */
     uint8_t frozen_axes;

@@ -174,11 +174,13 @@ MD_INLINE int pair_clusters(pair_pass *p, pair_variant variant, team t, SHARED d
 #if CPU_TUNED
         expect_dense_forces(p->atoms, t, dealer_is_at_home(deal));
 #endif
-        if (RARELY(p->virial))
+        /* With energies alone, the virial that is tallied is meaningless, and nobody reads it. */
+        const bool tallies = p->virial || (FULL_KERNEL && variant.measure && p->measure);
+        if (RARELY(tallies))
             store_virial(&c, (const vreal[6]){0});
         meet_list(p, variant, t, &c, item);
         const int drawn = dealer_draw(deal);
-        if (RARELY(p->virial))
+        if (RARELY(tallies))
             tally_cluster(&c, sums);
         const vreal scale = vreal_keep((lane_numbers() & (CLUSTERS_PER_WAVE - 1)) == 0, vreal_all(p->scale));
         const vreal3 total = vreal3_of(wave_sum_eight(c.x), wave_sum_eight(c.y), wave_sum_eight(c.z));

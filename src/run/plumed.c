@@ -278,6 +278,8 @@ md_status md_plumed_start(md_job *job, md_error *err)
         return MD_OK;
     if (job->replica)
         return md_fail(err, MD_BAD_INPUT, "PLUMED is not supported for replicas; run each folder on its own");
+    if (job->protocol.interactions.boost.part[MD_BOOST_TOTAL].acts)
+        return md_fail(err, MD_BAD_INPUT, "PLUMED is not supported under a boost of the total energy");
     md_plumed_run *run = job->plumed.run = calloc(1, sizeof *run);
     if (!run)
         return md_out_of_memory(err);

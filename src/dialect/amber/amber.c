@@ -15,13 +15,14 @@ static const struct {
                              [AMBER_RESTRT] = {"-r", "restrt"},   [AMBER_MDCRD] = {"-x", "mdcrd"},
                              [AMBER_MDVEL] = {"-v", "mdvel"},     [AMBER_MDFRC] = {"-frc", "mdfrc"},
                              [AMBER_MDEN] = {"-e", "mden"},       [AMBER_DUMPAVE] = {"", ""},
-                             [AMBER_MDINFO] = {"-inf", "mdinfo"}, [AMBER_INPTRAJ] = {"-y", "inptraj"}};
+                             [AMBER_MDINFO] = {"-inf", "mdinfo"}, [AMBER_INPTRAJ] = {"-y", "inptraj"},
+                             [AMBER_GAMD] = {"-gamd", "gamd.log"}};
 
 /* Each takes a value. They tune Amber's parallel work, or name the files of a method that mdin must switch
  * on. */
 static const char ignored_flags[] =
     "-l -nrecip -vecs -radii -f -z -t -mtmd -idip -rdip -mdip -cpout -cprestrt -ceout -cerestrt -cpeout "
-    "-cperestrt -evbin -evbout -amd -gamd -scaledMD -pimdout -remlog -remtype -xvv -guv -huv -cuv -uuv -quv "
+    "-cperestrt -evbin -evbout -amd -scaledMD -pimdout -remlog -remtype -xvv -guv -huv -cuv -uuv -quv "
     "-chgdist -exchem -solvene -entropy -potUV";
 
 md_status amber_place_output(amber_session *session, amber_file file, md_error *err)
@@ -83,7 +84,7 @@ static void print_banner(const amber_session *session)
     fprintf(log, "\n%s          Amber dialect of anymd %s\n%s\nFile Assignments:\n", rule, ANYMD_VERSION,
             rule);
     for (amber_file f = 0; f < AMBER_FILE_COUNT; f++)
-        if (*files[f].name && f != AMBER_INPTRAJ)
+        if (*files[f].name && f != AMBER_INPTRAJ && f != AMBER_GAMD)
             fprintf(log, "| %6s: %s\n", files[f].name, session->path[f]);
     fprintf(log, "\n Here is the input file:\n\n%s\n", session->mdin.file.text.contents);
 }

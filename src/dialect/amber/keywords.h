@@ -142,6 +142,17 @@ enum { AMBER_MOST_LAMBDAS = 256 };
     X(GTI_ELE_EXP, "gti_ele_exp", WHOLE, 2, 2, 6)                                                            \
     X(GTI_VDW_EXP, "gti_vdw_exp", WHOLE, 6, 2, 6)                                                            \
     X(GTI_SCALE_BETA, "gti_scale_beta", WHOLE, 0, 0, 1)                                                      \
+    X(IGAMD, "igamd", WHOLE, 0, 0, 30)                                                                       \
+    X(IREST_GAMD, "irest_gamd", WHOLE, 0, 0, 1)                                                              \
+    X(IE, "ie", WHOLE, 1, 1, 2)                                                                              \
+    X(IEP, "iep", WHOLE, 0, 0, 2)                                                                            \
+    X(IED, "ied", WHOLE, 0, 0, 2)                                                                            \
+    X(SIGMA0P, "sigma0p", REAL, 6, 0, 1e6)                                                                   \
+    X(SIGMA0D, "sigma0d", REAL, 6, 0, 1e6)                                                                   \
+    X(NTCMD, "ntcmd", WHOLE, 1000000, 0, AMBER_MANY)                                                         \
+    X(NTCMDPREP, "ntcmdprep", WHOLE, 200000, 0, AMBER_MANY)                                                  \
+    X(NTEB, "nteb", WHOLE, 1000000, 0, AMBER_MANY)                                                           \
+    X(NTEBPREP, "ntebprep", WHOLE, 200000, 0, AMBER_MANY)                                                    \
     X(PLUMED, "plumed", WHOLE, 0, 0, 1)                                                                      \
     X(PLUMEDFILE, "plumedfile", TEXT, 0, 0, 0)                                                               \
     /* Those of &ewald come last. */                                                                         \

@@ -133,6 +133,8 @@ static void print_extras(FILE *out, const amber_session *session, int width, con
         fprintf(out, " %s  = %*.4f\n", unrestrained, width, v[AMBER_UNRESTRAINED]);
     if (session->mdin.value[AMBER_ICFE])
         fprintf(out, " %-*s= %*.4f\n", 21 - width, "DV/DL", width, v[AMBER_DVDL]);
+    if (session->job->protocol.interactions.boost.form)
+        fprintf(out, " %-*s= %*.4f\n", 21 - width, "GAMD", width, v[MD_E_BOOST]);
     if (has_field(session))
         fprintf(out, " %-*s= %*.4f\n", 21 - width, "EFIELD", width, v[MD_E_EXTERNAL]);
 }

@@ -6,8 +6,8 @@ const amber_other_keys amber_other_cntrl_keys = {
     .list = "cntrl",
     .held_at =
         {"alpb effreq efphase emil_do_calc iamd iamoeba icnste icnstph idecomp idegauss idssp "
-         "iemap iesp ievb iextpot ifcr ifqnt ifsams igamd ilrt ilscivr ineb infe "
-         "ionstepvelocities ipb ipgm iphmd ipimd ipol ips ireaf irism iscale isgld itgtmd itimass ivcap "
+         "iemap iesp ievb iextpot ifcr ifqnt ifsams igamdlag ilrt ilscivr ineb infe "
+         "ionstepvelocities ipb ipgm iphmd ipimd ipol ips ireaf irism iscale isgld itgtmd itimass ivcap ivm "
          "iyammp mcwat n3b nion ntwc numexchg plj1264 ramdint reweight scaledmd vdwmodel vv",
          "npscal vdwscale"},
     .tuning = "amber7_compat amber8_mdout_format cut_inner dbg_atom_redistribution dele dtemp dxm "
@@ -29,9 +29,9 @@ const amber_other_keys amber_other_cntrl_keys = {
     "sams_update_freq sams_variance emil_sc lrt_interval lrtmask dec_verbose "
     /* Boosts and guiding forces */
     "iamdlag ethreshd alphad ethreshp alphap w_amd ethreshd_w alphad_w ethreshp_w alphap_w "
-    "scaledmd_lambda irest_gamd ie ied iep ivm igamdlag kd kp ntcmd nteb ntcmdprep ntebprep vmaxd "
+    "scaledmd_lambda kd kp vmaxd "
     "vmind vavgd k0d vmaxp vminp vavgp k0p ibblig nlig atom_p atom_l dblig bgpro2atm edpro2atm "
-    "sigma0d sigma0p sigmavd sigmavp cutoffd cutoffp isgsta isgend sgtype sgsize sgmask fixcom "
+    "sigmavd sigmavp cutoffd cutoffp isgsta isgend sgtype sgsize sgmask fixcom "
     "tsgavg tsgavp sgft sgff sgfd sgfg tempsg treflf ramdboost ramdboostfreq ramdboostrate "
     "ramdmaxdist ramdligmask ramdproteinmask tgtrmsd tgtmdfrc tgtfitmask tgtrmsmask gammamap "
     /* Exchanges, titration and Monte Carlo water */

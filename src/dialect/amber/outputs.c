@@ -55,6 +55,8 @@ static md_status check_outputs(amber_session *session, md_error *err)
                                            [AMBER_MDFRC] = value[AMBER_NTWF] <= 0,
                                            [AMBER_MDEN] = value[AMBER_NTWE] <= 0,
                                            [AMBER_DUMPAVE] = session->dump_interval <= 0,
+                                           [AMBER_GAMD] = !value[AMBER_IGAMD] || value[AMBER_IMIN] ||
+                                                          value[AMBER_NTWX] <= 0,
                                            [AMBER_MDINFO] = keeps_info};
     for (amber_file file = AMBER_MDOUT; file < AMBER_FILE_COUNT; file++) {
         char *path = session->path[file];
@@ -80,7 +82,8 @@ md_status amber_add_outputs(amber_session *session, md_error *err)
     MD_TRY(check_outputs(session, err));
     const md_stream texts[] = {{"mdout", session->path[AMBER_MDOUT], .output = &session->log.mdout},
                                {"mden", session->path[AMBER_MDEN], &session->log.mden, .opens_late = true},
-                               {"dumpave", session->path[AMBER_DUMPAVE], &outputs->dump, .opens_late = true}};
+                               {"dumpave", session->path[AMBER_DUMPAVE], &outputs->dump, .opens_late = true},
+                               {"gamd", session->path[AMBER_GAMD], &outputs->gamd, .opens_late = true}};
     for (size_t t = 0; t < sizeof texts / sizeof *texts; t++)
         if (*texts[t].path)
             md_job_add_stream(job, texts[t]);

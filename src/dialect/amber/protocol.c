@@ -24,6 +24,7 @@ md_status amber_set_protocol(amber_session *session, md_error *err)
                              ? "nrespa: the slow force is all Coulomb force beyond a smooth switch"
                              : "nrespa: without a box, every force is evaluated at every step");
     }
+    MD_TRY(amber_set_boost(session, err));
     amber_set_coupling(session);
     return MD_OK;
 }

@@ -46,6 +46,7 @@ md_status amber_describe_stage(md_job *job, int64_t index, md_stage *stage, md_e
     }
     stage->observers = amber_reruns(session) ? 0 : amber_log_observers(session, stage->observer);
     stage->observers += amber_output_observers(session, stage->observer + stage->observers);
+    stage->observers += amber_boost_observers(session, stage->observer + stage->observers);
     return MD_OK;
 }
 

@@ -35,6 +35,7 @@ typedef enum {
     AMBER_MDFRC,
     AMBER_MDEN,
     AMBER_DUMPAVE,
+    AMBER_GAMD,
     AMBER_MDINFO,
     AMBER_FILE_COUNT
 } amber_file;
@@ -76,8 +77,9 @@ typedef struct {
 
 typedef struct {
     md_netcdf_trajectory netcdf[MD_FRAME_PARTS];
-    md_output text[MD_FRAME_PARTS], dump;
+    md_output text[MD_FRAME_PARTS], dump, gamd;
     int64_t last_step; /* at which frames were written */
+    int64_t last_gamd_step;
 } amber_outputs;
 
 typedef struct {
@@ -174,6 +176,10 @@ void amber_print_soft_core(FILE *out, const amber_session *session, const amber_
 /* solvent.c and protocol.c */
 md_status amber_set_solvent(amber_session *session, md_error *err);
 md_status amber_set_protocol(amber_session *session, md_error *err);
+
+/* boost.c. The first is a part of amber_set_protocol. */
+md_status amber_set_boost(amber_session *session, md_error *err);
+int amber_boost_observers(amber_session *session, md_observer *observers);
 
 /* mdout.c: the parts of the log, in order. */
 extern const char *const amber_energy_names[MD_E_COUNT];

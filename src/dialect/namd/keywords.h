@@ -110,6 +110,28 @@
     X(COLVARS,             "colvars",                       SWITCH,      "off",   FIXED) \
     X(COLVARS_CONFIG,      "colvarsConfig",                 TEXTS,       NULL,    FIXED) \
     X(COLVARS_INPUT,       "colvarsInput",                  TEXT,        NULL,    FIXED) \
+    X(BOOST,               "accelMD",                       SWITCH,      "off",   FIXED) \
+    X(BOOST_TORSIONS,      "accelMDdihe",                   SWITCH,      "on",    FIXED) \
+    X(BOOST_DUAL,          "accelMDdual",                   SWITCH,      "off",   FIXED) \
+    X(BOOST_E,             "accelMDE",                      REAL,        NULL,    FIXED) \
+    X(BOOST_ALPHA,         "accelMDalpha",                  POSITIVE,    NULL,    FIXED) \
+    X(BOOST_TOTAL_E,       "accelMDTE",                     REAL,        NULL,    FIXED) \
+    X(BOOST_TOTAL_ALPHA,   "accelMDTalpha",                 POSITIVE,    NULL,    FIXED) \
+    X(BOOST_FIRST,         "accelMDFirstStep",              COUNT,       "0",     FIXED) \
+    X(BOOST_LAST,          "accelMDLastStep",               COUNT,       "0",     FIXED) \
+    X(BOOST_INTERVAL,      "accelMDOutFreq",                INTERVAL,    "1",     FIXED) \
+    X(GAMD,                "accelMDG",                      SWITCH,      "off",   FIXED) \
+    X(GAMD_RULE,           "accelMDGiE",                    CHOICE,      "1 2",   FIXED) \
+    X(GAMD_PLAIN_LEAD,     "accelMDGcMDPrepSteps",          COUNT,       "200000", FIXED) \
+    X(GAMD_PLAIN,          "accelMDGcMDSteps",              COUNT,       "1000000", FIXED) \
+    X(GAMD_SETTLING_LEAD,  "accelMDGEquiPrepSteps",         COUNT,       "200000", FIXED) \
+    X(GAMD_SETTLING,       "accelMDGEquiSteps",             COUNT,       "1000000", FIXED) \
+    X(GAMD_WINDOW,         "accelMDGStatWindow",            PERIOD,      "0",     FIXED) \
+    X(GAMD_SIGMA_TOTAL,    "accelMDGSigma0P",               NONNEGATIVE, "6",     FIXED) \
+    X(GAMD_SIGMA_TORSIONS, "accelMDGSigma0D",               NONNEGATIVE, "6",     FIXED) \
+    X(GAMD_RESTART,        "accelMDGRestart",               SWITCH,      "off",   FIXED) \
+    X(GAMD_FILE,           "accelMDGRestartFile",           TEXT,        NULL,    FIXED) \
+    X(GAMD_RESET,          "accelMDGresetVaftercmd",        SWITCH,      "off",   FIXED) \
     X(SOLUTE,              "soluteScaling",                 SWITCH,      "off",   FIXED) \
     X(SOLUTE_FILE,         "soluteScalingFile",             TEXT,        NULL,    FIXED) \
     X(SOLUTE_COLUMN,       "soluteScalingCol",              CHOICE,      "O B X Y Z", FIXED) \

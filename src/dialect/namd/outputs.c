@@ -10,7 +10,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { POSITIONS, VELOCITIES, CELLS, KINDS };
+enum { POSITIONS, VELOCITIES, CELLS, KINDS, COLVARS_STATE = KINDS, BOOST_STATE, SNAPSHOT_FILES };
 
 static const struct {
     namd_key file, interval;
@@ -123,10 +123,10 @@ static md_status write_snapshot_file(const namd_session *session, md_output *fil
     return md_output_flush(file, err);
 }
 
-/* The Colvars state, if any, is the last file. All are written before any replaces its forerunner, so that a
+/* All are written before any replaces its forerunner, so that a
  * full disk leaves a matching set. */
-static md_status write_snapshot_files(namd_session *session, md_output files[KINDS + 1], const char *prefix,
-                                      bool binary, bool restart, md_error *err)
+static md_status write_snapshot_files(namd_session *session, md_output files[SNAPSHOT_FILES],
+                                      const char *prefix, bool binary, bool restart, md_error *err)
 {
     MD_TRY(fetch_frame(session, true, err));
     for (int kind = 0; kind < KINDS; kind++) {
@@ -137,10 +137,17 @@ static md_status write_snapshot_files(namd_session *session, md_output files[KIN
     }
     if (session->colvars.module.job) {
         const namd_file_name name = joined(prefix, ".colvars.state");
-        MD_TRY(md_output_open(&files[KINDS], name.text, MD_OUTPUT_REPLACE, err));
-        MD_TRY(md_job_colvars_write_state(&session->colvars.module, &files[KINDS], err));
+        MD_TRY(md_output_open(&files[COLVARS_STATE], name.text, MD_OUTPUT_REPLACE, err));
+        MD_TRY(md_job_colvars_write_state(&session->colvars.module, &files[COLVARS_STATE], err));
     }
-    for (int kind = 0; kind <= KINDS && files[kind].file; kind++) {
+    if (session->job->protocol.interactions.boost.form == MD_BOOST_RUNNING && !session->minimising) {
+        const namd_file_name name = joined(prefix, ".gamd");
+        MD_TRY(md_output_open(&files[BOOST_STATE], name.text, MD_OUTPUT_REPLACE, err));
+        MD_TRY(namd_write_boost_state(session, &files[BOOST_STATE], err));
+    }
+    for (int kind = 0; kind < SNAPSHOT_FILES; kind++) {
+        if (!files[kind].file)
+            continue;
         MD_TRY(md_output_sync(&files[kind], err));
         MD_TRY(restart ? md_output_back_up(files[kind].path, ".old", err) : MD_OK);
         MD_TRY(md_job_put_in_place(session->job, &files[kind], err));
@@ -151,9 +158,9 @@ static md_status write_snapshot_files(namd_session *session, md_output files[KIN
 static md_status write_snapshot(namd_session *session, const char *prefix, bool restart, md_error *err)
 {
     const bool binary = namd_on(&session->config, restart ? NAMD_BINARY_RESTART : NAMD_BINARY_OUTPUT);
-    md_output files[KINDS + 1] = {0};
+    md_output files[SNAPSHOT_FILES] = {0};
     const md_status status = write_snapshot_files(session, files, prefix, binary, restart, err);
-    for (int kind = 0; kind <= KINDS; kind++)
+    for (int kind = 0; kind < SNAPSHOT_FILES; kind++)
         md_output_abandon(&files[kind]);
     return status;
 }

@@ -11,7 +11,8 @@ static const md_schema log_schema = MD_SCHEMA(
     namd_log, MD_PLAIN(namd_log, run_start), MD_PLAIN(namd_log, sample_interval),
     MD_PLAIN(namd_log, last_step), MD_PLAIN(namd_log, has_title), MD_PLAIN(namd_log, has_smoothing),
     MD_PLAIN(namd_log, smoothing), MD_PLAIN(namd_log, first_total), MD_PLAIN(namd_log, first_bath_energy),
-    MD_STRUCT(namd_log, for_energies, average_schema), MD_STRUCT(namd_log, for_pressures, average_schema));
+    MD_PLAIN(namd_log, boost_sum), MD_STRUCT(namd_log, for_energies, average_schema),
+    MD_STRUCT(namd_log, for_pressures, average_schema));
 
 /* Release 0.1.0 stored a bare struct. Of its members, those that the replay does not set again are needed. */
 static void take_bare_log(md_job *job, namd_log *log)

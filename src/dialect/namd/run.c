@@ -59,6 +59,7 @@ md_status namd_prepare(md_job *job, md_error *err)
         job->plumed.input = namd_text(config, NAMD_PLUMED_FILE);
     }
     MD_TRY(namd_set_interactions(session, err));
+    MD_TRY(namd_set_boost(session, err));
     MD_TRY(namd_set_dynamics(session, err));
     describe_system(job);
 
@@ -115,7 +116,8 @@ static md_status complete_stage(namd_session *session, md_stage *stage, md_error
         md_job_note(job, "TIMESTEP %g", job->protocol.timestep * 1000);
     MD_TRY(stage->passed ? MD_OK : namd_check_outputs(session, err));
     MD_TRY(namd_name_streams(session, err));
-    stage->observers = namd_log_observers(session, stage->observer);
+    stage->observer[0] = namd_boost_observer(session);
+    stage->observers = 1 + namd_log_observers(session, stage->observer + 1);
     stage->observers += namd_output_observers(session, stage->observer + stage->observers);
     if (!session->minimising) {
         stage->observers +=

@@ -30,6 +30,7 @@ typedef struct {
     bool has_title, has_smoothing;
     double smoothing;                      /* the running mean in TOTAL3 */
     double first_total, first_bath_energy; /* of this run, for HEAT and WORK */
+    double boost_sum;                      /* md_boost_record's, at the last line about it */
     namd_average for_energies, for_pressures;
 } namd_log;
 
@@ -193,6 +194,11 @@ md_status namd_read_pair_groups(namd_session *session, const md_pdb *pdb, md_pdb
                                 md_error *err);
 md_status namd_measure_pair(namd_session *session, md_measurement *measurement, md_error *err);
 void namd_print_pair(const namd_session *session, int width, int decimals);
+
+/* boost.c. Setting it follows namd_set_interactions. */
+md_status namd_set_boost(namd_session *session, md_error *err);
+md_observer namd_boost_observer(namd_session *session);
+md_status namd_write_boost_state(namd_session *session, md_output *file, md_error *err);
 
 /* solute.c: the atoms of soluteScaling; and a part of namd_set_dynamics. */
 md_status namd_mark_solute(namd_session *session, const md_pdb *pdb, md_pdb_column column, md_error *err);

@@ -10,7 +10,7 @@ static const char ignored[] =
     "outputPerformance outputCudaTiming outputMaps outputPatchDetails benchmarkTime movingAverageWindowSize "
     "printExclusions mallocTest statsOn TimerBinWidth beginEventPatchID endEventPatchID beginEventStep "
     "endEventStep traceStartStep numTraceSteps papiMeasure papiMeasureStartStep numPapiMeasureSteps "
-    "printBadContacts auxFile useManyToMany lonepairs oldParmReader langevinPistonBarrier "
+    "accelMDDebugOn printBadContacts auxFile useManyToMany lonepairs oldParmReader langevinPistonBarrier "
     "minTinyStep minBabyStep minLineGoal minVerbose "
     "CUDASOAintegrate SOAintegrate GPUResident deviceMigration GPUAtomMigration updateAtomMap GPUForceTable "
     "CUDAForceTable useCUDANonbondedForceTable useCUDA2 useCUDAdisable bondedCUDA bondedGPU usePMECUDA "
@@ -72,11 +72,6 @@ static const struct {
     {"tclBC", "tclBCScript tclBCArgs"},
     {"alchLambdaFreq alchWCA singleTopology",
      "alchRepLambdaEnd alchSwitchType sdBondScaling unperturbedBondFile"},
-    {"accelMD", "accelMDdihe accelMDdual accelMDE accelMDalpha accelMDTE accelMDTalpha accelMDFirstStep "
-                "accelMDLastStep accelMDOutFreq accelMDDebugOn accelMDG accelMDGiE "
-                "accelMDGcMDSteps accelMDGEquiSteps accelMDGcMDPrepSteps accelMDGEquiPrepSteps "
-                "accelMDGStatWindow accelMDGSigma0P accelMDGSigma0D accelMDGRestart accelMDGRestartFile "
-                "accelMDGresetVaftercmd"},
     {"gromacs", "grotopfile grocoorfile"},
     {"forceDCDfreq", "forceDCDfile fixedAtomsForceOutput"},
     {"zeroMomentumAlt usePluginIO binrefcoords fixedAtomListFile consAtomListFile", ""},
