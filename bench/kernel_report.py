@@ -90,7 +90,7 @@ def kernels_in(program: Path, readelf: str) -> Iterator[Kernel]:
     for image in images_in(program.read_bytes()):
         for kernel in nvidia_kernels(image) if image.machine == NVIDIA else amd_kernels(image, readelf):
             function = re.fullmatch(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(?:md_)?(\w+)_l\d+", kernel.name)
-            if function and not function[1].endswith(("_on_cpu", "_shape")):
+            if function and not function[1].endswith(("_on_cpu", "_shape")) and "_test_device_" not in kernel.name:
                 yield kernel._replace(name=function[1].removesuffix("_offload_on_gpu"))
 
 

@@ -79,7 +79,8 @@ def faults_of_machine_code(image):
     if not any("s_endpgm" in code for _, code in found):
         yield "no kernel could be read"
     for name, code in found:
-        yield from (f"{name} {fault}" for fault in [*early_arrivals(code), *trampled_registers(code)])
+        if "_test_device_" not in name:  # the CPU device's regions have GPU images that never run
+            yield from (f"{name} {fault}" for fault in [*early_arrivals(code), *trampled_registers(code)])
     for name, scratch in scratch_of_kernels(image):
         if "_plain_" in name and int(scratch) > MOST_PLAIN_SCRATCH:
             yield f"{name} needs {scratch} bytes of scratch for each lane"

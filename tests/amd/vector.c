@@ -194,6 +194,26 @@ static void run_packed(wave *w, const instruction *in)
     run_both(w, in, &halves[0], in, &halves[1]);
 }
 
+static void run_packed_16(wave *w, const instruction *in)
+{
+    const operation *halves = in->details;
+    outcome out[2];
+    compute(w, in, &halves[0], &out[0]);
+    compute(w, in, &halves[1], &out[1]);
+    FOR_LANES (w, lane)
+        out[0].values.narrow[lane] = (out[0].values.narrow[lane] & 0xFFFF) | out[1].values.narrow[lane] << 16;
+    store_register(w, halves[0].result.first, out[0].values.narrow);
+}
+
+/* An instruction on two 16-bit integers in one register. */
+static void split_packed_16(const instruction *in, operation halves[2])
+{
+    halves[1] = halves[0];
+    for (int h = 0; h < 2; h++)
+        for (int k = 0; k < 3; k++)
+            halves[h].sources[k].part = (field){16 * (in->half[h].takes_high >> k & 1), 16};
+}
+
 /* An instruction on pairs of registers is one operation for each half. */
 static void split_packed(const instruction *in, operation halves[2], bool moves)
 {
@@ -246,7 +266,7 @@ bool decode_vector(instruction *in, const char *name)
 {
     const lane_formula *formula = begins(name, "v_") ? formula_for(name, in->clamp) : NULL;
     const bool packed = begins(name, "v_pk_");
-    if (!formula || (packed ? formula->result == VALUE_16 : in->half[0].takes_high))
+    if (!formula || (!packed && in->half[0].takes_high))
         return false;
     operation *op = allocate((packed ? 2 : 1) * sizeof *op);
     const operand *next = in->operands;
@@ -262,9 +282,12 @@ bool decode_vector(instruction *in, const char *name)
         op->sources[2] = mask_register(VCC, 32);
     if (formula->result == VALUE_16 && is_radeon() && !strstr(in->text, "_sdwa"))
         in->result_part = (field){0, 16}, in->keeps_rest = true;
-    if (packed)
+    const bool packed_16 = packed && formula->result == VALUE_16;
+    if (packed_16)
+        split_packed_16(in, op);
+    else if (packed)
         split_packed(in, op, same(name, "v_pk_mov_b32"));
-    in->run = packed ? run_packed : in->partner ? run_dual : run_single;
+    in->run = packed_16 ? run_packed_16 : packed ? run_packed : in->partner ? run_dual : run_single;
     in->details = op, in->kind = KIND_VECTOR;
     return is_radeon() || !begins(name, "v_cmpx_");
 }
