@@ -162,6 +162,20 @@ static void the_couplings_variables_pass_both_ways(void **unused)
     md_state_free(&state);
 }
 
+static void a_run_of_the_modular_simulator_is_taken_over(void **unused)
+{
+    (void)unused;
+    assert_ok(command(MDRUN "data/verlet -deffnm verlet -cpi data/verlet.cpt -noappend"));
+    read_edr_frame(&frame, "verlet.part0002.edr", 20);
+    assert_near(edr_term(&frame, "Potential")->value, -46.190, 0.005);
+    assert_near(edr_term(&frame, "Kinetic En.")->value, 98.728, 0.005);
+    read_edr_frame(&frame, "verlet.part0002.edr", 40);
+    assert_near(edr_term(&frame, "Kinetic En.")->value, 79.238, 0.05);
+    char bytes[MOST_BYTES];
+    scratch_bytes("cut.cpt", bytes, load("data/verlet.cpt", bytes) - 100);
+    assert_fails(command(MDRUN "data/verlet -cpi cut"), MD_BAD_INPUT, "cut.cpt is damaged or cut short");
+}
+
 static void files_that_cannot_be_read_are_refused_by_name(void **unused)
 {
     (void)unused;
@@ -191,6 +205,7 @@ int main(void)
         cmocka_unit_test(a_run_of_gromacs_is_taken_over_with_its_files),
         cmocka_unit_test(the_checkpoint_is_one_of_gromacs_too),
         cmocka_unit_test(the_couplings_variables_pass_both_ways),
+        cmocka_unit_test(a_run_of_the_modular_simulator_is_taken_over),
         cmocka_unit_test(files_that_cannot_be_read_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, enter_gromacs_folder, clean_up);

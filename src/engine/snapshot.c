@@ -219,7 +219,8 @@ static bool is_sound(const md_simulation *sim, const contents *c)
 static const char *what_differs(const md_record *then, const md_record *now, char *text, size_t size)
 {
     if (!then || strncmp(then->version, now->version, sizeof now->version) != 0)
-        return "comes from another version of anymd";
+        return then ? "comes from another version of anymd"
+                    : "comes from another engine or another version of anymd";
     if (then->double_precision != now->double_precision)
         return then->double_precision ? "ran in double precision" : "ran in mixed precision";
     if (strncmp(then->device, now->device, sizeof now->device) != 0 || then->lanes != now->lanes) {

@@ -263,6 +263,7 @@ static const struct {
     {"saved.cpt", resume, GRO "-f plain.mdp -p full.top -cpi saved.cpt"},
     {"run.tpr", mdrun, "-s run.tpr"},
     {"theirs.cpt", mdrun, "-s run.tpr -cpi theirs.cpt"},
+    {"modular.cpt", mdrun, "-s verlet.tpr -cpi modular.cpt"},
     {"frames.xtc", frames, "frames.xtc"},
     {"frames.trr", frames, "frames.trr"},
     {"frames.gro", frames, "frames.gro"},

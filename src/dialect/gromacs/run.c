@@ -89,6 +89,16 @@ static const char *minimiser_name(const gromacs_session *session)
     return names[session->mdp.integrator - MDP_STEEP];
 }
 
+/* Velocity Verlet has its velocities on the step, but for those that md-vv-avek is given and those in the
+ * modular simulator's checkpoints. */
+static bool begins_half_a_step_behind(const gromacs_session *session)
+{
+    if (session->foreign)
+        return session->foreign->modular && gromacs_is_velocity_verlet(&session->mdp);
+    return session->mdp.integrator == MDP_VV_HALVES && !session->job->checkpoints.resumed &&
+           !gromacs_reruns(session);
+}
+
 md_status gromacs_begin_stage(md_job *job, md_error *err)
 {
     const gromacs_session *session = job->session;
@@ -96,9 +106,7 @@ md_status gromacs_begin_stage(md_job *job, md_error *err)
         md_job_note(job, "anymd's own minimiser takes the place of %s, with the same emtol",
                     minimiser_name(session));
     gromacs_take_over_couplings(session);
-    /* This integrator takes the velocities that it is given as half a step old, though it writes them on the
-     * step. */
-    if (session->mdp.integrator == MDP_VV_HALVES && !job->checkpoints.resumed && !gromacs_reruns(session))
+    if (begins_half_a_step_behind(session))
         MD_TRY(md_simulation_kick_velocities(job->simulation, 0.5, &job->state, err));
     return md_job_flush_log(job, err);
 }

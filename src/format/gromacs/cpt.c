@@ -1,5 +1,6 @@
 #include "format/gromacs/cpt.h"
 
+#include "format/gromacs/cpt_tree.h"
 #include "format/text.h"
 #include "model/units.h"
 
@@ -130,14 +131,14 @@ static md_status read_header(reader *r, md_cpt *cpt, md_state *state, md_error *
     r->history_flags = (uint32_t)md_get_int(in);
     for (int module = 0; module < 5; module++)
         r->has_modules |= md_get_int(in) != 0;
-    const bool modular = version >= MODULAR_VERSION && md_get_int(in);
+    cpt->modular = version >= MODULAR_VERSION && md_get_int(in);
     if (in->failed || cpt->part < 0)
         return fail_as_damaged(cpt, r, err);
-    if (modular)
-        return md_fail(err, MD_BAD_INPUT,
-                       "%s is from GROMACS's modular simulator, whose checkpoints anymd cannot read; give it "
-                       "to gmx grompp -t",
-                       r->path);
+    if (cpt->modular && (r->has_modules || r->history_flags >> HISTORY_ENTRIES))
+        return md_fail(
+            err, MD_BAD_INPUT,
+            "%s is from md-vv with pulling or free energy, which anymd cannot read; give it to gmx grompp -t",
+            r->path);
     return (size_t)atoms == state->atoms
                ? MD_OK
                : md_fail(err, MD_BAD_INPUT, "%s is from another system, with another number of atoms",
@@ -272,6 +273,8 @@ static md_status read_cpt(reader *r, md_cpt *cpt, md_state *state, md_error *err
         MD_TRY(read_history(r, cpt, err));
         read_files(in, cpt);
     }
+    if (cpt->modular)
+        md_cpt_read_trees(in, cpt, state);
     md_skip_bytes(in, r->own || in->left < 4 ? 4 : in->left - 4); /* the modules' data */
     in->failed |= md_get_int(in) != END_MARK;
     cpt->own_part = r->own ? (int64_t)(in->size - in->left) : 0;

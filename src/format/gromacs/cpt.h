@@ -44,8 +44,9 @@ typedef struct {
     int64_t samples_since_frame, samples, steps_since_frame, steps;
 
     /* From reading. */
-    bool velocities_lag;
-    int64_t own_part; /* where an anymd checkpoint follows; zero if GROMACS wrote the file */
+    bool velocities_lag; /* under its integrator */
+    bool modular;        /* from the modular simulator, whose velocities lag under any */
+    int64_t own_part;    /* where an anymd checkpoint follows; zero if GROMACS wrote the file */
     bool damaged;
 } md_cpt;
 
