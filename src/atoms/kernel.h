@@ -72,6 +72,12 @@ MD_INLINE void publish_atom(const md_atom_view *atoms, int atom, md_vec position
         flag_raise(&atoms->control->barrier, MD_FLAG_MOVED);
 }
 
+MD_INLINE void prefetch_for_publishing(const md_atom_view *atoms, int atom)
+{
+    prefetch(atoms->slot + atom), prefetch(atoms->image + atom);
+    prefetch(REAL4S(atoms->anchor) + atom), prefetch(REALS(atoms->charge) + atom);
+}
+
 MD_INLINE void report_blow_up(const md_atom_view *atoms, int atom)
 {
     ATOMIC_MAX(&atoms->control->culprit, atom + 1);

@@ -145,6 +145,7 @@ APART void place_sites(const md_atom_view *atoms, const md_bonded_view *bonded, 
     FOR_ITEMS (t, family, bonded->site_families)
         for (int s = family_start(bonded, family), end = family_start(bonded, family + 1); s < end; s++) {
             const GLOBAL md_site *site = &bonded->site[s];
+            prefetch_for_publishing(atoms, site->atom);
             const site_frame frame = frame_site(site, parent_arm(atoms, site, 1), parent_arm(atoms, site, 2),
                                                 fourth_arm(atoms, site), md_vec_of(0, 0, 0));
             const md_vec position = md_vec_add(
@@ -155,12 +156,11 @@ APART void place_sites(const md_atom_view *atoms, const md_bonded_view *bonded, 
 }
 
 /* Several sites may share a parent, on the host too. */
-MD_INLINE void add_to_parent(const md_atom_view *atoms, int parent, md_vec force)
+MD_INLINE void add_to_parent(const md_atom_view *atoms, int parent, int slot, md_vec force)
 {
     if (parent < 0)
         return;
     const real3 scaled = vec_narrow(md_vec_scale(FORCE_SCALE, force));
-    const int slot = atoms->slot[parent];
     if (RARELY(!force_is_narrow(scaled))) {
         force_add_wide(atoms, slot, scaled);
         return;
@@ -181,18 +181,22 @@ APART void spread_site_forces(const md_atom_view *atoms, const md_bonded_view *b
             compiler_fence();
             const bool wide_used = atoms->control->wide_used;
             const GLOBAL md_site *site = &bonded->site[s];
+            int slot[4]; /* loaded here, they wait together with the positions */
+            UNROLL
+            for (int p = 0; p < 4; p++)
+                slot[p] = atoms->slot[site->parent[site->parent[p] < 0 ? 0 : p]];
             const md_vec u = parent_arm(atoms, site, 1), v = parent_arm(atoms, site, 2),
                          w = fourth_arm(atoms, site);
             const md_vec force = force_read(atoms, atoms->slot[site->atom], wide_used);
             if (!continues(site))
                 force_clear(atoms, atoms->slot[site->atom], wide_used);
             const site_frame frame = frame_site(site, u, v, w, force);
-            add_to_parent(atoms, site->parent[0],
+            add_to_parent(atoms, site->parent[0], slot[0],
                           md_vec_sub(continues(site) ? md_vec_of(0, 0, 0) : force,
                                      md_vec_add(frame.on_u, md_vec_add(frame.on_v, frame.on_w))));
-            add_to_parent(atoms, site->parent[1], frame.on_u);
-            add_to_parent(atoms, site->parent[2], frame.on_v);
-            add_to_parent(atoms, site->parent[3], frame.on_w);
+            add_to_parent(atoms, site->parent[1], slot[1], frame.on_u);
+            add_to_parent(atoms, site->parent[2], slot[2], frame.on_v);
+            add_to_parent(atoms, site->parent[3], slot[3], frame.on_w);
             if (measure) {
                 md_tensor virial = {{{0}}};
                 md_tensor_add_outer(&virial, 1, frame.on_u, u);

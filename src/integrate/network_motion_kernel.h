@@ -173,11 +173,9 @@ MD_INLINE void move_piece(const md_atom_view *atoms, const md_motion_view *motio
     FOR_OWN_ITEMS (own, k, piece->links)
         load_piece_link(&link[own], atoms, &networks->piece_link[piece->first_link + k]);
     if (MD_ON_GPU && thread_in_team() < piece->owned) { /* for the second half */
-        const int atom = networks->first_atom + index[0];
-        prefetch(&networks->batch[piece->batch].first_atom),
-            prefetch(&networks->batch[piece->batch].end_seam);
-        prefetch(atoms->image + atom), prefetch(REAL4S(atoms->anchor) + atom),
-            prefetch(REALS(atoms->charge) + atom);
+        prefetch(&networks->batch[piece->batch].first_atom);
+        prefetch(&networks->batch[piece->batch].end_seam);
+        prefetch_for_publishing(atoms, networks->first_atom + index[0]);
     }
     NO_UNROLL
     for (int pass = 0; pass < solves_needed(motion, work); pass++) {
