@@ -139,6 +139,44 @@ static void sasa_is_part_of_elect(void **unused)
     assert_near(logged(0, "ELECT"), 0.01 * WATERS * 0.77914 * 4 * M_PI * 3 * 3, 1e-6);
 }
 
+#define BOUNDARY_SCRIPT(body)                                                                                \
+    BOX STILL "seed 1; tclBC on; tclBCScript {\n set calls 0\n proc calcforces {step unique k} {" body       \
+              "}\n}\n"
+
+/* The fourth oxygen lies at x = 9.6 A, which is -3.2 A within the cell. Both hydrogens of its water are
+ * dropped. */
+static void a_boundary_script_walks_over_the_atoms(void **unused)
+{
+    (void)unused;
+    static const char script[] = BOUNDARY_SCRIPT(
+        "global calls; incr calls; set seen 0\n"
+        "while {[nextatom]} {\n"
+        "    incr seen\n"
+        "    if {[getid] != 10} { if {[getid] > 12 || [getmass] < 2} dropatom; continue }\n"
+        "    set x [lindex [getcoord] 0]\n"
+        "    addenergy [expr {$k * $x + [getcharge] + [lindex [getcell] 1 0]}]\n"
+        "    addforce [vecscale [expr {-$k * $calls}] {1 0 0}]\n"
+        "}\n"
+        "print SEEN $seen in call $calls; wrapmode input") "tclBCArgs 2; run 0; tclBCArgs 3; run 6";
+    assert_ok(namd(script, DOUBLE));
+    assert_logged("TCL: SEEN 192 in call 1\n");
+    assert_logged("TCL: SEEN 4 in call 8\n");
+    assert_near(logged(0, "BOUNDARY"), 3 * 9.6 - 0.6 + 12.8, 0.02);
+    copy("out.vel", "whole");
+    assert_ok(namd(script, DOUBLE " --steps 3"));
+    assert_ok(namd(script, DOUBLE " --resume"));
+    assert_logged("TCL: SEEN 4 in call 8\n");
+    assert_same_file("out.vel", "whole");
+    assert_ok(
+        namd(BOUNDARY_SCRIPT(
+                 "while {[nextatom]} {if {[getid] == 10} {addenergy [lindex [getcoord] 0]}}") "tclBCArgs 0",
+             DOUBLE));
+    assert_near(logged(0, "BOUNDARY"), -3.2, 0.01);
+    assert_fails(namd(BOUNDARY_SCRIPT("nextatom") "tclBCArgs 0", ""), MD_BAD_INPUT, "until it gives 0");
+    assert_fails(namd(BOUNDARY_SCRIPT("getmass") "tclBCArgs 0", ""), MD_BAD_INPUT,
+                 "at step 0: getmass needs an atom");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_grid_acts_by_weight_charge_and_scale),
@@ -146,6 +184,7 @@ int main(void)
                                        cmocka_unit_test(constant_forces_push_and_have_a_virial),
                                        cmocka_unit_test(the_cylinder_has_a_side_and_ends),
                                        cmocka_unit_test(msm_is_the_ewald_sum),
-                                       cmocka_unit_test(sasa_is_part_of_elect)};
+                                       cmocka_unit_test(sasa_is_part_of_elect),
+                                       cmocka_unit_test(a_boundary_script_walks_over_the_atoms)};
     return cmocka_run_group_tests(tests, write_inputs, clean_up);
 }

@@ -54,7 +54,7 @@ void md_wrapper_free(md_wrapper *wrapper)
     *wrapper = (md_wrapper){0};
 }
 
-static md_vec shortest_image(const md_cell *cell, md_vec reduced)
+md_vec md_shortest_image(const md_cell *cell, md_vec reduced)
 {
     md_vec best = reduced;
     for (int image = 0; image < 27; image++) {
@@ -82,7 +82,7 @@ void md_wrap(md_wrapper *wrapper, md_wrap_rule rule, const md_cell *cell, md_vec
         if (molecule->water ? rule.water : rule.others) {
             placed = md_cell_reduce(cell, dual, centre);
             if (rule.nearest)
-                placed = shortest_image(cell, placed);
+                placed = md_shortest_image(cell, placed);
         }
         molecule->work = md_vec_sub(placed, centre);
     }

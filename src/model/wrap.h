@@ -24,4 +24,7 @@ void md_wrapper_free(md_wrapper *wrapper);
 /* A molecule is placed by the plain mean of its positions. */
 void md_wrap(md_wrapper *wrapper, md_wrap_rule rule, const md_cell *cell, md_vec *position);
 
+/* The shortest of the images of a vector that md_cell_reduce has given. */
+md_vec md_shortest_image(const md_cell *cell, md_vec reduced);
+
 #endif

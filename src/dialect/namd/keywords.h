@@ -141,6 +141,9 @@
     X(SOLUTE_LJ,           "soluteScalingFactorVdw",        NONNEGATIVE, NULL,    FREE) \
     X(TCL_FORCES,          "tclForces",                     SWITCH,      "off",   FIXED) \
     X(TCL_FORCES_SCRIPT,   "tclForcesScript",               TEXTS,       NULL,    FIXED) \
+    X(TCL_BOUNDARY,        "tclBC",                         SWITCH,      "off",   FIXED) \
+    X(TCL_BOUNDARY_SCRIPT, "tclBCScript",                   TEXT,        NULL,    FIXED) \
+    X(TCL_BOUNDARY_ARGUMENTS, "tclBCArgs",                  TEXT,        NULL,    FREE) \
     X(PLUMED,              "plumed",                        SWITCH,      "off",   FIXED) \
     X(PLUMED_FILE,         "plumedfile",                    TEXT,        NULL,    FIXED) \
     X(SMD,                 "SMD",                           SWITCH,      "off",   FIXED) \

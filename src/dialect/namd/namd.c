@@ -81,7 +81,8 @@ static md_status enter_folder(const char *script, const char **name, md_error *e
 
 static void end_script(namd_session *session)
 {
-    if (session->script && namd_on(&session->config, NAMD_TCL_FORCES))
+    if (session->script &&
+        (namd_on(&session->config, NAMD_TCL_FORCES) || namd_on(&session->config, NAMD_TCL_BOUNDARY)))
         session->ended_script = session->script;
     else
         namd_script_free(session->script);

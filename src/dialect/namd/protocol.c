@@ -294,7 +294,8 @@ static md_status set_rescaling(const namd_config *config, bool drifts, md_protoc
 static int momentum_interval(const md_job *job, const namd_config *config)
 {
     const bool pushed = md_has_outer_forces(&job->system, &job->protocol) ||
-                        namd_on(config, NAMD_TCL_FORCES) || namd_on(config, NAMD_PLUMED);
+                        namd_on(config, NAMD_TCL_FORCES) || namd_on(config, NAMD_TCL_BOUNDARY) ||
+                        namd_on(config, NAMD_PLUMED);
     const int slow = job->protocol.mesh_interval, steps = pushed                           ? 1
                                                           : namd_on(config, NAMD_LANGEVIN) ? 10
                                                                                            : 100;

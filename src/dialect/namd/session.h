@@ -129,9 +129,9 @@ typedef struct namd_session {
     namd_alchemy alchemy;
 
     char *script_path;
-    struct namd_script *script;         /* NULL once it has ended */
-    struct namd_script *ended_script;   /* kept for the procedures that compute forces */
-    struct namd_tcl_forces *tcl_forces; /* NULL while that is off */
+    struct namd_script *script;            /* NULL once it has ended */
+    struct namd_script *ended_script;      /* kept for the procedures that compute forces */
+    struct namd_tcl_forces *tcl_forces[2]; /* of tclForces and tclBC; NULL while off */
     bool has_run, minimising;
     int64_t step;             /* between stages; during one, its first */
     int64_t stage_steps;      /* of the current stage */
@@ -204,8 +204,8 @@ md_status namd_write_boost_state(namd_session *session, md_output *file, md_erro
 md_status namd_mark_solute(namd_session *session, const md_pdb *pdb, md_pdb_column column, md_error *err);
 md_status namd_set_solute_scale(namd_session *session, md_error *err);
 
-/* tcl_forces.c: each does nothing while tclForces is off. Starting evaluates its scripts. The next two come
- * around each stage, saving before each checkpoint, and recalling at each command that a resumed script
+/* tcl_forces.c: each serves tclForces and tclBC, if they are on. Starting evaluates its scripts. The next two
+ * come around each stage, saving before each checkpoint, and recalling at each command that a resumed script
  * repeats. */
 md_status namd_start_tcl_forces(namd_session *session, md_error *err);
 md_status namd_begin_tcl_forces(namd_session *session, md_error *err);

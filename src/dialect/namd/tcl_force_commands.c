@@ -103,8 +103,8 @@ static int get_step(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const wo
     return TCL_OK;
 }
 
-static bool may_act(const namd_tcl_forces *forces, Tcl_Interp *tcl, bool fits, Tcl_Obj *const words[],
-                    const char *arguments)
+bool namd_may_act(const namd_tcl_forces *forces, Tcl_Interp *tcl, bool fits, Tcl_Obj *const words[],
+                  const char *arguments)
 {
     if (!forces->answer)
         namd_tcl_fail(tcl, "%.40s works only within calcforces", Tcl_GetString(words[0]));
@@ -150,20 +150,21 @@ static int load(const namd_tcl_forces *forces, Tcl_Interp *tcl, Tcl_Obj *array, 
 
 static int load_positions(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
 {
-    return may_act(context, tcl, count == 2, words, "array") ? load(context, tcl, words[1], false)
-                                                             : TCL_ERROR;
+    return namd_may_act(context, tcl, count == 2, words, "array") ? load(context, tcl, words[1], false)
+                                                                  : TCL_ERROR;
 }
 
 static int load_masses(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
 {
-    return may_act(context, tcl, count == 2, words, "array") ? load(context, tcl, words[1], true) : TCL_ERROR;
+    return namd_may_act(context, tcl, count == 2, words, "array") ? load(context, tcl, words[1], true)
+                                                                  : TCL_ERROR;
 }
 
 /* What the script added at its last call. */
 static int load_forces(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
 {
     namd_tcl_forces *forces = context;
-    if (!may_act(forces, tcl, count == 2, words, "array"))
+    if (!namd_may_act(forces, tcl, count == 2, words, "array"))
         return TCL_ERROR;
     if (system_of(forces)->biases.count && !forces->warned)
         md_job_note(forces->session->job,
@@ -201,7 +202,7 @@ static int add_force(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const w
     namd_tcl_forces *forces = context;
     md_vec force;
     int32_t atom;
-    if (!may_act(forces, tcl, count == 3, words, "atom force") ||
+    if (!namd_may_act(forces, tcl, count == 3, words, "atom force") ||
         !namd_tcl_read_vector(tcl, words[2], &force))
         return TCL_ERROR;
     if (*Tcl_GetString(words[1]) == 'g')
@@ -212,11 +213,11 @@ static int add_force(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const w
     return TCL_OK;
 }
 
-static int add_energy(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
+int namd_add_energy_command(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
 {
     namd_tcl_forces *forces = context;
     double energy;
-    if (!may_act(forces, tcl, count == 2, words, "energy") ||
+    if (!namd_may_act(forces, tcl, count == 2, words, "energy") ||
         Tcl_GetDoubleFromObj(tcl, words[1], &energy) != TCL_OK)
         return TCL_ERROR;
     forces->answer->energy += energy;
@@ -234,11 +235,18 @@ void namd_add_force_commands(Tcl_Interp *tcl, namd_tcl_forces *forces)
     static const struct {
         const char *name;
         Tcl_ObjCmdProc *call;
-    } commands[] = {
-        {"atomid", find_atom},          {"addatom", add_atom},       {"addgroup", add_group},
-        {"clearconfig", clear},         {"getstep", get_step},       {"reconfig", do_nothing},
-        {"loadcoords", load_positions}, {"loadmasses", load_masses}, {"loadforces", load_forces},
-        {"addforce", add_force},        {"addenergy", add_energy},   {"disabletotalforces", do_nothing}};
+    } commands[] = {{"atomid", find_atom},
+                    {"addatom", add_atom},
+                    {"addgroup", add_group},
+                    {"clearconfig", clear},
+                    {"getstep", get_step},
+                    {"reconfig", do_nothing},
+                    {"loadcoords", load_positions},
+                    {"loadmasses", load_masses},
+                    {"loadforces", load_forces},
+                    {"addforce", add_force},
+                    {"addenergy", namd_add_energy_command},
+                    {"disabletotalforces", do_nothing}};
     for (size_t c = 0; c < sizeof commands / sizeof *commands; c++)
         Tcl_CreateObjCommand(tcl, commands[c].name, commands[c].call, forces, NULL);
 }

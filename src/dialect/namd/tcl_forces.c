@@ -1,4 +1,4 @@
-/* tclForces: the script's procedure calcforces as a source of forces.
+/* tclForces and tclBC: a script's procedure calcforces as a source of forces.
  *
  * A resumed script is evaluated again, but calcforces is not called for the steps behind it. Checkpoints
  * therefore keep the global variables that it has changed, the atoms that it has asked for, and its last
@@ -9,8 +9,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-
-#define SECTION "tcl forces"
 
 static const char bookkeeping[] =
     "namespace eval ::anymd {\n"
@@ -56,7 +54,42 @@ typedef struct {
     int64_t command, step, repeats, asked_groups;
     uint64_t pushes, requests, variable_bytes;
     double energy;
+    int64_t wrap;
 } heading;
+
+typedef struct {
+    namd_tcl_forces *forces;
+    namd_errand *work;
+} errand;
+
+static md_status in_own_interpreter(void *context, Tcl_Interp *tcl, md_error *err)
+{
+    const errand *own = context;
+    return own->work(own->forces, own->forces->boundary.tcl ? own->forces->boundary.tcl : tcl, err);
+}
+
+static md_status send_errand(namd_tcl_forces *forces, namd_errand *work, md_error *err)
+{
+    return namd_send_errand(forces->session, in_own_interpreter, &(errand){forces, work}, err);
+}
+
+static const char *name_of(const namd_tcl_forces *forces)
+{
+    return forces->boundary.on ? "tclBC" : "tclForces";
+}
+
+static const char *section_of(const namd_tcl_forces *forces)
+{
+    return forces->boundary.on ? "tcl boundary" : "tcl forces";
+}
+
+static md_status for_both(const namd_session *session, md_status (*act)(namd_tcl_forces *, md_error *),
+                          md_error *err)
+{
+    for (int k = 0; k < 2; k++)
+        MD_TRY(session->tcl_forces[k] ? act(session->tcl_forces[k], err) : MD_OK);
+    return MD_OK;
+}
 
 /* As in NAMD, whatever a script leaves as its result is printed. */
 static md_status conclude(const namd_tcl_forces *forces, Tcl_Interp *tcl, int code, const char *where,
@@ -69,12 +102,16 @@ static md_status conclude(const namd_tcl_forces *forces, Tcl_Interp *tcl, int co
     return MD_OK;
 }
 
+static md_status keep_books(void *context, Tcl_Interp *tcl, md_error *err)
+{
+    return conclude(context, tcl, Tcl_EvalEx(tcl, bookkeeping, -1, TCL_EVAL_GLOBAL), name_of(context), err);
+}
+
 static md_status read_scripts(void *context, Tcl_Interp *tcl, md_error *err)
 {
     namd_tcl_forces *forces = context;
     const namd_config *config = &forces->session->config;
     namd_add_force_commands(tcl, forces);
-    MD_TRY(conclude(forces, tcl, Tcl_EvalEx(tcl, bookkeeping, -1, TCL_EVAL_GLOBAL), config->path, err));
     for (size_t i = 0; i < config->repeated.count; i++) {
         const namd_value script = config->repeated.at[i];
         if (script.key != NAMD_TCL_FORCES_SCRIPT)
@@ -129,11 +166,21 @@ static md_status choose(void *context, int64_t step, md_atom_choice *atoms, md_e
     return MD_OK;
 }
 
+static md_status choose_all(void *context, int64_t step, md_atom_choice *atoms, md_error *err)
+{
+    const size_t count = ((const namd_tcl_forces *)context)->session->job->system.atoms.count;
+    (void)step;
+    MD_TRY(md_list_reserve(atoms, count, err));
+    for (; atoms->count < count; atoms->count++)
+        atoms->at[atoms->count] = (int32_t)atoms->count;
+    return MD_OK;
+}
+
 static md_status compute(void *context, const md_host_question *q, md_host_answer *answer, md_error *err)
 {
     namd_tcl_forces *forces = context;
     const bool repeats = forces->repeats && q->step == forces->step;
-    answer->has_levers = true;
+    answer->has_levers = !forces->boundary.on;
     forces->repeats = false;
     if (repeats) {
         answer->energy = forces->energy;
@@ -143,8 +190,9 @@ static md_status compute(void *context, const md_host_question *q, md_host_answe
     }
     for (size_t i = 0; i < q->count; i++)
         forces->position[q->atom[i]] = q->position[i];
-    forces->step = q->step, forces->answer = answer;
-    const md_status status = namd_send_errand(forces->session, call_calcforces, forces, err);
+    forces->step = q->step, forces->answer = answer, forces->boundary.cell = q->cell;
+    const md_status status =
+        send_errand(forces, forces->boundary.on ? namd_call_boundary : call_calcforces, err);
     forces->answer = NULL;
     MD_TRY(status);
     MD_TRY(md_list_reserve(&forces->pushes, answer->count + 1, err));
@@ -155,34 +203,49 @@ static md_status compute(void *context, const md_host_question *q, md_host_answe
 
 static md_host_force as_source(namd_tcl_forces *forces)
 {
-    return (md_host_force){"tclForces", forces, MD_E_EXTERNAL, true, choose, compute};
+    const bool boundary = forces->boundary.on;
+    return (md_host_force){name_of(forces),
+                           forces,
+                           boundary ? MD_E_BOUNDARY : MD_E_EXTERNAL,
+                           true,
+                           boundary ? choose_all : choose,
+                           compute};
+}
+
+static md_status start(namd_session *session, namd_key key, namd_key script, md_error *err)
+{
+    md_job *job = session->job;
+    const bool boundary = key == NAMD_TCL_BOUNDARY;
+    if (!namd_on(&session->config, key))
+        return MD_OK;
+    MD_TRY(namd_need(&session->config, script, key, err));
+    namd_tcl_forces *forces = session->tcl_forces[boundary] = calloc(1, sizeof *forces);
+    if (!forces || !(forces->position = calloc(job->system.atoms.count, sizeof *forces->position)) ||
+        !(forces->listed = calloc(job->system.atoms.count, sizeof *forces->listed)))
+        return md_out_of_memory(err);
+    forces->session = session, forces->step = -1, forces->boundary.on = boundary;
+    job->start.host_force[job->start.host_forces++] = as_source(forces);
+    MD_TRY(send_errand(forces, boundary ? namd_read_boundary_script : read_scripts, err));
+    return send_errand(forces, keep_books, err);
 }
 
 md_status namd_start_tcl_forces(namd_session *session, md_error *err)
 {
-    md_job *job = session->job;
-    if (!namd_on(&session->config, NAMD_TCL_FORCES))
-        return MD_OK;
-    MD_TRY(namd_need(&session->config, NAMD_TCL_FORCES_SCRIPT, NAMD_TCL_FORCES, err));
-    namd_tcl_forces *forces = session->tcl_forces = calloc(1, sizeof *forces);
-    if (!forces || !(forces->position = calloc(job->system.atoms.count, sizeof *forces->position)) ||
-        !(forces->listed = calloc(job->system.atoms.count, sizeof *forces->listed)))
-        return md_out_of_memory(err);
-    forces->session = session, forces->step = -1;
-    job->start.host_force[job->start.host_forces++] = as_source(forces);
-    return namd_send_errand(forces->session, read_scripts, forces, err);
+    MD_TRY(start(session, NAMD_TCL_FORCES, NAMD_TCL_FORCES_SCRIPT, err));
+    return start(session, NAMD_TCL_BOUNDARY, NAMD_TCL_BOUNDARY_SCRIPT, err);
 }
 
 static md_status watch_variables(void *context, Tcl_Interp *tcl, md_error *err)
 {
-    return conclude(context, tcl, Tcl_EvalEx(tcl, "::anymd::watch", -1, TCL_EVAL_GLOBAL), "tclForces", err);
+    return conclude(context, tcl, Tcl_EvalEx(tcl, "::anymd::watch", -1, TCL_EVAL_GLOBAL), name_of(context),
+                    err);
 }
 
 static md_status note_variables(void *context, Tcl_Interp *tcl, md_error *err)
 {
     namd_tcl_forces *forces = context;
     if (Tcl_EvalEx(tcl, "::anymd::changes", -1, TCL_EVAL_GLOBAL) != TCL_OK)
-        return namd_script_error(tcl, "tclForces", err);
+        return namd_script_error(tcl, name_of(forces), err);
     const char *text = Tcl_GetStringResult(tcl);
     forces->variables.count = strlen(text);
     MD_TRY(md_list_reserve(&forces->variables, forces->variables.count + 1, err));
@@ -196,15 +259,15 @@ static md_status recall_variables(void *context, Tcl_Interp *tcl, md_error *err)
     Tcl_Obj *call = Tcl_NewListObj(
         2, (Tcl_Obj *[]){Tcl_NewStringObj("::anymd::recall", -1),
                          Tcl_NewStringObj(forces->variables.at, (int)forces->variables.count)});
-    return conclude(forces, tcl, Tcl_EvalObjEx(tcl, call, TCL_EVAL_GLOBAL), "tclForces", err);
+    return conclude(forces, tcl, Tcl_EvalObjEx(tcl, call, TCL_EVAL_GLOBAL), name_of(context), err);
 }
 
 /* Each run begins with a call, since the script may have changed what it does; unless --steps leaves it out.
  */
-md_status namd_begin_tcl_forces(namd_session *session, md_error *err)
+static md_status begin_stage(namd_tcl_forces *forces, md_error *err)
 {
-    namd_tcl_forces *forces = session->tcl_forces;
-    if (!forces || session->course.last_change != session->course.commands)
+    const namd_session *session = forces->session;
+    if (session->course.last_change != session->course.commands)
         return MD_OK;
     if (!session->job->course.observed) {
         const md_host_force source = as_source(forces);
@@ -212,16 +275,15 @@ md_status namd_begin_tcl_forces(namd_session *session, md_error *err)
         forces->repeats = false;
     }
     forces->running = true, forces->command = session->course.commands;
-    return namd_send_errand(forces->session, watch_variables, forces, err);
+    return send_errand(forces, watch_variables, err);
 }
 
-md_status namd_end_tcl_forces(namd_session *session, md_error *err)
+static md_status end_stage(namd_tcl_forces *forces, md_error *err)
 {
-    namd_tcl_forces *forces = session->tcl_forces;
-    if (!forces || !forces->running)
+    if (!forces->running)
         return MD_OK;
     forces->running = false;
-    return namd_send_errand(forces->session, note_variables, forces, err);
+    return send_errand(forces, note_variables, err);
 }
 
 static char *append(char *end, const void *bytes, size_t size)
@@ -229,23 +291,20 @@ static char *append(char *end, const void *bytes, size_t size)
     return size ? mempcpy(end, bytes, size) : end;
 }
 
-md_status namd_save_tcl_forces(md_job *job, md_error *err)
+static md_status save(namd_tcl_forces *forces, md_error *err)
 {
-    const namd_session *session = job->session;
-    namd_tcl_forces *forces = session->tcl_forces;
-    if (!forces)
-        return MD_OK;
-    MD_TRY(forces->running ? namd_send_errand(forces->session, note_variables, forces, err) : MD_OK);
+    const namd_session *session = forces->session;
+    MD_TRY(forces->running ? send_errand(forces, note_variables, err) : MD_OK);
     const heading head = {forces->command,         forces->step,         !session->minimising,
                           forces->asked_groups,    forces->pushes.count, forces->asked.count,
-                          forces->variables.count, forces->energy};
+                          forces->variables.count, forces->energy,       forces->boundary.wrap};
     const size_t pushes = head.pushes * sizeof(md_mailed_push),
                  requests = head.requests * sizeof(namd_request),
                  size = sizeof head + pushes + requests + head.variable_bytes;
     MD_TRY(md_list_reserve(&forces->section, size, err));
     char *end = append(append(forces->section.at, &head, sizeof head), forces->pushes.at, pushes);
     append(append(end, forces->asked.at, requests), forces->variables.at, head.variable_bytes);
-    return md_job_keep(job, SECTION, forces->section.at, size, err);
+    return md_job_keep(session->job, section_of(forces), forces->section.at, size, err);
 }
 
 static bool is_sound(const namd_tcl_forces *forces)
@@ -262,12 +321,12 @@ static bool is_sound(const namd_tcl_forces *forces)
     return sound && groups == forces->asked_groups;
 }
 
-md_status namd_recall_tcl_forces(namd_session *session, md_error *err)
+static md_status recall(namd_tcl_forces *forces, md_error *err)
 {
-    namd_tcl_forces *forces = session->tcl_forces;
-    const md_section *saved = md_job_saved(session->job, SECTION);
+    const namd_session *session = forces->session;
+    const md_section *saved = md_job_saved(session->job, section_of(forces));
     heading head;
-    if (!forces || !saved || saved->size < sizeof head)
+    if (!saved || saved->size < sizeof head)
         return MD_OK;
     memcpy(&head, saved->data, sizeof head);
     if (head.command != session->course.commands)
@@ -276,8 +335,8 @@ md_status namd_recall_tcl_forces(namd_session *session, md_error *err)
                  requests = head.requests * sizeof(namd_request);
     if ((head.pushes | head.requests | head.variable_bytes) > INT32_MAX ||
         saved->size != sizeof head + pushes + requests + head.variable_bytes)
-        return md_fail(err, MD_BAD_INPUT, "%s has no valid state of tclForces",
-                       session->job->checkpoints.source);
+        return md_fail(err, MD_BAD_INPUT, "%s has no valid state of %s", session->job->checkpoints.source,
+                       name_of(forces));
     MD_TRY(md_list_reserve(&forces->pushes, head.pushes + 1, err));
     MD_TRY(md_list_reserve(&forces->asked, head.requests + 1, err));
     MD_TRY(md_list_reserve(&forces->variables, head.variable_bytes + 1, err));
@@ -290,14 +349,39 @@ md_status namd_recall_tcl_forces(namd_session *session, md_error *err)
     forces->command = head.command, forces->step = head.step;
     forces->energy = head.energy, forces->repeats = head.repeats;
     if (!is_sound(forces))
-        return md_fail(err, MD_BAD_INPUT, "%s has no valid state of tclForces",
-                       session->job->checkpoints.source);
-    return namd_send_errand(forces->session, recall_variables, forces, err);
+        return md_fail(err, MD_BAD_INPUT, "%s has no valid state of %s", session->job->checkpoints.source,
+                       name_of(forces));
+    if (forces->boundary.on) {
+        forces->boundary.wrap = (namd_wrap_mode)head.wrap;
+        memset(forces->listed, 0, session->job->system.atoms.count * sizeof *forces->listed);
+        for (size_t r = 0; r < forces->asked.count; r++)
+            forces->listed[forces->asked.at[r].atom] = true;
+    }
+    return send_errand(forces, recall_variables, err);
 }
 
-void namd_free_tcl_forces(namd_session *session)
+md_status namd_begin_tcl_forces(namd_session *session, md_error *err)
 {
-    namd_tcl_forces *forces = session->tcl_forces;
+    return for_both(session, begin_stage, err);
+}
+
+md_status namd_end_tcl_forces(namd_session *session, md_error *err)
+{
+    return for_both(session, end_stage, err);
+}
+
+md_status namd_save_tcl_forces(md_job *job, md_error *err)
+{
+    return for_both(job->session, save, err);
+}
+
+md_status namd_recall_tcl_forces(namd_session *session, md_error *err)
+{
+    return for_both(session, recall, err);
+}
+
+static void free_forces(namd_tcl_forces *forces)
+{
     if (!forces)
         return;
     md_list_free(&forces->asked);
@@ -309,4 +393,10 @@ void namd_free_tcl_forces(namd_session *session)
     free(forces->position);
     free(forces->listed);
     free(forces);
+}
+
+void namd_free_tcl_forces(namd_session *session)
+{
+    for (int k = 0; k < 2; k++)
+        free_forces(session->tcl_forces[k]);
 }

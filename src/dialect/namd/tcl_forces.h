@@ -1,8 +1,9 @@
-/* tcl_forces.h: what the two files of tclForces share. */
+/* tcl_forces.h: what the files of tclForces and tclBC share. */
 #ifndef ANYMD_DIALECT_NAMD_TCL_FORCES_H
 #define ANYMD_DIALECT_NAMD_TCL_FORCES_H
 
 #include "dialect/namd/commands.h"
+#include "dialect/namd/source.h"
 
 /* The members of one group follow each other. */
 typedef struct {
@@ -15,9 +16,23 @@ typedef struct {
     double mass;
 } namd_group;
 
+typedef enum { NAMD_IN_PATCH, NAMD_IN_INPUT, NAMD_IN_CELL, NAMD_IN_NEAREST } namd_wrap_mode;
+
+/* What only tclBC has. Its script sees every atom in turn, in an interpreter of its own. */
+typedef struct {
+    bool on;
+    Tcl_Interp *tcl;
+    namd_source_guard source;
+    namd_wrap_mode wrap;
+    md_cell cell;
+    md_vec dual[3];
+    int64_t atom; /* -1 before the first, and their number after the last */
+} namd_tcl_boundary;
+
 typedef struct namd_tcl_forces {
     namd_session *session;
-    namd_requests asked; /* by the script so far; they count from the next step */
+    namd_tcl_boundary boundary;
+    namd_requests asked; /* by the script so far; they count from the next step. Of tclBC, those dropped. */
     int32_t asked_groups;
 
     /* Of the step at hand. */
@@ -42,5 +57,12 @@ typedef struct namd_tcl_forces {
 
 /* tcl_force_commands.c */
 void namd_add_force_commands(Tcl_Interp *tcl, namd_tcl_forces *forces);
+/* False, with a message, outside calcforces or unless the call `fits`. */
+bool namd_may_act(const namd_tcl_forces *forces, Tcl_Interp *tcl, bool fits, Tcl_Obj *const words[],
+                  const char *arguments);
+Tcl_ObjCmdProc namd_add_energy_command;
+
+/* tcl_boundary.c: two errands. The first makes the interpreter and evaluates tclBCScript in it. */
+namd_errand namd_read_boundary_script, namd_call_boundary;
 
 #endif

@@ -69,7 +69,6 @@ static const struct {
     {"FullDirect FMA FMM LJPME molly limitdist martiniSwitching cosAngles tabulatedEnergies",
      "fmaTheta FMALevels FMAMp FMAFFT FMAFFTBlock FMMLevels FMMPadding mollyTolerance mollyIterations "
      "martiniDielAllow tabulatedEnergiesFile tableInterpType"},
-    {"tclBC", "tclBCScript tclBCArgs"},
     {"alchLambdaFreq alchWCA singleTopology",
      "alchRepLambdaEnd alchSwitchType sdBondScaling unperturbedBondFile"},
     {"gromacs", "grotopfile grocoorfile"},
