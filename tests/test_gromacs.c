@@ -250,7 +250,7 @@ static void what_we_lack_is_refused_by_name(void **unused)
         {PLAIN "integrator = bd\n", "", "run.mdp:5: integrator = bd is not supported"},
         {PLAIN "awh = yes\n", "", "run.mdp:5: awh = yes is not supported"},
         {PLAIN "swapcoords = Z\n", "", "swapcoords = Z is not supported"},
-        {PLAIN "deform = 0 0 1e-3 0 0 0\n", "", "deform = 0 0 1e-3 0 0 0 is not supported"},
+        {PLAIN "cos-acceleration = 0.1\n", "", "cos-acceleration = 0.1 is not supported"},
         {PLAIN "nstep = 1\n", "", "did you mean nsteps?"},
         {PLAIN "R-vdw = 1\n", "", "already set on line 2"},
         {PLAIN "nsteps = 1.5\n", "", "whole number"},

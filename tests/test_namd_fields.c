@@ -1,5 +1,6 @@
 /* NAMD's grid forces, constant forces, cylinder, SASA and MSM, against values worked out by hand. */
 #include "format/text.h"
+#include "support/files.h"
 #include "support/namd_job.h"
 
 #include <math.h>

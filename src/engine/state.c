@@ -139,8 +139,9 @@ static bool unskew(md_cell *cell)
 md_status md_engine_follow_cell(md_simulation *sim, md_error *err)
 {
     /* Restraints and variables name images by the edges. */
-    const bool may_unskew = md_barostat_shears(&sim->protocol.barostat) &&
-                            !sim->system->position_restraints.count && !sim->system->variables.count;
+    const bool may_unskew =
+        (md_barostat_shears(&sim->protocol.barostat) || md_cell_shears(sim->protocol.edge_velocity)) &&
+        !sim->system->position_restraints.count && !sim->system->variables.count;
     md_cell cell = sim->cell;
     if (!(may_unskew && unskew(&cell)) && !md_engine_outgrew_plan(sim))
         return MD_OK;

@@ -98,3 +98,24 @@ void md_cell_to_lengths(const md_cell *cell, double length[3], double degrees[3]
         degrees[d] = dot == 0 ? 90 : acos(dot / (length[a] * length[b])) * 180 / MD_PI;
     }
 }
+
+bool md_cell_shears(const md_vec edge_velocity[3])
+{
+    return edge_velocity[1].x != 0 || edge_velocity[2].x != 0 || edge_velocity[2].y != 0;
+}
+
+bool md_cell_deforms(const md_vec edge_velocity[3])
+{
+    return md_cell_shears(edge_velocity) || edge_velocity[0].x != 0 || edge_velocity[1].y != 0 ||
+           edge_velocity[2].z != 0;
+}
+
+md_tensor md_cell_flow(const md_cell *cell, const md_vec edge_velocity[3])
+{
+    md_vec dual[3];
+    md_tensor gradient = {0};
+    md_cell_dual(cell, dual);
+    for (int e = 0; e < 3; e++)
+        md_tensor_add_outer(&gradient, 1, edge_velocity[e], dual[e]);
+    return gradient;
+}

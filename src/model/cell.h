@@ -45,4 +45,10 @@ md_vec md_cell_reduce(const md_cell *cell, const md_vec dual[3], md_vec d);
 md_cell md_cell_from_lengths(const double length[3], const double degrees[3]);
 void md_cell_to_lengths(const md_cell *cell, double length[3], double degrees[3]);
 
+/* For a cell whose edges move at these velocities. The last gives the flow's gradient: times a position, it
+ * is the velocity there. */
+bool md_cell_deforms(const md_vec edge_velocity[3]);
+bool md_cell_shears(const md_vec edge_velocity[3]);
+md_tensor md_cell_flow(const md_cell *cell, const md_vec edge_velocity[3]);
+
 #endif

@@ -297,6 +297,7 @@ const md_schema md_protocol_schema =
               MD_PLAIN(md_protocol, keeps_z_momentum, .topic = "removal of the centre-of-mass motion"),
               MD_PLAIN(md_protocol, cancels_net_force, .topic = "removal of the centre-of-mass motion"),
               MD_STRUCT(md_protocol, drude, drude_motion, .topic = "bath or wall of the Drude particles"),
+              MD_PLAIN(md_protocol, edge_velocity, .topic = "deformation of the cell"),
               MD_PLAIN(md_protocol, speed_limit, .topic = "limit of the velocities"),
               MD_PLAIN(md_protocol, seed, .topic = "seed"));
 

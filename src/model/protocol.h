@@ -293,6 +293,9 @@ typedef struct {
     double degrees_of_freedom;
     md_thermostat thermostat;
     md_drude_motion drude;
+    /* A/ps; edge e has components up to the e-th. The state's velocities leave out the flow; see
+     * md_cell_flow. */
+    md_vec edge_velocity[3];
     md_redrawing redrawing;
     md_mean_rescaling mean_rescaling;
     md_barostat barostat;

@@ -60,6 +60,7 @@ void gromacs_adjust_settings(gromacs_session *session)
     const bool moves = !gromacs_minimises(session);
     adjust_electrostatics(mdp);
     gromacs_check_walls(session);
+    gromacs_check_deform(session);
     if (mdp->dt < 1e-12) {
         if (moves)
             mdp_refuse(mdp, &mdp->dt, "must be positive");

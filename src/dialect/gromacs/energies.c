@@ -125,7 +125,8 @@ static void add_box(frame *f, gromacs_session *session, const md_cell *cell, dou
 {
     const double volume = md_cell_volume(cell), *target = session->job->protocol.barostat.pressure;
     const double work = session->cell_height * (target[0] + target[1] + target[2]) / 3 * volume / MD_BAR;
-    const bool shears = md_barostat_shears(&session->job->protocol.barostat);
+    const bool shears = md_barostat_shears(&session->job->protocol.barostat) ||
+                        md_cell_shears(session->job->protocol.edge_velocity);
     for (int k = 0; k < (shears ? 6 : 3); k++) {
         const int d = box_edge[k], e = box_axis[k];
         add(f, 0.1 * cell->edge[d].at[e], "nm", shears ? "Box-%c%c" : "Box-%c", 'X' + d, 'X' + e);
@@ -255,13 +256,14 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     md_tensor_add(&virial, 1, &m->constraint_virial);
     md_tensor_add(&pressure, per_volume, &virial);
     md_tensor_add(&pressure, per_volume, &m->kinetic_tensor);
+    const bool box_changes = protocol->barostat.kind || md_cell_deforms(protocol->edge_velocity);
     add_potential_parts(f, session, m);
     add_energy(f, potential, "Potential");
     session->lambdas.potential = potential, session->lambdas.kinetic = gromacs_reruns(session) ? 0 : kinetic;
     if (gromacs_reruns(session)) {
         add_slopes(f, session);
         energies->first.box = f->count;
-        if (protocol->barostat.kind)
+        if (box_changes)
             add_box(f, session, &box, potential);
         add_group_energies(f, session);
         return;
@@ -281,7 +283,7 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     if (energies->reports_constraints)
         add(f, energies->history ? energies->history->constraint_error : 0, "", "Constr. rmsd");
     energies->first.box = f->count;
-    if (protocol->barostat.kind)
+    if (box_changes)
         add_box(f, session, &box, potential + kinetic);
     energies->first.virial = f->count;
     for (int i = 0; i < 9; i++)

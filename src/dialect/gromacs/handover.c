@@ -104,6 +104,9 @@ md_status gromacs_write_cpt(void *context, const md_checkpoint *own, md_output *
 md_status gromacs_adopt_state(const gromacs_session *session, md_state *state, md_error *err)
 {
     gromacs_box_to_cell(session, &state->cell);
+    /* Before any atom changes its image. With deform-init-flow, a start has no flow yet. */
+    if (!session->mdp.deform_init_flow || state == &session->job->checkpoints.read.state)
+        gromacs_add_flow(session, -1, state);
     return session->mdp.periodic_molecules
                ? MD_OK
                : md_make_whole(&session->job->system, &state->cell, state->position, err);

@@ -120,6 +120,8 @@ static const key keys[] = {
     REAL_KEY("wall-ewald-zfac", wall_ewald_zfac, 3, -1e3, 1e3),
     NAMES_KEY("acc-grps", acc_grps),
     REALS_KEY("accelerate", accelerate),
+    REALS_KEY("deform", deform),
+    CHOICE_KEY("deform-init-flow", deform_init_flow, "no yes"),
     CHOICE_KEY("pull", pull, "no yes"),
     INTEGER_KEY("pull-ngroups", pull_ngroups, 1, 0, 10000),
     INTEGER_KEY("pull-ncoords", pull_ncoords, 1, 0, 10000),
@@ -204,7 +206,7 @@ static const struct {
     {"mts QMMM awh rotation swapcoords adress implicit-solvent "
      "density-guided-simulation-active qmmm-cp2k-active nnpot-active",
      "no|false|0"},
-    {"cos-acceleration deform E-x E-y E-z E-xt E-yt E-zt", "0"},
+    {"cos-acceleration E-x E-y E-z E-xt E-yt E-zt", "0"},
     {"energygrp-excl energygrp-table", ""},
     {"cutoff-scheme", "verlet"},
     {"fmm-backend", "inactive"},
@@ -218,7 +220,7 @@ static const char *const ignored[] = {
     /* These belong to a feature that is off, or is refused. */
     "rcoulomb-switch bd-fric niter fcstep rtpi mts-* QMMM-grps pull-constr-tol awh* "
     "rot-* "
-    "IMD-group disre-mixed nstdisreout orire-* nstorireout deform-init-flow user1-grps "
+    "IMD-group disre-mixed nstdisreout orire-* nstorireout user1-grps "
     "user2-grps "
     "userint* userreal* density-guided-simulation-* qmmm-cp2k-* colvars-seed nnpot-* fmm-*",
     "dh-hist-* lmc-seed symmetrized-transition-matrix nst-transition-matrix mininum-var-min",

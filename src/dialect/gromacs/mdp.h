@@ -91,7 +91,8 @@ typedef struct {
     int64_t pbc, nwall, wall_type;
     double wall_r_linpot, wall_ewald_zfac;
     mdp_names wall_atomtype, acc_grps;
-    mdp_reals wall_density, accelerate;
+    mdp_reals wall_density, accelerate, deform;
+    int64_t deform_init_flow;
     mdp_reals electric_field[3];
 
     int64_t free_energy, init_lambda_state, calc_lambda_neighbors, nstdhdl;

@@ -59,6 +59,8 @@ md_status gromacs_fetch_frame(gromacs_session *session, bool velocities, bool fo
     md_job *job = session->job;
     MD_TRY(md_job_fetch_frame(job, request, err));
     gromacs_show_box(session, &job->state);
+    if (velocities)
+        gromacs_add_flow(session, 1, &job->state);
     /* To GROMACS, an acceleration is no force. */
     for (size_t p = 0; forces && p < job->system.pushes.count; p++) {
         md_vec *force = &job->frame.force[job->system.pushes.at[p].atom];

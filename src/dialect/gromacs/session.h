@@ -206,6 +206,10 @@ md_status gromacs_keep_cell_height(gromacs_session *session, md_error *err);
 md_status gromacs_set_walls(gromacs_session *session, md_error *err);
 md_status gromacs_couple_walls(gromacs_session *session, md_barostat *barostat, md_error *err);
 
+/* deform.c. The check comes before any state is read, and sets the protocol's edge velocities. */
+void gromacs_check_deform(gromacs_session *session);
+void gromacs_add_flow(const gromacs_session *session, double sign, md_state *state);
+
 /* coincident.c: excludes charged sites from the parents that they lie on. A measurement then gets the
  * constant energy that GROMACS gives those pairs. */
 md_status gromacs_exclude_coincident_sites(gromacs_session *session, md_error *err);

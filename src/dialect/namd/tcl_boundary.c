@@ -2,6 +2,7 @@
 #include "dialect/namd/tcl_forces.h"
 #include "dialect/namd/tcl_vectors.h"
 #include "model/wrap.h"
+#include "run/identity.h"
 
 #include <inttypes.h>
 #include <string.h>
