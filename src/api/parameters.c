@@ -52,6 +52,8 @@ static md_status set(anymd_simulation *simulation, const char *name, double valu
     size_t offset;
     MD_TRY(api_check_simulation(simulation, err));
     MD_TRY(find(name, &offset, err));
+    if (offset == offsetof(md_parameters, lambda) && md_alchemy_acts(&simulation->job.system.alchemy))
+        return md_fail(err, MD_BAD_INPUT, "the lambda of an alchemical job is set by its files");
     md_parameters parameters = simulation->job.protocol.parameters;
     memcpy((char *)&parameters + offset, &value, sizeof value);
     if (offset == offsetof(md_parameters, solute.bonded))

@@ -176,10 +176,11 @@ void md_engine_reset_forces(md_simulation *sim)
 static bool is_plain(const md_simulation *sim)
 {
     const md_pair_view *pairs = &sim->view.pairs;
-    return pairs->coulomb.fast && !pairs->c4 && !pairs->dispersion.c6 && !pairs->coulomb.frozen.degree &&
-           sim->protocol.mesh_interval == 1 && !sim->acting.terms && !sim->view.bonded.needs_full_kernels &&
-           !sim->view.atoms.networks.batches && !sim->view.motion.sums_kinetic && !sim->minimising &&
-           !sim->atoms.groups.any_frozen_axes && !sim->view.boost.sums;
+    return pairs->coulomb.fast && pairs->lj.form != MD_LJ_SWITCH_R && !pairs->c4 && !pairs->dispersion.c6 &&
+           !pairs->coulomb.frozen.degree && sim->protocol.mesh_interval == 1 && !sim->acting.terms &&
+           !sim->view.bonded.needs_full_kernels && !sim->view.atoms.networks.batches &&
+           !sim->view.motion.sums_kinetic && !sim->minimising && !sim->atoms.groups.any_frozen_axes &&
+           !sim->view.boost.sums;
 }
 
 static bool is_staged(const md_simulation *sim)

@@ -44,8 +44,10 @@ MD_INLINE lj_term lj_factors(const md_lj_law *law, md_lj_form form, vreal r2, vr
         const vreal left = vreal_saturate(
             vreal_line(form == MD_LJ_SWITCH_R2 ? r2 : r2 * inverse, -per_span, NUMBER(law->end)));
         const vreal bump = vreal_fma(-left, left, left);
-        const vreal share = form == MD_LJ_SWITCH_R2 ? left * (left + 2 * bump)
-                                                    : left * left * left * ((6 * left - 15) * left + 10);
+        const vreal share =
+            form == MD_LJ_SWITCH_R2
+                ? left * (left + 2 * bump)
+                : left * left * left * vreal_fma(vreal_line(left, 6, -15), left, vreal_all(10));
         const vreal fall = form == MD_LJ_SWITCH_R2 ? bump : (real)2.5 * bump * bump * inverse;
         return (lj_term){{vreal_fma(push * inverse2, share, (push - c6) * (fall * per_span)), inverse6},
                          (push - c6) * inverse6 * share * (real)(1.0 / 12)};

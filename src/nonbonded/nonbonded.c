@@ -138,8 +138,7 @@ md_status md_pairs_create(md_pair_view *view, double *self_energy, md_memory *me
     md_pairs_renew(view, self_energy, memory, system, atoms);
     if (view->c4 && view->lj.form != MD_LJ_CUT)
         return md_fail(err, MD_BAD_INPUT, "the 12-6-4 potential cannot be shifted or switched");
-    if (view->lj.form != MD_LJ_SWITCH_R && view->coulomb.form != MD_COULOMB_SHIFT &&
-        view->coulomb.shift.in_double == 0)
+    if (view->coulomb.form != MD_COULOMB_SHIFT && view->coulomb.shift.in_double == 0)
         set_slope(&view->coulomb);
     if (plan && !view->coulomb.fast && view->lj.form != MD_LJ_SWITCH_R && !view->c4 &&
         !interactions->dispersion.rule && memory->real_size == sizeof(float))

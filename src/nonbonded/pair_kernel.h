@@ -218,6 +218,8 @@ PAIR_VARIANT(general_forces, .measure = p.measure)
 PAIR_VARIANT(c4_forces, .fast = true, .form = MD_LJ_CUT, .c4 = true, .weighted = true)
 PAIR_VARIANT(dispersion_forces, .fast = true, .form = MD_LJ_CUT, .dispersion = true)
 PAIR_VARIANT(measured_dispersion_forces, .fast = true, .form = MD_LJ_CUT, .dispersion = true, .measure = true)
+PAIR_VARIANT(switched_forces, .fast = true, .form = MD_LJ_SWITCH_R, .weighted = true)
+PAIR_VARIANT(measured_switched_forces, .fast = true, .form = MD_LJ_SWITCH_R, .measure = true)
 PAIR_VARIANTS(weighted_forces, .weighted = true)
 PAIR_VARIANTS(unweighted_forces, .weighted = false)
 PAIR_VARIANTS(long_slope_forces, .long_slope = true)
@@ -250,13 +252,17 @@ APART int pair_forces(const md_atom_view *atoms, const md_list_view *list, const
         return dispersion_forces(p, t, deal, items, sums);
     if (FAST_MEASURED_PAIRS && fast && pairs->dispersion.c6)
         return measured_dispersion_forces(p, t, deal, items, sums);
+    const bool switched = pairs->lj.form == MD_LJ_SWITCH_R;
+    if (fast && switched && !measured)
+        return switched_forces(p, t, deal, items, sums);
     if (fast && !measured)
         return pairs->c4                              ? c4_forces(p, t, deal, items, sums)
                : PREFERS_CONSTANTS && mesh_share == 1 ? unweighted_forces(p, t, deal, items, sums)
                                                       : weighted_forces(p, t, deal, items, sums);
     if (FAST_MEASURED_PAIRS && measured && fast && mesh_share == 1 && !pairs->c4 &&
         !pairs->coulomb.frozen.degree)
-        return measured_forces(p, t, deal, items, sums);
+        return switched ? measured_switched_forces(p, t, deal, items, sums)
+                        : measured_forces(p, t, deal, items, sums);
     if (!IS_DOUBLE && may_be_fast && pairs->coulomb.fast_forces && !measured && mesh_share == 1)
         return long_slope_forces(p, t, deal, items, sums);
     return general_forces(p, t, deal, items, sums);
