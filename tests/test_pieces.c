@@ -151,6 +151,24 @@ static void pieces_hold_and_repeat_under_any_schedule(void **unused)
     random_system_free(&s);
 }
 
+static void pieces_are_solved_when_a_region_gets_fewer_threads(void **unused)
+{
+    (void)unused;
+    random_system s;
+    build_chain(&s, ZIGZAG);
+    md_vec expected[ATOMS];
+    plain_shake(&s, expected);
+    md_simulation *simulation = trial_start(&s, trial_targets, false, "fewer threads than planned");
+    simulation->view.atoms.networks.teams += 2;
+    assert_ok(md_simulation_run(simulation, 1, NULL, 0, &err));
+    md_state after = trial_state(simulation, ATOMS);
+    assert_forces_near("positions", after.position, expected, ATOMS, 4e-7, 0);
+    assert_true(solved_by_pieces(simulation));
+    md_state_free(&after);
+    md_simulation_destroy(simulation);
+    random_system_free(&s);
+}
+
 static void a_move_that_no_pull_can_undo_stops_the_job(void **unused)
 {
     (void)unused;
@@ -168,6 +186,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_chain_gives_the_step_and_the_virial_of_shake),
         cmocka_unit_test(pieces_hold_and_repeat_under_any_schedule),
+        cmocka_unit_test(pieces_are_solved_when_a_region_gets_fewer_threads),
         cmocka_unit_test(a_move_that_no_pull_can_undo_stops_the_job),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

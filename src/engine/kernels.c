@@ -193,7 +193,8 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         if (RARELY(boosted) && (HOLDS(ADVANCE) || HOLDS(REFRESH)))
             clear_boost_sums(atoms, &v->boost, v->bonded.torsion_force, t, at.phase == MD_PHASE_REFRESH);
     }
-    const team movers = {t.index, t.count - (FULL_KERNEL ? atoms->networks.spared_teams : 0), t.memory};
+    const team movers = {
+        t.index, t.count - (FULL_KERNEL ? md_min(atoms->networks.spared_teams, t.count - 1) : 0), t.memory};
     const bool only_networks =
         FULL_KERNEL && (launch->second_half || (at.phase == MD_PHASE_ADVANCE && t.index >= movers.count));
     switch (only_networks ? MD_PHASE_END : (md_phase)at.phase) {

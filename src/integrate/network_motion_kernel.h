@@ -238,7 +238,8 @@ APART void move_networks(const md_atom_view *atoms, const md_motion_view *motion
 {
     const md_network_view *networks = &atoms->networks;
     GLOBAL md_control *control = atoms->control;
-    const team sharers = {t.count - 1 - t.index, networks->teams, t.memory};
+    /* The runtime may give fewer teams than were asked for. */
+    const team sharers = {t.count - 1 - t.index, md_min(networks->teams, t.count), t.memory};
     if (sharers.index >= sharers.count)
         return;
     /* Until this team has arrived, the count stays short of the next multiple. */
