@@ -25,7 +25,7 @@ def main() -> None:
         sizes.append(len(settled))
         offsets = (math.remainder(b - 179.5 - centre, 360) for b in range(BINS))
         factors.append([math.exp(-FORCE_CONSTANT * offset**2 / (2 * KT)) for offset in offsets])
-    columns, weights = list(zip(*factors)), sizes
+    columns, weights = list(zip(*factors)), [float(size) for size in sizes]
     for _ in range(4000):
         density = [count / sum(w * f for w, f in zip(weights, column)) for count, column in zip(counts, columns)]
         weights = [size / sum(p * f for p, f in zip(density, row)) for size, row in zip(sizes, factors)]

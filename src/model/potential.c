@@ -5,8 +5,9 @@
 #include <string.h>
 
 /* Each edge of each bin asks that its two corners differ by the bin's gradient times its width. This adds, at
- * each corner, what its edges lack: of `gradient` if there is one, and else of the differences of `value`. */
-static void add_edges(const md_lattice *lattice, const double *gradient, const double *value, double *sum)
+ * each corner, what its edges lack: of the gradients that are `given`, or else of the differences of those
+ * values. */
+static void add_edges(const md_lattice *lattice, const double *given, bool gradients, double *sum)
 {
     const int *bins = lattice->bins, dimensions = lattice->dimensions;
     for (int bin = 0; bin < bins[0] * bins[1] * bins[2]; bin++) {
@@ -22,9 +23,9 @@ static void add_edges(const md_lattice *lattice, const double *gradient, const d
                 if (c >> d & 1)
                     continue;
                 const int from = corner[c], to = corner[c | 1 << d];
-                const double width = lattice->width[d], slope = gradient
-                                                                    ? gradient[(size_t)bin * dimensions + d]
-                                                                    : (value[to] - value[from]) / width;
+                const double width = lattice->width[d], slope = gradients
+                                                                    ? given[(size_t)bin * dimensions + d]
+                                                                    : (given[to] - given[from]) / width;
                 sum[to] += slope / width, sum[from] -= slope / width;
             }
     }
@@ -50,12 +51,12 @@ md_status md_integrate_gradient(const md_lattice *lattice, const double *gradien
         return md_out_of_memory(err);
     double *direction = residual + count, *image = direction + count;
     memset(potential, 0, count * sizeof *potential);
-    add_edges(lattice, gradient, NULL, residual);
+    add_edges(lattice, gradient, true, residual);
     memcpy(direction, residual, count * sizeof *direction);
     const double first_size = dot(residual, residual, count);
     for (double size = first_size; rounds > 0 && size > 1e-22 * first_size; rounds--) {
         memset(image, 0, count * sizeof *image);
-        add_edges(lattice, NULL, direction, image);
+        add_edges(lattice, direction, false, image);
         const double step = size / dot(direction, image, count), last_size = size;
         if (!(step > 0 && step < INFINITY))
             break;

@@ -134,7 +134,7 @@ static md_status write_page(const curves *all, const md_plot_request *request, c
                             md_error *err)
 {
     md_output page;
-    md_series *series = calloc(all->count, sizeof *series);
+    md_series *series = calloc(all->count + 1, sizeof *series);
     const md_status status =
         series ? md_page_open(&page, path,
                               request->log_count == 1 ? request->logs[0] : "Collective variables", err)

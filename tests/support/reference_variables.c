@@ -70,7 +70,7 @@ static md_vec centre_of(const md_system *system, int32_t s, const md_vec *x)
 
 static double value_of_arms(const md_system *system, const md_variable *variable, const md_vec *x)
 {
-    md_vec d[3] = {{{0}}, variable->axis, {{0}}};
+    md_vec d[3] = {[1] = variable->axis};
     for (int k = 0; k < variable->operands; k += 2)
         d[k / 2] = md_vec_sub(centre_of(system, variable->operand[k + 1], x),
                               centre_of(system, variable->operand[k], x));

@@ -30,7 +30,7 @@ static inline int colvars_box_size(const colvars_box *box)
 static inline int colvars_box_place(const colvars_box *box, int number, int axis)
 {
     for (int d = MD_GRID_AXES - 1; d > axis; d--)
-        number /= box->bins[d];
+        number /= box->bins[d]; // NOLINT(clang-analyzer-core.DivideZero)
     return number % box->bins[axis];
 }
 

@@ -81,7 +81,7 @@ MD_INLINE member_places places_of(const term_work *w, const md_variables_view *v
     const md_selection *given = &view->selection[selection].given;
     member_places places = {view->member + given->first,
                             given->imaging == MD_IMAGES_NEAR_ATOM || given->imaging == MD_IMAGES_NEAR_CENTRE,
-                            {{0}}};
+                            md_vec_of(0, 0, 0)};
     if (places.nearest)
         places.near = md_vec_add(atom_position(w, given->anchor), *lead);
     return places;

@@ -37,8 +37,8 @@ APART void find_from_arms(const term_work *w, const md_variables_view *view, con
     const md_vec d = record->arm[0], second = variable->operands > 2 ? record->arm[1] : variable->axis;
     if (form == MD_VARIABLE_ANGLE || form == MD_VARIABLE_TORSION) {
         const bool chain = form == MD_VARIABLE_TORSION;
-        const md_vec point[4] = {
-            md_vec_scale(chain ? -1 : 1, d), {{0}}, second, md_vec_add(second, record->arm[2])};
+        const md_vec point[4] = {md_vec_scale(chain ? -1 : 1, d), md_vec_of(0, 0, 0), second,
+                                 md_vec_add(second, record->arm[2])};
         const coordinate x = coordinate_of(point, chain ? 4 : 3);
         record->value[0] = x.value;
         record->gradient[0] = md_vec_scale(chain ? -1 : 1, x.gradient[0]);
