@@ -114,6 +114,18 @@ static void velocity_verlet_has_its_own_pressure(void **unused)
     assert_near(edr_term(&frame, "Pressure")->sums.sum, 53.8625, 0.01);
 }
 
+static void velocity_verlet_begins_without_the_slope_of_the_masses(void **unused)
+{
+    (void)unused;
+    assert_ok(run_chains(
+        "integrator = md-vv\nnsteps = 10\nnstenergy = 10\nnstdhdl = 10\nnstcomm = 10\nfree-energy = yes\n"
+        "init-lambda-state = 1\nfep-lambdas = 0 0.3 1\ncoul-lambdas = 0 0.6 1\nvdw-lambdas = 0 0.4 1\n"
+        "mass-lambdas = 0 0.5 1\nsc-alpha = 0.5\nsc-coul = yes\ncoulombtype = reaction-field\n",
+        "-p data/changing"));
+    assert_near(term_at(0, "dEkin/dl"), 0, 0);
+    assert_near(term_at(10, "dEkin/dl"), 1.60015, 1e-3);
+}
+
 static void odd_topologies_are_named(void **unused)
 {
     (void)unused;
@@ -196,6 +208,7 @@ int main(void)
         cmocka_unit_test(frozen_axes_hold_under_every_method),
         cmocka_unit_test(a_barostat_feels_frozen_atoms_as_in_gromacs),
         cmocka_unit_test(velocity_verlet_has_its_own_pressure),
+        cmocka_unit_test(velocity_verlet_begins_without_the_slope_of_the_masses),
         cmocka_unit_test(odd_topologies_are_named),
         cmocka_unit_test(the_first_step_is_written_only_if_it_is_due),
         cmocka_unit_test(a_frame_of_a_trr_file_is_a_start),

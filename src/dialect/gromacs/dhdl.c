@@ -38,6 +38,12 @@ md_status gromacs_sample_lambdas(gromacs_session *session, const md_measurement 
                                         !gromacs_minimises(session) && !gromacs_reruns(session)};
     MD_TRY(md_simulation_alchemy(simulation, &request, err));
     md_lambdas by = md_slopes_between(&slope, &l->now, alchemy->softness_power);
+    /* At the first step of md-vv, GROMACS has not yet summed the kinetic energy's slope. */
+    if (session->mdp.integrator == MDP_VV && m->step == session->mdp.init_step) {
+        by.at[MD_ASPECT_MASS] = 0;
+        for (int s = 0; s < request.count; s++)
+            l->gap[s].of[MD_ASPECT_MASS] = 0;
+    }
     const double of_biases = md_simulation_sum(simulation, m, "dH/dlambda");
     by.at[MD_ASPECT_RESTRAINT] += of_biases;
     for (int s = 0; s < request.count; s++)
