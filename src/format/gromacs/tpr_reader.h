@@ -88,6 +88,9 @@ md_status tpr_check(const tpr_reader *reader, const char *part, md_error *err);
 /* tpr_topology.c: from the force field's parameters to the CMAP grids. */
 md_status tpr_read_topology(tpr_reader *reader, md_error *err);
 
+/* tpr_tree.c */
+md_status tpr_read_tree(tpr_reader *reader, md_error *err);
+
 /* tpr_settings.c: from the periodicity to the file's end. */
 md_status tpr_read_settings(tpr_reader *reader, md_error *err);
 /* Of a setting that has been read; zero if there is none. */

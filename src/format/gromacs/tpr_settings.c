@@ -8,7 +8,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 16, MOST_CHAIN_LINKS = 10000 };
+enum { MOST_CHAIN_LINKS = 10000 };
 
 typedef enum { END, INT, LONG, REAL, DOUBLE, FLAG, CHOICE } value_type;
 
@@ -475,57 +475,6 @@ static md_status add_groups(tpr_reader *reader, md_error *err)
                              : MD_OK;
 }
 
-/* A value in the tree of modules' settings, with the names of those that it is in. */
-typedef struct node {
-    const struct node *parent;
-    tpr_name name;
-    int depth;
-} node;
-
-static md_status take_tree_number(tpr_reader *reader, const node *at, double value, md_error *err)
-{
-    const node *axis = at->parent, *module = axis ? axis->parent : NULL;
-    if (!module || strcmp(module->name.text, "electric-field") != 0)
-        return MD_OK;
-    char key[96];
-    snprintf(key, sizeof key, "electric-field-%s", axis->name.text);
-    return tpr_add_number(reader, key, value, err);
-}
-
-static md_status read_tree(tpr_reader *reader, const node *at, int tag, md_error *err)
-{
-    md_binary *in = &reader->in;
-    tpr_name text;
-    in->failed |= at->depth > MOST_DEPTH || !tag || !strchr("OAsbcuilfd", tag);
-    MD_TRY(tpr_check(reader, "modules' settings", err));
-    if (tag == 'O' || tag == 'A')
-        for (size_t left = md_get_count(in, 2); left > 0; left--) {
-            node inner = {at, {""}, at->depth + 1};
-            if (tag == 'O')
-                tpr_string(reader, &inner.name);
-            MD_TRY(read_tree(reader, &inner, (int)md_get_unsigned(in, 1), err));
-        }
-    else if (tag == 'f' || tag == 'd')
-        return take_tree_number(reader, at,
-                                tag == 'd'            ? md_get_double(in)
-                                : in->real_bytes == 4 ? tpr_decimal(reader)
-                                                      : md_get_float(in),
-                                err);
-    else if (tag == 's' && at->depth == 1 && strncmp(at->name.text, "colvars-", 8) == 0)
-        return tpr_keep_text(reader, &reader->tpr->carried, at->name.text, err);
-    else if (tag == 's')
-        tpr_string(reader, &text);
-    else if (tag != 'b')
-        md_skip_bytes(in, tag == 'l' ? 8 : tag == 'i' ? 4 : 1);
-    else if (!tpr_flag(reader) || !at->parent || strcmp(at->name.text, "active") != 0)
-        return MD_OK;
-    else if (strcmp(at->parent->name.text, "colvars") == 0)
-        return add(reader, "colvars-active", err, "yes");
-    else
-        tpr_refuse(reader, "%s-active = true", at->parent->name.text);
-    return MD_OK;
-}
-
 md_status tpr_read_settings(tpr_reader *reader, md_error *err)
 {
     md_binary *in = &reader->in;
@@ -544,7 +493,7 @@ md_status tpr_read_settings(tpr_reader *reader, md_error *err)
     MD_TRY(need_off(reader, "QMMM = yes", tpr_flag(reader), err));
     md_skip_bytes(in, 8 + (uint64_t)in->real_bytes);
     for (int tree = 0; tree < 2; tree++) /* the second has what the modules have worked out */
-        MD_TRY(read_tree(reader, &(node){0}, 'O', err));
+        MD_TRY(tpr_read_tree(reader, err));
     in->failed |= in->left > 0;
     return tpr_check(reader, "settings", err);
 }
