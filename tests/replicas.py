@@ -172,6 +172,17 @@ class Replicas(unittest.TestCase):
                     subprocess.run(words, cwd=self.parent / name, capture_output=True, check=True)
                 self.assertEqual(self.outcome(dialect), together)
 
+    def test_a_groupfile_runs_each_line(self):
+        self.prepare([replace(JOBS["amber"], steps=20), replace(JOBS["amber"], steps=30)])
+        self.launch()
+        lines = [f"-i {name}/mdin\t-p {name}/prmtop  -c {name}/inpcrd -e {name}/en " for name in self.names]
+        (self.parent / "groups").write_text("# two jobs\r\n\r\n" + "\r\n".join(lines))
+        self.launch(batch=["-ng", "3", "-groupfile", "groups"], status=2, message="a line for each job")
+        self.launch(batch=["-ng", "2", "-groupfile", "groups"])
+        for number, name in enumerate(self.names):
+            self.assertEqual((self.parent / name / "en").read_text(), (self.parent / name / "mden").read_text())
+            self.assertTrue((self.parent / f"mdout.00{number}").exists())
+
     def chances(self, name):
         return [float(p) for p in re.findall(r"Repl pr +(\S+)", self.log(name))]
 

@@ -1,11 +1,8 @@
-/* batch.h: several jobs from one command line, as replicas: one in each of several folders, or for each
- * lambda state. */
+/* batch.h: several jobs from one command line, as replicas. */
 #ifndef ANYMD_CLI_BATCH_H
 #define ANYMD_CLI_BATCH_H
 
-#include "run/job.h"
-
-bool md_wants_batch(int argc, char **argv);
+#include "cli/batch_list.h"
 
 /* Runs this process's share of the jobs, each of which starts as a copy of `pattern`. All processes end with
  * one status. Messages have then been printed, since mpirun kills the rest once one has exited; so `err` is

@@ -61,7 +61,7 @@ static md_status run_dialect(md_job *job, int argc, char **argv, FILE *messages,
                        job->options.verify ? "dialect" : "command", argv[0]);
     translate_synonyms(job->dialect, argc, argv);
     int count = argc - 1;
-    if (md_wants_batch(count, argv + 1))
+    if (md_batch_kind_of(job->dialect, count, argv + 1))
         return md_run_batch(job, count, argv + 1, messages, err);
     md_status status = md_take_options(&job->options, &count, argv + 1, err);
     if (status == MD_OK)

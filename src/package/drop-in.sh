@@ -24,6 +24,7 @@ run_mpi_job() {
     0* | *:0* | *[!0-9:]*) ;;
     *) export OMP_NUM_THREADS=$((OMP_NUM_THREADS * ranks)) ;;
   esac
+  unset OMPI_COMM_WORLD_SIZE PMI_SIZE MV2_COMM_WORLD_SIZE SLURM_STEP_NUM_TASKS # or a batch would wait for them
   exec "$anymd" "$@"
 }
 

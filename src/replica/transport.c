@@ -130,9 +130,9 @@ void md_transport_swap(int partner, int tag, void *bytes, size_t size, void (*pa
 
 #endif
 
-md_status md_transport_start(md_process *process, md_error *err)
+md_status md_transport_start(md_process *process, bool alone, md_error *err)
 {
-    const int expected = launched();
+    const int expected = alone ? 1 : launched();
     *process = (md_process){.count = 1, .cores = omp_get_num_procs()};
     if (expected <= 1)
         return MD_OK;

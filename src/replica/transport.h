@@ -15,9 +15,9 @@ typedef struct {
     int cores;     /* its share of those that it may use; at least one */
 } md_process;
 
-/* Under a launcher, once in the life of a process. Without one, the process is alone, and only the next
+/* Under a launcher, once in the life of a process. Without one, or if it is to stay `alone`, only the next
  * function may be called. */
-md_status md_transport_start(md_process *process, md_error *err);
+md_status md_transport_start(md_process *process, bool alone, md_error *err);
 void md_transport_stop(void);
 
 /* Every process calls this with `size` bytes at its own place in `all`, and gets those of the others. */

@@ -7,8 +7,6 @@
 
 enum { COMMON_INTERVAL = 100 }; /* steps between those at which exchanging replicas can be saved or stopped */
 
-#define LOG_NAME "replica.log"
-
 /* Replicas that exchange are one run, so they resume from one step. They were saved together, and none went
  * on until all had been, so each is at most one checkpoint ahead. */
 md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err)
@@ -33,11 +31,11 @@ md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err)
     return c->resumed && pool.least != own ? md_checkpoints_rewind(job, pool.least, err) : MD_OK;
 }
 
-md_status md_replica_join(md_replica *replica, md_job *job, md_error *err)
+md_status md_replica_join(md_replica *replica, md_job *job, const char *log, md_error *err)
 {
     if (job->options.exchange && (replica->ranks->count < 2 || md_job_is_static(job)))
         return md_fail(err, MD_BAD_INPUT, "--exchange needs two or more replicas, which take steps");
-    if (!(replica->log_path = md_absolute_path(LOG_NAME))) /* a script may change the folder */
+    if (!(replica->log_path = md_absolute_path(log))) /* a script may change the folder */
         return md_out_of_memory(err);
     job->replica = replica;
     job->warnings = job->warnings ? job->warnings : job->progress.terminal;
