@@ -1,4 +1,4 @@
-# Alanine dipeptide in vacuum at 300 K. The three jobs beside this file each find the free energy along phi.
+# Alanine dipeptide in vacuum at 300 K. The jobs beside this file each find the free energy along phi.
 
 amber               on
 parmfile            ala2.prmtop
