@@ -95,6 +95,8 @@ md_status md_replica_start(md_job *job, md_error *err)
     if (replica->exchange.interval && (job->plumed.input || job->start.host_forces))
         return md_fail(err, MD_BAD_INPUT,
                        "replica exchange cannot be combined with PLUMED or forces from a script");
+    if (replica->exchange.interval && job->protocol.interactions.boost.form)
+        return md_fail(err, MD_BAD_INPUT, "replica exchange cannot be combined with accelerated dynamics");
     if (job->window.folder && job->plumed.input)
         return md_fail(err, MD_BAD_INPUT, "windows would share PLUMED's output files; use --multidir");
     replica->started = true;
