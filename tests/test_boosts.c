@@ -243,10 +243,8 @@ static md_status run_script(const char *rest, const char *options)
 
 static double last_boost(void)
 {
-    double boost;
-    assert_int_equal(sscanf(section("ACCELERATED MD: STEP 20 "), "ACCELERATED MD: STEP 20 dV %lf", &boost),
-                     1);
-    return boost;
+    static const char line[] = "ACCELERATED MD: STEP 20 dV";
+    return strtod(strstr(section(line), line) + strlen(line), NULL);
 }
 
 static void namd_hands_its_statistics_on(void **unused)
