@@ -16,7 +16,7 @@ static void each_fault_is_a_mismatch(void **unused)
     const md_kernel_result reference = {
         .energy = -3e4, .virial = {{{1e4}, {0, 1e4}, {0, 0, 1e4}}}, .force = good, .plain_force = good};
     const md_deviation allowed = md_rounding_allowance(&reference, ATOMS, 2e-5);
-    md_kernel_result tested = {reference.energy, reference.virial, force, plain_force};
+    md_kernel_result tested = {reference.energy, reference.virial, force, .plain_force = plain_force};
     FILE *log = tmpfile();
     if (!log)
         fail_at(__FILE__, __LINE__, "no log");
