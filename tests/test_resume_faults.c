@@ -91,14 +91,14 @@ static void a_full_disk_is_an_error_that_loses_nothing(void **unused)
     (void)unused;
     results r = {.phrase = "ENERGY:"};
     r.names = NAMES("out.coor", "out.dcd");
-    scratch_file("run.namd", PLAIN "seed 1; restartFreq 20; run 100");
+    scratch_file("run.namd", PLAIN "seed 1; restartFreq 20; run 200");
     run_whole(&r, NAMD_JOB);
     struct rlimit old;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &old), 0);
     const struct {
         rlim_t bytes;
         const char *message;
-    } cases[] = {{20000, "out.cpt: File too large"}, {42000, "out.dcd: File too large"}};
+    } cases[] = {{20000, "out.cpt: File too large"}, {80000, "out.dcd: File too large"}};
     for (int i = 0; i < 2; i++) {
         assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){cases[i].bytes, old.rlim_max}), 0);
         const md_status status = command(NAMD_JOB);

@@ -198,7 +198,9 @@ def compare(settings: Settings, folder: Path, name: str) -> list[str]:
     # The first pressure of md-vv already feels the thermostat's noise.
     drawn = chosen.get("gen-vel") == "yes" or not integrator.startswith("md") or (
         integrator != "md" and thermostat == "v-rescale")
-    same_path = not drawn and thermostat != "v-rescale" and chosen.get("pcoupl", "no") == "no"
+    # With a bare cutoff, rounding decides on which side of it a pair falls, and that is worth 60 kJ/mol in water.
+    bare = chosen.get("coulombtype") == "cut-off" and chosen.get("coulomb-modifier") == "none"
+    same_path = not drawn and not bare and thermostat != "v-rescale" and chosen.get("pcoupl", "no") == "no"
     theirs, ours = (read_edr((folder / f"{stem}.edr").read_bytes()) for stem in ("gmx", name))
     problems = [] if list(theirs) == list(ours) or not integrator.startswith(("md", "sd")) else [
         f"{name}: other terms: {sorted(set(theirs) ^ set(ours))}"]
