@@ -48,7 +48,7 @@ DIALS: Dials = [
     ["dt = 0.002", "dt = 5e-4; tinit = 3.5", "init-step = 1001", "continuation = yes; FROM = start.trr",
      "gen-vel = yes; gen-seed = 5"],
     [
-        "coulombtype = cut-off", "coulombtype = cut-off; coulomb-modifier = none", "coulomb-modifier = none",
+        "coulombtype = cut-off", "coulomb-modifier = none",
         "coulombtype = reaction-field", "coulombtype = reaction-field; epsilon-rf = 61; epsilon-r = 1.5",
         "coulombtype = P3M-AD", "coulombtype = P3M-AD; pme-order = 5", "rcoulomb = 0.95", "epsilon-r = 2",
         "coulombtype = Ewald; fourierspacing = 0.3; SHAPE = rectangular", "pme-order = 6; fourierspacing = 0.16",
@@ -98,8 +98,10 @@ DIALS: Dials = [
     # Each minimiser imposes constraints on its start in its own way.
     [f"integrator = {name}; constraints = none; define = -DFLEXIBLE" for name in ("steep", "cg")],
 ]
-# GROMACS begins these in ways of its own under some other settings, so they are not mixed with any.
+# These are not mixed with others. In the first, rounding decides whether a pair at the cutoff adds a large energy.
+# GROMACS begins the rest in ways of its own under some other settings.
 ALONE = [
+    "coulombtype = cut-off; coulomb-modifier = none; nsteps = 0",
     "integrator = md-vv-avek; nsttcouple = 1; nstpcouple = 1", "freezegrps = Protein; freezedim = N N Y",
     "freezegrps = C-alpha SOL; freezedim = Y N Y N Y N", "freezegrps = Protein; freezedim = N N Y; constraints = all-bonds",
 ]
