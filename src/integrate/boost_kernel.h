@@ -122,7 +122,7 @@ MD_INLINE void keep_record(const md_boost_view *view, int64_t step, double poten
 {
     const GLOBAL md_boost_record *before = &view->record[~step & 1];
     GLOBAL md_boost_record *now = &view->record[step & 1];
-    FOR_IN_TEAM (word, (int)(sizeof now->level / (sizeof(double))))
+    FOR_IN_TEAM (word, MD_BOOSTS * (int)(sizeof(md_boost_level) / sizeof(double)))
         ((GLOBAL double *)now->level)[word] = ((const GLOBAL double *)before->level)[word];
     team_barrier();
     FOR_IN_TEAM (which, MD_BOOSTS) {
