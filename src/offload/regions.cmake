@@ -86,6 +86,6 @@ elseif(CMAKE_C_COMPILER_ID STREQUAL GNU) # which would compile every region for 
   target_link_options(core PUBLIC -foffload=disable)
 endif()
 
-if(ANYMD_TEST_DEVICES OR ANYMD_PORTABLE_ON_HOST)
+if((ANYMD_TEST_DEVICES OR ANYMD_PORTABLE_ON_HOST) AND NOT ANYMD_GCC_OFFLOAD)
   add_narrow_portable_kernels(mixed 0 -O1)
 endif()

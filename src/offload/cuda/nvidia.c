@@ -46,6 +46,7 @@ bool md_nvidia_open(md_device *device)
                           */
     if (cuda->cuCtxSetLimit(CUDA_STACK_BYTES, 4096))
         return false;
+    device->untried = true;
 #endif
     return true;
 }
