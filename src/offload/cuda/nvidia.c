@@ -42,8 +42,8 @@ bool md_nvidia_open(md_device *device)
     snprintf(device->name, sizeof device->name, "%s", describe(ordinal).name);
     device->untried = !has_been_tried(device->name) || md_cuda_service_for(arch)->from_ptx;
     cuda->cuDevicePrimaryCtxSetFlags_v2(ordinal, CUDA_SCHEDULE_SPIN); /* halves the cost of a region */
-#ifdef ANYMD_GCC_OFFLOAD /* whose regions call through pointers, so that the driver cannot size their stacks \
-                          */
+#ifdef ANYMD_GCC_OFFLOAD
+    /* GCC's regions call through pointers, so the driver cannot size their stacks. */
     if (cuda->cuCtxSetLimit(CUDA_STACK_BYTES, 4096))
         return false;
     device->untried = true;
