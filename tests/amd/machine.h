@@ -28,7 +28,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* The GPU that the environment asks for; see docs/building.md. */
+/* The GPU that the environment asks for; see docs/testing.md. */
 typedef struct {
     const char *arch;
     const char *generic_arch; /* which ROCm lists second; or NULL */
