@@ -289,6 +289,7 @@ static void common_options_apply(void **unused)
     assert_ok(command("verify namd run.namd --device host --threads 1"));
     assert_logged("pairs + tuned mesh");
     assert_logged("virial zy");
+    assert_null(strstr(log_text, "grid forces")); /* the job has none */
 }
 
 int main(void)

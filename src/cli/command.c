@@ -29,6 +29,10 @@ static void print_usage(FILE *out)
     md_print_options(out);
     fprintf(out, "\nOptions of bench and plot:\n");
     md_print_page_options(out);
+    fprintf(
+        out,
+        "\nA DIALECT is namd, amber, gromacs or mdrun. The manual begins at docs/README.md, in the source\n"
+        "or in an installed share/doc/anymd.\n");
 }
 
 static void print_line(void *out, const char *text)

@@ -34,9 +34,9 @@ typedef enum {
 static const struct {
     const char *name, *values, *help;
 } table[OPTION_COUNT] = {
-    [DEVICE] = {"--device", "auto|host|gpu|N", "where to run; auto takes a GPU if one is usable"},
+    [DEVICE] = {"--device", "auto|host|gpu|N", "where to run; host is the CPU, and auto prefers a GPU"},
     [CHECK_DEVICE] = {"--check-device", "auto|on|off",
-                      "first check forces against the host; auto, on untried GPUs"},
+                      "first compare forces with the CPU's; auto does on untried GPUs"},
     [THREADS] = {"--threads", "N", "host threads; by default OMP_NUM_THREADS, or every core"},
     [PRECISION] = {"--precision", "mixed|double", "mixed by default"},
     [EXACT_MESH] = {"--exact-mesh", "", "use the job's Ewald coefficient, grid and order as written"},
@@ -45,8 +45,8 @@ static const struct {
     [SEED] = {"--seed", "N", "the random seed, in place of the job's"},
     [SINGLE_POINT] = {"--single-point", "FILE", "write the start's energies and forces as JSON, and stop"},
     [REPORT] = {"--report", "FILE", "write the run's timing as JSON"},
-    [SCHEDULE] = {"--schedule", "auto|staged|sequential", "the last two are slower, and time each phase"},
-    [BACK_END] = {"--back-end", "tuned|portable", "the second is standard OpenMP alone, and slower"},
+    [SCHEDULE] = {"--schedule", "auto|staged|sequential", "for profiling; the last two are slower"},
+    [BACK_END] = {"--back-end", "tuned|portable", "portable is standard OpenMP alone, and slower"},
     [LANES] = {"--lanes", "N", NULL},
     [RESUME] = {"--resume", "", "go on from this job's checkpoint, or start if there is none"},
     [MAX_HOURS] = {"--max-hours", "H", "write a checkpoint and stop within this time"},
@@ -54,8 +54,8 @@ static const struct {
                             "the longest time between checkpoints; 15 by default"},
     [MULTIDIR] = {"--multidir", "DIR...", "run the job in each of these folders, side by side"},
     [WINDOWS] = {"--windows", "", "run each lambda state of the job, with its outputs in a folder"},
-    [WINDOW] = {"--window", "K", "the same for one state"},
-    [EXCHANGE] = {"--exchange", "STEPS", "let those jobs exchange their states so often"},
+    [WINDOW] = {"--window", "K", "run only lambda state K, in the same way"},
+    [EXCHANGE] = {"--exchange", "STEPS", "try replica exchange between those jobs at this interval"},
 };
 
 void md_print_options(FILE *out)

@@ -1,4 +1,4 @@
-/* checkpoint.h: all that a run needs to go on, for any dialect. docs/checkpoint.md gives the layout. */
+/* checkpoint.h: all that a run needs to go on. docs/internals/checkpoint-format.md gives the layout. */
 #ifndef ANYMD_FORMAT_CHECKPOINT_H
 #define ANYMD_FORMAT_CHECKPOINT_H
 

@@ -1,5 +1,5 @@
 /* mesh_error.h: the model of a mesh's RMS force error, and the shapes that minimise it.
- * docs/electrostatics.md derives it. A variance is a squared error in units of
+ * docs/internals/mesh.md derives it. A variance is a squared error in units of
  * md_medium.error_scale squared. */
 #ifndef ANYMD_PME_MESH_ERROR_H
 #define ANYMD_PME_MESH_ERROR_H

@@ -85,8 +85,10 @@ static bool flushes(FILE *file)
 
 md_status md_job_flush_log(md_job *job, md_error *err)
 {
+    errno = 0; /* the cause of an earlier failure is no longer known */
     if (!flushes(job->log) || !flushes(job->routes.terminal))
-        return md_fail(err, MD_FAILED, "cannot write the log: %s", strerror(errno));
+        return md_fail(err, MD_FAILED, "cannot write the log%s%s", errno ? ": " : "",
+                       errno ? strerror(errno) : "");
     MD_TRY(flush_file(&job->routes.own, err));
     return flush_file(&job->routes.replica, err);
 }

@@ -35,6 +35,22 @@ static void compare(verification *v, const char *title, md_deviation allowed)
     v->mismatches += md_compare_results(log, &v->result[0], &v->result[1], v->job->state.atoms, allowed);
 }
 
+static bool is_zero(md_vec v)
+{
+    return v.at[0] == 0 && v.at[1] == 0 && v.at[2] == 0;
+}
+
+/* Whether a kernel gave nothing at all, as it does if the job lacks its term. */
+static bool is_empty(const md_kernel_result *result, size_t atoms)
+{
+    bool empty = result->energy == 0;
+    for (int c = 0; c < 9; c++)
+        empty = empty && result->virial.at[c / 3][c % 3] == 0;
+    for (size_t i = 0; i < atoms; i++)
+        empty = empty && is_zero(result->force[i]) && is_zero(result->plain_force[i]);
+    return empty;
+}
+
 static md_status replace(const md_job *job, md_simulation **simulation, const md_protocol *protocol,
                          const md_options *options, md_error *err)
 {
@@ -173,7 +189,8 @@ static md_status verify(verification *v, md_error *err)
     for (md_kernel kernel = 0; kernel < MD_KERNEL_COUNT; kernel++) {
         MD_TRY(md_simulation_evaluate_kernel(v->tested, kernel, &v->result[0], err));
         MD_TRY(md_simulation_evaluate_kernel(v->reference, kernel, &v->result[1], err));
-        compare(v, md_kernel_name(kernel), rounding(v, &v->result[1]));
+        if (!is_empty(&v->result[0], job->state.atoms) || !is_empty(&v->result[1], job->state.atoms))
+            compare(v, md_kernel_name(kernel), rounding(v, &v->result[1]));
     }
     MD_TRY(md_alchemy_acts(&job->system.alchemy) ? verify_alchemy(v, err) : MD_OK);
     if (job->protocol.interactions.coulomb_form == MD_COULOMB_EWALD && !job->options.engine.exact_mesh)
