@@ -2,6 +2,7 @@
 #include "model/connectivity.h"
 #include "model/long_range.h"
 #include "model/map.h"
+#include "model/philox.h"
 #include "model/replicate.h"
 #include "model/rigid.h"
 #include "model/units.h"
@@ -250,6 +251,16 @@ static void tail_makes_up_what_the_pairs_lack(void **unused)
     md_system_free(&system);
 }
 
+/* The values that the generator's authors publish, for the digits of pi. */
+static void philox_gives_its_known_answer(void **unused)
+{
+    (void)unused;
+    uint32_t bits[4] = {0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344};
+    const uint32_t known[4] = {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1};
+    md_philox(bits, 0xa4093822, 0x299f31d0);
+    assert_memory_equal(bits, known, sizeof known);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +270,7 @@ int main(void)
         cmocka_unit_test(water_without_a_shape_is_refused),
         cmocka_unit_test(copies_multiply_every_energy_even_of_split_molecules),
         cmocka_unit_test(wrapping_moves_whole_molecules),
+        cmocka_unit_test(philox_gives_its_known_answer),
         cmocka_unit_test(drawn_velocities_are_maxwellian),
         cmocka_unit_test(tail_makes_up_what_the_pairs_lack),
     };

@@ -1,9 +1,9 @@
 #include "model/velocities.h"
 
 #include "model/map.h"
+#include "model/philox.h"
 #include "model/units.h"
 
-#include <Random123/philox.h>
 #include <math.h>
 #include <string.h>
 
@@ -16,16 +16,15 @@ void md_draw_velocities(const md_system *system, double thermal_energy, uint64_t
                         md_state *state)
 {
     const uint32_t stream = 0x4d617877; /* keeps these numbers apart from a thermostat's */
-    const philox4x32_key_t key = {{(uint32_t)seed, (uint32_t)(seed >> 32)}};
     for (size_t i = 0; i < state->atoms; i++) {
         const double mass = system->atoms.at[i].mass;
         const double variance = mass > 0 ? thermal_energy * MD_ACCELERATION / mass : 0;
-        const philox4x32_ctr_t counter = {{(uint32_t)i, (uint32_t)draw, (uint32_t)(draw >> 32), stream}};
-        const philox4x32_ctr_t bits = philox4x32(counter, key);
+        uint32_t bits[4] = {(uint32_t)i, (uint32_t)draw, (uint32_t)(draw >> 32), stream};
+        md_philox(bits, (uint32_t)seed, (uint32_t)(seed >> 32));
         double radius[2], angle[2];
         for (int k = 0; k < 2; k++) {
-            radius[k] = sqrt(-2 * variance * log(open_unit_interval(bits.v[k])));
-            angle[k] = 2 * MD_PI * open_unit_interval(bits.v[k + 2]);
+            radius[k] = sqrt(-2 * variance * log(open_unit_interval(bits[k])));
+            angle[k] = 2 * MD_PI * open_unit_interval(bits[k + 2]);
         }
         state->velocity[i] =
             md_vec_of(radius[0] * cos(angle[0]), radius[0] * sin(angle[0]), radius[1] * cos(angle[1]));

@@ -2,13 +2,8 @@
 #ifndef ANYMD_OFFLOAD_RANDOM_H
 #define ANYMD_OFFLOAD_RANDOM_H
 
+#include "model/philox.h"
 #include "offload/lanes.h"
-
-#define R123_USE_SSE 0
-#define R123_USE_AES_NI 0
-#define R123_USE_MULHILO64_ASM 0
-#define R123_USE_MULHILO32_ASM 0
-#include <Random123/philox.h>
 
 /* Streams of noise beside the atoms', which have their numbers. Small negative ones are the thermostat's. */
 enum { MD_STREAM_CELL = INT32_MIN, MD_STREAM_TRADE, MD_STREAM_COLLISIONS };
@@ -45,12 +40,11 @@ MD_INLINE void normal_pair(uint32_t first, uint32_t second, float *a, float *b)
 
 MD_INLINE md_vec normal_vector(const uint32_t key[2], int64_t step, int atom)
 {
-    const philox4x32_ctr_t counter = {{(uint32_t)atom, (uint32_t)step, (uint32_t)((uint64_t)step >> 32), 0}};
-    const philox4x32_key_t keys = {{key[0], key[1]}};
-    const philox4x32_ctr_t bits = philox4x32_R(10, counter, keys);
+    uint32_t bits[4] = {(uint32_t)atom, (uint32_t)step, (uint32_t)((uint64_t)step >> 32), 0};
+    md_philox(bits, key[0], key[1]);
     float deviate[4];
-    normal_pair(bits.v[0], bits.v[1], &deviate[0], &deviate[1]);
-    normal_pair(bits.v[2], bits.v[3], &deviate[2], &deviate[3]);
+    normal_pair(bits[0], bits[1], &deviate[0], &deviate[1]);
+    normal_pair(bits[2], bits[3], &deviate[2], &deviate[3]);
     return md_vec_of(deviate[0], deviate[1], deviate[2]);
 }
 
