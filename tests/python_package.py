@@ -124,5 +124,79 @@ class Jobs(unittest.TestCase):
         self.assertTrue((self.root / "b/out.coor").exists())
         self.assertRaisesRegex(anymd.BadInput, "missing.namd", anymd.run, "namd", "missing.namd")
 
+    def test_replicas_exchange(self):
+        for name, temperature in ("a", 300), ("b", 301):
+            script = self.root / name / "run.namd"
+            script.write_text(f"langevin on; langevinDamping 1; langevinTemp {temperature}\n{script.read_text()}")
+        anymd.run("namd", "run.namd", *OPTIONS, "--multidir", "a", "b", folder=self.root)
+        alone = (self.root / "a/out.coor").read_bytes()
+        anymd.run("namd", "run.namd", *OPTIONS, "--multidir", "a", "b", "--exchange", 50, folder=self.root)
+        self.assertNotEqual((self.root / "a/out.coor").read_bytes(), alone)
+
+    def test_scripts_have_the_library_of_tcl(self):
+        script = self.root / "a/run.namd"
+        script.write_text(f"puts [clock format 0 -gmt 1 -format year%Y]\n{script.read_text()}")
+        self.assertIn("year1970", anymd.load(*self.words("a")).log)
+
+
+class Alchemy(unittest.TestCase):
+    """Each of the first four gives the words of a job that starts at some lambda."""
+
+    def setUp(self):
+        self.root = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.root)
+
+    def file(self, name, text):
+        (self.root / name).write_text(text)
+        return self.root / name
+
+    def namd(self, value):
+        peptide = ROOT / "inputs/peptide/ala3"
+        count = int(peptide.with_suffix(".rst7").read_text().splitlines()[1].split()[0])
+        rows = (f"ATOM  {i + 1:5d}  C   ALA     1    {0:8.3f}{0:8.3f}{0:8.3f}  0.00{-(i < 6):6.2f}\n" for i in range(count))
+        return "namd", self.file(
+            "run.namd",
+            f"amber on; parmfile {peptide}.prmtop; ambercoor {peptide}.rst7; exclude scaled1-4; cutoff 12\n"
+            f"switching off; temperature 0; outputName out; alch on; alchType ti; alchLambda {value}\n"
+            f"alchFile {self.file('flags.pdb', ''.join(rows))}; alchCol B; alchElecLambdaStart 0.1; run 0\n",
+        )
+
+    def amber(self, value):
+        settings = f"icfe=1, ifsc=1, timask1=':1', scmask1=':1', gti_lam_sch=1, clambda={value}"
+        mdin, peptide = self.file("mdin", f"ti\n&cntrl ntb=0, cut=12, {settings} /\n"), ROOT / "inputs/peptide/ala3"
+        return "amber", "-i", mdin, "-p", f"{peptide}.prmtop", "-c", f"{peptide}.rst7"
+
+    def gromacs(self, value, key="init-lambda"):
+        settings = f"coulombtype = pme\nfree-energy = yes\nsc-alpha = 0.5\ncontinuation = yes\n{key} = {value}\n"
+        data = ROOT / "tests/data/gromacs"
+        files = "-f", self.file("run.mdp", settings), "-c", data / "chains.gro", "-p", data / "changing.top"
+        return "gromacs", *files, "-deffnm", self.root / "out"
+
+    def gromacs_states(self, value):
+        arrays = "fep-lambdas = 0 0.1 0.3 0.9 1\ncoul-lambdas = 0 0.5 1 1 1\n"
+        return self.gromacs(round(4 * value), arrays + "init-lambda-state")
+
+    def test_a_lambda_that_is_set_acts_as_that_of_the_files(self):
+        for job in self.namd, self.amber, self.gromacs, self.gromacs_states:
+            with self.subTest(job.__name__):
+                moved, given = (anymd.load(*job(value), *OPTIONS, "--precision", "double") for value in (0.25, 0.75))
+                self.assertEqual(moved.parameters()["lambda"], 0.25)
+                self.assertGreater(abs(moved.measure().potential - given.measure().potential), 0.1)
+                moved.set_parameter("lambda", 0.75)
+                self.assertEqual(moved.parameters(), given.parameters())
+                moved.set_state(given.positions, given.velocities)
+                given.set_state(given.positions, given.velocities)
+                self.assertAlmostEqual(moved.measure().potential, given.measure().potential, 6)
+                moved.step(10)
+                given.step(10)
+                np.testing.assert_allclose(moved.positions, given.positions, atol=1e-7, rtol=0)
+                self.assertRaisesRegex(anymd.BadInput, "from 0 to 1", moved.set_parameter, "lambda", 1.5)
+
+    def test_a_lambda_that_the_job_needs_is_refused(self):
+        with anymd.open(*self.gromacs(0), *OPTIONS) as job:
+            self.assertRaisesRegex(anymd.BadInput, "outputs", job.set_parameter, "lambda", 1)
+        moving = anymd.load(*self.gromacs(0, "delta-lambda = 1e-4\ninit-lambda"), *OPTIONS)
+        self.assertRaisesRegex(anymd.BadInput, "its own lambda", moving.set_parameter, "lambda", 1)
+
 
 unittest.main()

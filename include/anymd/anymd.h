@@ -131,8 +131,13 @@ anymd_status anymd_set_state(anymd_simulation *simulation, const double *positio
  *   "restraint_scale"                multiplies every position restraint
  *   "solute_scale"                   from 0 to 4: all the factors of a job that scales its solute
  *   "field_x", "field_y", "field_z"  the electric field, kcal/mol/A/e; or kcal/mol/e along each edge, in a
- * job that gives its field per cell A NAMD script from anymd_open sets the scale and the field again at each
- * `run`. NULL past the last name. */
+ *                                    job that gives its field per cell
+ *
+ * In an alchemical job, lambda is NAMD's alchLambda, Amber's clambda or GROMACS's init-lambda. With
+ * init-lambda-state it is the share of the way from the first state to the last. Only a job from anymd_load
+ * lets it be set. It reads as NaN, and cannot be set, if the job moves it.
+ *
+ * A NAMD script from anymd_open sets the scale and the field again at each `run`. NULL past the last name. */
 const char *anymd_parameter_name(int index);
 anymd_status anymd_get_parameter(anymd_simulation *simulation, const char *name, double *value);
 anymd_status anymd_set_parameter(anymd_simulation *simulation, const char *name, double value);

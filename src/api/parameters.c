@@ -1,7 +1,9 @@
 /* parameters.c: the numbers in a public simulation's potential that may change between steps. */
 #include "api/simulation.h"
 #include "model/bias.h"
+#include "run/dialect.h"
 
+#include <math.h>
 #include <string.h>
 
 static const struct {
@@ -32,13 +34,52 @@ static md_status find(const char *name, size_t *offset, md_error *err)
                    name);
 }
 
+static bool is_alchemical_lambda(const md_job *job, size_t offset)
+{
+    return offset == offsetof(md_parameters, lambda) && md_alchemy_acts(&job->system.alchemy);
+}
+
+static bool moves_lambda(const md_job *job)
+{
+    return job->protocol.switching.speed != 0 || job->system.alchemy.ensemble.interval;
+}
+
+static md_status set_alchemical_lambda(anymd_simulation *simulation, double lambda, md_error *err)
+{
+    md_job *job = &simulation->job;
+    if (moves_lambda(job))
+        return md_fail(err, MD_BAD_INPUT, "this job moves its own lambda");
+    if (!job->options.no_outputs)
+        return md_fail(err, MD_BAD_INPUT,
+                       "the outputs of an alchemical job name the lambda of its files; to set another, load "
+                       "the job instead of opening it");
+    if (!(lambda >= 0 && lambda <= 1))
+        return md_fail(err, MD_BAD_INPUT, "lambda must be from 0 to 1");
+    md_parameters parameters = job->protocol.parameters;
+    job->dialect->move_to_lambda(job, lambda, &parameters);
+    MD_TRY(md_job_set_parameters(job, &parameters, err));
+    simulation->has_lambda = true, simulation->lambda = lambda;
+    return MD_OK;
+}
+
+static double alchemical_lambda(const anymd_simulation *simulation)
+{
+    const md_job *job = &simulation->job;
+    if (moves_lambda(job))
+        return NAN;
+    return simulation->has_lambda ? simulation->lambda : job->dialect->given_lambda(job);
+}
+
 static md_status get(anymd_simulation *simulation, const char *name, double *value, md_error *err)
 {
     size_t offset;
     API_NEED(simulation, err);
     API_NEED(value, err);
     MD_TRY(find(name, &offset, err));
-    memcpy(value, (const char *)&simulation->job.protocol.parameters + offset, sizeof *value);
+    if (is_alchemical_lambda(&simulation->job, offset))
+        *value = alchemical_lambda(simulation);
+    else
+        memcpy(value, (const char *)&simulation->job.protocol.parameters + offset, sizeof *value);
     return MD_OK;
 }
 
@@ -52,8 +93,8 @@ static md_status set(anymd_simulation *simulation, const char *name, double valu
     size_t offset;
     MD_TRY(api_check_simulation(simulation, err));
     MD_TRY(find(name, &offset, err));
-    if (offset == offsetof(md_parameters, lambda) && md_alchemy_acts(&simulation->job.system.alchemy))
-        return md_fail(err, MD_BAD_INPUT, "the lambda of an alchemical job is set by its files");
+    if (is_alchemical_lambda(&simulation->job, offset))
+        return set_alchemical_lambda(simulation, value, err);
     md_parameters parameters = simulation->job.protocol.parameters;
     memcpy((char *)&parameters + offset, &value, sizeof value);
     if (offset == offsetof(md_parameters, solute.bonded))

@@ -21,6 +21,8 @@ struct anymd_simulation {
     bool closed;      /* the job had outputs, and has finished or failed */
     md_folder folder; /* that it works in */
     api_force force;
+    bool has_lambda; /* the caller has set that of an alchemical job */
+    double lambda;
 };
 
 typedef md_status api_work(anymd_simulation *simulation, void *argument, md_error *err);

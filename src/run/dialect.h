@@ -44,6 +44,10 @@ struct md_dialect {
     void (*end_log_file)(md_job *job);
     void (*end_terminal)(md_job *job);
 
+    /* For an alchemical job: the lambda that its files give, and its parameters at another, from 0 to 1. */
+    double (*given_lambda)(const md_job *job);
+    void (*move_to_lambda)(const md_job *job, double lambda, md_parameters *parameters);
+
     /* Whatever has happened, once the streams are closed. */
     void (*free_session)(md_job *job);
 };

@@ -99,9 +99,9 @@ static md_blend blend_at(const amber_mdin *mdin, double lambda, bool slope)
     return blend;
 }
 
-md_blend amber_blend(const amber_mdin *mdin)
+md_blend amber_blend(const amber_mdin *mdin, double lambda)
 {
-    return blend_at(mdin, mdin->value[AMBER_CLAMBDA], false);
+    return blend_at(mdin, lambda, false);
 }
 
 static md_vec arm_between(const md_state *state, const md_vec dual[3], const int32_t *atom)

@@ -169,6 +169,16 @@ static void free_session(md_job *job)
     free(session->molecule);
 }
 
+static double given_lambda(const md_job *job)
+{
+    return ((const amber_session *)job->session)->mdin.value[AMBER_CLAMBDA];
+}
+
+static void move_to_lambda(const md_job *job, double lambda, md_parameters *parameters)
+{
+    parameters->blend = amber_blend(&((const amber_session *)job->session)->mdin, lambda);
+}
+
 const md_dialect md_amber_dialect = {.name = "amber",
                                      .usage =
                                          "[-O] -i mdin -p prmtop -c inpcrd [-ref -o -r -x -v -e -inf ...]",
@@ -187,4 +197,6 @@ const md_dialect md_amber_dialect = {.name = "amber",
                                      .end_stage = amber_end_stage,
                                      .write_results = write_results,
                                      .end_log_file = end_log_file,
+                                     .given_lambda = given_lambda,
+                                     .move_to_lambda = move_to_lambda,
                                      .free_session = free_session};

@@ -96,7 +96,7 @@ md_status amber_set_interactions(amber_session *session, md_error *err)
     protocol->parameters.field =
         (md_field){{value[AMBER_EFX], value[AMBER_EFY], value[AMBER_EFZ]}, .per_cell = value[AMBER_EFN] != 0};
     if (value[AMBER_ICFE])
-        protocol->parameters.blend = amber_blend(&session->mdin);
+        protocol->parameters.blend = amber_blend(&session->mdin, value[AMBER_CLAMBDA]);
     protocol->parameters.restraint_scale = 1;
     protocol->reference_rule = MD_REFERENCES_MOLECULES;
     return value[AMBER_NTB] ? set_long_range(session, in, err) : MD_OK;

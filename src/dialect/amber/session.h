@@ -165,7 +165,7 @@ md_status amber_split_regions(amber_session *session, md_error *err);
 
 /* alchemy.c. A sample starts from zeros, and takes the soft cores' own energy out of the measurement. */
 md_soft_core amber_soft_core(const amber_mdin *mdin);
-md_blend amber_blend(const amber_mdin *mdin);
+md_blend amber_blend(const amber_mdin *mdin, double lambda);
 md_status amber_sample_alchemy(amber_session *session, bool prints, md_measurement *measurement,
                                amber_alchemy_sample *sample, md_error *err);
 void amber_print_lambdas(const amber_session *session);

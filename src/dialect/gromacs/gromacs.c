@@ -71,6 +71,7 @@ static void free_session(md_job *job)
     .resumes_bare_state = true, .has_windows = true, .read = read_job, .keep = gromacs_keep,                 \
     .prepare = prepare, .describe_stage = gromacs_describe_stage, .begin_stage = gromacs_begin_stage,        \
     .end_stage = gromacs_end_stage, .write_results = write_results, .end_log_file = end_log_file,            \
+    .given_lambda = gromacs_given_lambda, .move_to_lambda = gromacs_move_to_lambda,                          \
     .free_session = free_session
 
 const md_dialect md_gromacs_dialect = {

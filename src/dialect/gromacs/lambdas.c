@@ -118,6 +118,27 @@ md_lambdas gromacs_lambdas_at(const gromacs_session *session, int64_t step)
                                        : all_at(session->mdp.init_lambda);
 }
 
+static void set_state(md_parameters *parameters, const md_lambdas *lambdas, const md_alchemy *alchemy)
+{
+    parameters->blend = md_blend_between(lambdas, alchemy->softness_power);
+    parameters->lambda = lambdas->at[MD_ASPECT_RESTRAINT];
+}
+
+double gromacs_given_lambda(const md_job *job)
+{
+    const gromacs_session *session = job->session;
+    const gromacs_lambdas *l = &session->lambdas;
+    return l->state >= 0 ? l->state / fmax(1, l->states - 1) : session->mdp.init_lambda;
+}
+
+void gromacs_move_to_lambda(const md_job *job, double lambda, md_parameters *parameters)
+{
+    const gromacs_lambdas *l = &((const gromacs_session *)job->session)->lambdas;
+    const md_lambdas lambdas =
+        l->state >= 0 ? md_lambdas_on_path(&job->system.alchemy, lambda * (l->states - 1)) : all_at(lambda);
+    set_state(parameters, &lambdas, &job->system.alchemy);
+}
+
 static md_status check_masses(const gromacs_session *session, md_error *err)
 {
     const md_system *system = &session->job->system;
@@ -174,8 +195,7 @@ md_status gromacs_set_lambdas(gromacs_session *session, md_error *err)
     MD_TRY(md_alchemy_finish(&job->system, err));
     session->lambdas.on = true;
     session->lambdas.now = gromacs_lambdas_at(session, mdp->init_step);
-    job->protocol.parameters.blend = md_blend_between(&session->lambdas.now, alchemy->softness_power);
-    job->protocol.parameters.lambda = session->lambdas.now.at[MD_ASPECT_RESTRAINT];
+    set_state(&job->protocol.parameters, &session->lambdas.now, alchemy);
     md_alchemy_apply(&job->system, &job->protocol.parameters.blend);
     return MD_OK;
 }

@@ -231,6 +231,9 @@ md_status gromacs_set_ensemble(gromacs_session *session, md_error *err);
 /* Of one component, in a state of the arrays. */
 double gromacs_lambda(const gromacs_mdp *mdp, int component, int state);
 md_lambdas gromacs_lambdas_at(const gromacs_session *session, int64_t step);
+/* As in md_dialect. If the job names a state of its arrays, lambda goes evenly from their first to last. */
+double gromacs_given_lambda(const md_job *job);
+void gromacs_move_to_lambda(const md_job *job, double lambda, md_parameters *parameters);
 
 /* dhdl.c. The writer is an observer. */
 bool gromacs_writes_dhdl(const gromacs_session *session);

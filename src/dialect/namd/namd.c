@@ -185,6 +185,16 @@ static void free_session(md_job *job)
     free(session->script_path);
 }
 
+static double given_lambda(const md_job *job)
+{
+    return namd_real(&((const namd_session *)job->session)->config, NAMD_ALCH_LAMBDA);
+}
+
+static void move_to_lambda(const md_job *job, double lambda, md_parameters *parameters)
+{
+    parameters->blend = namd_blend(&((const namd_session *)job->session)->config, lambda);
+}
+
 const md_dialect md_namd_dialect = {.name = "namd",
                                     .usage = "run.namd [+pN] [+devices N]",
                                     .log_prefix = "Info: ",
@@ -200,4 +210,6 @@ const md_dialect md_namd_dialect = {.name = "namd",
                                     .before_checkpoint = namd_save_tcl_forces,
                                     .write_results = write_results,
                                     .end_terminal = end_terminal,
+                                    .given_lambda = given_lambda,
+                                    .move_to_lambda = move_to_lambda,
                                     .free_session = free_session};
