@@ -21,7 +21,9 @@ include(src/engine/parts.cmake)
 include(CTest)
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson tcl8.6)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET fftw3 fftw3f jansson)
+pkg_search_module(TCL REQUIRED IMPORTED_TARGET tcl8.6 tcl>=8.6)
+include_directories(SYSTEM ${LIBRARIES_INCLUDE_DIRS}) # the kernels include FFTW's header
 pkg_check_modules(NETCDF REQUIRED IMPORTED_TARGET netcdf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
@@ -32,14 +34,14 @@ set(small_regions src/offload/probe.c src/offload/ceiling_kernels.c src/pairlist
 list(TRANSFORM small_regions PREPEND ${PROJECT_SOURCE_DIR}/)
 list(REMOVE_ITEM sources ${small_regions})
 add_library(core STATIC ${sources})
-target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+target_link_libraries(core PUBLIC OpenMP::OpenMP_C PkgConfig::LIBRARIES PkgConfig::TCL m ${CMAKE_DL_LIBS})
 # NetCDF and MPI are loaded on first use, by the name that linking them would record.
 function(load_on_first_use package source)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${package}_LINK_LIBRARIES} OUTPUT_VARIABLE header)
   string(REGEX MATCH "SONAME +([^\n]+)" line "${header}")
   set_source_files_properties(${source} PROPERTIES INCLUDE_DIRECTORIES "${${package}_INCLUDE_DIRS}"
                               COMPILE_DEFINITIONS "ANYMD_${package}_LIBRARY=\"${CMAKE_MATCH_1}\"")
-  set(${package}_SONAME ${CMAKE_MATCH_1} PARENT_SCOPE)
+  set(${package}_SONAME ${CMAKE_MATCH_1} CACHE INTERNAL "")
 endfunction()
 load_on_first_use(NETCDF "src/format/amber/amber_netcdf.c;src/format/amber/netcdf_reader.c")
 pkg_check_modules(MPI ompi-c)

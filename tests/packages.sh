@@ -4,9 +4,10 @@
 #   tests/packages.sh BUILD_FOLDER [--install]
 #
 # It uses the files of the .deb, moved to another folder. With --install, which needs root, it also uses the
-# tarball, and installs, uses and removes the .deb.
+# tarball that ./bootstrap dist has made, and installs, uses and removes the .deb.
 set -euo pipefail
 build=$(realpath "${1:?usage: tests/packages.sh BUILD_FOLDER [--install]}")
+source=$(realpath "$(dirname "$0")/..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -53,8 +54,26 @@ check_manual() {
   grep -q 'General Public License' "$1/share/doc/anymd/copyright" || fail "the licence note is missing"
 }
 
+# archs_for CAPABILITIES COMMAND: what bootstrap asks of CMake on a machine with those NVIDIA GPUs.
+archs_for() {
+  mkdir -p stand-ins
+  printf '#!/bin/sh\nprintf "%%s\\n" %s\n' "$1" >stand-ins/nvidia-smi
+  printf '#!/bin/sh\necho "$*"\nexit 1\n' >stand-ins/cmake
+  chmod +x stand-ins/*
+  PATH=$work/stand-ins:$PATH "$source/bootstrap" "$2" | grep -oP '(?<=-DANYMD_GPU_ARCHS=)\S+' || true
+}
+
+check_bootstrap() {
+  [[ $(ANYMD_GPU_ARCHS='' archs_for '9.0 9.0' build) == sm_90 ]] || fail "bootstrap does not build for the GPU alone"
+  [[ $(ANYMD_GPU_ARCHS='' archs_for '8.9 7.5 6.1' demo) == 'sm_70;sm_86' ]] || fail "bootstrap mistakes the GPUs"
+  [[ $(ANYMD_GPU_ARCHS=sm_80 archs_for 9.0 build) == sm_80 ]] || fail "bootstrap ignores ANYMD_GPU_ARCHS"
+  [[ ! $(ANYMD_GPU_ARCHS=all archs_for 9.0 build)$(ANYMD_GPU_ARCHS='' archs_for 9.0 dist) ]] ||
+    fail "bootstrap leaves out other GPUs"
+}
+
 pack() { cpack --config "$build/CPackConfig.cmake" -B packed "$@" &>log || fail "$(cat log)"; }
 
+check_bootstrap
 pack -G DEB -D CPACK_DEBIAN_COMPRESSION_TYPE=none
 dpkg-deb -x packed/anymd_*.deb .
 mv usr moved
@@ -68,8 +87,7 @@ for package in libfftw3-single3 libnetcdf libtcl8.6 'libg\?omp'; do
   grep -q "$package" <<<"$depends" || fail "the .deb does not depend on $package"
 done
 if [[ ${2:-} == --install ]]; then
-  pack
-  tar -xf packed/anymd-*.tar.gz
+  tar -xf "$build"/dist/anymd-*.tar.gz
   use_program "$work"/anymd-*
   use_library "$work"/anymd-*
   ! dpkg -s anymd &>/dev/null || fail "anymd is installed already"

@@ -6,7 +6,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ._native import ERRORS, Error, Word, as_bytes
+from ._native import ERRORS, Error, Word, as_bytes, library, word_list
+
+
+def main() -> None:
+    """Becomes the program that a wheel holds, or else calls the same code in the library."""
+    for number in signal.SIGPIPE, signal.SIGXFSZ:  # which Python ignores
+        signal.signal(number, signal.SIG_DFL)
+    program = Path(__file__).parent / "bin/anymd"
+    if program.exists() and not os.environ.get("ANYMD_LIBRARY"):
+        os.execv(program, [str(program), *sys.argv[1:]])
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.exit(library().anymd_main(len(sys.argv), word_list(["anymd", *sys.argv[1:]])))
 
 
 def run(*words: Word, folder: str | os.PathLike[str] | None = None) -> None:

@@ -52,9 +52,8 @@ list(JOIN user_offload_flags " " user_offload_line)
 configure_file(${here}/anymd.pc.in package/anymd.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/anymd.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_GENERATOR DEB) # bundle.py and archives.sh make the tarball and the wheel
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/dist)
-set(CPACK_PACKAGE_FILE_NAME anymd-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The anymd authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${PROJECT_DESCRIPTION})
 set(CPACK_PACKAGE_DESCRIPTION "The program, the library with its headers, and example jobs.

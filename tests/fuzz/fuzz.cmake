@@ -6,4 +6,4 @@ set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-Dfopen=fuzz_
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(fuzzer PRIVATE -O1 -gline-tables-only ${sanitizers})
 target_link_options(fuzzer PRIVATE ${sanitizers} LINKER:--wrap=md_job_start,--wrap=md_engine_launch)
-target_link_libraries(fuzzer PRIVATE OpenMP::OpenMP_C PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+target_link_libraries(fuzzer PRIVATE OpenMP::OpenMP_C PkgConfig::LIBRARIES PkgConfig::TCL m ${CMAKE_DL_LIBS})

@@ -5,6 +5,7 @@
 #include "dialect/namd/source.h"
 #include "dialect/namd/tcl_vectors.h"
 
+#include <dlfcn.h>
 #include <locale.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -191,7 +192,9 @@ static void *run_thread(void *context)
     wait_for(&script->scripts_turn);
     if (!script->cancelled) {
         uselocale(script->locale);
-        Tcl_FindExecutable(NULL);
+        /* Tcl looks for its scripts in ../lib from this file's folder, which is where a bundle has them. */
+        Dl_info library;
+        Tcl_FindExecutable(dladdr((void *)Tcl_Init, &library) ? library.dli_fname : NULL);
         Tcl_SetSystemEncoding(NULL, "utf-8");
         Tcl_Interp *tcl = Tcl_CreateInterp();
         script->status = evaluate(script, tcl, &script->error);
