@@ -59,4 +59,10 @@ static inline int64_t md_next_due(int64_t step, int64_t interval, int64_t limit)
     return wait < limit - step ? step + wait : limit;
 }
 
+/* The same for the steps that lie `offset` past such a multiple. */
+static inline int64_t md_next_due_past(int64_t step, int64_t interval, int64_t offset, int64_t limit)
+{
+    return md_next_due(step - offset, interval, limit - offset) + offset;
+}
+
 #endif

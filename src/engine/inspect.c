@@ -193,3 +193,8 @@ void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
         }
     }
 }
+
+int64_t md_simulation_slow_offset(const md_simulation *sim)
+{
+    return sim->cycle_origin % sim->protocol.mesh_interval;
+}

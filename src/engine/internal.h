@@ -185,12 +185,6 @@ static inline int md_engine_bath_of(const md_simulation *sim, int coupling_class
     return sim->atoms.groups.classes[coupling_class].bath;
 }
 
-/* Every level of force acts at the steps that lie this far past a multiple of the mesh interval. */
-static inline int64_t md_engine_slow_offset(const md_simulation *sim)
-{
-    return sim->cycle_origin % sim->protocol.mesh_interval;
-}
-
 /* `start` and `end` say whether the step is a run's first or last. */
 static inline bool md_observer_is_due(const md_observer *observer, int64_t step, bool start, bool end)
 {

@@ -44,7 +44,7 @@ static int64_t next_observed(const plan *p, int64_t step, bool measuring)
         const md_observer *o = &p->observers[i];
         if (measuring && !o->measures)
             continue;
-        next = md_next_due(step - o->offset, o->interval, next - o->offset) + o->offset;
+        next = md_next_due_past(step, o->interval, o->offset, next);
         next = o->at_end && next > p->end ? p->end : next;
     }
     return next;

@@ -120,6 +120,9 @@ md_status md_simulation_bath_kinetic(md_simulation *simulation, double kinetic[M
 /* Sets only the step, the cell and the strain rate, which costs nothing. */
 void md_simulation_get_cell(const md_simulation *simulation, md_state *state);
 
+/* Every level of force acts at the steps that lie this far past a multiple of the mesh interval. */
+int64_t md_simulation_slow_offset(const md_simulation *simulation);
+
 /* Never, if the interval is zero. */
 static inline bool md_is_due(int64_t step, int64_t interval)
 {

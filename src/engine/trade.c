@@ -7,11 +7,6 @@
 
 #include <math.h>
 
-int64_t md_simulation_slow_offset(const md_simulation *sim)
-{
-    return md_engine_slow_offset(sim);
-}
-
 md_status md_simulation_bid(md_simulation *sim, md_bid *bid, md_error *err)
 {
     md_measurement m;

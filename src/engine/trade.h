@@ -5,9 +5,6 @@
 
 #include "engine/simulation.h"
 
-/* Such steps leave this remainder of the protocol's mesh interval. */
-int64_t md_simulation_slow_offset(const md_simulation *simulation);
-
 typedef struct {
     double enthalpy;  /* the potential energy, and the work of making room for the cell */
     double allowance; /* an exponential deviate of mean one, from the simulation's own noise */

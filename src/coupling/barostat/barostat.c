@@ -58,7 +58,7 @@ static void plan(md_simulation *sim, void *own)
 
 static bool couples_at(const md_simulation *sim, const barostat *b, int64_t step)
 {
-    return md_is_due(step - md_engine_slow_offset(sim), b->interval);
+    return md_is_due(step - md_simulation_slow_offset(sim), b->interval);
 }
 
 static bool is_starting(const md_simulation *sim, const barostat *b)
@@ -80,8 +80,7 @@ static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
 static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limit)
 {
     const barostat *b = own;
-    const int64_t offset = md_engine_slow_offset(sim),
-                  next = md_next_due(sim->step - offset, b->interval, limit + 2 - offset) + offset,
+    const int64_t next = md_next_due_past(sim->step, b->interval, md_simulation_slow_offset(sim), limit + 2),
                   stop = sim->protocol.barostat.at_once || next == sim->step + 1 ? next : next - 1;
     return stop < limit ? stop : limit;
 }
@@ -175,7 +174,7 @@ static md_status depart(md_simulation *sim, void *own, md_error *err)
     if (first) /* a cell that is already moving goes on from an earlier job */
         b->first_step = sim->step - (md_vec_length(sim->strain_rate) > 0 ? MD_EXACT_STEPS : 0);
     const bool starting = is_starting(sim, b);
-    if (!starting && (first || md_is_due(sim->step - md_engine_slow_offset(sim), interval)))
+    if (!starting && (first || md_is_due(sim->step - md_simulation_slow_offset(sim), interval)))
         b->interval = interval;
     else if (starting || interval < b->interval)
         b->interval = protocol->mesh_interval;

@@ -38,14 +38,13 @@ static int interval_of(const md_simulation *sim)
 static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limit)
 {
     (void)own;
-    const int64_t offset = md_engine_slow_offset(sim);
-    return md_next_due(sim->step - offset, interval_of(sim), limit - offset) + offset;
+    return md_next_due_past(sim->step, interval_of(sim), md_simulation_slow_offset(sim), limit);
 }
 
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
 {
     (void)own;
-    return md_is_due(step - md_engine_slow_offset(sim), interval_of(sim)) ? MD_NEEDS_MEASUREMENT : 0;
+    return md_is_due(step - md_simulation_slow_offset(sim), interval_of(sim)) ? MD_NEEDS_MEASUREMENT : 0;
 }
 
 /* One of the first axes of the sets that move, or -1 if none does. */

@@ -58,8 +58,8 @@ static int interval_at(const md_simulation *sim, int64_t step)
 static int64_t next_stop(const md_simulation *sim, const void *own, int64_t limit)
 {
     (void)own;
-    const int offset = sim->protocol.thermostat.offset;
-    return md_next_due(sim->step - offset, interval_at(sim, sim->step + 1), limit - offset) + offset;
+    return md_next_due_past(sim->step, interval_at(sim, sim->step + 1), sim->protocol.thermostat.offset,
+                            limit);
 }
 
 static unsigned needs(const md_simulation *sim, const void *own, int64_t step)
