@@ -61,3 +61,9 @@ void md_graph_free(md_graph *graph)
     free(graph->partner);
     *graph = (md_graph){0};
 }
+
+bool md_graph_joins(const md_graph *graph, int32_t a, int32_t b)
+{
+    const size_t partners = (size_t)(graph->first[a + 1] - graph->first[a]);
+    return bsearch(&b, graph->partner + graph->first[a], partners, sizeof b, compare_atoms);
+}

@@ -14,4 +14,6 @@ md_status md_graph_create(md_graph *graph, size_t atoms, const md_atom_pair *pai
                           const int32_t *number, md_error *err);
 void md_graph_free(md_graph *graph);
 
+bool md_graph_joins(const md_graph *graph, int32_t a, int32_t b);
+
 #endif

@@ -11,6 +11,12 @@ typedef struct {
     uint64_t low, high;
 } md_key;
 
+/* The same in either order. */
+static inline md_key md_pair_key(int32_t a, int32_t b)
+{
+    return (md_key){(uint64_t)(a < b ? a : b), (uint64_t)(a < b ? b : a)};
+}
+
 typedef struct {
     struct md_map_slot *slot;
     size_t count, capacity;

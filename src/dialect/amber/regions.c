@@ -117,7 +117,7 @@ static md_status pair_atoms(const regions *r, md_error *err)
 static md_status carry_ends(const regions *r, int32_t atom[2], md_map *seen, size_t *place, md_error *err)
 {
     const int32_t *carrier = r->session->alchemy.carrier, a = carrier[atom[0]], b = carrier[atom[1]];
-    const md_key key = {(uint64_t)(a < b ? a : b), (uint64_t)(a < b ? b : a)};
+    const md_key key = md_pair_key(a, b);
     atom[0] = a, atom[1] = b;
     if (r->side[a] < 0 && r->side[b] < 0)
         return MD_OK;

@@ -8,14 +8,6 @@
 #define LEAST_DISTANCE                                                                                       \
     (10 * sqrt(3.82e-7)) /* A; GROMACS in single precision puts this in the place of less */
 
-static bool excludes(const md_graph *exclusions, int32_t a, int32_t b)
-{
-    for (int32_t k = exclusions->first[a]; k < exclusions->first[a + 1]; k++)
-        if (exclusions->partner[k] == b)
-            return true;
-    return false;
-}
-
 static bool only_charges_meet(const md_system *system, const md_site *site)
 {
     const md_atom *own = &system->atoms.at[site->atom], *parent = &system->atoms.at[site->parent[0]];
@@ -34,7 +26,7 @@ static md_status exclude_sites(gromacs_session *session, md_graph *exclusions, m
         if (!exclusions->first)
             MD_TRY(md_graph_create(exclusions, system->atoms.count, system->exclusions.at,
                                    system->exclusions.count, NULL, err));
-        if (excludes(exclusions, site->atom, site->parent[0]))
+        if (md_graph_joins(exclusions, site->atom, site->parent[0]))
             continue;
         MD_TRY(md_list_push(&system->exclusions, err, (md_atom_pair){{site->parent[0], site->atom}}));
         session->coincident_charges +=

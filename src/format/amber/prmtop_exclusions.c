@@ -54,11 +54,6 @@ static md_status derive(md_prmtop_reader *reader, int from, md_error *err)
     return MD_OK;
 }
 
-static int compare_atoms(const void *left, const void *right)
-{
-    return *(const int32_t *)left - *(const int32_t *)right;
-}
-
 /* The system's first `listed` exclusions are the file's. They give way to the rest. */
 static md_status drop_list(md_prmtop_reader *reader, size_t listed, md_error *err)
 {
@@ -70,11 +65,8 @@ static md_status drop_list(md_prmtop_reader *reader, size_t listed, md_error *er
     system->exclusions.count -= listed;
     MD_TRY(
         md_graph_create(&derived, system->atoms.count, pair + listed, system->exclusions.count, NULL, err));
-    for (size_t e = 0; e < listed; e++) {
-        const int32_t *first = &derived.first[pair[e].atom[0]];
-        reader->prmtop->dropped_exclusions += !bsearch(&pair[e].atom[1], derived.partner + first[0],
-                                                       first[1] - first[0], sizeof(int32_t), compare_atoms);
-    }
+    for (size_t e = 0; e < listed; e++)
+        reader->prmtop->dropped_exclusions += !md_graph_joins(&derived, pair[e].atom[0], pair[e].atom[1]);
     md_graph_free(&derived);
     memmove(pair, pair + listed, system->exclusions.count * sizeof *pair);
     return MD_OK;

@@ -52,11 +52,6 @@ md_status md_psf_add_spring(md_psf_terms *terms, const int32_t atom[2], md_error
     return md_list_push(&system->links, err, (md_atom_pair){{parent, particle}});
 }
 
-static md_key key_of_pair(const int32_t atom[2])
-{
-    return (md_key){(uint64_t)atom[atom[1] < atom[0]], (uint64_t)atom[atom[1] > atom[0]]};
-}
-
 static bool are_both_parents(const md_psf_terms *terms, const int32_t atom[2])
 {
     return terms->polarity.at[atom[0]].drude >= 0 && terms->polarity.at[atom[1]].drude >= 0;
@@ -66,17 +61,19 @@ static bool are_both_parents(const md_psf_terms *terms, const int32_t atom[2])
 static md_status add_tholes(md_psf_terms *terms, md_map *taken, md_error *err)
 {
     md_system *system = terms->system;
-    for (size_t p = 0; p < system->pairs.count; p++)
-        if (are_both_parents(terms, system->pairs.at[p].atom))
-            MD_TRY(md_map_put(taken, key_of_pair(system->pairs.at[p].atom), 0, err));
+    for (size_t p = 0; p < system->pairs.count; p++) {
+        const int32_t *atom = system->pairs.at[p].atom;
+        if (are_both_parents(terms, atom))
+            MD_TRY(md_map_put(taken, md_pair_key(atom[0], atom[1]), 0, err));
+    }
     for (size_t e = 0; e < system->exclusions.count; e++) {
         const int32_t *atom = system->exclusions.at[e].atom;
-        if (!are_both_parents(terms, atom) || md_map_get(taken, key_of_pair(atom)) >= 0)
+        if (!are_both_parents(terms, atom) || md_map_get(taken, md_pair_key(atom[0], atom[1])) >= 0)
             continue;
         const md_psf_polarity *a = &terms->polarity.at[atom[0]], *b = &terms->polarity.at[atom[1]];
         const double range =
             pow(fabs(a->polarisability * b->polarisability), 1.0 / 6) / (a->thole + b->thole);
-        MD_TRY(md_map_put(taken, key_of_pair(atom), 0, err));
+        MD_TRY(md_map_put(taken, md_pair_key(atom[0], atom[1]), 0, err));
         MD_TRY(md_list_push(&system->tholes, err,
                             (md_thole){{atom[0], atom[0] + 1, atom[1], atom[1] + 1}, range}));
     }

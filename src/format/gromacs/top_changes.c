@@ -169,10 +169,8 @@ static md_status free_inner_pairs(const top_reader *reader, top_molecule *molecu
 {
     md_system *s = &molecule->system;
     for (int32_t i = 0; i < (int32_t)s->atoms.count; i++)
-        for (int32_t j = i + 1, k = excluded->first[i]; j < (int32_t)s->atoms.count; j++) {
-            while (k < excluded->first[i + 1] && excluded->partner[k] < j)
-                k++;
-            if (k < excluded->first[i + 1] && excluded->partner[k] == j)
+        for (int32_t j = i + 1; j < (int32_t)s->atoms.count; j++) {
+            if (md_graph_joins(excluded, i, j))
                 continue;
             const md_lj lj = top_lj_between(reader, molecule->types.at[i], molecule->types.at[j]);
             MD_TRY(md_list_push(&s->exclusions, err, (md_atom_pair){{i, j}}));

@@ -21,11 +21,6 @@ static int count_hydrogens(const top_molecule *molecule, const top_term *t)
     return count;
 }
 
-static md_key key_of_bond(int32_t a, int32_t b)
-{
-    return (md_key){(uint64_t)(a < b ? a : b), (uint64_t)(a < b ? b : a)};
-}
-
 static bool is_held_angle(const top_molecule *molecule, const top_term *t, md_top_constraints wanted)
 {
     if (t->kind < TOP_ANGLE || t->kind > TOP_UREY_BRADLEY)
@@ -52,12 +47,12 @@ static md_status constrain_angles(top_molecule *molecule, md_top_constraints wan
     top_term *term = molecule->terms.at;
     for (size_t i = 0; i < molecule->terms.count; i++)
         if (term[i].kind == TOP_CONSTRAINT)
-            MD_TRY(md_map_put(bonds, key_of_bond(term[i].atom[0], term[i].atom[1]), (int32_t)i, err));
+            MD_TRY(md_map_put(bonds, md_pair_key(term[i].atom[0], term[i].atom[1]), (int32_t)i, err));
     for (top_term *t = term; t < term + molecule->terms.count; t++) {
         if (!is_held_angle(molecule, t, wanted))
             continue;
-        const int32_t first = md_map_get(bonds, key_of_bond(t->atom[0], t->atom[1])),
-                      second = md_map_get(bonds, key_of_bond(t->atom[1], t->atom[2]));
+        const int32_t first = md_map_get(bonds, md_pair_key(t->atom[0], t->atom[1])),
+                      second = md_map_get(bonds, md_pair_key(t->atom[1], t->atom[2]));
         if (first < 0 || second < 0 || t->kind == TOP_ANGLE_LINEAR)
             return md_fail(err, MD_BAD_INPUT,
                            "the angle of atoms %d, %d and %d cannot be constrained: it needs two bonds that "
