@@ -261,6 +261,12 @@ bool md_word_is(md_word word, const char *string)
     return strlen(string) == word.length && strncasecmp(word.at, string, word.length) == 0;
 }
 
+bool md_ends_with(const char *string, const char *ending)
+{
+    const size_t length = strlen(string), own = strlen(ending);
+    return length >= own && strcmp(string + length - own, ending) == 0;
+}
+
 static md_key key_of(md_word name, bool any_case)
 {
     md_key key = {1, 2};

@@ -69,6 +69,8 @@ md_status md_text_fields(const md_text *text, size_t width, md_word *fields, siz
 
 /* Ignores letter case. */
 bool md_word_is(md_word word, const char *string);
+bool md_ends_with(const char *string, const char *ending);
+
 /* Each stands for a name in an md_map. Letter case counts in the first. */
 md_key md_name_key(md_word name);
 md_key md_any_case_key(md_word name);

@@ -23,15 +23,9 @@ typedef struct {
     size_t curve[MOST_COLUMNS]; /* 1 + its place; zero until a row has come */
 } heading;
 
-static bool ends_with(const char *path, const char *ending)
-{
-    const size_t length = strlen(path), own = strlen(ending);
-    return length >= own && strcmp(path + length - own, ending) == 0;
-}
-
 bool md_is_table(const char *path)
 {
-    return ends_with(path, ".colvars.traj") || ends_with(path, ".pmf") || ends_with(path, ".xvg");
+    return md_ends_with(path, ".colvars.traj") || md_ends_with(path, ".pmf") || md_ends_with(path, ".xvg");
 }
 
 static void read_comment(heading *h, const char *line)
@@ -106,7 +100,7 @@ static md_status read_row(curves *all, heading *h, const md_text *text, int file
 
 static md_status read_table(curves *all, const char *path, int file, md_error *err)
 {
-    const bool profile = ends_with(path, ".pmf");
+    const bool profile = md_ends_with(path, ".pmf");
     md_text text;
     MD_TRY(md_text_open(&text, path, err));
     heading *h = calloc(1, sizeof *h);

@@ -87,11 +87,10 @@ static md_status finish_file(md_job_colvars *module, md_output *file, md_status 
 md_status md_job_colvars_save(md_job_colvars *module, const char *prefix, md_error *err)
 {
     static const char ending[] = ".colvars.state";
-    const size_t length = strlen(prefix);
-    const bool has_ending = length >= strlen(ending) && strcmp(prefix + length - strlen(ending), ending) == 0;
     file_name name;
     md_output file;
-    snprintf(name.text, sizeof name.text, "%.*s%s", PATH_MAX, prefix, has_ending ? "" : ending);
+    snprintf(name.text, sizeof name.text, "%.*s%s", PATH_MAX, prefix,
+             md_ends_with(prefix, ending) ? "" : ending);
     MD_TRY(md_output_open(&file, name.text, MD_OUTPUT_REPLACE, err));
     return finish_file(module, &file, md_job_colvars_write_state(module, &file, err), err);
 }

@@ -14,6 +14,11 @@ void md_job_identify(md_job *job, const double *settings, size_t count)
     }
 }
 
+void md_job_identify_hash(md_job *job, uint64_t hash)
+{
+    MD_JOB_IDENTIFY(job, (double)(hash >> 12)); /* as many bits as a double holds */
+}
+
 void md_job_identify_system(md_job *job)
 {
     md_identity *identity = &job->course.identity;

@@ -10,6 +10,9 @@ void md_job_identify(md_job *job, const double *settings, size_t count);
 #define MD_JOB_IDENTIFY(job, ...)                                                                            \
     md_job_identify(job, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))
 
+/* The same for a hash, such as a file's checksum. */
+void md_job_identify_hash(md_job *job, uint64_t hash);
+
 /* Before a change to the system between stages. */
 void md_job_identify_system(md_job *job);
 /* For an output that is written between stages. */

@@ -89,6 +89,18 @@ static inline bool md_job_is_static(const md_job *job)
     return md_job_only_evaluates(job) || job->options.no_outputs;
 }
 
+static inline bool md_job_replicates(const md_job *job)
+{
+    const int *copies = job->options.replicate;
+    return copies[0] > 1 || copies[1] > 1 || copies[2] > 1;
+}
+
+/* With the dialect's own constant; zero without any freedom. */
+static inline double md_temperature_of(double kinetic, double freedom, double boltzmann)
+{
+    return freedom > 0 ? 2 * kinetic / (freedom * boltzmann) : 0;
+}
+
 /* Steps between the samples behind a log's averages, since a measured step costs about two plain ones. They
  * fall on slow steps and, where a divisor is near, on the steps that are printed anyway. */
 int64_t md_sample_interval(int64_t output, int64_t slow);

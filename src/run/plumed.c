@@ -188,7 +188,7 @@ static md_status look_at_input(md_plumed_run *run, md_error *err)
         md_job_warn(
             job, "%s has PLUMED resume from a grid or state file (_RFILE), which must be from step %" PRId64,
             job->plumed.input, job->checkpoints.read.state.step - job->plumed.step_zero);
-    MD_JOB_IDENTIFY(job, (double)(md_file_checksum(job->plumed.input) >> 12));
+    md_job_identify_hash(job, md_file_checksum(job->plumed.input));
     return MD_OK;
 }
 

@@ -24,7 +24,7 @@ static void set_kinetic(const amber_session *session, double kinetic, sample *s)
     const double freedom = session->job->protocol.degrees_of_freedom;
     s->value[AMBER_KINETIC] = kinetic;
     s->value[AMBER_TOTAL] = kinetic + s->measurement.potential;
-    s->value[AMBER_TEMPERATURE] = freedom > 0 ? 2 * kinetic / (freedom * AMBER_BOLTZMANN) : 0;
+    s->value[AMBER_TEMPERATURE] = md_temperature_of(kinetic, freedom, AMBER_BOLTZMANN);
 }
 
 /* Amber takes the mean of the velocities half a step before and after. In the middle scheme the bath acts

@@ -48,10 +48,9 @@ md_status gromacs_add_colvars(gromacs_session *session, double temperature, md_e
 {
     md_job *job = session->job;
     const gromacs_mdp *mdp = &session->mdp;
-    const int *copies = job->options.replicate;
     if (!mdp->colvars_active)
         return MD_OK;
-    if (copies[0] > 1 || copies[1] > 1 || copies[2] > 1 || session->foreign)
+    if (md_job_replicates(job) || session->foreign)
         return mdp_fail(mdp, &mdp->colvars_active, err,
                         "cannot go with --replicate, nor go on from GROMACS's checkpoint");
     carried_files files = {&session->carried, .descriptor = -1};

@@ -13,12 +13,11 @@ void gromacs_check_deform(gromacs_session *session)
         velocity[edge[k]].at[axis[k]] = 10 * mdp->deform.at[k];
     if (!md_cell_deforms(velocity))
         return;
-    const int *copies = job->options.replicate;
     if (mdp->deform.count != 6)
         mdp_refuse(mdp, &mdp->deform, "needs 6 numbers");
     else if (mdp->integrator != MDP_MD)
         mdp_refuse(mdp, &mdp->deform, "needs integrator = md");
-    else if (mdp->nwall || mdp->acc_grps.count || copies[0] * copies[1] * copies[2] > 1)
+    else if (mdp->nwall || mdp->acc_grps.count || md_job_replicates(job))
         mdp_refuse(mdp, &mdp->deform, "is not supported with walls, acc-grps or --replicate");
     else if (mdp->gen_vel && !mdp->deform_init_flow)
         mdp_refuse(mdp, &mdp->deform, "needs deform-init-flow = yes with gen-vel");

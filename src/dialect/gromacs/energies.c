@@ -95,11 +95,6 @@ static void add_energy(frame *f, double kcal, const char *name)
     add(f, kcal * MD_KJ_PER_KCAL, "kJ/mol", "%s", name);
 }
 
-static double temperature_of(double kinetic, double degrees)
-{
-    return degrees > 0 ? 2 * kinetic / (degrees * MD_BOLTZMANN) : 0;
-}
-
 /* The order of the box's components. */
 static const int box_edge[6] = {0, 1, 2, 1, 2, 2}, box_axis[6] = {0, 1, 2, 0, 0, 1};
 
@@ -273,7 +268,7 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
         add_energy(f, potential + kinetic, "Total Energy");
         if (thermostat->kind != MD_THERMOSTAT_LANGEVIN && (thermostat->kind || protocol->barostat.kind))
             add_energy(f, m->potential + kinetic + m->bath_energy, "Conserved En.");
-        add(f, temperature_of(kinetic, protocol->degrees_of_freedom), "K", "Temperature");
+        add(f, md_temperature_of(kinetic, protocol->degrees_of_freedom, MD_BOLTZMANN), "K", "Temperature");
     }
     if (session->mdp.dispcorr)
         add(f, tail_virial(session) / session->cell_height * per_volume * per_volume / MD_BAR, "bar",
@@ -303,8 +298,8 @@ static void fill(frame *f, gromacs_session *session, const md_measurement *m)
     energies->first.temperature = f->count;
     for (size_t b = 0; b < session->bath_names.count; b++)
         add(f,
-            temperature_of(on_step ? m->bath_kinetic[b] : m->bath_half_step_kinetic[b],
-                           thermostat->bath[b].degrees_of_freedom),
+            md_temperature_of(on_step ? m->bath_kinetic[b] : m->bath_half_step_kinetic[b],
+                              thermostat->bath[b].degrees_of_freedom, MD_BOLTZMANN),
             "K", "T-%s", session->bath_names.at[b].text);
     if (thermostat->kind == MD_THERMOSTAT_WEAK || thermostat->kind == MD_THERMOSTAT_STOCHASTIC_RESCALE)
         add_scale_factors(f, session);

@@ -277,10 +277,9 @@ static md_status read_all(pull_reader *in, md_ledger *ledger, md_error *err)
 md_status gromacs_add_pulling(gromacs_session *session, md_error *err)
 {
     const gromacs_mdp *mdp = &session->mdp;
-    const int *copies = session->job->options.replicate;
     if (!mdp->pull)
         return MD_OK;
-    if (copies[0] > 1 || copies[1] > 1 || copies[2] > 1)
+    if (md_job_replicates(session->job))
         return mdp_fail(mdp, &mdp->pull, err, "cannot go with --replicate");
     md_ledger ledger = {0};
     pull_reader in = {session, .group = calloc((size_t)mdp->pull_ngroups + 1, sizeof *in.group)};

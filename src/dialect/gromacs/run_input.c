@@ -37,6 +37,6 @@ md_status gromacs_read_run_input(gromacs_session *session, md_error *err)
     if (session->mdp.refcoord_scaling)
         job->protocol.reference_cell = gromacs_replicated_cell(job, job->state.cell);
     /* The file as a whole says nothing of the job, since convert-tpr changes it to extend a run. */
-    MD_JOB_IDENTIFY(job, (double)(md_first_draw(&job->state) >> 12));
+    md_job_identify_hash(job, md_first_draw(&job->state));
     return gromacs_apply_groups(session, err);
 }

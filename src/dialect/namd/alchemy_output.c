@@ -153,7 +153,7 @@ static md_status write_fep_row(namd_session *session, int64_t step, md_error *er
     md_measurement m;
     MD_TRY(md_simulation_measure(job->simulation, &m, err));
     const double coulomb = md_job_energy(job, &m, "ELECT"), lj = md_job_energy(job, &m, "VDW"),
-                 temperature = 2 * m.kinetic / (job->protocol.degrees_of_freedom * NAMD_BOLTZMANN);
+                 temperature = md_temperature_of(m.kinetic, job->protocol.degrees_of_freedom, NAMD_BOLTZMANN);
     md_output_printf(out, "%s: %6" PRId64 "  %14.4f %14.4f %14.4f %14.4f %14.4f",
                      looks_back(&session->config, step) ? "FepE_back" : "FepEnergy", step, coulomb,
                      coulomb + alchemy->gap.of[MD_ASPECT_COULOMB], lj, lj + alchemy->gap.of[MD_ASPECT_LJ],
@@ -209,9 +209,7 @@ md_status namd_add_alchemy_observers(namd_session *session, md_stage *stage, md_
     const namd_config *config = &session->config;
     namd_alchemy *alchemy = &session->alchemy;
     const int64_t rows = namd_integer(config, NAMD_ALCH_INTERVAL),
-                  slow = session->job->protocol.mesh_interval, usual = md_sample_interval(rows, slow),
-                  asked = namd_integer(config, NAMD_SAMPLE_INTERVAL),
-                  interval = asked > 0 && asked < usual ? asked : usual;
+                  slow = session->job->protocol.mesh_interval, interval = namd_sample_interval(session, rows);
     alchemy->probed_step = alchemy->observed_step = -1;
     if (!namd_on(config, NAMD_ALCH) || session->minimising || !rows)
         return MD_OK;

@@ -61,18 +61,14 @@ static double drude_freedom(const md_system *system)
     return freedom;
 }
 
-static double temperature_of(double kinetic, double freedom)
-{
-    return freedom > 0 ? 2 * kinetic / (freedom * NAMD_BOLTZMANN) : 0;
-}
-
 static namd_average sample_of(const namd_session *session, const md_measurement *m)
 {
     const double within = drude_freedom(&session->job->system), volume = md_cell_volume(&m->cell);
-    namd_average sample = {
-        .samples = 1,
-        .temperature = temperature_of(m->kinetic - m->drude_kinetic, degrees_of_freedom(session) - within),
-        .drude_temperature = temperature_of(m->drude_kinetic, within)};
+    namd_average sample = {.samples = 1,
+                           .temperature =
+                               md_temperature_of(m->kinetic - m->drude_kinetic,
+                                                 degrees_of_freedom(session) - within, NAMD_BOLTZMANN),
+                           .drude_temperature = md_temperature_of(m->drude_kinetic, within, NAMD_BOLTZMANN)};
     const md_tensor *const parts[2][2] = {{&m->kinetic_tensor, &m->virial},
                                           {&m->group_kinetic_tensor, &m->group_virial}};
     for (int p = 0; volume > 0 && p < 4; p++)
@@ -244,14 +240,19 @@ static md_status observe(void *context, md_simulation *simulation, int64_t step,
     return md_job_flush_log(session->job, err);
 }
 
+int64_t namd_sample_interval(const namd_session *session, int64_t output)
+{
+    const int64_t usual = md_sample_interval(output, session->job->protocol.mesh_interval),
+                  asked = namd_integer(&session->config, NAMD_SAMPLE_INTERVAL);
+    return asked > 0 && asked < usual ? asked : usual;
+}
+
 int namd_log_observers(namd_session *session, md_observer *observers)
 {
     const namd_config *config = &session->config;
     const int64_t energies = namd_integer(config, NAMD_ENERGY_INTERVAL),
                   slow = session->job->protocol.mesh_interval;
-    const int64_t usual = md_sample_interval(energies, slow),
-                  asked = namd_integer(config, NAMD_SAMPLE_INTERVAL),
-                  interval = asked > 0 && asked < usual ? asked : usual;
+    const int64_t interval = namd_sample_interval(session, energies);
     if (interval > 1 && interval != session->log.sample_interval && !session->minimising)
         md_job_note(session->job,
                     "TOTAL3, TEMPAVG, PRESSAVG and GPRESSAVG come from a sample every %" PRId64 " steps",

@@ -20,7 +20,7 @@ static md_status set_threads(md_device_request *device, const char *text, md_err
     if (!md_word_integer(md_word_of(text), &threads) || threads < 1)
         return md_fail(err, MD_BAD_INPUT, "+p takes a number of threads, not \"%s\"", text);
     if (!device->threads)
-        device->threads = threads < omp_get_num_procs() ? (int)threads : omp_get_num_procs();
+        device->threads = md_host_threads(threads < INT_MAX ? (int)threads : INT_MAX);
     return MD_OK;
 }
 

@@ -13,8 +13,7 @@ static md_status check_settings(const namd_session *session, md_error *err)
     for (size_t k = 0; k < sizeof excluded / sizeof *excluded; k++)
         if (namd_on(config, excluded[k]))
             return namd_fail(config, excluded[k], err, "is not supported with pairInteraction");
-    if (job->options.single_point || job->options.no_outputs ||
-        job->options.replicate[0] * job->options.replicate[1] * job->options.replicate[2] > 1)
+    if (job->options.single_point || job->options.no_outputs || md_job_replicates(job))
         return namd_fail(config, NAMD_PAIR_ON, err,
                          "is reported only in the log of run 0, and not for a replicated system");
     return MD_OK;

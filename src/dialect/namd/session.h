@@ -240,6 +240,8 @@ void namd_close_coorfile(namd_coorfile *file);
 enum { NAMD_MAX_OBSERVERS = 5 };
 int namd_log_observers(namd_session *session, md_observer *observers);
 int namd_output_observers(namd_session *session, md_observer *observers);
+/* log.c: the steps between the samples behind the means of an output with this interval. */
+int64_t namd_sample_interval(const namd_session *session, int64_t output);
 /* progress.c: some of the log's. */
 int namd_progress_observers(namd_session *session, md_observer *observers);
 extern const char *const namd_energy_names[MD_E_COUNT];

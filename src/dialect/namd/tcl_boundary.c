@@ -183,7 +183,7 @@ md_status namd_read_boundary_script(void *context, Tcl_Interp *parent, md_error 
     namd_add_vector_commands(tcl);
     for (size_t c = 0; c < sizeof commands / sizeof *commands; c++)
         Tcl_CreateObjCommand(tcl, commands[c].name, commands[c].call, forces, NULL);
-    MD_JOB_IDENTIFY(session->job, (double)(md_name_key(md_word_of(script->text)).low >> 12));
+    md_job_identify_hash(session->job, md_name_key(md_word_of(script->text)).low);
     return Tcl_EvalEx(tcl, script->text, -1, TCL_EVAL_GLOBAL) == TCL_OK
                ? MD_OK
                : namd_script_error(tcl, script->where, err);

@@ -121,9 +121,8 @@ static md_status read_scripts(void *context, Tcl_Interp *tcl, md_error *err)
         if (!in_line)
             code = Tcl_NewListObj(2, (Tcl_Obj *[]){Tcl_NewStringObj("source", -1), code});
         MD_TRY(conclude(forces, tcl, Tcl_EvalObjEx(tcl, code, TCL_EVAL_GLOBAL), script.where, err));
-        MD_JOB_IDENTIFY(forces->session->job, (double)((in_line ? md_name_key(md_word_of(script.text)).low
-                                                                : md_file_checksum(script.text)) >>
-                                                       12));
+        md_job_identify_hash(forces->session->job, in_line ? md_name_key(md_word_of(script.text)).low
+                                                           : md_file_checksum(script.text));
     }
     return MD_OK;
 }

@@ -56,11 +56,9 @@ static md_status read_table(md_text *text, md_system *system, char letter, top_t
 
 static const char *name_with_ending(const md_top_request *request, const char *ending)
 {
-    for (size_t t = 0; t < request->table_count; t++) {
-        const char *name = request->tables[t];
-        if (strlen(name) >= strlen(ending) && strcmp(name + strlen(name) - strlen(ending), ending) == 0)
-            return name;
-    }
+    for (size_t t = 0; t < request->table_count; t++)
+        if (md_ends_with(request->tables[t], ending))
+            return request->tables[t];
     return NULL;
 }
 
