@@ -1,6 +1,7 @@
 #include "format/gromacs/xdr.h"
 
 #include "format/gromacs/binary.h"
+#include "format/gromacs/xtc_packing.h"
 #include "model/units.h"
 
 #include <endian.h>
@@ -40,12 +41,8 @@ md_status md_trr_write(md_output *output, const md_xdr_frame *frame, md_error *e
     return md_output_flush(output, err);
 }
 
-/* An .xtc frame holds each atom either in full, as one number in a mixed radix, or as a short step from the
- * atom before. A step of `bits` bits spans floor(2^(bits/3)) along each axis; we keep one such size for a
- * frame. */
-enum { PLAIN_ATOMS = 9, LONGEST_RUN = 8, FEWEST_STEP_BITS = 9, MOST_STEP_BITS = 36, BYTES_PER_ATOM = 14 };
-
-__extension__ typedef unsigned __int128 wide;
+/* The steps of one .xtc frame all have one size here. */
+enum { LONGEST_RUN = 8, MOST_STEP_BITS = 36, BYTES_PER_ATOM = 14 };
 
 typedef struct {
     int32_t at[3];
@@ -69,22 +66,14 @@ static void put_bits(bit_stream *stream, int bits, uint32_t value)
     stream->pending_bits %= 8;
 }
 
-static int bit_length(wide value)
-{
-    int bits = 0;
-    for (; value; value >>= 1)
-        bits++;
-    return bits;
-}
-
 /* Low bytes go first. With no `bits`, the axes go one by one. */
 static void put_point(bit_stream *stream, int bits, const uint32_t span[3], point p, point origin)
 {
-    wide number = 0;
+    xtc_wide number = 0;
     for (int d = 0; d < 3; d++) {
         number = number * span[d] + (uint32_t)(p.at[d] - origin.at[d]);
         if (!bits)
-            put_bits(stream, bit_length(span[d]), (uint32_t)(p.at[d] - origin.at[d]));
+            put_bits(stream, xtc_bit_length(span[d]), (uint32_t)(p.at[d] - origin.at[d]));
     }
     if (!bits)
         return;
@@ -93,11 +82,6 @@ static void put_point(bit_stream *stream, int bits, const uint32_t span[3], poin
     const int whole = bits & -8;
     put_bits(stream, whole, (uint32_t)((uint64_t)__builtin_bswap32((uint32_t)number) >> (32 - whole)));
     put_bits(stream, bits - whole, (uint32_t)number >> whole);
-}
-
-static int32_t step_span(int bits)
-{
-    return (int32_t)exp2(bits / 3.0);
 }
 
 static int32_t stride(point a, point b)
@@ -111,10 +95,10 @@ static int32_t stride(point a, point b)
 /* The size that saves most on a sample of the atoms. */
 static int best_step_bits(const point *p, size_t count, int full_bits)
 {
-    int best = FEWEST_STEP_BITS;
+    int best = XTC_FEWEST_STEP_BITS;
     int64_t most = 0;
-    for (int bits = FEWEST_STEP_BITS; bits <= MOST_STEP_BITS; bits++) {
-        const int32_t reach = step_span(bits) / 2;
+    for (int bits = XTC_FEWEST_STEP_BITS; bits <= MOST_STEP_BITS; bits++) {
+        const int32_t reach = (int32_t)xtc_step_span(bits) / 2;
         int64_t saved = 0;
         for (size_t a = 1; a < count; a += count > 10000 ? 61 : 1)
             saved += stride(p[a], p[a - 1]) < reach ? full_bits - bits : 0;
@@ -129,7 +113,7 @@ static int best_step_bits(const point *p, size_t count, int full_bits)
 static void put_runs(bit_stream *stream, const point *p, size_t count, point least, const uint32_t span[3],
                      int full_bits, int step_bits)
 {
-    const uint32_t side = (uint32_t)step_span(step_bits), steps[3] = {side, side, side};
+    const uint32_t side = xtc_step_span(step_bits), steps[3] = {side, side, side};
     const int32_t reach = (int32_t)side / 2;
     for (size_t a = 0, run, last_run = SIZE_MAX; a < count; a += run + 1, last_run = run) {
         point order[LONGEST_RUN + 1] = {p[a + (a + 1 < count)], p[a]};
@@ -160,7 +144,7 @@ static void put_compressed(md_output *output, const point *p, size_t count, bit_
     uint32_t span[3];
     for (int d = 0; d < 3; d++)
         span[d] = (uint32_t)(most.at[d] - least.at[d]) + 1;
-    const int bits = bit_length((wide)span[0] * span[1] * span[2]),
+    const int bits = xtc_bit_length((xtc_wide)span[0] * span[1] * span[2]),
               step_bits = best_step_bits(p, count, bits);
     put_runs(stream, p, count, least, span, (span[0] | span[1] | span[2]) >> 24 ? 0 : bits, step_bits);
     put_bits(stream, 7, 0);
@@ -181,13 +165,13 @@ static md_status write_xtc(md_output *output, const md_xdr_frame *frame, double 
                                a + 1);
             points[a].at[d] = (int32_t)lrint(value);
         }
-    md_put_int(output, 1995);
+    md_put_int(output, XTC_MAGIC);
     md_put_int(output, (int32_t)frame->atoms);
     md_put_int(output, (int32_t)(frame->step & INT32_MAX));
     md_put_float(output, frame->time);
     md_put_vectors(output, frame->cell->edge, 3, 0.1);
     md_put_int(output, (int32_t)frame->atoms);
-    if (frame->atoms <= PLAIN_ATOMS) {
+    if (frame->atoms <= XTC_PLAIN_ATOMS) {
         md_put_vectors(output, frame->position, frame->atoms, 0.1);
     } else {
         md_put_float(output, precision);

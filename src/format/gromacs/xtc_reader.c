@@ -1,22 +1,14 @@
-/* Reads .xtc frames. xdr.c, which writes them, describes how they are packed. */
+/* Reads .xtc frames. */
+#include "format/gromacs/xtc_packing.h"
 #include "format/trajectory.h"
 
 #include <endian.h>
-#include <math.h>
 #include <string.h>
 
-enum {
-    MAGIC = 1995,
-    MAGIC_OF_HUGE_FRAMES = 2023,
-    PLAIN_ATOMS = 9,
-    FEWEST_STEP_BITS = 9,
-    MOST_STEP_BITS = 72
-};
+enum { MAGIC_OF_HUGE_FRAMES = 2023, MOST_STEP_BITS = 72 };
 
 /* The words that come before the packed atoms, but for their length. */
 enum { PRECISION, LEAST, MOST = LEAST + 3, STEP_BITS = MOST + 3, HEADER_WORDS };
-
-__extension__ typedef unsigned __int128 wide;
 
 static md_status fetch(md_trajectory *trajectory, md_stored_frame *frame, md_error *err)
 {
@@ -31,16 +23,16 @@ static md_status fetch(md_trajectory *trajectory, md_stored_frame *frame, md_err
         frame->cell.edge[e] = md_vec_scale(10, md_get_vector(in));
     const int32_t atoms_again = md_get_int(in);
     MD_TRY(md_trajectory_check_whole(trajectory, err));
-    if ((magic != MAGIC && magic != MAGIC_OF_HUGE_FRAMES) || atoms_again != atoms)
+    if ((magic != XTC_MAGIC && magic != MAGIC_OF_HUGE_FRAMES) || atoms_again != atoms)
         return md_fail(err, MD_BAD_INPUT, "the frame's header is damaged");
     MD_TRY(md_trajectory_check_atoms(trajectory, atoms, err));
-    if (atoms <= PLAIN_ATOMS) {
+    if (atoms <= XTC_PLAIN_ATOMS) {
         for (int32_t a = 0; a < atoms; a++)
             frame->position[a] = md_vec_scale(10, md_get_vector(in));
         return md_trajectory_check_whole(trajectory, err);
     }
     MD_TRY(md_trajectory_take_bytes(trajectory, frame, sizeof(int32_t[HEADER_WORDS]), err));
-    const uint64_t size = md_get_unsigned(in, magic == MAGIC ? 4 : 8);
+    const uint64_t size = md_get_unsigned(in, magic == XTC_MAGIC ? 4 : 8);
     MD_TRY(md_trajectory_take_bytes(trajectory, frame, size, err));
     md_skip_bytes(in, -size % 4);
     return md_trajectory_check_whole(trajectory, err);
@@ -80,20 +72,12 @@ static inline point get_point(bit_stream *stream, int bits, const uint32_t span[
         const uint32_t number = get_reversed(stream, bits), rest = number / span[2];
         return (point){{rest / span[1], rest % span[1], number % span[2]}};
     }
-    wide number = 0;
+    xtc_wide number = 0;
     for (int done = 0; done < bits; done += 32)
-        number |= (wide)get_reversed(stream, bits - done < 32 ? bits - done : 32) << done;
-    const wide rest = number / span[2], first = rest / span[1];
+        number |= (xtc_wide)get_reversed(stream, bits - done < 32 ? bits - done : 32) << done;
+    const xtc_wide rest = number / span[2], first = rest / span[1];
     return (point){
         {(uint32_t)first, (uint32_t)(rest - first * span[1]), (uint32_t)(number - rest * span[2])}};
-}
-
-static int bit_length(wide value)
-{
-    int bits = 0;
-    for (; value; value >>= 1)
-        bits++;
-    return bits;
 }
 
 typedef struct {
@@ -127,11 +111,9 @@ static bool read_packing(const md_stored_frame *frame, packing *p)
             return false;
     }
     if (!((p->span[0] | p->span[1] | p->span[2]) >> 24))
-        p->full_bits = bit_length((wide)p->span[0] * p->span[1] * p->span[2]);
-    for (int bits = FEWEST_STEP_BITS; bits <= MOST_STEP_BITS; bits++)
-        p->step_span[bits] = (uint32_t)exp2(bits / 3.0);
-    /* The format departs from that rule three times. */
-    p->step_span[37] = 5060, p->step_span[57]--, p->step_span[69]--;
+        p->full_bits = xtc_bit_length((xtc_wide)p->span[0] * p->span[1] * p->span[2]);
+    for (int bits = XTC_FEWEST_STEP_BITS; bits <= MOST_STEP_BITS; bits++)
+        p->step_span[bits] = xtc_step_span(bits);
     return precision > 0 && p->step_bits >= 0 && p->step_bits <= MOST_STEP_BITS + 1;
 }
 
@@ -139,7 +121,7 @@ static point get_full_point(packing *p)
 {
     point got = p->full_bits ? get_point(&p->stream, p->full_bits, p->span) : (point){{0}};
     for (int d = 0; d < 3; d++)
-        got.at[d] += p->least.at[d] + (p->full_bits ? 0 : get_bits(&p->stream, bit_length(p->span[d])));
+        got.at[d] += p->least.at[d] + (p->full_bits ? 0 : get_bits(&p->stream, xtc_bit_length(p->span[d])));
     return got;
 }
 
@@ -169,7 +151,8 @@ static bool get_runs(packing *p, md_vec *position, size_t atoms)
             const uint32_t code = get_bits(&p->stream, 5);
             run = code / 3, growth = (int)(code % 3) - 1;
         }
-        if (a + run >= atoms || (run && (p->step_bits < FEWEST_STEP_BITS || p->step_bits > MOST_STEP_BITS)))
+        if (a + run >= atoms ||
+            (run && (p->step_bits < XTC_FEWEST_STEP_BITS || p->step_bits > MOST_STEP_BITS)))
             return false;
         position[a + (run > 0)] = position_of(p, last);
         for (size_t k = 0; k < run; k++) {
@@ -186,7 +169,7 @@ static bool get_runs(packing *p, md_vec *position, size_t atoms)
 static md_status decode(const md_trajectory *trajectory, md_stored_frame *frame, md_error *err)
 {
     packing p;
-    if (trajectory->atoms <= PLAIN_ATOMS ||
+    if (trajectory->atoms <= XTC_PLAIN_ATOMS ||
         (read_packing(frame, &p) && get_runs(&p, frame->position, trajectory->atoms)))
         return MD_OK;
     return md_fail(err, MD_BAD_INPUT, "the packed positions are damaged");
