@@ -20,7 +20,7 @@ static shares share_out(const md_window_leap *leap, double kt, double offset)
 }
 
 /* The off-diagonal element of the overlap matrix of these two states, at Bennett's free energy. */
-double md_window_overlap(const md_window *a, const md_window *b)
+double md_window_overlap(const md_sampled_window *a, const md_sampled_window *b)
 {
     const md_window_leap *forth = md_window_leap_to(a, &b->lambda), *back = md_window_leap_to(b, &a->lambda);
     const double kt = MD_BOLTZMANN * a->temperature.sum / a->temperature.count;
@@ -33,7 +33,7 @@ double md_window_overlap(const md_window *a, const md_window *b)
     return share_out(forth, kt, offset).mixed + share_out(back, kt, -offset).mixed;
 }
 
-static double total_lambda(const md_window *window, int first_part)
+static double total_lambda(const md_sampled_window *window, int first_part)
 {
     double total = 0;
     for (int p = first_part; p < MD_WINDOW_PARTS; p++)

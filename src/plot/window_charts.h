@@ -7,7 +7,7 @@
 
 /* From 0, if no sample of either could belong to the other, to 1/2 for equal ensembles. NaN unless each has
  * energies at the other's lambda. */
-double md_window_overlap(const md_window *a, const md_window *b);
+double md_window_overlap(const md_sampled_window *a, const md_sampled_window *b);
 
 /* Sorts the windows along their path. */
 void md_write_window_charts(md_output *page, md_windows *windows);

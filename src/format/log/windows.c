@@ -10,7 +10,7 @@ enum { MOST_COLUMNS = MD_MOST_WINDOWS + 16, NO_USE = 0, SLOPE, GAP };
 
 typedef struct {
     md_windows *windows;
-    md_window *window; /* NULL until the file gives its lambda */
+    md_sampled_window *window; /* NULL until the file gives its lambda */
     size_t samples;
     double temperature;
     md_window_lambda forth, back; /* NAMD's other states */
@@ -32,7 +32,7 @@ static bool are_alike(const md_window_lambda *a, const md_window_lambda *b)
     return alike;
 }
 
-md_window_leap *md_window_leap_to(const md_window *window, const md_window_lambda *to)
+md_window_leap *md_window_leap_to(const md_sampled_window *window, const md_window_lambda *to)
 {
     for (size_t l = 0; l < window->leaps.count; l++)
         if (are_alike(&window->leaps.at[l].to, to))
@@ -49,7 +49,7 @@ static md_status enter(reading *r, md_window_lambda lambda, md_error *err)
     if (w == MD_MOST_WINDOWS)
         return md_fail(err, MD_BAD_INPUT, "there are over %d values of lambda", MD_MOST_WINDOWS);
     if (w == windows->all.count)
-        MD_TRY(md_list_push(&windows->all, err, (md_window){.lambda = lambda}));
+        MD_TRY(md_list_push(&windows->all, err, (md_sampled_window){.lambda = lambda}));
     r->window = &windows->all.at[w];
     return MD_OK;
 }
@@ -64,10 +64,13 @@ static md_status add_gap(const reading *r, const md_window_lambda *to, double ga
 {
     if (isnan(gap) || r->window->leaps.count > MD_MOST_WINDOWS)
         return MD_OK;
-    if (!md_window_leap_to(r->window, to))
+    md_window_leap *leap = md_window_leap_to(r->window, to);
+    if (!leap) {
         MD_TRY(md_list_push(&r->window->leaps, err, (md_window_leap){.to = *to}));
+        leap = &r->window->leaps.at[r->window->leaps.count - 1];
+    }
     add_to_mean(&r->window->temperature, r->temperature);
-    return md_list_push(&md_window_leap_to(r->window, to)->gaps, err, (float)fmax(fmin(gap, 1e30), -1e30));
+    return md_list_push(&leap->gaps, err, (float)fmax(fmin(gap, 1e30), -1e30));
 }
 
 static const char *past(const char *line, const char *phrase)
@@ -232,7 +235,7 @@ md_status md_windows_read(md_windows *windows, const char *path, size_t *samples
 
 void md_windows_free(md_windows *windows)
 {
-    for (md_window *w = windows->all.at; w < windows->all.at + windows->all.count; w++) {
+    for (md_sampled_window *w = windows->all.at; w < windows->all.at + windows->all.count; w++) {
         for (size_t l = 0; l < w->leaps.count; l++)
             md_list_free(&w->leaps.at[l].gaps);
         md_list_free(&w->leaps);

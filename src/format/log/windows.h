@@ -27,11 +27,11 @@ typedef struct {
     md_window_lambda lambda;
     md_window_mean temperature, slope[MD_WINDOW_PARTS];
     MD_LIST(md_window_leap) leaps;
-} md_window;
+} md_sampled_window;
 
 /* A zeroed set is empty. */
 typedef struct {
-    MD_LIST(md_window) all;
+    MD_LIST(md_sampled_window) all;
     char part[MD_WINDOW_PARTS][16]; /* the names of the slopes */
     bool from_gromacs;
 } md_windows;
@@ -42,6 +42,6 @@ md_status md_windows_read(md_windows *windows, const char *path, size_t *samples
 void md_windows_free(md_windows *windows);
 
 /* NULL if the window has no energies at that lambda. */
-md_window_leap *md_window_leap_to(const md_window *window, const md_window_lambda *to);
+md_window_leap *md_window_leap_to(const md_sampled_window *window, const md_window_lambda *to);
 
 #endif
