@@ -216,6 +216,52 @@ static void inconsistent_input_is_named(void **unused)
     }
 }
 
+/* GROMACS would go on beyond 1, where the path ends. */
+static void a_moving_lambda_stays_on_its_path(void **unused)
+{
+    (void)unused;
+#define MOVING STEPS FIELD "free-energy = yes\n"
+    assert_fails(run_chains(MOVING "nsteps = 10\ninit-lambda = 1.2\ndelta-lambda = -0.01\n", CHANGING),
+                 MD_BAD_INPUT, "beyond 1");
+    assert_fails(
+        run_chains(MOVING "nsteps = 10\ninit-lambda = 0\ndelta-lambda = 0.1\n", CHANGING " -nsteps 20"),
+        MD_BAD_INPUT, "beyond 1");
+    assert_ok(
+        run_chains(MOVING "nsteps = -1\ninit-lambda = 0\ndelta-lambda = 0.1\n", CHANGING " -nsteps 10"));
+    assert_fails(
+        run_chains(MOVING "nsteps = -1\ninit-lambda = 0\ndelta-lambda = 0.1\n", CHANGING " -nsteps 10 -cpi"),
+        MD_BAD_INPUT, "beyond 1");
+}
+
+/* The molecule is longer than the cutoff, which only a reaction field minds. */
+static void any_mesh_serves_a_long_coupled_molecule(void **unused)
+{
+    (void)unused;
+#define LONG                                                                                                 \
+    WINDOW "rcoulomb = 0.4\nrvdw = 0.4\nfourierspacing = 0.05\npme-order = 8\ncouple-moltype = "             \
+           "CH\ncouple-lambda1 = none\n"
+    double slope[2];
+    for (int m = 0; m < 2; m++) {
+        edr_frame frame;
+        assert_ok(run_chains(m ? LONG "coulombtype = p3m-ad\n" : LONG "coulombtype = pme\n", "-nsteps 0"));
+        read_edr_frame(&frame, "ener.edr", 0);
+        slope[m] = edr_term(&frame, "dVcoul/dl")->value;
+    }
+    assert_near(slope[1], slope[0], 0.05);
+    assert_fails(run_chains(LONG FIELD, ""), MD_BAD_INPUT, "change and exclude each other");
+}
+
+static void namd_takes_the_temperature_of_reassignment(void **unused)
+{
+    (void)unused;
+    const water_box box = water_on_grid(3.2);
+    water_write(&box);
+    assert_ok(namd(BOX "temperature 250; reassignFreq 10; alch on; alchFile w.pdb; alchCol O; alchType ti; "
+                       "alchLambda 0.5; alchOutFile out.ti; run 2",
+                   ""));
+    assert_file_holds("out.ti", "#CONSTANT TEMPERATURE: 250 K");
+}
+
 /* With the gaps -x and x, half of the time each, the overlap is 2 p (1 - p) where p = 1/(1 + exp(x)). */
 static void the_overlap_ignores_the_free_energy(void **unused)
 {
@@ -248,6 +294,9 @@ int main(void)
                                        cmocka_unit_test(paired_atoms_move_as_one),
                                        cmocka_unit_test(namd_and_amber_jobs_resume_to_the_bit),
                                        cmocka_unit_test(inconsistent_input_is_named),
+                                       cmocka_unit_test(a_moving_lambda_stays_on_its_path),
+                                       cmocka_unit_test(any_mesh_serves_a_long_coupled_molecule),
+                                       cmocka_unit_test(namd_takes_the_temperature_of_reassignment),
                                        cmocka_unit_test(the_overlap_ignores_the_free_energy)};
     return cmocka_run_group_tests(tests, set_up, clean_up);
 }

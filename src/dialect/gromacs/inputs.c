@@ -201,6 +201,7 @@ static md_status set_protocol(gromacs_session *session, md_error *err)
     MD_TRY(gromacs_add_pulling(session, err));
     MD_TRY(gromacs_set_dynamics(session, err));
     MD_TRY(gromacs_set_ensemble(session, err));
+    MD_TRY(gromacs_check_lambda_range(session, err));
     gromacs_warn_of_physics(session);
     return MD_OK;
 }

@@ -97,14 +97,24 @@ static md_status set_path(gromacs_session *session, md_error *err)
             l->blend[s] = md_blend_between(&state, alchemy->softness_power);
         MD_TRY(md_list_push(&alchemy->path, err, state));
     }
-    const double span = (double)alchemy->path.count - 1,
-                 end = mdp->init_lambda + mdp->delta_lambda * (double)(mdp->init_step + mdp->nsteps);
-    if (!l->states && mdp->delta_lambda > 0 && (mdp->nsteps < 0 || end > 1.001) &&
-        !gromacs_minimises(session))
-        return mdp_fail(mdp, &mdp->delta_lambda, err, "would take lambda beyond 1, which is not supported");
+    const double span = (double)alchemy->path.count - 1;
     session->job->protocol.switching =
         (md_switching){l->state >= 0 ? l->state : mdp->init_lambda * span,
                        gromacs_minimises(session) ? 0 : mdp->delta_lambda * span};
+    return MD_OK;
+}
+
+/* Below 0 lambda stays at 0, as in GROMACS. */
+md_status gromacs_check_lambda_range(const gromacs_session *session, md_error *err)
+{
+    const gromacs_mdp *mdp = &session->mdp;
+    if (!session->lambdas.on || session->lambdas.states || mdp->delta_lambda == 0 ||
+        gromacs_minimises(session))
+        return MD_OK;
+    const double first = mdp->init_lambda + mdp->delta_lambda * (double)mdp->init_step,
+                 last = first + mdp->delta_lambda * (double)gromacs_steps(session);
+    if (fmax(first, last) > 1.001)
+        return mdp_fail(mdp, &mdp->delta_lambda, err, "would take lambda beyond 1, which is not supported");
     return MD_OK;
 }
 
@@ -158,7 +168,7 @@ static md_status check_exclusions(const gromacs_session *session, md_error *err)
     const md_state *state = &session->job->state;
     md_vec dual[3];
     md_cell_dual(&state->cell, dual);
-    for (size_t e = 0; session->mdp.coulombtype != MDP_PME && e < system->exclusions.count; e++) {
+    for (size_t e = 0; !mdp_has_mesh(&session->mdp) && e < system->exclusions.count; e++) {
         const int32_t *atom = system->exclusions.at[e].atom;
         const md_vec d = md_cell_reduce(&state->cell, dual,
                                         md_vec_sub(state->position[atom[0]], state->position[atom[1]]));

@@ -228,6 +228,8 @@ double gromacs_temperature(const gromacs_session *session);
  * dynamics. */
 md_status gromacs_set_lambdas(gromacs_session *session, md_error *err);
 md_status gromacs_set_ensemble(gromacs_session *session, md_error *err);
+/* Once the number of steps is known. */
+md_status gromacs_check_lambda_range(const gromacs_session *session, md_error *err);
 /* Of one component, in a state of the arrays. */
 double gromacs_lambda(const gromacs_mdp *mdp, int component, int state);
 md_lambdas gromacs_lambdas_at(const gromacs_session *session, int64_t step);

@@ -138,7 +138,7 @@ md_status namd_set_lambda(namd_session *session, md_error *err)
             return namd_fail(config, fractions[k], err, "must be at most 1");
     session->alchemy.temperature = protocol->mean_rescaling.interval ? protocol->mean_rescaling.temperature
                                    : namd_on(config, NAMD_REASSIGN_INTERVAL)
-                                       ? namd_real(config, NAMD_REASSIGN_TEMP)
+                                       ? namd_reassigned_temperature(config)
                                        : protocol->thermostat.temperature;
     if (!(session->alchemy.temperature > 0) && session->has_run && !session->minimising &&
         session->stage_steps)

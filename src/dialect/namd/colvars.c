@@ -66,13 +66,13 @@ static void start_afresh(namd_session *session, int64_t step)
 /* Zero without a thermostat. */
 static double target_temperature(const namd_config *config)
 {
-    const namd_key key = namd_on(config, NAMD_LANGEVIN)                  ? NAMD_LANGEVIN_TEMP
-                         : namd_on(config, NAMD_STOCHASTIC)              ? NAMD_STOCHASTIC_TEMP
-                         : namd_integer(config, NAMD_RESCALE_INTERVAL)   ? NAMD_RESCALE_TEMP
-                         : !namd_integer(config, NAMD_REASSIGN_INTERVAL) ? NAMD_KEY_COUNT
-                         : namd_given(config, NAMD_REASSIGN_TEMP)        ? NAMD_REASSIGN_TEMP
-                                                                         : NAMD_TEMPERATURE;
-    return key < NAMD_KEY_COUNT && namd_given(config, key) ? namd_real(config, key) : 0;
+    const namd_key key = namd_on(config, NAMD_LANGEVIN)                ? NAMD_LANGEVIN_TEMP
+                         : namd_on(config, NAMD_STOCHASTIC)            ? NAMD_STOCHASTIC_TEMP
+                         : namd_integer(config, NAMD_RESCALE_INTERVAL) ? NAMD_RESCALE_TEMP
+                                                                       : NAMD_KEY_COUNT;
+    if (key < NAMD_KEY_COUNT)
+        return namd_given(config, key) ? namd_real(config, key) : 0;
+    return namd_integer(config, NAMD_REASSIGN_INTERVAL) ? namd_reassigned_temperature(config) : 0;
 }
 
 md_status namd_read_colvars(namd_session *session, md_error *err)

@@ -250,6 +250,12 @@ static md_status set_field(const namd_config *config, const md_cell *cell, md_fi
     return MD_OK;
 }
 
+double namd_reassigned_temperature(const namd_config *config)
+{
+    const namd_key key = namd_given(config, NAMD_REASSIGN_TEMP) ? NAMD_REASSIGN_TEMP : NAMD_TEMPERATURE;
+    return namd_given(config, key) ? namd_real(config, key) : 0;
+}
+
 static md_status set_reassignment(const namd_config *config, md_protocol *protocol, md_error *err)
 {
     const int64_t interval = namd_integer(config, NAMD_REASSIGN_INTERVAL), slow = protocol->mesh_interval;
@@ -264,8 +270,7 @@ static md_status set_reassignment(const namd_config *config, md_protocol *protoc
                          slow);
     const double increment = namd_real(config, NAMD_REASSIGN_INCREMENT),
                  hold = namd_real(config, NAMD_REASSIGN_HOLD),
-                 temperature = namd_real(config, namd_given(config, NAMD_REASSIGN_TEMP) ? NAMD_REASSIGN_TEMP
-                                                                                        : NAMD_TEMPERATURE);
+                 temperature = namd_reassigned_temperature(config);
     protocol->redrawing =
         (md_redrawing){.interval = interval,
                        .temperature = increment == 0 ? fmax(temperature, hold) : temperature,

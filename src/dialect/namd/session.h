@@ -158,6 +158,8 @@ md_status namd_free_fixed_atoms(namd_session *session, md_error *err);
 /* protocol.c: the interactions, once, and the settings that may change between runs. */
 md_status namd_set_interactions(namd_session *session, md_error *err);
 md_status namd_set_dynamics(namd_session *session, md_error *err);
+/* Where reassignFreq starts; zero if no keyword says. */
+double namd_reassigned_temperature(const namd_config *config);
 /* pressure.c: a part of namd_set_dynamics. */
 md_status namd_set_barostat(namd_session *session, md_error *err);
 
