@@ -164,7 +164,7 @@ static md_status add_bias(pull_reader *in, int number, const pull_coordinate *c,
     k[1] = k[0];
     MD_TRY(pull_read_reals(KEY("kB"), &k[1], 1, err));
     const gromacs_mdp *mdp = &in->session->mdp;
-    if (k[1] != k[0] && mdp->free_energy && (mdp->delta_lambda != 0 || mdp->nstexpanded > 0))
+    if (k[1] != k[0] && mdp->free_energy && (mdp->delta_lambda != 0 || gromacs_jumps(mdp)))
         return mdp_fail(mdp, &mdp->pull, err, "with kB other than k is not supported while lambda moves");
     const double scale =
         (c->type == PULL_CONSTANT_FORCE ? c->unit : 0.5 * c->unit * c->unit) / MD_KJ_PER_KCAL;
