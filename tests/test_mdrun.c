@@ -1,6 +1,7 @@
 /* anymd mdrun, on run inputs that grompp made. Expected values are those of GROMACS 2026.3. */
 #include "format/checkpoint.h"
 #include "format/gromacs/cpt.h"
+#include "format/gromacs/tpr.h"
 #include "support/gromacs_job.h"
 
 #include <math.h>
@@ -197,6 +198,27 @@ static void files_that_cannot_be_read_are_refused_by_name(void **unused)
     assert_fails(command(JOB "-cpi cut"), MD_BAD_INPUT, "cut.cpt is damaged or cut short");
 }
 
+/* The job is simulated tempering without free-energy. mdrun wants the state's number in its checkpoint. */
+static void tempering_has_lambdas_in_its_checkpoint(void **unused)
+{
+    (void)unused;
+    static md_remarks remarks;
+    md_tpr tpr;
+    assert_ok(md_tpr_read(&tpr, &(md_top_request){.path = "data/tempering.tpr", .remarks = &remarks}, &err));
+    assert_true(tpr.cpt_layout.has_lambdas);
+    md_tpr_free_settings(&tpr.settings);
+    md_ndx_free(&tpr.groups);
+    md_system_free(&tpr.system);
+    md_state_free(&tpr.state);
+}
+
+static void gpu_id_takes_a_list(void **unused)
+{
+    (void)unused;
+    assert_ok(command(JOB "-nsteps 0 -gpu_id 0,1"));
+    assert_fails(command(JOB "-gpu_id all"), MD_BAD_INPUT, "-gpu_id takes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +229,8 @@ int main(void)
         cmocka_unit_test(the_couplings_variables_pass_both_ways),
         cmocka_unit_test(a_run_of_the_modular_simulator_is_taken_over),
         cmocka_unit_test(files_that_cannot_be_read_are_refused_by_name),
+        cmocka_unit_test(tempering_has_lambdas_in_its_checkpoint),
+        cmocka_unit_test(gpu_id_takes_a_list),
     };
     return cmocka_run_group_tests(tests, enter_gromacs_folder, clean_up);
 }

@@ -122,14 +122,27 @@ static md_status set_file(gromacs_arguments *arguments, gromacs_file file, const
                     : add_extension(arguments, file, name, err);
 }
 
+/* The first of a list, in which each digit is a GPU unless there are commas. */
+static md_status choose_gpu(md_device_request *device, const char *list, md_error *err)
+{
+    const md_word first = {list, strchr(list, ',') ? strcspn(list, ",") : 1};
+    int64_t number;
+    if (!*list || list[strspn(list, "0123456789,")] || !md_word_integer(first, &number) || number > INT_MAX)
+        return md_fail(err, MD_BAD_INPUT, "-gpu_id takes numbers, such as 1 or 0,1, not \"%s\"", list);
+    if (number > 0 && device->choice == MD_DEVICE_AUTO)
+        device->choice = MD_DEVICE_NUMBER, device->number = (int)number;
+    return MD_OK;
+}
+
 static md_status read_value(gromacs_session *session, const char *flag, const char *text, md_error *err)
 {
     md_job_options *options = &session->job->options;
-    md_device_request *device = &options->engine.device;
     gromacs_arguments *arguments = &session->arguments;
     double value;
     if (strcmp(flag, "-I") == 0)
         return add_folders(arguments, md_word_of(text), "", err);
+    if (strcmp(flag, "-gpu_id") == 0)
+        return choose_gpu(&options->engine.device, text, err);
     if (!md_word_real(md_word_of(text), &value) || value > 1e17)
         return md_fail(err, MD_BAD_INPUT, "%s takes a number, not \"%s\"", flag, text);
     if (strcmp(flag, "-maxh") == 0) {
@@ -142,9 +155,6 @@ static md_status read_value(gromacs_session *session, const char *flag, const ch
     } else if (strcmp(flag, "-nsteps") == 0) {
         if (value > -2 && !options->has_steps)
             options->has_steps = arguments->steps_are_further = true, options->steps = (int64_t)value;
-    } else if (strcmp(flag, "-gpu_id") == 0) {
-        if (*text > '0' && *text <= '9' && device->choice == MD_DEVICE_AUTO)
-            device->choice = MD_DEVICE_NUMBER, device->number = *text - '0';
     } else if (strcmp(flag, "-time") == 0) {
         arguments->start_time = value;
     } else if (strcmp(flag, "-ntmpi") == 0) {

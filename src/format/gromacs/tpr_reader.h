@@ -93,10 +93,14 @@ md_status tpr_read_tree(tpr_reader *reader, md_error *err);
 
 /* tpr_settings.c: from the periodicity to the file's end. */
 md_status tpr_read_settings(tpr_reader *reader, md_error *err);
-/* Of a setting that has been read; zero if there is none. */
+
+/* tpr_values.c. Of a setting that has been read; zero if there is none, or if it was added as text. */
 double tpr_number(const tpr_reader *reader, const char *key);
 /* Each adds a word to the last setting if that has this key, and otherwise begins a new one. A key of NULL
  * adds nothing. */
+__attribute__((format(printf, 4, 5))) md_status tpr_add_text(tpr_reader *reader, const char *key,
+                                                             md_error *err, const char *format, ...);
+md_status tpr_add_integer(tpr_reader *reader, const char *key, int64_t value, md_error *err);
 md_status tpr_add_number(tpr_reader *reader, const char *key, double value, md_error *err);
 md_status tpr_add_choice(tpr_reader *reader, const char *key, const char *choices, int32_t number,
                          md_error *err);

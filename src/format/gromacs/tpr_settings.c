@@ -1,11 +1,7 @@
 /* The run's settings in a .tpr file, under the keys and in the words of an .mdp file. */
 #include "format/gromacs/tpr_reader.h"
 
-#include "format/text.h"
-
-#include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 enum { MOST_CHAIN_LINKS = 10000 };
@@ -166,85 +162,15 @@ static const field solver_fields[] = {CHOOSE("disre", "no simple ensemble"),
                                       FIELD(LONG, "ld-seed"),
                                       FIELD(END, NULL)};
 
-/* Adds a word to the last setting if that has this key, and otherwise begins a new one. */
-__attribute__((format(printf, 4, 5))) static md_status add(tpr_reader *reader, const char *key, md_error *err,
-                                                           const char *format, ...)
-{
-    md_tpr_settings *settings = &reader->tpr->settings;
-    char word[128], *value;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(word, sizeof word, format, arguments);
-    va_end(arguments);
-    MD_TRY(tpr_check(reader, "settings", err));
-    if (!key)
-        return MD_OK;
-    if (!settings->count || strcmp(settings->at[settings->count - 1].key, key) != 0) {
-        MD_TRY(md_list_reserve(settings, settings->count + 1, err));
-        md_tpr_setting fresh = {strdup(key), strdup(word), 0};
-        if (fresh.key && fresh.value) {
-            settings->at[settings->count++] = fresh;
-            return MD_OK;
-        }
-        free(fresh.key), free(fresh.value);
-        return md_out_of_memory(err);
-    }
-    md_tpr_setting *last = &settings->at[settings->count - 1];
-    reader->in.failed |= strlen(last->value) > MD_TEXT_MAX_LINE / 8;
-    if (asprintf(&value, "%s %s", last->value, word) < 0)
-        return md_out_of_memory(err);
-    free(last->value);
-    last->value = value;
-    return MD_OK;
-}
-
-static md_status add_value(tpr_reader *reader, const char *key, md_word word, double number, md_error *err)
-{
-    md_tpr_settings *settings = &reader->tpr->settings;
-    MD_TRY(add(reader, key, err, "%.*s", MD_WORD_ARGS(word)));
-    if (key)
-        settings->at[settings->count - 1].number = number;
-    return MD_OK;
-}
-
-/* With few digits if they give the same number, for messages. */
-md_status tpr_add_number(tpr_reader *reader, const char *key, double value, md_error *err)
-{
-    char text[32];
-    double shortened;
-    snprintf(text, sizeof text, "%.9g", value);
-    if (!md_word_real(md_word_of(text), &shortened) || shortened != value)
-        snprintf(text, sizeof text, "%.17g", value);
-    return add_value(reader, key, md_word_of(text), value, err);
-}
-
-md_status tpr_add_choice(tpr_reader *reader, const char *key, const char *choices, int32_t number,
-                         md_error *err)
-{
-    md_word word = md_word_next(&choices);
-    for (int32_t n = 0; n != number && word.length; n++)
-        word = md_word_next(&choices);
-    return word.length ? add_value(reader, key, word, number, err) : tpr_add_number(reader, key, number, err);
-}
-
-double tpr_number(const tpr_reader *reader, const char *key)
-{
-    const md_tpr_settings *settings = &reader->tpr->settings;
-    for (size_t s = 0; s < settings->count; s++)
-        if (strcmp(settings->at[s].key, key) == 0)
-            return settings->at[s].number;
-    return 0;
-}
-
 static md_status read_field(tpr_reader *reader, const field *f, md_error *err)
 {
     md_binary *in = &reader->in;
     switch (f->type) {
     case INT:
     case LONG:
-        return add(reader, f->key, err, "%" PRId64, f->type == INT ? md_get_int(in) : md_get_long(in));
+        return tpr_add_integer(reader, f->key, f->type == INT ? md_get_int(in) : md_get_long(in), err);
     case FLAG:
-        return add(reader, f->key, err, "%s", tpr_flag(reader) ? "yes" : "no");
+        return tpr_add_text(reader, f->key, err, "%s", tpr_flag(reader) ? "yes" : "no");
     case CHOICE:
         return tpr_add_choice(reader, f->key, f->choices, md_get_int(in), err);
     default:
@@ -278,7 +204,7 @@ static md_status read_time_steps(tpr_reader *reader, md_error *err)
     if (reader->version < TPR_MTS || !tpr_flag(reader))
         return MD_OK;
     md_skip_bytes(&reader->in, 8 * md_get_count(&reader->in, 8));
-    return add(reader, "mts", err, "yes");
+    return tpr_add_text(reader, "mts", err, "yes");
 }
 
 /* The elements of a matrix that an .mdp file gives, by type of coupling. */
@@ -344,7 +270,7 @@ static md_status read_free_energy(tpr_reader *reader, md_error *err)
     MD_TRY(read_lambdas(reader, states, err));
     MD_TRY(read_fields(reader, soft_core_fields, err));
     if (tpr_flag(reader)) {
-        MD_TRY(add(reader, "simulated-tempering", err, "yes"));
+        MD_TRY(tpr_add_text(reader, "simulated-tempering", err, "yes"));
         MD_TRY(read_fields(reader, tempering_fields, err));
         tpr_skip_reals(reader, states);
     }
@@ -377,7 +303,8 @@ static md_status read_annealing(tpr_reader *reader, size_t baths, md_error *err)
     for (size_t b = 0; b < baths; b++)
         MD_TRY(read_field(reader, &(field)CHOOSE("annealing", "no single periodic"), err));
     for (size_t b = 0; b < baths; total += points[b++])
-        MD_TRY(add(reader, "annealing-npoints", err, "%zu", points[b] = md_get_count(&reader->in, 8)));
+        MD_TRY(
+            tpr_add_text(reader, "annealing-npoints", err, "%zu", points[b] = md_get_count(&reader->in, 8)));
     /* Each bath's times come before its temperatures. */
     double *temperature = calloc(total + 1, sizeof *temperature), *next = temperature;
     md_status status = temperature ? MD_OK : md_out_of_memory(err);
@@ -409,7 +336,7 @@ static md_status read_group_settings(tpr_reader *reader, md_error *err)
         reader->version < TPR_NO_ACCELERATION || reader->version >= TPR_ACCELERATION_AGAIN;
     const size_t accelerated = accelerates ? md_get_count(in, 12) : 0, frozen = md_get_count(in, 12),
                  energy_groups = (size_t)tpr_index(reader, UINT8_MAX + 2);
-    MD_TRY(chain > 0 ? add(reader, "nh-chain-length", err, "%d", chain) : MD_OK);
+    MD_TRY(chain > 0 ? tpr_add_text(reader, "nh-chain-length", err, "%d", chain) : MD_OK);
     tpr_skip_reals(reader, baths); /* degrees of freedom */
     MD_TRY(read_list(reader, "ref-t", REAL, baths, err));
     MD_TRY(read_list(reader, "tau-t", REAL, baths, err));
@@ -427,14 +354,14 @@ static md_status read_group_settings(tpr_reader *reader, md_error *err)
 static md_status read_walls(tpr_reader *reader, md_error *err)
 {
     const int32_t walls = tpr_index(reader, 3);
-    MD_TRY(add(reader, "nwall", err, "%d", walls));
+    MD_TRY(tpr_add_text(reader, "nwall", err, "%d", walls));
     MD_TRY(read_field(reader, &(field)CHOOSE("wall-type", "9-3 10-4 table 12-6"), err));
     MD_TRY(read_list(reader, "wall-r-linpot", REAL, 1, err));
     reader->top.has_walls = walls == 2;
     for (int k = 0; k < 2; k++) {
         reader->top.wall_type[k] =
             walls == 2 ? tpr_index(reader, reader->top.types.count) : md_get_int(&reader->in);
-        MD_TRY(add(reader, "wall-atomtype", err, "%d", reader->top.wall_type[k]));
+        MD_TRY(tpr_add_text(reader, "wall-atomtype", err, "%d", reader->top.wall_type[k]));
     }
     MD_TRY(read_list(reader, "wall-density", REAL, 2, err));
     return read_list(reader, "wall-ewald-zfac", REAL, 1, err);
@@ -450,7 +377,7 @@ static md_status add_group(tpr_reader *reader, const char *key, const tpr_divisi
             MD_TRY(md_list_push(&index->atoms, err, (int32_t)a));
     MD_TRY(md_list_push(&index->groups, err, (md_ndx_group){NULL, first, index->atoms.count - first}));
     char **copy = &index->groups.at[index->groups.count - 1].name;
-    return (*copy = strdup(name)) ? add(reader, key, err, "%s", name) : md_out_of_memory(err);
+    return (*copy = strdup(name)) ? tpr_add_text(reader, key, err, "%s", name) : md_out_of_memory(err);
 }
 
 /* The first group of a name counts. Momentum groups lack their frozen atoms, so they come last. */
