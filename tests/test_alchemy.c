@@ -4,6 +4,7 @@
 #include "support/trial.h"
 
 #include <math.h>
+#include <string.h>
 
 static md_error err;
 
@@ -254,6 +255,35 @@ static void an_overlap_is_large_but_finite_in_a_hard_state(void **unused)
     random_system_free(&s);
 }
 
+static int side_by_array(const void *side, const int32_t *atom, int count)
+{
+    return md_side_of_atoms(side, atom, count);
+}
+
+/* Each ring has two angles between the same ends, and one of the first ring's apexes vanishes. A search from
+ * the last angle found would take minutes in this order. */
+static void urey_bradley_terms_go_with_their_angles_in_any_order(void **unused)
+{
+    (void)unused;
+    enum { RINGS = 100000 };
+    static int8_t side[4 * RINGS];
+    md_system system = {0};
+    memset(side, MD_NO_SIDE, sizeof side);
+    side[3] = 0;
+    for (int32_t first = 0, last = 4 * RINGS - 4; last >= 0; first += 4, last -= 4)
+        for (int32_t apex = 1; apex <= 3; apex += 2) {
+            assert_ok(
+                md_list_push(&system.angles, &err, (md_angle){{first, first + apex, first + 2}, .k = 0}));
+            assert_ok(md_list_push(&system.bonds, &err,
+                                   (md_bond){{last, last + 2}, .energy = MD_E_UREY_BRADLEY, .k = apex}));
+        }
+    assert_ok(md_confine_bonded(&system, side_by_array, side, &err));
+    assert_int_equal(system.bonds.count, 2 * RINGS - 1);
+    assert_int_equal(system.alchemy.terms.count, 1);
+    assert_true(system.alchemy.terms.at[0].atom[1] == 2 && system.alchemy.terms.at[0].parameter[1][0] == 3);
+    md_system_free(&system);
+}
+
 enum { STATES = 4 };
 static const double energies[STATES] = {0, 1.5, -0.5, 1};
 
@@ -308,6 +338,7 @@ int main(void)
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_core_matches_its_formula),
                                        cmocka_unit_test(it_still_matches_after_a_run),
                                        cmocka_unit_test(an_overlap_is_large_but_finite_in_a_hard_state),
+                                       cmocka_unit_test(urey_bradley_terms_go_with_their_angles_in_any_order),
                                        cmocka_unit_test(every_move_samples_boltzmann),
                                        cmocka_unit_test(every_rule_learns_the_free_energies)};
     return cmocka_run_group_tests(tests, NULL, NULL);

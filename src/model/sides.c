@@ -1,5 +1,7 @@
 #include "model/sides.h"
 
+#include "model/map.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -119,15 +121,47 @@ static md_status add_confined(md_alchemy *alchemy, md_changing_term term, int si
     return term.parameter[1][0] == 0 ? MD_OK : md_list_push(&alchemy->terms, err, term);
 }
 
-/* A Urey-Bradley term goes with its angle, which the search finds soon if both lists are in one order. */
-static int side_of_bond(const md_system *system, md_side_rule *side_of, const void *context,
-                        const md_bond *bond, size_t *angle)
+/* Angles with the same ends, as a ring of four has, take turns. */
+typedef struct {
+    md_map first;
+    struct {
+        int32_t next, due; /* -1 after the last; `due` is kept with the first */
+    } *turn;
+} angles_by_ends;
+
+static md_key ends_key(int32_t from, int32_t to)
 {
-    for (size_t tried = 0; bond->energy == MD_E_UREY_BRADLEY && tried < system->angles.count;
-         tried++, ++*angle) {
-        const int32_t *atom = system->angles.at[*angle % system->angles.count].atom;
-        if (atom[0] == bond->atom[0] && atom[2] == bond->atom[1])
-            return side_of(context, atom, 3);
+    return (md_key){(uint64_t)from, (uint64_t)to};
+}
+
+static md_status index_angles(angles_by_ends *index, const md_system *system, md_error *err)
+{
+    bool wanted = false;
+    for (size_t b = 0; b < system->bonds.count; b++)
+        wanted |= system->bonds.at[b].energy == MD_E_UREY_BRADLEY;
+    if (!wanted)
+        return MD_OK;
+    if (!(index->turn = calloc(system->angles.count + 1, sizeof *index->turn)))
+        return md_out_of_memory(err);
+    for (int32_t a = (int32_t)system->angles.count; a-- > 0;) {
+        const md_key ends = ends_key(system->angles.at[a].atom[0], system->angles.at[a].atom[2]);
+        index->turn[a].next = md_map_get(&index->first, ends), index->turn[a].due = a;
+        MD_TRY(md_map_put(&index->first, ends, a, err));
+    }
+    return MD_OK;
+}
+
+/* A Urey-Bradley term goes with its angle. */
+static int side_of_bond(const md_system *system, md_side_rule *side_of, const void *context,
+                        const md_bond *bond, const angles_by_ends *index)
+{
+    const int32_t first = index->turn && bond->energy == MD_E_UREY_BRADLEY
+                              ? md_map_get(&index->first, ends_key(bond->atom[0], bond->atom[1]))
+                              : -1;
+    if (first >= 0) {
+        const int32_t angle = index->turn[first].due, next = index->turn[angle].next;
+        index->turn[first].due = next < 0 ? first : next;
+        return side_of(context, system->angles.at[angle].atom, 3);
     }
     const int side = side_of(context, bond->atom, 2);
     return side == MD_BOTH_SIDES ? MD_NO_SIDE : side;
@@ -146,11 +180,22 @@ static int side_of_bond(const md_system *system, md_side_rule *side_of, const vo
         (list).count = kept;                                                                                 \
     } while (0)
 
+static md_status confine_bonds(md_system *system, md_side_rule *side_of, const void *context,
+                               angles_by_ends *index, md_error *err)
+{
+    MD_TRY(index_angles(index, system, err));
+    CONFINE(system->bonds, md_changing_bond,
+            side_of_bond(system, side_of, context, &system->bonds.at[t], index));
+    return MD_OK;
+}
+
 md_status md_confine_bonded(md_system *system, md_side_rule *side_of, const void *context, md_error *err)
 {
-    size_t angle = 0;
-    CONFINE(system->bonds, md_changing_bond,
-            side_of_bond(system, side_of, context, &system->bonds.at[t], &angle));
+    angles_by_ends index = {0};
+    const md_status status = confine_bonds(system, side_of, context, &index, err);
+    md_map_free(&index.first);
+    free(index.turn);
+    MD_TRY(status);
     CONFINE(system->angles, md_changing_angle, side_of(context, system->angles.at[t].atom, 3));
     CONFINE(system->torsions, md_changing_torsion, side_of(context, system->torsions.at[t].atom, 4));
     return MD_OK;
