@@ -1,5 +1,7 @@
 /* Details of the files that jobs write, and changes to Colvars between runs. */
 #include "format/amber/rst7.h"
+#include "run/progress.h"
+#include "run/stage.h"
 #include "support/files.h"
 #include "support/water_job.h"
 
@@ -89,6 +91,20 @@ static void a_pull_from_cv_starts_there_and_resumes(void **unused)
     assert_same_file("out.coor", "out.coor.BAK");
 }
 
+static void an_endless_run_shows_no_end(void **unused)
+{
+    (void)unused;
+    for (int endless = 0; endless < 2; endless++) {
+        md_progress progress = {.terminal = fopen("terminal", "w")};
+        assert_non_null(progress.terminal);
+        md_progress_expect(&progress, 0, endless ? MD_ENDLESS : 4);
+        progress.began = progress.shown -= 1000;
+        md_progress_show(&progress, 1, 1000);
+        assert_int_equal(fclose(progress.terminal), 0);
+        assert_file_holds("terminal", endless ? "step 1, " : "step 1 of 4 (25%), ");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +112,7 @@ int main(void)
         cmocka_unit_test(xst_lines_fall_on_multiples_of_the_interval),
         cmocka_unit_test(cv_changes_the_biases_before_and_between_runs),
         cmocka_unit_test(a_pull_from_cv_starts_there_and_resumes),
+        cmocka_unit_test(an_endless_run_shows_no_end),
     };
     return cmocka_run_group_tests(tests, write_inputs, clean_up);
 }
