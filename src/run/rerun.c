@@ -85,9 +85,9 @@ md_status md_rerun_frames(md_job *job, md_error *err)
     md_simulation_get_cell(job->simulation, &job->state);
     md_atom_order order;
     MD_TRY(md_atom_order_create(&order, job->simulation, err));
-    const md_read_ahead_request request = {&job->rerun.trajectory,
-                                           statistics.gpu ? omp_get_num_procs() - 1 : 1, job->state.cell,
-                                           .order = &order};
+    const md_read_ahead_request request = {
+        &job->rerun.trajectory, statistics.gpu ? md_host_threads(job->options.engine.device.threads) - 1 : 1,
+        job->state.cell, .order = &order};
     const double began = omp_get_wtime();
     md_read_ahead *ahead;
     int64_t frames = 0;
