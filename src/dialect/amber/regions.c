@@ -2,6 +2,7 @@
  * core is a virtual site on its partner in the first. */
 #include "dialect/amber/session.h"
 
+#include "model/graph.h"
 #include "model/sides.h"
 
 #include <math.h>
@@ -231,16 +232,11 @@ static md_status note_soft_terms(const regions *r, md_error *err)
     return MD_OK;
 }
 
-/* Pairs within a soft core leave the mesh, and act in full at any distance. */
-static md_status free_inner_pairs(const regions *r, int32_t atom, md_error *err)
+static md_status free_pairs_of(const regions *r, const md_graph *excluded, int32_t atom, md_error *err)
 {
     md_system *s = r->system;
-    for (size_t a = 0; a < s->atoms.count; a++)
-        r->selected[a] = (int32_t)a > atom && r->soft[a] && r->side[a] == r->side[atom];
-    for (size_t e = 0; e < 2 * s->exclusions.count; e++)
-        r->selected[s->exclusions.at[e / 2].atom[e % 2]] &= s->exclusions.at[e / 2].atom[1 - e % 2] != atom;
     for (int32_t other = atom + 1; other < (int32_t)s->atoms.count; other++) {
-        if (!r->selected[other])
+        if (!r->soft[other] || r->side[other] != r->side[atom] || md_graph_joins(excluded, atom, other))
             continue;
         const md_atom *a = &s->atoms.at[atom], *b = &s->atoms.at[other];
         const md_lj lj = s->lj.at[a->lj_type * s->lj_type_count + b->lj_type];
@@ -254,6 +250,19 @@ static md_status free_inner_pairs(const regions *r, int32_t atom, md_error *err)
                                          .parameter = {pair.charge_product, pair.c12, pair.c6}}));
     }
     return MD_OK;
+}
+
+/* Pairs within a soft core leave the mesh, and act in full at any distance. */
+static md_status free_inner_pairs(const regions *r, md_error *err)
+{
+    const md_system *s = r->system;
+    md_graph excluded;
+    md_status status =
+        md_graph_create(&excluded, s->atoms.count, s->exclusions.at, s->exclusions.count, NULL, err);
+    for (int32_t a = 0; status == MD_OK && a < (int32_t)s->atoms.count; a++)
+        status = r->soft[a] ? free_pairs_of(r, &excluded, a, err) : MD_OK;
+    md_graph_free(&excluded);
+    return status;
 }
 
 /* A restraint of nmropt on paired atoms belongs to their region. */
@@ -302,8 +311,7 @@ static md_status split(const regions *r, md_map seen[2], md_error *err)
     MD_TRY(md_confine_bonded(system, side_of_bonded, r, err));
     MD_TRY(confine_wells(r, err));
     MD_TRY(note_soft_terms(r, err));
-    for (int32_t a = 0; r->level < 6 && a < (int32_t)system->atoms.count; a++)
-        MD_TRY(r->soft[a] ? free_inner_pairs(r, a, err) : MD_OK);
+    MD_TRY(r->level < 6 ? free_inner_pairs(r, err) : MD_OK);
     MD_TRY(md_confine_atoms(system, r->side, r->soft, err));
     if (!system->alchemy.atoms.count)
         return amber_fail(&r->session->mdin, AMBER_ICFE, err, "needs atoms in timask1 or timask2");
