@@ -7,6 +7,7 @@
 set -euo pipefail
 dist=$(realpath "${1:?usage: tests/bare_root.sh DIST_FOLDER [ROOT]}")
 root=${2:-$HOME/.cache/anymd/bare-root}
+old_glibc=$HOME/.cache/anymd/tools/x86_64-conda-linux-gnu/sysroot/lib64
 
 fail() { echo "bare_root: $*" >&2; exit 1; }
 
@@ -42,7 +43,14 @@ inside '! which cc && ! which gcc && ! which clang'
 
 inside 'mkdir tree && tar -xf anymd-*.tar.gz -C tree --strip-components=1'
 use /home/user/tree/bin/anymd /home/user/tree
-inside 'rm -r tree'
+mkdir "$root/home/user/old"
+cp "$old_glibc"/ld-2.28.so "$old_glibc"/lib{c,m,dl,rt,pthread,util}.so.? "$root/home/user/old"
+# shellcheck disable=SC2016
+inside 'anymd="old/ld-2.28.so --library-path old tree/bin/anymd"
+  $anymd namd job/run.namd --threads 1 --steps 10 | grep "^End of program"
+  $anymd devices >log
+  ! grep "runtime is missing" log || exit 1
+  rm -r tree'
 
 inside 'python3 -m venv env && env/bin/pip install --quiet --no-compile --no-index --find-links wheels anymd'
 package=/home/user/env/lib/python3.11/site-packages/anymd

@@ -14,6 +14,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import glibc
+
 SOURCE = Path(__file__).resolve().parents[2]
 LIBRARY = "libanymd.so.0"
 # A process must have only one of each, so they keep their usual names.
@@ -55,6 +57,9 @@ class Bundle:
             *("-lomp", "-lfftw3", "-lfftw3f", "-ljansson", "-ltcl8.6", "-lm", "-ldl", "-pthread"),
         )
         self.add_needs(self.lib / LIBRARY)
+        for carried in build.glob("rocm/librocm_adapter.so"):  # the library holds a copy of that file
+            whole = (self.lib / LIBRARY).read_bytes()
+            (self.lib / LIBRARY).write_bytes(whole.replace(carried.read_bytes(), glibc.for_oldest(carried, self.tool)))
         program = self.tree / "bin/anymd"
         self.link(program, f"-I{SOURCE}/include", SOURCE / "src/cli/main.c", self.lib / LIBRARY)
         self.tool("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", program)
@@ -110,9 +115,9 @@ class Bundle:
         version = runtime.name.partition(".so.")[2]
         calls = re.findall(r"(\w+)@+LLVM_", self.tool("llvm-nm", "--dynamic", "--undefined-only", runtime))
         exports = self.scratch / "exports.map"
-        exports.write_text(f"LLVM_{version} {{ global: {'; '.join(calls)}; local: *; }};\n")
+        exports.write_text(f"LLVM_{version} {{ global: {'; '.join(calls)}; {glibc.ONE_THREAD}; local: *; }};\n")
         stop = self.scratch / "stop.c"
-        stop.write_text("#include <stdlib.h>\nvoid not_bundled(void) { abort(); }\n")
+        stop.write_text(f"#include <stdlib.h>\nvoid not_bundled(void) {{ abort(); }}\nchar {glibc.ONE_THREAD};\n")
         part = self.scratch / "part.so"
         self.link(
             part,
@@ -125,6 +130,7 @@ class Bundle:
         self.add(runtime, runtime.name)
         names = f"libLLVM.so.{version}", f"libLLVM-anymd.so.{version}"
         self.tool("patchelf", "--replace-needed", *names, self.lib / runtime.name)
+        (self.lib / runtime.name).write_bytes(glibc.for_oldest(self.lib / runtime.name, self.tool))
         self.add_licence(llvm, llvm / "lib/libLLVMSupport.a")
         self.packages.add(f"{runtime.name}, from LLVM: under the licence in llvmdev")
 
@@ -142,8 +148,7 @@ class Bundle:
 
     def note_oldest_glibc(self) -> None:
         """The wheel's tag is made from this."""
-        headers = self.tool("llvm-readelf", "--version-info", self.tree / "bin/anymd", *self.lib.glob("*.so*"))
-        minor = max(28, *map(int, re.findall(r"Name: GLIBC_2\.(\d+)", headers)))
+        minor = glibc.needed_minor([self.tree / "bin/anymd", *self.lib.rglob("*.so*")], self.tool)
         (self.tree / "share/anymd/glibc").write_text(f"2.{minor}\n")
 
 
