@@ -228,6 +228,15 @@ static void amber_hands_its_statistics_on(void **unused)
     assert_fails(amber(GAMD "ntcmd=6", "", PEPTIDE "-O"), MD_BAD_INPUT, "multiple of ntave");
 }
 
+static void a_boost_is_refused_with_alchemy(void **unused)
+{
+    (void)unused;
+    assert_fails(amber(GAMD
+                       "ntcmd=8, nteb=8, nstlim=1, icfe=1, ifsc=1, timask1=':3@CB,HB?', scmask1=':3@CB,HB?'",
+                       "", PEPTIDE "-O"),
+                 MD_BAD_INPUT, "not supported in a free energy calculation");
+}
+
 static md_status run_script(const char *rest, const char *options)
 {
     char text[800];
@@ -271,6 +280,7 @@ int main(void)
                                        cmocka_unit_test(neither_looking_nor_resuming_changes_a_bit),
                                        cmocka_unit_test(a_solute_is_scaled_between_steps),
                                        cmocka_unit_test(amber_hands_its_statistics_on),
+                                       cmocka_unit_test(a_boost_is_refused_with_alchemy),
                                        cmocka_unit_test(namd_hands_its_statistics_on)};
     return cmocka_run_group_tests(tests, enter_scratch_folder, clean_up);
 }

@@ -11,7 +11,7 @@ static const md_schema schema =
 md_status md_boost_check(const md_system *system, const md_protocol *protocol, md_error *err)
 {
     const md_boost *boost = &protocol->interactions.boost;
-    if (boost->form && system->alchemy.states.count)
+    if (boost->form && (md_alchemy_acts(&system->alchemy) || system->alchemy.states.count))
         return md_fail(err, MD_BAD_INPUT,
                        "accelerated dynamics is not supported in a free energy calculation");
     if (boost->form && protocol->mesh_interval > 1 && boost->part[MD_BOOST_TOTAL].acts)
