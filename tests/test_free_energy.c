@@ -81,6 +81,14 @@ static void gromacs_jobs_resume_to_the_bit(void **unused)
     }
 }
 
+/* It would go back to its first state, and forget its weights. */
+static void an_ensemble_is_not_taken_over_from_gromacs(void **unused)
+{
+    (void)unused;
+    assert_fails(run_chains(HOT JUMPS "free-energy = expanded\n", "-cpi data/verlet.cpt -noappend"),
+                 MD_BAD_INPUT, "init-lambda-weights");
+}
+
 static double number_past(const char *phrase, int skipped)
 {
     assert_logged(phrase);
@@ -289,6 +297,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(dhdl_is_that_of_gromacs),
                                        cmocka_unit_test(gromacs_jobs_resume_to_the_bit),
+                                       cmocka_unit_test(an_ensemble_is_not_taken_over_from_gromacs),
                                        cmocka_unit_test(namd_and_amber_agree_at_the_ends),
                                        cmocka_unit_test(slopes_are_those_of_the_energies),
                                        cmocka_unit_test(paired_atoms_move_as_one),

@@ -118,6 +118,12 @@ md_status gromacs_take_over(gromacs_session *session, md_error *err)
     md_checkpoints *c = &job->checkpoints;
     if (!c->resumed || !c->read.is_foreign)
         return MD_OK;
+    if (gromacs_jumps(&session->mdp) && (session->mdp.lmc_move || session->mdp.lmc_stats))
+        return md_fail(
+            err, MD_BAD_INPUT,
+            "GROMACS wrote %s, and anymd cannot read an expanded ensemble's state and weights from it; "
+            "put them into init-lambda-state and init-lambda-weights, and give the file to -t",
+            c->source);
     if (!(session->foreign = malloc(sizeof *session->foreign)))
         return md_out_of_memory(err);
     MD_TRY(md_cpt_read(session->foreign, &c->read.state, c->source, err));
