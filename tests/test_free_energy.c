@@ -166,6 +166,11 @@ static void paired_atoms_move_as_one(void **unused)
         assert_near(md_vec_length(md_vec_sub(end.position[a], end.position[a + 3])), 0, 1e-6);
     assert_true(md_vec_length(md_vec_sub(end.position[0], box.position[0])) > 0.01);
     md_state_free(&end);
+#define TIMED(atoms) PAIRED "nmropt=1 /\n&wt type='END' /\n&rst " atoms ", r4=99, rk2=1, rk3=1, nstep2=10"
+    assert_fails(water_run(AMBER, ((water_settings){NULL, TIMED("iat=1, 7")}), ""), MD_BAD_INPUT,
+                 "cannot scale the restraint");
+    assert_ok(water_run(AMBER, ((water_settings){NULL, TIMED("iat=-1, 7, igr1=1, 2")}), ""));
+    assert_ok(water_run(AMBER, ((water_settings){NULL, TIMED("iat=7, 10")}), ""));
 }
 
 static void namd_and_amber_jobs_resume_to_the_bit(void **unused)

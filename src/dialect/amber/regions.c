@@ -2,6 +2,7 @@
  * core is a virtual site on its partner in the first. */
 #include "dialect/amber/session.h"
 
+#include "model/bias.h"
 #include "model/graph.h"
 #include "model/sides.h"
 
@@ -266,16 +267,39 @@ static md_status free_inner_pairs(const regions *r, md_error *err)
 }
 
 /* A restraint of nmropt on paired atoms belongs to their region. */
+static int side_of_restraint(const regions *r, const int32_t *atom, int count)
+{
+    return soft_count(r, atom, count) ? MD_NO_SIDE : md_side_of_atoms(r->side, atom, count);
+}
+
+/* Those that have become biases cannot be scaled. One between groups never is. */
+static md_status check_biases(const regions *r, md_error *err)
+{
+    const md_system *s = r->system;
+    for (size_t v = 0; v < s->variables.count; v++) {
+        const md_variable *variable = &s->variables.at[v];
+        int32_t atom[6] = {0};
+        bool single = true;
+        for (int k = 0; k < variable->operands; k++) {
+            const md_selection *selection = &s->selections.at[variable->operand[k]];
+            atom[k] = s->members.at[selection->first].atom, single &= selection->count == 1;
+        }
+        if (single && side_of_restraint(r, atom, variable->operands) >= 0)
+            return amber_fail(&r->session->mdin, AMBER_ICFE, err,
+                              "cannot scale the restraint on atom %d, which has jar, nstep1, nstep2, fxyz, "
+                              "outxyz or a group of one atom",
+                              atom[0] + 1);
+    }
+    return MD_OK;
+}
+
 static md_status confine_wells(const regions *r, md_error *err)
 {
     md_system *s = r->system;
     for (size_t w = 0; w < s->wells.count; w++) {
         const md_well t = s->wells.at[w];
-        const int count = t.atom[2] < 0   ? 2
-                          : t.atom[3] < 0 ? 3
-                                          : 4,
-                  side = md_side_of_atoms(r->side, t.atom, count);
-        if (side < 0 || soft_count(r, t.atom, count))
+        const int count = md_well_atoms(&t), side = side_of_restraint(r, t.atom, count);
+        if (side < 0)
             continue;
         s->wells.at[w].k[0] = s->wells.at[w].k[1] = 0; /* DUMPAVE still follows it */
         const double lowest = count < 4 ? 0 : (t.edge[1] + t.edge[2]) / 2 - MD_PI;
@@ -310,6 +334,7 @@ static md_status split(const regions *r, md_map seen[2], md_error *err)
     MD_TRY(md_confine_pairs(system, side_of_pair, r, false, err));
     MD_TRY(md_confine_bonded(system, side_of_bonded, r, err));
     MD_TRY(confine_wells(r, err));
+    MD_TRY(check_biases(r, err));
     MD_TRY(note_soft_terms(r, err));
     MD_TRY(r->level < 6 ? free_inner_pairs(r, err) : MD_OK);
     MD_TRY(md_confine_atoms(system, r->side, r->soft, err));
