@@ -10,13 +10,25 @@
 #include <limits.h>
 #include <math.h>
 #include <netcdf_mem.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 /* The library brings forty others with it, so it is loaded only by jobs that use it. */
 void *md_netcdf_library;
-pthread_mutex_t md_netcdf_frame_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void md_netcdf_enter(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+int md_netcdf_leave(int code)
+{
+    pthread_mutex_unlock(&lock);
+    return code;
+}
 
 md_status md_netcdf_load(md_error *err)
 {
@@ -83,16 +95,16 @@ static md_status read_numbers(int id, const char *path, const char *name, size_t
     int variable, rank, dimension[3];
     size_t length = 0;
     double held = 1, scale = 1;
-    if (NC(nc_inq_varid)(id, name, &variable) || NC(nc_inq_varndims)(id, variable, &rank) || rank > 3 ||
-        NC(nc_inq_vardimid)(id, variable, dimension))
+    if (NC(nc_inq_varid, id, name, &variable) || NC(nc_inq_varndims, id, variable, &rank) || rank > 3 ||
+        NC(nc_inq_vardimid, id, variable, dimension))
         return md_fail(err, MD_BAD_INPUT, "%s: there is no variable \"%s\" as Amber defines it", path, name);
     for (int d = 0; d < rank; d++)
-        held *= NC(nc_inq_dimlen)(id, dimension[d], &length) ? 0 : (double)length;
+        held *= NC(nc_inq_dimlen, id, dimension[d], &length) ? 0 : (double)length;
     if (held != (double)count)
         return md_fail(err, MD_BAD_INPUT, "%s: \"%s\" holds %.0f numbers, not %zu", path, name, held, count);
-    bool valid = NC(nc_get_var_double)(id, variable, values) == NC_NOERR;
-    if (NC(nc_inq_attlen)(id, variable, "scale_factor", &length) == NC_NOERR)
-        valid &= length == 1 && NC(nc_get_att_double)(id, variable, "scale_factor", &scale) == NC_NOERR;
+    bool valid = NC(nc_get_var_double, id, variable, values) == NC_NOERR;
+    if (NC(nc_inq_attlen, id, variable, "scale_factor", &length) == NC_NOERR)
+        valid &= length == 1 && NC(nc_get_att_double, id, variable, "scale_factor", &scale) == NC_NOERR;
     for (size_t i = 0; valid && i < count; i++)
         valid = fabs(values[i] *= scale) < (count == 1 ? 1e15 : MD_MAX_COORDINATE);
     return valid ? MD_OK
@@ -103,7 +115,7 @@ static md_status read_numbers(int id, const char *path, const char *name, size_t
 static bool has_variable(int id, const char *name)
 {
     int variable;
-    return NC(nc_inq_varid)(id, name, &variable) == NC_NOERR;
+    return NC(nc_inq_varid, id, name, &variable) == NC_NOERR;
 }
 
 static md_status read_cell(int id, const char *path, md_cell *cell, md_error *err)
@@ -124,14 +136,14 @@ static md_status read_restart(int id, const char *path, size_t atoms, md_state *
 {
     int dimension;
     size_t length = 0;
-    if (NC(nc_inq_dimid)(id, "frame", &dimension) == NC_NOERR)
+    if (NC(nc_inq_dimid, id, "frame", &dimension) == NC_NOERR)
         return md_fail(err, MD_BAD_INPUT, "%s: this is a trajectory, not a restart file", path);
-    if (NC(nc_inq_dimid)(id, "atom", &dimension) || NC(nc_inq_dimlen)(id, dimension, &length) ||
+    if (NC(nc_inq_dimid, id, "atom", &dimension) || NC(nc_inq_dimlen, id, dimension, &length) ||
         length != atoms)
         return md_fail(err, MD_BAD_INPUT, "%s: the file has %zu atoms but the topology has %zu", path, length,
                        atoms);
-    if (NC(nc_inq_attlen)(id, NC_GLOBAL, "title", &length) || length >= sizeof rst7->title ||
-        NC(nc_get_att_text)(id, NC_GLOBAL, "title", rst7->title))
+    if (NC(nc_inq_attlen, id, NC_GLOBAL, "title", &length) || length >= sizeof rst7->title ||
+        NC(nc_get_att_text, id, NC_GLOBAL, "title", rst7->title))
         rst7->title[0] = '\0';
     MD_TRY(md_state_create(state, atoms, err));
     MD_TRY(read_numbers(id, path, "coordinates", 3 * atoms, (double *)state->position, err));
@@ -153,13 +165,13 @@ md_status md_ncrst_read(const char *path, size_t atoms, md_state *state, md_rst7
     md_status status = load_padded(path, &bytes, &size, err);
     if (status == MD_OK) {
         int id;
-        const int code = NC(nc_open_mem)("restart", NC_NOWRITE, size + PADDING, bytes, &id);
+        const int code = NC(nc_open_mem, "restart", NC_NOWRITE, size + PADDING, bytes, &id);
         /* Now that the header is read, the data that a file has lost must read as NaN, not as zero. */
         memset(bytes + size, 0xff, PADDING);
-        status = code ? md_fail(err, MD_BAD_INPUT, "%s: %s", path, NC(nc_strerror)(code))
+        status = code ? md_fail(err, MD_BAD_INPUT, "%s: %s", path, NC_FUNCTION(nc_strerror)(code))
                       : read_restart(id, path, atoms, state, rst7, err);
         if (code == NC_NOERR)
-            NC(nc_close)(id);
+            NC(nc_close, id);
     }
     free(bytes);
     if (status != MD_OK)
@@ -169,7 +181,7 @@ md_status md_ncrst_read(const char *path, size_t atoms, md_state *state, md_rst7
 
 static int put_text(int id, int variable, const char *name, const char *text)
 {
-    return NC(nc_put_att_text)(id, variable, name, strlen(text), text);
+    return NC(nc_put_att_text, id, variable, name, strlen(text), text);
 }
 
 /* `dimensions` are named, and end with NULL. */
@@ -177,11 +189,11 @@ static int define(int id, const char *name, nc_type type, const char *units, con
 {
     int dimension[3], rank = 0, variable;
     for (; dimensions[rank]; rank++)
-        NC_TRY(NC(nc_inq_dimid)(id, dimensions[rank], &dimension[rank]));
-    NC_TRY(NC(nc_def_var)(id, name, type, rank, dimension, &variable));
+        NC_TRY(NC(nc_inq_dimid, id, dimensions[rank], &dimension[rank]));
+    NC_TRY(NC(nc_def_var, id, name, type, rank, dimension, &variable));
     if (units == parts[MD_FRAME_VELOCITIES].units)
-        NC_TRY(NC(nc_put_att_double)(id, variable, "scale_factor", NC_DOUBLE, 1,
-                                     &parts[MD_FRAME_VELOCITIES].scale));
+        NC_TRY(NC(nc_put_att_double, id, variable, "scale_factor", NC_DOUBLE, 1,
+                  &parts[MD_FRAME_VELOCITIES].scale));
     return units ? put_text(id, variable, "units", units) : NC_NOERR;
 }
 
@@ -190,9 +202,9 @@ static int define(int id, const char *name, nc_type type, const char *units, con
 static int define_cell(int id, bool restart)
 {
     int unused;
-    NC_TRY(NC(nc_def_dim)(id, "cell_spatial", 3, &unused));
-    NC_TRY(NC(nc_def_dim)(id, "label", 5, &unused));
-    NC_TRY(NC(nc_def_dim)(id, "cell_angular", 3, &unused));
+    NC_TRY(NC(nc_def_dim, id, "cell_spatial", 3, &unused));
+    NC_TRY(NC(nc_def_dim, id, "label", 5, &unused));
+    NC_TRY(NC(nc_def_dim, id, "cell_angular", 3, &unused));
     NC_TRY(define(id, "cell_spatial", NC_CHAR, NULL, DIMENSIONS("cell_spatial")));
     NC_TRY(define(id, "cell_angular", NC_CHAR, NULL, DIMENSIONS("cell_angular", "label")));
     NC_TRY(define(id, "cell_lengths", NC_DOUBLE, "angstrom", DIMENSIONS("frame", "cell_spatial") + restart));
@@ -202,7 +214,7 @@ static int define_cell(int id, bool restart)
 static int put_labels(int id, const char *name, const char *labels)
 {
     int variable;
-    return NC(nc_inq_varid)(id, name, &variable) == NC_NOERR ? NC(nc_put_var_text)(id, variable, labels)
+    return NC(nc_inq_varid, id, name, &variable) == NC_NOERR ? NC(nc_put_var_text, id, variable, labels)
                                                              : NC_NOERR;
 }
 
@@ -220,11 +232,11 @@ static int write_header(int id, bool restart, const char *title, const md_amber_
     for (size_t a = 0; a < sizeof attributes / sizeof *attributes; a++)
         NC_TRY(put_text(id, NC_GLOBAL, attributes[a][0], attributes[a][1]));
     /* In memory, the padding between variables would hold whatever was there. */
-    NC_TRY(NC(nc_set_fill)(id, restart ? NC_FILL : NC_NOFILL, &unused));
+    NC_TRY(NC(nc_set_fill, id, restart ? NC_FILL : NC_NOFILL, &unused));
     if (!restart)
-        NC_TRY(NC(nc_def_dim)(id, "frame", NC_UNLIMITED, &unused));
-    NC_TRY(NC(nc_def_dim)(id, "spatial", 3, &unused));
-    NC_TRY(NC(nc_def_dim)(id, "atom", frame->atoms, &unused));
+        NC_TRY(NC(nc_def_dim, id, "frame", NC_UNLIMITED, &unused));
+    NC_TRY(NC(nc_def_dim, id, "spatial", 3, &unused));
+    NC_TRY(NC(nc_def_dim, id, "atom", frame->atoms, &unused));
     NC_TRY(define(id, "time", real, "picosecond", DIMENSIONS("frame") + restart));
     NC_TRY(define(id, "spatial", NC_CHAR, NULL, DIMENSIONS("spatial")));
     for (int p = 0; p < MD_FRAME_PARTS; p++)
@@ -233,7 +245,7 @@ static int write_header(int id, bool restart, const char *title, const md_amber_
                           DIMENSIONS("frame", "atom", "spatial") + restart));
     if (md_cell_periodic_edges(&frame->cell))
         NC_TRY(define_cell(id, restart));
-    NC_TRY(NC(nc_enddef)(id));
+    NC_TRY(NC(nc_enddef, id));
     NC_TRY(put_labels(id, "spatial", "xyz"));
     NC_TRY(put_labels(id, "cell_spatial", "abc"));
     return put_labels(id, "cell_angular", "alphabeta gamma");
@@ -245,8 +257,8 @@ static int put_numbers(int id, bool restart, size_t frame, const char *name, siz
 {
     int variable;
     const size_t start[3] = {frame, 0, 0}, count[3] = {1, rows, 3};
-    NC_TRY(NC(nc_inq_varid)(id, name, &variable));
-    return NC(nc_put_vara_double)(id, variable, start + restart, count + restart, values);
+    NC_TRY(NC(nc_inq_varid, id, name, &variable));
+    return NC(nc_put_vara_double, id, variable, start + restart, count + restart, values);
 }
 
 static int put_part(int id, bool restart, size_t index, const md_amber_frame *frame, int p)
@@ -281,15 +293,16 @@ static int write_frame(int id, bool restart, size_t index, const char *title, co
 
 static md_status write_verdict(int code, const char *path, md_error *err)
 {
-    return code == NC_NOERR ? MD_OK
-                            : md_fail(err, MD_FAILED, "cannot write %s: %s", path, NC(nc_strerror)(code));
+    return code == NC_NOERR
+               ? MD_OK
+               : md_fail(err, MD_FAILED, "cannot write %s: %s", path, NC_FUNCTION(nc_strerror)(code));
 }
 
 static int compose_restart(const char *title, const md_amber_frame *frame, NC_memio *image)
 {
     int id;
-    NC_TRY(NC(nc_create_mem)("restart", NC_64BIT_OFFSET, 0, &id));
-    const int written = write_frame(id, true, 0, title, frame), closed = NC(nc_close_memio)(id, image);
+    NC_TRY(NC(nc_create_mem, "restart", NC_64BIT_OFFSET, 0, &id));
+    const int written = write_frame(id, true, 0, title, frame), closed = NC(nc_close_memio, id, image);
     return written != NC_NOERR ? written : closed;
 }
 
@@ -319,7 +332,7 @@ int md_netcdf_open_file(const char *path, bool create, int mode, int *id)
     char name[PATH_MAX + 8];
     size_t buffer = 1 << 18;
     snprintf(name, sizeof name, "%s%s", path[0] == '/' ? "" : "./", path);
-    return create ? NC(nc__create)(name, mode, 0, &buffer, id) : NC(nc__open)(name, mode, &buffer, id);
+    return create ? NC(nc__create, name, mode, 0, &buffer, id) : NC(nc__open, name, mode, &buffer, id);
 }
 
 static md_status open_trajectory(md_netcdf_trajectory *trajectory, bool create, md_error *err)
@@ -339,17 +352,18 @@ md_status md_netcdf_trajectory_continue(md_netcdf_trajectory *trajectory, md_err
                     sizeof(uint32_t));
     MD_TRY(md_output_flush(&trajectory->file, err));
     MD_TRY(open_trajectory(trajectory, false, err));
-    return write_verdict(NC(nc_set_fill)(trajectory->id, NC_NOFILL, &unused), trajectory->path, err);
+    return write_verdict(NC(nc_set_fill, trajectory->id, NC_NOFILL, &unused), trajectory->path, err);
 }
 
 static int append_frame(md_netcdf_trajectory *trajectory, const md_amber_frame *frame)
 {
     NC_TRY(write_frame(trajectory->id, false, trajectory->frames++, trajectory->title, frame));
-    NC_TRY(NC(nc_sync)(trajectory->id));
+    NC_TRY(NC(nc_sync, trajectory->id));
     return fseeko(trajectory->file.file, 0, SEEK_END) == 0 ? NC_NOERR : errno;
 }
 
-static md_status open_and_append(md_netcdf_trajectory *trajectory, const md_amber_frame *frame, md_error *err)
+md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_amber_frame *frame,
+                                     md_error *err)
 {
     if (!trajectory->open) {
         trajectory->frames = 0;
@@ -359,18 +373,9 @@ static md_status open_and_append(md_netcdf_trajectory *trajectory, const md_ambe
     return write_verdict(append_frame(trajectory, frame), trajectory->path, err);
 }
 
-md_status md_netcdf_trajectory_write(md_netcdf_trajectory *trajectory, const md_amber_frame *frame,
-                                     md_error *err)
-{
-    pthread_mutex_lock(&md_netcdf_frame_lock);
-    const md_status status = open_and_append(trajectory, frame, err);
-    pthread_mutex_unlock(&md_netcdf_frame_lock);
-    return status;
-}
-
 md_status md_netcdf_trajectory_close(md_netcdf_trajectory *trajectory, md_error *err)
 {
-    const int code = trajectory->open ? NC(nc_close)(trajectory->id) : NC_NOERR;
+    const int code = trajectory->open ? NC(nc_close, trajectory->id) : NC_NOERR;
     trajectory->open = false;
     md_output_abandon(&trajectory->file);
     return write_verdict(code, trajectory->path, err);

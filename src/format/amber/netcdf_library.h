@@ -4,14 +4,15 @@
 
 #include <dlfcn.h>
 #include <netcdf.h>
-#include <pthread.h>
 #include <stdbool.h>
 
 extern void *md_netcdf_library;
-#define NC(function) ((__typeof__(&(function)))dlsym(md_netcdf_library, #function))
+#define NC_FUNCTION(function) ((__typeof__(&(function)))dlsym(md_netcdf_library, #function))
 
-/* The library is not safe for threads. Frames are read on another, so reading and writing them takes this. */
-extern pthread_mutex_t md_netcdf_frame_lock;
+/* The library is not safe for threads, so each call holds a lock. No argument may make another call. */
+void md_netcdf_enter(void);
+int md_netcdf_leave(int code);
+#define NC(function, ...) (md_netcdf_enter(), md_netcdf_leave(NC_FUNCTION(function)(__VA_ARGS__)))
 
 /* Gives the library's code. */
 int md_netcdf_open_file(const char *path, bool create, int mode, int *id);

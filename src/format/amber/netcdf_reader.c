@@ -24,10 +24,10 @@ static md_status check_length(const md_trajectory *trajectory, md_error *err)
 static bool find_variable(int id, const char *name, int rank, int *variable, size_t length[3])
 {
     int own_rank, dimension[3];
-    bool found = !NC(nc_inq_varid)(id, name, variable) && !NC(nc_inq_varndims)(id, *variable, &own_rank) &&
-                 own_rank == rank && !NC(nc_inq_vardimid)(id, *variable, dimension);
+    bool found = !NC(nc_inq_varid, id, name, variable) && !NC(nc_inq_varndims, id, *variable, &own_rank) &&
+                 own_rank == rank && !NC(nc_inq_vardimid, id, *variable, dimension);
     for (int d = 0; found && d < rank; d++)
-        found = !NC(nc_inq_dimlen)(id, dimension[d], &length[d]);
+        found = !NC(nc_inq_dimlen, id, dimension[d], &length[d]);
     return found;
 }
 
@@ -39,11 +39,11 @@ static md_status open_file(md_trajectory *trajectory, md_error *err)
     MD_TRY(md_netcdf_load(err));
     const int code = md_netcdf_open_file(trajectory->path, false, NC_NOWRITE, id);
     if (!(trajectory->netcdf.open = code == NC_NOERR))
-        return md_fail(err, MD_BAD_INPUT, "%s", NC(nc_strerror)(code));
+        return md_fail(err, MD_BAD_INPUT, "%s", NC_FUNCTION(nc_strerror)(code));
     if (!find_variable(*id, "coordinates", 3, &variable, length) || length[2] != 3)
         return md_fail(err, MD_BAD_INPUT, "it has no frames of \"coordinates\"; is it a restart file?");
     trajectory->netcdf.frames = length[0];
-    trajectory->has_cell = NC(nc_inq_varid)(*id, "cell_lengths", &variable) == NC_NOERR;
+    trajectory->has_cell = NC(nc_inq_varid, *id, "cell_lengths", &variable) == NC_NOERR;
     return md_trajectory_check_atoms(trajectory, (int64_t)length[1], err);
 }
 
@@ -57,9 +57,9 @@ static md_status read_vectors(const md_trajectory *trajectory, const char *name,
     int variable;
     double scale = 1;
     if (!find_variable(id, name, rows ? 3 : 2, &variable, length) ||
-        NC(nc_get_vara_double)(id, variable, start, count, vector->at) ||
-        (NC(nc_inq_attlen)(id, variable, "scale_factor", length) == NC_NOERR &&
-         (*length != 1 || NC(nc_get_att_double)(id, variable, "scale_factor", &scale))))
+        NC(nc_get_vara_double, id, variable, start, count, vector->at) ||
+        (NC(nc_inq_attlen, id, variable, "scale_factor", length) == NC_NOERR &&
+         (*length != 1 || NC(nc_get_att_double, id, variable, "scale_factor", &scale))))
         return md_fail(err, MD_BAD_INPUT, "\"%s\" is not there as Amber defines it", name);
     for (size_t r = 0; scale != 1 && r < (rows ? rows : 1); r++)
         vector[r] = md_vec_scale(scale, vector[r]);
@@ -83,16 +83,13 @@ static md_status fetch(md_trajectory *trajectory, md_stored_frame *frame, md_err
 {
     if ((trajectory->ended = (size_t)trajectory->frames == trajectory->netcdf.frames))
         return MD_OK;
-    pthread_mutex_lock(&md_netcdf_frame_lock);
-    const md_status status = read_frame(trajectory, frame, err);
-    pthread_mutex_unlock(&md_netcdf_frame_lock);
-    return status;
+    return read_frame(trajectory, frame, err);
 }
 
 static void close_file(md_trajectory *trajectory)
 {
     if (trajectory->netcdf.open)
-        NC(nc_close)(trajectory->netcdf.id);
+        NC(nc_close, trajectory->netcdf.id);
 }
 
 const md_trajectory_format md_netcdf_format = {"a NetCDF file", .open = open_file, .fetch = fetch,
