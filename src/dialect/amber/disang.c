@@ -66,12 +66,11 @@ static md_status read_setting(restraint *r, const md_setting *setting, md_error 
                             setting->name, MD_WORD_ARGS(setting->value));
 }
 
-/* The list's last word for that element; NULL if there is none. */
-static const md_setting *find_setting(const restraint *r, const char *name, size_t element)
+/* The list's last word for it; NULL if there is none. */
+static const md_setting *find_setting(const restraint *r, const char *name)
 {
     for (size_t s = r->list->first + r->list->count; s-- > r->list->first;)
-        if ((size_t)r->file->settings.at[s].element == element &&
-            md_is_among(name, r->file->settings.at[s].name))
+        if (md_is_among(name, r->file->settings.at[s].name))
             return &r->file->settings.at[s];
     return NULL;
 }
@@ -93,37 +92,60 @@ static int32_t find_atom(const restraint *r, double number, md_word given_name)
     return -1;
 }
 
-static md_status add_member(const restraint *r, int k, size_t first, int32_t atom, md_error *err)
+/* What a group's table holds: the list's settings by their element, and the atoms that are members. */
+enum { NUMBER_OF_ELEMENT, NAME_OF_ELEMENT, MEMBER };
+
+static md_status add_member(const restraint *r, int k, int32_t atom, md_map *table, md_error *err)
 {
     md_system *system = &r->session->job->system;
     if (atom < 0)
         return md_namelist_fail(r->file, r->list->line, err,
                                 "an atom of group %d of this restraint does not exist", k + 1);
-    for (size_t m = first; m < system->members.count; m++)
-        if (system->members.at[m].atom == atom)
-            return MD_OK;
+    const md_key key = {MEMBER, (uint64_t)atom};
+    if (md_map_get(table, key) >= 0)
+        return MD_OK;
+    MD_TRY(md_map_put(table, key, atom, err));
     const double mass = r->number[k] < 0 ? system->atoms.at[atom].mass : 1;
     return md_list_push(&system->members, err, (md_member){.atom = atom, .weight = mass});
+}
+
+/* The group ends at the first number that is zero or missing. */
+static md_status add_group(const restraint *r, int k, md_map *table, md_error *err)
+{
+    const md_setting *settings = r->file->settings.at;
+    char arrays[16];
+    snprintf(arrays, sizeof arrays, "igr%c grnam%c", '1' + k, '1' + k);
+    for (size_t s = r->list->first; s < r->list->first + r->list->count; s++) {
+        const int array = md_place_among(arrays, settings[s].name);
+        if (array >= 0)
+            MD_TRY(
+                md_map_put(table, (md_key){(uint64_t)array, (uint64_t)settings[s].element}, (int32_t)s, err));
+    }
+    for (uint64_t element = 0;; element++) {
+        const int32_t given = md_map_get(table, (md_key){NUMBER_OF_ELEMENT, element}),
+                      name = md_map_get(table, (md_key){NAME_OF_ELEMENT, element});
+        double number = 0;
+        MD_TRY(given < 0 ? MD_OK
+                         : md_setting_number(r->file, &settings[given], true, 0, MD_MAX_ATOMS, &number, err));
+        if (!number)
+            return element ? MD_OK
+                           : md_namelist_fail(r->file, r->list->line, err,
+                                              "a negative iat needs the atoms of igr%d", k + 1);
+        MD_TRY(add_member(r, k, find_atom(r, number, name < 0 ? (md_word){0} : settings[name].value), table,
+                          err));
+    }
 }
 
 static md_status add_selection(const restraint *r, int k, md_error *err)
 {
     md_system *system = &r->session->job->system;
     const size_t first = system->members.count;
-    const char numbers[] = {'i', 'g', 'r', (char)('1' + k), 0},
-               names[] = {'g', 'r', 'n', 'a', 'm', (char)('1' + k), 0};
-    MD_TRY(r->number[k] > 0 ? add_member(r, k, first, find_atom(r, r->number[k], r->name[k]), err) : MD_OK);
-    for (size_t i = 0; r->number[k] < 0; i++) {
-        const md_setting *given = find_setting(r, numbers, i),
-                         *name = r->field[RESIDUES] ? find_setting(r, names, i) : NULL;
-        double number = 0;
-        MD_TRY(given ? md_setting_number(r->file, given, true, 0, MD_MAX_ATOMS, &number, err) : MD_OK);
-        if (!number)
-            break;
-        MD_TRY(add_member(r, k, first, find_atom(r, number, name ? name->value : (md_word){0}), err));
-    }
-    if (system->members.count == first)
-        return md_namelist_fail(r->file, r->list->line, err, "a negative iat needs the atoms of %s", numbers);
+    md_map table = {0};
+    const md_status status = r->number[k] < 0
+                                 ? add_group(r, k, &table, err)
+                                 : add_member(r, k, find_atom(r, r->number[k], r->name[k]), &table, err);
+    md_map_free(&table);
+    MD_TRY(status);
     return md_list_push(&system->selections, err,
                         (md_selection){.first = first, .count = system->members.count - first});
 }
@@ -193,7 +215,7 @@ static md_status add_bias(const restraint *r, const md_well *well, int count, bo
             bias.place[end][e] = set[R1 + e] * (count > 2 ? MD_PI / 180 : 1);
         bias.k[end][0] = fmax(set[RK2], least), bias.k[end][1] = fmax(set[RK3], least);
     }
-    const md_setting *averaging = find_setting(r, "ir6", 0);
+    const md_setting *averaging = find_setting(r, "ir6");
     if (averaging && !md_word_is(averaging->value, "0") && (r->number[0] < 0 || r->number[1] < 0))
         return md_namelist_fail(r->file, averaging->line, err,
                                 "ir6 is not supported; a group stands at its centre of mass");
@@ -346,7 +368,8 @@ md_status amber_dump_restraints(amber_session *session, int64_t step, md_error *
         const md_well *well = restraint->is_well ? &job->system.wells.at[restraint->index] : NULL;
         if (well)
             md_output_printf(dump, " %9.3f",
-                             md_well_coordinate(well, &job->state) * (well->atom[2] < 0 ? 1 : 180 / MD_PI));
+                             md_well_coordinate(well, &job->state) *
+                                 (md_well_atoms(well) == 2 ? 1 : 180 / MD_PI));
         else
             dump_bias(session, restraint, steered);
     }
