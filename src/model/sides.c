@@ -1,5 +1,6 @@
 #include "model/sides.h"
 
+#include "model/connectivity.h"
 #include "model/map.h"
 
 #include <math.h>
@@ -201,13 +202,6 @@ md_status md_confine_bonded(md_system *system, md_side_rule *side_of, const void
     return MD_OK;
 }
 
-static int32_t find_root(int32_t *parent, int32_t atom)
-{
-    while (parent[atom] != atom)
-        atom = parent[atom] = parent[parent[atom]];
-    return atom;
-}
-
 static md_status add_joined_lengths(md_system *system, int32_t *parent, bool *touched, bool *listed,
                                     md_error *err)
 {
@@ -216,13 +210,13 @@ static md_status add_joined_lengths(md_system *system, int32_t *parent, bool *to
     for (int32_t a = 0; a < (int32_t)system->atoms.count; a++)
         parent[a] = a;
     for (size_t c = 0; c < system->constraints.count; c++)
-        parent[find_root(parent, all[c].atom[0])] = find_root(parent, all[c].atom[1]);
+        md_join_sets(parent, all[c].atom[0], all[c].atom[1]);
     for (size_t l = 0; l < alchemy->lengths.count; l++) {
         const int32_t item = alchemy->lengths.at[l].item;
-        listed[item] = touched[find_root(parent, all[item].atom[0])] = true;
+        listed[item] = touched[md_find_set(parent, all[item].atom[0])] = true;
     }
     for (size_t c = 0; c < system->constraints.count; c++)
-        if (!listed[c] && touched[find_root(parent, all[c].atom[0])])
+        if (!listed[c] && touched[md_find_set(parent, all[c].atom[0])])
             MD_TRY(md_list_push(&alchemy->lengths, err,
                                 (md_changing_value){(int32_t)c, {all[c].length, all[c].length}}));
     return MD_OK;

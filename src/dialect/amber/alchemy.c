@@ -2,6 +2,7 @@
 #include "dialect/amber/session.h"
 
 #include "dialect/spelling.h"
+#include "model/well.h"
 #include "terms/alchemy/term_laws.h"
 
 #include <math.h>
@@ -104,23 +105,6 @@ md_blend amber_blend(const amber_mdin *mdin, double lambda)
     return blend_at(mdin, lambda, false);
 }
 
-static md_vec arm_between(const md_state *state, const md_vec dual[3], const int32_t *atom)
-{
-    return md_cell_reduce(&state->cell, dual, md_vec_sub(state->position[atom[1]], state->position[atom[0]]));
-}
-
-static double coordinate_of(const md_state *state, const md_vec dual[3], const int32_t atom[4])
-{
-    const md_vec u = arm_between(state, dual, atom);
-    if (atom[2] < 0)
-        return md_vec_length(u);
-    const md_vec v = arm_between(state, dual, atom + 1), normal = md_vec_cross(u, v);
-    if (atom[3] < 0)
-        return atan2(md_vec_length(normal), -md_vec_dot(u, v));
-    const md_vec w = arm_between(state, dual, atom + 2);
-    return atan2(md_vec_length(v) * md_vec_dot(normal, w), md_vec_dot(normal, md_vec_cross(v, w)));
-}
-
 static md_status measure_soft_cores(amber_session *session, amber_alchemy_sample *sample, md_error *err)
 {
     const amber_alchemy *all = &session->alchemy;
@@ -132,10 +116,11 @@ static md_status measure_soft_cores(amber_session *session, amber_alchemy_sample
     md_cell_dual(&job->state.cell, dual);
     for (const md_changing_term *t = all->soft_terms.at; t < all->soft_terms.at + all->soft_terms.count; t++)
         sample->soft[t->side][t->energy] += md_changing_law(t->form, t->atom[3] >= 0, t->parameter[1],
-                                                            coordinate_of(&job->state, dual, t->atom))
+                                                            md_inner_coordinate(t->atom, &job->state, dual))
                                                 .energy;
     for (const amber_soft_pair *p = all->soft_pairs.at; p < all->soft_pairs.at + all->soft_pairs.count; p++) {
-        const double r = md_vec_length(arm_between(&job->state, dual, p->pair.atom)), r6 = pow(r, -6);
+        const int32_t ends[4] = {p->pair.atom[0], p->pair.atom[1], -1, -1};
+        const double r = md_inner_coordinate(ends, &job->state, dual), r6 = pow(r, -6);
         sample->soft[p->side][p->is_14 ? MD_E_LJ_14 : MD_E_LJ] += (p->pair.c12 * r6 - p->pair.c6) * r6;
         sample->soft[p->side][p->is_14 ? MD_E_COULOMB_14 : MD_E_COULOMB] +=
             job->protocol.interactions.coulomb_constant * p->pair.charge_product / r;

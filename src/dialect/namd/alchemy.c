@@ -1,6 +1,7 @@
 /* alch: two partitions of atoms that appear and vanish. Side 0 is partition 1, which appears. */
 #include "dialect/namd/session.h"
 
+#include "model/bias.h"
 #include "model/sides.h"
 
 #include <math.h>
@@ -59,10 +60,9 @@ static md_status check_other_terms(const namd_session *session, const rule *bond
     bool changes = false;
     for (size_t c = 0; c < system->cmaps.count; c++)
         changes |= scales && side_of(bonded, system->cmaps.at[c].atom, 8) >= 0;
-    for (size_t w = 0; w < system->wells.count; w++) {
-        const int32_t *atom = system->wells.at[w].atom;
-        changes |= scales && side_of(bonded, atom, atom[2] < 0 ? 2 : atom[3] < 0 ? 3 : 4) >= 0;
-    }
+    for (size_t w = 0; w < system->wells.count; w++)
+        changes |=
+            scales && side_of(bonded, system->wells.at[w].atom, md_well_atoms(&system->wells.at[w])) >= 0;
     if (changes)
         return namd_fail(config, NAMD_ALCH_BOND_END, err,
                          "must be 0: it cannot scale CMAP terms or extra walls");
