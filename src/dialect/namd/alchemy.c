@@ -70,8 +70,7 @@ static md_status check_other_terms(const namd_session *session, const rule *bond
         if (md_side_of_atoms(bonded->side, system->links.at[l].atom, 2) == MD_BOTH_SIDES)
             md_job_note(session->job, "Warning: the bond of atoms %d and %d joins the two partitions",
                         system->links.at[l].atom[0] + 1, system->links.at[l].atom[1] + 1);
-    return namd_on(config, NAMD_PAIR_ON) ? namd_fail(config, NAMD_PAIR_ON, err, "cannot be used with alch")
-                                         : MD_OK;
+    return namd_refuse_with(config, NAMD_ALCH, NAMD_SWITCHES(NAMD_PAIR_ON), err);
 }
 
 md_status namd_split_system(namd_session *session, md_error *err)

@@ -82,7 +82,7 @@ md_status namd_set_boost(namd_session *session, md_error *err)
                         .with_cmap = true,
                         .first_step = namd_integer(config, NAMD_BOOST_FIRST),
                         .last_step = last ? last : INT64_MAX};
-    MD_TRY(namd_refuse_with(config, NAMD_BOOST, "alch pairInteraction", err));
+    MD_TRY(namd_refuse_with(config, NAMD_BOOST, NAMD_SWITCHES(NAMD_ALCH, NAMD_PAIR_ON), err));
     if (boost->part[MD_BOOST_TOTAL].acts && job->protocol.mesh_interval > 1) {
         job->protocol.pair_interval = job->protocol.mesh_interval = 1;
         md_job_note(job, "accelMD needs the total energy, so every force is evaluated at every step");

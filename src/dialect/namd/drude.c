@@ -8,7 +8,6 @@
 
 md_status namd_set_drude_terms(namd_session *session, md_error *err)
 {
-    static const namd_key excluded[] = {NAMD_GBIS, NAMD_PAIR_ON, NAMD_AMBER};
     md_job *job = session->job;
     const namd_config *config = &session->config;
     md_interactions *in = &job->protocol.interactions;
@@ -16,9 +15,7 @@ md_status namd_set_drude_terms(namd_session *session, md_error *err)
         return namd_integer(config, NAMD_WATER_MODEL) > 1
                    ? namd_fail(config, NAMD_WATER_MODEL, err, "is swm4, which needs drude on")
                    : MD_OK;
-    for (size_t k = 0; k < sizeof excluded / sizeof *excluded; k++)
-        if (namd_on(config, excluded[k]))
-            return namd_fail(config, excluded[k], err, "cannot be used with drude");
+    MD_TRY(namd_refuse_with(config, NAMD_DRUDE, NAMD_SWITCHES(NAMD_GBIS, NAMD_PAIR_ON, NAMD_AMBER), err));
     in->drude =
         (md_drude_terms){namd_real(config, NAMD_DRUDE_WALL),
                          namd_on(config, NAMD_DRUDE_HARD_WALL) ? 0 : namd_real(config, NAMD_DRUDE_WALL_K),

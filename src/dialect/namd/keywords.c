@@ -284,11 +284,13 @@ md_status namd_locate(md_status status, const char *where, md_error *err)
     return status;
 }
 
-md_status namd_refuse_with(const namd_config *config, namd_key key, const char *switches, md_error *err)
+md_status namd_refuse_with(const namd_config *config, namd_key key, const namd_key *switches, md_error *err)
 {
-    char name[40];
-    for (md_word word; (word = md_word_next(&switches)).length && md_word_copy(word, name, sizeof name);)
-        if (namd_find_key(name) != NAMD_KEY_COUNT && namd_on(config, namd_find_key(name)))
-            return namd_fail(config, key, err, "cannot be used with %s", name);
+    for (; *switches != NAMD_KEY_COUNT; switches++) {
+        const char *spellings = namd_spellings(*switches);
+        const md_word name = md_word_next(&spellings);
+        if (namd_on(config, *switches))
+            return namd_fail(config, key, err, "cannot be used with %.*s", MD_WORD_ARGS(name));
+    }
     return MD_OK;
 }

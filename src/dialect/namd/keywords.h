@@ -377,7 +377,8 @@ void namd_key_locate(const namd_config *config, namd_key key, md_error *err);
 md_status namd_need(const namd_config *config, namd_key key, namd_key by, md_error *err);
 
 /* Fails, at `key`, if any of these switches is on. */
-md_status namd_refuse_with(const namd_config *config, namd_key key, const char *switches, md_error *err);
+md_status namd_refuse_with(const namd_config *config, namd_key key, const namd_key *switches, md_error *err);
+#define NAMD_SWITCHES(...) ((const namd_key[]){__VA_ARGS__, NAMD_KEY_COUNT})
 
 /* Puts "where: " before the message of a failure, and passes the status on. */
 md_status namd_locate(md_status status, const char *where, md_error *err);

@@ -5,14 +5,11 @@
 
 static md_status check_settings(const namd_session *session, md_error *err)
 {
-    static const namd_key excluded[] = {NAMD_FIXED_ATOMS, NAMD_GBIS};
     const namd_config *config = &session->config;
     const md_job *job = session->job;
     MD_TRY(namd_need(config, NAMD_PAIR_GROUP_1, NAMD_PAIR_ON, err));
     MD_TRY(namd_on(config, NAMD_PAIR_SELF) ? MD_OK : namd_need(config, NAMD_PAIR_GROUP_2, NAMD_PAIR_ON, err));
-    for (size_t k = 0; k < sizeof excluded / sizeof *excluded; k++)
-        if (namd_on(config, excluded[k]))
-            return namd_fail(config, excluded[k], err, "is not supported with pairInteraction");
+    MD_TRY(namd_refuse_with(config, NAMD_PAIR_ON, NAMD_SWITCHES(NAMD_FIXED_ATOMS, NAMD_GBIS), err));
     if (job->options.single_point || job->options.no_outputs || md_job_replicates(job))
         return namd_fail(config, NAMD_PAIR_ON, err,
                          "is reported only in the log of run 0, and not for a replicated system");

@@ -6,7 +6,8 @@
 md_status namd_mark_solute(namd_session *session, const md_pdb *pdb, md_pdb_column column, md_error *err)
 {
     md_job *job = session->job;
-    MD_TRY(namd_refuse_with(&session->config, NAMD_SOLUTE, "alch drude pairInteraction", err));
+    MD_TRY(namd_refuse_with(&session->config, NAMD_SOLUTE, NAMD_SWITCHES(NAMD_ALCH, NAMD_DRUDE, NAMD_PAIR_ON),
+                            err));
     for (size_t a = 0; a < pdb->count; a++)
         job->system.atoms.at[a].solute = pdb->at[a].column[column] == 1;
     if (md_count_solute(&job->system))
