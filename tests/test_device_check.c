@@ -1,5 +1,5 @@
 /* The check of a new device: it passes a sound one, stops a faulty one, and stays small. */
-#include "model/piece.h"
+#include "model/excerpt.h"
 #include "support/program.h"
 #include "support/trial.h"
 
@@ -61,7 +61,7 @@ static void a_wrong_force_stops_the_job(void **unused)
 
 static double energy_of(const random_system *s, md_kernel kernel)
 {
-    md_simulation *simulation = trial_start(s, &trial_targets[1], false, "a piece");
+    md_simulation *simulation = trial_start(s, &trial_targets[1], false, "an excerpt");
     md_vec *force = zeroed(2 * s->state.atoms, sizeof *force);
     md_kernel_result result = {.force = force, .plain_force = force + s->state.atoms};
     assert_ok(md_simulation_evaluate_kernel(simulation, kernel, &result, &err));
@@ -70,8 +70,8 @@ static double energy_of(const random_system *s, md_kernel kernel)
     return result.energy;
 }
 
-/* A piece that tore a molecule at the cell's edge, or let images overlap, would have huge energies. */
-static void a_piece_is_small_and_sound(void **unused)
+/* An excerpt that tore a molecule at the cell's edge, or let images overlap, would have huge energies. */
+static void an_excerpt_is_small_and_sound(void **unused)
 {
     (void)unused;
     for (int edges = 0; edges <= 3; edges++) {
@@ -88,21 +88,22 @@ static void a_piece_is_small_and_sound(void **unused)
                                      .sites = true,
                                      .restraints = true,
                                      .scattered = true});
-        md_piece piece;
-        assert_ok(md_piece_cut(&piece, &whole.system, &whole.state, &whole.protocol.interactions, 500, &err));
-        assert_in_range(piece.state.atoms, 350, 500);
-        assert_true(piece.system.position_restraints.count && piece.system.sites.count &&
-                    piece.system.bonds.count);
+        md_excerpt excerpt;
+        assert_ok(
+            md_excerpt_cut(&excerpt, &whole.system, &whole.state, &whole.protocol.interactions, 500, &err));
+        assert_in_range(excerpt.state.atoms, 350, 500);
+        assert_true(excerpt.system.position_restraints.count && excerpt.system.sites.count &&
+                    excerpt.system.bonds.count);
         if (edges == 3)
-            assert_true(md_vec_length(piece.state.cell.edge[0]) < md_vec_length(whole.state.cell.edge[0]));
-        const random_system cut = {piece.system, piece.state, whole.protocol};
+            assert_true(md_vec_length(excerpt.state.cell.edge[0]) < md_vec_length(whole.state.cell.edge[0]));
+        const random_system cut = {excerpt.system, excerpt.state, whole.protocol};
         const md_kernel positive[] = {MD_KERNEL_BONDS, MD_KERNEL_ANGLES};
         for (size_t k = 0; k < sizeof positive / sizeof *positive; k++) {
             const double energy = energy_of(&cut, positive[k]);
             assert_true(energy > 0 && energy < energy_of(&whole, positive[k]));
         }
-        assert_true(fabs(energy_of(&cut, MD_KERNEL_PAIRS)) < 20.0 * (double)piece.state.atoms);
-        md_piece_free(&piece);
+        assert_true(fabs(energy_of(&cut, MD_KERNEL_PAIRS)) < 20.0 * (double)excerpt.state.atoms);
+        md_excerpt_free(&excerpt);
         random_system_free(&whole);
     }
 }
@@ -112,7 +113,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sound_device_passes),
         cmocka_unit_test(a_wrong_force_stops_the_job),
-        cmocka_unit_test(a_piece_is_small_and_sound),
+        cmocka_unit_test(an_excerpt_is_small_and_sound),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, clean_up);
 }

@@ -59,7 +59,7 @@ static void run_replica(void *context, md_ranks *ranks)
     md_job job = *b->pattern;
     md_error err;
     if (kind == MD_BATCH_WINDOWS || kind == MD_BATCH_WINDOW)
-        job.window = (md_window){b->list.first_window + ranks->rank, ranks->names[ranks->rank]};
+        job.window = (md_job_window){b->list.first_window + ranks->rank, ranks->names[ranks->rank]};
     int argc = 0;
     char **argv = md_batch_arguments(&b->list, ranks->rank, &argc);
     const md_status status = argv ? run_job(&replica, &job, kind, argc, argv, &err) : md_out_of_memory(&err);

@@ -1,6 +1,6 @@
 #include "run/device_check.h"
 
-#include "model/piece.h"
+#include "model/excerpt.h"
 #include "run/comparison.h"
 
 #include <math.h>
@@ -24,7 +24,7 @@ enum { AS_IN_THE_JOB, FULL_ON_DEVICE, ON_HOST, SIMULATIONS };
 
 typedef struct {
     md_job *job;
-    md_piece piece; /* if the whole job is small enough, this holds only its state */
+    md_excerpt excerpt; /* if the whole job is small enough, this holds only its state */
     const md_system *system;
     md_protocol protocol;
     md_simulation *simulation[SIMULATIONS];
@@ -53,12 +53,12 @@ static md_status choose_system(check *c, md_error *err)
                                 .mesh_interval = own->mesh_interval,
                                 .boltzmann = own->boltzmann};
     if (job->state.atoms > most || (double)grid[0] * grid[1] * grid[2] > MOST_MESH_POINTS) {
-        MD_TRY(md_piece_cut(&c->piece, &job->system, &job->state, &own->interactions, most, err));
-        c->system = &c->piece.system;
-        c->protocol.interactions = c->piece.interactions;
+        MD_TRY(md_excerpt_cut(&c->excerpt, &job->system, &job->state, &own->interactions, most, err));
+        c->system = &c->excerpt.system;
+        c->protocol.interactions = c->excerpt.interactions;
         return MD_OK;
     }
-    md_state *state = &c->piece.state;
+    md_state *state = &c->excerpt.state;
     MD_TRY(md_state_create(state, job->state.atoms, err));
     for (size_t a = 0; a < state->atoms; a++)
         state->position[a] = job->state.position[a];
@@ -70,7 +70,7 @@ static md_status choose_system(check *c, md_error *err)
 
 static md_status set_up(check *c, md_error *err)
 {
-    md_state *state = &c->piece.state;
+    md_state *state = &c->excerpt.state;
     MD_TRY(choose_system(c, err));
     unsigned short noise[3] = {1, 2, 3};
     for (size_t a = 0; a < state->atoms; a++)
@@ -179,7 +179,7 @@ md_status md_check_device(md_job *job, md_error *err)
     md_error cause;
     const bool passed = set_up(&c, &cause) == MD_OK && compare_all(&c, &cause) == MD_OK;
     if (passed)
-        md_job_note(job, "Device check: the forces on %zu atoms match the host's", c.piece.state.atoms);
+        md_job_note(job, "Device check: the forces on %zu atoms match the host's", c.excerpt.state.atoms);
     else if (!c.mismatch)
         md_job_warn(job, "Not all of this device's forces could be checked against the host's: %.300s",
                     cause.message);
@@ -187,7 +187,7 @@ md_status md_check_device(md_job *job, md_error *err)
         md_simulation_destroy(c.simulation[s]);
     free(c.tested.force), free(c.tested.plain_force);
     free(c.reference.force), free(c.reference.plain_force);
-    md_piece_free(&c.piece);
+    md_excerpt_free(&c.excerpt);
     if (!c.mismatch)
         return MD_OK;
     return md_fail(err, MD_FAILED,

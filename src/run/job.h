@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     int state;
     const char *folder; /* for every output; NULL for a job that runs as it is written */
-} md_window;
+} md_job_window;
 
 /* The caller sets the first four fields, `progress.terminal` and `warnings` if it wants them, and zeroes the
  * rest. */
@@ -53,7 +53,7 @@ struct md_job {
     md_progress progress;
     FILE *warnings;      /* gets them as well as the log; may be NULL */
     md_replica *replica; /* NULL for a job that runs alone */
-    md_window window;
+    md_job_window window;
 
     /* The dialect's description of the job. */
     void *session; /* its own data */

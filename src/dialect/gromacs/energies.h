@@ -10,7 +10,7 @@
 typedef struct {
     int64_t samples_since_frame, samples, first_sampled_step;
     double constraint_error; /* relative root mean square, when it was last measured */
-    md_term_history sums[];
+    md_edr_history sums[];
 } gromacs_history;
 
 typedef struct {

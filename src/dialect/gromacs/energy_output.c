@@ -69,7 +69,7 @@ md_status gromacs_prepare_energies(gromacs_session *session, md_error *err)
     gromacs_energies *energies = &session->energies;
     MD_TRY(gromacs_list_terms(session, err));
     const size_t count = (size_t)energies->count;
-    const size_t history_size = sizeof *energies->history + count * sizeof(md_term_history);
+    const size_t history_size = sizeof *energies->history + count * sizeof(md_edr_history);
     energies->filled_step = -1;
     energies->history = calloc(1, history_size);
     energies->row = calloc(count, sizeof *energies->row);

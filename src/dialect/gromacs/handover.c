@@ -40,7 +40,7 @@ static md_status list_sums(const gromacs_session *session, int64_t step, md_cpt 
     cpt->steps_since_frame = step - 1 - (has_frame ? last->earlier_energy_step : session->last_energy_step);
     for (size_t i = 0; i < energies->columns.count; i++) {
         const int t = energies->columns.at[i];
-        md_term_history term = history->sums[t];
+        md_edr_history term = history->sums[t];
         if (sampled) {
             term.since_frame =
                 md_edr_without_sample(term.since_frame, cpt->samples_since_frame, energies->term[t].value);

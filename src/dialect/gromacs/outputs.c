@@ -35,8 +35,8 @@ md_status gromacs_add_outputs(gromacs_session *session, md_error *err)
             session->arguments.path[GROMACS_DHDL]);
     MD_TRY(gromacs_prepare_pull_output(session, err));
     for (int kind = 0; kind < 2; kind++)
-        snprintf(session->role[GROMACS_PULLX + kind], sizeof *session->role, "pull%c %d", "xf"[kind],
-                 (int)session -> pulling.sums[kind].count);
+        snprintf(session->role[GROMACS_PULLX + kind], sizeof *session->role, "pull%c %d", kind ? 'f' : 'x',
+                 (int)session->pulling.sums[kind].count);
     MD_TRY(gromacs_name_colvars_outputs(session, err));
     snprintf(session->role[GROMACS_XTC], sizeof session->role[GROMACS_XTC], "xtc %d",
              (int)session->xtc_atoms.count);

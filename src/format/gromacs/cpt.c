@@ -78,7 +78,7 @@ static int64_t *count_of(md_cpt *cpt, int entry)
     return counts[entry];
 }
 
-static double *sum_of(md_term_history *term, int entry)
+static double *sum_of(md_edr_history *term, int entry)
 {
     return entry == FRAME_DEVIATIONS ? &term->since_frame.squared_deviations
            : entry == FRAME_SUMS     ? &term->since_frame.sum
@@ -244,7 +244,7 @@ static md_status read_history(reader *r, md_cpt *cpt, md_error *err)
             skip_array(in);
         } else {
             for (size_t t = 0, terms = begin_array(in); t < terms; t++) {
-                MD_TRY(t == cpt->terms.count ? md_list_push(&cpt->terms, err, (md_term_history){0}) : MD_OK);
+                MD_TRY(t == cpt->terms.count ? md_list_push(&cpt->terms, err, (md_edr_history){0}) : MD_OK);
                 *sum_of(&cpt->terms.at[t], entry) = md_get_real(in);
             }
         }

@@ -40,7 +40,7 @@ typedef struct {
     int files;
     md_cpt_couplings couplings;
 
-    MD_LIST(md_term_history) terms; /* of the .edr file; the caller frees the list */
+    MD_LIST(md_edr_history) terms; /* of the .edr file; the caller frees the list */
     int64_t samples_since_frame, samples, steps_since_frame, steps;
 
     /* From reading. */

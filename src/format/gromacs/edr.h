@@ -20,7 +20,7 @@ md_edr_sums md_edr_without_sample(md_edr_sums sums, int64_t earlier, double valu
 typedef struct {
     md_edr_sums since_frame;
     double over_run;
-} md_term_history;
+} md_edr_history;
 
 typedef struct {
     char name[MD_EDR_NAME_SIZE];

@@ -1,4 +1,4 @@
-#include "model/piece.h"
+#include "model/excerpt.h"
 
 #include "model/replicate.h"
 
@@ -12,7 +12,7 @@ typedef struct {
     const md_state *state;
     md_vec dual[3], centre;
     int32_t *leader; /* the heavy atom that each atom comes or stays with */
-    int32_t *number; /* in the piece; negative outside it */
+    int32_t *number; /* in the excerpt; negative outside it */
 } cutting;
 
 static void find_leaders(const cutting *c)
@@ -79,24 +79,24 @@ static md_vec near_image(const cutting *c, md_vec position, md_vec near)
 }
 
 /* Images in the old cell are none in the new one, so all is brought together first. */
-static void place_atoms(const cutting *c, md_piece *piece)
+static void place_atoms(const cutting *c, md_excerpt *excerpt)
 {
-    md_vec *position = piece->state.position;
+    md_vec *position = excerpt->state.position;
     for (size_t a = 0; a < c->state->atoms; a++)
         if (c->number[a] >= 0)
             position[c->number[a]] =
                 near_image(c, c->state->position[a], md_vec_add(c->centre, arm_of(c, a)));
-    for (size_t r = 0; r < piece->system.position_restraints.count; r++) {
-        md_position_restraint *restraint = &piece->system.position_restraints.at[r];
+    for (size_t r = 0; r < excerpt->system.position_restraints.count; r++) {
+        md_position_restraint *restraint = &excerpt->system.position_restraints.at[r];
         restraint->reference = near_image(c, restraint->reference, position[restraint->atom]);
     }
 }
 
-static void shrink_cell(const cutting *c, int radius, md_piece *piece)
+static void shrink_cell(const cutting *c, int radius, md_excerpt *excerpt)
 {
-    md_cell *cell = &piece->state.cell;
-    md_ewald *const meshes[] = {&piece->interactions.ewald, &piece->interactions.dispersion.mesh};
-    const double reach = fmax(piece->interactions.cutoff, piece->interactions.coulomb_cutoff);
+    md_cell *cell = &excerpt->state.cell;
+    md_ewald *const meshes[] = {&excerpt->interactions.ewald, &excerpt->interactions.dispersion.mesh};
+    const double reach = fmax(excerpt->interactions.cutoff, excerpt->interactions.coulomb_cutoff);
     *cell = c->state->cell;
     for (int d = 0; d < md_cell_periodic_edges(cell); d++) {
         const double share = fmin((2 * fmax(radius, reach) + GAP) * md_vec_length(c->dual[d]), 1);
@@ -106,22 +106,22 @@ static void shrink_cell(const cutting *c, int radius, md_piece *piece)
     }
 }
 
-static md_status cut(const cutting *c, size_t most_atoms, md_piece *piece, md_error *err)
+static md_status cut(const cutting *c, size_t most_atoms, md_excerpt *excerpt, md_error *err)
 {
     find_leaders(c);
     const int radius = choose_radius(c, most_atoms);
-    MD_TRY(md_state_create(&piece->state, choose_atoms(c, radius), err));
-    MD_TRY(md_copy_part(&piece->system, c->system, c->number, err));
-    piece->state.step = c->state->step;
-    place_atoms(c, piece);
-    shrink_cell(c, radius, piece);
+    MD_TRY(md_state_create(&excerpt->state, choose_atoms(c, radius), err));
+    MD_TRY(md_copy_part(&excerpt->system, c->system, c->number, err));
+    excerpt->state.step = c->state->step;
+    place_atoms(c, excerpt);
+    shrink_cell(c, radius, excerpt);
     return MD_OK;
 }
 
-md_status md_piece_cut(md_piece *piece, const md_system *system, const md_state *state,
-                       const md_interactions *interactions, size_t most_atoms, md_error *err)
+md_status md_excerpt_cut(md_excerpt *excerpt, const md_system *system, const md_state *state,
+                         const md_interactions *interactions, size_t most_atoms, md_error *err)
 {
-    *piece = (md_piece){.interactions = *interactions};
+    *excerpt = (md_excerpt){.interactions = *interactions};
     int32_t *numbers = calloc(2 * state->atoms, sizeof *numbers);
     if (!numbers)
         return md_out_of_memory(err);
@@ -130,13 +130,13 @@ md_status md_piece_cut(md_piece *piece, const md_system *system, const md_state 
                                                                : 0;
     cutting c = {system, state, .centre = state->position[middle], numbers, numbers + state->atoms};
     md_cell_dual(&state->cell, c.dual);
-    const md_status status = cut(&c, most_atoms, piece, err);
+    const md_status status = cut(&c, most_atoms, excerpt, err);
     free(numbers);
     return status;
 }
 
-void md_piece_free(md_piece *piece)
+void md_excerpt_free(md_excerpt *excerpt)
 {
-    md_system_free(&piece->system);
-    md_state_free(&piece->state);
+    md_system_free(&excerpt->system);
+    md_state_free(&excerpt->state);
 }
