@@ -33,6 +33,7 @@ use() {
 }
 
 [[ -d $root ]] || debootstrap --variant=minbase --include=python3-venv bookworm "$root"
+install -d -m 1777 "$root/dev/shm"
 rm -rf "${root:?}/home/user"
 mkdir -p "$root/home/user/wheels"
 cp "$dist"/anymd-*.tar.gz "$root/home/user"
