@@ -3,6 +3,7 @@
 
 import contextlib
 import io
+import itertools
 import locale
 import os
 import re
@@ -11,6 +12,7 @@ import signal
 import sys
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -86,6 +88,16 @@ class Built(unittest.TestCase):
         simulation.close()
         self.assertRaisesRegex(anymd.BadInput, "closed", simulation.step, 1)
 
+    def test_ctrl_c_stops_a_minimisation_at_its_best(self):
+        interrupted, short = (chain(bonds=[(0, 1, 50, 3), (2, 3, 5, 1)]) for _ in range(2))
+        calls = itertools.count()
+        interrupted.set_force(lambda _: signal.raise_signal(signal.SIGINT) if next(calls) == 3 else None, [0])
+        self.assertRaises(KeyboardInterrupt, interrupted.minimise, 1000, 0)
+        self.assertIn(interrupted.step_number, range(1, 6))
+        short.minimise(interrupted.step_number, 0)
+        np.testing.assert_allclose(interrupted.positions, short.positions, atol=1e-9)
+        interrupted.step(1)
+
     def test_progress_is_shown(self):
         with contextlib.redirect_stdout(io.StringIO()) as out, mock.patch("anymd.pacing.PROGRESS_SECONDS", 0):
             chain().step(5, progress=True)
@@ -118,6 +130,20 @@ class Jobs(unittest.TestCase):
             job.finish()
         self.assertEqual((self.root / "a/out.coor").read_bytes(), (self.root / "b/out.coor").read_bytes())
         self.assertEqual(before, (os.getcwd(), locale.setlocale(locale.LC_ALL), signal.getsignal(signal.SIGINT)))
+
+    def test_jobs_on_two_threads_keep_to_their_folders(self):
+        def run(name):
+            with anymd.open(*self.words(name)) as job:
+                job.set_force(lambda _: folders[name].add(os.getcwd()), [0])
+                job.finish()
+
+        folders, before = {"a": set(), "b": set()}, os.getcwd()
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(run, folders))
+        self.assertEqual(os.getcwd(), before)
+        for name, seen in folders.items():
+            self.assertEqual(seen - {before}, {str(self.root.resolve() / name)})
+        self.assertEqual((self.root / "a/out.coor").read_bytes(), (self.root / "b/out.coor").read_bytes())
 
     def test_a_batch_runs(self):
         anymd.run("namd", "run.namd", *OPTIONS, "--multidir", "a", "b", folder=self.root)

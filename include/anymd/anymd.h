@@ -119,6 +119,11 @@ anymd_status anymd_step(anymd_simulation *simulation, int64_t steps);
  * count as steps. Leaves the velocities zero. Not for a job from anymd_open. */
 anymd_status anymd_minimise(anymd_simulation *simulation, int64_t steps, double largest_force);
 
+/* The same, but it calls `should_stop` before each step, and makes that step the last if the answer is not
+ * zero. The function may not use the simulation. */
+anymd_status anymd_minimise_until(anymd_simulation *simulation, int64_t steps, double largest_force,
+                                  int (*should_stop)(void *context), void *context);
+
 /* Any array may be NULL, to leave that part alone. Positions are not wrapped into the cell. Velocities are as
  * in the dialect's own files: half a step behind the positions for Amber and GROMACS, and otherwise on the
  * step. The same edges must stay periodic. A state that is refused leaves the old one in place. */

@@ -57,6 +57,7 @@ class ForceCall(ctypes.Structure):
     )
 
 
+StopFunction = ctypes.CFUNCTYPE(c_int, c_void_p)
 ForceFunction = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(ForceCall))
 
 
@@ -92,6 +93,7 @@ FUNCTIONS = {
     "log": "tp",
     "step": "spl",
     "minimise": "spld",
+    "minimise_until": "spldpp",
     "get_state": "spppp",
     "set_state": "spppp",
     "parameter_name": "ti",

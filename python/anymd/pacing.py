@@ -12,15 +12,15 @@ PROGRESS_SECONDS = 1
 
 
 @contextmanager
-def interrupt_afterwards() -> Iterator[None]:
-    """Holds Ctrl-C back, since it would fail the step if it came up inside a function that adds forces."""
-    if threading.current_thread() is not threading.main_thread() or not callable(signal.getsignal(signal.SIGINT)):
-        yield
-        return
+def interrupt_afterwards() -> Iterator[list[int]]:
+    """Holds Ctrl-C back, since it would fail a function that the library calls. Gives the signals that wait."""
     held: list[int] = []
+    if threading.current_thread() is not threading.main_thread() or not callable(signal.getsignal(signal.SIGINT)):
+        yield held
+        return
     usual = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
     try:
-        yield
+        yield held
     finally:
         signal.signal(signal.SIGINT, usual)
     if held:

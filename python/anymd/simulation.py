@@ -80,7 +80,7 @@ class Simulation:
             if not self._destroy.alive:
                 raise native.BadInput("the simulation is closed")
             function = getattr(library(), f"anymd_{name}")
-            if not self._force:
+            if not self._force or name == "minimise_until":  # which holds Ctrl-C back itself
                 return function(self._handle, *arguments)
             with interrupt_afterwards():
                 return function(self._handle, *arguments)
@@ -165,8 +165,12 @@ class Simulation:
             raise
 
     def minimise(self, steps: int = 1000, largest_force: float = 1) -> None:
-        """Until no atom feels more than `largest_force`. Leaves the velocities zero."""
-        self._call("minimise", steps, largest_force)
+        """Until no atom feels more than `largest_force`. Leaves the velocities zero.
+
+        Ctrl-C stops it at the best positions so far.
+        """
+        with interrupt_afterwards() as waiting:
+            self._call("minimise_until", steps, largest_force, native.StopFunction(lambda _: len(waiting)), None)
 
     def steps_ahead(self) -> int:
         """For a job from `open`: does all that comes before its next step, and gives those left in that run."""

@@ -2,6 +2,7 @@
 #include "api/simulation.h"
 
 #include <locale.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 
@@ -22,7 +23,8 @@ static md_status work_in_folder(anymd_simulation *simulation, api_work *work, vo
 }
 
 /* Tcl changes the process's locale when it starts, and ignores SIGPIPE. */
-md_status api_work_as_guest(anymd_simulation *simulation, api_work *work, void *argument, md_error *err)
+static md_status work_in_plain_locale(anymd_simulation *simulation, api_work *work, void *argument,
+                                      md_error *err)
 {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     char *process_locale = strdup(setlocale(LC_ALL, NULL));
@@ -40,5 +42,15 @@ md_status api_work_as_guest(anymd_simulation *simulation, api_work *work, void *
     if (plain)
         freelocale(plain);
     free(process_locale);
+    return status;
+}
+
+/* A process has one working folder, so two jobs at once would write into each other's. */
+md_status api_work_as_guest(anymd_simulation *simulation, api_work *work, void *argument, md_error *err)
+{
+    static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    pthread_mutex_lock(&turn);
+    const md_status status = work_in_plain_locale(simulation, work, argument, err);
+    pthread_mutex_unlock(&turn);
     return status;
 }

@@ -50,22 +50,47 @@ anymd_status anymd_step(anymd_simulation *simulation, int64_t steps)
     return api_result(step(simulation, steps, api_error()));
 }
 
-static md_status minimise(anymd_simulation *simulation, int64_t steps, double largest_force, md_error *err)
+typedef struct {
+    md_minimiser request;
+    int (*should_stop)(void *context);
+    void *context;
+    int64_t taken;
+} descent;
+
+/* Shortening the request, and not failing, lets the minimiser end on its best positions. */
+static md_status ask_caller(void *context, md_simulation *simulation, int64_t step, md_error *err)
 {
-    MD_TRY(check_steps(simulation, steps, err));
-    if (!(largest_force >= 0))
+    descent *own = context;
+    (void)simulation, (void)step, (void)err;
+    own->taken++;
+    if (own->should_stop(own->context))
+        own->request.steps = own->taken;
+    return MD_OK;
+}
+
+static md_status minimise(anymd_simulation *simulation, descent *own, md_error *err)
+{
+    MD_TRY(check_steps(simulation, own->request.steps, err));
+    if (!(own->request.largest_force >= 0))
         return md_fail(err, MD_BAD_INPUT, "the largest force must not be negative");
     if (!simulation->job.options.no_outputs)
         return md_fail(err, MD_BAD_INPUT, "a job from anymd_open takes only the steps that it names");
-    const md_minimiser request = {.steps = steps, .largest_force = largest_force};
-    simulation->lost =
-        md_simulation_minimise(simulation->job.simulation, &request, NULL, 0, NULL, err) != MD_OK;
+    const md_observer asking = {.call = ask_caller, .context = own, .at_pauses = true};
+    simulation->lost = md_simulation_minimise(simulation->job.simulation, &own->request, &asking,
+                                              own->should_stop ? 1 : 0, NULL, err) != MD_OK;
     return simulation->lost ? MD_FAILED : MD_OK;
 }
 
 anymd_status anymd_minimise(anymd_simulation *simulation, int64_t steps, double largest_force)
 {
-    return api_result(minimise(simulation, steps, largest_force, api_error()));
+    return anymd_minimise_until(simulation, steps, largest_force, NULL, NULL);
+}
+
+anymd_status anymd_minimise_until(anymd_simulation *simulation, int64_t steps, double largest_force,
+                                  int (*should_stop)(void *context), void *context)
+{
+    descent own = {{.steps = steps, .largest_force = largest_force}, should_stop, context, 0};
+    return api_result(minimise(simulation, &own, api_error()));
 }
 
 static md_status look_ahead(anymd_simulation *simulation, void *steps, md_error *err)
