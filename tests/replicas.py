@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Tests of --multidir, --windows and --exchange: tests/replicas.py PROGRAM [TEST]..."""
 
+import itertools
 import math
+import os
 import re
 import subprocess
 import sys
@@ -9,12 +11,14 @@ import tempfile
 import unittest
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 sys.path.append(str(Path(__file__).parents[1] / "bench/validation"))
 import fluids
 from dialects import DIALECTS, MPIRUN, Run, coupling, read_edr
 
 PROGRAM = str(Path(sys.argv.pop(1)).absolute())
+MOCK_PLUMED = Path(PROGRAM).parent / "tests/libmock_plumed.so"
 GAS_CONSTANT = 0.00831446  # kJ/mol/K
 FLUID = fluids.LENNARD_JONES
 JOBS = {
@@ -28,6 +32,20 @@ RESULTS = {
     "amber": ("restrt", "mden"),
     "gromacs": ("confout.gro", "ener.edr"),
 }
+PULL = """pull = yes
+pull-ngroups = 2
+pull-group1-name = p
+pull-group2-name = q
+pull-coord1-groups = 1 2
+pull-coord1-init = {}
+pull-coord1-k = {}
+pull-nstxout = 10
+"""
+
+
+def deepened(scale):
+    atom = FLUID.molecule.atoms[0]
+    return replace(FLUID, molecule=replace(FLUID.molecule, atoms=(replace(atom, epsilon=scale * atom.epsilon),)))
 
 
 def ladder(run):
@@ -39,7 +57,7 @@ class Replicas(unittest.TestCase):
     def prepare(self, runs):
         self.parent = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.dialect = DIALECTS[runs[0].dialect]
-        self.names = ["a", "b", "c"][: len(runs)]
+        self.names = ["a", "b", "c", "d"][: len(runs)]
         for name, run in zip(self.names, runs):
             self.dialect.write(self.parent / name, run, fluids.lattice(FLUID))
 
@@ -193,17 +211,28 @@ class Replicas(unittest.TestCase):
 
     def test_other_potentials_are_tried_on_each_others_states(self):
         scale, run = 1.1, replace(JOBS["gromacs"], barostat="", steps=300)
-        atom = FLUID.molecule.atoms[0]
-        deeper = replace(FLUID.molecule, atoms=(replace(atom, epsilon=scale * atom.epsilon),))
-        self.prepare([run, replace(run, fluid=replace(FLUID, molecule=deeper), temperature=315)])
+        self.prepare([run, replace(run, fluid=deepened(scale), temperature=315)])
         self.launch("--exchange=10")
         self.assertIn("which differs in the Lennard-Jones", self.log("a"))
-        energies = [read_edr((self.parent / name / "ener.edr").read_bytes())["Potential"][1:] for name in self.names]
+        energies = [self.energies(name) for name in self.names]
         costs = [((b / scale - a) / 300 + (scale * a - b) / 315) / GAS_CONSTANT for a, b in zip(*energies)]
         self.check_chances("a", costs)
 
-    def test_windows_exchange_by_their_foreign_energies(self):
-        self.prepare([replace(JOBS["gromacs"], steps=300)])
+    def append(self, file, *texts):
+        for name, text in zip(self.names, texts, strict=True):
+            with (self.parent / name / file).open("a") as opened:
+                opened.write(text)
+
+    def table(self, name, file):
+        """Without the row of the first step, at which nothing is tried."""
+        lines = (self.parent / name / file).read_text().splitlines()
+        return [[float(word) for word in line.split()] for line in lines if line[0] not in "#@"][1:]
+
+    def energies(self, name, term="Potential"):
+        return read_edr((self.parent / name / "ener.edr").read_bytes())[term][1:]
+
+    def prepare_windows(self, lambdas, steps=300):
+        self.prepare([replace(JOBS["gromacs"], steps=steps)])
         for path in list((self.parent / "a").iterdir()):
             path.rename(self.parent / path.name)
         (self.parent / "a").rmdir()
@@ -211,22 +240,153 @@ class Replicas(unittest.TestCase):
         with (self.parent / "grompp.mdp").open("a") as mdp:
             mdp.write(
                 "free-energy = yes\ncouple-moltype = LJ\ncouple-lambda0 = vdw\ncouple-lambda1 = none\n"
-                "vdw-lambdas = 0 0.03\ninit-lambda-state = 0\nsc-alpha = 0.5\nnstdhdl = 10\n"
+                f"vdw-lambdas = {lambdas}\ninit-lambda-state = 0\nsc-alpha = 0.5\nnstdhdl = 10\n"
+                "calc-lambda-neighbors = -1\n"
             )
-        self.names = ["lambda-00", "lambda-01"]
+        self.names = [f"lambda-0{state}" for state in range(len(lambdas.split()))]
+
+    def test_windows_exchange_by_their_foreign_energies(self):
+        self.prepare_windows("0 0.03")
         self.launch(batch=["--windows"])
         apart = self.outcome("gromacs")
         self.launch(batch=["--window", "1"])
         self.assertEqual(self.outcome("gromacs"), apart)
 
         self.launch("--exchange=10", batch=["--windows"])
-        rows = [
-            [line.split() for line in (self.parent / name / "dhdl.xvg").read_text().splitlines() if line[0] not in "#@"][1:]
-            for name in self.names
-        ]
+        rows = [self.table(name, "dhdl.xvg") for name in self.names]
         # The columns are the time, dH/dlambda, and the change of energy to each state.
-        costs = [(float(a[3]) + float(b[2])) / (GAS_CONSTANT * 300) for a, b in zip(*rows)]
+        costs = [(a[3] + b[2]) / (GAS_CONSTANT * 300) for a, b in zip(*rows)]
         self.check_chances("lambda-00", costs)
+
+        # Now no output has asked for the energies first.
+        often = self.chances("lambda-00")
+        mdp = self.parent / "grompp.mdp"
+        mdp.write_text(mdp.read_text().replace("nstdhdl = 10", "nstdhdl = 100"))
+        self.launch("--exchange=10", batch=["--windows"])
+        self.assertEqual(self.chances("lambda-00"), often)
+
+    def test_many_swaps_draw_each_order_by_its_weight(self):
+        self.prepare_windows("0 0.02 0.04 0.06", steps=2000)
+        self.launch("-replex", "10", "-nex", "64", batch=["--windows"])
+        orders = [tuple(map(int, words.split())) for words in re.findall("Accepted Exchanges:(.*)", self.log(self.names[0]))]
+        surplus = variance = 0
+        for order, *rows in zip(orders, *(self.table(name, "dhdl.xvg") for name in self.names), strict=True):
+            costs = {
+                each: sum(rows[source][2 + rung] for rung, source in enumerate(each)) / (GAS_CONSTANT * 300)
+                for each in itertools.permutations(range(4))
+            }
+            weight, mean, square = (sum(math.exp(-c) * c**power for c in costs.values()) for power in range(3))
+            surplus += costs[order] - mean / weight
+            variance += square / weight - (mean / weight) ** 2
+        self.assertLess(abs(surplus), 4 * math.sqrt(variance))
+        self.assertGreater(len(set(orders)), 12)
+
+        together = self.outcome("gromacs")
+        self.launch("-replex", "10", "-nex", "64", batch=["--windows"], processes=2)
+        self.assertEqual(self.outcome("gromacs"), together)
+
+    def test_a_trade_keeps_the_books(self):
+        run = replace(JOBS["gromacs"], barostat="", steps=300, step_scale=0.2)
+        self.prepare([run, replace(run, temperature=340)])
+        self.launch("--exchange=10")
+        self.assertGreater(self.log("a").count("0 x  1"), 5)
+        conserved, total = self.energies("a", "Conserved En."), self.energies("a", "Total Energy")
+        self.assertLess(max(conserved) - min(conserved), 0.005 * (max(total) - min(total)))
+
+    def test_umbrellas_exchange_at_any_temperatures(self):
+        run = replace(JOBS["gromacs"], steps=300)
+        for springs in (((0.33, 3000), (0.36, 3000)), ((0.33, 3000), (0.36, 4000))):
+            self.prepare([run, replace(run, temperature=305)])
+            self.append("index.ndx", *["[ system ]\n" + " ".join(map(str, range(1, 65))) + "\n[ p ]\n1\n[ q ]\n2\n"] * 2)
+            self.append("grompp.mdp", *(PULL.format(*spring) for spring in springs))
+            self.launch("--exchange=10", "-n", "index.ndx")
+            costs = [0] * 30
+            for own, name in enumerate(self.names):
+                states = zip(self.table(name, "pullx.xvg"), self.energies(name), self.energies(name, "pV"), strict=True)
+                for attempt, ((_, x), potential, work) in enumerate(states):
+                    for rung, (centre, k) in enumerate(springs):
+                        rest = potential + work - springs[own][1] / 2 * (x - springs[own][0]) ** 2
+                        reduced = (rest + k / 2 * (x - centre) ** 2) / (GAS_CONSTANT * (300, 305)[rung])
+                        costs[attempt] += -reduced if rung == own else reduced
+            self.check_chances("a", costs)
+
+    def test_a_scaled_solute_is_like_a_warmer_one(self):
+        self.prepare([replace(JOBS["namd"], barostat="", steps=0)] * 2)
+        atoms = "".join(f"ATOM  {n:5}  C   LJ  A{n:4}    {0:8.3f}{0:8.3f}{0:8.3f}  1.00  0.00\n" for n in range(1, 65))
+        self.append("solute.pdb", atoms, atoms)
+        for name, scale in zip(self.names, (1, 0.9)):
+            script = self.parent / name / "run.namd"
+            solute = f"soluteScaling on; soluteScalingFile solute.pdb; soluteScalingCol O; soluteScalingFactor {scale}"
+            script.write_text(script.read_text().replace("run 0", f"{solute}; run 300"))
+        self.launch("--exchange=10")
+        self.assertIn("differs in the scale of the solute", self.log("a"))
+        energies = [[float(row.split()[12]) for row in re.findall("ENERGY:(.*)", self.log(name))[1:]] for name in self.names]
+        self.check_chances("a", [(b / 0.9 - a) * 0.1 * 4.184 / (GAS_CONSTANT * 300) for a, b in zip(*energies)])
+
+    def prepare_rem(self, runs):
+        self.prepare(runs)
+        for name in self.names:
+            mdin = self.parent / name / "mdin"
+            mdin.write_text(mdin.read_text().replace("nstlim=10,", "nstlim=10, numexchg=30,").replace("ntwr=10,", "ntwr=0,"))
+        lines = (f"-O -i {n}/mdin -p {n}/prmtop -c {n}/inpcrd -e {n}/mden -r {n}/restrt -o {n}/mdout\n" for n in self.names)
+        (self.parent / "groups").write_text("".join(lines))
+        return ["-ng", str(len(runs)), "-groupfile", "groups"]
+
+    def rem_log(self):
+        blocks = (self.parent / "rem.log").read_text().split("# exchange")[1:]
+        return [[line.split() for line in block.splitlines()[1:]] for block in blocks]
+
+    def test_amber_logs_where_each_state_goes(self):
+        batch = self.prepare_rem([replace(JOBS["amber"], steps=10, temperature=t) for t in (300, 340, 320, 360)])
+        self.launch(batch=batch, status=2, message="numexchg")
+        self.launch("-rem", "1", batch=batch)
+        whole, log = self.outcome("amber"), self.rem_log()
+        self.assertEqual(len(log), 30)
+        self.assertEqual([row[4] for row in log[0]], ["300.00", "340.00", "320.00", "360.00"])
+        for before, after in itertools.pairwise(log):
+            self.assertEqual([row[5] for row in before], [row[4] for row in after])
+        moves = {(float(row[4]), float(row[5]), float(row[1])) for rows in log for row in rows}
+        self.assertLess({(300, 320, 1.0328), (340, 320, 0.9701), (300, 300, -1)}, moves)
+
+        self.launch("-rem", "1", "--steps=115", batch=batch)
+        self.launch("-rem", "1", "--resume", batch=batch)
+        self.assertEqual((self.outcome("amber"), self.rem_log()), (whole, log))
+
+    def test_amber_logs_the_crossed_energies(self):
+        scale, run = 1.1, replace(JOBS["amber"], barostat="", steps=10)
+        batch = self.prepare_rem([run, replace(run, fluid=deepened(scale))])
+        self.launch("-rem", "3", batch=batch)
+        for a, b in self.rem_log():
+            self.assertAlmostEqual(float(a[4]), float(b[3]) / scale, delta=0.011)
+            self.assertAlmostEqual(float(b[4]), float(a[3]) * scale, delta=0.011)
+            self.assertTrue(a[7] == "T" or float(a[4]) + float(b[4]) > float(a[3]) + float(b[3]) - 0.02)
+        self.assertEqual({rows[0][7] for rows in self.rem_log()}, {"T", "F"})
+
+    def prepare_plumed(self, *inputs):
+        self.enterContext(patch.dict(os.environ, PLUMED_KERNEL=str(MOCK_PLUMED)))
+        self.prepare([replace(JOBS["gromacs"], steps=300)] * len(inputs))
+        self.append("plumed.dat", *inputs)
+
+    def test_plumed_learns_of_the_other_walkers(self):
+        text = "PACE 9\r\nMETAD ...\r\n\tPACE=5 # WALKERS_MPI\r\n WALKERS_MPI SIGMA=@replicas:{{1,2} {3,4}}\r\n...\r\n"
+        self.prepare_plumed(text, text)
+        self.launch("-plumed")
+        self.assertEqual(
+            (self.parent / "b/PLUMED.IN").read_text().split(),
+            f"PACE 9 METAD PACE=5 WALKERS_DIR={{{self.parent.resolve()}/a}} WALKERS_N=2 WALKERS_ID=1 "
+            "WALKERS_RSTRIDE=5 SIGMA={3,4}".split(),
+        )
+        for line, message in (("A AT=@replicas:1,2,3", "list 2 values"), ("ENSEMBLE ARG=d", "plumed.dat:2: ENSEMBLE")):
+            self.prepare_plumed("PACE 9\n", f"PACE 9\n{line}\n")
+            self.launch("-plumed", status=2, message=message)
+
+    def test_plumed_biases_count_in_an_exchange(self):
+        self.prepare_plumed("PACE 1000\n", "PACE 150\n")
+        self.launch("-plumed", "--exchange=10")
+        a, b = ([float.fromhex(word) for word in (self.parent / name / "COLVAR").read_text().split()[1::2]] for name in self.names)
+        # From step 151 on, the second spring is twice as stiff.
+        costs = [(step > 150) * (a[step] - b[step] / 2) * 4.184 / (GAS_CONSTANT * 300) for step in range(10, 301, 10)]
+        self.check_chances("a", costs)
 
     def test_the_others_finish_when_one_fails(self):
         for processes in (1, 2):

@@ -15,6 +15,9 @@ typedef struct {
     md_batch_list list;
     md_job *pattern;
     FILE *messages;
+    char *first_folder;
+    md_progress_board board;
+    int joined;
     md_status status;
 } batch;
 
@@ -55,9 +58,11 @@ static void run_replica(void *context, md_ranks *ranks)
 {
     batch *b = context;
     const md_batch_kind kind = b->list.kind;
-    md_replica replica = {.ranks = ranks};
+    md_replica replica = {.ranks = ranks, .first_folder = b->first_folder};
     md_job job = *b->pattern;
     md_error err;
+    b->board.jobs = ranks->neighbours;
+    job.progress.board = &b->board, job.progress.place = b->joined++;
     if (kind == MD_BATCH_WINDOWS || kind == MD_BATCH_WINDOW)
         job.window = (md_job_window){b->list.first_window + ranks->rank, ranks->names[ranks->rank]};
     int argc = 0;
@@ -65,6 +70,7 @@ static void run_replica(void *context, md_ranks *ranks)
     const md_status status = argv ? run_job(&replica, &job, kind, argc, argv, &err) : md_out_of_memory(&err);
     if (*job.plumed.runtime)
         memcpy(b->pattern->plumed.runtime, job.plumed.runtime, sizeof job.plumed.runtime);
+    md_progress_end(&job.progress);
     md_free_options(&job.options);
     free((void *)argv);
     b->status = md_replica_leave(&replica, status, b->messages, &err);
@@ -81,6 +87,11 @@ md_status md_run_batch(md_job *pattern, int argc, char **argv, FILE *messages, m
     const int count = (int)b.list.names.count;
     if (status == MD_OK && count < process.count)
         status = md_fail(err, MD_BAD_INPUT, "%d processes are too many for %d jobs", process.count, count);
+    if (status == MD_OK && !(b.board.pace = calloc((size_t)count, sizeof *b.board.pace)))
+        status = md_out_of_memory(err);
+    if (status == MD_OK && b.list.kind == MD_BATCH_FOLDERS &&
+        !(b.first_folder = md_absolute_path(b.list.names.at[0])))
+        status = md_out_of_memory(err);
     if (status != MD_OK && process.rank == 0)
         fprintf(messages, "anymd: %s\n", err->message);
     *err->message = '\0';
@@ -92,5 +103,7 @@ md_status md_run_batch(md_job *pattern, int argc, char **argv, FILE *messages, m
     if (started == MD_OK) /* otherwise mpirun must end the other processes, which wait for this one */
         md_transport_stop();
     md_batch_list_free(&b.list);
+    free(b.board.pace);
+    free(b.first_folder);
     return status != MD_OK ? status : started != MD_OK ? started : b.status;
 }

@@ -27,6 +27,7 @@ typedef enum {
     WINDOWS,
     WINDOW,
     EXCHANGE,
+    SWAPS,
     OPTION_COUNT
 } option;
 
@@ -56,6 +57,7 @@ static const struct {
     [WINDOWS] = {"--windows", "", "run each lambda state of the job, with its outputs in a folder"},
     [WINDOW] = {"--window", "K", "run only lambda state K, in the same way"},
     [EXCHANGE] = {"--exchange", "STEPS", "try replica exchange between those jobs at this interval"},
+    [SWAPS] = {"--swaps", "N", "each time, try so many swaps between any two replicas"},
 };
 
 void md_print_options(FILE *out)
@@ -175,7 +177,9 @@ static md_status apply(md_job_options *options, option o, const char *const valu
     case WINDOW:
         return md_fail(err, MD_BAD_INPUT, "%s is only for the command line", table[o].name);
     case EXCHANGE:
-        return read_integer(o, value[0], 1, (int64_t)1e15, &options->exchange, err);
+        return read_integer(o, value[0], 0, (int64_t)1e15, &options->exchange.interval, err);
+    case SWAPS:
+        return read_integer(o, value[0], 0, (int64_t)1e9, &options->exchange.swaps, err);
     case MAX_HOURS:
         if (!md_word_real(md_word_of(value[0]), &options->max_hours) || options->max_hours <= 0)
             return md_fail(err, MD_BAD_INPUT, "--max-hours takes a number above 0, not \"%s\"", value[0]);

@@ -174,6 +174,17 @@ static void answer(md_simulation *sim, const probe *p, const md_alchemy_request 
     add_terms(sim, p, request);
 }
 
+/* An exchange may ask for the same. */
+static md_status keep_gaps(md_simulation *sim, const md_alchemy_request *request, md_error *err)
+{
+    sim->gaps.count = 0;
+    for (int b = 0; b < request->count; b++)
+        MD_TRY(
+            md_list_push(&sim->gaps, err, (md_known_gap){request->other[b], md_gap_total(&request->gap[b])}));
+    md_validate(&sim->valid, MD_HAS_GAPS);
+    return MD_OK;
+}
+
 md_status md_simulation_alchemy(md_simulation *sim, const md_alchemy_request *request, md_error *err)
 {
     const md_alchemy_view *view = &sim->view.alchemy;
@@ -206,5 +217,5 @@ md_status md_simulation_alchemy(md_simulation *sim, const md_alchemy_request *re
     if (status == MD_OK)
         answer(sim, &p, request, moves);
     free(bytes);
-    return status;
+    return status == MD_OK && request->count && !sim->minimising ? keep_gaps(sim, request, err) : status;
 }

@@ -111,6 +111,11 @@ typedef struct {
     bool on_device;
 } md_boost_history;
 
+typedef struct {
+    md_blend blend;
+    double gap;
+} md_known_gap;
+
 typedef MD_LIST(md_atom_pair) md_atom_pairs;
 typedef struct md_host_forces md_host_forces;
 
@@ -165,6 +170,7 @@ struct md_simulation {
     double step_kinetic[MD_MAX_BATHS];
     md_vec step_momentum;
     md_class_motion class_motion[MD_MAX_CLASSES];
+    MD_LIST(md_known_gap) gaps;
     md_slow_level slow[2]; /* pairs, mesh */
     md_kinetic_mean
         launch_kinetic; /* of the last steps taken, if an action has set the view's sums_kinetic */
@@ -382,6 +388,12 @@ md_status md_engine_admit_protocol(const md_simulation *sim, md_protocol *protoc
 /* Whatever changes the potential between two steps lies between these. */
 md_status md_engine_leave_potential(md_simulation *sim, md_error *err);
 md_status md_engine_enter_potential(md_simulation *sim, md_error *err);
+
+/* run.c. Runs a launch from md_force_launch, and has it sum what actions need of its last step. */
+md_status md_engine_advance(md_simulation *sim, md_launch launch, unsigned needs, md_error *err);
+
+/* trade.c. As md_engine_step_kinetic, in at most one launch. */
+md_status md_engine_step_velocities(md_simulation *sim, md_error *err);
 
 /* descent_points.c. A minimisation's arrays. */
 void md_engine_allocate_descent(md_simulation *sim);

@@ -87,7 +87,7 @@ static md_status add_lead(md_simulation *sim, md_launch *launch, md_error *err)
     return lead.stretches ? md_engine_stretch(sim, &lead.stretch, NULL, launch, err) : MD_OK;
 }
 
-static md_status advance(md_simulation *sim, md_launch launch, unsigned needs, md_error *err)
+md_status md_engine_advance(md_simulation *sim, md_launch launch, unsigned needs, md_error *err)
 {
     md_launch_sums sums;
     launch.phases |= needs & MD_NEEDS_CLASS_MOTION ? MD_PHASE(KINETIC) : 0;
@@ -98,6 +98,14 @@ static md_status advance(md_simulation *sim, md_launch launch, unsigned needs, m
         return md_engine_measure_push(sim, launch, err);
     launch.phases |= launch.observe.trial_step ? MD_PHASE(OBSERVE) : 0;
     return md_engine_evaluate(sim, launch, &sums, err);
+}
+
+static unsigned observers_need(const plan *p, int64_t step, int64_t measured)
+{
+    unsigned needs = step == measured ? MD_NEEDS_MEASUREMENT : 0;
+    for (const md_observer *o = p->observers; o < p->observers + p->count; o++)
+        needs |= o->needs_velocities && md_is_due(step - o->offset, o->interval) ? MD_NEEDS_STEP_KINETIC : 0;
+    return needs;
 }
 
 static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
@@ -114,8 +122,8 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     launch.rounds = (int32_t)steps;
     MD_TRY(add_lead(sim, &launch, err));
     const double began = omp_get_wtime();
-    MD_TRY(advance(sim, launch, md_actions_need(sim, stop) | (stop == measured ? MD_NEEDS_MEASUREMENT : 0),
-                   err));
+    MD_TRY(
+        md_engine_advance(sim, launch, md_actions_need(sim, stop) | observers_need(p, stop, measured), err));
     sim->step_seconds = (omp_get_wtime() - began) / (double)steps;
     sim->statistics.steps += steps;
     return MD_OK;

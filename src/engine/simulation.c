@@ -199,5 +199,6 @@ void md_simulation_destroy(md_simulation *sim)
     md_host_forces_free(sim);
     md_actions_free(sim);
     md_list_free(&sim->distant);
+    md_list_free(&sim->gaps);
     free(sim);
 }

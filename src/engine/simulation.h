@@ -141,6 +141,7 @@ typedef struct {
     /* Instead called whenever the host has control, which it also takes at `interval`: before the first step,
      * and then every second or so, but not after the last. Such an observer may only save, or end the run. */
     bool at_pauses;
+    bool needs_velocities; /* those of the step itself, which the engine then prepares cheaply */
 } md_observer;
 
 /* `steps` may be zero. A system that blows up fails with the step and the atoms in the message. */

@@ -13,7 +13,8 @@ typedef enum {
     MD_HAS_SLOW_PAIRS = 1 << 5, /* the totals of a slow level, from its last step */
     MD_HAS_SLOW_MESH = 1 << 6,
     MD_HAS_ATOMS_APART = 1 << 7, /* no two atoms coincide */
-    MD_HAS_PUSH = 1 << 8         /* of the measurement, at least the groups' virial and kinetic tensor */
+    MD_HAS_PUSH = 1 << 8,        /* of the measurement, at least the groups' virial and kinetic tensor */
+    MD_HAS_GAPS = 1 << 9         /* to some other blends */
 } md_holding;
 
 typedef enum {
@@ -44,7 +45,7 @@ static inline void md_validate(md_validity *validity, md_holding what)
 static inline void md_invalidate(md_validity *validity, md_change change)
 {
     enum {
-        OF_MOTION = MD_HAS_MEASUREMENT | MD_HAS_PUSH | MD_HAS_STEP_VELOCITIES,
+        OF_MOTION = MD_HAS_MEASUREMENT | MD_HAS_PUSH | MD_HAS_STEP_VELOCITIES | MD_HAS_GAPS,
         OF_POTENTIAL = OF_MOTION | MD_HAS_FORCES | MD_HAS_SLOW_PAIRS | MD_HAS_SLOW_MESH
     };
     static const unsigned stale[] = {[MD_CHANGED_STEP] = OF_MOTION | MD_HAS_CLASS_MOTION,

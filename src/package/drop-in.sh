@@ -15,7 +15,7 @@ leave_to_first_rank() {
 # run_mpi_job DIALECT ARGS...: replicas need every rank.
 run_mpi_job() {
   for word; do
-    case $word in -multidir | --multidir | --multidir=* | --windows) exec "$anymd" "$@" ;; esac
+    case $word in -multidir | --multidir | --multidir=* | --windows | -groupfile) exec "$anymd" "$@" ;; esac
   done
   leave_to_first_rank
   # The one process takes the threads of all ranks.

@@ -1,280 +1,328 @@
+/* An attempt usually needs one meeting. Each replica brings its energies and the addresses of its atoms, all
+ * come to the same verdict, and each takes the buffers that fall to it. */
 #include "replica/exchange.h"
 
-#include "engine/trade.h"
+#include "engine/gaps.h"
+#include "model/map.h"
+#include "replica/exchange_log.h"
+#include "replica/moves.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-/* What a replica brings to an attempt; and how it went with the next one. */
-typedef struct md_entry {
-    int rank;
-    md_traits traits;
-    md_parameters parameters;
-    md_bid bid;
-    double foreign; /* the enthalpy that md_likeness asks for; see find_foreign */
-    bool tried, accepted;
-    double probability;
-} entry;
+_Static_assert(sizeof(md_rung) <= MD_MOST_GATHERED, "it is gathered");
+_Static_assert(sizeof(md_offer) <= MD_MOST_NEWS, "it comes to a meeting");
 
-_Static_assert(sizeof(entry) <= MD_MOST_GATHERED, "it is gathered");
+enum { MOST_SHUFFLED = MD_MOST_GATHERED / sizeof(double) };
+
+static bool shuffles(const md_exchange *x)
+{
+    return x->rules.swaps > 1;
+}
 
 static int compare_temperatures(const void *left, const void *right)
 {
-    const entry *a = left, *b = right;
+    const md_rung *a = left, *b = right;
     const double warmer = a->traits.temperature - b->traits.temperature;
     return warmer != 0 ? (warmer > 0) - (warmer < 0) : a->rank - b->rank;
 }
 
-static md_status describe_protocol(md_exchange *x, const md_cell *cell, md_error *err)
+static md_status describe(md_exchange *x, const md_simulation *simulation, const md_cell *cell, md_error *err)
 {
-    if (x->interval % x->protocol->mesh_interval)
-        return md_fail(err, MD_BAD_INPUT, "--exchange must be a multiple of the %d steps between slow forces",
-                       x->protocol->mesh_interval);
-    bool remembers = false;
-    for (size_t b = 0; b < x->system->biases.count; b++)
-        remembers |= x->system->biases.at[b].kind >= MD_BIAS_RATCHET &&
-                     x->system->biases.at[b].kind != MD_BIAS_HISTOGRAM;
-    for (size_t v = 0; v < x->system->variables.count; v++)
-        remembers |= x->system->variables.at[v].form == MD_VARIABLE_EXTENDED;
-    if (remembers)
+    if (x->rules.interval % x->protocol->mesh_interval)
         return md_fail(err, MD_BAD_INPUT,
-                       "replica exchange needs biases that depend only on the positions; metadynamics, ABF, "
-                       "extended variables, TMD and pull constraints do not");
-    return md_traits_of_protocol(&x->traits, x->protocol, cell, err);
-}
-
-/* After a meeting. All replicas come to the same verdict. */
-static md_status share(md_exchange *x, entry *own, md_error *err)
-{
-    md_ranks *ranks = x->ranks;
-    own->rank = ranks->rank, own->traits = x->traits, own->parameters = x->protocol->parameters;
-    md_ranks_gather(ranks, own, x->entry, sizeof *own);
-    for (int r = 1; r < ranks->count; r++) {
-        const char *difference = md_traits_difference(&x->entry[0].traits, &x->entry[r].traits);
-        if (difference)
-            return md_fail(err, MD_BAD_INPUT,
-                           "replicas that exchange may differ only in temperature and potential, but %s and "
-                           "%s differ in the %s",
-                           ranks->names[0], ranks->names[r], difference);
-    }
-    qsort(x->entry, (size_t)ranks->count, sizeof *x->entry, compare_temperatures);
-    return MD_OK;
+                       "the steps between exchanges must be a multiple of the %d between slow forces",
+                       x->protocol->mesh_interval);
+    x->own.parameters = md_traits_parameters(x->system, x->protocol);
+    x->own.layout = md_simulation_layout(simulation);
+    x->stale = false;
+    return md_traits_of_protocol(&x->own.traits, x->system, x->protocol, cell, err);
 }
 
 static const char *name_at(const md_exchange *x, int rung)
 {
-    return x->ranks->names[x->entry[rung].rank];
+    return x->ranks->names[x->rung[rung].rank];
 }
 
-/* Gives the log the lines that `print` writes. */
-static md_status log_lines(const md_exchange *x, void (*print)(const md_exchange *x, FILE *out),
-                           md_error *err)
+static md_likeness likeness_of(const md_exchange *x, int a, int b)
 {
-    char *text = NULL, *rest;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (out)
-        print(x, out);
-    const bool written = out && fclose(out) == 0;
-    for (rest = written ? text : NULL; rest;)
-        x->note(x->note_context, strsep(&rest, "\n"));
-    free(text);
-    return written ? MD_OK : md_out_of_memory(err);
+    return md_traits_likeness(&x->rung[a].traits, &x->rung[b].traits);
 }
 
-static void print_ladder(const md_exchange *x, FILE *out)
+static const char *find_difference(const md_rung *a, const md_rung *b)
 {
-    fprintf(out, "Replica exchange every %" PRId64 " steps; each folder keeps its temperature and potential",
-            x->interval);
-    for (const entry *e = x->entry; e < x->entry + x->ranks->count; e++) {
-        const md_traits *before = e > x->entry ? &e[-1].traits : &e->traits;
-        const char *other = md_traits_other_potential(before, &e->traits);
-        fprintf(out, "\nRepl %3d %9.3f K  %s%s", (int)(e - x->entry), e->traits.temperature,
-                x->ranks->names[e->rank], e->rank == x->ranks->rank ? " (this one)" : "");
-        if (other || before->parameters != e->traits.parameters)
-            fprintf(out, ", which differs in the %s", other ? other : "lambda or other parameters");
+    const md_exchange_rules *p = &a->rules, *q = &b->rules;
+    return p->interval != q->interval ? "steps between exchanges"
+           : p->swaps != q->swaps || p->ring != q->ring || p->as_given != q->as_given
+               ? "kind of exchange"
+               : md_traits_difference(&a->traits, &b->traits);
+}
+
+/* After a meeting. All replicas come to the same verdict. */
+static md_status share_rungs(md_exchange *x, md_error *err)
+{
+    const int count = x->ranks->count;
+    md_ranks_gather(x->ranks, &x->own, x->rung, sizeof x->own);
+    x->needs_energies = x->report, x->probes = true;
+    for (int r = 1; r < count; r++) {
+        const md_rung *first = x->rung, *other = &x->rung[r];
+        const char *difference = find_difference(first, other),
+                   *potential = md_traits_other_potential(&first->traits, &other->traits);
+        if (difference)
+            return md_fail(err, MD_BAD_INPUT,
+                           "replicas that exchange may differ only in temperature and potential, but %s and "
+                           "%s differ in the %s",
+                           name_at(x, 0), name_at(x, r), difference);
+        if (potential && shuffles(x))
+            return md_fail(err, MD_BAD_INPUT,
+                           "swaps between any two replicas are for temperatures, lambdas and centres, but %s "
+                           "and %s differ in the %s",
+                           name_at(x, 0), name_at(x, r), potential);
+        x->probes &= md_can_probe(x->system, &first->parameters, &other->parameters);
+        x->needs_energies |=
+            potential || !x->probes || first->traits.temperature != other->traits.temperature;
     }
-}
-
-static md_status prepare(md_exchange *x, const md_state *start, md_error *err)
-{
-    const size_t count = (size_t)x->ranks->count;
-    x->entry = calloc(count, sizeof *x->entry), x->tally = calloc(count, sizeof *x->tally);
-    if (!x->entry || !x->tally)
-        return md_out_of_memory(err);
-    MD_TRY(md_state_create(&x->state, start->atoms, err));
-    MD_TRY(md_state_create(&x->other, start->atoms, err));
-    MD_TRY(md_traits_check_system(x->system, err));
-    md_traits_of_start(&x->traits, x->system, x->protocol, start);
-    return describe_protocol(x, &start->cell, err);
-}
-
-md_status md_exchange_start(md_exchange *x, const md_state *start, md_error *err)
-{
-    MD_TRY(prepare(x, start, err));
-    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_START, 0, MD_OK, err));
-    MD_TRY(share(x, &(entry){0}, err));
-    for (int i = 1; i < x->ranks->count; i++)
-        if (x->entry[i].traits.temperature == x->entry[i - 1].traits.temperature &&
-            md_traits_likeness(&x->entry[i - 1].traits, &x->entry[i].traits) == MD_SAME_POTENTIAL)
-            return md_fail(
-                err, MD_BAD_INPUT,
-                "replicas %s and %s are both at %g K in one potential, so exchanging them gains nothing",
-                name_at(x, i - 1), name_at(x, i), x->entry[i].traits.temperature);
-    return log_lines(x, print_ladder, err);
-}
-
-md_observer md_exchange_schedule(const md_exchange *x, const md_simulation *simulation)
-{
-    return (md_observer){
-        .interval = x->interval, .offset = md_simulation_slow_offset(simulation), .measures = true};
-}
-
-/* Even and odd pairs take turns. */
-static int first_tried(const md_exchange *x, int64_t step)
-{
-    return x->ranks->count > 2 && step / x->interval % 2;
-}
-
-/* The enthalpy of b's state in a's potential. */
-static double crossed_enthalpy(const entry *a, const entry *b)
-{
-    const md_likeness likeness = md_traits_likeness(&a->traits, &b->traits);
-    return likeness == MD_SAME_POTENTIAL     ? b->bid.enthalpy
-           : likeness == MD_OTHER_PARAMETERS ? b->foreign
-                                             : a->foreign;
-}
-
-/* The kinetic energies drop out, since the velocities are scaled. */
-static void decide(md_exchange *x, int64_t step)
-{
-    for (int i = first_tried(x, step); i + 1 < x->ranks->count; i += 2) {
-        entry *cold = &x->entry[i];
-        const entry *warm = cold + 1;
-        const double cost = ((crossed_enthalpy(cold, warm) - cold->bid.enthalpy) / cold->traits.temperature +
-                             (crossed_enthalpy(warm, cold) - warm->bid.enthalpy) / warm->traits.temperature) /
-                            x->protocol->boltzmann;
-        cold->tried = true, cold->accepted = cost <= cold->bid.allowance;
-        cold->probability = fmin(1, exp(-cost));
-        x->tally[i].attempts++, x->tally[i].accepted += cold->accepted;
-        x->tally[i].probabilities += cold->probability;
-    }
-}
-
-/* The first lines are those of GROMACS, which scripts read to follow a state through the temperatures. */
-static void print_attempt(const md_exchange *x, FILE *out)
-{
-    const int pairs = x->ranks->count - 1;
-    fprintf(out, "Replica exchange at step %" PRId64 " time %.5f\nRepl ex  0", x->state.step,
-            (double)x->state.step * x->protocol->timestep);
-    for (int i = 0; i < pairs; i++)
-        fprintf(out, " %c %2d", x->entry[i].accepted ? 'x' : ' ', i + 1);
-    fprintf(out, "\nRepl pr  ");
-    for (int i = 0; i < pairs; i++)
-        fprintf(out, x->entry[i].tried ? " %4.2f" : "     ", x->entry[i].probability);
-}
-
-/* Fills `other` with the partner's state, once both have given theirs. */
-static void trade(md_exchange *x, int partner)
-{
-    md_state *other = &x->other;
-    const size_t bytes = other->atoms * sizeof(md_vec);
-    other->step = x->state.step, other->cell = x->state.cell, other->strain_rate = x->state.strain_rate;
-    md_ranks_swap(x->ranks, partner, memcpy(other->position, x->state.position, bytes), bytes);
-    md_ranks_swap(x->ranks, partner, memcpy(other->velocity, x->state.velocity, bytes), bytes);
-    md_ranks_swap(x->ranks, partner, &other->cell, sizeof other->cell);
-    md_ranks_swap(x->ranks, partner, &other->strain_rate, sizeof other->strain_rate);
-}
-
-/* The rung that this replica is paired with at this step, or -1. */
-static int find_partner(const md_exchange *x, int64_t step)
-{
-    int own = 0;
-    while (x->entry[own].rank != x->ranks->rank)
-        own++;
-    const int first = first_tried(x, step), partner = own < first ? -1 : first + ((own - first) ^ 1);
-    return partner < x->ranks->count ? partner : -1;
-}
-
-/* With a partner or -1. Nobody may wait for one that has just failed, so all meet first. */
-static md_status fetch_state(md_exchange *x, md_simulation *simulation, int partner, md_error *err)
-{
-    MD_TRY(partner >= 0 ? md_simulation_give_state(simulation, &x->state, err) : MD_OK);
-    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_EXCHANGE, x->state.step, MD_OK, err));
-    if (partner >= 0)
-        trade(x, x->entry[partner].rank);
+    if (!x->rules.as_given)
+        qsort(x->rung, (size_t)count, sizeof *x->rung, compare_temperatures);
+    for (x->place = 0; x->rung[x->place].rank != x->ranks->rank;)
+        x->place++;
     return MD_OK;
 }
 
-/* Parameters are quicker to try than a state. So a replica finds the enthalpy of its own state under its
- * partner's parameters if it can, and otherwise that of the partner's state in its own potential. */
-static md_status find_foreign(md_exchange *x, md_simulation *simulation, int partner, entry *own,
-                              md_error *err)
+static md_status allocate(md_exchange *x, md_error *err)
 {
-    const md_likeness likeness =
-        partner < 0 ? MD_SAME_POTENTIAL : md_traits_likeness(&x->traits, &x->entry[partner].traits);
-    MD_TRY(fetch_state(x, simulation, likeness == MD_OTHER_POTENTIAL ? partner : -1, err));
-    if (likeness == MD_OTHER_PARAMETERS)
-        MD_TRY(md_simulation_enthalpy_under(simulation, &x->entry[partner].parameters, &own->foreign, err));
-    if (likeness == MD_OTHER_POTENTIAL)
-        MD_TRY(md_simulation_enthalpy_of(simulation, &x->other, &x->state, &own->foreign, err));
-    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_EXCHANGE, x->state.step, MD_OK, err));
-    return share(x, own, err);
+    const size_t count = (size_t)x->ranks->count, square = shuffles(x) ? count * count : 0;
+    if (x->rules.ring && count % 2)
+        return md_fail(err, MD_BAD_INPUT, "this kind of exchange needs an even number of replicas");
+    if (shuffles(x) && count > MOST_SHUFFLED)
+        return md_fail(err, MD_BAD_INPUT, "swaps between any two replicas allow at most %d", MOST_SHUFFLED);
+    x->walks_bytes = sizeof *x->walks + (count + square) * sizeof(int64_t);
+    if (!(x->rung = calloc(count, sizeof *x->rung)) || !(x->tally = calloc(count, sizeof *x->tally)) ||
+        !(x->walks = calloc(1, x->walks_bytes)) || !(x->offer = calloc(count, sizeof *x->offer)) ||
+        !(x->probability = calloc(count, sizeof *x->probability)) ||
+        !(x->reduced = calloc(count + 2 * square, sizeof *x->reduced)) ||
+        !(x->source = calloc(count, sizeof *x->source)) ||
+        !(x->cargo = calloc(1, md_cargo_bytes(x->system->atoms.count))))
+        return md_out_of_memory(err);
+    x->walks->last_step = -1;
+    for (size_t r = 0; r < count; r++)
+        x->walks->word[r] = (int64_t)r;
+    return MD_OK;
 }
 
-static bool potentials_differ(const md_exchange *x)
+md_status md_exchange_start(md_exchange *x, md_simulation *simulation, const md_state *start, md_error *err)
 {
-    bool differ = false;
-    for (int i = 0; i < x->ranks->count; i++)
-        differ |= md_traits_likeness(&x->traits, &x->entry[i].traits) != MD_SAME_POTENTIAL;
-    return differ;
+    MD_TRY(allocate(x, err));
+    MD_TRY(md_traits_check_system(x->system, err));
+    x->own.rank = x->ranks->rank, x->own.rules = x->rules;
+    md_traits_of_start(&x->own.traits, x->system, x->protocol, start,
+                       x->own_forces ? 1 + (uint64_t)x->ranks->rank : 0);
+    MD_TRY(describe(x, simulation, &start->cell, err));
+    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_EXCHANGE, 0, MD_OK, err));
+    MD_TRY(share_rungs(x, err));
+    for (int r = 1; !x->rules.as_given && r < x->ranks->count; r++)
+        if (x->rung[r].traits.temperature == x->rung[r - 1].traits.temperature &&
+            likeness_of(x, r - 1, r) == MD_SAME_POTENTIAL)
+            return md_fail(
+                err, MD_BAD_INPUT,
+                "replicas %s and %s are both at %g K in one potential, so exchanging them gains nothing",
+                name_at(x, r - 1), name_at(x, r), x->rung[r].traits.temperature);
+    return md_exchange_log_ladder(x, err);
 }
 
-md_status md_exchange_attempt(md_exchange *x, md_simulation *simulation, md_error *err)
+static int64_t offset_of(const md_exchange *x, const md_simulation *simulation)
 {
-    entry own = {0};
-    md_simulation_get_cell(simulation, &x->state);
-    const int64_t step = x->state.step;
-    MD_TRY(describe_protocol(x, &x->state.cell, err));
-    MD_TRY(md_simulation_bid(simulation, &own.bid, err));
-    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_EXCHANGE, step, MD_OK, err));
-    MD_TRY(share(x, &own, err));
-    const int partner = find_partner(x, step);
-    MD_TRY(potentials_differ(x) ? find_foreign(x, simulation, partner, &own, err) : MD_OK);
-    decide(x, step);
-    MD_TRY(log_lines(x, print_attempt, err));
-    const bool trades = partner >= 0 && x->entry[partner - (partner - first_tried(x, step)) % 2].accepted;
-    MD_TRY(fetch_state(x, simulation, trades ? partner : -1, err));
-    return trades
-               ? md_simulation_take_state(simulation, &x->other,
-                                          x->traits.temperature / x->entry[partner].traits.temperature, err)
-               : MD_OK;
+    return x->rules.first_step ? x->rules.first_step % x->rules.interval
+                               : md_simulation_slow_offset(simulation);
 }
 
-static void print_summary(const md_exchange *x, FILE *out)
+md_observer md_exchange_schedule(md_exchange *x, const md_simulation *simulation)
 {
-    fprintf(out, "Replica exchange statistics\nRepl  pair     from K     to K   attempts   accepted   share  "
-                 "mean probability");
-    for (int i = 0; i + 1 < x->ranks->count; i++) {
-        const md_exchange_tally *t = &x->tally[i];
-        const double attempts = fmax(1, (double)t->attempts);
-        fprintf(out, "\nRepl %3d %-3d %8.2f %8.2f %10" PRId64 " %10" PRId64 " %7.3f %17.3f", i, i + 1,
-                x->entry[i].traits.temperature, x->entry[i + 1].traits.temperature, t->attempts, t->accepted,
-                (double)t->accepted / attempts, t->probabilities / attempts);
+    x->stale = true;
+    return (md_observer){.interval = x->rules.interval,
+                         .offset = offset_of(x, simulation),
+                         .at_start = x->rules.first_step,
+                         .measures = x->needs_energies || md_simulation_books_trades(simulation),
+                         .needs_velocities = true};
+}
+
+bool md_exchange_is_due(const md_exchange *x, const md_simulation *simulation, int64_t step, int64_t last)
+{
+    return md_is_due(step - offset_of(x, simulation), x->rules.interval) &&
+           (!x->rules.first_step ||
+            (step >= x->rules.first_step && step > x->walks->last_step && step < last));
+}
+
+double md_exchange_crossed(const md_exchange *x, int rung)
+{
+    const int partner = md_ladder_partner(x->ladder, rung);
+    const md_offer *theirs = md_exchange_offer(x, partner);
+    return likeness_of(x, rung, partner) == MD_OTHER_POTENTIAL ? md_exchange_offer(x, rung)->foreign
+                                                               : theirs->bid.enthalpy + theirs->gap;
+}
+
+/* The gaps of a shuffle go to the start of `reduced`. */
+static md_status make_offer(md_exchange *x, md_simulation *simulation, md_offer *offer, md_error *err)
+{
+    const int count = x->ranks->count, partner = shuffles(x) ? -1 : md_ladder_partner(x->ladder, x->place);
+    bool others = false;
+    for (int r = 0; shuffles(x) && r < count; r++)
+        x->reduced[r] = 0, others |= likeness_of(x, x->place, r) != MD_SAME_POTENTIAL;
+    *offer = (md_offer){0};
+    MD_TRY(md_simulation_bid(simulation, x->needs_energies, &offer->bid, err));
+    if (others)
+        MD_TRY(md_simulation_gaps(simulation,
+                                  (md_gap_request){&x->rung->parameters, sizeof *x->rung, count, x->probes},
+                                  x->reduced, err));
+    if (partner >= 0 && likeness_of(x, x->place, partner) == MD_OTHER_PARAMETERS)
+        MD_TRY(md_simulation_gaps(simulation, (md_gap_request){&x->rung[partner].parameters, 0, 1, x->probes},
+                                  &offer->gap, err));
+    return partner >= 0 || shuffles(x) ? md_simulation_wrap(simulation, &offer->parcel, err) : MD_OK;
+}
+
+static md_status confer(md_exchange *x, const md_offer *own, md_pool *pool, md_error *err)
+{
+    return md_ranks_confer(x->ranks, MD_MEET_TO_EXCHANGE, x->step, pool,
+                           (md_news){own, x->offer, sizeof *own}, err);
+}
+
+/* If a script has changed a replica since the last attempt, all learn of it and offer again. */
+static md_status gather_offers(md_exchange *x, md_simulation *simulation, md_pool *pool, md_error *err)
+{
+    const md_rung *known = &x->rung[x->place];
+    md_offer own = {0};
+    md_state now;
+    md_simulation_get_cell(simulation, &now);
+    if (x->stale) {
+        MD_TRY(describe(x, simulation, &now.cell, err));
+        own.changed = x->own.layout != known->layout || !md_traits_equal(&x->own.traits, &known->traits);
+    }
+    MD_TRY(own.changed ? MD_OK : make_offer(x, simulation, &own, err));
+    MD_TRY(confer(x, &own, pool, err));
+    bool changed = false;
+    for (int r = 0; r < x->ranks->count; r++)
+        changed |= x->offer[r].changed;
+    if (!changed)
+        return MD_OK;
+    MD_TRY(share_rungs(x, err));
+    MD_TRY(make_offer(x, simulation, &own, err));
+    return confer(x, &own, pool, err);
+}
+
+static bool tries_partners_state(const md_exchange *x, int rung)
+{
+    const int partner = shuffles(x) ? -1 : md_ladder_partner(x->ladder, rung);
+    return partner >= 0 && likeness_of(x, rung, partner) == MD_OTHER_POTENTIAL;
+}
+
+/* Pairs that differ in more than parameters trade on trial, and measure what they have got. */
+static md_status try_states(md_exchange *x, md_simulation *simulation, md_pool *pool, md_error *err)
+{
+    bool any = false;
+    for (int r = 0; r < x->ranks->count; r++) {
+        x->source[r] = tries_partners_state(x, r) ? md_ladder_partner(x->ladder, r) : r;
+        any |= x->source[r] != r;
+    }
+    md_offer own = x->offer[x->ranks->rank];
+    if (x->source[x->place] != x->place) {
+        MD_TRY(md_move_states(x, simulation, err));
+        MD_TRY(md_simulation_enthalpy(simulation, &own.foreign, err));
+        MD_TRY(md_simulation_wrap(simulation, &own.parcel, err));
+    }
+    return any ? confer(x, &own, pool, err) : MD_OK;
+}
+
+/* The kinetic energies drop out, since the velocities are scaled. */
+static void decide_pairs(md_exchange *x)
+{
+    for (int r = 0; r < x->ranks->count; r++)
+        x->source[r] = r;
+    for (int r = 0; r < x->ranks->count; r++) {
+        if (!md_ladder_leads(x->ladder, r))
+            continue;
+        const int next = md_ladder_partner(x->ladder, r);
+        double cost = 0;
+        for (int side = 0, at = r; side < 2; side++, at = next)
+            cost += (md_exchange_crossed(x, at) - md_exchange_offer(x, at)->bid.enthalpy) /
+                    (x->protocol->boltzmann * x->rung[at].traits.temperature);
+        const bool accepted = cost <= md_exchange_offer(x, r)->bid.allowance;
+        if (accepted)
+            x->source[r] = next, x->source[next] = r;
+        x->probability[r] = cost <= 0 ? 1 : cost > 0 ? exp(-cost) : 0;
+        x->tally[r].attempts++, x->tally[r].accepted += accepted;
+        x->tally[r].probabilities += x->probability[r];
     }
 }
 
-md_status md_exchange_summarise(const md_exchange *x, md_error *err)
+/* Every replica works this out for itself, which they can do side by side. */
+static void decide_shuffle(md_exchange *x)
 {
-    return log_lines(x, print_summary, err);
+    const size_t count = (size_t)x->ranks->count;
+    double *gaps = x->reduced + count, *reduced = gaps + count * count;
+    md_ranks_gather(x->ranks, x->reduced, gaps, count * sizeof *gaps);
+    md_companion_step_aside(x->ranks->member, true);
+    for (size_t s = 0; s < count; s++)
+        for (size_t r = 0; r < count; r++)
+            reduced[s * count + r] =
+                (md_exchange_offer(x, (int)s)->bid.enthalpy + gaps[x->rung[s].rank * count + r]) /
+                (x->protocol->boltzmann * x->rung[r].traits.temperature);
+    uint64_t noise;
+    memcpy(&noise, &md_exchange_offer(x, 0)->bid.allowance, sizeof noise);
+    md_ladder_shuffle((int)count, reduced, x->rules.swaps, md_hash(noise, (uint64_t)x->step), x->source);
+    md_companion_step_aside(x->ranks->member, false);
+}
+
+/* Those that traded on trial have nothing to move if they were accepted, and otherwise trade back. */
+static void turn_trials_round(md_exchange *x)
+{
+    for (int r = 0; r < x->ranks->count; r++)
+        if (tries_partners_state(x, r))
+            x->source[r] = x->source[r] == r ? md_ladder_partner(x->ladder, r) : r;
+}
+
+static void move_walkers(md_exchange *x)
+{
+    const int count = x->ranks->count;
+    int64_t *walker = x->walks->word, *moves = walker + count;
+    for (int r = 0; r < count; r++)
+        x->reduced[r] = (double)walker[x->source[r]];
+    for (int r = 0; r < count; r++) {
+        walker[r] = (int64_t)x->reduced[r];
+        if (shuffles(x))
+            moves[r * count + x->source[r]]++;
+    }
+}
+
+md_status md_exchange_attempt(md_exchange *x, md_simulation *simulation, md_pool *pool, md_error *err)
+{
+    md_state now;
+    md_simulation_get_cell(simulation, &now);
+    x->step = now.step;
+    x->ladder = (md_ladder){x->ranks->count, x->rules.ring,
+                            (now.step - x->rules.first_step) / x->rules.interval + (x->rules.first_step > 0)};
+    MD_TRY(gather_offers(x, simulation, pool, err));
+    MD_TRY(try_states(x, simulation, pool, err));
+    /* Nothing may fail from the meeting to the move, or two replicas would own one buffer. */
+    (shuffles(x) ? decide_shuffle : decide_pairs)(x);
+    turn_trials_round(x);
+    MD_TRY(md_move_states(x, simulation, err));
+    turn_trials_round(x);
+    const int source = x->source[x->place];
+    if (source != x->place || tries_partners_state(x, x->place))
+        MD_TRY(md_simulation_settle(simulation, &x->offer[x->ranks->rank].bid,
+                                    x->own.traits.temperature / x->rung[source].traits.temperature, err));
+    x->walks->attempts++, x->walks->last_step = x->step;
+    if (x->report)
+        x->report(x->context, x);
+    move_walkers(x);
+    return x->report ? MD_OK : md_exchange_log_attempt(x, err);
 }
 
 void md_exchange_free(md_exchange *x)
 {
-    free(x->entry);
-    free(x->tally);
-    md_state_free(&x->state);
-    md_state_free(&x->other);
+    void *const arrays[] = {x->rung,        x->tally,   x->walks,  x->offer,
+                            x->probability, x->reduced, x->source, x->cargo};
+    for (size_t a = 0; a < sizeof arrays / sizeof *arrays; a++)
+        free(arrays[a]);
 }

@@ -12,15 +12,22 @@
 
 enum { NAP_MICROSECONDS = 200 };
 
-typedef struct md_attendance {
+typedef struct {
     md_status status;
     md_purpose purpose;
     int64_t step;
     md_pool pool;
-    md_error error;
+    char news[MD_MOST_NEWS];
 } attendance;
 
-_Static_assert(sizeof(attendance) <= MD_MOST_GATHERED, "it is gathered");
+_Static_assert(sizeof(attendance) <= MD_MOST_GATHERED && sizeof(md_error) <= MD_MOST_GATHERED,
+               "they are gathered");
+
+/* With which a replica waits for a swap. */
+typedef struct {
+    void *bytes;
+    int tag;
+} offer;
 
 /* What the replicas of one process share. */
 typedef struct md_hall {
@@ -32,7 +39,7 @@ typedef struct md_hall {
     char *table[2]; /* by process and then by replica; gatherings take them in turn */
     int arrived;
     int64_t gatherings;
-    void **offer; /* the bytes with which each replica waits for a swap */
+    offer *offer;
 } hall;
 
 static int first_rank_of(int process, int processes, int count)
@@ -59,26 +66,22 @@ md_status md_ranks_run(const md_process *process, int count, char *const *names,
               own = first_rank_of(process->rank + 1, process->count, count) - first,
               most = (count + process->count - 1) / process->count;
     const size_t places = (size_t)most * process->count;
-    attendance *present = calloc((size_t)own * count, sizeof *present);
     hall h = {calloc((size_t)own, sizeof *h.ranks),
               first,
               most,
               work,
               context,
               {calloc(places, MD_MOST_GATHERED), calloc(places, MD_MOST_GATHERED)},
-              .offer = (void **)calloc((size_t)own, sizeof *h.offer)};
-    md_status status =
-        present && h.ranks && h.table[0] && h.table[1] && h.offer ? MD_OK : md_out_of_memory(err);
+              .offer = calloc((size_t)own, sizeof *h.offer)};
+    md_status status = h.ranks && h.table[0] && h.table[1] && h.offer ? MD_OK : md_out_of_memory(err);
     for (int r = 0; status == MD_OK && r < own; r++)
-        h.ranks[r] = (md_ranks){
-            first + r, count, own, *process, names, .hall = &h, .present = present + (size_t)r * count};
+        h.ranks[r] = (md_ranks){first + r, count, own, *process, names, .hall = &h};
     if (status == MD_OK)
         status = md_company_run(own, work_as_member, &h, err);
-    free(present);
     free(h.ranks);
     free(h.table[0]);
     free(h.table[1]);
-    free((void *)h.offer);
+    free(h.offer);
     return status;
 }
 
@@ -106,7 +109,8 @@ static char *seat_of(const md_ranks *ranks, char *table, int rank, size_t size)
                            first_rank_of(process, ranks->process.count, ranks->count));
 }
 
-void md_ranks_gather(md_ranks *ranks, const void *own, void *all, size_t size)
+/* The table lasts until this replica next gathers. */
+static char *gather(md_ranks *ranks, const void *own, size_t size)
 {
     hall *h = ranks->hall;
     const int64_t gathering = h->gatherings;
@@ -121,29 +125,41 @@ void md_ranks_gather(md_ranks *ranks, const void *own, void *all, size_t size)
     }
     while (h->gatherings == gathering)
         md_companion_sleep(ranks->member);
+    return table;
+}
+
+void md_ranks_gather(md_ranks *ranks, const void *own, void *all, size_t size)
+{
+    char *table = gather(ranks, own, size);
     for (int r = 0; r < ranks->count; r++)
         memcpy((char *)all + r * size, seat_of(ranks, table, r, size), size);
 }
 
-void md_ranks_swap(md_ranks *ranks, int partner, void *bytes, size_t size)
+bool md_ranks_is_near(const md_ranks *ranks, int rank)
 {
-    if (process_of(ranks, partner) != ranks->process.rank) {
-        md_transport_swap(process_of(ranks, partner), partner < ranks->rank ? partner : ranks->rank, bytes,
-                          size, pause_waiting, &(waiting){ranks->member, omp_get_wtime()});
+    return process_of(ranks, rank) == ranks->process.rank;
+}
+
+void md_ranks_swap(md_ranks *ranks, int partner, int round, void *bytes, size_t size)
+{
+    const int tag = 2 * (partner < ranks->rank ? partner : ranks->rank) + round;
+    if (!md_ranks_is_near(ranks, partner)) {
+        md_transport_swap(process_of(ranks, partner), tag, bytes, size, pause_waiting,
+                          &(waiting){ranks->member, omp_get_wtime()});
         return;
     }
-    void **own = &ranks->hall->offer[ranks->rank - ranks->hall->first],
-         **other = &ranks->hall->offer[partner - ranks->hall->first];
-    if (!*other) {
-        for (*own = bytes; *own;)
+    offer *own = &ranks->hall->offer[ranks->rank - ranks->hall->first],
+          *other = &ranks->hall->offer[partner - ranks->hall->first];
+    if (!other->bytes || other->tag != tag) {
+        for (*own = (offer){bytes, tag}; own->bytes;)
             md_companion_sleep(ranks->member);
         return;
     }
-    for (char *a = bytes, *b = *other; size--; a++, b++) {
+    for (char *a = bytes, *b = other->bytes; size--; a++, b++) {
         const char kept = *a;
         *a = *b, *b = kept;
     }
-    *other = NULL;
+    other->bytes = NULL;
     md_companion_wake_all(ranks->member);
 }
 
@@ -156,15 +172,21 @@ static void describe(const attendance *a, char *text, size_t size)
         snprintf(text, size, "%s", doing[a->purpose]);
 }
 
-static md_status find_stray(const md_ranks *ranks, md_error *err)
+static const attendance *attendance_of(const md_ranks *ranks, char *table, int rank)
 {
-    const attendance *first = ranks->present;
+    return (const void *)seat_of(ranks, table, rank, sizeof(attendance));
+}
+
+static md_status find_stray(const md_ranks *ranks, char *table, md_error *err)
+{
+    const attendance *first = attendance_of(ranks, table, 0);
     for (int r = 1; r < ranks->count; r++) {
+        const attendance *other = attendance_of(ranks, table, r);
         char doing[2][64];
-        if (ranks->present[r].purpose == first->purpose && ranks->present[r].step == first->step)
+        if (other->purpose == first->purpose && other->step == first->step)
             continue;
         describe(first, doing[0], sizeof doing[0]);
-        describe(&ranks->present[r], doing[1], sizeof doing[1]);
+        describe(other, doing[1], sizeof doing[1]);
         return md_fail(err, MD_FAILED, "replica %s %s, but %s %s; replicas must take the same steps",
                        ranks->names[0], doing[0], ranks->names[r], doing[1]);
     }
@@ -172,50 +194,56 @@ static md_status find_stray(const md_ranks *ranks, md_error *err)
 }
 
 /* The first failure stands for all. It needs no name if all have it. */
-static md_status find_failure(const md_ranks *ranks, md_error *err)
+static void gather_failure(md_ranks *ranks, int first, const md_error *own)
 {
-    const attendance *first = NULL;
-    int alike = 0;
-    for (int r = 0; r < ranks->count; r++) {
-        const attendance *a = &ranks->present[r];
-        if (a->status == MD_OK)
-            continue;
-        first = first ? first : a;
-        alike += strcmp(a->error.message, first->error.message) == 0;
-    }
-    if (!first)
-        return find_stray(ranks, err);
-    *err = first->error;
-    if (alike < ranks->count)
-        md_error_prefix(err, "replica %s: ", ranks->names[first - ranks->present]);
-    return first->status;
+    md_error told = {0};
+    snprintf(told.message, sizeof told.message, "%s", own ? own->message : "");
+    char *table = gather(ranks, &told, sizeof told);
+    memcpy(&ranks->failure, seat_of(ranks, table, first, sizeof told), sizeof told);
+    bool alike = true;
+    for (int r = 0; r < ranks->count; r++)
+        alike &= memcmp(&ranks->failure, seat_of(ranks, table, r, sizeof told), sizeof told) == 0;
+    if (!alike)
+        md_error_prefix(&ranks->failure, "replica %s: ", ranks->names[first]);
 }
 
-static md_status meet(md_ranks *ranks, const attendance *own, md_error *err)
+/* Returns everyone's attendance, or NULL if the meeting has failed. */
+static char *meet(md_ranks *ranks, const attendance *own, md_error *err)
 {
-    if (ranks->status == MD_OK) {
-        md_ranks_gather(ranks, own, ranks->present, sizeof *own);
-        ranks->status = find_failure(ranks, &ranks->failure);
-    }
-    if (ranks->status != MD_OK)
-        *err = ranks->failure;
-    return ranks->status;
+    char *table = ranks->status == MD_OK ? gather(ranks, own, sizeof *own) : NULL;
+    for (int r = 0; ranks->status == MD_OK && r < ranks->count; r++)
+        if ((ranks->status = attendance_of(ranks, table, r)->status) != MD_OK)
+            gather_failure(ranks, r, own->status != MD_OK ? err : NULL);
+    if (ranks->status == MD_OK && (ranks->status = find_stray(ranks, table, &ranks->failure)) == MD_OK)
+        return table;
+    *err = ranks->failure;
+    return NULL;
 }
 
 md_status md_ranks_meet(md_ranks *ranks, md_purpose purpose, int64_t step, md_status status, md_error *err)
 {
-    attendance own = {.status = status, .purpose = purpose, .step = step};
-    if (status != MD_OK)
-        snprintf(own.error.message, sizeof own.error.message, "%s", err->message);
-    return meet(ranks, &own, err);
+    meet(ranks, &(attendance){.status = status, .purpose = purpose, .step = step}, err);
+    return ranks->status;
+}
+
+md_status md_ranks_confer(md_ranks *ranks, md_purpose purpose, int64_t step, md_pool *pool, md_news news,
+                          md_error *err)
+{
+    attendance own = {.purpose = purpose, .step = step, .pool = *pool};
+    if (news.size)
+        memcpy(own.news, news.own, news.size);
+    char *table = meet(ranks, &own, err);
+    for (int r = 0; table && r < ranks->count; r++) {
+        const attendance *a = attendance_of(ranks, table, r);
+        pool->least = a->pool.least < pool->least ? a->pool.least : pool->least;
+        pool->flags |= a->pool.flags;
+        if (news.size)
+            memcpy((char *)news.all + r * news.size, a->news, news.size);
+    }
+    return ranks->status;
 }
 
 md_status md_ranks_pool(md_ranks *ranks, md_purpose purpose, int64_t step, md_pool *pool, md_error *err)
 {
-    MD_TRY(meet(ranks, &(attendance){.purpose = purpose, .step = step, .pool = *pool}, err));
-    for (const attendance *a = ranks->present; a < ranks->present + ranks->count; a++) {
-        pool->least = a->pool.least < pool->least ? a->pool.least : pool->least;
-        pool->flags |= a->pool.flags;
-    }
-    return MD_OK;
+    return md_ranks_confer(ranks, purpose, step, pool, (md_news){0}, err);
 }

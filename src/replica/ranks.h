@@ -27,7 +27,6 @@ typedef struct {
     char *const *names; /* for messages: one for each rank */
     md_companion *member;
     struct md_hall *hall;
-    struct md_attendance *present;
     md_status status; /* once it is not MD_OK, there are no more meetings */
     md_error failure;
 } md_ranks;
@@ -48,11 +47,26 @@ typedef struct {
 /* A meeting from which each gets the least of all numbers, and all flags that any has set. */
 md_status md_ranks_pool(md_ranks *ranks, md_purpose purpose, int64_t step, md_pool *pool, md_error *err);
 
-enum { MD_MOST_GATHERED = 8192 }; /* bytes from each replica */
+enum { MD_MOST_NEWS = 384, MD_MOST_GATHERED = 8192 }; /* bytes from each replica */
+
+/* `all` gets `size` bytes from each replica, by rank. */
+typedef struct {
+    const void *own;
+    void *all;
+    size_t size;
+} md_news;
+
+/* The same, with news. */
+md_status md_ranks_confer(md_ranks *ranks, md_purpose purpose, int64_t step, md_pool *pool, md_news news,
+                          md_error *err);
 
 /* Every replica calls this, and gets `size` bytes from each. */
 void md_ranks_gather(md_ranks *ranks, const void *own, void *all, size_t size);
-/* Two replicas call this, and each gets the other's bytes. */
-void md_ranks_swap(md_ranks *ranks, int partner, void *bytes, size_t size);
+/* Two replicas call this with one round, 0 or 1, and each gets the other's bytes. Between two meetings, a
+ * replica has at most one swap of each round. */
+void md_ranks_swap(md_ranks *ranks, int partner, int round, void *bytes, size_t size);
+
+/* Whether that replica is in this process. */
+bool md_ranks_is_near(const md_ranks *ranks, int rank);
 
 #endif

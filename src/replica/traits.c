@@ -1,6 +1,8 @@
 #include "replica/traits.h"
 
+#include "engine/trade.h"
 #include "model/barostat.h"
+#include "model/bias.h"
 #include "model/fields.h"
 #include "model/map.h"
 #include "model/thermostat.h"
@@ -9,16 +11,17 @@
 #include <math.h>
 
 /* The members of the protocol follow these. */
-enum { ATOMS, CONSTRAINTS, SITES, FIXED_POSITIONS, PRESSURE, CELL, FIRST_MEMBER };
+enum { ATOMS, CONSTRAINTS, SITES, FIXED_POSITIONS, LEADS, PRESSURE, CELL, FIRST_MEMBER };
 
 /* Of the potential. The members of the system follow. */
-enum { INTERACTIONS, REFERENCE_CELL, FIRST_OF_SYSTEM };
+enum { INTERACTIONS, REFERENCE_CELL, HOST_FORCES, SOLUTE, FIRST_OF_SYSTEM };
 
 static const char *const names[] = {
     [ATOMS] = "number or masses of the atoms, or those that are fixed",
     [CONSTRAINTS] = "rigid bonds",
     [SITES] = "virtual sites",
     [FIXED_POSITIONS] = "positions of fixed atoms",
+    [LEADS] = "groups whose images follow their last centre",
     [PRESSURE] = "pressure or surface tension",
     [CELL] = "cell, where no barostat moves it",
 };
@@ -31,23 +34,58 @@ static void add_numbers(uint64_t *digest, const double *number, int count)
                           md_fingerprint(&(md_schema){.size = sizeof(double)}, &(double){number[i] + 0.0}));
 }
 
-void md_traits_of_start(md_traits *traits, const md_system *s, const md_protocol *p, const md_state *start)
+/* `movable` counts the biases that come before it. */
+static bool has_centre(const md_system *s, const md_bias *bias, size_t *movable)
+{
+    return md_bias_is_movable(s, bias) && (*movable)++ < MD_MOVABLE_BIASES &&
+           bias->place[0][0] == bias->place[1][0];
+}
+
+md_parameters md_traits_parameters(const md_system *s, const md_protocol *p)
+{
+    md_parameters parameters = p->parameters;
+    for (size_t b = 0, movable = 0; b < s->biases.count; b++)
+        if (has_centre(s, &s->biases.at[b], &movable) && !parameters.bias_centre[movable - 1].given)
+            parameters.bias_centre[movable - 1] = (md_bias_centre){true, s->biases.at[b].place[0][0]};
+    return parameters;
+}
+
+/* Without the centres that are parameters. */
+static uint64_t digest_biases(const md_system *s, const md_schema *schema)
+{
+    uint64_t digest = 0;
+    for (size_t b = 0, movable = 0; b < s->biases.count; b++) {
+        md_bias bias = s->biases.at[b];
+        if (has_centre(s, &bias, &movable))
+            bias.place[0][0] = bias.place[1][0] = INFINITY;
+        digest = md_hash(digest, md_fingerprint(schema, &bias));
+    }
+    return digest;
+}
+
+void md_traits_of_start(md_traits *traits, const md_system *s, const md_protocol *p, const md_state *start,
+                        uint64_t host_forces)
 {
     uint64_t *digest = traits->digest;
-    *traits = (md_traits){0};
+    *traits = (md_traits){.potential[HOST_FORCES] = host_forces};
     assert(FIRST_OF_SYSTEM + md_system_schema.count <= MD_TRAIT_COUNT);
     for (size_t m = 0; m < md_system_schema.count; m++) {
         const md_schema_member *member = &md_system_schema.member[m];
         *(member->offset == offsetof(md_system, constraints) ? &digest[CONSTRAINTS]
           : member->offset == offsetof(md_system, sites)     ? &digest[SITES]
                                                              : &traits->potential[FIRST_OF_SYSTEM + m]) =
-            md_member_fingerprint(member, s);
+            member->offset == offsetof(md_system, biases) ? digest_biases(s, member->schema)
+                                                          : md_member_fingerprint(member, s);
     }
+    for (const md_selection *g = s->selections.at; g < s->selections.at + s->selections.count; g++)
+        if (g->imaging == MD_IMAGES_NEAR_CENTRE)
+            add_numbers(&digest[LEADS], (double[]){g->anchor, (double)g->count}, 2);
     for (size_t a = 0; a < s->atoms.count; a++) {
         const md_atom *atom = &s->atoms.at[a];
-        add_numbers(&digest[ATOMS], (double[]){atom->mass, atom->fixed, atom->drude}, 3);
-        if (atom->fixed)
-            add_numbers(&digest[FIXED_POSITIONS], start->position[a].at, 3);
+        add_numbers(&digest[ATOMS], (double[]){atom->mass, atom->fixed, atom->drude, atom->frozen_axes}, 4);
+        for (int d = 0; d < 3; d++)
+            if (atom->fixed || atom->frozen_axes >> d & 1)
+                add_numbers(&digest[FIXED_POSITIONS], &start->position[a].at[d], 1);
     }
     if (s->alchemy.masses.count || s->alchemy.lengths.count) /* these follow lambda */
         digest[s->alchemy.masses.count ? ATOMS : CONSTRAINTS] ^=
@@ -90,6 +128,13 @@ md_status md_traits_check_system(const md_system *s, md_error *err)
                   !b->time.bounded;
     for (const md_variable *v = s->variables.at; v < s->variables.at + s->variables.count; v++)
         steady &= v->form != MD_VARIABLE_EXTENDED && !(v->form == MD_VARIABLE_CLOCK && v->parameter[1] != 0);
+    int leads = 0;
+    for (size_t g = 0; g < s->selections.count; g++)
+        leads += s->selections.at[g].imaging == MD_IMAGES_NEAR_CENTRE;
+    if (leads > MD_MOST_LEADS)
+        return md_fail(err, MD_BAD_INPUT,
+                       "replica exchange allows at most %d groups whose images follow their last centre",
+                       MD_MOST_LEADS);
     return s->alchemy.ensemble.interval ? refuse(err, "a lambda that stays as it is")
            : steady                     ? MD_OK
                     : refuse(err, "restraints and biases with given centres, which neither move nor learn");
@@ -126,7 +171,8 @@ static md_status check_barostat(const md_barostat *barostat, const md_cell *cell
                                                    : MD_OK;
 }
 
-md_status md_traits_of_protocol(md_traits *traits, const md_protocol *p, const md_cell *cell, md_error *err)
+md_status md_traits_of_protocol(md_traits *traits, const md_system *s, const md_protocol *p,
+                                const md_cell *cell, md_error *err)
 {
     MD_TRY(find_temperature(p, &traits->temperature, err));
     MD_TRY(check_barostat(&p->barostat, cell, traits->temperature, err));
@@ -136,7 +182,12 @@ md_status md_traits_of_protocol(md_traits *traits, const md_protocol *p, const m
         return refuse(err, "a lambda that stays as it is");
     uint64_t *digest = traits->digest;
     const md_protocol common = common_part(*p);
-    traits->parameters = md_fingerprint(&md_parameters_schema, &p->parameters);
+    const md_parameters parameters = md_traits_parameters(s, p);
+    traits->parameters = md_fingerprint(&md_parameters_schema, &parameters);
+    /* A parameter too, but trying a state is far cheaper than sending the device a scaled system twice. */
+    const md_solute_scale *solute = &parameters.solute;
+    traits->potential[SOLUTE] = 0;
+    add_numbers(&traits->potential[SOLUTE], (double[]){solute->bonded, solute->charge, solute->lj}, 3);
     assert(FIRST_MEMBER + md_protocol_schema.count <= MD_TRAIT_COUNT);
     for (size_t m = 0; m < md_protocol_schema.count; m++) {
         const md_schema_member *member = &md_protocol_schema.member[m];
@@ -169,6 +220,8 @@ const char *md_traits_other_potential(const md_traits *a, const md_traits *b)
     for (size_t t = 0; t < FIRST_OF_SYSTEM + md_system_schema.count; t++)
         if (a->potential[t] != b->potential[t])
             return t == INTERACTIONS     ? "cutoffs, switching, electrostatics, solvent or walls"
+                   : t == HOST_FORCES    ? "forces from PLUMED, if in anything"
+                   : t == SOLUTE         ? "scale of the solute"
                    : t == REFERENCE_CELL ? "cell of the restraints' references"
                                          : md_system_schema.member[t - FIRST_OF_SYSTEM].topic;
     return NULL;
@@ -179,4 +232,10 @@ md_likeness md_traits_likeness(const md_traits *a, const md_traits *b)
     return md_traits_other_potential(a, b)  ? MD_OTHER_POTENTIAL
            : a->parameters != b->parameters ? MD_OTHER_PARAMETERS
                                             : MD_SAME_POTENTIAL;
+}
+
+bool md_traits_equal(const md_traits *a, const md_traits *b)
+{
+    return a->temperature == b->temperature && !md_traits_difference(a, b) &&
+           md_traits_likeness(a, b) == MD_SAME_POTENTIAL;
 }

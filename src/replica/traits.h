@@ -21,11 +21,16 @@ typedef struct {
 md_status md_traits_check_system(const md_system *system, md_error *err);
 
 /* The first sets what never changes, and the second the rest. That fails unless the protocol samples one
- * canonical or isothermal-isobaric ensemble. */
+ * canonical or isothermal-isobaric ensemble. `host_forces` tells those of one replica from another's. */
 void md_traits_of_start(md_traits *traits, const md_system *system, const md_protocol *protocol,
-                        const md_state *start);
-md_status md_traits_of_protocol(md_traits *traits, const md_protocol *protocol, const md_cell *cell,
-                                md_error *err);
+                        const md_state *start, uint64_t host_forces);
+md_status md_traits_of_protocol(md_traits *traits, const md_system *system, const md_protocol *protocol,
+                                const md_cell *cell, md_error *err);
+
+/* The protocol's, with the centres of the system's biases. Umbrella windows then differ in nothing else. */
+md_parameters md_traits_parameters(const md_system *system, const md_protocol *protocol);
+
+bool md_traits_equal(const md_traits *a, const md_traits *b);
 
 /* The name of the first difference, apart from temperature and potential; NULL if there is none. */
 const char *md_traits_difference(const md_traits *a, const md_traits *b);

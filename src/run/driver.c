@@ -15,8 +15,6 @@ static md_status check_options(const md_job *job, md_error *err)
     for (int i = 0; i < 2; i++)
         if (outputs[i] && md_output_check(outputs[i], err) != MD_OK)
             return MD_BAD_INPUT;
-    if (job->options.exchange && !job->replica)
-        return md_fail(err, MD_BAD_INPUT, "--exchange needs --multidir or --windows");
     return MD_OK;
 }
 
@@ -38,6 +36,7 @@ md_status md_job_load(md_job *job, int argc, char **argv, md_error *err)
     if (!(job->session = calloc(1, dialect->session_size)))
         return md_out_of_memory(err);
     MD_TRY(dialect->read(job, argc, argv, err));
+    MD_TRY(md_replica_check(job, err));
     if (job->empty)
         return MD_OK;
     MD_TRY(md_checkpoints_open(job, err));

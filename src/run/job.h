@@ -3,6 +3,7 @@
 #ifndef ANYMD_RUN_JOB_H
 #define ANYMD_RUN_JOB_H
 
+#include "replica/exchange.h"
 #include "run/checkpoints.h"
 #include "run/frames.h"
 #include "run/ledger.h"
@@ -32,7 +33,7 @@ typedef struct {
     bool resume, has_checkpoint_minutes;
     double checkpoint_minutes; /* negative for no checkpoints on the way */
     double max_hours;          /* zero for no limit */
-    int64_t exchange;          /* steps between replica exchanges; zero for none */
+    md_exchange_rules exchange;
     int replicate[3];
     const char *single_point, *report; /* absolute, since a dialect may change the folder; NULL for none */
 } md_job_options;
@@ -53,6 +54,7 @@ struct md_job {
     md_progress progress;
     FILE *warnings;      /* gets them as well as the log; may be NULL */
     md_replica *replica; /* NULL for a job that runs alone */
+    const char *replica_name;
     md_job_window window;
 
     /* The dialect's description of the job. */
@@ -63,8 +65,9 @@ struct md_job {
     md_job_files files;
     md_start start;
     md_plumed plumed;
-    int lambda_states; /* that could be run as windows */
-    bool empty;        /* there is nothing to simulate, as in a script that exits first */
+    void (*report_exchange)(void *job, const md_exchange *exchange); /* see md_exchange.report */
+    int lambda_states;                                               /* that could be run as windows */
+    bool empty; /* there is nothing to simulate, as in a script that exits first */
 
     /* The driver's. */
     md_simulation *simulation;

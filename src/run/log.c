@@ -39,7 +39,8 @@ md_status md_log_open(md_job *job, md_error *err)
 
 FILE *md_job_log(md_job *job)
 {
-    md_progress_hide(&job->progress);
+    if (!job->progress.board) /* a replica logs to a file */
+        md_progress_hide(&job->progress);
     return job->log;
 }
 
@@ -61,7 +62,12 @@ void md_job_warn(md_job *job, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     md_job_note(job, "Warning: %s", text);
-    if (job->warnings)
+    if (!job->warnings)
+        return;
+    md_progress_hide(&job->progress);
+    if (job->replica_name)
+        fprintf(job->warnings, "anymd warning: replica %s: %s\n", job->replica_name, text);
+    else
         fprintf(job->warnings, "anymd warning: %s\n", text);
 }
 

@@ -4,6 +4,7 @@
 #include "run/plumed.h"
 
 #include "engine/host_force.h"
+#include "format/plumed_input.h"
 #include "format/text.h"
 #include "model/thermostat.h"
 #include "model/units.h"
@@ -11,12 +12,14 @@
 #include "run/identity.h"
 #include "run/plumed_files.h"
 #include "run/plumed_library.h"
+#include "run/replica.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #define LOG_FILE "PLUMED.OUT"
+#define OWN_INPUT "PLUMED.IN"
 #define SECTION "plumed"
 #define COMMAND(name, value) MD_TRY(md_plumed_command(&run->plumed, name, value, err))
 
@@ -31,6 +34,7 @@ struct md_plumed_run {
     md_job *job;
     md_plumed_instance plumed;
     md_plumed_files files;
+    md_plumed_input own; /* a replica's */
     MD_LIST(char) section;
     double timestep;
     bool may_stop, stopped;
@@ -176,7 +180,8 @@ static md_status look_at_input(md_plumed_run *run, md_error *err)
 {
     md_job *job = run->job;
     md_text text;
-    MD_TRY(md_text_open(&text, job->plumed.input, err));
+    const char *path = run->own.path ? run->own.path : job->plumed.input;
+    MD_TRY(md_text_open(&text, path, err));
     bool reads_state = false;
     while (md_text_next(&text)) {
         *strchrnul(text.line, '#') = '\0';
@@ -188,7 +193,7 @@ static md_status look_at_input(md_plumed_run *run, md_error *err)
         md_job_warn(
             job, "%s has PLUMED resume from a grid or state file (_RFILE), which must be from step %" PRId64,
             job->plumed.input, job->checkpoints.read.state.step - job->plumed.step_zero);
-    md_job_identify_hash(job, md_file_checksum(job->plumed.input));
+    md_job_identify_hash(job, md_file_checksum(path));
     return MD_OK;
 }
 
@@ -220,7 +225,12 @@ static double bath_temperature(const md_protocol *protocol)
     return temperature;
 }
 
-static md_status describe_job(md_plumed_run *run, bool restarts, md_error *err)
+static bool restarts(const md_job *job)
+{
+    return md_job_saved(job, SECTION) || (job->checkpoints.resumed && job->checkpoints.read.is_foreign);
+}
+
+static md_status describe_job(md_plumed_run *run, md_error *err)
 {
     const md_job *job = run->job;
     const double heat = job->protocol.boltzmann * bath_temperature(&job->protocol);
@@ -228,10 +238,10 @@ static md_status describe_job(md_plumed_run *run, bool restarts, md_error *err)
     COMMAND("setMDEnergyUnits", &(double){MD_KJ_PER_KCAL});
     COMMAND("setMDLengthUnits", &(double){0.1});
     COMMAND("setMDTimeUnits", &(double){1});
-    COMMAND("setPlumedDat", job->plumed.input);
+    COMMAND("setPlumedDat", run->own.changed ? OWN_INPUT : job->plumed.input);
     if (heat > 0)
         COMMAND("setKbT", &heat);
-    COMMAND("setRestart", &(int){restarts});
+    COMMAND("setRestart", &(int){restarts(job)});
     COMMAND("setNatoms", &(int){(int)job->system.atoms.count});
     COMMAND("setMDEngine", "anymd");
     COMMAND("setTimestep", &run->timestep);
@@ -269,15 +279,24 @@ static md_status copy_atoms(md_plumed_run *run, md_error *err)
     return MD_OK;
 }
 
-md_status md_plumed_start(md_job *job, md_error *err)
+static md_status adapt_input(md_plumed_run *run, md_error *err)
+{
+    const md_job *job = run->job;
+    const md_replica *replica = job->replica;
+    if (!replica->first_folder)
+        return md_fail(err, MD_BAD_INPUT, "these jobs would share PLUMED's output files; use --multidir");
+    const md_plumed_place place = {replica->ranks->rank, replica->ranks->count, replica->first_folder,
+                                   job->options.exchange.interval};
+    return md_plumed_input_read(&run->own, job->plumed.input, &place, err);
+}
+
+md_status md_plumed_prepare(md_job *job, md_error *err)
 {
     const md_section *saved = md_job_saved(job, SECTION);
     if (!job->plumed.input && saved)
         md_job_warn(job, "the saved run used PLUMED, and this one goes on without it");
     if (!job->plumed.input)
         return MD_OK;
-    if (job->replica)
-        return md_fail(err, MD_BAD_INPUT, "PLUMED is not supported for replicas; run each folder on its own");
     if (job->protocol.interactions.boost.part[MD_BOOST_TOTAL].acts)
         return md_fail(err, MD_BAD_INPUT, "PLUMED is not supported under a boost of the total energy");
     md_plumed_run *run = job->plumed.run = calloc(1, sizeof *run);
@@ -285,10 +304,37 @@ md_status md_plumed_start(md_job *job, md_error *err)
         return md_out_of_memory(err);
     run->job = job, run->timestep = job->protocol.timestep;
     MD_TRY(copy_atoms(run, err));
+    MD_TRY(job->replica ? adapt_input(run, err) : MD_OK);
     MD_TRY(look_at_input(run, err));
-    MD_TRY(md_plumed_open(&run->plumed, job->plumed.runtime, err));
+    return md_plumed_open(&run->plumed, job->plumed.runtime, err);
+}
+
+/* The other walkers would take the hills of an earlier run for this one's. */
+md_status md_plumed_clear_way(md_job *job, md_error *err)
+{
+    md_plumed_run *run = job->plumed.run;
+    const md_section *saved = md_job_saved(job, SECTION);
+    if (!run)
+        return MD_OK;
     MD_TRY(saved ? go_back(run, saved, err) : MD_OK);
-    MD_TRY(describe_job(run, saved || (job->checkpoints.resumed && job->checkpoints.read.is_foreign), err));
+    for (size_t h = 0; h < run->own.hills.count && !restarts(job) && !run->own.restarts; h++)
+        MD_TRY(md_plumed_back_up(run->own.hills.at[h], err));
+    if (!run->own.changed)
+        return MD_OK;
+    md_output own;
+    MD_TRY(md_output_open(&own, OWN_INPUT, MD_OUTPUT_REPLACE, err));
+    md_output_write(&own, run->own.text.at, run->own.text.count);
+    md_job_note(job, "This replica's form of %s is " OWN_INPUT "%s", job->plumed.input,
+                run->own.hills.count ? "; each walker has a file of hills, and reads the others'" : "");
+    return md_output_close(&own, err);
+}
+
+md_status md_plumed_start(md_job *job, md_error *err)
+{
+    md_plumed_run *run = job->plumed.run;
+    if (!run)
+        return MD_OK;
+    MD_TRY(describe_job(run, err));
     MD_TRY(read_input(run, err));
     md_job_note(job, "PLUMED has read %s; its log is " LOG_FILE, job->plumed.input);
     const md_host_force source = {"PLUMED", run, MD_E_PLUGIN, true, choose, compute};
@@ -319,6 +365,15 @@ md_status md_plumed_finish(md_job *job, md_error *err)
     return blame(run, update(run, err), err);
 }
 
+md_status md_plumed_close_step(md_job *job, md_error *err)
+{
+    md_plumed_run *run = job->plumed.run;
+    const md_stage *stage = &job->course.stage;
+    if (!run || run->step == stage->first_step + stage->steps)
+        return md_plumed_finish(job, err);
+    return blame(run, update(run, err), err);
+}
+
 void md_plumed_free(md_job *job)
 {
     md_plumed_run *run = job->plumed.run;
@@ -327,6 +382,7 @@ void md_plumed_free(md_job *job)
     md_plumed_close(&run->plumed);
     md_list_free(&run->files.files);
     md_list_free(&run->section);
+    md_plumed_input_free(&run->own);
     free(run->position);
     free(run->mass);
     free(run);

@@ -18,12 +18,17 @@ typedef struct {
     char runtime[PATH_MAX]; /* a library that must be preloaded, if that is why PLUMED did not load */
 } md_plumed;
 
-/* The rest is for the driver, and does nothing for a job without PLUMED. Starting needs the simulation. */
+/* The rest is for the driver, and does nothing for a job without PLUMED. The first of the three steps of its
+ * start touches no file, the second only this job's own, and the third needs the simulation. */
+md_status md_plumed_prepare(md_job *job, md_error *err);
+md_status md_plumed_clear_way(md_job *job, md_error *err);
 md_status md_plumed_start(md_job *job, md_error *err);
 /* Before each checkpoint. */
 md_status md_plumed_save(md_job *job, md_error *err);
 /* After the job's last step. */
 md_status md_plumed_finish(md_job *job, md_error *err);
+/* Before a trade: PLUMED prints and adds hills for the state that the step's other outputs show. */
+md_status md_plumed_close_step(md_job *job, md_error *err);
 void md_plumed_free(md_job *job);
 
 /* Whether its input has asked for the run to end; and an observer that makes the run pause to find out. */

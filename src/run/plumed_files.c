@@ -102,3 +102,15 @@ md_status md_plumed_files_cut_back(const md_plumed_files *files, md_error *err)
         }
     return MD_OK;
 }
+
+md_status md_plumed_back_up(const char *path, md_error *err)
+{
+    const char *name = basename(path);
+    long_path backup;
+    for (int number = 0; md_path_exists(path); number++) {
+        snprintf(backup.text, sizeof backup.text, "%.*sbck.%d.%s", (int)(name - path), path, number, name);
+        if (!md_path_exists(backup.text) && rename(path, backup.text) != 0)
+            return md_fail(err, MD_FAILED, "cannot back up %.900s: %s", path, strerror(errno));
+    }
+    return MD_OK;
+}

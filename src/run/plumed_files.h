@@ -28,4 +28,7 @@ void md_plumed_files_mark(md_plumed_files *files);
  */
 md_status md_plumed_files_cut_back(const md_plumed_files *files, md_error *err);
 
+/* As PLUMED would, if the file exists: it becomes bck.0.NAME, or takes the next number that is free. */
+md_status md_plumed_back_up(const char *path, md_error *err);
+
 #endif

@@ -1,11 +1,24 @@
 #include "run/replica.h"
 
 #include "model/map.h"
+#include "replica/exchange_log.h"
 #include "run/watch.h"
 
 #include <omp.h>
 
 enum { COMMON_INTERVAL = 100 }; /* steps between those at which exchanging replicas can be saved or stopped */
+
+md_status md_replica_check(const md_job *job, md_error *err)
+{
+    const md_exchange_rules *rules = &job->options.exchange;
+    if (rules->swaps > 1 && !rules->interval)
+        return md_fail(err, MD_BAD_INPUT, "--swaps needs --exchange, as -nex needs -replex");
+    if (rules->interval && !job->replica)
+        return md_fail(err, MD_BAD_INPUT, "replica exchange needs --multidir, --windows or a groupfile");
+    if (rules->interval && (job->replica->ranks->count < 2 || md_job_is_static(job)))
+        return md_fail(err, MD_BAD_INPUT, "replica exchange needs two or more replicas, which take steps");
+    return MD_OK;
+}
 
 /* Replicas that exchange are one run, so they resume from one step. They were saved together, and none went
  * on until all had been, so each is at most one checkpoint ahead. */
@@ -13,7 +26,7 @@ md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err)
 {
     enum { HAS_ONE = 1, HAS_TWO = 2 };
     md_checkpoints *c = &job->checkpoints;
-    if (!job->options.exchange || !job->options.resume)
+    if (!job->options.exchange.interval || !job->options.resume)
         return MD_OK;
     md_ranks *ranks = job->replica->ranks;
     const int64_t own = c->resumed ? c->read.state.step : -1;
@@ -33,14 +46,10 @@ md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err)
 
 md_status md_replica_join(md_replica *replica, md_job *job, const char *log, md_error *err)
 {
-    if (job->options.exchange && (replica->ranks->count < 2 || md_job_is_static(job)))
-        return md_fail(err, MD_BAD_INPUT, "--exchange needs two or more replicas, which take steps");
     if (!(replica->log_path = md_absolute_path(log))) /* a script may change the folder */
         return md_out_of_memory(err);
-    job->replica = replica;
+    job->replica = replica, job->replica_name = replica->ranks->names[replica->ranks->rank];
     job->warnings = job->warnings ? job->warnings : job->progress.terminal;
-    /* The first replica's progress stands for that of all. */
-    job->progress.terminal = replica->ranks->rank ? NULL : job->progress.terminal;
     job->options.engine.waiting = md_companion_step_aside;
     job->options.engine.waiting_context = replica->ranks->member;
     job->routes.replica.output = &replica->log;
@@ -49,8 +58,6 @@ md_status md_replica_join(md_replica *replica, md_job *job, const char *log, md_
     const int cores = ranks->process.cores > ranks->neighbours ? ranks->process.cores / ranks->neighbours : 1;
     if (cores < omp_get_max_threads())
         omp_set_num_threads(cores);
-    replica->exchange =
-        (md_exchange){replica->ranks, job->options.exchange, &job->system, .protocol = &job->protocol};
     return MD_OK;
 }
 
@@ -59,9 +66,9 @@ md_status md_replica_leave(md_replica *replica, md_status status, FILE *messages
     md_ranks *ranks = replica->ranks;
     md_exchange_free(&replica->exchange);
     free(replica->log_path);
-    if (!replica->started) /* as a script that needs no simulation */
+    for (; replica->starts <= MD_REPLICA_WAITS; replica->starts++) /* as a script that needs no simulation */
         status = md_ranks_meet(ranks, MD_MEET_TO_START, 0, status, err);
-    const bool alone = ranks->status == MD_OK && !replica->exchange.interval;
+    const bool alone = ranks->status == MD_OK && !replica->exchange.rules.interval;
     if (alone && status != MD_OK)
         fprintf(messages, "anymd: replica %s: %s\n", ranks->names[ranks->rank], err->message);
     status = md_ranks_meet(ranks, MD_MEET_TO_END, 0, status, err);
@@ -86,37 +93,49 @@ void md_replica_choose_device(md_job *job)
     md_job_note(job, "Replica %s is number %d of %d", ranks->names[ranks->rank], ranks->rank, ranks->count);
 }
 
-md_status md_replica_start(md_job *job, md_error *err)
+static md_status start_exchange(md_job *job, md_error *err)
 {
-    md_replica *replica = job->replica;
-    if (!replica)
-        return MD_OK;
-    /* Their energy in a partner's state is not known. */
-    if (replica->exchange.interval && (job->plumed.input || job->start.host_forces))
-        return md_fail(err, MD_BAD_INPUT,
-                       "replica exchange cannot be combined with PLUMED or forces from a script");
-    if (replica->exchange.interval && job->protocol.interactions.boost.form)
-        return md_fail(err, MD_BAD_INPUT, "replica exchange cannot be combined with accelerated dynamics");
-    if (job->window.folder && job->plumed.input)
-        return md_fail(err, MD_BAD_INPUT, "windows would share PLUMED's output files; use --multidir");
-    replica->started = true;
-    MD_TRY(md_ranks_meet(replica->ranks, MD_MEET_TO_START, 0, MD_OK, err));
-    if (!replica->exchange.interval)
-        return MD_OK;
+    md_exchange *exchange = &job->replica->exchange;
+    *exchange =
+        (md_exchange){job->replica->ranks, job->options.exchange,    &job->system,         &job->protocol,
+                      job->plumed.input,   job->options.engine.note, job->report_exchange, .context = job};
     /* The protocol is that of the job's start, so the cell must be too: a script may have moved it since. */
     md_state start = job->state;
     start.cell = job->checkpoints.record.first_cell;
-    replica->exchange.note = job->options.engine.note, replica->exchange.note_context = job;
-    MD_TRY(md_exchange_start(&replica->exchange, &start, err));
-    const size_t size = (size_t)replica->ranks->count * sizeof *replica->exchange.tally;
-    (void)md_job_peek(job, "exchanges", replica->exchange.tally, size);
-    return md_job_keep(job, "exchanges", replica->exchange.tally, size, err);
+    MD_TRY(md_exchange_start(exchange, job->simulation, &start, err));
+    const size_t size = (size_t)exchange->ranks->count * sizeof *exchange->tally;
+    (void)md_job_peek(job, "exchanges", exchange->tally, size);
+    (void)md_job_peek(job, "walkers", exchange->walks, exchange->walks_bytes);
+    MD_TRY(md_job_keep(job, "exchanges", exchange->tally, size, err));
+    return md_job_keep(job, "walkers", exchange->walks, exchange->walks_bytes, err);
 }
 
-static md_status exchange(void *context, md_simulation *simulation, int64_t step, md_error *err)
+md_status md_replica_start(md_job *job, md_error *err)
 {
-    (void)step;
-    return md_exchange_attempt(context, simulation, err);
+    enum { ALONE = 1, EXCHANGES = 2 };
+    md_replica *replica = job->replica;
+    const bool exchanges = job->options.exchange.interval;
+    if (!replica)
+        return MD_OK;
+    /* A script is asked once a step, and may remember what it has seen. */
+    if (exchanges && job->start.host_forces)
+        return md_fail(err, MD_BAD_INPUT, "replica exchange cannot be combined with forces from a script");
+    if (exchanges && job->protocol.interactions.boost.form)
+        return md_fail(err, MD_BAD_INPUT, "replica exchange cannot be combined with accelerated dynamics");
+    md_pool kinds = {.flags = exchanges ? EXCHANGES : ALONE};
+    replica->starts++;
+    MD_TRY(md_ranks_pool(replica->ranks, MD_MEET_TO_START, 0, &kinds, err));
+    if (kinds.flags == (ALONE | EXCHANGES))
+        return md_fail(err, MD_BAD_INPUT, "either all replicas must ask for exchange, or none");
+    return exchanges ? start_exchange(job, err) : MD_OK;
+}
+
+md_status md_replica_wait(md_job *job, md_error *err)
+{
+    if (!job->replica)
+        return MD_OK;
+    job->replica->starts++;
+    return md_ranks_meet(job->replica->ranks, MD_MEET_TO_START, 0, MD_OK, err);
 }
 
 /* A checkpoint that fell due since the last common step is written at this one. */
@@ -128,16 +147,19 @@ static bool wants_checkpoint(const md_job *job, int64_t step)
     return md_job_wants_checkpoint(job, late < COMMON_INTERVAL ? step - late : step);
 }
 
-static md_status save_together(void *context, md_simulation *simulation, int64_t step, md_error *err)
+enum { SAVE = 1, STOP = 2 };
+
+static md_pool wishes_at(const md_job *job, int64_t step)
 {
-    enum { SAVE = 1, STOP = 2 };
-    md_job *job = context;
+    return (md_pool){.flags = (wants_checkpoint(job, step) ? SAVE : 0) | (md_job_wants_stop(job) ? STOP : 0)};
+}
+
+/* All have the same wishes by now. */
+static md_status save(md_job *job, int64_t step, md_pool wishes, md_error *err)
+{
     md_checkpoints *c = &job->checkpoints;
     md_ranks *ranks = job->replica->ranks;
-    (void)simulation;
-    md_pool wishes = {.flags =
-                          (wants_checkpoint(job, step) ? SAVE : 0) | (md_job_wants_stop(job) ? STOP : 0)};
-    MD_TRY(md_ranks_pool(ranks, MD_MEET_TO_SAVE, step, &wishes, err));
+    job->replica->saved = step;
     if (!wishes.flags)
         return MD_OK;
     const md_status status = wishes.flags & STOP ? md_job_stop(job, err) : md_checkpoints_write(job, err);
@@ -149,21 +171,52 @@ static md_status save_together(void *context, md_simulation *simulation, int64_t
     return status;
 }
 
+static md_status save_together(void *context, md_simulation *simulation, int64_t step, md_error *err)
+{
+    md_job *job = context;
+    (void)simulation;
+    if (step == job->replica->saved)
+        return MD_OK;
+    md_pool wishes = wishes_at(job, step);
+    MD_TRY(md_ranks_pool(job->replica->ranks, MD_MEET_TO_SAVE, step, &wishes, err));
+    return save(job, step, wishes, err);
+}
+
+/* On a common step, one meeting serves both purposes. */
+static md_status attempt(void *context, md_simulation *simulation, int64_t step, md_error *err)
+{
+    md_job *job = context;
+    md_exchange *exchange = &job->replica->exchange;
+    const md_stage *stage = &job->course.stage;
+    if (!md_exchange_is_due(exchange, simulation, step, stage->first_step + stage->steps))
+        return MD_OK;
+    const bool common =
+        step > exchange->rules.first_step && md_is_due(step - exchange->rules.first_step, COMMON_INTERVAL);
+    md_pool wishes = common ? wishes_at(job, step) : (md_pool){0};
+    MD_TRY(md_plumed_close_step(job, err));
+    MD_TRY(md_exchange_attempt(exchange, simulation, &wishes, err));
+    return common ? save(job, step, wishes, err) : MD_OK;
+}
+
 int md_replica_observers(md_job *job, bool dynamics, md_observer observers[MD_REPLICA_OBSERVERS])
 {
-    md_replica *replica = job->replica;
+    const md_exchange_rules *rules = &job->options.exchange;
     int count = 0;
-    if (replica && replica->exchange.interval && dynamics) {
-        observers[count] = md_exchange_schedule(&replica->exchange, job->simulation);
-        observers[count].call = exchange, observers[count++].context = &replica->exchange;
+    if (!rules->interval)
+        return 0;
+    job->replica->saved = -1; /* a script may number its steps afresh */
+    if (dynamics) {
+        observers[count] = md_exchange_schedule(&job->replica->exchange, job->simulation);
+        observers[count].call = attempt, observers[count++].context = job;
     }
-    if (replica && replica->exchange.interval)
-        observers[count++] = (md_observer){COMMON_INTERVAL, .call = save_together, .context = job};
+    observers[count++] =
+        (md_observer){COMMON_INTERVAL, rules->first_step, .call = save_together, .context = job};
     return count;
 }
 
 md_status md_replica_summarise(md_job *job, md_error *err)
 {
-    return job->replica && job->replica->exchange.tally ? md_exchange_summarise(&job->replica->exchange, err)
-                                                        : MD_OK;
+    return job->replica && job->replica->exchange.tally
+               ? md_exchange_log_summary(&job->replica->exchange, err)
+               : MD_OK;
 }

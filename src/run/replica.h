@@ -5,15 +5,17 @@
 #include "replica/exchange.h"
 #include "run/job.h"
 
-enum { MD_REPLICA_OBSERVERS = 2 };
+enum { MD_REPLICA_OBSERVERS = 2, MD_REPLICA_WAITS = 2 };
 
-/* The caller sets the ranks, and zeroes the rest. */
+/* The caller sets the first two fields, and zeroes the rest. */
 struct md_replica {
     md_ranks *ranks;
-    md_exchange exchange; /* with no interval, the replicas run on their own */
+    const char *first_folder; /* absolute; NULL unless each replica works in a folder of its own */
+    md_exchange exchange;     /* with no interval, the replicas run on their own */
     char *log_path;
     md_output log; /* what would go to the terminal */
-    bool started;
+    int starts;    /* the meetings before the first step that it has been to */
+    int64_t saved; /* the last step at which all agreed whether to save */
 };
 
 /* Before the job runs, and after. The second waits for all replicas, and gives each the first failure. Each
@@ -23,6 +25,8 @@ md_status md_replica_leave(md_replica *replica, md_status status, FILE *messages
 
 /* The rest may be called for any job, and does nothing for one that runs alone. */
 
+/* Once the dialect has read the job, which may ask for exchange by itself. */
+md_status md_replica_check(const md_job *job, md_error *err);
 /* Once the checkpoints are open: takes the job to one from the step that all have, or to its beginning. */
 md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err);
 /* Replicas that were given one seed must not share noise. */
@@ -30,6 +34,8 @@ uint64_t md_replica_seed(const md_job *job, uint64_t given);
 void md_replica_choose_device(md_job *job);
 /* Once the simulation exists, and before any output is touched: waits until all have come so far. */
 md_status md_replica_start(md_job *job, md_error *err);
+/* The same again, which every job does MD_REPLICA_WAITS times. */
+md_status md_replica_wait(md_job *job, md_error *err);
 /* For a simulation that is ready to run. They follow the dialect's own. Returns their number. */
 int md_replica_observers(md_job *job, bool dynamics, md_observer observers[MD_REPLICA_OBSERVERS]);
 md_status md_replica_summarise(md_job *job, md_error *err);

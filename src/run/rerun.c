@@ -29,7 +29,7 @@ static md_status try_first_frame(md_job *job, md_error *err)
 md_status md_job_prepare_rerun(md_job *job, const md_rerun_request *request, md_error *err)
 {
     job->rerun.request = *request;
-    if (job->options.exchange)
+    if (job->options.exchange.interval)
         return md_fail(err, MD_BAD_INPUT, "replicas cannot be exchanged while stored frames are evaluated");
     for (int s = 0; s < job->outputs.streams; s++)
         if (md_same_file(job->outputs.stream[s].path, request->path))

@@ -96,8 +96,13 @@ md_status md_job_start(md_job *job, md_error *err)
     MD_TRY(md_simulation_create(&job->simulation, &job->system, &job->protocol, &job->state,
                                 &job->options.engine, err));
     MD_TRY(md_check_device(job, err));
+    MD_TRY(md_plumed_prepare(job, err));
     MD_TRY(md_replica_start(job, err));
+    /* Walkers read each other's files. */
+    MD_TRY(md_plumed_clear_way(job, err));
+    MD_TRY(md_replica_wait(job, err));
     MD_TRY(md_plumed_start(job, err));
+    MD_TRY(md_replica_wait(job, err));
     for (int f = 0; f < job->start.host_forces; f++)
         MD_TRY(md_simulation_set_host_force(job->simulation, &job->start.host_force[f], true, err));
     MD_TRY(md_job_flush_log(job, err));

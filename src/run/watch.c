@@ -77,7 +77,7 @@ static md_status watch(void *context, md_simulation *simulation, int64_t step, m
     md_progress_show(&job->progress, step, job->protocol.timestep);
     if (!job->outputs.begun)
         return MD_OK;
-    if (job->options.exchange)
+    if (job->options.exchange.interval)
         return must_save_start(job) ? md_checkpoints_write(job, err) : MD_OK;
     /* A job whose start took all its time still takes a step, or resuming would never get it further. */
     if (md_job_wants_stop(job) && (md_signal_received() || step != c->last_step))

@@ -9,20 +9,28 @@
 
 static const struct {
     const char *flag, *name;
-} files[AMBER_FILE_COUNT] = {[AMBER_MDIN] = {"-i", "mdin"},       [AMBER_PRMTOP] = {"-p", "prmtop"},
-                             [AMBER_INPCRD] = {"-c", "inpcrd"},   [AMBER_REFC] = {"-ref", "refc"},
-                             [AMBER_DISANG] = {"", ""},           [AMBER_MDOUT] = {"-o", "mdout"},
-                             [AMBER_RESTRT] = {"-r", "restrt"},   [AMBER_MDCRD] = {"-x", "mdcrd"},
-                             [AMBER_MDVEL] = {"-v", "mdvel"},     [AMBER_MDFRC] = {"-frc", "mdfrc"},
-                             [AMBER_MDEN] = {"-e", "mden"},       [AMBER_DUMPAVE] = {"", ""},
-                             [AMBER_MDINFO] = {"-inf", "mdinfo"}, [AMBER_INPTRAJ] = {"-y", "inptraj"},
-                             [AMBER_GAMD] = {"-gamd", "gamd.log"}};
+} files[AMBER_FILE_COUNT] = {[AMBER_MDIN] = {"-i", "mdin"},
+                             [AMBER_PRMTOP] = {"-p", "prmtop"},
+                             [AMBER_INPCRD] = {"-c", "inpcrd"},
+                             [AMBER_REFC] = {"-ref", "refc"},
+                             [AMBER_DISANG] = {"", ""},
+                             [AMBER_MDOUT] = {"-o", "mdout"},
+                             [AMBER_RESTRT] = {"-r", "restrt"},
+                             [AMBER_MDCRD] = {"-x", "mdcrd"},
+                             [AMBER_MDVEL] = {"-v", "mdvel"},
+                             [AMBER_MDFRC] = {"-frc", "mdfrc"},
+                             [AMBER_MDEN] = {"-e", "mden"},
+                             [AMBER_DUMPAVE] = {"", ""},
+                             [AMBER_MDINFO] = {"-inf", "mdinfo"},
+                             [AMBER_INPTRAJ] = {"-y", "inptraj"},
+                             [AMBER_GAMD] = {"-gamd", "gamd.log"},
+                             [AMBER_REMLOG] = {"-remlog", "rem.log"}};
 
 /* Each takes a value. They tune Amber's parallel work, or name the files of a method that mdin must switch
  * on. */
 static const char ignored_flags[] =
     "-l -nrecip -vecs -radii -f -z -t -mtmd -idip -rdip -mdip -cpout -cprestrt -ceout -cerestrt -cpeout "
-    "-cperestrt -evbin -evbout -amd -scaledMD -pimdout -remlog -remtype -xvv -guv -huv -cuv -uuv -quv "
+    "-cperestrt -evbin -evbout -amd -scaledMD -pimdout -remtype -xvv -guv -huv -cuv -uuv -quv "
     "-chgdist -exchem -solvene -entropy -potUV";
 
 md_status amber_place_output(amber_session *session, amber_file file, md_error *err)
@@ -40,7 +48,7 @@ static md_status name_files(amber_session *session, const char *const *given, co
                             md_error *err)
 {
     for (amber_file f = 0; f < AMBER_FILE_COUNT; f++) {
-        const bool suffixed = !given[f] && *suffix && f >= AMBER_MDOUT && *files[f].name;
+        const bool suffixed = !given[f] && *suffix && f >= AMBER_MDOUT && f != AMBER_REMLOG && *files[f].name;
         if (snprintf(session->path[f], PATH_MAX, "%s%s%s", given[f] ? given[f] : files[f].name,
                      suffixed && *suffix != '.' ? "." : "", suffixed ? suffix : "") >= PATH_MAX)
             return md_fail(err, MD_BAD_INPUT, "the name after %s is too long", files[f].flag);
@@ -59,12 +67,10 @@ static md_status read_arguments(amber_session *session, int argc, char **argv, m
             session->job->outputs.backup = MD_BACKUP_NONE;
         if (strcmp(flag, "-O") == 0 || strcmp(flag, "-AllowSmallBox") == 0)
             continue;
-        const bool no_exchange = strcmp(flag, "-rem") == 0 && i + 1 < argc && strcmp(argv[i + 1], "0") == 0;
         amber_file f = 0;
         while (f < AMBER_FILE_COUNT && (!*flag || strcmp(flag, files[f].flag) != 0))
             f++;
-        if (f == AMBER_FILE_COUNT && strcmp(flag, "-suffix") != 0 && !md_is_among(ignored_flags, flag) &&
-            !no_exchange)
+        if (f == AMBER_FILE_COUNT && !md_is_among("-suffix -rem", flag) && !md_is_among(ignored_flags, flag))
             return md_fail(err, MD_BAD_INPUT, "%s is unknown, or not supported; see anymd --help", flag);
         if (++i == argc || !*argv[i])
             return md_fail(err, MD_BAD_INPUT, "%s needs a value", flag);
@@ -72,6 +78,10 @@ static md_status read_arguments(amber_session *session, int argc, char **argv, m
             given[f] = argv[i];
         else if (strcmp(flag, "-suffix") == 0)
             suffix = argv[i];
+        else if (strcmp(flag, "-rem") == 0 && !md_is_among("0 1 3", argv[i]))
+            return md_fail(err, MD_BAD_INPUT, "-rem %s is not supported; 1 and 3 are", argv[i]);
+        else if (strcmp(flag, "-rem") == 0)
+            session->exchange.kind = *argv[i] - '0';
     }
     return name_files(session, given, suffix, err);
 }
@@ -84,7 +94,7 @@ static void print_banner(const amber_session *session)
     fprintf(log, "\n%s          Amber dialect of anymd %s\n%s\nFile Assignments:\n", rule, ANYMD_VERSION,
             rule);
     for (amber_file f = 0; f < AMBER_FILE_COUNT; f++)
-        if (*files[f].name && f != AMBER_INPTRAJ && f != AMBER_GAMD)
+        if (*files[f].name && f != AMBER_INPTRAJ && f != AMBER_GAMD && f != AMBER_REMLOG)
             fprintf(log, "| %6s: %s\n", files[f].name, session->path[f]);
     fprintf(log, "\n Here is the input file:\n\n%s\n", session->mdin.file.text.contents);
 }
@@ -119,6 +129,7 @@ static md_status read_job(md_job *job, int argc, char **argv, md_error *err)
     if (!amber_reruns(session))
         *session->path[AMBER_INPTRAJ] = '\0';
     session->steps = job->options.has_steps ? job->options.steps : amber_integer(mdin, AMBER_NSTLIM);
+    MD_TRY(amber_ask_for_exchange(session, err));
 
     amber_print_heading(job, "1.  RESOURCE   USE: ");
     MD_TRY(amber_read_nmr_options(session, err));
@@ -130,6 +141,7 @@ static md_status prepare(md_job *job, md_error *err)
 {
     amber_session *session = job->session;
     MD_TRY(md_job_is_static(job) ? MD_OK : amber_add_outputs(session, err));
+    MD_TRY(amber_add_exchange_log(session, err));
     MD_TRY(amber_reruns(session) && !md_job_is_static(job) ? amber_prepare_rerun(session, err) : MD_OK);
     MD_TRY(amber_set_protocol(session, err));
     MD_TRY(amber_describe_start(session, err));
@@ -165,6 +177,7 @@ static void free_session(md_job *job)
     md_list_free(&session->alchemy.soft_terms);
     md_list_free(&session->alchemy.soft_pairs);
     free(session->alchemy.carrier);
+    free(session->exchange.toward);
     free(session->mask_position);
     free(session->molecule);
 }

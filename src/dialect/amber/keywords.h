@@ -39,6 +39,7 @@ enum { AMBER_MOST_LAMBDAS = 256 };
     X(DRMS, "drms", REAL, 1e-4, 0, 1e9)                                                                      \
     X(TIMLIM, "timlim", REAL, 0, 0, 1e15)                                                                    \
     X(NSTLIM, "nstlim", WHOLE, 1, 0, AMBER_MANY)                                                             \
+    X(NUMEXCHG, "numexchg", WHOLE, 0, 0, AMBER_MANY)                                                         \
     X(NSCM, "nscm", WHOLE, 1000, -2e9, 2e9)                                                                  \
     X(NRESPA, "nrespa", WHOLE, 1, 1, 100)                                                                    \
     X(T, "t", REAL, 0, -1e14, 1e14)                                                                          \

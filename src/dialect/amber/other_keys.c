@@ -8,7 +8,7 @@ const amber_other_keys amber_other_cntrl_keys = {
         {"alpb effreq efphase emil_do_calc iamd iamoeba icnste icnstph idecomp idegauss idssp "
          "iemap iesp ievb iextpot ifcr ifqnt ifsams igamdlag ilrt ilscivr ineb infe "
          "ionstepvelocities ipb ipgm iphmd ipimd ipol ips ireaf irism iscale isgld itgtmd itimass ivcap ivm "
-         "iyammp mcwat n3b nion ntwc numexchg plj1264 ramdint reweight scaledmd vdwmodel vv",
+         "iyammp mcwat n3b nion ntwc plj1264 ramdint reweight scaledmd vdwmodel vv",
          "npscal vdwscale"},
     .tuning = "amber7_compat amber8_mdout_format cut_inner dbg_atom_redistribution dele dtemp dxm "
               "ene_avg_sampling heat imcdo irandom isynctraj lastist lastrst loadbal_verbose "

@@ -57,6 +57,7 @@ static md_status check_outputs(amber_session *session, md_error *err)
                                            [AMBER_DUMPAVE] = session->dump_interval <= 0,
                                            [AMBER_GAMD] = !value[AMBER_IGAMD] || value[AMBER_IMIN] ||
                                                           value[AMBER_NTWX] <= 0,
+                                           [AMBER_REMLOG] = !session->exchange.kind,
                                            [AMBER_MDINFO] = keeps_info};
     for (amber_file file = AMBER_MDOUT; file < AMBER_FILE_COUNT; file++) {
         char *path = session->path[file];
@@ -187,7 +188,8 @@ md_status amber_write_frame(amber_session *session, md_frame_part own, int64_t s
     md_amber_frame frame = {value[AMBER_NTWPRT] ? (size_t)value[AMBER_NTWPRT] : job->state.atoms,
                             amber_time(session, step - 1),
                             {job->state.position, job->state.velocity, job->frame.force},
-                            own == MD_FRAME_POSITIONS ? job->state.cell : no_cell};
+                            own == MD_FRAME_POSITIONS ? job->state.cell : no_cell,
+                            session->exchange.kind ? value[AMBER_TEMP0] : 0};
     for (md_frame_part part = 0; part < MD_FRAME_PARTS; part++)
         frame.part[part] = holds[part] ? frame.part[part] : NULL;
     return value[AMBER_IOUTFM] ? md_netcdf_trajectory_write(&outputs->netcdf[own], &frame, err)

@@ -36,6 +36,7 @@ typedef enum {
     AMBER_MDEN,
     AMBER_DUMPAVE,
     AMBER_GAMD,
+    AMBER_REMLOG,
     AMBER_MDINFO,
     AMBER_FILE_COUNT
 } amber_file;
@@ -111,6 +112,17 @@ typedef struct {
     bool is_well, dumps_axes;
 } amber_restraint;
 
+/* Of one replica's exponential averages toward a neighbour. */
+typedef struct {
+    double count, log_sum;
+} amber_perturbation;
+
+typedef struct {
+    enum { AMBER_NO_EXCHANGE, AMBER_TEMPERATURE_EXCHANGE, AMBER_HAMILTONIAN_EXCHANGE = 3 } kind; /* -rem */
+    md_output log;
+    amber_perturbation (*toward)[2]; /* by replica; the left and the right */
+} amber_exchange;
+
 typedef struct {
     md_job *job;
     char path[AMBER_FILE_COUNT][PATH_MAX]; /* empty for an output that is not written */
@@ -131,6 +143,7 @@ typedef struct {
     int64_t dynamics_step; /* for checkpoints; zero in a minimisation */
 
     amber_alchemy alchemy;
+    amber_exchange exchange;
     amber_log log;
     amber_outputs outputs;
 } amber_session;
@@ -180,6 +193,10 @@ md_status amber_set_protocol(amber_session *session, md_error *err);
 /* boost.c. The first is a part of amber_set_protocol. */
 md_status amber_set_boost(amber_session *session, md_error *err);
 int amber_boost_observers(amber_session *session, md_observer *observers);
+
+/* exchange.c: -rem. The first follows the settings, and the second the other outputs. */
+md_status amber_ask_for_exchange(amber_session *session, md_error *err);
+md_status amber_add_exchange_log(amber_session *session, md_error *err);
 
 /* mdout.c: the parts of the log, in order. */
 extern const char *const amber_energy_names[MD_E_COUNT];

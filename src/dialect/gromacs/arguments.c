@@ -42,8 +42,9 @@ static const struct {
 };
 
 /* Each may also begin with -no. */
-static const char switches[] = "backup append confout rmvsbds zero cpnum imdwait imdpull v quiet copyright "
-                               "tunepme reprod resethway ddcheck ddbondcomm imdterm rerunvsite renum hidden";
+static const char switches[] =
+    "backup append confout rmvsbds zero cpnum imdwait imdpull v quiet copyright "
+    "tunepme reprod resethway ddcheck ddbondcomm imdterm rerunvsite renum hidden hrex";
 static const char read_with_value[] =
     "-deffnm -I -maxh -cpt -maxwarn -nsteps -time -nt -ntmpi -ntomp -gpu_id";
 

@@ -65,6 +65,9 @@ static void free_session(md_job *job)
     gromacs_free_inputs(session);
 }
 
+static const char *const synonyms[] = {"-multidir", "--multidir", "-replex", "--exchange",
+                                       "-nex",      "--swaps",    NULL};
+
 #define BOTH_ENTRIES                                                                                         \
     .log_prefix = "", .failure_label = "The run did not finish:", .overwrite_flag = "-nobackup",             \
     .energy_names = gromacs_energy_names, .session_size = sizeof(gromacs_session),                           \
@@ -72,16 +75,14 @@ static void free_session(md_job *job)
     .prepare = prepare, .describe_stage = gromacs_describe_stage, .begin_stage = gromacs_begin_stage,        \
     .end_stage = gromacs_end_stage, .write_results = write_results, .end_log_file = end_log_file,            \
     .given_lambda = gromacs_given_lambda, .move_to_lambda = gromacs_move_to_lambda,                          \
-    .free_session = free_session
+    .free_session = free_session, .synonyms = synonyms
 
 const md_dialect md_gromacs_dialect = {
     .name = "gromacs",
     .usage = "-f run.mdp -c conf.gro -p topol.top [-r -n -t -I -deffnm -cpi -maxh ...]",
     BOTH_ENTRIES};
 
-const md_dialect md_mdrun_dialect = {
-    .name = "mdrun",
-    .usage = "-s topol.tpr [-deffnm -cpi -maxh ...]",
-    .synonyms = (const char *const[]){"-multidir", "--multidir", "-replex", "--exchange", NULL},
-    .write_preface = gromacs_write_cpt,
-    BOTH_ENTRIES};
+const md_dialect md_mdrun_dialect = {.name = "mdrun",
+                                     .usage = "-s topol.tpr [-deffnm -cpi -maxh ...]",
+                                     .write_preface = gromacs_write_cpt,
+                                     BOTH_ENTRIES};

@@ -243,6 +243,8 @@ static int write_header(int id, bool restart, const char *title, const md_amber_
         if (frame->part[p])
             NC_TRY(define(id, parts[p].name, real, parts[p].units,
                           DIMENSIONS("frame", "atom", "spatial") + restart));
+    if (frame->temperature > 0)
+        NC_TRY(define(id, "temp0", NC_DOUBLE, "kelvin", DIMENSIONS("frame") + restart));
     if (md_cell_periodic_edges(&frame->cell))
         NC_TRY(define_cell(id, restart));
     NC_TRY(NC(nc_enddef, id));
@@ -280,6 +282,8 @@ static int write_frame(int id, bool restart, size_t index, const char *title, co
     if (index == 0)
         NC_TRY(write_header(id, restart, title, frame));
     NC_TRY(put_numbers(id, restart, index, "time", 1, &frame->time));
+    if (frame->temperature > 0)
+        NC_TRY(put_numbers(id, restart, index, "temp0", 1, &frame->temperature));
     for (int p = 0; p < MD_FRAME_PARTS; p++)
         if (frame->part[p])
             NC_TRY(put_part(id, restart, index, frame, p));
@@ -311,7 +315,7 @@ md_status md_ncrst_write(const char *path, const md_state *state, const md_rst7 
     const md_amber_frame frame = {state->atoms,
                                   rst7->time,
                                   {state->position, rst7->has_velocities ? state->velocity : NULL},
-                                  state->cell};
+                                  .cell = state->cell};
     MD_TRY(md_netcdf_load(err));
     NC_memio image = {0};
     md_output output;

@@ -20,6 +20,7 @@ typedef struct {
     double time;
     const md_vec *part[MD_FRAME_PARTS]; /* NULL where absent */
     md_cell cell;                       /* not periodic for none */
+    double temperature; /* of a replica's thermostat, by which cpptraj sorts frames; zero for none */
 } md_amber_frame;
 
 /* Set `path`, which names a regular file or nothing yet, and `title`; zero the rest. */
