@@ -187,6 +187,20 @@ static void logs_are_replicas_unless_they_are_joined(void **unused)
     assert_file_holds("plot.html", "\"middle\">20</text>");
 }
 
+static void columns_of_one_name_keep_apart(void **unused)
+{
+    (void)unused;
+    scratch_file("two.colvars.traj", "# step x0_d x0_d\n0 1 5\n# step x0_d x0_d\n10 1 5\n");
+    assert_ok(command("plot two.colvars.traj"));
+    md_text page;
+    int curves = 0;
+    assert_ok(md_text_open(&page, "plot.html", &err));
+    for (const char *entry = page.contents; (entry = strstr(entry, "<span>two.colvars.traj")); entry++)
+        curves++;
+    md_text_close(&page);
+    assert_int_equal(curves, 2);
+}
+
 static void only_our_own_pages_are_replaced(void **unused)
 {
     (void)unused;
@@ -251,6 +265,7 @@ int main(void)
         cmocka_unit_test(amber_minimisations_get_their_digits_from_the_terms),
         cmocka_unit_test(gromacs_averages_and_rejected_steps_are_not_data),
         cmocka_unit_test(logs_are_replicas_unless_they_are_joined),
+        cmocka_unit_test(columns_of_one_name_keep_apart),
         cmocka_unit_test(only_our_own_pages_are_replaced),
         cmocka_unit_test(a_long_log_makes_a_small_page_that_keeps_its_extremes),
         cmocka_unit_test(ticks_are_round_and_within_their_axis)};

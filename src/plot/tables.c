@@ -52,7 +52,16 @@ static void read_comment(heading *h, const char *line)
     }
 }
 
-/* `part` counts from one within parentheses. */
+static bool is_taken(const heading *h, size_t place)
+{
+    for (int column = 0; column < MOST_COLUMNS; column++)
+        if (h->curve[column] == place)
+            return true;
+    return false;
+}
+
+/* `part` counts from one within parentheses. Columns of one name, as two biases on a variable have, each get
+ * a curve. */
 static md_status find_curve(curves *all, const heading *h, int file, int name, int part, size_t *place,
                             md_error *err)
 {
@@ -63,9 +72,13 @@ static md_status find_curve(curves *all, const heading *h, int file, int name, i
     snprintf(wanted.title, TITLE, "%.36s%s%.36s%s", h->y_title, *h->y_title && *h->name[name] ? ": " : "",
              h->name[name], number);
     memcpy(wanted.x_title, h->name[0], TITLE);
-    for (*place = 1; *place <= all->count; ++*place)
-        if (all->at[*place - 1].file == file && strcmp(all->at[*place - 1].title, wanted.title) == 0)
-            return MD_OK;
+    size_t found = 0;
+    while (found < all->count && (all->at[found].file != file ||
+                                  strcmp(all->at[found].title, wanted.title) != 0 || is_taken(h, found + 1)))
+        found++;
+    *place = found + 1;
+    if (found < all->count)
+        return MD_OK;
     if (all->count == MOST_CURVES)
         return md_fail(err, MD_BAD_INPUT, "the files have more than %d columns in all", MOST_CURVES);
     return md_list_push(all, err, wanted);
