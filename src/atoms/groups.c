@@ -286,3 +286,13 @@ void md_groups_free(md_groups *groups)
     md_list_free(&groups->groups);
     md_table_free(&groups->types);
 }
+
+size_t md_groups_find(const md_groups *groups, int32_t atom)
+{
+    size_t low = 0, high = groups->groups.count;
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+        *(groups->groups.at[middle].x <= atom ? &low : &high) = middle;
+    }
+    return low;
+}

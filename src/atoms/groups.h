@@ -33,6 +33,9 @@ static inline bool md_constraint_holds(const md_system *system, size_t constrain
     return !system->atoms.at[ends[0]].fixed || !system->atoms.at[ends[1]].fixed;
 }
 
+/* The group of an atom, by its number on the device. */
+size_t md_groups_find(const md_groups *groups, int32_t atom);
+
 static inline const md_group_type *md_groups_type(const md_groups *groups, size_t group)
 {
     return (const md_group_type *)(const void *)groups->types.bytes.at + groups->groups.at[group].y;

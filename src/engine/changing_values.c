@@ -34,22 +34,12 @@ void md_engine_temper(md_protocol *protocol, double temperature)
     protocol->barostat.temperature = temperature;
 }
 
-static size_t group_of(const md_groups *groups, int32_t atom)
-{
-    size_t low = 0, high = groups->groups.count;
-    while (high - low > 1) {
-        const size_t middle = (low + high) / 2;
-        *(groups->groups.at[middle].x <= atom ? &low : &high) = middle;
-    }
-    return low;
-}
-
 /* The type of an atom's group, which from now on no other group shares. Sets its place in the group. */
 static md_group_type *own_type(md_simulation *sim, int32_t input_atom, int *member)
 {
     md_groups *groups = &sim->atoms.groups;
     md_table *types = &groups->types;
-    md_int2 *group = &groups->groups.at[group_of(groups, groups->internal[input_atom])];
+    md_int2 *group = &groups->groups.at[md_groups_find(groups, groups->internal[input_atom])];
     md_error ignored;
     *member = groups->internal[input_atom] - group->x;
     if ((size_t)group->y < sim->changed.shared_types) {
@@ -197,7 +187,7 @@ void md_engine_change_values(md_simulation *sim, const md_blend *blend)
 static double present_mass(const md_simulation *sim, int32_t input_atom, bool inverse)
 {
     const md_groups *groups = &sim->atoms.groups;
-    const size_t group = group_of(groups, groups->internal[input_atom]);
+    const size_t group = md_groups_find(groups, groups->internal[input_atom]);
     const md_group_type *type = md_groups_type(groups, group);
     return (inverse ? type->inverse_mass
                     : type->mass)[groups->internal[input_atom] - groups->groups.at[group].x];

@@ -83,17 +83,6 @@ static void fill_sets(const items *all, md_set_view *set, int32_t sets, int32_t 
     }
 }
 
-/* The group of an atom, by its number on the device. */
-static int32_t group_of(const md_groups *groups, int32_t atom)
-{
-    int32_t low = 0, high = (int32_t)groups->groups.count;
-    while (high - low > 1) {
-        const int32_t middle = (low + high) / 2;
-        *(groups->groups.at[middle].x <= atom ? &low : &high) = middle;
-    }
-    return low;
-}
-
 static void fill_selection(const md_system *system, const md_groups *groups, md_selection_view *selection,
                            md_member_view *member, md_vec *reference)
 {
@@ -109,7 +98,7 @@ static void fill_selection(const md_system *system, const md_groups *groups, md_
         const md_atom *atom = &system->atoms.at[from[m].atom];
         const int32_t *image = from[m].image, number = groups ? groups->internal[from[m].atom] : from[m].atom;
         member[m] = (md_member_view){number,
-                                     groups ? group_of(groups, number) : 0,
+                                     groups ? (int32_t)md_groups_find(groups, number) : 0,
                                      {{(int16_t)image[0], (int16_t)image[1], (int16_t)image[2]}},
                                      from[m].weight / weight};
         reference[m] = md_vec_sub(from[m].reference, selection->reference_mean);
