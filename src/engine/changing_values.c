@@ -193,6 +193,17 @@ static double present_mass(const md_simulation *sim, int32_t input_atom, bool in
                     : type->mass)[groups->internal[input_atom] - groups->groups.at[group].x];
 }
 
+/* A trial step keeps the present lengths, whereas the real one goes on to the next. This is the force that
+ * makes up for it, per mass and per change of length between the sides. Step 0 only sets them going. */
+static double stretching_force(const md_simulation *sim)
+{
+    if (sim->protocol.switching.speed == 0 || !sim->step)
+        return 0;
+    return (md_engine_parameters_at(sim, sim->step + 1).blend.weight[MD_ASPECT_BONDED][1] -
+            md_engine_parameters_at(sim, sim->step).blend.weight[MD_ASPECT_BONDED][1]) /
+           (sim->view.motion.kick * sim->protocol.timestep);
+}
+
 /* A constraint that pushes its atoms apart with the force g raises the energy by g per length. The trial step
  * gives the sum of these forces on each atom, from which each constraint takes its share in turn. */
 static double length_slope(md_simulation *sim, const md_watched_atom *end)
@@ -201,6 +212,7 @@ static double length_slope(md_simulation *sim, const md_watched_atom *end)
     const md_constraint *constraints = sim->system->constraints.at;
     md_vec *left = sim->atoms.staging, dual[3];
     double slope = 0, largest = INFINITY;
+    const double per_length = stretching_force(sim);
     md_cell_dual(&sim->cell, dual);
     for (size_t e = 0; e < 2 * alchemy->lengths.count; e++) {
         const int32_t atom = constraints[alchemy->lengths.at[e / 2].item].atom[e % 2];
@@ -218,7 +230,8 @@ static double length_slope(md_simulation *sim, const md_watched_atom *end)
             const md_vec along = md_vec_scale(1 / md_vec_length(arm), arm);
             const double first = present_mass(sim, atom[0], true), second = present_mass(sim, atom[1], true);
             const double push =
-                (first * md_vec_dot(along, left[atom[0]]) - second * md_vec_dot(along, left[atom[1]])) /
+                (first * md_vec_dot(along, left[atom[0]]) - second * md_vec_dot(along, left[atom[1]]) +
+                 per_length * (length->value[1] - length->value[0])) /
                 fmax(first + second, 1e-300);
             left[atom[0]] = md_vec_step(left[atom[0]], -push, along);
             left[atom[1]] = md_vec_step(left[atom[1]], push, along);

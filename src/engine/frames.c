@@ -73,6 +73,8 @@ md_status md_simulation_set_positions(md_simulation *sim, const md_placement *pl
     sim->step = placement->step;
     md_engine_start_cycle(sim);
     sim->staggered = staggered;
+    if (sim->protocol.switching.speed != 0)
+        md_terms_set_parameters(sim);
     md_memory_write(&sim->memory, sim->view.atoms.position, placement->arranged,
                     sim->system->atoms.count * sizeof(md_vec));
     md_engine_reset_forces(sim);

@@ -37,7 +37,7 @@ md_status md_simulation_forces(md_simulation *sim, md_vec *force, md_error *err)
     return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS), false, force, &sums, err);
 }
 
-md_status md_engine_all_forces(md_simulation *sim, md_vec *force, md_error *err)
+md_status md_simulation_all_forces(md_simulation *sim, md_vec *force, md_error *err)
 {
     md_launch_sums sums;
     return read_forces(sim, md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS), true, force, &sums, err);
@@ -143,11 +143,9 @@ const char *md_kernel_name(md_kernel kernel)
                                          : md_term_name((int)kernel - MD_KERNEL_FIRST_TERM);
 }
 
-md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md_kernel_result *result,
-                                        md_error *err)
+static md_launch launch_of(const md_simulation *sim, md_kernel kernel)
 {
     md_launch launch = md_force_launch(sim, MD_PHASE(REFRESH), MD_ALL_LEVELS);
-    md_launch_sums sums;
     launch.with_pairs = kernel == MD_KERNEL_PAIRS;
     launch.without_charges = kernel != MD_KERNEL_MESH;
     launch.without_dispersion = kernel != MD_KERNEL_DISPERSION_MESH || !sim->view.dispersion.layers;
@@ -155,6 +153,23 @@ md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md
                      ~(launch.without_charges && launch.without_dispersion ? MD_MESH_PHASES : 0);
     launch.bonded_kinds = kernels[kernel].bonded_kinds;
     launch.wanted_terms = kernel < MD_KERNEL_FIRST_TERM ? 0 : 1U << (kernel - MD_KERNEL_FIRST_TERM);
+    return launch;
+}
+
+md_status md_simulation_bias_forces(md_simulation *sim, md_vec *force, md_ledger *ledger, md_error *err)
+{
+    const md_ledger *own = &sim->view.variables.ledger;
+    md_launch_sums sums;
+    MD_TRY(read_forces(sim, launch_of(sim, MD_KERNEL_OF(variables)), true, force, &sums, err));
+    md_memory_read(&sim->memory, ledger->word, own->word, own->record_words * sizeof(double));
+    return md_memory_status(&sim->memory, err);
+}
+
+md_status md_simulation_evaluate_kernel(md_simulation *sim, md_kernel kernel, md_kernel_result *result,
+                                        md_error *err)
+{
+    md_launch launch = launch_of(sim, kernel);
+    md_launch_sums sums;
     MD_TRY(read_forces(sim, launch, result->on_fixed_atoms, result->plain_force, &sums, err));
     launch.measure = true;
     launch.rebuild = false;

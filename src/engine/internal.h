@@ -339,9 +339,6 @@ md_status md_engine_stretch_now(md_simulation *sim, const md_stretch *stretch, c
 /* Saves the slow levels that a measurement at step `next` will need from this one. */
 md_status md_engine_keep_slow_levels(md_simulation *sim, int64_t next, md_error *err);
 
-/* inspect.c. As md_simulation_forces, but with those on fixed atoms. */
-md_status md_engine_all_forces(md_simulation *sim, md_vec *force, md_error *err);
-
 /* setup.c. Building frees the device's data and makes it afresh. A state without positions repeats the last
  * plan. */
 md_status md_engine_check(const md_system *system, const md_protocol *protocol, md_error *err);

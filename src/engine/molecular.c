@@ -28,7 +28,7 @@ static md_status measure(md_simulation *sim, const int32_t *molecule, md_state *
     md_measurement measurement;
     MD_TRY(md_simulation_measure(sim, &measurement, err));
     MD_TRY(md_simulation_get_state(sim, state, true, err));
-    MD_TRY(md_engine_all_forces(sim, force, err));
+    MD_TRY(md_simulation_all_forces(sim, force, err));
     *pressure = (md_molecular_pressure){.virial = measurement.force_virial};
     if (sim->system->position_restraints.count)
         MD_TRY(remove_restraints(sim, force, &pressure->virial, err));

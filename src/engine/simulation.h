@@ -79,8 +79,13 @@ void md_simulation_set_schedule(md_simulation *simulation, md_schedule schedule)
 md_status md_simulation_get_state(md_simulation *simulation, md_state *state, bool velocities, md_error *err);
 md_status md_simulation_measure(md_simulation *simulation, md_measurement *measurement, md_error *err);
 md_status md_simulation_forces(md_simulation *simulation, md_vec *force, md_error *err);
+/* The same, but with those on fixed atoms. */
+md_status md_simulation_all_forces(md_simulation *simulation, md_vec *force, md_error *err);
 /* So does this, for a ledger from md_ledger_create. Its grids are left alone unless they are asked for. */
 md_status md_simulation_read_ledger(md_simulation *simulation, md_ledger *ledger, bool grids, md_error *err);
+/* The forces of the biases alone, on fixed atoms too, and the ledger's records of how they came about. */
+md_status md_simulation_bias_forces(md_simulation *simulation, md_vec *force, md_ledger *ledger,
+                                    md_error *err);
 /* And this, for a protocol with a boost: its records of the step before and of the present one. */
 md_status md_simulation_boost(md_simulation *simulation, md_boost_record *before, md_boost_record *now,
                               md_error *err);

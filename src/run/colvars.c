@@ -50,6 +50,22 @@ md_status md_job_colvars_read_state(md_job_colvars *module, const char *name, in
     return pass_on_history(module, err);
 }
 
+void md_job_colvars_start_afresh(md_job_colvars *module, int64_t step, const char *engine,
+                                 const char *setting)
+{
+    md_job *job = module->job;
+    md_colvars *files = &module->files;
+    md_colvars_start_afresh(files, &job->system, step);
+    for (size_t b = 0; b < files->biases.count && step; b++) {
+        const int64_t steps = job->system.biases.at[files->biases.at[b].first].time.steps;
+        if (steps)
+            md_job_note(
+                job, "Warning: as in %s, the targetNumSteps of %s count from step 0, not from %s, so it %s",
+                engine, files->biases.at[b].name, setting,
+                step > steps ? "never moves" : "starts part of the way to its targets");
+    }
+}
+
 md_status md_job_colvars_reset(md_job_colvars *module, md_error *err)
 {
     md_colvars_reset(&module->files, &module->job->system);

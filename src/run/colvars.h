@@ -35,6 +35,9 @@ md_status md_job_colvars_read(md_job_colvars *module, const char *path, const ch
                               md_error *err);
 md_status md_job_colvars_read_state(md_job_colvars *module, const char *name, int64_t step, bool keeps_step,
                                     md_error *err);
+/* In place of a state file, for a job whose first step the engine's `setting` gives. */
+void md_job_colvars_start_afresh(md_job_colvars *module, int64_t step, const char *engine,
+                                 const char *setting);
 md_status md_job_colvars_reset(md_job_colvars *module, md_error *err);
 void md_job_colvars_free(md_job_colvars *module);
 

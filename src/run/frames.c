@@ -27,7 +27,8 @@ md_status md_job_fetch_frame(md_job *job, md_frame_request request, md_error *er
         return MD_OK;
     if (!frame->force && !(frame->force = calloc(job->state.atoms, sizeof *frame->force)))
         return md_out_of_memory(err);
-    return md_simulation_forces(job->simulation, frame->force, err);
+    return (request.on_fixed_atoms ? md_simulation_all_forces : md_simulation_forces)(job->simulation,
+                                                                                      frame->force, err);
 }
 
 void md_frame_data_free(md_frame_data *frame)

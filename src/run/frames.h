@@ -17,6 +17,7 @@ typedef struct {
     bool velocities, forces;
     md_wrap_rule wrap;
     md_wrap_centre centre;
+    bool on_fixed_atoms; /* their forces are given too */
 } md_frame_request;
 
 typedef struct {

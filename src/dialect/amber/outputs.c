@@ -127,8 +127,10 @@ static md_status fetch_frame(amber_session *session, bool velocities, bool force
     md_simulation_get_cell(job->simulation, &job->state);
     const bool wraps = session->mdin.value[AMBER_IWRAP] && session->mdin.value[AMBER_NTB],
                octahedron = wraps && is_truncated_octahedron(&job->state.cell);
-    const md_frame_request request = {
-        velocities, forces, {wraps, wraps, octahedron}, octahedron ? MD_AROUND_ZERO : MD_AROUND_BOX_MIDDLE};
+    const md_frame_request request = {velocities,
+                                      forces,
+                                      {wraps, wraps, octahedron},
+                                      .centre = octahedron ? MD_AROUND_ZERO : MD_AROUND_BOX_MIDDLE};
     return md_job_fetch_frame(job, request, err);
 }
 

@@ -1,6 +1,8 @@
 /* The Colvars module in a GROMACS job. A .tpr file holds its configuration, and the files that this names. */
 #include "dialect/gromacs/session.h"
 
+#include "model/sides.h"
+
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -38,10 +40,11 @@ static md_status read_configuration(gromacs_session *session, md_error *err)
 {
     const gromacs_mdp *mdp = &session->mdp;
     const char *text = carried(&session->carried, "colvars-configString", "");
-    const int64_t step = session->job->state.step;
     if (!text && (session->arguments.is_mdrun || !*mdp->colvars_file))
         return mdp_fail(mdp, &mdp->colvars_active, err, "needs colvars-configfile");
-    return md_job_colvars_read(&session->colvars, text ? mdp->path : mdp->colvars_file, text, step, err);
+    MD_TRY(md_job_colvars_read(&session->colvars, text ? mdp->path : mdp->colvars_file, text, 0, err));
+    md_job_colvars_start_afresh(&session->colvars, mdp->init_step, "GROMACS", "init-step");
+    return MD_OK;
 }
 
 md_status gromacs_add_colvars(gromacs_session *session, double temperature, md_error *err)
@@ -58,7 +61,10 @@ md_status gromacs_add_colvars(gromacs_session *session, double temperature, md_e
                          (md_colvars_host){0.1, MD_KJ_PER_KCAL, MD_BOLTZMANN,
                                            temperature > 0 ? temperature : 0, MD_E_PULL, locate, &files});
     session->colvars.writes_states = true;
+    /* Colvars has the masses of state A, whatever lambda is. */
+    md_alchemy_apply(&job->system, &(md_blend){0});
     const md_status status = read_configuration(session, err);
+    md_alchemy_apply(&job->system, &job->protocol.parameters.blend);
     (void)locate(&files, "");
     session->colvars.files.host.locate = NULL;
     MD_TRY(status);

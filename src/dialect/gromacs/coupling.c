@@ -236,6 +236,7 @@ md_status gromacs_set_dynamics(gromacs_session *session, md_error *err)
         MD_TRY(set_ramps(session, &protocol->thermostat, err));
     if (moves && mdp->pcoupl)
         MD_TRY(set_barostat(session, &protocol->barostat, err));
+    gromacs_hold_references_between_walls(session);
     MD_TRY(gromacs_add_colvars(session, ensemble_temperature(mdp, &protocol->thermostat), err));
     md_job_note(job, "%.2f degrees of freedom", protocol->degrees_of_freedom);
     return set_field(session, &protocol->parameters.field, err);

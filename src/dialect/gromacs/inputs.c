@@ -199,6 +199,7 @@ static md_status set_protocol(gromacs_session *session, md_error *err)
 {
     MD_TRY(gromacs_defer_refusal(session, gromacs_set_interactions(session, err), err));
     MD_TRY(gromacs_add_pulling(session, err));
+    MD_TRY(gromacs_check_moving_masses(session, err));
     MD_TRY(gromacs_set_dynamics(session, err));
     MD_TRY(gromacs_set_ensemble(session, err));
     MD_TRY(gromacs_check_lambda_range(session, err));

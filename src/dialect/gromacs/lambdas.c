@@ -161,6 +161,50 @@ static md_status check_masses(const gromacs_session *session, md_error *err)
     return MD_OK;
 }
 
+static bool is_changing_mass(const md_alchemy *alchemy, int32_t atom)
+{
+    for (size_t m = 0; m < alchemy->masses.count; m++)
+        if (alchemy->masses.at[m].item == atom)
+            return true;
+    return false;
+}
+
+/* Pull groups and accelerations take their masses once. */
+md_status gromacs_check_moving_masses(const gromacs_session *session, md_error *err)
+{
+    const md_system *system = &session->job->system;
+    const md_alchemy *alchemy = &system->alchemy;
+    bool moves = false, used = false;
+    for (size_t s = 1; session->job->protocol.switching.speed != 0 && s < alchemy->path.count; s++)
+        moves |= alchemy->path.at[s].at[MD_ASPECT_MASS] != alchemy->path.at[0].at[MD_ASPECT_MASS];
+    for (size_t p = 0; moves && p < system->pushes.count; p++)
+        used |= is_changing_mass(alchemy, system->pushes.at[p].atom);
+    for (size_t s = 0; moves && s < system->selections.count; s++) {
+        const md_selection *group = &system->selections.at[s];
+        for (size_t m = 0; group->count > 1 && m < group->count; m++)
+            used |= is_changing_mass(alchemy, system->members.at[group->first + m].atom);
+    }
+    return used ? mdp_fail(&session->mdp, &session->mdp.delta_lambda, err,
+                           "changes masses in a pull group or under an acceleration, which is not supported; "
+                           "keep mass-lambdas constant")
+                : MD_OK;
+}
+
+/* An acceleration's force goes with the mass. */
+static void apply_blend(md_system *system, const md_blend *blend)
+{
+    for (size_t p = 0; p < system->pushes.count; p++) {
+        md_push *push = &system->pushes.at[p];
+        for (size_t m = 0; m < system->alchemy.masses.count; m++) {
+            const md_changing_value *mass = &system->alchemy.masses.at[m];
+            if (mass->item == push->atom)
+                push->force = md_vec_scale(
+                    md_changing_at(mass, blend->weight[MD_ASPECT_MASS][1]) / mass->value[0], push->force);
+        }
+    }
+    md_alchemy_apply(system, blend);
+}
+
 /* Beyond its cutoff a reaction field is not defined, so GROMACS stops too. */
 static md_status check_exclusions(const gromacs_session *session, md_error *err)
 {
@@ -206,7 +250,7 @@ md_status gromacs_set_lambdas(gromacs_session *session, md_error *err)
     session->lambdas.on = true;
     session->lambdas.now = gromacs_lambdas_at(session, mdp->init_step);
     set_state(&job->protocol.parameters, &session->lambdas.now, alchemy);
-    md_alchemy_apply(&job->system, &job->protocol.parameters.blend);
+    apply_blend(&job->system, &job->protocol.parameters.blend);
     return MD_OK;
 }
 

@@ -55,7 +55,7 @@ md_status gromacs_add_outputs(gromacs_session *session, md_error *err)
 md_status gromacs_fetch_frame(gromacs_session *session, bool velocities, bool forces, md_error *err)
 {
     const md_frame_request request = {
-        velocities, forces, {.water = true, .others = true}, MD_AROUND_BOX_MIDDLE};
+        velocities, forces, {.water = true, .others = true}, MD_AROUND_BOX_MIDDLE, .on_fixed_atoms = true};
     md_job *job = session->job;
     MD_TRY(md_job_fetch_frame(job, request, err));
     gromacs_show_box(session, &job->state);

@@ -163,9 +163,6 @@ static md_status add_bias(pull_reader *in, int number, const pull_coordinate *c,
     MD_TRY(pull_read_reals(KEY("k"), &k[0], 1, err));
     k[1] = k[0];
     MD_TRY(pull_read_reals(KEY("kB"), &k[1], 1, err));
-    const gromacs_mdp *mdp = &in->session->mdp;
-    if (k[1] != k[0] && mdp->free_energy && (mdp->delta_lambda != 0 || gromacs_jumps(mdp)))
-        return mdp_fail(mdp, &mdp->pull, err, "with kB other than k is not supported while lambda moves");
     const double scale =
         (c->type == PULL_CONSTANT_FORCE ? c->unit : 0.5 * c->unit * c->unit) / MD_KJ_PER_KCAL;
     for (int end = 0; end < 2; end++)
@@ -355,7 +352,8 @@ md_status gromacs_constrain_pulling(gromacs_session *session, md_error *err)
     MD_TRY(meet_constraints(session, state, err));
     md_state before = {state->atoms, state->velocity, .cell = state->cell, .step = state->step - 1};
     for (size_t a = 0; a < state->atoms; a++)
-        before.position[a] = md_vec_step(state->position[a], -dt, state->velocity[a]);
+        before.position[a] = md_vec_step(state->position[a], session->job->system.atoms.at[a].fixed ? 0 : -dt,
+                                         state->velocity[a]);
     MD_TRY(meet_constraints(session, &before, err));
     for (size_t a = 0; a < state->atoms; a++)
         state->velocity[a] = md_vec_scale(1 / dt, md_vec_sub(state->position[a], before.position[a]));

@@ -33,6 +33,14 @@ md_status gromacs_prepare_rerun(gromacs_session *session, md_error *err)
     if (gromacs_minimises(session))
         return mdp_fail(&session->mdp, &session->mdp.integrator, err,
                         "is a minimiser, which GROMACS does not allow with -rerun");
+    if (job->system.alchemy.masses.count || job->system.alchemy.lengths.count)
+        return mdp_fail(&session->mdp, &session->mdp.free_energy, err,
+                        "changes masses or constraints, whose share of dH/dlambda a rerun cannot find; "
+                        "GROMACS does not allow this either");
+    if (gromacs_jumps(&session->mdp))
+        return mdp_fail(
+            &session->mdp, &session->mdp.free_energy, err,
+            "must not be expanded, nor simulated-tempering on: stored frames do not say their state");
     const md_rerun_request request = {strcmp(ending, ".trr") == 0   ? &md_trr_format
                                       : strcmp(ending, ".gro") == 0 ? &md_gro_format
                                                                     : &md_xtc_format,

@@ -205,6 +205,7 @@ md_status gromacs_keep_cell_height(gromacs_session *session, md_error *err);
 /* These complete the interactions, with ewald-geometry, and the barostat. */
 md_status gromacs_set_walls(gromacs_session *session, md_error *err);
 md_status gromacs_couple_walls(gromacs_session *session, md_barostat *barostat, md_error *err);
+void gromacs_hold_references_between_walls(gromacs_session *session); /* once the barostat is set */
 
 /* deform.c. The check comes before any state is read, and sets the protocol's edge velocities. */
 void gromacs_check_deform(gromacs_session *session);
@@ -227,6 +228,7 @@ double gromacs_temperature(const gromacs_session *session);
 /* lambdas.c. The first completes the system's alchemy once it is read, and the second comes after the
  * dynamics. */
 md_status gromacs_set_lambdas(gromacs_session *session, md_error *err);
+md_status gromacs_check_moving_masses(const gromacs_session *session, md_error *err);
 md_status gromacs_set_ensemble(gromacs_session *session, md_error *err);
 /* Once the number of steps is known. */
 md_status gromacs_check_lambda_range(const gromacs_session *session, md_error *err);

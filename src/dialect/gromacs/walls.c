@@ -152,3 +152,25 @@ md_status gromacs_couple_walls(gromacs_session *session, md_barostat *barostat, 
         barostat->pressure[d] /= session->cell_height, barostat->compressibility[d] *= session->cell_height;
     return MD_OK;
 }
+
+/* References never move along z. While the height stays they count as following it, which gives GROMACS's
+ * virial. A barostat that changes the height needs the virial of references that stay behind. */
+void gromacs_hold_references_between_walls(gromacs_session *session)
+{
+    md_job *job = session->job;
+    md_protocol *protocol = &job->protocol;
+    md_system *system = &job->system;
+    if (!session->mdp.nwall || !system->position_restraints.count)
+        return;
+    const bool height_changes = protocol->barostat.kind && md_barostat_moves(&protocol->barostat, 2);
+    for (size_t r = 0; r < system->position_restraints.count; r++) {
+        md_position_restraint *restraint = &system->position_restraints.at[r];
+        if (protocol->reference_rule == MD_REFERENCES_STAY)
+            restraint->arm = restraint->reference;
+        restraint->arm.z = height_changes ? restraint->reference.z : 0;
+    }
+    if (protocol->reference_rule == MD_REFERENCES_STAY)
+        protocol->reference_cell = job->state.cell;
+    protocol->reference_cell.edge[2] = job->state.cell.edge[2];
+    protocol->reference_rule = MD_REFERENCES_SCALE;
+}

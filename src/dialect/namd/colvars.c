@@ -47,22 +47,6 @@ static md_status rejoin(namd_session *session, size_t first, md_error *err)
     return status;
 }
 
-static void start_afresh(namd_session *session, int64_t step)
-{
-    md_job *job = session->job;
-    md_colvars *files = &session->colvars.module.files;
-    md_colvars_start_afresh(files, &job->system, step);
-    for (size_t b = 0; b < files->biases.count && step; b++) {
-        const int64_t steps = job->system.biases.at[files->biases.at[b].first].time.steps;
-        if (steps)
-            md_job_note(job,
-                        "Warning: as in NAMD, the targetNumSteps of %s count from step 0, not from "
-                        "firsttimestep, so it %s",
-                        files->biases.at[b].name,
-                        step > steps ? "never moves" : "starts part of the way to its targets");
-    }
-}
-
 /* Zero without a thermostat. */
 static double target_temperature(const namd_config *config)
 {
@@ -95,7 +79,7 @@ md_status namd_read_colvars(namd_session *session, md_error *err)
             md_job_colvars_read_state(module, namd_text(config, NAMD_COLVARS_INPUT), step, step != 0, err),
             config->value[NAMD_COLVARS_INPUT].where, err));
     else
-        start_afresh(session, step);
+        md_job_colvars_start_afresh(module, step, "NAMD", "firsttimestep");
     return rejoin(session, module->files.before.selections, err);
 }
 

@@ -180,6 +180,8 @@ static md_vec in_box(const md_cell *cell, md_vec fractions)
 static md_status place_references(tpr_reader *reader, md_error *err)
 {
     enum { STAY, ALL, CENTRE };
+    enum { PERIODIC_IN_XY = 2 };
+    const bool between_walls = tpr_number(reader, "pbc") == PERIODIC_IN_XY;
     md_system *system = &reader->tpr->system;
     const md_cell *cell = &reader->tpr->state.cell;
     const uint8_t *group =
@@ -199,6 +201,8 @@ static md_status place_references(tpr_reader *reader, md_error *err)
             restraint->reference =
                 md_vec_add(restraint->arm, in_box(cell, reader->reference_centres.at[centre]));
         }
+        if (between_walls) /* only periodic axes are scaled */
+            restraint->reference.z = 10 * given.z;
     }
     return tpr_check(reader, "restraints", err);
 }
@@ -208,6 +212,7 @@ static md_status read_file(tpr_reader *reader, md_top_request *building, md_erro
     md_state *state = &reader->tpr->state;
     size_t baths;
     MD_TRY(read_header(reader, &baths, err));
+    building->atoms = reader->atoms;
     MD_TRY(md_state_create(state, reader->atoms, err));
     for (int i = 0; i < 9; i++)
         state->cell.edge[i / 3].at[i % 3] = 10 * tpr_decimal(reader);
@@ -223,7 +228,6 @@ static md_status read_file(tpr_reader *reader, md_top_request *building, md_erro
         state->velocity[a] = md_vec_scale(10, tpr_vector(reader));
     MD_TRY(tpr_check(reader, "coordinates", err));
     MD_TRY(tpr_read_settings(reader, err));
-    building->atoms = reader->atoms;
     building->changes = tpr_number(reader, "free-energy") != 0;
     building->distance_restraint_constant = tpr_number(reader, "disre-fc");
     building->spreads_restraints_evenly = tpr_number(reader, "disre-weighting") != 0;
