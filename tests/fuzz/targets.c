@@ -1,6 +1,7 @@
 #include "fuzz/targets.h"
 
 #include "bench/bench.h"
+#include "cli/batch_list.h"
 #include "cli/options.h"
 #include "dialect/amber/mask.h"
 #include "dialect/namd/session.h"
@@ -174,6 +175,18 @@ static md_status options(char *line, md_error *err)
     return status;
 }
 
+static md_status batch(char *line, md_error *err)
+{
+    char *words[MOST_WORDS];
+    md_batch_list list;
+    const md_status status =
+        md_batch_list_read(&list, &(md_job){.dialect = &md_amber_dialect}, split(line, words), words, err);
+    for (int job = 0; status == MD_OK && job < (int)list.lines.count; job++)
+        free((void *)md_batch_arguments(&list, job, &(int){0}));
+    md_batch_list_free(&list);
+    return status;
+}
+
 static md_status plot(char *log, md_error *err)
 {
     return md_plot(&(md_plot_request){.logs = &log, .log_count = 1, .page = FUZZ_PAGE}, quiet, err);
@@ -241,6 +254,7 @@ static const struct {
     {"extra-bonds", namd, CHAIN "extraBonds on;extraBondsFile extra-bonds"},
     {"colvars", namd, WRAPPED},
     {"colvars-state", namd, CHAIN "colvars on;colvarsConfig colvars;colvarsInput colvars-state"},
+    {"shape.xyz", namd, CHAIN "colvars on;colvarsConfig shape.colvars"},
     {"gamd", namd, CHAIN "accelMD on;accelMDdual on;accelMDG on;accelMDGRestart on;accelMDGRestartFile gamd"},
     {"keywords", namd, NULL},
     {"prmtop", amber, "-i plain.mdin -p prmtop -c rst7 -ref rst7"},
@@ -250,7 +264,11 @@ static const struct {
     {"nmr", amber, ATOMS "-i nmr.mdin -c rst7"},
     {"gamd-restart.dat", amber, ATOMS "-i gamd.mdin -c rst7"},
     {"mask", mask, NULL},
+    {"groupfile", batch, "-ng 2 -groupfile groupfile"},
     {"full.top", gromacs, GRO "-f plain.mdp -p full.top"},
+    {"changes.top", gromacs, GRO "-f changes.mdp -p changes.top"},
+    {"changes.mdp", gromacs, GRO "-f changes.mdp -p changes.top"},
+    {"edissoc.dat", gromacs, GRO "-f morse.mdp -p atoms.top -I ."},
     {"special.top", gromacs, SPECIAL},
     {"table_b0.xvg", gromacs, SPECIAL},
     {"conf.gro", gromacs, GRO "-f plain.mdp -p atoms.top"},
