@@ -16,7 +16,7 @@ typedef struct {
     const char *input;
     bool restarts, has_updated;
     long step, pace, last_step, hills, newest_hill;
-    const double *position;
+    const double *position, *mass, *charge, *box;
     double *force, *virial, bias;
     int *stop;
     FILE *hills_file, *colvar;
@@ -74,7 +74,8 @@ static void calculate(mock *m)
 
 static void update(mock *m)
 {
-    fprintf(m->colvar, "%ld %a\n", m->step, m->bias);
+    fprintf(m->colvar, "%ld %a mass %.0f charge %.1f height %.1f\n", m->step, m->bias, m->mass[3],
+            m->charge[3], m->box[8]);
     if (m->has_updated && m->step % m->pace == 0) {
         fprintf(m->hills_file, "%ld\n", m->step);
         fflush(m->hills_file);
@@ -104,6 +105,12 @@ static void command(void *object, const char *name, void *value, handler on_erro
         *(const int **)value = atoms;
     else if (IS("setPositions"))
         m->position = value;
+    else if (IS("setMasses"))
+        m->mass = value;
+    else if (IS("setCharges"))
+        m->charge = value;
+    else if (IS("setBox"))
+        m->box = value;
     else if (IS("setForces"))
         m->force = value;
     else if (IS("setVirial"))

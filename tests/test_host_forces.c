@@ -5,6 +5,7 @@
 #include "support/water_job.h"
 
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #ifndef MOCK_PLUMED
@@ -188,6 +189,24 @@ static void plumed_adds_its_energy_and_virial(void **unused)
     assert_near(m[1].virial[0][0] - m[0].virial[0][0], -3.2 * 3.2, 1e-5);
 }
 
+/* The engine has no charge on a changing atom, no mass on a paired one, and a taller cell between walls. */
+static void plumed_sees_the_system_as_it_was_given(void **unused)
+{
+    (void)unused;
+    static const char seen[] = "mass 16 charge -0.8 height 12.8";
+    const water_settings settings = {
+        NULL, "plumed=1, plumedfile='plumed.dat', nstlim=2, icfe=1, clambda=0.3, timask1=':1', timask2=':2',",
+        "pbc = xy\nnwall = 2\nwall-atomtype = OW OW\nwall-density = 1 1\nwall-r-linpot = 0.3\n"};
+    write_water("PACE 4\n");
+    assert_ok(water_run(GROMACS, settings, "-plumed"));
+    assert_file_holds("COLVAR", seen);
+    water_box box = water_on_grid(3.2);
+    memcpy(box.position + 3, box.position, 3 * sizeof(md_vec));
+    water_write(&box);
+    assert_ok(water_run(AMBER, settings, ""));
+    assert_file_holds("COLVAR", seen);
+}
+
 static void plumed_stops_a_job_in_good_order(void **unused)
 {
     (void)unused;
@@ -241,6 +260,42 @@ static void a_script_adds_forces_and_resumes_to_the_bit(void **unused)
     }
 }
 
+#define WATCHED_BIASES(body)                                                                                 \
+    "seed 1; colvars on; colvarsConfig bias.in; tclForces on\n"                                              \
+    "tclForcesScript {\n addatom 1; addgroup {1 4}\n proc calcforces {} {\n"                                 \
+    "addforce 1 {0.25 0 0}; addforce g1 {8 0 0}\n" body "}}\nrun 4; run 4; output ran"
+#define LOAD "loadforces f; print FORCES [getstep] [lsort [array names f]]; if {![array size f]} return; "
+
+/* The spring from atom 1 to 4 starts 1 A too long. That from 7 to 10 acts on centres, as does the group. */
+static void loadforces_has_what_acted_on_single_atoms(void **unused)
+{
+    (void)unused;
+    const water_settings looks = {WATCHED_BIASES(
+                             LOAD
+                             "print [format %.3f/%.3f [lindex $f(1) 0] [lindex $f(4) 0]]") "; minimize 4"},
+                         blind = {WATCHED_BIASES("") "; minimize 4"},
+                         cancels = {WATCHED_BIASES(LOAD "addforce 4 [vecscale -1 $f(4)]")};
+    write_water("");
+    scratch_file("bias.in", "colvar {\nname a\ndistance {\nscalable off\ngroup1 { atomNumbers 1 }\n"
+                            "group2 { atomNumbers 4 }\n}\n}\n"
+                            "colvar {\nname b\ndistance {\ngroup1 { atomNumbers 4 7 }\n"
+                            "group2 { atomNumbers 10 }\n}\n}\n"
+                            "harmonic {\ncolvars a b\ncenters 2.2 1\nforceConstant 3\n}\n");
+    assert_ok(water_run(NAMD, blind, ""));
+    copy("ran.vel", "blind.vel"), copy("out.coor", "blind.coor");
+    assert_ok(water_run(NAMD, looks, ""));
+    assert_logged("TCL: FORCES 1 1 4\nTCL: 3.250/-3.000\n");
+    assert_same_file("ran.vel", "blind.vel");
+    assert_same_file("out.coor", "blind.coor");
+    assert_ok(water_run(NAMD, cancels, ""));
+    copy("ran.vel", "whole");
+    for (int steps = 3; steps <= 4; steps++) {
+        assert_ok(water_run(NAMD, cancels, steps == 3 ? "--steps 3" : "--steps 4"));
+        assert_ok(water_run(NAMD, cancels, "--resume"));
+        assert_same_file("ran.vel", "whole");
+    }
+}
+
 static void a_faulty_script_is_named(void **unused)
 {
     (void)unused;
@@ -265,8 +320,10 @@ int main(void)
                                        cmocka_unit_test(a_function_can_fail_and_be_removed),
                                        cmocka_unit_test(a_resumed_job_loses_and_repeats_no_hill),
                                        cmocka_unit_test(plumed_adds_its_energy_and_virial),
+                                       cmocka_unit_test(plumed_sees_the_system_as_it_was_given),
                                        cmocka_unit_test(plumed_stops_a_job_in_good_order),
                                        cmocka_unit_test(a_script_adds_forces_and_resumes_to_the_bit),
+                                       cmocka_unit_test(loadforces_has_what_acted_on_single_atoms),
                                        cmocka_unit_test(a_faulty_script_is_named)};
     return cmocka_run_group_tests(tests, enter_scratch_folder, clean_up);
 }

@@ -173,6 +173,11 @@ static void a_boundary_script_walks_over_the_atoms(void **unused)
                  "while {[nextatom]} {if {[getid] == 10} {addenergy [lindex [getcoord] 0]}}") "tclBCArgs 0",
              DOUBLE));
     assert_near(logged(0, "BOUNDARY"), -3.2, 0.01);
+#define APPEARS "alch on; alchFile w.pdb; alchCol O; alchType ti; alchLambda 0.5; "
+    assert_ok(namd(BOUNDARY_SCRIPT("while {[nextatom]} {if {[getid] == 1} {addenergy [getcharge]}}") APPEARS
+                   "tclBCArgs 0",
+                   DOUBLE));
+    assert_near(logged(0, "BOUNDARY"), -0.6, 1e-4);
     assert_fails(namd(BOUNDARY_SCRIPT("nextatom") "tclBCArgs 0", ""), MD_BAD_INPUT, "until it gives 0");
     assert_fails(namd(BOUNDARY_SCRIPT("getmass") "tclBCArgs 0", ""), MD_BAD_INPUT,
                  "at step 0: getmass needs an atom");

@@ -254,6 +254,19 @@ void md_alchemy_apply(md_system *system, const md_blend *blend)
         system->position_restraints.at[v->item].k = md_changing_at(v, blend->weight[MD_ASPECT_RESTRAINT][1]);
 }
 
+static int by_atom(const void *atom, const void *changing)
+{
+    return *(const int32_t *)atom - ((const md_changing_atom *)changing)->atom;
+}
+
+double md_given_charge(const md_system *system, int32_t atom)
+{
+    const md_alchemy *all = &system->alchemy;
+    const md_changing_atom *own =
+        all->atoms.count ? bsearch(&atom, all->atoms.at, all->atoms.count, sizeof *own, by_atom) : NULL;
+    return own ? own->charge[0] + (all->path.count ? 0 : own->charge[1]) : system->atoms.at[atom].charge;
+}
+
 md_status md_system_of_side(md_system *copy, const md_system *system, int side, md_error *err)
 {
     *copy = *system;

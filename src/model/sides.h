@@ -36,6 +36,10 @@ md_status md_alchemy_finish(md_system *system, md_error *err);
 /* Gives the system the masses, lengths and stiffness of a blend. */
 void md_alchemy_apply(md_system *system, const md_blend *blend);
 
+/* An atom's charge as its topology has it, for plug-ins and scripts. Along a path of states that is the
+ * first side's; a confined atom has only one. */
+double md_given_charge(const md_system *system, int32_t atom);
+
 enum { MD_LARGER_SIDE = -3 }; /* each atom takes the side on which it has more charge */
 
 /* A copy in which the changing atoms have the parameters of one side. It shares every list but `atoms`, which

@@ -6,6 +6,7 @@
 #include "engine/host_force.h"
 #include "format/plumed_input.h"
 #include "format/text.h"
+#include "model/sides.h"
 #include "model/thermostat.h"
 #include "model/units.h"
 #include "run/dialect.h"
@@ -152,6 +153,9 @@ static md_status find_forces(md_plumed_run *run, const md_host_question *q, md_h
     /* PLUMED knows only cells that are periodic along all three edges. */
     for (int e = 0; e < 3; e++)
         run->box[e] = md_vec_scale(md_cell_periodic_edges(&q->cell) == 3, q->cell.edge[e]);
+    const md_planes *walls = &run->job->protocol.interactions.planes;
+    if (walls->form) /* the box ends at the upper one */
+        run->box[2] = md_vec_scale(walls->height, run->box[2]);
     for (size_t i = 0; i < q->count; i++)
         run->position[q->atom[i]] = q->position[i];
     MD_TRY(run->replays ? replay(run, err) : MD_OK);
@@ -274,8 +278,11 @@ static md_status copy_atoms(md_plumed_run *run, md_error *err)
         !(run->mass = calloc(2 * count, sizeof(double))))
         return md_out_of_memory(err);
     run->force = run->position + count, run->charge = run->mass + count;
-    for (size_t a = 0; a < count; a++)
-        run->mass[a] = system->atoms.at[a].mass, run->charge[a] = system->atoms.at[a].charge;
+    const int32_t *carrier = run->job->plumed.carrier;
+    for (int32_t a = 0; a < (int32_t)count; a++) {
+        run->mass[a] = system->atoms.at[carrier ? carrier[a] : a].mass;
+        run->charge[a] = md_given_charge(system, a);
+    }
     return MD_OK;
 }
 

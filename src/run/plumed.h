@@ -10,9 +10,10 @@ typedef struct md_job md_job;
 
 typedef struct {
     /* For the dialect to set. */
-    const char *input;    /* NULL for no PLUMED; lasts as long as the session */
-    int64_t step_zero;    /* the engine's step that PLUMED counts as its 0 */
-    bool skips_last_step; /* at which it then neither prints nor adds a hill */
+    const char *input;      /* NULL for no PLUMED; lasts as long as the session */
+    int64_t step_zero;      /* the engine's step that PLUMED counts as its 0 */
+    bool skips_last_step;   /* at which it then neither prints nor adds a hill */
+    const int32_t *carrier; /* the atom that has each one's mass, if some move as one; or NULL */
 
     struct md_plumed_run *run;
     char runtime[PATH_MAX]; /* a library that must be preloaded, if that is why PLUMED did not load */

@@ -105,8 +105,9 @@ static md_status name_plumed(amber_session *session, md_error *err)
     const md_word name = amber_text(mdin, AMBER_PLUMEDFILE);
     if (!md_word_copy(name.length ? name : md_word_of("plumed.dat"), session->plumed_path, PATH_MAX))
         return amber_fail(mdin, AMBER_PLUMEDFILE, err, "is too long");
-    session->job->plumed =
-        (md_plumed){session->plumed_path, AMBER_FIRST_STEP, .skips_last_step = !mdin->value[AMBER_IMIN]};
+    md_plumed *plumed = &session->job->plumed;
+    plumed->input = session->plumed_path, plumed->step_zero = AMBER_FIRST_STEP;
+    plumed->skips_last_step = !mdin->value[AMBER_IMIN];
     return MD_OK;
 }
 

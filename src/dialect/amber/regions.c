@@ -357,7 +357,7 @@ md_status amber_split_regions(amber_session *session, md_error *err)
                        calloc(atoms, sizeof(bool)),
                        (int)session->mdin.value[AMBER_GTI_ADD_SC]};
     md_map seen[2] = {0};
-    session->alchemy.carrier = calloc(atoms, sizeof(int32_t));
+    session->job->plumed.carrier = session->alchemy.carrier = calloc(atoms, sizeof(int32_t));
     const md_status status = r.side && r.soft && r.selected && session->alchemy.carrier
                                  ? split(&r, seen, err)
                                  : md_out_of_memory(err);

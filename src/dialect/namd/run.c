@@ -97,7 +97,7 @@ static md_status leave_stage(namd_session *session, md_error *err)
 }
 
 /* The stage has its kind and its steps, and has been admitted. */
-static md_status complete_stage(namd_session *session, md_stage *stage, md_error *err)
+static md_status complete_stage(namd_session *session, md_stage *stage, bool log_start, md_error *err)
 {
     md_job *job = session->job;
     const namd_config *config = &session->config;
@@ -125,7 +125,9 @@ static md_status complete_stage(namd_session *session, md_stage *stage, md_error
         stage->observers += namd_steering_observers(session, stage->observer + stage->observers);
     }
     MD_TRY(namd_add_alchemy_observers(session, stage, err));
-    return stage->passed ? leave_stage(session, err) : MD_OK;
+    for (int i = 0; i < stage->observers; i++)
+        stage->observer[i].at_start &= log_start;
+    return stage->passed ? leave_stage(session, err) : namd_add_bias_force_observer(session, stage, err);
 }
 
 md_status namd_describe_minimisation(namd_session *session, int64_t steps, md_stage *stage, md_error *err)
@@ -133,7 +135,7 @@ md_status namd_describe_minimisation(namd_session *session, int64_t steps, md_st
     *stage = (md_stage){.kind = MD_STAGE_MINIMISATION, .steps = steps, .minimiser.takes_every_step = true};
     MD_TRY(namd_admit(session, NAMD_MINIMISES, steps, &stage->passed, err));
     namd_wind_steering(session, true);
-    return complete_stage(session, stage, err);
+    return complete_stage(session, stage, true, err);
 }
 
 md_status namd_describe_run(namd_session *session, int64_t steps, bool log_start, md_stage *stage,
@@ -147,10 +149,7 @@ md_status namd_describe_run(namd_session *session, int64_t steps, bool log_start
     /* Runs that --steps leaves out do not count, so that a larger number can follow on. */
     MD_TRY(namd_admit(session, allowed ? NAMD_RUNS : NAMD_LOOKS, stage->steps, &stage->passed, err));
     namd_wind_steering(session, log_start);
-    MD_TRY(complete_stage(session, stage, err));
-    for (int i = 0; i < stage->observers; i++)
-        stage->observer[i].at_start &= log_start;
-    return MD_OK;
+    return complete_stage(session, stage, log_start, err);
 }
 
 md_status namd_describe_closing_run(namd_session *session, md_stage *stage, md_error *err)

@@ -216,6 +216,9 @@ md_status namd_save_tcl_forces(md_job *job, md_error *err);
 md_status namd_recall_tcl_forces(namd_session *session, md_error *err);
 void namd_free_tcl_forces(namd_session *session);
 
+/* tcl_applied_forces.c */
+md_status namd_add_bias_force_observer(namd_session *session, md_stage *stage, md_error *err);
+
 static inline bool namd_integrates(const namd_config *config)
 {
     return namd_on(config, NAMD_ALCH_TYPE);

@@ -1,6 +1,7 @@
 /* The commands with which a tclBC script walks over the atoms and pushes them. */
 #include "dialect/namd/tcl_forces.h"
 #include "dialect/namd/tcl_vectors.h"
+#include "model/sides.h"
 #include "model/wrap.h"
 #include "run/identity.h"
 
@@ -108,8 +109,10 @@ static int get_mass(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const wo
 
 static int get_charge(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
 {
+    const namd_tcl_forces *forces = context;
     return has_atom(context, tcl, count == 1, words, "")
-               ? give(tcl, Tcl_NewDoubleObj(atom_at_hand(context)->charge))
+               ? give(tcl, Tcl_NewDoubleObj(md_given_charge(&forces->session->job->system,
+                                                            (int32_t)forces->boundary.atom)))
                : TCL_ERROR;
 }
 
@@ -140,8 +143,7 @@ static int add_force(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const w
     md_vec force;
     if (!has_atom(forces, tcl, count == 2, words, "force") || !namd_tcl_read_vector(tcl, words[1], &force))
         return TCL_ERROR;
-    md_host_push(forces->answer, (int32_t)forces->boundary.atom, force);
-    return TCL_OK;
+    return namd_apply_force(forces, tcl, (namd_push){force, (int32_t)forces->boundary.atom, NAMD_ON_ATOM});
 }
 
 static int print(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])

@@ -160,28 +160,11 @@ static int load_masses(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const
                                                                   : TCL_ERROR;
 }
 
-/* What the script added at its last call. */
-static int load_forces(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
+int namd_apply_force(namd_tcl_forces *forces, Tcl_Interp *tcl, namd_push push)
 {
-    namd_tcl_forces *forces = context;
-    if (!namd_may_act(forces, tcl, count == 2, words, "array"))
-        return TCL_ERROR;
-    if (system_of(forces)->biases.count && !forces->warned)
-        md_job_note(forces->session->job,
-                    "Warning: unlike NAMD's, loadforces leaves out the forces of Colvars, SMD and TMD");
-    forces->warned |= system_of(forces)->biases.count > 0;
-    md_vec *sum = calloc(system_of(forces)->atoms.count, sizeof *sum);
-    if (!sum)
-        return namd_tcl_fail(tcl, "out of memory");
-    const md_mailed_push *push = forces->pushes.at;
-    bool stored = true;
-    Tcl_UnsetVar(tcl, Tcl_GetString(words[1]), 0);
-    for (size_t p = 0; stored && p < forces->pushes.count; p++) {
-        sum[push[p].atom] = md_vec_add(sum[push[p].atom], push[p].force);
-        stored = store(tcl, words[1], Tcl_NewIntObj(push[p].atom + 1), namd_tcl_vector(sum[push[p].atom]));
-    }
-    free(sum);
-    return stored ? TCL_OK : TCL_ERROR;
+    md_error err;
+    return md_list_push(&forces->new_pushes, &err, push) == MD_OK ? TCL_OK
+                                                                  : namd_tcl_fail(tcl, "%.300s", err.message);
 }
 
 static int push_group(namd_tcl_forces *forces, Tcl_Interp *tcl, const char *name, md_vec force)
@@ -191,10 +174,12 @@ static int push_group(namd_tcl_forces *forces, Tcl_Interp *tcl, const char *name
         (size_t)number > forces->groups.count)
         return namd_tcl_fail(tcl, "there is no group %.20s at this step", name);
     const namd_group *group = &forces->groups.at[number - 1];
-    for (size_t r = group->first; r < group->first + group->count; r++)
-        md_host_push(forces->answer, forces->current.at[r].atom,
-                     md_vec_scale(share_of(forces, group, r), force));
-    return TCL_OK;
+    int code = TCL_OK;
+    for (size_t r = group->first; code == TCL_OK && r < group->first + group->count; r++)
+        code = namd_apply_force(forces, tcl,
+                                (namd_push){md_vec_scale(share_of(forces, group, r), force),
+                                            forces->current.at[r].atom, NAMD_SHARE_OF_GROUP});
+    return code;
 }
 
 static int add_force(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
@@ -209,8 +194,7 @@ static int add_force(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const w
         return push_group(forces, tcl, Tcl_GetString(words[1]), force);
     if (!read_atom(forces, tcl, words[1], &atom))
         return TCL_ERROR;
-    md_host_push(forces->answer, atom, force);
-    return TCL_OK;
+    return namd_apply_force(forces, tcl, (namd_push){force, atom, NAMD_ON_ATOM});
 }
 
 int namd_add_energy_command(void *context, Tcl_Interp *tcl, int count, Tcl_Obj *const words[])
@@ -243,7 +227,7 @@ void namd_add_force_commands(Tcl_Interp *tcl, namd_tcl_forces *forces)
                     {"reconfig", do_nothing},
                     {"loadcoords", load_positions},
                     {"loadmasses", load_masses},
-                    {"loadforces", load_forces},
+                    {"loadforces", namd_load_forces_command},
                     {"addforce", add_force},
                     {"addenergy", namd_add_energy_command},
                     {"disabletotalforces", do_nothing}};

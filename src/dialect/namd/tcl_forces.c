@@ -175,28 +175,34 @@ static md_status choose_all(void *context, int64_t step, md_atom_choice *atoms, 
     return MD_OK;
 }
 
-static md_status compute(void *context, const md_host_question *q, md_host_answer *answer, md_error *err)
+static md_status call_script(namd_tcl_forces *forces, const md_host_question *q, md_host_answer *answer,
+                             md_error *err)
 {
-    namd_tcl_forces *forces = context;
-    const bool repeats = forces->repeats && q->step == forces->step;
-    answer->has_levers = !forces->boundary.on;
-    forces->repeats = false;
-    if (repeats) {
-        answer->energy = forces->energy;
-        for (size_t p = 0; p < forces->pushes.count; p++)
-            md_host_push(answer, forces->pushes.at[p].atom, forces->pushes.at[p].force);
-        return MD_OK;
-    }
     for (size_t i = 0; i < q->count; i++)
         forces->position[q->atom[i]] = q->position[i];
     forces->step = q->step, forces->answer = answer, forces->boundary.cell = q->cell;
+    forces->new_pushes.count = 0;
     const md_status status =
         send_errand(forces, forces->boundary.on ? namd_call_boundary : call_calcforces, err);
     forces->answer = NULL;
     MD_TRY(status);
-    MD_TRY(md_list_reserve(&forces->pushes, answer->count + 1, err));
-    memcpy(forces->pushes.at, answer->push, answer->count * sizeof *answer->push);
-    forces->pushes.count = answer->count, forces->energy = answer->energy;
+    const namd_pushes old = forces->pushes;
+    forces->pushes = forces->new_pushes, forces->new_pushes = old;
+    forces->energy = answer->energy;
+    return MD_OK;
+}
+
+static md_status compute(void *context, const md_host_question *q, md_host_answer *answer, md_error *err)
+{
+    namd_tcl_forces *forces = context;
+    const bool repeats = forces->repeats && q->step == forces->step;
+    forces->repeats = false;
+    MD_TRY(repeats ? MD_OK : call_script(forces, q, answer, err));
+    answer->has_levers = !forces->boundary.on;
+    answer->energy = forces->energy;
+    for (size_t p = 0; p < forces->pushes.count; p++)
+        if (forces->pushes.at[p].kind != NAMD_OF_BIAS)
+            md_host_push(answer, forces->pushes.at[p].atom, forces->pushes.at[p].force);
     return MD_OK;
 }
 
@@ -297,8 +303,7 @@ static md_status save(namd_tcl_forces *forces, md_error *err)
     const heading head = {forces->command,         forces->step,         !session->minimising,
                           forces->asked_groups,    forces->pushes.count, forces->asked.count,
                           forces->variables.count, forces->energy,       forces->boundary.wrap};
-    const size_t pushes = head.pushes * sizeof(md_mailed_push),
-                 requests = head.requests * sizeof(namd_request),
+    const size_t pushes = head.pushes * sizeof(namd_push), requests = head.requests * sizeof(namd_request),
                  size = sizeof head + pushes + requests + head.variable_bytes;
     MD_TRY(md_list_reserve(&forces->section, size, err));
     char *end = append(append(forces->section.at, &head, sizeof head), forces->pushes.at, pushes);
@@ -330,8 +335,7 @@ static md_status recall(namd_tcl_forces *forces, md_error *err)
     memcpy(&head, saved->data, sizeof head);
     if (head.command != session->course.commands)
         return MD_OK;
-    const size_t pushes = head.pushes * sizeof(md_mailed_push),
-                 requests = head.requests * sizeof(namd_request);
+    const size_t pushes = head.pushes * sizeof(namd_push), requests = head.requests * sizeof(namd_request);
     if ((head.pushes | head.requests | head.variable_bytes) > INT32_MAX ||
         saved->size != sizeof head + pushes + requests + head.variable_bytes)
         return md_fail(err, MD_BAD_INPUT, "%s has no valid state of %s", session->job->checkpoints.source,
@@ -387,6 +391,9 @@ static void free_forces(namd_tcl_forces *forces)
     md_list_free(&forces->current);
     md_list_free(&forces->groups);
     md_list_free(&forces->pushes);
+    md_list_free(&forces->new_pushes);
+    md_list_free(&forces->biases.is_centre);
+    md_list_free(&forces->biases.force);
     md_list_free(&forces->variables);
     md_list_free(&forces->section);
     free(forces->position);

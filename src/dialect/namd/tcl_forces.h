@@ -16,6 +16,23 @@ typedef struct {
     double mass;
 } namd_group;
 
+/* A bias's force is only noted, for loadforces. */
+typedef enum { NAMD_ON_ATOM, NAMD_SHARE_OF_GROUP, NAMD_OF_BIAS } namd_push_kind;
+
+typedef struct {
+    md_vec force;
+    int32_t atom;
+    namd_push_kind kind;
+} namd_push;
+typedef MD_LIST(namd_push) namd_pushes;
+
+/* What loadforces shows of Colvars and TMD. */
+typedef struct {
+    MD_LIST(bool) is_centre; /* for each selection: it is pushed as a whole */
+    bool act, recorded;      /* some are not; and their forces are kept at every step */
+    MD_LIST(md_vec) force;   /* scratch, for each atom */
+} namd_bias_forces;
+
 typedef enum { NAMD_IN_PATCH, NAMD_IN_INPUT, NAMD_IN_CELL, NAMD_IN_NEAREST } namd_wrap_mode;
 
 /* What only tclBC has. Its script sees every atom in turn, in an interpreter of its own. */
@@ -42,12 +59,13 @@ typedef struct namd_tcl_forces {
     bool *listed;     /* scratch, for each atom */
     int64_t step;
     md_host_answer *answer; /* NULL outside calcforces */
+    namd_pushes new_pushes;
 
     /* The last answer. After resuming, it is given again in place of a second call for that step. */
     double energy;
-    MD_LIST(md_mailed_push) pushes;
+    namd_pushes pushes;
     bool repeats;
-    bool warned; /* that loadforces leaves the biases out */
+    namd_bias_forces biases;
 
     bool running;        /* a stage is under way */
     int64_t command;     /* the number of the last stage's */
@@ -60,7 +78,11 @@ void namd_add_force_commands(Tcl_Interp *tcl, namd_tcl_forces *forces);
 /* False, with a message, outside calcforces or unless the call `fits`. */
 bool namd_may_act(const namd_tcl_forces *forces, Tcl_Interp *tcl, bool fits, Tcl_Obj *const words[],
                   const char *arguments);
+int namd_apply_force(namd_tcl_forces *forces, Tcl_Interp *tcl, namd_push push);
 Tcl_ObjCmdProc namd_add_energy_command;
+
+/* tcl_applied_forces.c */
+Tcl_ObjCmdProc namd_load_forces_command;
 
 /* tcl_boundary.c: two errands. The first makes the interpreter and evaluates tclBCScript in it. */
 namd_errand namd_read_boundary_script, namd_call_boundary;

@@ -99,6 +99,7 @@ void md_colvars_free(md_colvars *colvars)
     md_list_free(&colvars->variables);
     md_list_free(&colvars->biases);
     md_list_free(&colvars->acted_on);
+    md_list_free(&colvars->not_scalable);
     md_map_free(&colvars->variable_by_name);
     md_map_free(&colvars->bias_by_name);
     md_ndx_free(&colvars->index);

@@ -68,6 +68,7 @@ typedef struct {
     MD_LIST(md_colvar) variables;
     MD_LIST(md_colvars_bias) biases;
     MD_LIST(int32_t) acted_on;
+    MD_LIST(int32_t) not_scalable; /* the system's variables for which the files say so */
     md_map variable_by_name, bias_by_name;
     size_t of_kind[MD_COLVARS_KINDS];
     md_ndx index;

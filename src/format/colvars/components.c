@@ -255,7 +255,11 @@ md_status colvars_read_component(colvars_reader *in, md_item block, colvars_comp
                                      .exponent = 1};
     md_variable variable = {
         .form = kind->form, .axis = md_vec_of(0, 0, 1), .kt = host->boltzmann * host->temperature};
-    bool own_fit = false;
+    bool own_fit = false, scalable = true, debugs = false;
+    READ_SWITCH(block, "scalable", &scalable);
+    READ_SWITCH(block, "debugGradients", &debugs);
+    if (!scalable || debugs)
+        MD_TRY(md_list_push(&in->colvars->not_scalable, err, component->variable));
     MD_TRY(read_common(block, kind, &variable, component, err));
     MD_TRY(read_operands(in, block, kind->groups, &variable, &own_fit, err));
     MD_TRY(read_own_keywords(in, block, own_fit, &variable, component, err));
