@@ -352,7 +352,8 @@ static md_status write_frames(md_error *err)
         MD_TRY(md_trr_write(&file[TRR], &frame, err));
         MD_TRY(
             md_gro_write(&file[GRO_FILE], "t= 2 step= 1", &(md_system){.labels.at = labels}, &state, f, err));
-        MD_TRY(md_netcdf_trajectory_write(&netcdf, &(md_amber_frame){FRAME_ATOMS, 2, {x}, state.cell}, err));
+        MD_TRY(md_netcdf_trajectory_write(&netcdf, &(md_amber_frame){FRAME_ATOMS, 2, {x}, .cell = state.cell},
+                                          err));
         MD_TRY(md_mdcrd_write(&file[MDCRD], x, FRAME_ATOMS, 1, &state.cell, err));
         MD_TRY(md_dcd_write(&dcd, f, x, 1, &state.cell, err));
     }
