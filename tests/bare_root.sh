@@ -46,6 +46,7 @@ inside 'mkdir tree && tar -xf anymd-*.tar.gz -C tree --strip-components=1'
 use /home/user/tree/bin/anymd /home/user/tree
 mkdir "$root/home/user/old"
 cp "$old_glibc"/ld-2.28.so "$old_glibc"/lib{c,m,dl,rt,pthread,util}.so.? "$root/home/user/old"
+cp "$root/home/user/tree/lib/libomp.so.5" "$root/home/user/old/libomp.so" # as a cluster's modules may put on the path
 # shellcheck disable=SC2016
 inside 'anymd="old/ld-2.28.so --library-path old tree/bin/anymd"
   $anymd namd job/run.namd --threads 1 --steps 10 | grep "^End of program"
@@ -58,5 +59,7 @@ package=/home/user/env/lib/python3.11/site-packages/anymd
 use /home/user/env/bin/anymd $package
 inside "cp -r $package/share/anymd/examples/protein from-python
   env/bin/python -c 'import anymd; anymd.open(\"namd\", \"from-python/run.namd\", \"--threads\", 1, \"--steps\", 10).finish()'
+  cp $package/lib/libomp.so.5 another.so
+  env/bin/python -c 'import anymd, ctypes; ctypes.CDLL(\"./another.so\").omp_get_max_threads(); anymd.load(\"namd\", \"job/run.namd\")'
   test -s from-python/trpcage-out.coor"
 echo "bare_root: the tarball and the wheel work"

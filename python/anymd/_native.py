@@ -125,6 +125,8 @@ def raise_if_failed(status: Any, *_: Any) -> Any:
 
 @functools.cache
 def library() -> ctypes.CDLL:
+    # NumPy and others may bring an OpenMP runtime of their own, and LLVM's aborts on finding a second.
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
     try:
         loaded = ctypes.CDLL(find_library())
     except OSError as error:

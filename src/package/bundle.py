@@ -130,9 +130,16 @@ class Bundle:
         self.add(runtime, runtime.name)
         names = f"libLLVM.so.{version}", f"libLLVM-anymd.so.{version}"
         self.tool("patchelf", "--replace-needed", *names, self.lib / runtime.name)
+        self.hide_other_openmp(self.lib / runtime.name)
         (self.lib / runtime.name).write_bytes(glibc.for_oldest(self.lib / runtime.name, self.tool))
         self.add_licence(llvm, llvm / "lib/libLLVMSupport.a")
         self.packages.add(f"{runtime.name}, from LLVM: under the licence in llvmdev")
+
+    def hide_other_openmp(self, runtime: Path) -> None:
+        """It opens libomp.so, for profilers. A second OpenMP on the user's path would abort, so it gets an empty one."""
+        empty = self.lib / "libomp-empty.so"
+        self.link(empty, "-shared", "-Wl,-soname,libomp.so", "-x", "c", os.devnull)
+        self.tool("patchelf", "--add-needed", empty.name, runtime)
 
     def add_tcl_scripts(self) -> None:
         for folder in "tcl8", "tcl8.6":
