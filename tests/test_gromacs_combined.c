@@ -1,6 +1,10 @@
-/* Methods of a GROMACS job in pairs. Figures are those of GROMACS 2026.3, whose grompp made joined.tpr from
- * the files of the last test. */
+/* Methods of a GROMACS job in pairs. Figures are those of GROMACS 2026.3. Its grompp made joined.tpr from the
+ * job between walls below, with a pull of no strength. */
+#include "format/gromacs/cpt.h"
+#include "support/files.h"
 #include "support/gromacs_job.h"
+
+#include <string.h>
 
 #define STEPS                                                                                                \
     "dt = 0.001\nnsteps = 10\nnstcalcenergy = 10\nnstenergy = 10\nnstdhdl = 10\nnstcomm = 10\n"              \
@@ -38,6 +42,14 @@ static void a_constraint_that_grows_does_work(void **unused)
     assert_ok(run_chains(HALFWAY "delta-lambda = 0.002\n", CHANGING));
     assert_near(term_at(0, "dVremain/dl"), -66.3997, 0.03);
     assert_near(term_at(10, "dVremain/dl"), -62.6495, 0.03);
+}
+
+static void the_density_follows_the_masses(void **unused)
+{
+    (void)unused;
+    assert_ok(run_chains(
+        HALFWAY "delta-lambda = 0.002\npcoupl = berendsen\ncompressibility = 1e-12\nref-p = 1\n", CHANGING));
+    assert_near(term_at(10, "Density"), 23.4434, 1e-3);
 }
 
 static void an_umbrella_follows_a_moving_lambda(void **unused)
@@ -124,16 +136,52 @@ static void text_and_tpr_join_molecules_and_hold_them_between_walls(void **unuse
     check_joined_and_held();
 }
 
+/* Under pull-pbc-ref-prev-step-com, GROMACS resumes only from a checkpoint that has them. */
+static void a_checkpoint_gives_gromacs_the_centres_of_pull_groups(void **unused)
+{
+    (void)unused;
+    static const char nine_doubles[] = {0, 0, 0, 9, 0, 0, 0, 2};
+    static const double centres[] = {0, 0, 0, 0.50150, 0.34576, 0.99545, 0.54780, 0.49295, 1.41283};
+    md_binary in;
+    assert_ok(command("mdrun -s data/joined.tpr -nobackup --device host --threads 1"));
+    const contents file = read_whole("state.cpt");
+    const char *array = memmem(file.bytes, file.size, nine_doubles, sizeof nine_doubles);
+    assert_non_null(array);
+    assert_ok(md_binary_open(&in, "state.cpt", &err));
+    md_skip_bytes(&in, (size_t)(array - file.bytes) + sizeof nine_doubles);
+    for (int i = 0; i < 9; i++)
+        assert_near(md_get_double(&in), centres[i], 2e-3); /* its own are from the step before */
+    md_binary_close(&in);
+    free(file.bytes);
+}
+
+/* GROMACS wrote sums.cpt under pull-xout-average and separate-dhdl-file = no. */
+static void a_checkpoint_with_unwritten_samples_names_its_outputs(void **unused)
+{
+    (void)unused;
+    md_cpt cpt;
+    md_state state;
+    assert_ok(md_state_create(&state, 14, &err));
+    assert_ok(md_cpt_read(&cpt, &state, "data/sums.cpt", &err));
+    assert_int_equal(cpt.files, 5);
+    assert_string_equal(cpt.file[0].path, "sums.log");
+    md_list_free(&cpt.terms);
+    md_state_free(&state);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_acceleration_takes_the_masses_at_lambda),
         cmocka_unit_test(a_constraint_that_grows_does_work),
+        cmocka_unit_test(the_density_follows_the_masses),
         cmocka_unit_test(an_umbrella_follows_a_moving_lambda),
         cmocka_unit_test(a_rerun_takes_the_lambda_of_each_step),
         cmocka_unit_test(colvars_has_the_first_masses_and_counts_from_step_zero),
         cmocka_unit_test(frozen_atoms_show_their_forces),
         cmocka_unit_test(a_pull_constraint_to_a_frozen_group_starts_smoothly),
-        cmocka_unit_test(text_and_tpr_join_molecules_and_hold_them_between_walls)};
+        cmocka_unit_test(text_and_tpr_join_molecules_and_hold_them_between_walls),
+        cmocka_unit_test(a_checkpoint_gives_gromacs_the_centres_of_pull_groups),
+        cmocka_unit_test(a_checkpoint_with_unwritten_samples_names_its_outputs)};
     return cmocka_run_group_tests(tests, enter_gromacs_folder, clean_up);
 }

@@ -1,5 +1,6 @@
 # The fuzzer: the library's sources once more, with sanitizers, without kernels, and confined to one folder.
 file(CONFIGURE OUTPUT fuzz-generated/kernel_builds.inc CONTENT "X(fuzz_kernels, 0, 0, MD_VECTORS_BASELINE, 8, 0)\n")
+file(CONFIGURE OUTPUT fuzz-generated/portable_builds.inc CONTENT "")
 add_executable(fuzzer ${sources} ${small_regions} tests/fuzz/targets.c tests/fuzz/fuzzer.c)
 target_include_directories(fuzzer PRIVATE tests ${CMAKE_BINARY_DIR}/fuzz-generated)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-Dfopen=fuzz_fopen;-Daccess=fuzz_access")

@@ -116,6 +116,18 @@ static void add_box_velocity(frame *f, const md_job *job, const md_cell *cell)
     }
 }
 
+static double present_mass(const gromacs_session *session)
+{
+    const md_system *system = &session->job->system;
+    double mass = session->mass;
+    for (size_t m = 0; m < system->alchemy.masses.count; m++) {
+        const md_changing_value *changing = &system->alchemy.masses.at[m];
+        mass += md_changing_at(changing, session->lambdas.now.at[MD_ASPECT_MASS]) -
+                system->atoms.at[changing->item].mass;
+    }
+    return mass;
+}
+
 static void add_box(frame *f, gromacs_session *session, const md_cell *cell, double total)
 {
     const double volume = md_cell_volume(cell), *target = session->job->protocol.barostat.pressure;
@@ -127,7 +139,7 @@ static void add_box(frame *f, gromacs_session *session, const md_cell *cell, dou
         add(f, 0.1 * cell->edge[d].at[e], "nm", shears ? "Box-%c%c" : "Box-%c", 'X' + d, 'X' + e);
     }
     add(f, volume / 1000, "nm^3", "Volume");
-    add(f, 1660.5390666 * session->mass / volume, "kg/m^3", "Density");
+    add(f, 1660.5390666 * present_mass(session) / volume, "kg/m^3", "Density");
     session->lambdas.work = work;
     if (gromacs_reruns(session))
         return;

@@ -80,6 +80,24 @@ void gromacs_take_over_couplings(const gromacs_session *session)
                                    variables[v].size);
 }
 
+/* A group that no coordinate uses stays at zero. */
+static md_status list_pull_centres(gromacs_session *session, md_cpt *cpt, md_error *err)
+{
+    md_job *job = session->job;
+    if (!session->mdp.pull || !session->mdp.pull_follows_centres)
+        return MD_OK;
+    MD_TRY(md_job_fetch_ledger(job, false, err));
+    for (int64_t g = 0; g <= session->mdp.pull_ngroups; g++)
+        MD_TRY(md_list_push(&cpt->pull_centres, err, (md_vec){0}));
+    for (size_t i = 0; i < session->pulling.coordinates.count; i++) {
+        const pull_coordinate *c = &session->pulling.coordinates.at[i];
+        const md_variable *variable = &job->system.variables.at[c->variable];
+        for (int k = 0; c->geometry != PULL_TRANSFORMATION && k < variable->operands; k++)
+            cpt->pull_centres.at[c->group[k]] = job->ledger.selection[variable->operand[k]].centre;
+    }
+    return MD_OK;
+}
+
 md_status gromacs_write_cpt(void *context, const md_checkpoint *own, md_output *output, md_error *err)
 {
     md_job *job = context;
@@ -94,10 +112,13 @@ md_status gromacs_write_cpt(void *context, const md_checkpoint *own, md_output *
                   .bath_energy = own->bath_energy};
     list_couplings(session, &cpt.couplings);
     list_files(session, own->state.step, &cpt);
-    const md_status status = list_sums(session, own->state.step, &cpt, err);
+    md_status status = list_sums(session, own->state.step, &cpt, err);
+    if (status == MD_OK)
+        status = list_pull_centres(session, &cpt, err);
     if (status == MD_OK)
         md_cpt_write(output, &cpt, &job->state);
     md_list_free(&cpt.terms);
+    md_list_free(&cpt.pull_centres);
     return status;
 }
 

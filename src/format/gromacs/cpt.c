@@ -35,7 +35,8 @@ enum {
     FORCE_VIRIAL,
     LAMBDA_STATE,
     BAROSTAT_ENERGY = 27,
-    ENTRIES = 29
+    PULL_CENTRES,
+    ENTRIES
 };
 
 /* The same for the energies' history, in which some entries are single numbers; and for the kinetic energies,
@@ -90,7 +91,8 @@ typedef struct {
     const char *path;
     bool own;
     uint32_t state_flags, kinetic_flags, history_flags;
-    bool has_modules; /* whose data come before the list of files */
+    bool has_modules; /* that anymd lacks, whose data come before the list of files */
+    bool has_pull_sums;
 } reader;
 
 static md_status fail_as_damaged(md_cpt *cpt, const reader *r, md_error *err)
@@ -129,16 +131,16 @@ static md_status read_header(reader *r, md_cpt *cpt, md_state *state, md_error *
     r->state_flags = (uint32_t)md_get_int(in);
     r->kinetic_flags = (uint32_t)md_get_int(in);
     r->history_flags = (uint32_t)md_get_int(in);
-    for (int module = 0; module < 5; module++)
+    for (int module = 0; module < 4; module++)
         r->has_modules |= md_get_int(in) != 0;
+    r->has_pull_sums = md_get_int(in) != 0;
     cpt->modular = version >= MODULAR_VERSION && md_get_int(in);
     if (in->failed || cpt->part < 0)
         return fail_as_damaged(cpt, r, err);
-    if (cpt->modular && (r->has_modules || r->history_flags >> HISTORY_ENTRIES))
+    if (cpt->modular && r->has_modules)
         return md_fail(
             err, MD_BAD_INPUT,
-            "%s is from md-vv with pulling or free energy, which anymd cannot read; give it to gmx grompp -t",
-            r->path);
+            "%s is from md-vv with a method whose data anymd cannot read; give it to gmx grompp -t", r->path);
     return (size_t)atoms == state->atoms
                ? MD_OK
                : md_fail(err, MD_BAD_INPUT, "%s is from another system, with another number of atoms",
@@ -252,6 +254,26 @@ static md_status read_history(reader *r, md_cpt *cpt, md_error *err)
     return MD_OK;
 }
 
+static void skip_arrays(md_binary *in, size_t count)
+{
+    for (; count > 0 && !in->failed; count--)
+        skip_array(in);
+}
+
+/* The samples of lambda that wait for the .edr file, and the sums for the pull code's averages. */
+static void skip_unwritten_samples(reader *r)
+{
+    enum { LAMBDA_STARTS = 2, COORDINATE_SUMS = 15, GROUP_SUMS = 3 };
+    md_binary *in = &r->in;
+    if (r->history_flags >> HISTORY_ENTRIES)
+        skip_arrays(in, md_get_count(in, 8) + LAMBDA_STARTS);
+    if (!r->has_pull_sums)
+        return;
+    const size_t coordinates = md_get_count(in, 8), groups = md_get_count(in, 8);
+    md_skip_bytes(in, 8); /* how many steps they cover */
+    skip_arrays(in, COORDINATE_SUMS * coordinates + GROUP_SUMS * groups);
+}
+
 static void read_files(md_binary *in, md_cpt *cpt)
 {
     for (size_t left = md_get_count(in, 16); left > 0; left--) {
@@ -269,8 +291,9 @@ static md_status read_cpt(reader *r, md_cpt *cpt, md_state *state, md_error *err
     md_binary *in = &r->in;
     MD_TRY(read_header(r, cpt, state, err));
     read_state(r, cpt, state);
-    if (!r->has_modules && !(r->history_flags >> HISTORY_ENTRIES)) {
+    if (!r->has_modules) {
         MD_TRY(read_history(r, cpt, err));
+        skip_unwritten_samples(r);
         read_files(in, cpt);
     }
     if (cpt->modular)
@@ -355,6 +378,13 @@ static void put_tensor(md_output *output, const md_tensor *tensor, double scale)
         md_put_float(output, scale * tensor->at[i / 3][i % 3]);
 }
 
+static void put_pull_centres(md_output *output, const md_cpt *cpt)
+{
+    PUT_INTS(output, 3 * (int32_t)cpt->pull_centres.count, DOUBLES);
+    for (size_t i = 0; i < 3 * cpt->pull_centres.count; i++)
+        md_put_double(output, 0.1 * cpt->pull_centres.at[i / 3].at[i % 3]);
+}
+
 static void write_entry(md_output *output, const md_cpt *cpt, const md_state *state, int entry)
 {
     const md_cpt_layout *layout = &cpt->layout;
@@ -373,6 +403,8 @@ static void write_entry(md_output *output, const md_cpt *cpt, const md_state *st
         put_array(output, 1, DOUBLES, state_flags(layout) >> BATH_ENERGIES & 1 ? 0 : bath_energy);
     else if (is_of_chains(entry))
         put_chains(output, cpt, entry);
+    else if (entry == PULL_CENTRES)
+        put_pull_centres(output, cpt);
     else if (entry == BOX_VELOCITY)
         put_tensor(output, &cpt->couplings.edge_velocity, 0.1);
     else if (entry == LAST_PRESSURE)
@@ -401,7 +433,7 @@ static void write_history(md_output *output, const md_cpt *cpt)
 void md_cpt_write(md_output *output, const md_cpt *cpt, const md_state *state)
 {
     const md_cpt_layout *layout = &cpt->layout;
-    const uint32_t flags = state_flags(layout);
+    const uint32_t flags = state_flags(layout) | (cpt->pull_centres.count ? 1U << PULL_CENTRES : 0);
     const int32_t history = (1 << HISTORY_ENTRIES) - 1;
     md_put_int(output, START_MARK);
     for (int i = 0; i < 6; i++) /* the version, three that are unused, the program and the date */

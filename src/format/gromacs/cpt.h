@@ -39,6 +39,8 @@ typedef struct {
     md_cpt_file file[MD_CPT_FILES]; /* the log first */
     int files;
     md_cpt_couplings couplings;
+    MD_LIST(md_vec)
+    pull_centres; /* of all groups from 0, if they are followed; is only written, and the caller's */
 
     MD_LIST(md_edr_history) terms; /* of the .edr file; the caller frees the list */
     int64_t samples_since_frame, samples, steps_since_frame, steps;
