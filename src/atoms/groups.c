@@ -91,7 +91,7 @@ static md_status join_constrained(draft *drafts, const md_system *system, md_err
 
 static md_status reserve_for_drudes(draft *drafts, const md_system *system, md_error *err)
 {
-    for (const md_drude *d = system->drudes.at; d < system->drudes.at + system->drudes.count; d++) {
+    for (const md_drude *d = system->drudes.at; d && d < system->drudes.at + system->drudes.count; d++) {
         draft *parent = &drafts[d->atom[0]], *particle = &drafts[d->atom[1]];
         const md_atom *heavy = &system->atoms.at[d->atom[0]], *light = &system->atoms.at[d->atom[1]];
         if (parent->parent != d->atom[0] || parent->size == MD_GROUP_ATOMS || parent->drude ||

@@ -23,7 +23,7 @@ static bool is_spring(const md_system *system, const md_bias *bias)
 bool md_can_probe(const md_system *system, const md_parameters *own, const md_parameters *other)
 {
     bool only_springs = true;
-    for (const md_bias *b = system->biases.at; b < system->biases.at + system->biases.count; b++)
+    for (const md_bias *b = system->biases.at; b && b < system->biases.at + system->biases.count; b++)
         only_springs &= is_spring(system, b) || !follows_lambda(b);
     md_parameters rest = *other;
     rest.blend = own->blend;

@@ -252,7 +252,7 @@ md_status md_make_whole(const md_system *system, const md_cell *cell, md_vec *po
         follow_links(&neighbours, system, cell, position, placed, reached);
     md_vec dual[3];
     md_cell_dual(cell, dual);
-    for (const md_drude *d = system->drudes.at; d < system->drudes.at + system->drudes.count; d++)
+    for (const md_drude *d = system->drudes.at; d && d < system->drudes.at + system->drudes.count; d++)
         join_to(cell, dual, position[d->atom[0]], &position[d->atom[1]]);
     free(placed);
     free(reached);

@@ -30,7 +30,7 @@ void md_draw_velocities(const md_system *system, double thermal_energy, uint64_t
             md_vec_of(radius[0] * cos(angle[0]), radius[0] * sin(angle[0]), radius[1] * cos(angle[1]));
     }
     /* A polarisable atom starts out moving as one. */
-    for (const md_drude *d = system->drudes.at; d < system->drudes.at + system->drudes.count; d++) {
+    for (const md_drude *d = system->drudes.at; d && d < system->drudes.at + system->drudes.count; d++) {
         const double parent = system->atoms.at[d->atom[0]].mass,
                      both = parent + system->atoms.at[d->atom[1]].mass;
         state->velocity[d->atom[0]] = md_vec_scale(sqrt(parent / both), state->velocity[d->atom[0]]);

@@ -151,7 +151,7 @@ static md_status write_page(const curves *all, const md_plot_request *request, c
         return status;
     }
     md_output_printf(&page, "<div class=\"charts\">\n");
-    for (const curve *first = all->at; first < all->at + all->count; first++) {
+    for (const curve *first = all->at; first && first < all->at + all->count; first++) {
         md_chart chart = {.title = first->title,
                           .subtitle = "in the file's units",
                           .x_title = first->x_title,

@@ -77,7 +77,7 @@ void md_traits_of_start(md_traits *traits, const md_system *s, const md_protocol
             member->offset == offsetof(md_system, biases) ? digest_biases(s, member->schema)
                                                           : md_member_fingerprint(member, s);
     }
-    for (const md_selection *g = s->selections.at; g < s->selections.at + s->selections.count; g++)
+    for (const md_selection *g = s->selections.at; g && g < s->selections.at + s->selections.count; g++)
         if (g->imaging == MD_IMAGES_NEAR_CENTRE)
             add_numbers(&digest[LEADS], (double[]){g->anchor, (double)g->count}, 2);
     for (size_t a = 0; a < s->atoms.count; a++) {
@@ -123,10 +123,10 @@ static md_status refuse(md_error *err, const char *need)
 md_status md_traits_check_system(const md_system *s, md_error *err)
 {
     bool steady = !s->well_weights.count;
-    for (const md_bias *b = s->biases.at; b < s->biases.at + s->biases.count; b++)
+    for (const md_bias *b = s->biases.at; b && b < s->biases.at + s->biases.count; b++)
         steady &= b->kind <= MD_BIAS_LINEAR && !b->time.steps && b->time.drift == 0 && !b->time.from_value &&
                   !b->time.bounded;
-    for (const md_variable *v = s->variables.at; v < s->variables.at + s->variables.count; v++)
+    for (const md_variable *v = s->variables.at; v && v < s->variables.at + s->variables.count; v++)
         steady &= v->form != MD_VARIABLE_EXTENDED && !(v->form == MD_VARIABLE_CLOCK && v->parameter[1] != 0);
     int leads = 0;
     for (size_t g = 0; g < s->selections.count; g++)

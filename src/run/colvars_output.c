@@ -211,15 +211,15 @@ static md_status write_rest(void *context, md_simulation *simulation, int64_t st
     const bool last = md_stage_steps_left(job) == 0, stepped = step > job->course.stage.first_step;
     bool grids = false;
     (void)simulation;
-    for (const md_colvars_bias *bias = files->biases.at; bias < files->biases.at + files->biases.count;
-         bias++)
+    for (const md_colvars_bias *bias = files->biases.at;
+         bias && bias < files->biases.at + files->biases.count; bias++)
         grids |= md_colvars_has_grid(bias) && (last || md_is_due(own_step, table_interval(module, bias)) ||
                                                md_is_due(own_step, bias->history_interval));
     md_colvars_moment now;
     MD_TRY(fetch(module, grids, &now, err));
     int place = 0;
-    for (const md_colvars_bias *bias = files->biases.at; bias < files->biases.at + files->biases.count;
-         bias++) {
+    for (const md_colvars_bias *bias = files->biases.at;
+         bias && bias < files->biases.at + files->biases.count; bias++) {
         if (stepped)
             report_stage(module, &now, bias);
         if (stepped && md_is_due(own_step, hill_interval(module, bias)))

@@ -19,8 +19,8 @@ static const char *const unsupported[2] = {
 
 static void refuse_unsupported(const amber_mdin *mdin, amber_refusals *refusals)
 {
-    for (const md_setting *s = mdin->file.settings.at; s < mdin->file.settings.at + mdin->file.settings.count;
-         s++)
+    for (const md_setting *s = mdin->file.settings.at;
+         s && s < mdin->file.settings.at + mdin->file.settings.count; s++)
         for (int allowed = 0; allowed < 2; allowed++) {
             double value;
             md_error cause;
@@ -114,11 +114,13 @@ static md_status measure_soft_cores(amber_session *session, amber_alchemy_sample
         return MD_OK;
     MD_TRY(md_simulation_get_state(job->simulation, &job->state, false, err));
     md_cell_dual(&job->state.cell, dual);
-    for (const md_changing_term *t = all->soft_terms.at; t < all->soft_terms.at + all->soft_terms.count; t++)
+    for (const md_changing_term *t = all->soft_terms.at; t && t < all->soft_terms.at + all->soft_terms.count;
+         t++)
         sample->soft[t->side][t->energy] += md_changing_law(t->form, t->atom[3] >= 0, t->parameter[1],
                                                             md_inner_coordinate(t->atom, &job->state, dual))
                                                 .energy;
-    for (const amber_soft_pair *p = all->soft_pairs.at; p < all->soft_pairs.at + all->soft_pairs.count; p++) {
+    for (const amber_soft_pair *p = all->soft_pairs.at; p && p < all->soft_pairs.at + all->soft_pairs.count;
+         p++) {
         const int32_t ends[4] = {p->pair.atom[0], p->pair.atom[1], -1, -1};
         const double r = md_inner_coordinate(ends, &job->state, dual), r6 = pow(r, -6);
         sample->soft[p->side][p->is_14 ? MD_E_LJ_14 : MD_E_LJ] += (p->pair.c12 * r6 - p->pair.c6) * r6;

@@ -57,7 +57,7 @@ static md_status remove_charges(const regions *r, md_error *err)
     MD_TRY(select_atoms(r, AMBER_CRGMASK, err));
     for (size_t a = 0; a < system->atoms.count; a++)
         system->atoms.at[a].charge *= !r->selected[a];
-    for (md_pair *p = system->pairs.at; p < system->pairs.at + system->pairs.count; p++)
+    for (md_pair *p = system->pairs.at; p && p < system->pairs.at + system->pairs.count; p++)
         p->charge_product *= !r->selected[p->atom[0]] && !r->selected[p->atom[1]];
     return MD_OK;
 }

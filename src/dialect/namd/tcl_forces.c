@@ -318,7 +318,7 @@ static bool is_sound(const namd_tcl_forces *forces)
     bool sound = true;
     for (size_t p = 0; p < forces->pushes.count; p++)
         sound &= (size_t)forces->pushes.at[p].atom < atoms;
-    for (const namd_request *r = forces->asked.at; r < forces->asked.at + forces->asked.count; r++) {
+    for (const namd_request *r = forces->asked.at; r && r < forces->asked.at + forces->asked.count; r++) {
         const bool goes_on = r > forces->asked.at && r->group == r[-1].group;
         sound &= (size_t)r->atom < atoms && (!r->group || goes_on || r->group == ++groups);
     }

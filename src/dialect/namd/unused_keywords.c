@@ -133,9 +133,10 @@ static bool lacks(const namd_config *config, const namd_other *other)
 /* Without multiple time steps, neither their scheme nor their splitting matters. */
 static bool lacks_choice(const namd_config *config, namd_key key)
 {
-    const int64_t choice = namd_integer(config, key), pair = namd_integer(config, NAMD_PAIR_INTERVAL);
+    const double choice = namd_real(config, key);
+    const int64_t pair = namd_integer(config, NAMD_PAIR_INTERVAL);
     const bool slow_mesh = namd_has_mesh(config) && namd_integer(config, NAMD_MESH_INTERVAL) > pair;
-    return (key == NAMD_LONG_SPLITTING && choice && slow_mesh) ||
+    return (key == NAMD_LONG_SPLITTING && choice != 0 && slow_mesh) ||
            (key == NAMD_MTS_ALGORITHM && choice > 1 && (slow_mesh || pair > 1));
 }
 

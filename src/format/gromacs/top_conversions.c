@@ -90,7 +90,7 @@ static double depth_of(const morse_depths *depths, const char *const type[2])
 {
     double depth = USUAL_DEPTH;
     int best[2] = {0, 0};
-    for (const morse_depth *line = depths->at; line < depths->at + depths->count; line++) {
+    for (const morse_depth *line = depths->at; line && line < depths->at + depths->count; line++) {
         for (int turned = 0; turned < 2; turned++)
             if (md_word_is(line->type[0], type[turned]) && md_word_is(line->type[1], type[!turned]))
                 return line->depth;

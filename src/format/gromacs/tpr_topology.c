@@ -190,7 +190,7 @@ static md_status take_lj_table(topology *t, size_t types, md_error *err)
     MD_TRY(tpr_check(t->file, "force field", err));
     for (size_t i = 0; i < types; i++)
         MD_TRY(md_list_push(&t->top->types, err, (top_atom_type){.lj_type = -1}));
-    for (const parameters *pair = t->parameters.at; pair < t->parameters.at + types * types; pair++) {
+    for (const parameters *pair = t->parameters.at; pair && pair < t->parameters.at + types * types; pair++) {
         if (!is(pair->of, "nonbond_params", 1))
             return md_fail(err, MD_BAD_INPUT, "%s: the Buckingham potential is not supported", t->file->path);
         MD_TRY(md_list_push(&t->top->lj_table, err, top_lj(t->top, pair->p)));

@@ -235,7 +235,7 @@ md_status md_windows_read(md_windows *windows, const char *path, size_t *samples
 
 void md_windows_free(md_windows *windows)
 {
-    for (md_sampled_window *w = windows->all.at; w < windows->all.at + windows->all.count; w++) {
+    for (md_sampled_window *w = windows->all.at; w && w < windows->all.at + windows->all.count; w++) {
         for (size_t l = 0; l < w->leaps.count; l++)
             md_list_free(&w->leaps.at[l].gaps);
         md_list_free(&w->leaps);
