@@ -27,10 +27,10 @@ include_directories(SYSTEM ${LIBRARIES_INCLUDE_DIRS}) # the kernels include FFTW
 pkg_check_modules(NETCDF REQUIRED IMPORTED_TARGET netcdf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|offload/rocm/adapter)\\.c$")
+list(FILTER sources EXCLUDE REGEX "src/(cli/main|engine/kernels|replica/mpi_module|offload/rocm/adapter)\\.c$")
 # These hold target regions that need no precision or wave width, so one build serves every device.
 set(small_regions src/offload/probe.c src/offload/ceiling_kernels.c src/pairlist/rows.c
-                  src/coupling/monte_carlo/molecules.c)
+                  src/coupling/monte_carlo/molecules.c src/domain/moves.c)
 list(TRANSFORM small_regions PREPEND ${PROJECT_SOURCE_DIR}/)
 list(REMOVE_ITEM sources ${small_regions})
 add_library(core STATIC ${sources})
@@ -44,10 +44,7 @@ function(load_on_first_use package source)
   set(${package}_SONAME ${CMAKE_MATCH_1} CACHE INTERNAL "")
 endfunction()
 load_on_first_use(NETCDF "src/format/amber/amber_netcdf.c;src/format/amber/netcdf_reader.c")
-pkg_check_modules(MPI ompi-c)
-if(MPI_FOUND)
-  load_on_first_use(MPI src/replica/transport.c)
-endif()
+include(src/replica/mpi.cmake)
 include(src/offload/kernels.cmake)
 
 add_library(libanymd SHARED src/api/exports.map)

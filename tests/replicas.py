@@ -175,7 +175,16 @@ class Replicas(unittest.TestCase):
             self.launch("--exchange=10", processes=processes)
             outcomes.append(self.outcome("gromacs"))
         self.assertEqual(outcomes, outcomes[:1] * 3)
-        self.launch(processes=4, status=2, message="4 processes are too many for 3")
+
+    def test_spare_processes_share_the_replicas(self):
+        decisions = []
+        for processes in (1, 5):
+            self.prepare(ladder(replace(JOBS["gromacs"], steps=40)))
+            self.launch("--exchange=10", "--precision=double", processes=processes)
+            decisions.append(re.findall(r"Repl (?:ex|pr).*", self.log("a")))
+        self.assertIn("split over 2 ranks", self.log("a"))
+        self.assertTrue(decisions[0])
+        self.assertEqual(*decisions)
 
     def test_a_replica_is_the_same_job_alone(self):
         for dialect, run in JOBS.items():

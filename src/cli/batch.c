@@ -1,6 +1,8 @@
 #include "cli/batch.h"
 
 #include "cli/options.h"
+#include "cli/split.h"
+#include "domain/domains.h"
 #include "run/driver.h"
 #include "run/folder.h"
 #include "run/replica.h"
@@ -85,8 +87,6 @@ md_status md_run_batch(md_job *pattern, int argc, char **argv, FILE *messages, m
     batch b = {.pattern = pattern, .messages = messages};
     md_status status = md_batch_list_read(&b.list, pattern, argc, argv, err);
     const int count = (int)b.list.names.count;
-    if (status == MD_OK && count < process.count)
-        status = md_fail(err, MD_BAD_INPUT, "%d processes are too many for %d jobs", process.count, count);
     if (status == MD_OK && !(b.board.pace = calloc((size_t)count, sizeof *b.board.pace)))
         status = md_out_of_memory(err);
     if (status == MD_OK && b.list.kind == MD_BATCH_FOLDERS &&
@@ -96,8 +96,11 @@ md_status md_run_batch(md_job *pattern, int argc, char **argv, FILE *messages, m
         fprintf(messages, "anymd: %s\n", err->message);
     *err->message = '\0';
     md_signals_hold(true);
+    const bool runs =
+        status == MD_OK && (count >= process.count || md_share_processes(&process, count, pattern));
     const md_status started =
-        status == MD_OK ? md_ranks_run(&process, count, b.list.names.at, run_replica, &b, err) : MD_OK;
+        runs ? md_ranks_run(&process, count, b.list.names.at, run_replica, &b, err) : MD_OK;
+    md_domains_dismiss(pattern->split);
     md_signals_hold(false);
     fflush(NULL);
     if (started == MD_OK) /* otherwise mpirun must end the other processes, which wait for this one */

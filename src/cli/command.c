@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "cli/page_commands.h"
 #include "cli/preload.h"
+#include "cli/split.h"
 #include "run/driver.h"
 
 #include <omp.h>
@@ -64,14 +65,9 @@ static md_status run_dialect(md_job *job, int argc, char **argv, FILE *messages,
         return md_fail(err, MD_BAD_INPUT, "unknown %s \"%s\"; see anymd --help",
                        job->options.verify ? "dialect" : "command", argv[0]);
     translate_synonyms(job->dialect, argc, argv);
-    int count = argc - 1;
-    if (md_batch_kind_of(job->dialect, count, argv + 1))
-        return md_run_batch(job, count, argv + 1, messages, err);
-    md_status status = md_take_options(&job->options, &count, argv + 1, err);
-    if (status == MD_OK)
-        status = md_job_execute(job, count, argv + 1, err);
-    md_free_options(&job->options);
-    return status;
+    if (md_batch_kind_of(job->dialect, argc - 1, argv + 1))
+        return md_run_batch(job, argc - 1, argv + 1, messages, err);
+    return md_run_single(job, argc - 1, argv + 1, err);
 }
 
 static bool wants_help(int argc, char **argv)

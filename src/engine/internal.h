@@ -8,6 +8,7 @@
 #include "engine/host_force.h"
 #include "engine/kernels.h"
 #include "engine/simulation.h"
+#include "engine/split.h"
 #include "engine/validity.h"
 #include "integrate/quasi_newton.h"
 #include "pairlist/pairlist.h"

@@ -273,7 +273,9 @@ md_status md_engine_launch(md_simulation *sim, md_launch launch, md_launch_sums 
     MD_TRY(md_host_forces_begin(sim, &launch, err));
     /* The flags are not needed yet: whatever decides on a sort comes after the first phase. */
     launch.start = md_launch_next(&launch, (md_cursor){-1, 0}, 0);
-    while (launch.start.phase != MD_PHASE_END) {
+    md_split *split = sim->options.split;
+    MD_TRY(split ? split->launch(split, &launch, err) : MD_OK);
+    while (!split && launch.start.phase != MD_PHASE_END) {
         MD_TRY(run_region(sim, &launch, err));
         MD_TRY(follow_up(sim, &launch, err));
     }

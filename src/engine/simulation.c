@@ -155,6 +155,8 @@ static md_status set_up(md_simulation *sim, const md_state *state, md_error *err
         sim->protocol.reference_cell = state->cell;
     MD_TRY(md_actions_create(sim, err));
     MD_TRY(md_engine_open_device(sim, err));
+    if (sim->options.split)
+        sim->options.split->adopt(sim->options.split, sim);
     MD_TRY(md_engine_build(sim, state, err));
     return md_simulation_set_state(sim, state, err);
 }

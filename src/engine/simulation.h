@@ -12,6 +12,7 @@
 #include "offload/device.h"
 
 typedef struct md_simulation md_simulation;
+typedef struct md_split md_split;
 
 /* All three give the same bits. The others are slower than the automatic one, and show each phase's time. */
 typedef enum {
@@ -35,6 +36,7 @@ typedef struct {
     /* Told before and after the thread waits for kernels, which call nothing of the user's. May be NULL. */
     void (*waiting)(void *context, bool waits);
     void *waiting_context;
+    md_split *split; /* the ranks that share the work, which serve one simulation; NULL for none */
 } md_options;
 
 /* Whether this program holds a back end for the device. */
@@ -187,6 +189,13 @@ md_status md_simulation_restore(md_simulation *simulation, const md_protocol *pr
 
 enum { MD_MAX_PHASES = 40 };
 
+/* Of one of the ranks that share a system. The first four are totals over the steps. */
+typedef struct {
+    double compute_seconds, waiting_seconds;
+    int64_t bytes, messages; /* sent */
+    int64_t atoms, halo_atoms, peak_host_bytes, peak_device_bytes;
+} md_rank_costs;
+
 /* Totals over all runs so far. */
 typedef struct {
     const char *device;
@@ -200,6 +209,9 @@ typedef struct {
     double drift; /* slope of the conserved energy over measured steps, kcal/mol/ps; NaN if unknown */
     double coulomb_cutoff;        /* A; as the mesh plan left it */
     int mesh_grid[3], mesh_order; /* zero without a mesh */
+    int ranks;                    /* zero unless the system is split */
+    const md_rank_costs *rank;
+    int64_t deals; /* how often its atoms have been dealt out to them */
     int phase_count;
     struct {
         const char *name;

@@ -107,7 +107,7 @@ static void describe_step(const md_simulation *sim, md_record *r)
     r->mesh_ordered = sim->mesh_ordered, r->mesh_tightening = sim->mesh_tightening;
     r->distant = sim->distant.count;
     r->list = sim->list;
-    r->list_ready = md_holds(sim->valid, MD_HAS_LIST);
+    r->list_ready = md_holds(sim->valid, MD_HAS_LIST) && !sim->options.split;
     r->list_ran_out = (sim->control.barrier.word & MD_FLAG_MOVED) != 0;
     r->reach = sim->control.reach;
     r->largest_force = sim->control.largest_force, r->largest_force_atom = sim->control.largest_force_atom;
@@ -356,6 +356,8 @@ md_status md_simulation_restore(md_simulation *sim, const md_protocol *protocol,
     const contents c = open_snapshot(sim, snapshot, &then);
     char text[256];
     const char *difference = what_differs(c.r, &now, text, sizeof text);
+    if (!difference && sim->options.split) /* a snapshot does not say which rank had which atoms */
+        difference = "was split over several ranks";
     if (!difference) {
         if (!is_sound(sim, &c))
             return md_fail(err, MD_BAD_INPUT, "the saved state of the engine is not valid");

@@ -84,6 +84,7 @@ MD_INLINE bool is_sane(md_vec move)
 APART void add_langevin(const md_motion_view *motion, const group *g, md_vec move[], const real3 felt[],
                         int64_t step)
 {
+    const int first = FULL_KERNEL && RARELY(motion->whole_number) ? motion->whole_number[g->first] : g->first;
     FOR_MEMBERS (m, g->size) {
         const int bath = 2 * g->type->coupling_class[m] + (g->type->hydrogens >> m & 1);
         const double inverse_mass = g->type->inverse_mass[m];
@@ -92,7 +93,7 @@ APART void add_langevin(const md_motion_view *motion, const group *g, md_vec mov
         if (inverse_mass > 0 && motion->damping[bath] > 0) {
             const double noise = motion->noise[bath] * inverse_mass * double_rsqrt(inverse_mass);
             const md_vec change = md_vec_step(md_vec_scale(-motion->damping[bath], velocity), noise,
-                                              normal_vector(motion->key, step, g->first + m));
+                                              normal_vector(motion->key, step, first + m));
             move[m] = md_vec_step(move[m], motion->disturbed_time, change);
         }
     }

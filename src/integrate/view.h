@@ -25,6 +25,7 @@ typedef struct {
      * the noise for unit mass. */
     double damping[2 * MD_MAX_CLASSES], noise[2 * MD_MAX_CLASSES];
     uint32_t key[2];
+    GLOBAL int32_t *whole_number; /* of each atom, for its noise; NULL unless this is a part of a system */
 
     /* See md_drude_motion. The noise and the speed are for unit mass. */
     bool has_drudes;

@@ -24,13 +24,21 @@ static void transfer(md_memory *memory, void *to, int to_device, const void *fro
         memory->failure = "a copy to or from the device failed";
 }
 
+void md_memory_announce(const md_memory *memory, const void *on_device, bool writes, size_t bytes)
+{
+    if (memory->keeper && !memory->failure)
+        memory->keeper(memory->keeper_context, on_device, writes, bytes);
+}
+
 void md_memory_write(md_memory *memory, void *to_device, const void *from, size_t bytes)
 {
+    md_memory_announce(memory, to_device, true, bytes);
     transfer(memory, to_device, memory->device.number, from, omp_get_initial_device(), bytes);
 }
 
 void md_memory_read(md_memory *memory, void *to, const void *from_device, size_t bytes)
 {
+    md_memory_announce(memory, from_device, false, bytes);
     transfer(memory, to, omp_get_initial_device(), from_device, memory->device.number, bytes);
 }
 
@@ -46,6 +54,7 @@ void md_memory_clear(md_memory *memory, void *on_device, size_t bytes)
 {
     if (memory->failure)
         return;
+    md_memory_announce(memory, on_device, true, bytes);
     if (!memory->device.gpu) {
         memset(on_device, 0, bytes);
         return;

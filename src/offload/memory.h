@@ -19,6 +19,11 @@ typedef struct {
     MD_LIST(md_buffer) buffers;
     size_t bytes, peak_bytes;
     const char *failure;
+
+    /* For a system whose work is done elsewhere. It is told before the host reads or writes a
+     * buffer. May be NULL. */
+    void (*keeper)(void *context, const void *on_device, bool writes, size_t bytes);
+    void *keeper_context;
 } md_memory;
 
 /* Zero-filled and aligned to a cache line. */
@@ -28,6 +33,9 @@ void *md_memory_copy(md_memory *memory, const void *items, size_t count, size_t 
 void *md_memory_renew(md_memory *memory, const void *old, size_t count, size_t item_size);
 /* The values in the working precision. */
 void *md_memory_copy_reals(md_memory *memory, const double *values, size_t count);
+
+/* Tells the keeper. Reading, writing and clearing do so themselves. */
+void md_memory_announce(const md_memory *memory, const void *on_device, bool writes, size_t bytes);
 
 void md_memory_write(md_memory *memory, void *to_device, const void *from, size_t bytes);
 void md_memory_write_reals(md_memory *memory, void *to_device, const double *values, size_t count);

@@ -5,18 +5,28 @@ self=$(realpath "$0")
 name=${self##*/}
 anymd=${self%/*}/anymd
 
-# A launcher starts one process for each rank, but anymd is one process. The first does the work.
+# A launcher starts one process for each rank, but under these names a job is one process. The first does the work.
 leave_to_first_rank() {
   rank=${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${MV2_COMM_WORLD_RANK:-${PALS_RANKID:-${SLURM_PROCID:-0}}}}}}
   [ "$rank" != 1 ] || echo "anymd: $name runs once, on rank 0; the other ranks have nothing to do" >&2
   [ "$rank" = 0 ] || exit 0
 }
 
-# run_mpi_job DIALECT ARGS...: replicas need every rank.
-run_mpi_job() {
+# These take DIALECT ARGS... Replicas need every rank.
+run_if_replicas() {
   for word; do
     case $word in -multidir | --multidir | --multidir=* | --windows | -groupfile) exec "$anymd" "$@" ;; esac
   done
+}
+
+run_own_job() {
+  run_if_replicas "$@"
+  export ANYMD_MPI=none
+  exec "$anymd" "$@"
+}
+
+run_mpi_job() {
+  run_if_replicas "$@"
   leave_to_first_rank
   # The one process takes the threads of all ranks.
   ranks=${OMPI_COMM_WORLD_SIZE:-${PMI_SIZE:-${MV2_COMM_WORLD_SIZE:-${SLURM_STEP_NUM_TASKS:-1}}}}
@@ -24,8 +34,7 @@ run_mpi_job() {
     0* | *:0* | *[!0-9:]*) ;;
     *) export OMP_NUM_THREADS=$((OMP_NUM_THREADS * ranks)) ;;
   esac
-  unset OMPI_COMM_WORLD_SIZE PMI_SIZE MV2_COMM_WORLD_SIZE SLURM_STEP_NUM_TASKS # or a batch would wait for them
-  exec "$anymd" "$@"
+  run_own_job "$@"
 }
 
 # Becomes the first real GROMACS on the PATH. ANYMD_PASSED lists the programs that the command has been through, so that
@@ -68,8 +77,8 @@ run_gromacs() {
   done
   case $name in
     gmx_mpi) run_mpi_job mdrun "$@" ;;
-    gmx_d) exec "$anymd" mdrun --precision double "$@" ;;
-    *) exec "$anymd" mdrun "$@" ;;
+    gmx_d) run_own_job mdrun --precision double "$@" ;;
+    *) run_own_job mdrun "$@" ;;
   esac
 }
 
@@ -80,5 +89,5 @@ esac
 case $name in
   namd*) run_mpi_job namd "$@" ;;
   *.MPI) run_mpi_job amber "$@" ;;
-  *) exec "$anymd" amber "$@" ;;
+  *) run_own_job amber "$@" ;;
 esac

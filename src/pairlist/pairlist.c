@@ -125,6 +125,8 @@ md_status md_pair_list_grow(md_list_view *view, const md_atom_view *atoms, md_me
     if (view->row_length / lanes > INT16_MAX)
         return md_fail(err, MD_BAD_INPUT, "an atom has over %d neighbours; use a shorter cutoff",
                        INT16_MAX * lanes);
+    if (memory->keeper) /* the ranks have lists of their own */
+        return MD_OK;
     /* The pair kernel reads ahead. */
     const size_t clusters = atoms->slot_capacity / MD_CLUSTER + MD_QUEUES + 1;
     view->entries = md_memory_renew(memory, view->entries, clusters * view->row_length, sizeof(int32_t));
@@ -176,6 +178,19 @@ static void share_out_lists(md_list_view *view, const md_memory *memory, int clu
         view->part_shift++;
     if (long_lists && waves && !view->part_shift)
         view->part_shift = 1, view->whole_lists = clusters - waves;
+}
+
+md_status md_pair_list_create_like(md_list_view *view, md_atom_view *atoms, md_memory *memory,
+                                   const md_list_view *like, md_error *err)
+{
+    memcpy(view->cells, like->cells, sizeof view->cells);
+    view->leash = like->leash, view->lead = like->lead, view->sorts_far = like->sorts_far;
+    view->lj_cutoff = like->lj_cutoff, view->coulomb_cutoff = like->coulomb_cutoff;
+    view->row_length = like->row_length;
+    view->masked_room = like->masked_room, view->outer_room = like->outer_room;
+    share_out_lists(view, memory, atoms->count / MD_CLUSTER, view->coulomb_cutoff.in_double);
+    allocate_slots(view, atoms, memory);
+    return md_pair_list_grow(view, atoms, memory, (md_row_rooms){0}, err);
 }
 
 /* A longer leash makes every step dearer and builds rarer. A build costs a GPU as much for few atoms as for

@@ -40,4 +40,9 @@ md_status md_pair_list_send_shifts(const md_list_view *view, const md_atom_view 
 md_status md_pair_list_grow(md_list_view *view, const md_atom_view *atoms, md_memory *memory,
                             md_row_rooms needed, md_error *err);
 
+/* For some of a system's atoms: a list on the grid of another, with the same lengths. It has no shifts yet.
+ */
+md_status md_pair_list_create_like(md_list_view *view, md_atom_view *atoms, md_memory *memory,
+                                   const md_list_view *like, md_error *err);
+
 #endif

@@ -375,6 +375,10 @@ APART void search_pairs(const md_atom_view *atoms, const md_list_view *list, tea
     }
     for (int cluster = dealer_share(dealer_draw(deal)); cluster < clusters;
          cluster = dealer_share(dealer_draw(deal))) {
+        if (FULL_KERNEL && RARELY(list->cluster_column[cluster] < 0)) {
+            list->head[cluster] = (md_list_head){0};
+            continue;
+        }
         const int end = list->row_length - LANES, outer = end - list->outer_room; /* the last wave is spare */
         search s = {.memory = wave_memory(t),
                     .cluster = cluster,

@@ -53,8 +53,8 @@ typedef struct {
     GLOBAL void *slot_anchor; /* the leash is negative without Lennard-Jones */
     GLOBAL void *bounds; /* per cluster: centre and radius; half widths and the radius of its Lennard-Jones
                             atoms. Radii include leashes. */
-    GLOBAL int32_t *cluster_column;
-    GLOBAL void *shift; /* per image */
+    GLOBAL int32_t *cluster_column; /* negative if the cluster's list is another rank's */
+    GLOBAL void *shift;             /* per image */
 
     GLOBAL int32_t *first_exclusion, *exclusion;
 

@@ -223,10 +223,11 @@ APART void transform_mesh(const md_cell_view *cell, const md_mesh_view *mesh, te
 {
     if (stage == MESH_SOLVE && t.index <= mesh->modes[1])
         prefetch_influence(mesh);
-    const int places = stage == MESH_SOLVE ? mesh->modes[1] + 1 : mesh->grid[0];
+    const bool some = FULL_KERNEL && stage == MESH_SOLVE && mesh->own_lines;
+    const int places = some ? mesh->own_lines : stage == MESH_SOLVE ? mesh->modes[1] + 1 : mesh->grid[0];
     FOR_TEAM_ITEMS (t, number, layer_count(mesh) * places) {
         const int layer = layer_of(mesh, number, places);
-        const mesh_item item = {layer, number - layer * places};
+        const mesh_item item = {layer, number - layer * places + (some ? mesh->first_line : 0)};
         NO_UNROLL
         for (int second = 0; second < 2; second++) {
             if (second && stage == MESH_SOLVE)

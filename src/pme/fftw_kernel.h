@@ -129,12 +129,12 @@ MD_INLINE void solve_lines(const md_cell_view *cell, const md_mesh_view *mesh, t
      */
     const int kept = md_min(2 * mesh->modes[1] + 1, mesh->grid[1]), dropped = mesh->grid[1] - kept;
     const int row_bytes = mesh->kept_columns * (int)sizeof(FFTW(complex)), first = layer * mesh->grid[0];
-    FOR_ITEMS (t, k, dropped)
+    FOR_ITEMS (t, k, mesh->own_lines ? 0 : dropped)
         for (int x = 0; x < mesh->grid[0]; x++)
             memset(plane_modes(mesh, first + x) + (ptrdiff_t)(mesh->modes[1] + 1 + k) * mesh->complex_row, 0,
                    row_bytes);
-    FOR_ITEMS (t, k, kept) {
-        const int y = k <= mesh->modes[1] ? k : k + dropped;
+    FOR_ITEMS (t, line, mesh->own_lines ? mesh->own_lines : kept) {
+        const int k = mesh->first_line + line, y = k <= mesh->modes[1] ? k : k + dropped;
         int mode[3] = {0, signed_mode(y, mesh->grid[1]), 0};
         FFTW(complex) *lines = plane_modes(mesh, first) + (ptrdiff_t)y * mesh->complex_row;
         for (int x = 0; x < mesh->grid[0]; x++)

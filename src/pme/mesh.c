@@ -107,6 +107,15 @@ static void allocate_grids(md_mesh_view *view, md_memory *memory)
     view->work = md_memory_new(memory, (size_t)mesh_teams(memory) * view->work_size, memory->real_size);
 }
 
+void md_mesh_allocate(md_mesh_view *view, md_memory *memory)
+{
+    allocate_grids(view, memory);
+    if (!memory->shape.cpu_tuned)
+        md_mesh_plan_products(view, memory);
+    if (memory->shape.cpu_tuned && !memory->failure)
+        plan_transforms(view, memory);
+}
+
 md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_plan *plan,
                          const md_system *system, double coulomb_constant, md_error *err)
 {
@@ -155,11 +164,7 @@ md_status md_mesh_create(md_mesh_view *view, md_memory *memory, const md_mesh_pl
         INT32_MAX)
         return md_fail(err, MD_BAD_INPUT, "%d meshes of %d x %d x %d points are too large", view->layers,
                        view->grid[0], view->grid[1], view->grid[2]);
-    allocate_grids(view, memory);
-    if (!memory->shape.cpu_tuned)
-        md_mesh_plan_products(view, memory);
-    if (memory->shape.cpu_tuned && !memory->failure)
-        plan_transforms(view, memory);
+    md_mesh_allocate(view, memory);
     return md_memory_status(memory, err);
 }
 
@@ -250,4 +255,15 @@ void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list
                              ? md_max(teams / 2, view->transform_teams)
                              : teams;
     choose_blocks(view, memory, margin, atoms->count);
+}
+
+void md_mesh_keep_rows(md_mesh_view *view, md_memory *memory, int first, int count, int atoms)
+{
+    double margin[3];
+    for (int d = 0; d < 3; d++)
+        margin[d] = view->stencil_start.in_double - view->grid[d] / 2.0 - view->tile_start[d];
+    view->cells[0] = count;
+    view->tile_start[0] += first * view->points_per_cell[0];
+    view->spread_teams = mesh_teams(memory);
+    choose_blocks(view, memory, margin, atoms);
 }

@@ -24,4 +24,9 @@ void md_mesh_destroy(md_mesh_view *view, const md_memory *memory);
 void md_mesh_fit(md_mesh_view *view, md_memory *memory, const md_list_view *list, const md_atom_view *atoms,
                  bool alone);
 
+/* These two make a mesh for a part of a system from a copy of the view. The first gives it grids of its own.
+ * The second has it spread only a run of the sort's rows, which hold so many atoms. */
+void md_mesh_allocate(md_mesh_view *view, md_memory *memory);
+void md_mesh_keep_rows(md_mesh_view *view, md_memory *memory, int first, int count, int atoms);
+
 #endif

@@ -429,6 +429,8 @@ MD_INLINE void gather_lanes(const md_atom_view *atoms, const md_mesh_view *mesh,
                                   vint_all(atoms->slot_capacity - 1));
     const vreal4 xq = sources_at(atoms, mesh, layer, slot);
     const vint charged = vreal_less(vreal_all(0), vreal_abs(xq.w));
+    if (!wave_any(charged))
+        return;
     const lane_stencils stencils = place_stencils(cell_of(atoms), mesh, xq, charged);
     real4 sums[3][MOST_QUADS][LANES];
     NO_UNROLL

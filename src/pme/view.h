@@ -75,6 +75,9 @@ typedef struct {
     int32_t complex_row, kept_columns;
     void *factors; /* a sheet for each y: the cell that it is for, then what each mode is multiplied by */
     void *axis_forward[3], *axis_backward[3]; /* FFTW's plans */
+
+    /* A line is the kept modes with one place along y. A rank of a split system solves only some. */
+    int32_t first_line, own_lines; /* the second is zero for all */
 } md_mesh_view;
 
 #endif

@@ -56,6 +56,7 @@ struct md_job {
     md_replica *replica; /* NULL for a job that runs alone */
     const char *replica_name;
     md_job_window window;
+    md_split *split; /* the ranks that share its system; NULL for none */
 
     /* The dialect's description of the job. */
     void *session; /* its own data */

@@ -56,6 +56,25 @@ static json_t *real_or_null(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+static json_t *ranks_document(const md_statistics *statistics)
+{
+    const double steps = statistics->steps > 0 ? (double)statistics->steps : NAN;
+    json_t *ranks = json_array();
+    for (const md_rank_costs *r = statistics->rank; r < statistics->rank + statistics->ranks; r++) {
+        json_t *rank = json_pack("{sI sI sI sI}", "atoms", (json_int_t)r->atoms, "halo_atoms",
+                                 (json_int_t)r->halo_atoms, "peak_host_bytes", (json_int_t)r->peak_host_bytes,
+                                 "peak_device_bytes", (json_int_t)r->peak_device_bytes);
+        rank =
+            md_json_with_member(rank, "compute_us_per_step", real_or_null(1e6 * r->compute_seconds / steps));
+        rank =
+            md_json_with_member(rank, "waiting_us_per_step", real_or_null(1e6 * r->waiting_seconds / steps));
+        rank = md_json_with_member(rank, "bytes_per_step", real_or_null((double)r->bytes / steps));
+        rank = md_json_with_member(rank, "messages_per_step", real_or_null((double)r->messages / steps));
+        ranks = md_json_with_item(ranks, rank);
+    }
+    return ranks;
+}
+
 md_status md_write_report(const md_job *job, const md_statistics *statistics, md_speed speed, md_error *err)
 {
     const bool ran = statistics->steps > 0;
@@ -85,5 +104,9 @@ md_status md_write_report(const md_job *job, const md_statistics *statistics, md
     report = md_json_with_member(report, "drift_kj_per_mol_ps_atom",
                                  real_or_null(statistics->drift * MD_KJ_PER_KCAL / (double)job->state.atoms));
     report = md_json_with_member(report, "list_builds", json_integer(statistics->list_builds));
+    if (statistics->ranks) {
+        report = md_json_with_member(report, "deals", json_integer(statistics->deals));
+        report = md_json_with_member(report, "ranks", ranks_document(statistics));
+    }
     return md_json_write(job->options.report, md_json_with_member(report, "phases", phases), err);
 }

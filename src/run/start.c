@@ -93,8 +93,9 @@ md_status md_job_start(md_job *job, md_error *err)
         job->protocol.timestep = fmin(job->protocol.timestep, TRIAL_TIMESTEP);
     if (job->options.verify)
         return md_verify(job, err);
-    MD_TRY(md_simulation_create(&job->simulation, &job->system, &job->protocol, &job->state,
-                                &job->options.engine, err));
+    md_options options = job->options.engine;
+    options.split = job->split;
+    MD_TRY(md_simulation_create(&job->simulation, &job->system, &job->protocol, &job->state, &options, err));
     MD_TRY(md_check_device(job, err));
     MD_TRY(md_plumed_prepare(job, err));
     MD_TRY(md_replica_start(job, err));

@@ -92,6 +92,7 @@ void md_molecules_anticipate(md_molecules *molecules, md_memory *memory, const m
     const int count = molecules->groups, words = 3 * molecules->molecules;
     if (!count || memory->failure)
         return;
+    md_memory_announce(memory, (const void *)atoms->position, true, 0);
     const md_joined_group *group = molecules->group;
     const md_group_type *types = (const md_group_type *)atoms->group_type;
     md_vec *position = (md_vec *)atoms->position;
