@@ -64,7 +64,7 @@ md_status md_claims_inherit(md_claims *claims, const md_section *saved, md_error
     md_status status = saved ? inherit_lines(claims, saved->data, saved->size, err) : MD_OK;
     if (status == MD_OK && has_list)
         status = inherit_lines(claims, text + strlen(HEADING), (size_t)size - strlen(HEADING), err);
-    claims->incomplete = !saved && !has_list;
+    claims->incomplete = !saved && !has_list, claims->has_heading = has_list;
     free(text);
     if (file)
         fclose(file);
@@ -84,8 +84,10 @@ md_status md_claims_begin(md_claims *claims, md_error *err)
 {
     if (!claims->lock.file)
         return MD_OK;
-    MD_TRY(md_output_trim(&claims->lock, 0, err));
-    md_output_printf(&claims->lock, HEADING);
+    /* An empty file, even for a moment, would deny that the run had begun. */
+    MD_TRY(md_output_trim(&claims->lock, claims->has_heading ? (int64_t)strlen(HEADING) : 0, err));
+    if (!claims->has_heading)
+        md_output_printf(&claims->lock, HEADING);
     MD_TRY(write_from(claims, 0, err));
     return md_output_flush(&claims->lock, err);
 }

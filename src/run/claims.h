@@ -14,6 +14,7 @@ typedef struct {
     md_held_text names; /* a line each */
     md_map inherited;   /* for each name: 1 until this run has claimed it too */
     bool incomplete;    /* an earlier run kept no list */
+    bool has_heading;   /* the lock file has it from an earlier run of this job */
     bool saved;         /* the lock file holds nothing that the checkpoint lacks */
 } md_claims;
 

@@ -204,10 +204,12 @@ md_status md_outputs_begin(md_job *job, md_error *err)
     for (const md_stream *s = outputs->stream; s < outputs->stream + outputs->streams; s++)
         if (s->output == routes->own.output && !routes->echoes && mark_of(job, s->role))
             routes->own.held.count = 0;
+    /* At every moment, a checkpoint or the lock file must show that an interrupted run had begun. */
+    MD_TRY(c->interrupted ? md_claims_begin(&outputs->claims, err) : MD_OK);
     /* Left in place, they would be resumed from if this run ended before it wrote its own. */
     MD_TRY(c->source_is_own ? MD_OK : move_checkpoint_aside(job, c->previous, err));
     MD_TRY(c->source_is_own && !c->source_is_previous ? MD_OK : move_checkpoint_aside(job, c->path, err));
-    MD_TRY(md_claims_begin(&outputs->claims, err));
+    MD_TRY(c->interrupted ? MD_OK : md_claims_begin(&outputs->claims, err));
     for (const md_stream *s = outputs->stream; s < outputs->stream + outputs->streams; s++) {
         const md_output_mark *mark = mark_of(job, s->role);
         if (mark)
