@@ -17,6 +17,7 @@ typedef struct {
     md_batch_list list;
     md_job *pattern;
     FILE *messages;
+    md_error *unless_restarted; /* what the caller is to print */
     char *first_folder;
     md_progress_board board;
     int joined;
@@ -70,12 +71,16 @@ static void run_replica(void *context, md_ranks *ranks)
     int argc = 0;
     char **argv = md_batch_arguments(&b->list, ranks->rank, &argc);
     const md_status status = argv ? run_job(&replica, &job, kind, argc, argv, &err) : md_out_of_memory(&err);
-    if (*job.plumed.runtime)
+    /* MPI cannot be started twice. */
+    const bool starts_again = *job.plumed.runtime && ranks->process.count == 1;
+    if (starts_again)
         memcpy(b->pattern->plumed.runtime, job.plumed.runtime, sizeof job.plumed.runtime);
     md_progress_end(&job.progress);
     md_free_options(&job.options);
     free((void *)argv);
-    b->status = md_replica_leave(&replica, status, b->messages, &err);
+    b->status = md_replica_leave(&replica, status, starts_again ? NULL : b->messages, &err);
+    if (starts_again)
+        *b->unless_restarted = err;
 }
 
 md_status md_run_batch(md_job *pattern, int argc, char **argv, FILE *messages, md_error *err)
@@ -84,7 +89,7 @@ md_status md_run_batch(md_job *pattern, int argc, char **argv, FILE *messages, m
     /* Each task of a cluster job may be given a window of its own. */
     MD_TRY(
         md_transport_start(&process, md_batch_kind_of(pattern->dialect, argc, argv) == MD_BATCH_WINDOW, err));
-    batch b = {.pattern = pattern, .messages = messages};
+    batch b = {.pattern = pattern, .messages = messages, .unless_restarted = err};
     md_status status = md_batch_list_read(&b.list, pattern, argc, argv, err);
     const int count = (int)b.list.names.count;
     if (status == MD_OK && !(b.board.pace = calloc((size_t)count, sizeof *b.board.pace)))

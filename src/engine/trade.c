@@ -53,6 +53,11 @@ md_status md_engine_step_velocities(md_simulation *sim, md_error *err)
                              MD_NEEDS_STEP_KINETIC, err);
 }
 
+int64_t md_simulation_builds(const md_simulation *sim)
+{
+    return sim->builds;
+}
+
 uint64_t md_simulation_layout(const md_simulation *sim)
 {
     const md_groups *groups = &sim->atoms.groups;

@@ -30,6 +30,8 @@ typedef struct {
     md_vec strain_rate, lead[MD_MOST_LEADS];
 } md_parcel;
 
+/* Grows whenever the system may have changed. */
+int64_t md_simulation_builds(const md_simulation *simulation);
 /* Equal for two simulations of one process that can use each other's buffers. */
 uint64_t md_simulation_layout(const md_simulation *simulation);
 

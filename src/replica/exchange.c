@@ -35,7 +35,11 @@ static md_status describe(md_exchange *x, const md_simulation *simulation, const
                        "the steps between exchanges must be a multiple of the %d between slow forces",
                        x->protocol->mesh_interval);
     x->own.parameters = md_traits_parameters(x->system, x->protocol);
-    x->own.layout = md_simulation_layout(simulation);
+    if (x->builds != md_simulation_builds(simulation)) {
+        MD_TRY(md_traits_of_system(&x->own.traits, x->system, x->protocol, err));
+        x->own.layout = md_simulation_layout(simulation);
+    }
+    x->builds = md_simulation_builds(simulation);
     x->stale = false;
     return md_traits_of_protocol(&x->own.traits, x->system, x->protocol, cell, err);
 }
@@ -111,17 +115,10 @@ static md_status allocate(md_exchange *x, md_error *err)
     return MD_OK;
 }
 
-md_status md_exchange_start(md_exchange *x, md_simulation *simulation, const md_state *start, md_error *err)
+static md_status introduce(md_exchange *x, md_error *err)
 {
-    MD_TRY(allocate(x, err));
-    MD_TRY(md_traits_check_system(x->system, err));
-    x->own.rank = x->ranks->rank, x->own.rules = x->rules;
-    md_traits_of_start(&x->own.traits, x->system, x->protocol, start,
-                       x->own_forces ? 1 + (uint64_t)x->ranks->rank : 0);
-    MD_TRY(describe(x, simulation, &start->cell, err));
-    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_EXCHANGE, 0, MD_OK, err));
-    MD_TRY(share_rungs(x, err));
-    for (int r = 1; !x->rules.as_given && r < x->ranks->count; r++)
+    x->introduced = true;
+    for (int r = 1; !x->rules.as_given && !x->walks->attempts && r < x->ranks->count; r++)
         if (x->rung[r].traits.temperature == x->rung[r - 1].traits.temperature &&
             likeness_of(x, r - 1, r) == MD_SAME_POTENTIAL)
             return md_fail(
@@ -129,6 +126,18 @@ md_status md_exchange_start(md_exchange *x, md_simulation *simulation, const md_
                 "replicas %s and %s are both at %g K in one potential, so exchanging them gains nothing",
                 name_at(x, r - 1), name_at(x, r), x->rung[r].traits.temperature);
     return md_exchange_log_ladder(x, err);
+}
+
+md_status md_exchange_start(md_exchange *x, md_simulation *simulation, const md_state *start, md_error *err)
+{
+    MD_TRY(allocate(x, err));
+    x->own.rank = x->ranks->rank, x->own.rules = x->rules;
+    md_traits_of_start(&x->own.traits, x->system, x->protocol, start,
+                       x->own_forces ? 1 + (uint64_t)x->ranks->rank : 0);
+    MD_TRY(describe(x, simulation, &start->cell, err));
+    MD_TRY(md_ranks_meet(x->ranks, MD_MEET_TO_EXCHANGE, 0, MD_OK, err));
+    MD_TRY(share_rungs(x, err));
+    return x->scripted ? MD_OK : introduce(x, err);
 }
 
 static int64_t offset_of(const md_exchange *x, const md_simulation *simulation)
@@ -312,6 +321,7 @@ md_status md_exchange_attempt(md_exchange *x, md_simulation *simulation, md_pool
     if (source != x->place || tries_partners_state(x, x->place))
         MD_TRY(md_simulation_settle(simulation, &x->offer[x->ranks->rank].bid,
                                     x->own.traits.temperature / x->rung[source].traits.temperature, err));
+    MD_TRY(x->introduced ? MD_OK : introduce(x, err));
     x->walks->attempts++, x->walks->last_step = x->step;
     if (x->report)
         x->report(x->context, x);

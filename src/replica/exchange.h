@@ -50,13 +50,15 @@ typedef struct {
     int64_t word[]; /* each rung's walker; then, with swaps, how often each rung got each other's state */
 } md_exchange_walks;
 
-/* The caller sets the fields above the gap, and zeroes the rest. The protocol may change between runs. */
+/* The caller sets the fields above the gap, and zeroes the rest. A script may change the system and the
+ * protocol between runs. */
 struct md_exchange {
     md_ranks *ranks;
     md_exchange_rules rules;
     const md_system *system;
     const md_protocol *protocol;
     bool own_forces; /* from the host, which may differ from the others' in any way */
+    bool scripted;   /* the replicas may not differ yet at their start */
     void (*note)(void *context, const char *line); /* as in md_options */
     /* If not NULL, this hears of each attempt in place of the log, before the walkers move. */
     void (*report)(void *context, const md_exchange *exchange);
@@ -76,8 +78,9 @@ struct md_exchange {
     int *source; /* the rung whose state each one gets */
 
     md_rung own;
-    int place; /* its rung */
-    bool stale, needs_energies, probes;
+    int64_t builds; /* of the simulation, when its system was last looked at */
+    int place;      /* its rung */
+    bool introduced, stale, needs_energies, probes;
     void *cargo; /* a state on its way through the host */
 };
 

@@ -66,8 +66,20 @@ static uint64_t digest_biases(const md_system *s, const md_schema *schema)
 void md_traits_of_start(md_traits *traits, const md_system *s, const md_protocol *p, const md_state *start,
                         uint64_t host_forces)
 {
-    uint64_t *digest = traits->digest;
     *traits = (md_traits){.potential[HOST_FORCES] = host_forces};
+    for (size_t a = 0; a < s->atoms.count; a++)
+        for (int d = 0; d < 3; d++)
+            if (s->atoms.at[a].fixed || s->atoms.at[a].frozen_axes >> d & 1)
+                add_numbers(&traits->digest[FIXED_POSITIONS], &start->position[a].at[d], 1);
+    const md_cell *given = md_cell_periodic_edges(&p->reference_cell) ? &p->reference_cell : &start->cell;
+    for (int e = 0; p->reference_rule != MD_REFERENCES_STAY && s->position_restraints.count && e < 4; e++)
+        add_numbers(&traits->potential[REFERENCE_CELL], e < 3 ? given->edge[e].at : given->origin.at, 3);
+}
+
+static void digest_system(md_traits *traits, const md_system *s, const md_protocol *p)
+{
+    uint64_t *digest = traits->digest;
+    digest[LEADS] = digest[ATOMS] = 0;
     assert(FIRST_OF_SYSTEM + md_system_schema.count <= MD_TRAIT_COUNT);
     for (size_t m = 0; m < md_system_schema.count; m++) {
         const md_schema_member *member = &md_system_schema.member[m];
@@ -80,19 +92,11 @@ void md_traits_of_start(md_traits *traits, const md_system *s, const md_protocol
     for (const md_selection *g = s->selections.at; g && g < s->selections.at + s->selections.count; g++)
         if (g->imaging == MD_IMAGES_NEAR_CENTRE)
             add_numbers(&digest[LEADS], (double[]){g->anchor, (double)g->count}, 2);
-    for (size_t a = 0; a < s->atoms.count; a++) {
-        const md_atom *atom = &s->atoms.at[a];
+    for (const md_atom *atom = s->atoms.at; atom < s->atoms.at + s->atoms.count; atom++)
         add_numbers(&digest[ATOMS], (double[]){atom->mass, atom->fixed, atom->drude, atom->frozen_axes}, 4);
-        for (int d = 0; d < 3; d++)
-            if (atom->fixed || atom->frozen_axes >> d & 1)
-                add_numbers(&digest[FIXED_POSITIONS], &start->position[a].at[d], 1);
-    }
     if (s->alchemy.masses.count || s->alchemy.lengths.count) /* these follow lambda */
         digest[s->alchemy.masses.count ? ATOMS : CONSTRAINTS] ^=
             md_fingerprint(&md_parameters_schema, &p->parameters);
-    const md_cell *given = md_cell_periodic_edges(&p->reference_cell) ? &p->reference_cell : &start->cell;
-    for (int e = 0; p->reference_rule != MD_REFERENCES_STAY && s->position_restraints.count && e < 4; e++)
-        add_numbers(&traits->potential[REFERENCE_CELL], e < 3 ? given->edge[e].at : given->origin.at, 3);
 }
 
 /* Without what replicas may choose for themselves. */
@@ -120,8 +124,9 @@ static md_status refuse(md_error *err, const char *need)
     return md_fail(err, MD_BAD_INPUT, "replica exchange needs %s", need);
 }
 
-md_status md_traits_check_system(const md_system *s, md_error *err)
+md_status md_traits_of_system(md_traits *traits, const md_system *s, const md_protocol *p, md_error *err)
 {
+    digest_system(traits, s, p);
     bool steady = !s->well_weights.count;
     for (const md_bias *b = s->biases.at; b && b < s->biases.at + s->biases.count; b++)
         steady &= b->kind <= MD_BIAS_LINEAR && !b->time.steps && b->time.drift == 0 && !b->time.from_value &&

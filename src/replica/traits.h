@@ -17,13 +17,13 @@ typedef struct {
     uint64_t potential[MD_TRAIT_COUNT], parameters;
 } md_traits;
 
-/* Fails if the potential changes with time, or with what the run has seen. */
-md_status md_traits_check_system(const md_system *system, md_error *err);
-
-/* The first sets what never changes, and the second the rest. That fails unless the protocol samples one
- * canonical or isothermal-isobaric ensemble. `host_forces` tells those of one replica from another's. */
+/* What never changes. `host_forces` tells those of one replica from another's. */
 void md_traits_of_start(md_traits *traits, const md_system *system, const md_protocol *protocol,
                         const md_state *start, uint64_t host_forces);
+/* Fails if the potential changes with time, or with what the run has seen. */
+md_status md_traits_of_system(md_traits *traits, const md_system *system, const md_protocol *protocol,
+                              md_error *err);
+/* Fails unless the protocol samples one canonical or isothermal-isobaric ensemble. */
 md_status md_traits_of_protocol(md_traits *traits, const md_system *system, const md_protocol *protocol,
                                 const md_cell *cell, md_error *err);
 

@@ -14,6 +14,7 @@ struct md_dialect {
     const char *const *synonyms;     /* pairs of its own flag and a common option, then NULL; may be NULL */
     size_t session_size;             /* the session starts zeroed */
     bool resumes_bare_state;         /* a checkpoint needs none of the dialect's own sections */
+    bool has_scripts;                /* which may change the job between its stages */
     bool has_windows;                /* it obeys md_job.window, and sets md_job.lambda_states */
 
     /* Gets the arguments that are left after the common options, and fills in the job's system, state and

@@ -42,6 +42,11 @@ md_status md_plumed_open(md_plumed_instance *plumed, char runtime[PATH_MAX], md_
     void *library = dlopen(named ? path : "libplumedKernel.so", RTLD_NOW | RTLD_GLOBAL);
     if (!library)
         return explain(named ? path : NULL, runtime, err);
+    const void *own_mpi = dlsym(library, "MPI_Init");
+    if (own_mpi && own_mpi != dlsym(RTLD_DEFAULT, "MPI_Init")) /* its calls would reach ours, and crash */
+        return md_fail(
+            err, MD_BAD_INPUT,
+            "this PLUMED was built for another MPI; run without mpirun, or use one that has no MPI");
     plumed->table = dlsym(library, "plumed_symbol_table");
     if (!plumed->table || plumed->table->version < 2)
         return md_fail(err, MD_BAD_INPUT, "%s is not the libplumedKernel.so of PLUMED 2.5 or later",

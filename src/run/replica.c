@@ -2,6 +2,7 @@
 
 #include "model/map.h"
 #include "replica/exchange_log.h"
+#include "run/dialect.h"
 #include "run/watch.h"
 
 #include <omp.h>
@@ -69,10 +70,10 @@ md_status md_replica_leave(md_replica *replica, md_status status, FILE *messages
     for (; replica->starts <= MD_REPLICA_WAITS; replica->starts++) /* as a script that needs no simulation */
         status = md_ranks_meet(ranks, MD_MEET_TO_START, 0, status, err);
     const bool alone = ranks->status == MD_OK && !replica->exchange.rules.interval;
-    if (alone && status != MD_OK)
+    if (messages && alone && status != MD_OK)
         fprintf(messages, "anymd: replica %s: %s\n", ranks->names[ranks->rank], err->message);
     status = md_ranks_meet(ranks, MD_MEET_TO_END, 0, status, err);
-    if (!alone && status != MD_OK && ranks->rank == 0)
+    if (messages && !alone && status != MD_OK && ranks->rank == 0)
         fprintf(messages, "anymd: %s\n", err->message);
     return status;
 }
@@ -96,9 +97,9 @@ void md_replica_choose_device(md_job *job)
 static md_status start_exchange(md_job *job, md_error *err)
 {
     md_exchange *exchange = &job->replica->exchange;
-    *exchange =
-        (md_exchange){job->replica->ranks, job->options.exchange,    &job->system,         &job->protocol,
-                      job->plumed.input,   job->options.engine.note, job->report_exchange, .context = job};
+    *exchange = (md_exchange){job->replica->ranks,      job->options.exchange, &job->system,
+                              &job->protocol,           job->plumed.input,     job->dialect->has_scripts,
+                              job->options.engine.note, job->report_exchange,  .context = job};
     /* The protocol is that of the job's start, so the cell must be too: a script may have moved it since. */
     md_state start = job->state;
     start.cell = job->checkpoints.record.first_cell;

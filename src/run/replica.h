@@ -19,7 +19,7 @@ struct md_replica {
 };
 
 /* Before the job runs, and after. The second waits for all replicas, and gives each the first failure. Each
- * message is printed once. */
+ * message is printed once, unless `messages` is NULL. */
 md_status md_replica_join(md_replica *replica, md_job *job, const char *log, md_error *err);
 md_status md_replica_leave(md_replica *replica, md_status status, FILE *messages, md_error *err);
 
