@@ -20,7 +20,7 @@ from pathlib import Path
 INPUTS = Path(__file__).resolve().parent.parent / "inputs"
 CONSOLE = "console"
 STATE_SECTIONS = (b"clock", b"cell", b"positions", b"velocities", b"coupling")
-NOT_RESULTS = re.compile(r"^#|^console|^mdinfo$|\.(BAK|old|lock|part)$|_prev\.cpt$")
+NOT_RESULTS = re.compile(r"^#|^console|^mdinfo|\.(BAK|old|lock|part)$|_prev\.cpt$")
 
 NAMD_WATER = """structure in/water/water.psf; coordinates in/water/water.pdb
 paraTypeCharmm on; parameters in/water/tip3p.prm; exclude scaled1-4
@@ -82,6 +82,59 @@ nstxout = 20
 rcoulomb = 0.7
 rvdw = 0.7
 """
+GROMACS_ALCHEMY = """free-energy = yes
+couple-moltype = BUT
+couple-lambda0 = vdw-q
+couple-lambda1 = none
+fep-lambdas = 0.3 0.31 0.32
+init-lambda-state = 1
+sc-alpha = 0.5
+nstdhdl = 10
+calc-lambda-neighbors = -1
+"""
+GROMACS_PULL = """pull = yes
+pull-ngroups = 2
+pull-group1-name = one
+pull-group2-name = other
+pull-coord1-groups = 1 2
+pull-coord1-k = 500
+pull-nstxout = 10
+pull-nstfout = 20
+pull-fout-average = yes
+"""
+PULL_GROUPS = {"one": range(1, 3), "other": range(5, 7), "BUT": range(1, 49), "Water": range(49, 1841)}
+NAMD_DIPEPTIDE = """amber on; parmfile {up}in/dipeptide/ala2.prmtop; ambercoor {up}in/dipeptide/ala2.rst7
+exclude scaled1-4; switching off; cutoff 30; rigidBonds all; timestep 2; temperature 300
+langevin on; langevinTemp 300; langevinDamping 5
+outputName out; outputEnergies 200; DCDfreq 100; restartFreq 300
+{method}
+run {hundred}
+"""
+PHI = "colvars on; cv configfile {up}in/dipeptide/phi.colvars; cv config {{\n{bias}\n}}"
+LEARNING_BIASES = """metadynamics {
+colvars phi
+hillWeight 0.1
+hillWidth 3
+newHillFrequency 50
+}
+abf {
+colvars phi
+fullSamples 20
+}"""
+NAMD_BOOST = """accelMD on; accelMDdual on; accelMDG on; accelMDOutFreq 200
+accelMDGcMDPrepSteps {five}; accelMDGcMDSteps {twenty}; accelMDGEquiPrepSteps {five}; accelMDGEquiSteps {twenty}"""
+NAMD_DRUDE = """structure {seeds}/drude.psf; coordinates {seeds}/drude.pdb; paraTypeCharmm on
+parameters {seeds}/drude.prm; exclude scaled1-4; cutoff 50; switching off; rigidBonds all; timestep 0.5
+drude on; waterModel swm4; drudeTemp 1; langevin on; langevinTemp 300; langevinDamping 5; temperature 300
+outputName out; outputEnergies 200; DCDfreq 100; restartFreq 300
+minimize {one}; reinitvels 300; run {hundred}
+"""
+AMBER_VACUUM = """Langevin dynamics in vacuum
+ &cntrl dt=0.002, ntc=2, ntf=2, ntb=0, cut=99, ntt=3, gamma_ln=5, tempi=300, ntpr=200, ntwx=100, ntwr=300,
+  {method} /
+"""
+AMBER_BOOST = "nstlim={hundred}, igamd=3, ntave={five}, ntcmdprep={five}, ntcmd={twenty}, ntebprep={five}, nteb={twenty}"
+PEPTIDE = "-p in/peptide/ala3.prmtop -c in/peptide/ala3.rst7"
 
 
 @dataclass
@@ -96,14 +149,15 @@ START = Job(
 )
 
 
-def jobs(unit: int) -> list[Job]:
-    """Every job takes a few times `unit` steps."""
+BUTANOL = "gromacs -f run.mdp -p in/butanol/topol.top -deffnm out -c "
+RELAXED = BUTANOL + "../start/confout.gro"
+INDEX = "".join(f"[ {name} ]\n{' '.join(map(str, atoms))}\n" for name, atoms in PULL_GROUPS.items())
+
+
+def plain_jobs(steps: dict[str, int]) -> list[Job]:
     script = (INPUTS / "water/run.namd").read_text()
-    words = {"one": 1, "two": 2, "three": 3, "five": 5, "seven": 7, "hundred": 100}
-    steps = {word: count * unit for word, count in words.items()}
     cell = "\n".join(re.findall(r"(?m)^cell.*$", script))
     colvars = (INPUTS / "implicit/pull.colvars").read_text().replace("Frequency 500", "Frequency 20")
-    butanol = "gromacs -f run.mdp -p in/butanol/topol.top -deffnm out -c "
     return [
         Job("namd-water", "namd run.namd", {"run.namd": NAMD_WATER.format(cell=cell, **steps)}),
         Job(
@@ -111,34 +165,84 @@ def jobs(unit: int) -> list[Job]:
             "amber -p in/protein/trpcage.prmtop -c in/protein/trpcage.rst7",
             {"mdin": AMBER_PROTEIN.format(**steps)},
         ),
-        Job("gromacs-npt", butanol + "../start/confout.gro", {"run.mdp": GROMACS_NPT.format(**steps)}),
+        Job("gromacs-npt", RELAXED, {"run.mdp": GROMACS_NPT.format(**steps)}),
         Job("namd-implicit", "namd run.namd", {"run.namd": NAMD_IMPLICIT.format(**steps), "pull.colvars": colvars}),
-        Job(
-            "amber-peptide",
-            "amber -p in/peptide/ala3.prmtop -c in/peptide/ala3.rst7",
-            {"mdin": AMBER_PEPTIDE.format(**steps)},
-        ),
-        Job("gromacs-minimise", butanol + "in/butanol/conf.gro", {"run.mdp": GROMACS_MINIMISE.format(**steps)}),
+        Job("amber-peptide", f"amber {PEPTIDE}", {"mdin": AMBER_PEPTIDE.format(**steps)}),
+        Job("gromacs-minimise", BUTANOL + "in/butanol/conf.gro", {"run.mdp": GROMACS_MINIMISE.format(**steps)}),
     ]
+
+
+def method_jobs(steps: dict[str, int]) -> list[Job]:
+    npt = GROMACS_NPT.format(**steps)
+    steering = npt + GROMACS_PULL + "pull-coord1-start = yes\npull-coord1-rate = 0.1\n"
+    learning = NAMD_DIPEPTIDE.format(up="", method=PHI.format(up="", bias=LEARNING_BIASES), **steps)
+    boosted = NAMD_DIPEPTIDE.format(up="", method=NAMD_BOOST.format(**steps), **steps)
+    return [
+        Job("gromacs-alchemy", RELAXED, {"run.mdp": npt + GROMACS_ALCHEMY}),
+        Job("gromacs-pull", RELAXED + " -n index.ndx", {"run.mdp": steering, "index.ndx": INDEX}),
+        Job("namd-colvars", "namd run.namd", {"run.namd": learning}),
+        Job("namd-gamd", "namd run.namd", {"run.namd": boosted}),
+        Job("amber-gamd", f"amber {PEPTIDE}", {"mdin": AMBER_VACUUM.format(method=AMBER_BOOST.format(**steps))}),
+        Job("namd-drude", "namd run.namd", {"run.namd": NAMD_DRUDE.format(seeds="in/../tests/fuzz/seeds", **steps)}),
+    ]
+
+
+def batches(steps: dict[str, int]) -> list[Job]:
+    windows = {"run.mdp": GROMACS_NPT.format(seven=steps["seven"]) + GROMACS_ALCHEMY}
+    springs = {"a": -80, "b": -70, "c": -60}
+    umbrellas = {
+        f"{folder}/run.namd": NAMD_DIPEPTIDE.format(
+            up="../",
+            method=PHI.format(up="../", bias=f"harmonic {{\ncolvars phi\nforceConstant 0.5\ncenters {centre}\n}}"),
+            **steps,
+        )
+        for folder, centre in springs.items()
+    }
+    ladder = {
+        f"{kelvin}.in": AMBER_VACUUM.format(method=f"nstlim=50, numexchg={steps['two']}, temp0={kelvin}")
+        for kelvin in (300, 320, 340, 360)
+    }
+    ladder["groups"] = "".join(f"-i {name} {PEPTIDE}\n" for name in ladder)
+    return [
+        Job("windows", RELAXED + " --windows", windows),
+        Job("windows-swaps", RELAXED + " --windows -replex 10 -nex 20", windows),
+        Job("umbrellas", "namd run.namd --multidir a b c", umbrellas),
+        Job("umbrellas-exchange", "namd run.namd --exchange 50 --multidir a b c", umbrellas),
+        Job("amber-rem", "amber -ng 4 -groupfile groups -rem 1", ladder),
+    ]
+
+
+def jobs(unit: int) -> list[Job]:
+    """Every job takes a few times `unit` steps."""
+    words = {"one": 1, "two": 2, "three": 3, "five": 5, "seven": 7, "twenty": 20, "hundred": 100}
+    steps = {word: count * unit for word, count in words.items()}
+    return plain_jobs(steps) + method_jobs(steps) + batches(steps)
 
 
 def prepare(job: Job, folder: Path) -> Path:
     folder.mkdir()
     (folder / "in").symlink_to(INPUTS)
     for name, text in job.files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
     return folder
 
 
+def files_in(folder: Path) -> list[Path]:
+    """With those of its replicas."""
+    found = [path for path in folder.iterdir() if path.name != "in"]
+    return [file for path in found for file in (path.iterdir() if path.is_dir() else [path])]
+
+
 def written(folder: Path) -> set[tuple[str, int, int]]:
     found = set()
-    for path in folder.iterdir():
+    for path in files_in(folder):
         try:
             about = path.lstat()
         except FileNotFoundError:  # renamed meanwhile
             continue
         if about.st_size and path.name != CONSOLE:
-            found.add((path.name, about.st_size, about.st_mtime_ns))
+            found.add((str(path), about.st_size, about.st_mtime_ns))
     return found
 
 
@@ -173,17 +277,17 @@ def state_of(checkpoint: bytes) -> bytes:
 def results(folder: Path) -> dict[str, bytes]:
     """Every output, less the lines of logs that tell of timing and resuming."""
     found = {}
-    for path in folder.iterdir():
-        if path.is_dir() or NOT_RESULTS.search(path.name):
+    for path in files_in(folder):
+        if NOT_RESULTS.search(path.name):
             continue
         data = path.read_bytes()
         if path.suffix == ".cpt":
             data = state_of(data)
-        elif path.suffix == ".log":
-            data = b"".join(re.findall(rb"(?m)^ +-?\d[-+.e\d ]*\n", data))
-        elif path.name == "mdout":
+        elif path.name.startswith(("out.log", "replica.log")):
+            data = b"".join(re.findall(rb"(?m)^(?: +-?\d[-+.e\d ]*|ENERGY:.*|.*(?:Repl ex|Exchanges:).*)\n", data))
+        elif path.name.startswith("mdout"):
             data = re.sub(rb"(?m)^\|(?! +-?\d).*\n", b"", data)
-        found[path.name] = data
+        found[str(path.relative_to(folder))] = data
     return found
 
 
@@ -213,18 +317,17 @@ def trial(command: list[str], folder: Path, whole: Reference, kills: int, draw: 
     """One job from start to end, with up to this many kills."""
     count: Counter[str] = Counter()
     pieces: list[str] = []
-    killed, had_checkpoint, was_replacing = True, False, False
+    killed = True
     while killed:
         delay = draw.uniform(0, 1.5 * whole.seconds / (kills + 0.5)) if len(pieces) < kills else None
         killed, text, _ = run(command + ["--resume"] * bool(pieces), folder, delay)
-        if pieces and "nothing is left to do" not in text:
+        files = results(folder)
+        if killed and files != whole.files:
+            suffixes = {path.suffix for path in files_in(folder)}
             count["kills"] += 1
-            count["before the first checkpoint"] += not had_checkpoint
-            count["while replacing a file"] += was_replacing
-        had_checkpoint = any(folder.glob("*.cpt"))
-        was_replacing = any(folder.glob("*.part"))
+            count["before the first checkpoint"] += ".cpt" not in suffixes
+            count["while replacing a file"] += ".part" in suffixes
         pieces.append(text)
-    files = results(folder)
     wrong = [name for name in files.keys() | whole.files.keys() if files.get(name) != whole.files.get(name)]
     wrong += [] if consoles_agree(pieces, whole.console) else ["standard output"]
     if wrong:
@@ -242,11 +345,12 @@ def main() -> int:
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scale", type=int, default=2, help="lengthens the jobs; a GPU needs about 30")
-    parser.add_argument("--jobs", type=int, default=6, help="use only the first so many; three cover the dialects")
+    parser.add_argument("--jobs", type=int, help="use only the first so many; three cover the dialects")
+    parser.add_argument("--only", default="", help="use only those whose names match this regular expression")
     parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it")
     options = parser.parse_args()
     draw = random.Random(options.seed)
-    chosen = jobs(20 * options.scale)[: options.jobs]
+    chosen = [job for job in jobs(20 * options.scale) if re.search(options.only, job.name)][: options.jobs]
     total: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         root = options.keep or Path(scratch)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from array import array
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
@@ -32,6 +33,7 @@ RESULTS = {
     "amber": ("restrt", "mden"),
     "gromacs": ("confout.gro", "ener.edr"),
 }
+INDEX = f"[ system ]\n{' '.join(map(str, range(1, 65)))}\n[ p ]\n1\n[ q ]\n2\n"
 PULL = """pull = yes
 pull-ngroups = 2
 pull-group1-name = p
@@ -40,6 +42,17 @@ pull-coord1-groups = 1 2
 pull-coord1-init = {}
 pull-coord1-k = {}
 pull-nstxout = 10
+"""
+DISTANCE = """colvarsTrajFrequency 10
+colvar {
+name d
+lowerBoundary 0
+upperBoundary 9
+distance {
+group1 { atomNumbers 1 }
+group2 { atomNumbers 2 }
+}
+}
 """
 
 
@@ -59,7 +72,7 @@ class Replicas(unittest.TestCase):
         self.dialect = DIALECTS[runs[0].dialect]
         self.names = ["a", "b", "c", "d"][: len(runs)]
         for name, run in zip(self.names, runs):
-            self.dialect.write(self.parent / name, run, fluids.lattice(FLUID))
+            self.dialect.write(self.parent / name, run, fluids.lattice(run.fluid))
 
     def launch(self, *options, status=0, message="", processes=1, batch=()):
         words = [*MPIRUN, "-n", str(processes)] if processes > 1 else []
@@ -274,6 +287,28 @@ class Replicas(unittest.TestCase):
         self.launch("--exchange=10", batch=["--windows"])
         self.assertEqual(self.chances("lambda-00"), often)
 
+    def test_a_spring_that_follows_lambda_counts(self):
+        self.prepare_windows("0 0.01")
+        (self.parent / "index.ndx").write_text(INDEX)
+        with (self.parent / "grompp.mdp").open("a") as mdp:
+            mdp.write(PULL.format(0.3, 200) + "pull-coord1-kB = 3000\nrestraint-lambdas = 0.1 0.6\n")
+        self.launch("--exchange=10", "-n", "index.ndx", batch=["--windows"])
+        rows = [self.table(name, "dhdl.xvg") for name in self.names]
+        self.check_chances("lambda-00", [(a[4] + b[3]) / (GAS_CONSTANT * 300) for a, b in zip(*rows)])
+
+    def test_amber_windows_exchange_by_their_foreign_energies(self):
+        self.prepare([replace(JOBS["amber"], steps=300, switched=False)])
+        mdin = self.parent / "a/mdin"
+        alchemy = "icfe=1, ifsc=1, timask1=':1-4', scmask1=':1-4', ifmbar=1, mbar_lambda=0.2, 0.3, ntpr=1,"
+        mdin.write_text(mdin.read_text().replace("ntpr=300,", alchemy))
+        self.names = ["lambda-00", "lambda-01"]
+        self.launch("--exchange=10", "-i", "a/mdin", "-p", "a/prmtop", "-c", "a/inpcrd", batch=["--windows"])
+        rises = []
+        for name in self.names:
+            energies = [float(word) for word in re.findall(r"Energy at \S+ = +(\S+)", self.log(name))]
+            rises.append([high - low for low, high in zip(energies[::2], energies[1::2])][9::10])
+        self.check_chances("lambda-00", [(a - b) * 4.184 / (GAS_CONSTANT * 300) for a, b in zip(*rises)])
+
     def test_many_swaps_draw_each_order_by_its_weight(self):
         self.prepare_windows("0 0.02 0.04 0.06", steps=2000)
         self.launch("-replex", "10", "-nex", "64", batch=["--windows"])
@@ -302,11 +337,27 @@ class Replicas(unittest.TestCase):
         conserved, total = self.energies("a", "Conserved En."), self.energies("a", "Total Energy")
         self.assertLess(max(conserved) - min(conserved), 0.005 * (max(total) - min(total)))
 
+    def test_a_state_goes_on_as_if_it_had_stayed(self):
+        """With rigid water, a mesh at every other step, and a thermostat too weak to matter."""
+        run = Run("namd", fluids.WATER, 12, 12, "stochRescale", step_scale=0.5)
+        self.prepare([run, replace(run, temperature=300.000001)])
+        for name in self.names:
+            script = self.parent / name / "run.namd"
+            script.write_text(script.read_text().replace("Period 0.1", "Period 1e12; fullElectFrequency 2"))
+        ends = []
+        for options in ((), ("--exchange=4",)):
+            self.launch("--precision=double", *options)
+            ends.append([array("d", (self.parent / name / "out.vel").read_bytes()[4:]) for name in self.names])
+        self.assertEqual(self.log("a").count("0 x  1"), 3)
+        # Three trades leave each with the state of the other.
+        for alone, traded in zip(ends[0], reversed(ends[1])):
+            self.assertLess(math.dist(alone, traded), 1e-5 * math.hypot(*alone))
+
     def test_umbrellas_exchange_at_any_temperatures(self):
         run = replace(JOBS["gromacs"], steps=300)
         for springs in (((0.33, 3000), (0.36, 3000)), ((0.33, 3000), (0.36, 4000))):
             self.prepare([run, replace(run, temperature=305)])
-            self.append("index.ndx", *["[ system ]\n" + " ".join(map(str, range(1, 65))) + "\n[ p ]\n1\n[ q ]\n2\n"] * 2)
+            self.append("index.ndx", INDEX, INDEX)
             self.append("grompp.mdp", *(PULL.format(*spring) for spring in springs))
             self.launch("--exchange=10", "-n", "index.ndx")
             costs = [0] * 30
@@ -331,6 +382,23 @@ class Replicas(unittest.TestCase):
         self.assertIn("differs in the scale of the solute", self.log("a"))
         energies = [[float(row.split()[12]) for row in re.findall("ENERGY:(.*)", self.log(name))[1:]] for name in self.names]
         self.check_chances("a", [(b / 0.9 - a) * 0.1 * 4.184 / (GAS_CONSTANT * 300) for a, b in zip(*energies)])
+
+    def test_a_bias_that_a_script_adds_counts(self):
+        def prepare(*biases):
+            self.prepare([replace(JOBS["namd"], barostat="", steps=0)] * 2)
+            for name, bias in zip(self.names, biases):
+                script = self.parent / name / "run.namd"
+                added = f"colvars on; run 0; cv config {{{DISTANCE}{bias}}}; run 300"
+                script.write_text(script.read_text().replace("run 0", added))
+
+        prepare(*(f"harmonic {{\ncolvars d\nforceConstant 6\ncenters {centre}\n}}" for centre in (3.3, 3.6)))
+        self.launch("--exchange=10")
+        a, b = ([row[1] for row in self.table(name, "out.colvars.traj")] for name in self.names)
+        self.check_chances("a", [6 * 0.3 * (y - x) * 4.184 / (GAS_CONSTANT * 300) for x, y in zip(a, b)])
+        prepare("", "")
+        self.launch("--exchange=10", status=2, message="both at 300 K")
+        prepare("", "metadynamics {\ncolvars d\nhillWeight 1\nhillWidth 1\n}")
+        self.launch("--exchange=10", status=2, message="neither move nor learn")
 
     def prepare_rem(self, runs):
         self.prepare(runs)
@@ -392,7 +460,7 @@ class Replicas(unittest.TestCase):
     def test_plumed_biases_count_in_an_exchange(self):
         self.prepare_plumed("PACE 1000\n", "PACE 150\n")
         self.launch("-plumed", "--exchange=10")
-        a, b = ([float.fromhex(word) for word in (self.parent / name / "COLVAR").read_text().split()[1::2]] for name in self.names)
+        a, b = ([float.fromhex(row.split()[1]) for row in (self.parent / name / "COLVAR").read_text().splitlines()] for name in self.names)
         # From step 151 on, the second spring is twice as stiff.
         costs = [(step > 150) * (a[step] - b[step] / 2) * 4.184 / (GAS_CONSTANT * 300) for step in range(10, 301, 10)]
         self.check_chances("a", costs)
