@@ -111,9 +111,13 @@ class Domains(unittest.TestCase):
             self.assertLess(max(errors), 2e-3)
 
     def test_atoms_change_ranks(self):
-        hot = "nstcalcenergy=20 nstenergy=20 gen-temp=4000 dt=0.001 rcoulomb=0.6 rvdw=0.6 "
-        hot += f"nsteps={240 if DEVICE == 'host' else 1500} coulombtype=Reaction-Field"
-        *_, report = self.compare(PME + STEPS + hot, 2, "--replicate", "2", "1", "1")
+        """All fly along x, by 0.4 A a step."""
+        title, count, *atoms, cell = self.start.read_text().splitlines()
+        flying = [f"{line[:44]}{20:8.4f}{0:8.4f}{0:8.4f}" for line in atoms]
+        start = self.parent / "flying.gro"
+        start.write_text("\n".join([title, count, *flying, cell, ""]))
+        settings = PME + STEPS + "nsteps=40 gen-vel=no comm-mode=none"
+        *_, report = self.compare(settings, 2, *LONG, start=start)
         self.assertGreater(report["deals"], 1)
 
     def test_noise_a_barostat_and_restraints(self):
@@ -185,6 +189,15 @@ class Domains(unittest.TestCase):
         message = "energy groups cannot be split"
         self.launch(folder, 2, "-n", "index.ndx", status=2, message=message)
         self.assertFalse((folder / "ener.edr").exists())
+
+    def test_too_many_ranks_are_refused_with_a_number_that_works(self):
+        folder = self.prepare(PME + STEPS)
+        title, _, *atoms, cell = self.start.read_text().splitlines()
+        (folder / "conf.gro").write_text("\n".join([title, "18", *atoms[:18], cell, ""]))
+        topology = (BUTANOL / "topol.top").read_text()
+        (folder / "topol.top").write_text(topology[: topology.rindex("BUT")] + "BUT 3\n")
+        self.launch(folder, 5, status=2, message="5 ranks are too many.* at most 4\n")
+        self.launch(folder, 4)  # of which one has no atoms
 
 
 if __name__ == "__main__":

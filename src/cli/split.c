@@ -58,8 +58,8 @@ md_status md_run_single(md_job *job, int argc, char **argv, md_error *err)
 {
     md_process process;
     MD_TRY(md_transport_start(&process, false, err));
-    const bool splits = process.count > 1 && is_one_job(&process, job, argc, argv);
-    if (process.count > 1 && !splits) {
+    const bool launched = process.count > 1, splits = launched && is_one_job(&process, job, argc, argv);
+    if (launched && !splits) {
         md_transport_stop();
         if (!process.rank && job->warnings)
             fprintf(job->warnings,
@@ -73,7 +73,7 @@ md_status md_run_single(md_job *job, int argc, char **argv, md_error *err)
         md_free_options(&job->options);
         md_domains_dismiss(job->split);
     }
-    if (process.count > 1) /* MPI cannot be started a second time, so neither can the program */
+    if (launched) /* MPI cannot be started a second time, so neither can the program */
         *job->plumed.runtime = '\0';
     md_transport_stop();
     return status;

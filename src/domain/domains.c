@@ -177,7 +177,9 @@ static md_status launch(md_split *split, const md_launch *launch, md_error *err)
 
 md_split *md_domains_join(const md_process *process)
 {
-    const md_link link = {.rank = process->rank, .count = process->count};
+    const char *pointers = getenv("ANYMD_MPI_DEVICE_POINTERS");
+    const md_link link = {process->rank, process->count,
+                          .takes_device_pointers = pointers && strcmp(pointers, "1") == 0};
     leader *l = aligned_alloc(_Alignof(leader), sizeof *l);
     md_error err;
     if (!l) {

@@ -89,9 +89,12 @@ void md_halo_copy(md_halo *halo, GLOBAL md_vec *vectors, md_traffic *traffic)
     md_run_move(halo->memory, (md_move){MD_MOVE_COPY, exported, VECTOR_WORDS, halo->export_box.device,
                                         vectors, VECTOR_WORDS, VECTOR_WORDS, .from_row = halo->exports});
     md_box_to_host(&halo->export_box, halo->memory, exported * sizeof(md_vec));
-    trade(halo, traffic, sizeof(md_vec), halo->export_box.host, halo->first_export, halo->copy_box.host,
-          halo->first_copy);
-    md_memory_write(halo->memory, vectors + halo->own_atoms, halo->copy_box.host, copies * sizeof(md_vec));
+    const md_box in = {(char *)(vectors + halo->own_atoms), .host = halo->copy_box.host};
+    const bool direct = md_box_is_one(&halo->copy_box);
+    trade(halo, traffic, sizeof(md_vec), halo->export_box.host, halo->first_export,
+          direct ? in.device : in.host, halo->first_copy);
+    if (!direct)
+        md_box_to_device(&in, halo->memory, copies * sizeof(md_vec));
 }
 
 void md_halo_return(md_halo *halo, const md_atom_view *atoms, bool wide, md_traffic *traffic)

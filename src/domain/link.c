@@ -86,9 +86,13 @@ void *md_link_scratch(const md_link *link, size_t count, size_t item_size)
 md_box md_box_new(const md_link *link, md_memory *memory, size_t bytes)
 {
     md_box box = {.device = md_memory_new(memory, bytes, 1)};
-    box.host = memory->device.host ? box.device : md_mail_new(memory, bytes);
-    box.pinned = !memory->device.host && box.host;
-    if (!memory->device.host && !box.host)
+    if (memory->device.host || link->takes_device_pointers) {
+        box.host = box.device;
+        return box;
+    }
+    box.host = md_mail_new(memory, bytes);
+    box.pinned = box.host;
+    if (!box.pinned)
         box.host = md_link_scratch(link, bytes, 1);
     return box;
 }
@@ -97,7 +101,7 @@ void md_box_free(md_box *box, md_memory *memory)
 {
     if (box->pinned)
         md_mail_free(memory, box->host);
-    else if (!memory->device.host)
+    else if (!md_box_is_one(box))
         free(box->host);
     md_memory_release(memory, box->device);
     *box = (md_box){0};
@@ -105,12 +109,12 @@ void md_box_free(md_box *box, md_memory *memory)
 
 void md_box_to_host(const md_box *box, md_memory *memory, size_t bytes)
 {
-    if (!memory->device.host)
+    if (!md_box_is_one(box))
         md_memory_read(memory, box->host, box->device, bytes);
 }
 
 void md_box_to_device(const md_box *box, md_memory *memory, size_t bytes)
 {
-    if (!memory->device.host)
+    if (!md_box_is_one(box))
         md_memory_write(memory, box->device, box->host, bytes);
 }

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     int rank, count;
+    bool takes_device_pointers; /* the MPI library does */
     md_link_costs costs;
 } md_link;
 
@@ -33,11 +34,17 @@ void md_link_insist(const md_link *link, md_status status, const md_error *err);
 /* Zero-filled; a lack of memory is such a failure. Release it with free(). */
 void *md_link_scratch(const md_link *link, size_t count, size_t item_size);
 
-/* A buffer on the device, and its twin through which messages pass. On the host they are one. */
+/* A buffer on the device, and its twin through which messages pass. They are one if MPI can reach the first.
+ */
 typedef struct {
     char *device, *host;
     bool pinned;
 } md_box;
+
+static inline bool md_box_is_one(const md_box *box)
+{
+    return box->host == box->device;
+}
 
 md_box md_box_new(const md_link *link, md_memory *memory, size_t bytes);
 void md_box_free(md_box *box, md_memory *memory);

@@ -1,5 +1,9 @@
 #include "domain/moves.h"
 
+#include "model/vec.h"
+
+#include <omp.h>
+
 enum { MOST_LANES = 32 }; /* threads of a device that share an item */
 
 typedef struct {
@@ -93,6 +97,33 @@ MD_INLINE void do_item(const task *t, int item, int lane, int lanes)
         sum_floats(m, item, lane, lanes);
 }
 
+/* With those of the task's fields that a caller makes constant, the loop has no branch on them. */
+MD_INLINE void do_share(task t, md_move_kind kind, int width, bool long_words)
+{
+    const int64_t items = t.move.items, thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    t.move.kind = kind, t.move.width = width, t.long_words = long_words, t.by_axis = false;
+    t.move.wide &= long_words;
+    for (int item = (int)(items * thread / threads), end = (int)(items * (thread + 1) / threads); item < end;
+         item++)
+        do_item(&t, item, 0, 1);
+}
+
+/* The halo's moves take nearly all the time, so each has a loop of its own. */
+static void run_on_host(task t)
+{
+    enum { VECTOR_WORDS = sizeof(md_vec) / sizeof(uint32_t) };
+    const md_move_kind kind = t.move.kind;
+    const bool long_words = t.long_words || t.move.wide;
+    if (kind == MD_MOVE_COPY && t.move.width == VECTOR_WORDS)
+        do_share(t, MD_MOVE_COPY, VECTOR_WORDS, false);
+    else if (kind == MD_MOVE_TAKE_FORCES && !long_words)
+        do_share(t, MD_MOVE_TAKE_FORCES, 3, false);
+    else if (kind == MD_MOVE_ADD_FORCES && !long_words)
+        do_share(t, MD_MOVE_ADD_FORCES, 3, false);
+    else
+        do_share(t, kind, t.move.width, long_words);
+}
+
 void md_run_move(const md_memory *memory, md_move move)
 {
     if (memory->failure || move.items <= 0)
@@ -101,9 +132,8 @@ void md_run_move(const md_memory *memory, md_move move)
                         memory->real_size == sizeof(double), memory->shape.gpu};
     const task *t = &whole;
     if (memory->device.host) {
-#pragma omp parallel for num_threads(memory->device.teams) firstprivate(whole)
-        for (int item = 0; item < move.items; item++)
-            do_item(&whole, item, 0, 1);
+#pragma omp parallel num_threads(memory->device.teams)
+        run_on_host(whole);
         return;
     }
     const int threads = move.items * t->lanes;

@@ -149,18 +149,17 @@ static void receive_modes(course *c, bool solved)
         md_modes_receive(&c->part->modes[m], solved);
 }
 
-/* The modes travel to their solvers beside the bonded terms, and back beside the pairs. */
+/* No wait lies between the bonded terms and the pairs, so that only their sum needs to be balanced. */
 static void add_forces(course *c)
 {
     run_terms(c, MD_PHASE_TERMS_FIRST);
     run(c, MD_PHASES(SPREAD, TRANSFORM));
     send_modes(c, false);
-    run(c, MD_PHASE(BONDED));
-    run_terms(c, MD_PHASE_BONDED);
     receive_modes(c, false);
     run(c, MD_PHASE(SOLVE));
     send_modes(c, true);
-    run(c, MD_PHASE(PAIRS));
+    run(c, MD_PHASES(BONDED, PAIRS));
+    run_terms(c, MD_PHASE_BONDED);
     run_terms(c, MD_PHASE_TERMS_LAST);
     receive_modes(c, true);
     run(c, MD_PHASE(RESTORE) | MD_PHASE(GATHER));
