@@ -115,7 +115,7 @@ static void join_reports(leader *l, md_launch_end end, bool steps)
     control->largest_force = own->control.largest_force;
     control->largest_force_atom = own->control.largest_force_atom;
     memcpy(sim->staged_seconds, own->staged_seconds, sizeof sim->staged_seconds);
-    l->split.deals = l->whole.deals;
+    l->split.deals = l->whole.deals, l->split.deal_seconds = l->whole.deal_seconds;
     for (int r = 0; r < l->split.ranks; r++) {
         const md_report *report = &l->reports[r];
         for (int s = 0; s < MD_SUMS; s++)

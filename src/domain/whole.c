@@ -84,6 +84,7 @@ void md_rank_deal(md_rank *rank, double least_reach)
 {
     md_whole *whole = rank->whole;
     md_portion portion;
+    const double began = omp_get_wtime();
     md_part_empty(&rank->part);
     if (whole)
         md_deal_out(&whole->deal, &rank->link, whole->sim, least_reach, &portion);
@@ -95,7 +96,7 @@ void md_rank_deal(md_rank *rank, double least_reach)
         return;
     md_memory *memory = &rank->part.sim.memory;
     const md_deal *deal = &whole->deal;
-    whole->deals++;
+    whole->deals++, whole->deal_seconds += omp_get_wtime() - began;
     whole->term_atom = md_memory_copy(memory, deal->term_atom.at, deal->term_atom.count, sizeof(int32_t));
     whole->term_place = md_memory_copy(memory, deal->term_place.at, deal->term_place.count, sizeof(int32_t));
     whole->slot_atom = whole->same = NULL;

@@ -10,6 +10,7 @@ typedef struct {
     md_simulation *sim;
     md_deal deal;
     int64_t deals;
+    double deal_seconds;
 
     /* On the device, with the leader's part. */
     int32_t *term_atom, *term_place; /* as in the deal */

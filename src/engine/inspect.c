@@ -199,7 +199,8 @@ void md_simulation_statistics(md_simulation *sim, md_statistics *statistics)
     statistics->coulomb_cutoff = sim->coulomb_cutoff;
     const md_split *split = sim->options.split;
     if (split)
-        statistics->ranks = split->ranks, statistics->rank = split->costs, statistics->deals = split->deals;
+        statistics->ranks = split->ranks, statistics->rank = split->costs, statistics->deals = split->deals,
+        statistics->deal_seconds = split->deal_seconds;
     statistics->mesh_order = sim->view.mesh.order;
     for (int d = 0; d < 3; d++)
         statistics->mesh_grid[d] = sim->view.mesh.grid[d];

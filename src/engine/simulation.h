@@ -212,6 +212,7 @@ typedef struct {
     int ranks;                    /* zero unless the system is split */
     const md_rank_costs *rank;
     int64_t deals; /* how often its atoms have been dealt out to them */
+    double deal_seconds;
     int phase_count;
     struct {
         const char *name;

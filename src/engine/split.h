@@ -15,6 +15,7 @@ struct md_split {
     int ranks;
     md_rank_costs *costs;
     int64_t deals;
+    double deal_seconds;
 };
 
 #endif

@@ -106,6 +106,7 @@ md_status md_write_report(const md_job *job, const md_statistics *statistics, md
     report = md_json_with_member(report, "list_builds", json_integer(statistics->list_builds));
     if (statistics->ranks) {
         report = md_json_with_member(report, "deals", json_integer(statistics->deals));
+        report = md_json_with_member(report, "deal_seconds", json_real(statistics->deal_seconds));
         report = md_json_with_member(report, "ranks", ranks_document(statistics));
     }
     return md_json_write(job->options.report, md_json_with_member(report, "phases", phases), err);
