@@ -163,7 +163,7 @@ static void netcdf_trajectories_are_complete_after_each_frame(void **unused)
     const char *path = scratch_path("frames");
     md_netcdf_trajectory trajectory = {.path = path, .title = "Title"};
     for (size_t f = 0; f < 2; f++) {
-        const md_amber_frame frame = {2, 0.5 + (double)f, {positions, velocities}, skewed_cell()};
+        const md_amber_frame frame = {2, 0.5 + (double)f, {positions, velocities}, .cell = skewed_cell()};
         assert_ok(md_netcdf_trajectory_write(&trajectory, &frame, &err));
         assert_near(stored(path, "time", f, 0, 0), frame.time, 0);
         assert_near(stored(path, "coordinates", f, 1, 0), 4, 0);

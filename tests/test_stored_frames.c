@@ -29,7 +29,8 @@ static void write_frames(const water_box *box, int frames)
         const md_vec *x = box[f].position;
         assert_ok(md_dcd_write(&dcd, f, x, 1, &box[f].cell, &err));
         assert_ok(md_trr_write(&trr, &(md_xdr_frame){f, f, &box[f].cell, ATOMS, .position = x}, &err));
-        assert_ok(md_netcdf_trajectory_write(&netcdf, &(md_amber_frame){ATOMS, f, {x}, box[f].cell}, &err));
+        assert_ok(
+            md_netcdf_trajectory_write(&netcdf, &(md_amber_frame){ATOMS, f, {x}, .cell = box[f].cell}, &err));
     }
     assert_ok(md_netcdf_trajectory_close(&netcdf, &err));
     assert_ok(md_dcd_close(&dcd, &err));

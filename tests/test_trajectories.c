@@ -65,7 +65,7 @@ static void write_frames(int kind, int frames, size_t atoms)
                   : kind == MDCRD ? md_mdcrd_write(&file, x, atoms, 1, &state.cell, &err)
                   : kind == DCD   ? md_dcd_write(&dcd, f, x, 1, &state.cell, &err)
                                   : md_netcdf_trajectory_write(
-                                      &netcdf, &(md_amber_frame){atoms, 0, {x}, state.cell}, &err));
+                                      &netcdf, &(md_amber_frame){atoms, 0, {x}, .cell = state.cell}, &err));
     }
     assert_ok(md_netcdf_trajectory_close(&netcdf, &err));
     assert_ok(md_dcd_close(&dcd, &err));
