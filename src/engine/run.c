@@ -103,7 +103,7 @@ md_status md_engine_advance(md_simulation *sim, md_launch launch, unsigned needs
 static unsigned observers_need(const plan *p, int64_t step, int64_t measured)
 {
     unsigned needs = step == measured ? MD_NEEDS_MEASUREMENT : 0;
-    for (const md_observer *o = p->observers; o < p->observers + p->count; o++)
+    for (const md_observer *o = p->observers; o && o < p->observers + p->count; o++)
         needs |= o->needs_velocities && md_is_due(step - o->offset, o->interval) ? MD_NEEDS_STEP_KINETIC : 0;
     return needs;
 }
