@@ -10,7 +10,7 @@
 typedef struct {
     void *context;
     void (*call)(void *context, int code, const char *message, const void *details);
-} handler;
+} exception_handler;
 
 typedef struct {
     const char *input;
@@ -85,10 +85,11 @@ static void update(mock *m)
     *m->stop = m->step == m->last_step;
 }
 
-static void command(void *object, const char *name, void *value, handler on_error)
+static void command(void *object, const char *name, const void *argument, exception_handler on_error)
 {
     static const int atoms[] = {0, 3};
     mock *m = object;
+    void *value = (void *)argument;
 #define IS(word) (strcmp(name, word) == 0)
     if (IS("setPlumedDat"))
         m->input = value;
@@ -130,5 +131,5 @@ const struct {
     void *(*create)(void);
     void (*throwing_command)(void);
     void (*finalize)(void *object);
-    void (*command)(void *object, const char *name, void *value, handler on_error);
+    void (*command)(void *object, const char *name, const void *argument, exception_handler on_error);
 } plumed_symbol_table = {2, create, NULL, finalize, command};
