@@ -91,7 +91,7 @@ static void a_pull_constraint_moves_at_its_rate(void **unused)
     assert_near(last_row("x.xvg", 1), 0.32 + 0.5 * 0.02, 1e-4);
 }
 
-static void a_pull_has_two_constants_only_at_a_fixed_lambda(void **unused)
+static void a_pull_mixes_its_two_constants_by_lambda(void **unused)
 {
     (void)unused;
     write_water();
@@ -103,7 +103,8 @@ static void a_pull_has_two_constants_only_at_a_fixed_lambda(void **unused)
                          jumping = {[GROMACS] = TWO_CONSTANTS("free-energy = expanded\n")};
     assert_ok(water_run(GROMACS, fixed, PULL_FILES));
     assert_near(last_row("f.xvg", 1), 2000 * 0.08, 1e-3);
-    assert_fails(water_run(GROMACS, jumping, PULL_FILES), MD_BAD_INPUT, "while lambda moves");
+    assert_ok(water_run(GROMACS, jumping, PULL_FILES));
+    assert_near(last_row("f.xvg", 1), 2000 * 0.08, 1e-3);
 }
 
 static void jar_reports_its_target_force_and_work(void **unused)
@@ -175,7 +176,7 @@ int main(void)
         cmocka_unit_test(each_dialect_has_the_same_umbrella),
         cmocka_unit_test(pull_forces_follow_their_formulas),
         cmocka_unit_test(a_pull_constraint_moves_at_its_rate),
-        cmocka_unit_test(a_pull_has_two_constants_only_at_a_fixed_lambda),
+        cmocka_unit_test(a_pull_mixes_its_two_constants_by_lambda),
         cmocka_unit_test(jar_reports_its_target_force_and_work),
         cmocka_unit_test(tempered_hills_add_up),
         cmocka_unit_test(biases_with_a_memory_resume_bit_for_bit),
