@@ -131,10 +131,11 @@ static void packed_members_survive_a_struct_that_grows(void **unused)
 static int plain_regions;
 static const md_kernels *plain_kernels;
 
-static void count_region(const md_device *device, const md_view *view, const md_launch *launch)
+static bool count_region(const md_device *device, const md_view *view, const md_launch *launch,
+                         md_control *control)
 {
     plain_regions++;
-    plain_kernels->run(device, view, launch);
+    return plain_kernels->run(device, view, launch, control);
 }
 
 /* Among the test devices, the host with waves of 32 lanes has a plain build, as GPUs have. */

@@ -32,6 +32,20 @@
 
 #include "engine/region_arguments.h"
 
+#if TAKES_POST
+TEAM_STORE(md_lead_view, team_lead)
+#endif
+
+/* As cell_of. */
+MD_INLINE const md_lead_view *lead_of(const md_view *v)
+{
+#if TAKES_POST
+    return (void)v, (const md_lead_view *)team_lead();
+#else
+    return &v->lead;
+#endif
+}
+
 /* The phases that a region can be asked for. It is a constant, so that no other code is compiled into it. */
 typedef struct {
     md_phases phases;
@@ -51,6 +65,7 @@ typedef struct {
     dealer deal;
     int32_t slots;
     int32_t clocked; /* the phase since `began` */
+    bool stalled;    /* at the start */
 
     /* For the phase at hand. */
     md_phases parts; /* the phases that it stands for */
@@ -168,7 +183,7 @@ MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, 
                                                              : NETWORK_OBSERVE;
     const network_work work = {task,
                                (launch->phases & MD_PHASE(STRETCH)) != 0,
-                               launch->phases & MD_PHASE(STRETCH) && v->lead.stretch.slows,
+                               launch->phases & MD_PHASE(STRETCH) && lead_of(v)->stretch.slows,
                                !launch->second_half,
                                launch->second_half || !launch->one_phase,
                                launch->step + at.round};
@@ -202,11 +217,11 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         break;
     case MD_PHASE_RESCALE:
         if (HOLDS(RESCALE))
-            rescale_velocities(atoms, &v->lead, t);
+            rescale_velocities(atoms, lead_of(v), t);
         break;
     case MD_PHASE_STRETCH:
         if (HOLDS(STRETCH))
-            stretch_groups(atoms, &v->list, &v->lead.stretch, t);
+            stretch_groups(atoms, &v->list, &lead_of(v)->stretch, t);
         break;
     case MD_PHASE_DESCEND:
     case MD_PHASE_APPRAISE:
@@ -388,15 +403,16 @@ MD_INLINE void clock_phase(const md_view *v, const md_launch *launch, team t, SH
     own->began = now, own->clocked = own->at.phase;
 }
 
-MD_INLINE void run_launch(const md_view *view, const md_launch *launch, team whole)
+/* False if the teams do not run together, which a region that `goes_on` has already shown. */
+MD_INLINE bool run_launch(const md_view *view, const md_launch *launch, team whole, bool goes_on)
 {
     TEAM_VARIABLE progress own;
     if (thread_in_team() == 0) {
         GLOBAL md_control *control = view->atoms.control;
         own.slots = control->slots;
-        own.goal = launch->arrivals + whole.count;
-        const bool stalled =
-            !launch->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
+        own.goal = launch->arrivals + (goes_on ? 0 : whole.count);
+        const bool stalled = own.stalled =
+            !goes_on && !launch->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
         begin_phase(launch, &own, stalled ? (md_cursor){MD_PHASE_END, 0} : launch->start);
         own.clocked = MD_PHASE_END;
         if (stalled)
@@ -411,6 +427,7 @@ MD_INLINE void run_launch(const md_view *view, const md_launch *launch, team who
             finish_phase(v, launch, team_afresh(whole), &own);
     }
     clock_phase(view, launch, team_afresh(whole), &own);
+    return !own.stalled;
 }
 
 #include "engine/fused_region.h"

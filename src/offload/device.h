@@ -23,6 +23,7 @@ typedef enum { MD_VECTORS_BASELINE, MD_VECTORS_AVX2, MD_VECTORS_AVX512 } md_vect
 typedef struct {
     int number; /* for the device clause of a target region */
     bool host, gpu;
+    bool takes_post;               /* see post.h */
     int teams;                     /* a GPU's multiprocessors, or threads */
     int float_lanes, double_lanes; /* on a GPU, the multiply-adds of one team in a clock cycle */
     bool untried; /* a GPU model, or a way to make its code, of which the project has no record of a run */
