@@ -10,6 +10,7 @@ typedef enum {
     DEVICE,
     CHECK_DEVICE,
     THREADS,
+    UNITS,
     PRECISION,
     EXACT_MESH,
     STEPS,
@@ -39,6 +40,7 @@ static const struct {
     [CHECK_DEVICE] = {"--check-device", "auto|on|off",
                       "first compare forces with the CPU's; auto does on untried GPUs"},
     [THREADS] = {"--threads", "N", "host threads; by default OMP_NUM_THREADS, or every core"},
+    [UNITS] = {"--units", "N", "use at most so many of a GPU's multiprocessors"},
     [PRECISION] = {"--precision", "mixed|double", "mixed by default"},
     [EXACT_MESH] = {"--exact-mesh", "", "use the job's Ewald coefficient, grid and order as written"},
     [STEPS] = {"--steps", "N", "the number of dynamics steps, in place of the job's"},
@@ -140,6 +142,8 @@ static md_status apply(md_job_options *options, option o, const char *const valu
     case CHECK_DEVICE:
         options->check_device = choice > 0 ? (md_device_checking)choice : MD_CHECK_UNTRIED;
         return choice >= 0 ? MD_OK : bad_value(o, value[0], err);
+    case UNITS:
+        return read_count(o, value[0], 4096, &engine->device.units, err);
     case THREADS:
         return read_count(o, value[0], 4096, &engine->device.threads, err);
     case LANES:

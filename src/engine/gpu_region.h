@@ -2,6 +2,7 @@
 #ifndef ANYMD_ENGINE_GPU_REGION_H
 #define ANYMD_ENGINE_GPU_REGION_H
 
+#include "offload/copies.h"
 #include "offload/post.h"
 
 #if TAKES_POST
@@ -126,11 +127,29 @@ static bool differs_only_in_order(const md_view *view)
     return memcmp((const char *)&patched, (const char *)&OWN(view), sizeof patched) == 0;
 }
 
+/* Beside other jobs' regions. Without a copy, this one takes turns with any that lack one too. */
+static bool run_in_copy(const md_device *device, const md_view *view, const order *next, md_control *control,
+                        bool *has_read)
+{
+    md_device copy = *device;
+    if (!device->copy || (copy.number = md_copy_enter(device, &OWN(view), view)) < 0)
+        return false;
+    OWN(on_gpu)(&copy, (md_post){0}, next);
+    *has_read = control &&
+                omp_target_memcpy(control, (const void *)view->atoms.control, REPLY_WORDS * sizeof(uint64_t),
+                                  0, 0, omp_get_initial_device(), device->number) == 0;
+    md_copy_leave(device);
+    return true;
+}
+
 static bool run_on_gpu(const md_device *device, const md_view *view, const md_launch *launch,
                        md_control *control)
 {
     const order next = {{*launch}, view->lead, view->atoms.cell};
     const void *reply = NULL;
+    bool has_read = false;
+    if (run_in_copy(device, view, &next, control, &has_read))
+        return has_read;
 #pragma omp critical(constant_view)
     {
         if (control && differs_only_in_order(view))

@@ -233,10 +233,12 @@ md_status md_host_forces_begin(md_simulation *sim, md_launch *launch, md_error *
     return choose_atoms(sim, launch->step + steps, err);
 }
 
-/* Two threads that spin on one core would take turns by the millisecond. */
+/* Two threads that spin on one core would take turns by the millisecond. A replica must let the others
+ * have their turn. */
 static bool answers_alongside(const md_simulation *sim, const md_launch *launch)
 {
-    bool alongside = launch->overlap && !launch->one_phase && omp_get_num_procs() > 1;
+    bool alongside =
+        launch->overlap && !launch->one_phase && omp_get_num_procs() > 1 && !sim->options.waiting;
     for (int c = 0; c < sim->host_forces->count; c++)
         alongside &= sim->host_forces->client[c].source.alongside;
     return alongside;

@@ -1,6 +1,8 @@
 /* launch.c: chooses a build of the kernels, and runs launches on it under any schedule. */
 #include "engine/internal.h"
 
+#include "offload/share.h"
+
 #include <omp.h>
 #include <string.h>
 
@@ -53,14 +55,13 @@ bool md_has_back_end(const md_device *device, bool portable)
 }
 
 /* A launch with no phases only waits for all its teams to be running. */
-static bool teams_run_together(md_simulation *sim)
+static bool teams_run_together(md_simulation *sim, const md_kernels *kernels)
 {
     md_view view = {.atoms.control = md_memory_new(&sim->memory, 1, sizeof(md_control))};
     uint64_t flags = 0;
     if (!view.atoms.control)
         return true;
-    sim->kernels->run(&sim->memory.device, &view, &(md_launch){.rounds = 1, .start = {MD_PHASE_END, 0}},
-                      NULL);
+    kernels->run(&sim->memory.device, &view, &(md_launch){.rounds = 1, .start = {MD_PHASE_END, 0}}, NULL);
     md_memory_read(&sim->memory, &flags, &view.atoms.control->barrier.word, sizeof flags);
     md_memory_release(&sim->memory, view.atoms.control);
     return !(flags & MD_FLAG_STALLED);
@@ -75,7 +76,7 @@ static void fit_teams(md_simulation *sim)
     const int all = *teams;
     for (size_t i = 0; i < sizeof eighths / sizeof *eighths; i++) {
         *teams = md_max(all * eighths[i] / 8, 1);
-        if (teams_run_together(sim)) {
+        if (teams_run_together(sim, sim->kernels)) {
             if (*teams < all)
                 md_engine_note(sim, "The GPU cannot hold all %d teams at once; going on with %d", all,
                                *teams);
@@ -83,6 +84,21 @@ static void fit_teams(md_simulation *sim)
         }
     }
     *teams = all;
+}
+
+static void take_share(md_simulation *sim)
+{
+    const md_device_request *request = &sim->options.device;
+    md_device *device = &sim->memory.device;
+    const int all = device->teams;
+    md_device_share(device, &request->sharers);
+    if (request->units)
+        device->teams = md_min(device->teams, request->units);
+    if (device->teams < all)
+        md_engine_note(sim, "Using %d of the GPU's %d units", device->teams, all);
+    /* Its copies are loaded now, while the other jobs leave the runtime alone. */
+    if (device->copy && sim->plain_kernels)
+        (void)teams_run_together(sim, sim->plain_kernels);
 }
 
 md_status md_engine_open_device(md_simulation *sim, md_error *err)
@@ -116,8 +132,10 @@ md_status md_engine_open_device(md_simulation *sim, md_error *err)
     md_engine_note(sim, "Device: %s; %s precision%s", device->name,
                    sim->options.double_precision ? "double" : "mixed",
                    sim->kernels->run ? "" : "; portable kernels");
-    if (device->gpu && sim->kernels->run)
+    if (device->gpu && sim->kernels->run) {
+        take_share(sim);
         fit_teams(sim);
+    }
     return MD_OK;
 }
 

@@ -19,14 +19,15 @@ int md_host_threads(int requested)
     return wanted < cores ? wanted : cores;
 }
 
-static bool open_offload(md_device *device, int number, int threads)
+static bool open_offload(md_device *device, int number, const md_device_request *request)
 {
     const md_probe probe = md_device_probe(number);
     *device = (md_device){.number = number,
                           .gpu = probe.vendor == MD_VENDOR_NVIDIA || probe.vendor == MD_VENDOR_AMD};
     if (device->gpu)
-        return probe.vendor == MD_VENDOR_NVIDIA ? md_nvidia_open(device) : md_amd_open(device, &probe);
-    device->teams = md_host_threads(threads);
+        return probe.vendor == MD_VENDOR_NVIDIA ? md_nvidia_open(device, request->sharers.count)
+                                                : md_amd_open(device, &probe);
+    device->teams = md_host_threads(request->threads);
     snprintf(device->name, sizeof device->name, "CPU offload device, %d threads", device->teams);
     return probe.vendor != MD_VENDOR_NONE;
 }
@@ -90,17 +91,18 @@ static void explain_missing_gpu(char *text, size_t size)
 
 md_status md_device_open(md_device *device, const md_device_request *request, md_error *err)
 {
+    if (request->sharers.count > 1 && request->choice != MD_DEVICE_HOST)
+        md_nvidia_expect_jobs();
     if (request->choice == MD_DEVICE_NUMBER) {
         if (request->number >= 0 && request->number < omp_get_num_devices() &&
-            open_offload(device, request->number, request->threads))
+            open_offload(device, request->number, request))
             return MD_OK;
         return md_fail(err, MD_BAD_INPUT, "there is no usable device %d; 'anymd devices' lists them",
                        request->number);
     }
     const bool wants_gpu = request->choice != MD_DEVICE_HOST;
     for (int n = 0; wants_gpu && n < omp_get_num_devices(); n++)
-        if (open_offload(device, (request->turn + n) % omp_get_num_devices(), request->threads) &&
-            device->gpu)
+        if (open_offload(device, (request->turn + n) % omp_get_num_devices(), request) && device->gpu)
             return MD_OK;
     open_host(device, request->threads);
     if (wants_gpu)
@@ -120,7 +122,7 @@ void md_devices_describe(void (*line)(void *context, const char *text), void *co
     snprintf(text, sizeof text, "host  %s", device.name);
     line(context, text);
     for (int number = 0; number < omp_get_num_devices(); number++) {
-        const bool usable = open_offload(&device, number, 0);
+        const bool usable = open_offload(&device, number, &(md_device_request){0});
         any_gpu |= usable && device.gpu;
         snprintf(text, sizeof text, "%-4d  %s", number,
                  usable ? device.name : "cannot be used: its code did not load");

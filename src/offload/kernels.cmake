@@ -184,7 +184,8 @@ if(triples)
     link_device_code(${target} -Wl,--offload-opt=-openmp-opt-disable)
   endforeach()
   # The offload runtime is not linked, but loaded on first use.
-  set_source_files_properties(src/offload/runtime.c PROPERTIES COMPILE_DEFINITIONS ANYMD_LLVM_LIBRARIES="${llvm_libraries}")
+  set_source_files_properties(src/offload/runtime.c src/offload/copies.c
+                              PROPERTIES COMPILE_DEFINITIONS ANYMD_LLVM_LIBRARIES="${llvm_libraries}")
 else()
   target_sources(core PRIVATE ${small_regions})
 endif()

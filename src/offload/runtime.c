@@ -3,7 +3,7 @@
 #include "offload/runtime.h"
 
 #ifdef ANYMD_LLVM_LIBRARIES
-#include "offload/cuda/images.h"
+#include "offload/copies.h"
 
 #include <assert.h>
 #include <dlfcn.h>
@@ -58,7 +58,8 @@ static struct {
 } real;
 
 static md_offload_object objects[MD_MOST_OBJECTS];
-static int object_count;
+static const md_offload_object *added[MD_MOST_OBJECTS * MD_MOST_COPIES];
+static int object_count, added_count;
 static _Atomic int devices;
 static char obstacle[300];
 
@@ -92,6 +93,8 @@ static bool load(void)
 
 static void stop(void)
 {
+    while (added_count)
+        real.__tgt_unregister_lib(added[--added_count]);
     for (int n = object_count - 1; n >= 0; n--)
         real.__tgt_unregister_lib(&objects[n]);
 }
@@ -136,6 +139,7 @@ int omp_get_initial_device(void)
 int __tgt_target_kernel(void *place, int64_t device, int32_t teams, int32_t threads, void *region,
                         void *arguments)
 {
+    md_copy_resolve(&device, &region);
     return device >= devices || !devices
                ? 1
                : real.__tgt_target_kernel(place, device, teams, threads, region, arguments);
@@ -177,6 +181,24 @@ int omp_target_memcpy(void *to, const void *from, size_t bytes, size_t to_offset
                       int to_device, int from_device)
 {
     return real.omp_target_memcpy(to, from, bytes, to_offset, from_offset, to_device, from_device);
+}
+
+const md_offload_object *md_runtime_object(int n)
+{
+    assert(n < object_count);
+    return &objects[n];
+}
+
+void md_runtime_add(const md_offload_object *object)
+{
+    real.__tgt_register_lib(added[added_count++] = object);
+}
+
+void md_runtime_send(int device, const md_offload_symbol *variable)
+{
+    void *item = variable->address;
+    int64_t bytes = (int64_t)variable->bytes, to_device = 1;
+    real.__tgt_target_data_update_mapper(NULL, device, 1, &item, &item, &bytes, &to_device, NULL, NULL);
 }
 
 /* OpenMP's own number for the host is that of its devices, which grows when the runtime is loaded. */

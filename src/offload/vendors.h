@@ -6,8 +6,11 @@
 #include "offload/device.h"
 #include "offload/probe.h"
 
+/* Before the driver starts, if several jobs will run side by side. */
+void md_nvidia_expect_jobs(void);
+
 /* Set the name and the teams of a device that has just been probed. */
-bool md_nvidia_open(md_device *device);
+bool md_nvidia_open(md_device *device, int jobs);
 bool md_amd_open(md_device *device, const md_probe *probe);
 
 /* Whether threads that begin to wait for the GPU last used will spin, which halves the cost of a region, or

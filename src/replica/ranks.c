@@ -75,7 +75,7 @@ md_status md_ranks_run(const md_process *process, int count, char *const *names,
               .offer = calloc((size_t)own, sizeof *h.offer)};
     md_status status = h.ranks && h.table[0] && h.table[1] && h.offer ? MD_OK : md_out_of_memory(err);
     for (int r = 0; status == MD_OK && r < own; r++)
-        h.ranks[r] = (md_ranks){first + r, count, own, *process, names, .hall = &h};
+        h.ranks[r] = (md_ranks){first + r, count, first, own, *process, names, .hall = &h};
     if (status == MD_OK)
         status = md_company_run(own, work_as_member, &h, err);
     free(h.ranks);
@@ -165,7 +165,8 @@ void md_ranks_swap(md_ranks *ranks, int partner, int round, void *bytes, size_t 
 
 static void describe(const attendance *a, char *text, size_t size)
 {
-    static const char *const doing[] = {"is being resumed", "is starting", NULL, NULL, "has ended"};
+    static const char *const doing[] = {"is being resumed", "is being set up", "is starting", NULL, NULL,
+                                        "has ended"};
     if (!doing[a->purpose])
         snprintf(text, size, "is at step %" PRId64, a->step);
     else

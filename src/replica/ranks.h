@@ -13,6 +13,7 @@ enum { MD_MAX_REPLICAS = 4096 };
 
 typedef enum {
     MD_MEET_TO_RESUME,
+    MD_MEET_TO_SHARE,
     MD_MEET_TO_START,
     MD_MEET_TO_EXCHANGE,
     MD_MEET_TO_SAVE,
@@ -22,7 +23,7 @@ typedef enum {
 /* One replica's view of all. */
 typedef struct {
     int rank, count;
-    int neighbours; /* in this process, itself included */
+    int first, neighbours; /* in this process, itself included */
     md_process process;
     char *const *names; /* for messages: one for each rank */
     md_companion *member;

@@ -62,12 +62,25 @@ md_status md_replica_join(md_replica *replica, md_job *job, const char *log, md_
     return MD_OK;
 }
 
+static md_status count_atoms(md_replica *replica, int64_t own, md_status status, md_error *err)
+{
+    md_ranks *ranks = replica->ranks;
+    if (!(replica->atoms = calloc((size_t)ranks->count, sizeof own)) && status == MD_OK)
+        status = md_out_of_memory(err);
+    MD_TRY(md_ranks_meet(ranks, MD_MEET_TO_SHARE, 0, status, err));
+    md_ranks_gather(ranks, &own, replica->atoms, sizeof own);
+    return MD_OK;
+}
+
 md_status md_replica_leave(md_replica *replica, md_status status, FILE *messages, md_error *err)
 {
     md_ranks *ranks = replica->ranks;
     md_exchange_free(&replica->exchange);
     free(replica->log_path);
-    for (; replica->starts <= MD_REPLICA_WAITS; replica->starts++) /* as a script that needs no simulation */
+    if (!replica->atoms) /* as a script that needs no simulation */
+        status = count_atoms(replica, 0, status, err);
+    free(replica->atoms);
+    for (; replica->starts <= MD_REPLICA_WAITS; replica->starts++)
         status = md_ranks_meet(ranks, MD_MEET_TO_START, 0, status, err);
     const bool alone = ranks->status == MD_OK && !replica->exchange.rules.interval;
     if (messages && alone && status != MD_OK)
@@ -84,14 +97,18 @@ uint64_t md_replica_seed(const md_job *job, uint64_t given)
     return rank ? md_hash(md_hash(1, given), (uint64_t)rank) >> 1 : given;
 }
 
-void md_replica_choose_device(md_job *job)
+md_status md_replica_choose_device(md_job *job, md_error *err)
 {
     if (!job->replica)
-        return;
+        return MD_OK;
+    MD_TRY(count_atoms(job->replica, (int64_t)job->system.atoms.count, MD_OK, err));
     const md_ranks *ranks = job->replica->ranks;
     md_device_request *device = &job->options.engine.device;
     device->turn = ranks->process.node_rank;
+    device->sharers =
+        (md_sharers){ranks->neighbours, ranks->rank - ranks->first, job->replica->atoms + ranks->first};
     md_job_note(job, "Replica %s is number %d of %d", ranks->names[ranks->rank], ranks->rank, ranks->count);
+    return MD_OK;
 }
 
 static md_status start_exchange(md_job *job, md_error *err)

@@ -13,9 +13,10 @@ struct md_replica {
     const char *first_folder; /* absolute; NULL unless each replica works in a folder of its own */
     md_exchange exchange;     /* with no interval, the replicas run on their own */
     char *log_path;
-    md_output log; /* what would go to the terminal */
-    int starts;    /* the meetings before the first step that it has been to */
-    int64_t saved; /* the last step at which all agreed whether to save */
+    md_output log;  /* what would go to the terminal */
+    int64_t *atoms; /* of each replica, once they have met to share the device */
+    int starts;     /* the meetings before the first step that it has been to */
+    int64_t saved;  /* the last step at which all agreed whether to save */
 };
 
 /* Before the job runs, and after. The second waits for all replicas, and gives each the first failure. Each
@@ -31,7 +32,8 @@ md_status md_replica_check(const md_job *job, md_error *err);
 md_status md_replica_agree_on_checkpoint(md_job *job, md_error *err);
 /* Replicas that were given one seed must not share noise. */
 uint64_t md_replica_seed(const md_job *job, uint64_t given);
-void md_replica_choose_device(md_job *job);
+/* Waits until all have read their systems, whose sizes decide how a GPU is shared. */
+md_status md_replica_choose_device(md_job *job, md_error *err);
 /* Once the simulation exists, and before any output is touched: waits until all have come so far. */
 md_status md_replica_start(md_job *job, md_error *err);
 /* The same again, which every job does MD_REPLICA_WAITS times. */

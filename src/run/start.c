@@ -82,7 +82,7 @@ md_status md_job_start(md_job *job, md_error *err)
 {
     job->options.engine.note = note_from_engine;
     job->options.engine.note_context = job;
-    md_replica_choose_device(job);
+    MD_TRY(md_replica_choose_device(job, err));
     job->checkpoints.record.first_cell = job->state.cell;
     if (md_cell_periodic_edges(&job->protocol.reference_cell) == 0)
         job->protocol.reference_cell = job->state.cell;

@@ -3,12 +3,15 @@
 #define ANYMD_OFFLOAD_CUDA_IMAGES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* These three are laid out as Clang 19 describes an object with target regions to the runtime. */
 typedef struct {
     void *address;
     const char *name; /* of a kernel or a variable */
+    size_t bytes;     /* zero for a kernel */
+    int32_t flags, data;
 } md_offload_symbol;
 
 typedef struct {

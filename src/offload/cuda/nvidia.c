@@ -1,10 +1,13 @@
 /* nvidia.c: asks NVIDIA's driver about its GPUs. */
+#include "offload/copies.h"
 #include "offload/cuda/driver.h"
 #include "offload/cuda/images.h"
 #include "offload/vendors.h"
 
 #include <dlfcn.h>
+#include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,8 +30,13 @@ static md_gpu_sighting describe(int ordinal)
     return gpu;
 }
 
+void md_nvidia_expect_jobs(void)
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false); /* the most; with the usual 8, regions would queue */
+}
+
 /* The probe has just left this GPU's context current. */
-bool md_nvidia_open(md_device *device)
+bool md_nvidia_open(md_device *device, int jobs)
 {
     const md_cuda_driver *cuda = md_cuda_load();
     int ordinal = 0, floats_per_double = 0;
@@ -41,7 +49,8 @@ bool md_nvidia_open(md_device *device)
     device->double_lanes = device->float_lanes / (floats_per_double > 0 ? floats_per_double : 2);
     snprintf(device->name, sizeof device->name, "%s", describe(ordinal).name);
     device->untried = !has_been_tried(device->name) || md_cuda_service_for(arch)->from_ptx;
-    md_nvidia_spin(true);
+    device->most_regions = MD_MOST_COPIES;
+    md_nvidia_spin(jobs < omp_get_num_procs() || jobs < 2);
 #ifdef ANYMD_GCC_OFFLOAD
     /* GCC's regions call through pointers, so the driver cannot size their stacks. */
     if (cuda->cuCtxSetLimit(CUDA_STACK_BYTES, 4096))

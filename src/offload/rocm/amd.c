@@ -58,6 +58,7 @@ bool md_amd_open(md_device *device, const md_probe *probe)
     device->teams = (int)(s.lanes == 32 && s.units > 1 ? s.units / 2 : s.units);
     device->float_lanes = s.lanes == 32 ? 128 : 64;
     device->double_lanes = s.lanes == 32 ? 8 : 64;
+    device->most_regions = 4; /* the queues of the offload runtime */
     device->untried = true;
     snprintf(device->name, sizeof device->name, "%s, %u compute units", s.gpu.name, s.units);
     return true;
