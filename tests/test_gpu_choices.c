@@ -1,5 +1,6 @@
-/* Which NVIDIA image serves which GPU, and how the mesh's costs follow a GPU. */
+/* Which NVIDIA image serves which GPU, how the mesh's costs follow a GPU, and how jobs share one. */
 #include "offload/cuda/package.h"
+#include "offload/share.h"
 #include "pme/mesh.h"
 #include "support/program.h"
 
@@ -69,12 +70,52 @@ static void the_mesh_costs_follow_the_gpu(void **unused)
     assert_near(costs_on(40, 2, sizeof(float), 20000).pair, fast.pair, 0);
 }
 
+static md_device share_of(int units, md_sharers sharers)
+{
+    md_device device = {.gpu = true, .teams = units, .most_regions = 30};
+    md_device_share(&device, &sharers);
+    return device;
+}
+
+/* Regions that wait for each other's units would stall. */
+static void the_shares_of_a_gpu_fit_together(void **unused)
+{
+    (void)unused;
+    int64_t atoms[70];
+    for (int job = 0; job < 70; job++)
+        atoms[job] = job % 5 ? 1000 + 7919 * job % 30000 : 0;
+    for (int units = 4; units <= 132; units += 16)
+        for (int count = 2; count <= 70; count++) {
+            describe_case("%d jobs on %d units", count, units);
+            int teams_of_copy[31] = {0}, all = 0;
+            for (int job = 0; job < count; job++) {
+                const md_device own = share_of(units, (md_sharers){count, job, atoms});
+                assert_in_range(own.copy, 1, md_min(own.copies, 30));
+                assert_true(own.teams >= 2);
+                all += teams_of_copy[own.copy] ? 0 : (teams_of_copy[own.copy] = own.teams);
+                assert_int_equal(own.teams, teams_of_copy[own.copy]);
+            }
+            assert_in_range(all, 1, units);
+        }
+}
+
+static void a_share_of_a_gpu_follows_the_atoms(void **unused)
+{
+    (void)unused;
+    const int64_t atoms[] = {10000, 30000};
+    assert_int_equal(share_of(132, (md_sharers){1, 0, atoms}).teams, 132);
+    assert_int_equal(share_of(132, (md_sharers){2, 0, atoms}).teams, 34);
+    assert_int_equal(share_of(132, (md_sharers){2, 1, atoms}).teams, 98);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_gpu_gets_the_nearest_image),
         cmocka_unit_test(each_obstacle_is_told_apart),
         cmocka_unit_test(the_mesh_costs_follow_the_gpu),
+        cmocka_unit_test(the_shares_of_a_gpu_fit_together),
+        cmocka_unit_test(a_share_of_a_gpu_follows_the_atoms),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,7 @@ Each architecture in the build is scanned, and run on the interpreter. --thoroug
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,7 @@ THOROUGH = "--thorough" in sys.argv
 PROGRAM, INTERPRETER = BUILD / "anymd", BUILD / "tests/amd"
 ARCHS = sorted({arch for arch, _ in scan.amd_images(PROGRAM)})
 PRECISIONS = ["mixed", "double"]
+RUNTIMES = ["libomptarget.so.19.1", "libomptarget.so.22.1"]
 
 KERNEL_TESTS = ["forces", "pair_list", "networks"]
 MORE_KERNEL_TESTS = ["dynamics", "engine", "minimise", "pitfalls_cells", "pressure", "snapshot"]
@@ -115,8 +117,26 @@ class OnInterpreter(unittest.TestCase):
         self.assertIn("cannot hold all 4 teams at once; going on with 3", log)
         self.assertNotIn("going on with the staged", log)
 
+    def test_replicas_share_the_gpu_and_give_the_bits_of_a_job_alone(self):
+        def check(runtime):
+            folders = [self.example("peptide") for _ in range(3)]
+            script = folders[1] / "run.namd"  # so that one replica's constants would be wrong for the other
+            script.write_text("dielectric 2\n" + script.read_text())
+            shutil.copy(script, folders[2])
+            words = [PROGRAM, "namd", "run.namd", "--device=gpu", "--steps=4", "--check-device=off"]
+            self.start(ARCHS[0], [*words, "--seed=1", "--multidir", *folders[:2]], ANYMD_OFFLOAD_RUNTIME=runtime)
+            log = (folders[1] / "replica.log").read_text()
+            self.assertIn("Using 2 of the GPU's 4 units", log)
+            seed = re.search(r"(?i)seed\D*(\d+)", log)[1]
+            self.start(ARCHS[0], [*words, f"--seed={seed}", "--units=2"], folders[2], ANYMD_OFFLOAD_RUNTIME=runtime)
+            first, second, alone = (next(folder.glob("*-out.coor")).read_bytes() for folder in folders)
+            self.assertEqual(second, alone)
+            self.assertNotEqual(second, first)
+
+        self.side_by_side(check, [(runtime,) for runtime in RUNTIMES])
+
     def test_a_job_first_checks_the_gpu_under_either_runtime(self):
-        for runtime in ["libomptarget.so.19.1", "libomptarget.so.22.1"]:
+        for runtime in RUNTIMES:
             words = [PROGRAM, "namd", "run.namd", "--device=gpu", "--steps=2"]
             done = self.start(ARCHS[0], words, self.example("peptide"), ANYMD_OFFLOAD_RUNTIME=runtime)
             self.assertIn("Device check: the forces on 42 atoms match", done.stdout)
