@@ -81,12 +81,5 @@ def faults_of_quotations() -> Iterator[str]:
             yield f"docs/architecture.md quotes code that is not in {name}"
 
 
-def faults_of_cells() -> Iterator[str]:
-    """A GPU's view may hold an older cell than the launch at hand."""
-    for path in sorted(Path("src").rglob("*kernel.h")):
-        if path != Path("src/atoms/kernel.h") and re.search(r"atoms(->|\.)cell\b", code_of(path)):
-            yield f"{path} must read the cell through cell_of()"
-
-
 circles = [fault for folder in ("src/engine", "src/run") for fault in faults_of_calls(folder)]
-sys.exit("\n".join([*faults_of_layers(), *circles, *faults_of_fields(), *faults_of_quotations(), *faults_of_cells()]) or 0)
+sys.exit("\n".join([*faults_of_layers(), *circles, *faults_of_fields(), *faults_of_quotations()]) or 0)

@@ -131,11 +131,10 @@ static void packed_members_survive_a_struct_that_grows(void **unused)
 static int plain_regions;
 static const md_kernels *plain_kernels;
 
-static bool count_region(const md_device *device, const md_view *view, const md_launch *launch,
-                         md_control *control)
+static void count_region(const md_device *device, const md_view *view, const md_launch *launch)
 {
     plain_regions++;
-    return plain_kernels->run(device, view, launch, control);
+    plain_kernels->run(device, view, launch);
 }
 
 /* Among the test devices, the host with waves of 32 lanes has a plain build, as GPUs have. */

@@ -29,18 +29,9 @@ MD_INLINE real3 vec_narrow(md_vec v)
     return real3_of((real)v.x, (real)v.y, (real)v.z);
 }
 
-#if TAKES_POST
-TEAM_STORE(md_cell_view, team_cell)
-#endif
-
-/* Constant memory cannot change while a region lasts, so one that takes post keeps the cell elsewhere. */
 MD_INLINE const md_cell_view *cell_of(const md_atom_view *atoms)
 {
-#if TAKES_POST
-    return (void)atoms, (const md_cell_view *)team_cell();
-#else
     return &atoms->cell;
-#endif
 }
 
 MD_INLINE md_vec nearest_image(const md_atom_view *atoms, md_vec d)

@@ -250,7 +250,7 @@ static void run_and_answer(md_simulation *sim, const md_kernels *kernels, md_lau
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == omp_get_num_threads() - 1) {
         launch->pauses = omp_get_num_threads() == 1;
-        kernels->run(&sim->memory.device, &sim->view, launch, NULL);
+        kernels->run(&sim->memory.device, &sim->view, launch);
         __atomic_store_n(&ended, true, __ATOMIC_RELEASE);
     } else {
         while (!__atomic_load_n(&ended, __ATOMIC_ACQUIRE))

@@ -129,9 +129,7 @@ struct md_simulation {
     md_memory memory;
     const md_kernels *kernels, *plain_kernels; /* the second is NULL if this device has no such build */
     md_view view;
-    md_control control;   /* as last read */
-    bool control_is_read; /* it came with the last region's reply */
-    bool launches_follow; /* see md_launch.stays */
+    md_control control; /* as last read */
 
     md_atoms atoms;
     md_pair_list list;

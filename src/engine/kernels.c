@@ -32,20 +32,6 @@
 
 #include "engine/region_arguments.h"
 
-#if TAKES_POST
-TEAM_STORE(md_lead_view, team_lead)
-#endif
-
-/* As cell_of. */
-MD_INLINE const md_lead_view *lead_of(const md_view *v)
-{
-#if TAKES_POST
-    return (void)v, (const md_lead_view *)team_lead();
-#else
-    return &v->lead;
-#endif
-}
-
 /* The phases that a region can be asked for. It is a constant, so that no other code is compiled into it. */
 typedef struct {
     md_phases phases;
@@ -65,7 +51,6 @@ typedef struct {
     dealer deal;
     int32_t slots;
     int32_t clocked; /* the phase since `began` */
-    bool stalled;    /* at the start */
 
     /* For the phase at hand. */
     md_phases parts; /* the phases that it stands for */
@@ -183,7 +168,7 @@ MD_INLINE void network_parts(const md_view *v, const md_launch *launch, team t, 
                                                              : NETWORK_OBSERVE;
     const network_work work = {task,
                                (launch->phases & MD_PHASE(STRETCH)) != 0,
-                               launch->phases & MD_PHASE(STRETCH) && lead_of(v)->stretch.slows,
+                               launch->phases & MD_PHASE(STRETCH) && v->lead.stretch.slows,
                                !launch->second_half,
                                launch->second_half || !launch->one_phase,
                                launch->step + at.round};
@@ -217,11 +202,11 @@ MD_INLINE void run_phase(const md_view *v, const md_launch *launch, team t, SHAR
         break;
     case MD_PHASE_RESCALE:
         if (HOLDS(RESCALE))
-            rescale_velocities(atoms, lead_of(v), t);
+            rescale_velocities(atoms, &v->lead, t);
         break;
     case MD_PHASE_STRETCH:
         if (HOLDS(STRETCH))
-            stretch_groups(atoms, &v->list, &lead_of(v)->stretch, t);
+            stretch_groups(atoms, &v->list, &v->lead.stretch, t);
         break;
     case MD_PHASE_DESCEND:
     case MD_PHASE_APPRAISE:
@@ -403,16 +388,15 @@ MD_INLINE void clock_phase(const md_view *v, const md_launch *launch, team t, SH
     own->began = now, own->clocked = own->at.phase;
 }
 
-/* False if the teams do not run together, which a region that `goes_on` has already shown. */
-MD_INLINE bool run_launch(const md_view *view, const md_launch *launch, team whole, bool goes_on)
+MD_INLINE void run_launch(const md_view *view, const md_launch *launch, team whole)
 {
     TEAM_VARIABLE progress own;
     if (thread_in_team() == 0) {
         GLOBAL md_control *control = view->atoms.control;
         own.slots = control->slots;
-        own.goal = launch->arrivals + (goes_on ? 0 : whole.count);
-        const bool stalled = own.stalled =
-            !goes_on && !launch->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
+        own.goal = launch->arrivals + whole.count;
+        const bool stalled =
+            !launch->one_phase && thread_gather(&control->barrier, own.goal) & MD_FLAG_STALLED;
         begin_phase(launch, &own, stalled ? (md_cursor){MD_PHASE_END, 0} : launch->start);
         own.clocked = MD_PHASE_END;
         if (stalled)
@@ -427,7 +411,6 @@ MD_INLINE bool run_launch(const md_view *view, const md_launch *launch, team who
             finish_phase(v, launch, team_afresh(whole), &own);
     }
     clock_phase(view, launch, team_afresh(whole), &own);
-    return !own.stalled;
 }
 
 #include "engine/fused_region.h"

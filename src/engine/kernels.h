@@ -40,8 +40,7 @@ typedef bool md_run_phase(const md_device *device, const md_view *view, const md
 /* A build has one or both of the fused region and the staged ones. */
 typedef struct {
     md_shape (*shape)(const md_device *device);
-    /* With `control`, the launch may go by post (offload/post.h). True if it did, and has filled that in. */
-    bool (*run)(const md_device *device, const md_view *view, const md_launch *launch, md_control *control);
+    void (*run)(const md_device *device, const md_view *view, const md_launch *launch);
     md_run_phase *run_phase;
 } md_kernels;
 

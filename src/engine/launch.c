@@ -61,7 +61,7 @@ static bool teams_run_together(md_simulation *sim, const md_kernels *kernels)
     uint64_t flags = 0;
     if (!view.atoms.control)
         return true;
-    kernels->run(&sim->memory.device, &view, &(md_launch){.rounds = 1, .start = {MD_PHASE_END, 0}}, NULL);
+    kernels->run(&sim->memory.device, &view, &(md_launch){.rounds = 1, .start = {MD_PHASE_END, 0}});
     md_memory_read(&sim->memory, &flags, &view.atoms.control->barrier.word, sizeof flags);
     md_memory_release(&sim->memory, view.atoms.control);
     return !(flags & MD_FLAG_STALLED);
@@ -222,8 +222,6 @@ static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err
     MD_TRY(md_memory_status(&sim->memory, err));
     launch->one_phase = is_staged(sim);
     launch->arrivals = (uint32_t)(sim->control.barrier.word >> 32);
-    launch->stays = sim->launches_follow;
-    sim->control_is_read = false;
     const double began = omp_get_wtime();
     const md_status answered = md_host_forces_run(sim, kernels, launch, err);
     if (launch->one_phase && sim->view.atoms.networks.batches &&
@@ -234,7 +232,7 @@ static md_status run_region(md_simulation *sim, md_launch *launch, md_error *err
     }
     if (launch->one_phase)
         sim->staged_seconds[launch->start.phase] += omp_get_wtime() - began;
-    if (!sim->control_is_read && (answered != MD_OK || !can_go_on_unseen(launch)))
+    if (answered != MD_OK || !can_go_on_unseen(launch))
         md_memory_read(&sim->memory, &sim->control, sim->view.atoms.control,
                        offsetof(md_control, spread_done));
     if (launch->one_phase)

@@ -101,7 +101,6 @@ typedef struct {
     uint32_t arrivals; /* at the main barrier so far */
     md_cursor start;
     bool overlap;
-    bool stays;           /* more launches follow at once, so a region may wait for them */
     bool pauses;          /* a region ends before TERMS_LAST, so that the host can add its forces */
     bool rebuild;         /* in the first round, whatever the atoms have done */
     bool measure;         /* the last round's forces */

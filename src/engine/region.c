@@ -5,9 +5,7 @@ static void run_region(md_simulation *sim, const md_kernels *kernels, const md_l
 {
     /* A build without staged regions runs the fused one a phase at a time. */
     if (!launch->one_phase || !sim->kernels->run_phase) {
-        const bool may_post = launch->overlap && !launch->pauses;
-        sim->control_is_read =
-            kernels->run(&sim->memory.device, &sim->view, launch, may_post ? &sim->control : NULL);
+        kernels->run(&sim->memory.device, &sim->view, launch);
         return;
     }
     /* All sums have left with their own regions, except that of the steps, whose region has no reduction. */

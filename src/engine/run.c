@@ -1,8 +1,6 @@
 /* run.c: dynamics. The device takes all steps up to the next one at which something is due on the host. */
 #include "engine/internal.h"
 
-#include "offload/post.h"
-
 #include <omp.h>
 #include <string.h>
 
@@ -115,7 +113,6 @@ static md_status take_steps(md_simulation *sim, const plan *p, md_error *err)
     MD_TRY(md_actions_depart(sim, err));
     const int64_t measured = next_observed(p, sim->step, true), stop = next_stop(sim, p, measured),
                   steps = stop - sim->step;
-    sim->launches_follow = stop < p->end;
     if (measured <= p->end)
         MD_TRY(md_engine_keep_slow_levels(sim, measured, err));
     if (sim->view.atoms.periodic_edges < 3 && md_is_due(sim->step, REFIT_INTERVAL))
@@ -173,8 +170,6 @@ md_status md_simulation_run(md_simulation *sim, int64_t steps, const md_observer
     if (sim->statistics.first_step == 0)
         sim->statistics.first_step = began;
     const md_status status = follow_plan(sim, &(plan){observers, observer_count, sim->step + steps}, err);
-    sim->launches_follow = false;
-    md_post_make_room();
     sim->statistics.seconds += omp_get_wtime() - began;
     for (int phase = 0; phase < MD_PHASE_END; phase++)
         sim->run_seconds[phase] += phase_seconds(sim, phase) - before[phase];

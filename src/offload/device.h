@@ -32,7 +32,6 @@ typedef enum { MD_VECTORS_BASELINE, MD_VECTORS_AVX2, MD_VECTORS_AVX512 } md_vect
 typedef struct {
     int number; /* for the device clause of a target region */
     bool host, gpu;
-    bool takes_post;               /* see post.h */
     int most_regions;              /* that the GPU runs at once */
     int copy, copies;              /* see copies.h; zero for a job that has the device to itself */
     int teams;                     /* a GPU's multiprocessors, or threads */

@@ -4,19 +4,10 @@
 #ifndef ANYMD_OFFLOAD_FEATURES_H
 #define ANYMD_OFFLOAD_FEATURES_H
 
-#include "offload/types.h"
-
 #ifdef ANYMD_PLAIN_KERNEL
 #define FULL_KERNEL 0
 #else
 #define FULL_KERNEL 1
-#endif
-
-/* See post.h. */
-#if defined(MD_ON_NVIDIA) && defined(ANYMD_OFFLOAD) && !defined(ANYMD_STAGED_ONLY)
-#define TAKES_POST 1
-#else
-#define TAKES_POST 0
 #endif
 
 #endif

@@ -27,5 +27,4 @@ void md_device_share(md_device *device, const md_sharers *sharers)
     const int spare = device->teams - FEWEST_TEAMS * copies;
     device->teams = FEWEST_TEAMS + (int)(spare * largest_in_copy(sharers, own, copies) / all);
     device->copies = copies, device->copy = own + 1;
-    device->takes_post = false;
 }

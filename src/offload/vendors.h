@@ -13,10 +13,6 @@ void md_nvidia_expect_jobs(void);
 bool md_nvidia_open(md_device *device, int jobs);
 bool md_amd_open(md_device *device, const md_probe *probe);
 
-/* Whether threads that begin to wait for the GPU last used will spin, which halves the cost of a region, or
- * sleep. */
-void md_nvidia_spin(bool spins);
-
 /* A GPU as it is seen without OpenMP. */
 typedef struct {
     char name[128];

@@ -1,7 +1,6 @@
 #include "coupling/monte_carlo/molecules.h"
 
 #include "model/connectivity.h"
-#include "offload/post.h"
 
 #define CENTRE_SCALE 0x1p40 /* units per A; integers add up to the same bits in any order */
 
@@ -101,7 +100,6 @@ void md_molecules_anticipate(md_molecules *molecules, md_memory *memory, const m
             *next = molecules->centres + (molecules->turn ? 0 : words);
     const double x = growth.x / (1 + growth.x), y = growth.y / (1 + growth.y), z = growth.z / (1 + growth.z);
     molecules->turn ^= 1;
-    md_post_make_room();
     for (int moves = 0; moves < 2; moves++) {
         if (memory->device.host) {
 #pragma omp parallel for num_threads(memory->device.teams)

@@ -50,24 +50,16 @@ bool md_nvidia_open(md_device *device, int jobs)
     snprintf(device->name, sizeof device->name, "%s", describe(ordinal).name);
     device->untried = !has_been_tried(device->name) || md_cuda_service_for(arch)->from_ptx;
     device->most_regions = MD_MOST_COPIES;
-    md_nvidia_spin(jobs < omp_get_num_procs() || jobs < 2);
+    /* Spinning halves the cost of a region, but takes a core for each job. */
+    const bool spins = jobs < 2 || jobs < omp_get_num_procs();
+    cuda->cuDevicePrimaryCtxSetFlags_v2(ordinal, spins ? CUDA_SCHEDULE_SPIN : CUDA_SCHEDULE_SLEEP);
 #ifdef ANYMD_GCC_OFFLOAD
     /* GCC's regions call through pointers, so the driver cannot size their stacks. */
     if (cuda->cuCtxSetLimit(CUDA_STACK_BYTES, 4096))
         return false;
     device->untried = true;
-#else
-    device->takes_post = true;
 #endif
     return true;
-}
-
-void md_nvidia_spin(bool spins)
-{
-    const md_cuda_driver *cuda = md_cuda_load();
-    int ordinal = 0;
-    if (cuda && !cuda->cuCtxGetDevice(&ordinal))
-        cuda->cuDevicePrimaryCtxSetFlags_v2(ordinal, spins ? CUDA_SCHEDULE_SPIN : CUDA_SCHEDULE_SLEEP);
 }
 
 bool md_nvidia_look(md_gpu_sighting *gpu)
