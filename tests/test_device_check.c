@@ -28,6 +28,15 @@ md_status __wrap_md_simulation_evaluate_kernel(md_simulation *simulation, md_ker
             result->plain_force[a] = md_vec_scale(1.025, result->plain_force[a]);
     return MD_OK;
 }
+
+static bool seems_a_tried_gpu;
+__typeof__(md_simulation_statistics) __real_md_simulation_statistics, __wrap_md_simulation_statistics;
+
+void __wrap_md_simulation_statistics(md_simulation *simulation, md_statistics *statistics)
+{
+    __real_md_simulation_statistics(simulation, statistics);
+    statistics->gpu |= seems_a_tried_gpu;
+}
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
 
 /* The restraints pull to the start, so the job's first forces hold none of theirs. */
@@ -45,6 +54,21 @@ static void a_sound_device_passes(void **unused)
     assert_ok(command(HELD_PROTEIN " --check-device on"));
     assert_logged("Device check: the forces on 5636 atoms match");
     assert_near(json_member("point.json", "potential"), potential, 0);
+}
+
+#define BIASED_PROTEIN "namd inputs/implicit/run.namd --device host --threads 1 --single-point point.json"
+
+static void a_tried_gpu_is_checked_only_for_untried_forces(void **unused)
+{
+    (void)unused;
+    assert_ok(command(BIASED_PROTEIN));
+    assert_null(strstr(log_text, "Device check"));
+    seems_a_tried_gpu = true;
+    assert_ok(command(HELD_PROTEIN));
+    assert_null(strstr(log_text, "Device check"));
+    assert_ok(command(BIASED_PROTEIN));
+    assert_logged("Device check: the forces on 304 atoms match");
+    seems_a_tried_gpu = false;
 }
 
 static void a_wrong_force_stops_the_job(void **unused)
@@ -112,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sound_device_passes),
+        cmocka_unit_test(a_tried_gpu_is_checked_only_for_untried_forces),
         cmocka_unit_test(a_wrong_force_stops_the_job),
         cmocka_unit_test(an_excerpt_is_small_and_sound),
     };

@@ -168,12 +168,23 @@ static md_status compare_all(check *c, md_error *err)
     return status;
 }
 
+/* The project has no record of a run of these on any GPU. */
+static bool has_untried_forces(const md_job *job)
+{
+    const md_system *system = &job->system;
+    const md_interactions *interactions = &job->protocol.interactions;
+    return md_alchemy_acts(&system->alchemy) || system->variables.count || system->drudes.count ||
+           system->surface.count || system->grids.count || interactions->dispersion.rule ||
+           interactions->planes.form || md_cylinder_acts(&interactions->cylinder);
+}
+
 md_status md_check_device(md_job *job, md_error *err)
 {
     md_statistics statistics;
     md_simulation_statistics(job->simulation, &statistics);
     const md_device_checking wish = job->options.check_device;
-    if (wish == MD_CHECK_NEVER || (wish == MD_CHECK_UNTRIED && !statistics.untried))
+    const bool untried = statistics.untried || (statistics.gpu && has_untried_forces(job));
+    if (wish == MD_CHECK_NEVER || (wish == MD_CHECK_UNTRIED && !untried))
         return MD_OK;
     check c = {.job = job};
     md_error cause;

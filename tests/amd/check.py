@@ -123,7 +123,7 @@ class OnInterpreter(unittest.TestCase):
             script = folders[1] / "run.namd"  # so that one replica's constants would be wrong for the other
             script.write_text("dielectric 2\n" + script.read_text())
             shutil.copy(script, folders[2])
-            words = [PROGRAM, "namd", "run.namd", "--device=gpu", "--steps=4", "--check-device=off"]
+            words = [PROGRAM, "namd", "run.namd", "--device=gpu", "--steps=2"]
             self.start(ARCHS[0], [*words, "--seed=1", "--multidir", *folders[:2]], ANYMD_OFFLOAD_RUNTIME=runtime)
             log = (folders[1] / "replica.log").read_text()
             self.assertIn("Using 2 of the GPU's 4 units", log)
