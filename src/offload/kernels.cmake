@@ -153,7 +153,7 @@ if(triples)
     endforeach()
   endif()
   set(llvm_options
-      -inline-threshold=100000000 -openmp-opt-max-iterations=32
+      -inline-threshold=100000000 -inline-cold-callsite-threshold=100000000 -openmp-opt-max-iterations=32
       -amdgpu-inline-max-bb=0
       # Otherwise scalar registers are spilled to vector registers that waiting lanes still need: wrong forces.
       -amdgpu-prealloc-sgpr-spill-vgprs

@@ -55,11 +55,13 @@ typedef int32_t fixed;
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define OUT_OF_LINE __attribute__((noinline, unused)) static
 /* A call costs a GPU its registers. On a CPU it costs nothing, and one huge function takes minutes to
- * compile. */
-#if MD_ON_GPU && !defined(ANYMD_PHASES_APART)
+ * compile. So a GPU's full kernel inlines these only once each is optimised, at the latest when linking. */
+#if !MD_ON_GPU || defined(ANYMD_PHASES_APART)
+#define APART OUT_OF_LINE
+#elif defined(ANYMD_PLAIN_KERNEL) || defined(ANYMD_STAGED_ONLY)
 #define APART MD_INLINE
 #else
-#define APART OUT_OF_LINE
+#define APART __attribute__((unused)) static
 #endif
 
 typedef struct __attribute__((aligned(2 * sizeof(real)))) {
