@@ -221,6 +221,12 @@ static void amber_hands_its_statistics_on(void **unused)
     assert_same_file("gamd.log", "whole log");
     assert_same_file("gamd-restart.dat", "whole restart");
 
+    /* As a line of a groupfile, whose jobs must not read each other's statistics. */
+    assert_ok(amber(GAMD "ntcmd=4, nteb=8, nstlim=8", "", PEPTIDE "-O -suffix 001"));
+    assert_same_file("gamd-restart.dat", "whole restart");
+    assert_ok(amber(GAMD "ntcmd=4, nteb=8, nstlim=8", "", PEPTIDE "-O -gamdres named"));
+    assert_same_file("gamd-restart.dat.001", "named");
+
     assert_ok(amber(first, "", PEPTIDE "-O --steps 19 -r before"));
     assert_ok(amber(GAMD "irest=1, ntx=5, irest_gamd=1, ntcmd=0, nteb=0, nstlim=1", "",
                     "-O -p inputs/peptide/ala3.prmtop -c before"));

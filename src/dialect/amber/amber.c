@@ -24,6 +24,7 @@ static const struct {
                              [AMBER_MDINFO] = {"-inf", "mdinfo"},
                              [AMBER_INPTRAJ] = {"-y", "inptraj"},
                              [AMBER_GAMD] = {"-gamd", "gamd.log"},
+                             [AMBER_GAMD_RESTART] = {"-gamdres", "gamd-restart.dat"},
                              [AMBER_REMLOG] = {"-remlog", "rem.log"}};
 
 /* Each takes a value. They tune Amber's parallel work, or name the files of a method that mdin must switch
@@ -48,7 +49,8 @@ static md_status name_files(amber_session *session, const char *const *given, co
                             md_error *err)
 {
     for (amber_file f = 0; f < AMBER_FILE_COUNT; f++) {
-        const bool suffixed = !given[f] && *suffix && f >= AMBER_MDOUT && f != AMBER_REMLOG && *files[f].name;
+        const bool is_own = (f >= AMBER_MDOUT && f != AMBER_REMLOG) || f == AMBER_GAMD_RESTART;
+        const bool suffixed = !given[f] && *suffix && is_own && *files[f].name;
         if (snprintf(session->path[f], PATH_MAX, "%s%s%s", given[f] ? given[f] : files[f].name,
                      suffixed && *suffix != '.' ? "." : "", suffixed ? suffix : "") >= PATH_MAX)
             return md_fail(err, MD_BAD_INPUT, "the name after %s is too long", files[f].flag);
@@ -94,7 +96,8 @@ static void print_banner(const amber_session *session)
     fprintf(log, "\n%s          Amber dialect of anymd %s\n%s\nFile Assignments:\n", rule, ANYMD_VERSION,
             rule);
     for (amber_file f = 0; f < AMBER_FILE_COUNT; f++)
-        if (*files[f].name && f != AMBER_INPTRAJ && f != AMBER_GAMD && f != AMBER_REMLOG)
+        if (*files[f].name && f != AMBER_INPTRAJ && f != AMBER_GAMD && f != AMBER_GAMD_RESTART &&
+            f != AMBER_REMLOG)
             fprintf(log, "| %6s: %s\n", files[f].name, session->path[f]);
     fprintf(log, "\n Here is the input file:\n\n%s\n", session->mdin.file.text.contents);
 }

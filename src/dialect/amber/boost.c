@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-#define RESTART_FILE "gamd-restart.dat"
-
 static md_status check_settings(const amber_mdin *mdin, md_error *err)
 {
     const double *v = mdin->value;
@@ -59,7 +57,7 @@ md_status amber_set_boost(amber_session *session, md_error *err)
         return MD_OK;
     /* The job replaces the file that its statistics came from. */
     if (!md_job_take(job, "gamd start", boost->part, sizeof boost->part))
-        MD_TRY(md_read_gamd_restart(boost, RESTART_FILE, err));
+        MD_TRY(md_read_gamd_restart(boost, session->path[AMBER_GAMD_RESTART], err));
     return MD_JOB_KEEP(job, "gamd start", boost->part, err);
 }
 
@@ -86,11 +84,11 @@ static md_status write_row(amber_session *session, md_simulation *simulation, in
     return md_output_flush(log, err);
 }
 
-static md_status write_restart(md_job *job, const md_boost_record *record, md_error *err)
+static md_status write_restart(const amber_session *session, const md_boost_record *record, md_error *err)
 {
     md_output file = {0};
-    MD_TRY(md_output_open(&file, RESTART_FILE, MD_OUTPUT_REPLACE, err));
-    md_write_gamd_restart(&file, &job->protocol.interactions.boost, record);
+    MD_TRY(md_output_open(&file, session->path[AMBER_GAMD_RESTART], MD_OUTPUT_REPLACE, err));
+    md_write_gamd_restart(&file, &session->job->protocol.interactions.boost, record);
     return md_output_close(&file, err);
 }
 
@@ -115,7 +113,7 @@ static md_status report_renewal(const amber_session *session, md_simulation *sim
                     level->settled.highest, level->settled.lowest, level->settled.mean,
                     md_boost_deviation(&level->settled), level->share, level->k, level->threshold);
     }
-    MD_TRY(write_restart(job, &now, err));
+    MD_TRY(write_restart(session, &now, err));
     return md_job_flush_log(job, err);
 }
 

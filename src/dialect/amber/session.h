@@ -28,6 +28,7 @@ typedef enum {
     AMBER_REFC,
     AMBER_DISANG,
     AMBER_INPTRAJ,
+    AMBER_GAMD_RESTART, /* read, and then replaced */
     AMBER_MDOUT,
     AMBER_RESTRT,
     AMBER_MDCRD,
