@@ -113,7 +113,7 @@ MD_INLINE void tally_held_motion(const double of_group[6], const double virial[6
 
 /* Leaves each member's constraint force in `force`, which comes in as the force of the kick. */
 APART void take_trial_step(const md_atom_view *atoms, const md_motion_view *motion, const group *g,
-                           const md_vec velocity[], md_vec force[], tally sums)
+                           md_vec velocity[], md_vec force[], tally sums)
 {
     enum { FIRST = MD_W_KINETIC_BEFORE, WORDS = MD_W_RIGID_VIRIAL + 6 - FIRST };
     md_vec move[MD_GROUP_ATOMS] = {0};
@@ -121,6 +121,8 @@ APART void take_trial_step(const md_atom_view *atoms, const md_motion_view *moti
         force[m] = move[m] = md_vec_scale(motion->timestep, kicked(motion, g, m, velocity[m], force[m], 1));
     if (g->size)
         constrain_moves(g->type, g->type->kind == MD_GROUP_WATER, g->arm, move);
+    compiler_fence(); /* loading the velocities again leaves their registers to the constraints */
+    load_members(atoms->velocity, g->first, md_max(g->size, 1), velocity);
     double word[WORDS] = {0}, mass = 0, *virial = word + MD_W_RIGID_VIRIAL - FIRST;
     md_vec momentum[2] = {0}, unbalanced = md_vec_of(0, 0, 0);
     FOR_MEMBERS (m, g->size) {

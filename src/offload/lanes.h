@@ -55,10 +55,10 @@ typedef int32_t fixed;
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define OUT_OF_LINE __attribute__((noinline, unused)) static
 /* A call costs a GPU its registers. On a CPU it costs nothing, and one huge function takes minutes to
- * compile. So a GPU's full kernel inlines these only once each is optimised, at the latest when linking. */
+ * compile. So a GPU's fused region inlines these only once each is optimised, at the latest when linking. */
 #if !MD_ON_GPU || defined(ANYMD_PHASES_APART)
 #define APART OUT_OF_LINE
-#elif defined(ANYMD_PLAIN_KERNEL) || defined(ANYMD_STAGED_ONLY)
+#elif defined(ANYMD_STAGED_ONLY)
 #define APART MD_INLINE
 #else
 #define APART __attribute__((unused)) static
