@@ -225,4 +225,5 @@ class Alchemy(unittest.TestCase):
         self.assertRaisesRegex(anymd.BadInput, "its own lambda", moving.set_parameter, "lambda", 1)
 
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it for a command in the background
 unittest.main()
