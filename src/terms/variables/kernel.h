@@ -9,7 +9,7 @@
 MD_INLINE void fetch_ahead(const void *first, size_t bytes)
 {
     const size_t at = (size_t)thread_in_team() * 32;
-    if (MD_ON_GPU && at < bytes)
+    if (at < bytes && MD_ON_GPU)
         prefetch((const GLOBAL char *)first + at);
 }
 
