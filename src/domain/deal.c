@@ -284,15 +284,6 @@ static void list_term_atoms(dealer *d)
             md_link_insist(d->link, md_list_push(&d->deal->term_atom, &err, a), &err);
 }
 
-static const md_buffer *buffer_at(const md_memory *memory, const void *on_device)
-{
-    for (const md_buffer *b = memory->buffers.at; on_device && b < memory->buffers.at + memory->buffers.count;
-         b++)
-        if (on_device == b->aligned || (uintptr_t)on_device - (uintptr_t)b->aligned < b->bytes)
-            return b;
-    return NULL;
-}
-
 /* What all portions share. */
 static void describe_whole(dealer *d, double reach)
 {
@@ -308,7 +299,7 @@ static void describe_whole(dealer *d, double reach)
     void **table[MD_TABLES];
     md_list_tables(&sim->view, table);
     for (int t = 0; t < MD_TABLES; t++) {
-        const md_buffer *buffer = buffer_at(&sim->memory, *table[t]);
+        const md_buffer *buffer = md_memory_find(&sim->memory, *table[t]);
         const size_t before = portion->tables.count,
                      bytes = portion->table_bytes[t] = buffer ? buffer->bytes : 0;
         RESIZE(d, portion->tables, before + bytes);
@@ -515,7 +506,7 @@ void md_deal_free(md_deal *deal)
 
 bool md_deal_copies(md_simulation *whole, const void *on_device)
 {
-    const md_buffer *buffer = buffer_at(&whole->memory, on_device);
+    const md_buffer *buffer = md_memory_find(&whole->memory, on_device);
     const md_view *view = &whole->view;
     const void *cut[] = {view->atoms.charge,   view->atoms.type,   view->atoms.group,
                          view->list.exclusion, view->bonded.block, view->bonded.restraints,

@@ -69,14 +69,6 @@ uint64_t md_simulation_layout(const md_simulation *sim)
     return hash;
 }
 
-static md_buffer *buffer_at(md_simulation *sim, const void *aligned)
-{
-    md_buffer *buffer = sim->memory.buffers.at;
-    while (buffer->aligned != aligned)
-        buffer++;
-    return buffer;
-}
-
 /* On the device; NULL beyond the last. Such a lead belongs to the state, since it tells its images apart. */
 static md_vec *lead_at(const md_simulation *sim, int index)
 {
@@ -90,9 +82,9 @@ md_status md_simulation_wrap(md_simulation *sim, md_parcel *parcel, md_error *er
 {
     const md_atom_view *atoms = &sim->view.atoms;
     MD_TRY(md_engine_step_velocities(sim, err));
-    *parcel = (md_parcel){*buffer_at(sim, atoms->position),
-                          *buffer_at(sim, sim->staggered ? atoms->output : atoms->velocity), sim->cell,
-                          .strain_rate = sim->strain_rate};
+    *parcel = (md_parcel){*md_memory_find(&sim->memory, atoms->position),
+                          *md_memory_find(&sim->memory, sim->staggered ? atoms->output : atoms->velocity),
+                          sim->cell, .strain_rate = sim->strain_rate};
     for (int l = 0; l < MD_MOST_LEADS && lead_at(sim, l); l++)
         md_memory_read(&sim->memory, &parcel->lead[l], lead_at(sim, l), sizeof(md_vec));
     return md_memory_status(&sim->memory, err);
@@ -129,8 +121,8 @@ md_status md_simulation_take_parcel(md_simulation *sim, const md_parcel *own, co
                                     md_error *err)
 {
     md_atom_view *atoms = &sim->view.atoms;
-    *buffer_at(sim, own->position.aligned) = other->position;
-    *buffer_at(sim, own->velocity.aligned) = other->velocity;
+    *md_memory_find(&sim->memory, own->position.aligned) = other->position;
+    *md_memory_find(&sim->memory, own->velocity.aligned) = other->velocity;
     atoms->output = sim->staggered ? atoms->velocity : atoms->output;
     atoms->position = other->position.aligned, atoms->velocity = other->velocity.aligned;
     return take_rest(sim, other, err);

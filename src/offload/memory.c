@@ -180,6 +180,14 @@ md_status md_memory_status(const md_memory *memory, md_error *err)
     return memory->failure ? md_fail(err, MD_FAILED, "%s", memory->failure) : MD_OK;
 }
 
+md_buffer *md_memory_find(const md_memory *memory, const void *on_device)
+{
+    for (md_buffer *b = memory->buffers.at; on_device && b < memory->buffers.at + memory->buffers.count; b++)
+        if (on_device == b->aligned || (uintptr_t)on_device - (uintptr_t)b->aligned < b->bytes)
+            return b;
+    return NULL;
+}
+
 void md_memory_release(md_memory *memory, const void *buffer)
 {
     for (size_t i = 0; i < memory->buffers.count; i++)

@@ -34,6 +34,9 @@ void *md_memory_renew(md_memory *memory, const void *old, size_t count, size_t i
 /* The values in the working precision. */
 void *md_memory_copy_reals(md_memory *memory, const double *values, size_t count);
 
+/* The buffer that holds this address, or NULL. */
+md_buffer *md_memory_find(const md_memory *memory, const void *on_device);
+
 /* Tells the keeper. Reading, writing and clearing do so themselves. */
 void md_memory_announce(const md_memory *memory, const void *on_device, bool writes, size_t bytes);
 
