@@ -18,18 +18,11 @@
 
 static md_error err;
 
-static double term_at(int64_t step, const char *name)
-{
-    edr_frame frame;
-    read_edr_frame(&frame, "ener.edr", step);
-    return edr_term(&frame, name)->value;
-}
-
 static void an_acceleration_takes_the_masses_at_lambda(void **unused)
 {
     (void)unused;
     assert_ok(run_chains(HALFWAY ACCELERATE, CHANGING));
-    assert_near(term_at(10, "Kinetic En."), 95.1015, 0.01);
+    assert_near(edr_value_at(10, "Kinetic En."), 95.1015, 0.01);
     assert_fails(run_chains(HALFWAY ACCELERATE "delta-lambda = 0.002\n", CHANGING), MD_BAD_INPUT,
                  "delta-lambda changes masses");
     assert_fails(run_chains(HALFWAY PULL "delta-lambda = 0.002\n", CHANGING " -n data/chains"), MD_BAD_INPUT,
@@ -40,8 +33,8 @@ static void a_constraint_that_grows_does_work(void **unused)
 {
     (void)unused;
     assert_ok(run_chains(HALFWAY "delta-lambda = 0.002\n", CHANGING));
-    assert_near(term_at(0, "dVremain/dl"), -66.3997, 0.03);
-    assert_near(term_at(10, "dVremain/dl"), -62.6495, 0.03);
+    assert_near(edr_value_at(0, "dVremain/dl"), -66.3997, 0.03);
+    assert_near(edr_value_at(10, "dVremain/dl"), -62.6495, 0.03);
 }
 
 static void the_density_follows_the_masses(void **unused)
@@ -49,15 +42,15 @@ static void the_density_follows_the_masses(void **unused)
     (void)unused;
     assert_ok(run_chains(
         HALFWAY "delta-lambda = 0.002\npcoupl = berendsen\ncompressibility = 1e-12\nref-p = 1\n", CHANGING));
-    assert_near(term_at(10, "Density"), 23.4434, 1e-3);
+    assert_near(edr_value_at(10, "Density"), 23.4434, 1e-3);
 }
 
 static void an_umbrella_follows_a_moving_lambda(void **unused)
 {
     (void)unused;
     assert_ok(run_chains(HALFWAY PULL "delta-lambda = 0.02\n", "-n data/chains"));
-    assert_near(term_at(10, "COM Pull En."), 15.9918, 1e-3);
-    assert_near(term_at(10, "dVremain/dl"), -19.9897, 1e-3);
+    assert_near(edr_value_at(10, "COM Pull En."), 15.9918, 1e-3);
+    assert_near(edr_value_at(10, "dVremain/dl"), -19.9897, 1e-3);
 }
 
 static void a_rerun_takes_the_lambda_of_each_step(void **unused)
@@ -66,8 +59,8 @@ static void a_rerun_takes_the_lambda_of_each_step(void **unused)
 #define SWITCH HALFWAY "delta-lambda = 0.02\ncouple-moltype = NA\ncouple-lambda1 = none\nnstxout = 10\n"
     assert_ok(run_chains(SWITCH, "-o stored"));
     assert_ok(run_chains(SWITCH, "-rerun stored.trr"));
-    assert_near(term_at(10, "Potential"), -73.9718, 0.01);
-    assert_near(term_at(10, "dVremain/dl"), 77.5176, 0.01);
+    assert_near(edr_value_at(10, "Potential"), -73.9718, 0.01);
+    assert_near(edr_value_at(10, "dVremain/dl"), 77.5176, 0.01);
     assert_fails(run_chains(HALFWAY, CHANGING " -rerun stored.trr"), MD_BAD_INPUT, "masses or constraints");
     assert_fails(run_chains(STEPS "free-energy = expanded\nfep-lambdas = 0 1\ninit-lambda-state = 0\n",
                             "-rerun stored.trr"),
@@ -82,8 +75,8 @@ static void colvars_has_the_first_masses_and_counts_from_step_zero(void **unused
                             "targetCenters 0.7\ntargetNumSteps 200\nforceConstant 2000\n}\n");
     assert_ok(run_chains(HALFWAY "init-step = 100\ncolvars-active = yes\ncolvars-configfile = bias.in\n",
                          CHANGING));
-    assert_near(term_at(100, "Potential"), -51.1298, 0.005);
-    assert_near(term_at(110, "Potential"), -74.1512, 0.005);
+    assert_near(edr_value_at(100, "Potential"), -51.1298, 0.005);
+    assert_near(edr_value_at(110, "Potential"), -74.1512, 0.005);
     assert_file_holds("md.log", "count from step 0, not from init-step");
 }
 
@@ -106,13 +99,13 @@ static void a_pull_constraint_to_a_frozen_group_starts_smoothly(void **unused)
                          "pull-coord1-type = constraint\npull-coord1-start = yes\nfreezegrps = second\n"
                          "freezedim = Y Y Y\ncomm-mode = none\n",
                          "-n data/chains"));
-    assert_near(term_at(0, "Total Energy"), term_at(10, "Total Energy"), 0.1);
+    assert_near(edr_value_at(0, "Total Energy"), edr_value_at(10, "Total Energy"), 0.1);
 }
 
 static void check_joined_and_held(void)
 {
-    assert_near(term_at(0, "Position Rest."), 17.0253, 1e-3);
-    assert_near(term_at(0, "Potential"), -39.2122, 0.005);
+    assert_near(edr_value_at(0, "Position Rest."), 17.0253, 1e-3);
+    assert_near(edr_value_at(0, "Potential"), -39.2122, 0.005);
 }
 
 /* Between walls, references do not follow the box along z. */
@@ -127,7 +120,7 @@ static void text_and_tpr_join_molecules_and_hold_them_between_walls(void **unuse
           "-DPOSRES\nrefcoord-scaling = all\n"
     assert_ok(run_chains(HELD, "-p joined -r data/references"));
     check_joined_and_held();
-    assert_near(term_at(0, "Vir-ZZ"), 32.9295, 0.05);
+    assert_near(edr_value_at(0, "Vir-ZZ"), 32.9295, 0.05);
     assert_ok(run_chains(HELD "pcoupl = berendsen\npcoupltype = semiisotropic\nref-p = 100 5000\n"
                               "compressibility = 1e-4 2e-4\ntau-p = 0.5\nnstpcouple = 1\n",
                          "-p joined -r data/references"));

@@ -13,13 +13,6 @@ static md_error err;
 
 #define ALCOHOL "-p data/alcohol -c data/alcohol"
 
-static double term_at(int64_t step, const char *name)
-{
-    static edr_frame frame;
-    read_edr_frame(&frame, "ener.edr", step);
-    return edr_term(&frame, name)->value;
-}
-
 /* The figures after 20 steps test the forces and the motion. */
 static void methods_give_the_numbers_of_gromacs(void **unused)
 {
@@ -51,9 +44,9 @@ static void methods_give_the_numbers_of_gromacs(void **unused)
         snprintf(mdp, sizeof mdp, "nsteps = 20\n%s", cases[i].settings);
         describe_case("%s%s", cases[i].settings, cases[i].flags);
         assert_ok(run_chains(mdp, cases[i].flags));
-        assert_near(term_at(0, "Potential"), cases[i].first_potential, 0.01);
-        assert_near(term_at(20, "Potential"), cases[i].last_potential, 0.01);
-        assert_near(term_at(20, "Temperature"), cases[i].last_temperature, 0.1);
+        assert_near(edr_value_at(0, "Potential"), cases[i].first_potential, 0.01);
+        assert_near(edr_value_at(20, "Potential"), cases[i].last_potential, 0.01);
+        assert_near(edr_value_at(20, "Temperature"), cases[i].last_temperature, 0.1);
     }
 }
 
@@ -95,7 +88,7 @@ static void a_barostat_feels_frozen_atoms_as_in_gromacs(void **unused)
     assert_ok(run_chains("nsteps = 20\nfreezegrps = Ion\nfreezedim = Y Y Y\nref-p = 1\n" SQUEEZE,
                          "-confout last.g96"));
     assert_holds(err.message, "strain among the frozen atoms");
-    assert_near(term_at(20, "Volume"), 15.6080, 1e-3);
+    assert_near(edr_value_at(20, "Volume"), 15.6080, 1e-3);
     assert_near(last_position(13).y, 9, 1e-7);
 }
 
@@ -122,8 +115,8 @@ static void velocity_verlet_begins_without_the_slope_of_the_masses(void **unused
         "init-lambda-state = 1\nfep-lambdas = 0 0.3 1\ncoul-lambdas = 0 0.6 1\nvdw-lambdas = 0 0.4 1\n"
         "mass-lambdas = 0 0.5 1\nsc-alpha = 0.5\nsc-coul = yes\ncoulombtype = reaction-field\n",
         "-p data/changing"));
-    assert_near(term_at(0, "dEkin/dl"), 0, 0);
-    assert_near(term_at(10, "dEkin/dl"), 1.60015, 1e-3);
+    assert_near(edr_value_at(0, "dEkin/dl"), 0, 0);
+    assert_near(edr_value_at(10, "dEkin/dl"), 1.60015, 1e-3);
 }
 
 static void odd_topologies_are_named(void **unused)
@@ -149,20 +142,20 @@ static void a_frame_of_a_trr_file_is_a_start(void **unused)
 {
     (void)unused;
     assert_ok(run_chains("nsteps = 10\nnstenergy = 2\nnstxout = 2\nnstvout = 4\n", "-o old"));
-    const double kinetic[] = {term_at(4, "Kinetic En."), term_at(8, "Kinetic En.")},
-                 last_potential = term_at(10, "Potential");
+    const double kinetic[] = {edr_value_at(4, "Kinetic En."), edr_value_at(8, "Kinetic En.")},
+                 last_potential = edr_value_at(10, "Potential");
     const char *mdp = "continuation = yes\n";
     assert_ok(run_chains(mdp, "-t old.trr"));
-    assert_near(term_at(0, "Kinetic En."), kinetic[1], 0.01);
+    assert_near(edr_value_at(0, "Kinetic En."), kinetic[1], 0.01);
     assert_ok(run_chains(mdp, "-t old.trr -time 0.004"));
-    assert_near(term_at(0, "Kinetic En."), kinetic[0], 0.01);
+    assert_near(edr_value_at(0, "Kinetic En."), kinetic[0], 0.01);
     assert_ok(run_chains("gen-vel = yes\n", "-t old.trr"));
-    assert_near(term_at(0, "Potential"), last_potential, 0.01);
+    assert_near(edr_value_at(0, "Potential"), last_potential, 0.01);
 
     const contents whole = read_whole("old.trr");
     scratch_bytes("cut.trr", whole.bytes, whole.size - 400);
     assert_ok(run_chains(mdp, "-t cut.trr"));
-    assert_near(term_at(0, "Kinetic En."), kinetic[0], 0.01);
+    assert_near(edr_value_at(0, "Kinetic En."), kinetic[0], 0.01);
     scratch_bytes("cut.trr", whole.bytes, 200);
     assert_fails(run_chains(mdp, "-t cut.trr"), MD_BAD_INPUT, "cut.trr");
     free(whole.bytes);
@@ -177,11 +170,11 @@ static void numbered_checkpoints_stay(void **unused)
     (void)unused;
     assert_ok(run_chains("nsteps = 10\n", "-cpnum"));
     assert_ok(run_chains("nsteps = 20\n", "-cpnum -cpi"));
-    const double potential = term_at(20, "Potential");
+    const double potential = edr_value_at(20, "Potential");
     assert_int_equal(md_file_checksum("state_step20.cpt"), md_file_checksum("state.cpt"));
     assert_ok(run_chains("nsteps = 20\n", "-cpi state_step10.cpt"));
     assert_file_holds("md.log", "Resuming from state_step10.cpt at step 10");
-    assert_near(term_at(20, "Potential"), potential, 0);
+    assert_near(edr_value_at(20, "Potential"), potential, 0);
 }
 
 static void threads_are_those_of_openmp_unless_a_flag_counts_them(void **unused)

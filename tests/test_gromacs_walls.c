@@ -17,22 +17,15 @@
 
 static md_error err;
 
-static double term_at(int64_t step, const char *name)
-{
-    edr_frame frame;
-    read_edr_frame(&frame, "ener.edr", step);
-    return edr_term(&frame, name)->value;
-}
-
 static void check_the_last_step(void)
 {
-    assert_near(term_at(20, "LJ (SR)"), -3.434456, 1e-4);
-    assert_near(term_at(20, "LJ-SR:rest-wall0"), -0.181170, 1e-5);
-    assert_near(term_at(20, "LJ-SR:rest-wall1"), -0.235576, 1e-5);
-    assert_near(term_at(20, "Coul. recip."), 443.0397, 0.01);
-    assert_near(term_at(20, "Temperature"), 1010.966, 0.05);
-    assert_near(term_at(20, "Pres-ZZ"), 225.856, 0.1);
-    assert_near(term_at(20, "Mu-Z"), 22.4878, 1e-3);
+    assert_near(edr_value_at(20, "LJ (SR)"), -3.434456, 1e-4);
+    assert_near(edr_value_at(20, "LJ-SR:rest-wall0"), -0.181170, 1e-5);
+    assert_near(edr_value_at(20, "LJ-SR:rest-wall1"), -0.235576, 1e-5);
+    assert_near(edr_value_at(20, "Coul. recip."), 443.0397, 0.01);
+    assert_near(edr_value_at(20, "Temperature"), 1010.966, 0.05);
+    assert_near(edr_value_at(20, "Pres-ZZ"), 225.856, 0.1);
+    assert_near(edr_value_at(20, "Mu-Z"), 22.4878, 1e-3);
     assert_file_holds("confout.gro", "   2.40000   2.50000   2.60000");
 }
 
@@ -66,7 +59,7 @@ static void the_barostat_feels_the_box(void **unused)
                              "pcoupl = berendsen\npcoupltype = semiisotropic\nref-p = 100 500\n"
                              "compressibility = 1e-4 2e-4\ntau-p = 0.5\nnstpcouple = 1\n",
                          EXACT));
-    assert_near(term_at(20, "Box-Z"), 2.596675, 1e-4);
+    assert_near(edr_value_at(20, "Box-Z"), 2.596675, 1e-4);
 }
 
 static void what_walls_cannot_do_is_named(void **unused)
@@ -115,10 +108,10 @@ static void deform_follows_gromacs(void **unused)
 {
     (void)unused;
     assert_ok(deform_argon(SHEAR, ""));
-    assert_near(term_at(400, "Box-YX"), -0.48, 1e-6);
-    assert_near(term_at(400, "Potential"), -147.385, 0.5);
-    assert_near(term_at(400, "Kinetic En."), 169.082, 0.8);
-    assert_near(term_at(400, "Pres-XY"), -394.84, 10);
+    assert_near(edr_value_at(400, "Box-YX"), -0.48, 1e-6);
+    assert_near(edr_value_at(400, "Potential"), -147.385, 0.5);
+    assert_near(edr_value_at(400, "Kinetic En."), 169.082, 0.8);
+    assert_near(edr_value_at(400, "Pres-XY"), -394.84, 10);
     copy("confout.gro", "whole.gro");
     assert_ok(deform_argon(SHEAR, "-nsteps 150"));
     assert_ok(deform_argon(SHEAR, "-cpi"));
@@ -126,9 +119,9 @@ static void deform_follows_gromacs(void **unused)
 
     assert_ok(deform_argon(
         "deform = 0 0 0.1 0 0 0\ndeform-init-flow = yes\ncompressibility = 1e-4 0\n" BERENDSEN, ""));
-    assert_near(term_at(400, "Box-X"), 1.64012, 1e-4);
-    assert_near(term_at(400, "Box-Z"), 1.76, 1e-6);
-    assert_near(term_at(400, "Kinetic En."), 116.547, 0.2);
+    assert_near(edr_value_at(400, "Box-X"), 1.64012, 1e-4);
+    assert_near(edr_value_at(400, "Box-Z"), 1.76, 1e-6);
+    assert_near(edr_value_at(400, "Kinetic En."), 116.547, 0.2);
     assert_fails(deform_argon(SHEAR "compressibility = 1e-4 0\n" BERENDSEN, ""), MD_BAD_INPUT,
                  "only without shear");
     assert_fails(deform_argon(SHEAR "integrator = md-vv\n", ""), MD_BAD_INPUT,
@@ -140,13 +133,13 @@ static void files_have_velocities_with_the_flow(void **unused)
 {
     (void)unused;
     assert_ok(deform_argon(SHEAR, "-nsteps 0"));
-    const double kinetic = term_at(0, "Kinetic En.");
+    const double kinetic = edr_value_at(0, "Kinetic En.");
     copy("confout.gro", "flowing.gro");
     assert_ok(deform_argon("deform = 0 0 0 0.7 0 0\n", "-nsteps 0 -t state.cpt"));
-    assert_near(term_at(0, "Kinetic En."), kinetic, 0.05);
+    assert_near(edr_value_at(0, "Kinetic En."), kinetic, 0.05);
     assert_ok(command(
         "gromacs -f grompp.mdp -c flowing.gro -p topol.top -nsteps 0 -nobackup --device host --threads 1"));
-    assert_near(term_at(0, "Kinetic En."), kinetic, 0.05);
+    assert_near(edr_value_at(0, "Kinetic En."), kinetic, 0.05);
 }
 
 int main(void)

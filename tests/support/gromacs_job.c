@@ -61,3 +61,10 @@ const md_edr_term *edr_term(const edr_frame *frame, const char *name)
             return &frame->term[t];
     fail_at(__FILE__, __LINE__, "the file has no term %s", name);
 }
+
+double edr_value_at(int64_t step, const char *name)
+{
+    edr_frame frame;
+    read_edr_frame(&frame, "ener.edr", step);
+    return edr_term(&frame, name)->value;
+}

@@ -23,5 +23,7 @@ typedef struct {
 /* The test fails if the file lacks that step, or the frame that term. */
 void read_edr_frame(edr_frame *frame, const char *path, int64_t step);
 const md_edr_term *edr_term(const edr_frame *frame, const char *name);
+/* From ener.edr. */
+double edr_value_at(int64_t step, const char *name);
 
 #endif
